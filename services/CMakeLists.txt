@@ -1,0 +1,15 @@
+# A service uses shared modules and never another service. The planner and the fixer do not link
+# the sandbox, so they cannot execute a repository's code.
+sherpa_module(api USES bus origin service)
+sherpa_module(planner USES apimodel recipe step)
+sherpa_module(builder USES origin recipe sandbox)
+sherpa_module(runner USES recipe sandbox)
+sherpa_module(fixer USES recipe step)
+
+sherpa_program(sherpa-api api/main.c api)
+foreach(service IN ITEMS planner builder runner fixer)
+  sherpa_program(sherpa-${service} ${service}/main.c ${service} worker)
+endforeach()
+
+# Runs inside the sandbox.
+sherpa_program(sherpa-index builder/tools/index/*.c apimodel libclang)

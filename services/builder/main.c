@@ -1,0 +1,13 @@
+/* sherpa-builder fetches and builds. It executes repository code, always in a sandbox. */
+#include "builder/nodes.h"
+#include "worker/worker.h"
+
+int main(int argc, char **argv)
+{
+    static const NodeTable nodes = {
+        [NODE_INIT] = init_node,
+        [NODE_PREPARE] = prepare_node,
+        [NODE_BUILD] = build_node,
+    };
+    return worker_main("builder", nodes, argc, argv);
+}

@@ -1,0 +1,6 @@
+/* The nodes of the fixer service. docs/nodes.md lists what each reads and writes. */
+#pragma once
+
+#include "step/step.h"
+
+NodeFunction fix_build_node;

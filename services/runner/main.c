@@ -1,0 +1,13 @@
+/* sherpa-runner fuzzes, replays and measures. It executes repository code, always in a sandbox. */
+#include "runner/nodes.h"
+#include "worker/worker.h"
+
+int main(int argc, char **argv)
+{
+    static const NodeTable nodes = {
+        [NODE_RUN] = run_node,
+        [NODE_TRIAGE] = triage_node,
+        [NODE_MEASURE] = measure_node,
+    };
+    return worker_main("runner", nodes, argc, argv);
+}

@@ -1,0 +1,8 @@
+/* The nodes of the runner service. docs/nodes.md lists what each reads and writes. */
+#pragma once
+
+#include "step/step.h"
+
+NodeFunction run_node;
+NodeFunction triage_node;
+NodeFunction measure_node;

@@ -1,0 +1,16 @@
+# The layers, lowest first. A module can include only what it USES.
+sherpa_module(base USES PkgConfig::glib PkgConfig::cjson Threads::Threads m)
+sherpa_module(config USES base)
+sherpa_module(workspace USES base)
+sherpa_module(origin USES base)
+sherpa_module(workflow USES base)
+sherpa_module(step USES config workflow workspace)
+sherpa_module(sandbox USES step WRAPS PkgConfig::curl PkgConfig::archive)
+sherpa_module(apimodel USES base)
+sherpa_module(recipe USES step)
+sherpa_module(store USES config workflow workspace WRAPS PkgConfig::pq)
+sherpa_module(bus USES store)
+sherpa_module(service USES store WRAPS ${CIVETWEB_LIBRARY})
+sherpa_module(worker USES step WRAPS bus service store)
+
+sherpa_embed(sandbox ${CMAKE_SOURCE_DIR}/docker/runtime-cpp.Dockerfile)

@@ -1,0 +1,96 @@
+#include "base/text.h"
+
+#include <string.h>
+#include <sys/random.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define MAX_SECONDS (366.0 * 24 * 3600)
+
+int text_index(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++) {
+        if (g_ascii_strcasecmp(words[i], word) == 0)
+            return i;
+    }
+    return -1;
+}
+
+char *text_printable(const char *bytes, gssize length, size_t max_characters)
+{
+    g_autofree char *valid = g_utf8_make_valid(bytes, length);
+    GString *text = g_string_new(NULL);
+    const char *at = valid;
+    for (size_t count = 0; *at && count < max_characters; count++, at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (character == '\n' || character == '\t' || !g_unichar_iscntrl(character))
+            g_string_append_unichar(text, character);
+        else if (character != '\r')
+            g_string_append(text, "\uFFFD");
+    }
+    if (*at)
+        g_string_append(text, "…");
+    return g_string_free(text, false);
+}
+
+GStrv text_lines(const char *text)
+{
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    return g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+}
+
+static const char *value_named(const char *const *pairs, const char *name)
+{
+    for (; pairs[0]; pairs += 2) {
+        if (g_str_equal(pairs[0], name))
+            return pairs[1];
+    }
+    return NULL;
+}
+
+char *text_expand(const char *template, const char *const *names_and_values, GError **error)
+{
+    g_autoptr(GRegex) variable = g_regex_new("\\{\\{(\\w+)\\}\\}", G_REGEX_RAW, 0, NULL);
+    /* Splitting on a group leaves literal text at even positions and names at odd ones. */
+    g_auto(GStrv) parts = g_regex_split(variable, template, 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; parts[i]; i++) {
+        const char *part = i % 2 ? value_named(names_and_values, parts[i]) : parts[i];
+        if (!part) {
+            fail(error, FAULT_INVALID, "the template uses the unknown variable {{%s}}", parts[i]);
+            return NULL;
+        }
+        g_string_append(text, part);
+    }
+    return g_string_free(g_steal_pointer(&text), false);
+}
+
+bool text_to_seconds(const char *text, double *seconds, GError **error)
+{
+    static const double unit_seconds[] = {1, 1, 60, 3600};
+    if (!g_regex_match_simple("^\\d+(\\.\\d+)?[smh]?\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return fail(error, FAULT_INVALID,
+                    "\"%s\" is not a time; give seconds, or a number with s, m or h, such as 10m",
+                    text);
+    char *unit = NULL;
+    double amount = g_ascii_strtod(text, &unit);
+    *seconds = amount * unit_seconds[MAX(text_index(STRINGS("", "s", "m", "h"), unit), 0)];
+    if (*seconds > MAX_SECONDS)
+        return fail(error, FAULT_INVALID, "\"%s\" is more than a year; give 0 for no limit", text);
+    return true;
+}
+
+char *text_from_seconds(double seconds)
+{
+    return seconds < 1 ? g_strdup_printf("%dms", (int)(seconds * 1000))
+                       : g_strdup_printf("%.2fs", seconds);
+}
+
+char *text_random_id(void)
+{
+    guint64 bits[2];
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits)
+        g_error("the kernel gives no random numbers");
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0],
+                           bits[1]);
+}

@@ -1,0 +1,35 @@
+/* Small operations on text that GLib lacks. Every returned string is the caller's. */
+#pragma once
+
+#include "base/fault.h"
+
+/* A NULL-terminated list of strings, written in place: STRINGS("git", "init"). */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The position of `word` in a NULL-terminated list, ignoring letter case, or -1. */
+int text_index(const char *const *words, const char *word);
+
+/*
+ * Makes untrusted bytes safe for a terminal, a log or a database: valid UTF-8 with no control
+ * character but newline and tab, cut with an ellipsis after `max_characters`.
+ */
+char *text_printable(const char *bytes, gssize length, size_t max_characters);
+
+/* The lines of a text that a person saved, without byte-order mark or line endings. */
+GStrv text_lines(const char *text);
+
+/*
+ * Replaces each {{name}} in `template` from a NULL-terminated list of names and values. Values are
+ * not scanned again. Escaping them for the template's language is the caller's duty.
+ */
+MUST_CHECK char *text_expand(const char *template, const char *const *names_and_values,
+                             GError **error);
+
+/* Reads "90", "90s", "1.5m" or "2H" as seconds. */
+MUST_CHECK bool text_to_seconds(const char *text, double *seconds, GError **error);
+
+/* "123ms" below a second, else "1.23s". */
+char *text_from_seconds(double seconds);
+
+/* 32 random hexadecimal digits. */
+char *text_random_id(void);

@@ -1,0 +1,68 @@
+#include "step/step.h"
+
+#include "base/text.h"
+#include "workspace/tree.h"
+
+#define MAX_LOG_CHARACTERS 4000
+
+void step_log(const Step *step, LogLevel level, LogCategory category, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *line = g_strdelimit(text_printable(raw, -1, MAX_LOG_CHARACTERS), "\n", ' ');
+    step->sink.log(step->sink.context, level, category, line);
+}
+
+void step_progress(const Step *step, const Json *progress)
+{
+    step->sink.progress(step->sink.context, progress);
+}
+
+static const Json *latest(const Step *step, Node node)
+{
+    return json_get(json_get(step->state, "latest"), node_name(node));
+}
+
+const Json *step_facts(const Step *step, Node node)
+{
+    return json_get(latest(step, node), "facts");
+}
+
+Folder *step_recorded(const Step *step, Node node, const char *path, GError **error)
+{
+    const char *recorded = json_get_text(latest(step, node), "folder");
+    if (!*recorded) {
+        fail(error, FAULT_NOT_FOUND, "the job has no finished %s step", node_name(node));
+        return NULL;
+    }
+    g_autofree char *inner = g_build_filename(recorded, path, NULL);
+    return folder_enter(step->job, inner, error);
+}
+
+char *step_source_path(const Step *step, const char *name)
+{
+    const char *recorded = json_get_text(json_get(step->state, "sources"), name);
+    return *recorded ? g_build_filename(recorded, "public/fuzz", name, NULL) : NULL;
+}
+
+Json *step_source_json(const Step *step, const char *name, GError **error)
+{
+    g_autofree char *path = step_source_path(step, name);
+    if (!path) {
+        fail(error, FAULT_NOT_FOUND, "the job has no fuzz/%s", name);
+        return NULL;
+    }
+    return folder_read_json(step->job, path, error);
+}
+
+bool step_gather_sources(const Step *step, const Folder *into, GError **error)
+{
+    json_each (source, json_get(step->state, "sources")) {
+        g_autofree char *path = step_source_path(step, json_key(source));
+        if (!tree_copy(step->job, path, into, json_key(source), error))
+            return false;
+    }
+    return true;
+}

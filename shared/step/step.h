@@ -1,0 +1,90 @@
+/*
+ * All that a node sees of the world.
+ *
+ * A node is a function from a step to an outcome. It knows nothing of the bus, the database or the
+ * node that follows it. It may be run again after any interruption, so it writes only its attempt's
+ * own folder and adds to corpora. What it puts in `public` is copied to the same path in the job's
+ * output folder when the step is recorded. Later steps read the recorded folder, never that copy.
+ */
+#pragma once
+
+#include "base/stop.h"
+#include "config/config.h"
+#include "workflow/node.h"
+#include "workflow/spec.h"
+#include "workspace/folder.h"
+
+typedef enum {
+    LEVEL_INFO,
+    LEVEL_WARN,
+    LEVEL_ERROR,
+} LogLevel;
+
+typedef enum {
+    CATEGORY_WORKFLOW,
+    CATEGORY_BUILD,
+    CATEGORY_DOCKER,
+    CATEGORY_TASK,
+    CATEGORY_JOB,
+    CATEGORY_GENERAL,
+} LogCategory;
+
+/* Where a step's log lines and progress go. */
+typedef struct {
+    void (*log)(void *context, LogLevel level, LogCategory category, const char *line);
+    void (*progress)(void *context, const Json *progress);
+    void *context;
+} StepSink;
+
+typedef struct {
+    const char *name; /* unique to the job, step and attempt */
+    const char *job_id;
+    int number; /* the job's steps count from 1 */
+    JobSpec spec;
+    const char *credentials; /* "user:password" from the source's URL, percent-encoded, or "" */
+    const Json *input;       /* from the router */
+    const Json *state;       /* the job's checkpoint when this attempt began */
+    double spent_sec;        /* of the job's wall time so far, over all its resumes */
+    const Config *config;
+    const Stop *stop; /* its deadline is the time that the budget leaves this step */
+
+    const Folder *job;    /* the output folder */
+    const Folder *own;    /* this attempt's; its subfolder tmp/ is removed when the step ends */
+    const char *own_path; /* the same, relative to `job` */
+    const Folder *public; /* own/public */
+    StepSink sink;
+} Step;
+
+/*
+ * `outcome` arrives as OUTCOME_OK with empty facts. Returning false makes it OUTCOME_ERROR or
+ * OUTCOME_CANCELLED, by the error's fault; facts and public files are recorded even then.
+ */
+typedef bool NodeFunction(const Step *step, Outcome *outcome, GError **error);
+
+/* Adds to the job's log. The text may be untrusted: it is made printable and cut. */
+void step_log(const Step *step, LogLevel level, LogCategory category, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Replaces what onlookers see of this step. Each call is a database write. */
+void step_progress(const Step *step, const Json *progress);
+
+/* The facts of the node's latest recorded step, or NULL if it has none. */
+const Json *step_facts(const Step *step, Node node);
+
+/* A subfolder of the node's latest recorded step, such as "public/src" of NODE_INIT. */
+MUST_CHECK Folder *step_recorded(const Step *step, Node node, const char *path, GError **error);
+
+/*
+ * The files and folders directly under fuzz/, other than out/ and corpus/, are the job's "sources":
+ * the plan, the recipe, the harnesses. Each has one latest version, from whichever step wrote it
+ * last or from the user's edit before a resume.
+ */
+
+/* The path of a source's latest version, relative to `step->job`; NULL if there is none. */
+char *step_source_path(const Step *step, const char *name);
+
+/* Reads it as JSON. Fails with FAULT_NOT_FOUND if there is none. */
+MUST_CHECK Json *step_source_json(const Step *step, const char *name, GError **error);
+
+/* Copies the latest version of every source into a folder. */
+MUST_CHECK bool step_gather_sources(const Step *step, const Folder *into, GError **error);

@@ -1,0 +1,82 @@
+#include "workflow/spec.h"
+
+#include <stddef.h>
+
+typedef enum {
+    TYPE_TEXT,
+    TYPE_FLAG,
+    TYPE_INT,
+    TYPE_SECONDS,
+    TYPE_LIST,
+} Type;
+
+#define FIELD(name, type) {#name, offsetof(JobSpec, name), type}
+
+static const struct {
+    const char *key;
+    size_t offset;
+    Type type;
+} fields[] = {
+    FIELD(source, TYPE_TEXT),       FIELD(ref, TYPE_TEXT),          FIELD(subdir, TYPE_TEXT),
+    FIELD(targets, TYPE_LIST),      FIELD(harnesses, TYPE_TEXT),    FIELD(report_only, TYPE_FLAG),
+    FIELD(max_len, TYPE_INT),       FIELD(total_sec, TYPE_SECONDS), FIELD(round_sec, TYPE_SECONDS),
+    FIELD(fuzz_sec, TYPE_SECONDS),  FIELD(parallel, TYPE_INT),      FIELD(image, TYPE_TEXT),
+    FIELD(build_images, TYPE_FLAG), FIELD(force_build, TYPE_FLAG),  FIELD(git_mirrors, TYPE_TEXT),
+    FIELD(http_proxy, TYPE_TEXT),   FIELD(https_proxy, TYPE_TEXT),  FIELD(no_proxy, TYPE_TEXT),
+    FIELD(proxy_host, TYPE_TEXT),   FIELD(oss_fuzz_dir, TYPE_TEXT), FIELD(oss_fuzz_url, TYPE_TEXT),
+    FIELD(force_clone, TYPE_FLAG),
+};
+
+JobSpec spec_view(const Json *stored)
+{
+    JobSpec spec = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const char *key = fields[i].key;
+        void *field = (char *)&spec + fields[i].offset;
+        switch (fields[i].type) {
+        case TYPE_TEXT:
+            *(const char **)field = json_get_text(stored, key);
+            break;
+        case TYPE_FLAG:
+            *(bool *)field = json_get_bool(stored, key);
+            break;
+        case TYPE_INT:
+            *(int *)field = json_get_int(stored, key);
+            break;
+        case TYPE_SECONDS:
+            *(double *)field = json_get_number(stored, key);
+            break;
+        case TYPE_LIST:
+            *(const Json **)field = json_get(stored, key);
+            break;
+        }
+    }
+    return spec;
+}
+
+Json *spec_to_json(const JobSpec *spec)
+{
+    Json *stored = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const char *key = fields[i].key;
+        const void *field = (const char *)spec + fields[i].offset;
+        switch (fields[i].type) {
+        case TYPE_TEXT:
+            json_set_text(stored, key, *(const char *const *)field);
+            break;
+        case TYPE_FLAG:
+            json_set_bool(stored, key, *(const bool *)field);
+            break;
+        case TYPE_INT:
+            json_set_number(stored, key, *(const int *)field);
+            break;
+        case TYPE_SECONDS:
+            json_set_number(stored, key, *(const double *)field);
+            break;
+        case TYPE_LIST:
+            json_set(stored, key, json_copy(*(const Json *const *)field));
+            break;
+        }
+    }
+    return stored;
+}

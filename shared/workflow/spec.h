@@ -1,0 +1,42 @@
+/* What a job was asked to do, with every default filled in. It is fixed when the job is stored. */
+#pragma once
+
+#include "base/json.h"
+
+/*
+ * A view of the stored JSON object, whose keys are these fields' names. No string is NULL: one that
+ * was not given is empty. A time of 0 is unlimited.
+ */
+typedef struct {
+    const char *source; /* a Git URL without credentials, or the absolute path of a folder */
+    const char *ref;
+    const char *subdir;
+    const Json *targets;   /* names of the functions to fuzz; none means all */
+    const char *harnesses; /* "generated", "existing" or "both" */
+    bool report_only;
+    int max_len; /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
+
+    double total_sec; /* wall time of the whole job */
+    double round_sec; /* wall time of one round of fuzzing */
+    double fuzz_sec;  /* CPU time of all fuzzers together */
+    int parallel;     /* fuzzers at a time */
+
+    const char *image; /* a Docker image in place of the runtime image */
+    bool build_images; /* build the runtime image if the daemon lacks it */
+    bool force_build;  /* and even if it has it */
+
+    const char *git_mirrors;
+    const char *http_proxy;
+    const char *https_proxy;
+    const char *no_proxy;
+    const char *proxy_host;
+
+    const char *oss_fuzz_dir; /* a checkout of OSS-Fuzz that may supply existing harnesses */
+    const char *oss_fuzz_url; /* where to clone it from if it is missing; empty means not to */
+    bool force_clone;         /* clone it even if it is there */
+} JobSpec;
+
+/* The result borrows from `stored`. */
+JobSpec spec_view(const Json *stored);
+
+Json *spec_to_json(const JobSpec *spec);

@@ -1,0 +1,13 @@
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+
+# unit/<module>/*.c tests the module of that name.
+file(GLOB suites CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit
+     unit/*)
+foreach(module IN LISTS suites)
+  sherpa_program(unit-${module} unit/${module}/*.c ${module} PkgConfig::criterion)
+  target_compile_options(unit-${module} PRIVATE -Wno-missing-prototypes)
+  add_test(NAME ${module} COMMAND unit-${module} --jobs 2)
+  # Criterion records a test's verdict before LeakSanitizer runs; only an abort is still noticed.
+  set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
+endforeach()

@@ -1,0 +1,1 @@
+"""Real servers and helpers that the end-to-end tests and the benchmarks share."""
