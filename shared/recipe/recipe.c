@@ -1,0 +1,101 @@
+#include "recipe/recipe.h"
+
+#include "base/text.h"
+
+static const char packages_preface[] =
+    "# System packages that the build needs beyond a compiler, one name a line.\n";
+
+Json *recipe_new(const char *language, const char *subdir)
+{
+    Json *recipe = json_object();
+    json_set_text(recipe, "language", language);
+
+    /* The lists are written although they are empty, to show a reader what can be set. */
+    Json *library = json_ensure_object(recipe, "library");
+    json_set_text(library, "system", "auto");
+    json_set_text(library, "subdir", subdir);
+    for (const char *const *list =
+             STRINGS("options", "flags", "drop_flags", "include", "exclude", "rename_main");
+         *list; list++)
+        json_ensure_array(library, *list);
+
+    Json *harness = json_ensure_object(recipe, "harness");
+    for (const char *const *list = STRINGS("flags", "drop_flags", "libraries", "archives"); *list;
+         list++)
+        json_ensure_array(harness, *list);
+
+    json_ensure_array(json_ensure_object(recipe, "system"), "packages");
+    json_ensure_array(recipe, "fuzzers");
+    return recipe;
+}
+
+Json *recipe_load(const Step *step, GError **error)
+{
+    g_autoptr(Json) recipe = step_source_json(step, RECIPE_FILE, error);
+    return recipe && recipe_check(recipe, error) ? g_steal_pointer(&recipe) : NULL;
+}
+
+bool recipe_publish(const Step *step, const Json *recipe, GError **error)
+{
+    g_autoptr(GString) packages = g_string_new(packages_preface);
+    json_each (package, json_get(json_get(recipe, "system"), "packages"))
+        g_string_append_printf(packages, "%s\n", json_text(package));
+    return folder_write_json(step->public, "fuzz/" RECIPE_FILE, recipe, error) &&
+           folder_write_text(step->public, "fuzz/system_packages.txt", packages->str, error);
+}
+
+const char *recipe_language(const Json *recipe)
+{
+    return g_ascii_strcasecmp(json_get_text(recipe, "language"), "c++") == 0 ? "c++" : "c";
+}
+
+const Json *recipe_fuzzers(const Json *recipe)
+{
+    return json_get(recipe, "fuzzers");
+}
+
+static Json *find_fuzzer(const Json *recipe, const char *name)
+{
+    json_each (fuzzer, recipe_fuzzers(recipe)) {
+        if (g_str_equal(json_get_text(fuzzer, "name"), name))
+            return fuzzer;
+    }
+    return NULL;
+}
+
+void recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary)
+{
+    Json *fuzzer = find_fuzzer(recipe, name);
+    if (!fuzzer)
+        fuzzer = json_append(json_ensure_array(recipe, "fuzzers"), json_object());
+    json_set_text(fuzzer, "name", name);
+    json_set_text(fuzzer, "source", source);
+    json_set_text(fuzzer, "dictionary", dictionary);
+}
+
+void recipe_clear_fuzzers(Json *recipe)
+{
+    json_set(recipe, "fuzzers", json_array());
+}
+
+bool recipe_add_word(Json *recipe, const char *section, const char *list, const char *word)
+{
+    Json *words = json_ensure_array(json_ensure_object(recipe, section), list);
+    if (json_has_text(words, word))
+        return false;
+    json_append(words, json_string(word));
+    return true;
+}
+
+static char *print_library(const Json *recipe)
+{
+    const Json *library = json_get(recipe, "library");
+    return library ? json_print(library) : g_strdup("");
+}
+
+bool recipe_same_library(const Json *one, const Json *other)
+{
+    g_autofree char *first = print_library(one);
+    g_autofree char *second = print_library(other);
+    return g_str_equal(first, second) && g_str_equal(recipe_language(one), recipe_language(other));
+}
