@@ -1,0 +1,70 @@
+/*
+ * Where a repository comes from, and whether Sherpa may fetch from there.
+ *
+ * Parsing separates a URL from its credentials, so that everything but `credentials` is safe to
+ * store and show. No error message quotes a part of the text that could be a password.
+ */
+#pragma once
+
+#include "base/fault.h"
+
+#define ORIGIN_MAX_BYTES 4096
+
+typedef enum {
+    ORIGIN_FOLDER,
+    ORIGIN_FILE,
+    ORIGIN_HTTP,
+    ORIGIN_HTTPS,
+    ORIGIN_GIT,
+    ORIGIN_SSH,
+} OriginKind;
+
+/* No string is NULL. */
+typedef struct {
+    char *location;    /* the URL without credentials, or the absolute path of a folder */
+    char *credentials; /* "user:password", percent-encoded, or "" */
+    char *slug;        /* the repository's name, in characters that suit any file name */
+    char *host;        /* in lower case and without brackets; "" if local */
+    bool is_local;     /* a folder or a file:// URL */
+    OriginKind kind;
+    int port;   /* the scheme's usual one unless the URL names another; 0 if local */
+    char *path; /* on the host; for a local origin it is absolute and not percent-encoded */
+} Origin;
+
+/* Whether Git would take the text for a URL. "./a:b" is a folder and "a:b" is not. */
+bool origin_is_url(const char *text);
+
+/*
+ * Reads an https, http, git, ssh or file URL, "user@host:path", or the path of a folder, which is
+ * taken from the working directory and need not exist. Fails with FAULT_INVALID.
+ */
+MUST_CHECK Origin *origin_parse(const char *text, GError **error);
+
+/* As origin_parse, but "./" and "../" start from `base`, as they do in a submodule's URL. */
+MUST_CHECK Origin *origin_parse_relative(const Origin *base, const char *text, GError **error);
+
+void origin_free(Origin *origin);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Origin, origin_free)
+
+/* Whether both are on one server, so that the credentials of one may be sent to the other. */
+bool origin_same_server(const Origin *one, const Origin *other);
+
+/*
+ * The address policy. A local origin needs `allow_local`. A host may have no loopback, private or
+ * link-local address unless `allowed_hosts` lists it: names, addresses and CIDR ranges separated by
+ * commas, or "*". Fails with FAULT_INVALID.
+ *
+ * This resolves the name, which may block. A name that does not resolve passes.
+ */
+MUST_CHECK bool origin_admit(const Origin *origin, bool allow_local, const char *allowed_hosts,
+                             GError **error);
+
+/*
+ * The same for whoever is about to connect, and must use the very addresses that were judged.
+ * *addresses is empty if the name did not resolve, and NULL if any address will do.
+ */
+MUST_CHECK bool origin_admit_addresses(const Origin *origin, bool allow_local,
+                                       const char *allowed_hosts, GStrv *addresses, GError **error);
+
+/* The policy's verdict on one numeric IPv4 or IPv6 address. */
+bool origin_address_allowed(const char *address, const char *allowed_hosts);
