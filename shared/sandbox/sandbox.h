@@ -6,6 +6,10 @@
  * on PATH, a bounded /tmp, and only the folders that the caller mounts. Between two commands of one
  * sandbox only writable mounts are sure to persist. No process outlives its sandbox or the service.
  *
+ * When a command has ended, so has every process that it started, and what it left in writable
+ * mounts is the service's own: readable by all, and never setuid. A service that is root runs its
+ * sandboxes as nobody, so what it mounts read-only must be readable by all.
+ *
  * A sandbox belongs to the thread that opened it.
  */
 #pragma once
@@ -21,7 +25,7 @@
 typedef struct {
     const Folder *folder; /* NULL ends the list */
     const char *at;       /* an absolute path; a mount may lie within an earlier one */
-    bool writable;        /* the folder itself is then handed to the sandbox's user */
+    bool writable;        /* all in it is the sandbox user's while a command runs */
 } SandboxMount;
 
 typedef struct {
@@ -80,3 +84,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_close)
 
 /* The back end that these settings lead to, "docker" or "bwrap". */
 const char *sandbox_backend_name(const Config *config);
+
+/* Runs a command in a sandbox of the named back end. The error gives the cause and the remedy. */
+MUST_CHECK bool sandbox_probe(const Config *config, const char *backend, GError **error);

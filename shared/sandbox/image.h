@@ -1,0 +1,13 @@
+/* The images of the Docker back end. */
+#pragma once
+
+#include "step/step.h"
+
+/* Whether the daemon has the image. Fails with FAULT_NOT_FOUND if it answers that it has not. */
+MUST_CHECK bool image_find(const Config *config, const char *name, GError **error);
+
+/*
+ * Makes sure that the step's job can open sandboxes: pulls the image that its spec names, or builds
+ * the runtime image, unless the daemon has it. Bubblewrap needs none.
+ */
+MUST_CHECK bool image_make_ready(const Step *step, GError **error);
