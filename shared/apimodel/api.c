@@ -1,0 +1,187 @@
+/* The model in memory. Its parts are never freed one by one: the store releases them together. */
+#include "apimodel/schema.h"
+
+struct ApiStore {
+    GStringChunk *texts;
+    GPtrArray *structs;
+    GPtrArray *lists;
+    GPtrArray *arrays;
+    GHashTable *records; /* by name */
+    GHashTable *enums;
+};
+
+static void *kept(GPtrArray *owner, void *item)
+{
+    g_ptr_array_add(owner, item);
+    return item;
+}
+
+static void initialise(struct ApiStore *store, void *item, const Shape *shape)
+{
+    for (const Slot *slot = shape->slots; slot->key; slot++) {
+        void *field = (char *)item + slot->offset;
+        switch (slot->kind) {
+        case SLOT_TEXT:
+        case SLOT_CODE:
+            *(const char **)field = "";
+            break;
+        case SLOT_INT:
+            *(int *)field = slot->initial;
+            break;
+        case SLOT_TEXTS:
+        case SLOT_CODES:
+        case SLOT_STRUCTS:
+            *(GPtrArray **)field = kept(store->lists, g_ptr_array_new());
+            break;
+        case SLOT_INTS:
+            *(GArray **)field = kept(store->arrays, g_array_new(false, false, sizeof(int)));
+            break;
+        case SLOT_STRUCT:
+            initialise(store, field, slot->shape);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+void *schema_append(Api *api, GPtrArray *list, const Shape *shape)
+{
+    void *item = kept(api->store->structs, g_malloc0(shape->size));
+    initialise(api->store, item, shape);
+    return kept(list, item);
+}
+
+void schema_index(Api *api)
+{
+    for (guint i = 0; i < api->records->len; i++) {
+        ApiRecord *record = api->records->pdata[i];
+        g_hash_table_insert(api->store->records, (char *)record->name, record);
+    }
+    for (guint i = 0; i < api->enums->len; i++) {
+        ApiEnum *enumeration = api->enums->pdata[i];
+        g_hash_table_insert(api->store->enums, (char *)enumeration->name, enumeration);
+    }
+}
+
+Api *api_new(void)
+{
+    Api *api = g_new0(Api, 1);
+    api->store = g_new(struct ApiStore, 1);
+    *api->store = (struct ApiStore){
+        .texts = g_string_chunk_new(1 << 16),
+        .structs = g_ptr_array_new_with_free_func(g_free),
+        .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+        .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .records = g_hash_table_new(g_str_hash, g_str_equal),
+        .enums = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    initialise(api->store, api, &api_shape);
+    return api;
+}
+
+void api_free(Api *api)
+{
+    if (!api)
+        return;
+    g_hash_table_unref(api->store->enums);
+    g_hash_table_unref(api->store->records);
+    g_ptr_array_unref(api->store->arrays);
+    g_ptr_array_unref(api->store->lists);
+    g_ptr_array_unref(api->store->structs);
+    g_string_chunk_free(api->store->texts);
+    g_free(api->store);
+    g_free(api);
+}
+
+const char *api_text(Api *api, const char *text)
+{
+    return g_string_chunk_insert_const(api->store->texts, text);
+}
+
+ApiFunction *api_add_function(Api *api)
+{
+    return schema_append(api, api->functions, &function_shape);
+}
+
+ApiParameter *api_add_parameter(Api *api, ApiFunction *function)
+{
+    return schema_append(api, function->parameters, &parameter_shape);
+}
+
+ApiRoutine *api_add_routine(Api *api)
+{
+    return schema_append(api, api->routines, &routine_shape);
+}
+
+ApiRecord *api_add_record(Api *api, const char *name)
+{
+    ApiRecord *record = schema_append(api, api->records, &record_shape);
+    record->name = api_text(api, name);
+    g_hash_table_insert(api->store->records, (char *)record->name, record);
+    return record;
+}
+
+ApiField *api_add_field(Api *api, ApiRecord *record)
+{
+    return schema_append(api, record->fields, &field_shape);
+}
+
+ApiEnum *api_add_enum(Api *api, const char *name)
+{
+    ApiEnum *enumeration = schema_append(api, api->enums, &enum_shape);
+    enumeration->name = api_text(api, name);
+    g_hash_table_insert(api->store->enums, (char *)enumeration->name, enumeration);
+    return enumeration;
+}
+
+ApiConstant *api_add_constant(Api *api, ApiEnum *enumeration)
+{
+    return schema_append(api, enumeration->constants, &constant_shape);
+}
+
+const ApiRecord *api_record(const Api *api, const char *name)
+{
+    return g_hash_table_lookup(api->store->records, name);
+}
+
+const ApiEnum *api_enum(const Api *api, const char *name)
+{
+    return g_hash_table_lookup(api->store->enums, name);
+}
+
+int api_reach(const Api *api, const ApiFunction *function, bool *reached)
+{
+    if (function->routine < 0 || reached[function->routine])
+        return 0;
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(int));
+    g_array_append_val(queue, function->routine);
+    reached[function->routine] = true;
+
+    gint64 complexity = 0;
+    for (guint next = 0; next < queue->len; next++) {
+        const ApiRoutine *routine = api->routines->pdata[g_array_index(queue, int, next)];
+        complexity += routine->complexity;
+        for (guint i = 0; i < routine->calls->len; i++) {
+            int callee = g_array_index(routine->calls, int, i);
+            if (!reached[callee])
+                g_array_append_val(queue, callee);
+            reached[callee] = true;
+        }
+    }
+    return (int)CLAMP(complexity, 0, G_MAXINT);
+}
+
+const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        if (api_parameter(function, i)->role == role)
+            return api_parameter(function, i);
+    }
+    return NULL;
+}
+
+bool api_takes_input(const ApiFunction *function)
+{
+    return api_find_role(function, ROLE_BYTES) || api_find_role(function, ROLE_STRING);
+}

@@ -1,0 +1,83 @@
+#include "apimodel/name.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *start;
+    size_t length;
+} Word;
+
+const char *name_unqualified(const char *name)
+{
+    const char *scope = g_strrstr(name, "::");
+    return scope ? scope + 2 : name;
+}
+
+/* A hump is the capital of "parseText", or the last capital of "XMLText". */
+static bool is_hump(const char *at)
+{
+    return g_ascii_isupper(*at) && (g_ascii_islower(at[-1]) || g_ascii_islower(at[1]));
+}
+
+/* The first word from `at` on; it is empty if there is none. */
+static Word next_word(const char *at)
+{
+    while (*at && !g_ascii_isalpha(*at))
+        at++;
+    size_t length = *at ? 1 : 0;
+    while (g_ascii_isalpha(at[length]) && !is_hump(at + length))
+        length++;
+    return (Word){at, length};
+}
+
+static bool matches(Word word, Word pattern)
+{
+    bool open_start = pattern.start[0] == '*';
+    bool open_end = pattern.start[pattern.length - 1] == '*';
+    size_t length = pattern.length - (open_start || open_end);
+    if (word.length < length || (word.length > length && !open_start && !open_end))
+        return false;
+    const char *part = open_start ? word.start + word.length - length : word.start;
+    return g_ascii_strncasecmp(part, pattern.start + open_start, length) == 0;
+}
+
+static bool is_listed(Word word, const char *words)
+{
+    for (const char *at = words; *at; at += strspn(at, " ")) {
+        Word pattern = {at, strcspn(at, " ")};
+        if (matches(word, pattern))
+            return true;
+        at += pattern.length;
+    }
+    return false;
+}
+
+bool name_has(const char *name, const char *words)
+{
+    for (Word word = next_word(name); word.length; word = next_word(word.start + word.length)) {
+        if (is_listed(word, words))
+            return true;
+    }
+    return false;
+}
+
+bool name_ends(const char *name, const char *words)
+{
+    Word last = {name, 0};
+    for (Word word = next_word(name); word.length; word = next_word(word.start + word.length))
+        last = word;
+    return last.length && is_listed(last, words);
+}
+
+int name_affinity(const char *one, const char *other)
+{
+    int shared = 0;
+    while (one[shared] && g_ascii_tolower(one[shared]) == g_ascii_tolower(other[shared]))
+        shared++;
+    return shared;
+}
+
+bool comment_says(const char *comment, const char *pattern)
+{
+    return *comment && g_regex_match_simple(pattern, comment, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
