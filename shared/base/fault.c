@@ -104,6 +104,11 @@ bool fault_is_infrastructure(Fault fault)
     return faults[fault].advice != NULL;
 }
 
+const char *fault_advice(Fault fault)
+{
+    return faults[fault].advice;
+}
+
 char *fault_explain(const GError *error)
 {
     const char *advice = faults[fault_of(error)].advice;

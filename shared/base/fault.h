@@ -53,5 +53,8 @@ const char *fault_name(Fault fault);
 /* Whether the machine is to blame, so that no change to the repository's build would help. */
 bool fault_is_infrastructure(Fault fault);
 
+/* What to do about a fault of the machine; NULL for any other. */
+const char *fault_advice(Fault fault);
+
 /* The message, followed by the fault's standing advice where it has some. */
 char *fault_explain(const GError *error);
