@@ -72,10 +72,9 @@ static const Type fuzzer_name = {is_fuzzer_name,
                                  "\"artifacts\""};
 
 static const Key library_keys[] = {
-    {"system", &text},   {"subdir", &text},       {"options", &words},
-    {"flags", &words},   {"drop_flags", &words},  {"include", &words},
-    {"exclude", &words}, {"rename_main", &words}, {"time_limit_sec", &number},
-    {NULL},
+    {"system", &text},   {"subdir", &text},           {"options", &words},
+    {"flags", &words},   {"drop_flags", &words},      {"include", &words},
+    {"exclude", &words}, {"time_limit_sec", &number}, {NULL},
 };
 static const Key harness_keys[] = {
     {"flags", &words}, {"drop_flags", &words}, {"libraries", &words}, {"archives", &words}, {NULL},
@@ -91,12 +90,9 @@ static const Key fuzzer_keys[] = {
     {NULL},
 };
 static const Key recipe_keys[] = {
-    {"language", &language, .required = true},
-    {"library", &object, library_keys},
-    {"harness", &object, harness_keys},
-    {"system", &object, system_keys},
-    {"fuzzers", &rows, fuzzer_keys},
-    {NULL},
+    {"language", &language, .required = true}, {"library", &object, library_keys},
+    {"harness", &object, harness_keys},        {"system", &object, system_keys},
+    {"fuzzers", &rows, fuzzer_keys},           {NULL},
 };
 
 static bool check_names(const Json *value, const Key *keys, const char *prefix, GError **error)

@@ -14,8 +14,7 @@ Json *recipe_new(const char *language, const char *subdir)
     Json *library = json_ensure_object(recipe, "library");
     json_set_text(library, "system", "auto");
     json_set_text(library, "subdir", subdir);
-    for (const char *const *list =
-             STRINGS("options", "flags", "drop_flags", "include", "exclude", "rename_main");
+    for (const char *const *list = STRINGS("options", "flags", "drop_flags", "include", "exclude");
          *list; list++)
         json_ensure_array(library, *list);
 

@@ -23,9 +23,13 @@
 #define RECIPE_FUZZ_MOUNT "/work/fuzz"
 /* Where a sandbox has the built library, which building and measuring need but fuzzing does not. */
 #define RECIPE_WORK_MOUNT "/work/build"
+/* What is mounted there, in the own folder of the step that built the library. */
+#define RECIPE_STEP_WORK "work"
 
 /* What a step that ran build.py printed, in that step's own folder. */
 #define RECIPE_STEP_LOG "build.log"
+/* Starts the line from which that log tells why the build failed. */
+#define RECIPE_ERROR_MARK "build.py: error: "
 
 /* The recipe that leaves every choice to build.py. `language` is "c" or "c++". */
 Json *recipe_new(const char *language, const char *subdir);

@@ -1,0 +1,119 @@
+#include "builder/build/workshop.h"
+
+#include "base/text.h"
+#include "sandbox/for_step.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FULL_LOG "build_full.log"
+#define MAX_EARLIER_LOG_BYTES (8 << 20)
+#define MAX_MESSAGE_CHARACTERS 300
+
+/* A build system that hangs must leave the next one some of the step's time. */
+#define SHARE_OF_ONE_BUILD_SYSTEM 0.75
+
+struct Workshop {
+    const Step *step;
+    Folder *source;
+    Folder *fuzz;
+    Sandbox *sandbox;
+    GString *log;
+};
+
+/* The script goes in first, so that a user's edit of it wins. */
+static bool fill_fuzz_folder(const Step *step, const Folder *fuzz, const Json *recipe,
+                             GError **error)
+{
+    return recipe_write_script(fuzz, error) && step_gather_sources(step, fuzz, error) &&
+           folder_write_json(fuzz, RECIPE_FILE, recipe, error);
+}
+
+Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **error)
+{
+    g_autoptr(Workshop) workshop = g_new(Workshop, 1);
+    *workshop = (Workshop){.step = step, .log = g_string_new("")};
+    workshop->source = step_recorded(step, NODE_INIT, "public/src", error);
+    workshop->fuzz = workshop->source ? folder_make(step->own, "tmp/fuzz", error) : NULL;
+    if (!workshop->fuzz || !fill_fuzz_folder(step, workshop->fuzz, spec->recipe, error))
+        return NULL;
+
+    SandboxSpec sandbox = sandbox_spec_for(step);
+    sandbox.mounts[0] = (SandboxMount){workshop->source, RECIPE_SOURCE_MOUNT};
+    sandbox.mounts[1] = (SandboxMount){workshop->fuzz, RECIPE_FUZZ_MOUNT};
+    sandbox.mounts[2] = (SandboxMount){spec->work, RECIPE_WORK_MOUNT, !spec->reuse_library};
+    sandbox.mounts[3] = spec->extra;
+    workshop->sandbox = sandbox_open(&sandbox, error);
+    return workshop->sandbox ? g_steal_pointer(&workshop) : NULL;
+}
+
+static bool save_logs(const Step *step, const char *log, GError **error)
+{
+    g_autofree char *earlier = step_source_path(step, FULL_LOG);
+    g_autoptr(GString) full =
+        earlier ? folder_read_tail(step->job, earlier, MAX_EARLIER_LOG_BYTES, error)
+                : g_string_new("");
+    if (!full)
+        return false;
+    g_string_append_printf(full, "%s===== Step %d =====\n%s", earlier ? "\n" : "", step->number,
+                           log);
+    return folder_write_text(step->own, RECIPE_STEP_LOG, log, error) &&
+           folder_write(step->public, "fuzz/" FULL_LOG, full->str, full->len, 0644, error);
+}
+
+bool workshop_run(Workshop *workshop, const SandboxCommand *command, SandboxResult *result,
+                  GError **error)
+{
+    bool ran = sandbox_run(workshop->sandbox, command, result, error);
+    g_autofree char *line = g_strjoinv(" ", (char **)command->argv);
+    g_autofree char *output =
+        text_printable(result->output->str, (gssize)result->output->len, G_MAXSIZE);
+    g_string_append_printf(workshop->log, "$ %s\n%s", line, output);
+    return save_logs(workshop->step, workshop->log->str, ran ? error : NULL) && ran;
+}
+
+/* One line for the job's log. fix_build reads the rest. */
+static char *headline(const SandboxResult *result)
+{
+    const char *start = strstr(result->output->str, RECIPE_ERROR_MARK);
+    if (!start)
+        return g_strdup_printf("build.py ended with status %d", result->status);
+    start += strlen(RECIPE_ERROR_MARK);
+    return text_printable(start, (gssize)strcspn(start, "\n"), MAX_MESSAGE_CHARACTERS);
+}
+
+bool workshop_build(Workshop *workshop, const char *only, const char *const *environment,
+                    Outcome *outcome, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "python3", RECIPE_FUZZ_MOUNT "/build.py", "--work",
+                            RECIPE_WORK_MOUNT, NULL);
+    if (only)
+        g_strv_builder_add_many(words, "--only", only, NULL);
+    double limit = stop_seconds_left(workshop->step->stop) * SHARE_OF_ONE_BUILD_SYSTEM;
+    if (isfinite(limit)) {
+        g_autofree char *seconds = g_strdup_printf("%.0f", ceil(limit));
+        g_strv_builder_add_many(words, "--time-limit", seconds, NULL);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+
+    g_auto(SandboxResult) result = {0};
+    SandboxCommand command = {.argv = (const char *const *)argv, .environment = environment};
+    if (!workshop_run(workshop, &command, &result, error))
+        return false;
+    json_set_number(outcome->facts, "rc", result.status);
+    if (result.status == 0)
+        return true;
+    g_autofree char *message = headline(&result);
+    return outcome_set(outcome, OUTCOME_BUILD_FAILED, "%s", message);
+}
+
+void workshop_close(Workshop *workshop)
+{
+    if (workshop->sandbox)
+        sandbox_close(workshop->sandbox);
+    folder_close(workshop->fuzz);
+    folder_close(workshop->source);
+    g_string_free(workshop->log, true);
+    g_free(workshop);
+}

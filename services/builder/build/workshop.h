@@ -1,0 +1,34 @@
+/* What prepare and build have in common: a sandbox in which fuzz/build.py runs, and its log. */
+#pragma once
+
+#include "recipe/recipe.h"
+#include "sandbox/sandbox.h"
+
+typedef struct {
+    const Json *recipe;
+    const Folder *work; /* for the library */
+    bool reuse_library; /* `work` holds it already, and is not written */
+    SandboxMount extra; /* one more folder */
+} WorkshopSpec;
+
+typedef struct Workshop Workshop;
+
+/* The sandbox sees the checkout, and a fuzz folder of the job's latest sources and the recipe. */
+MUST_CHECK Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **error);
+
+/*
+ * Runs a command as sandbox_run does. Even if that fails, its output joins the step's log and
+ * fuzz/build_full.log.
+ */
+MUST_CHECK bool workshop_run(Workshop *workshop, const SandboxCommand *command,
+                             SandboxResult *result, GError **error);
+
+/*
+ * Runs build.py on the "library", the "fuzzers", or with NULL on both. Sets the fact `rc`, and the
+ * outcome if the script fails.
+ */
+MUST_CHECK bool workshop_build(Workshop *workshop, const char *only, const char *const *environment,
+                               Outcome *outcome, GError **error);
+
+void workshop_close(Workshop *workshop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workshop, workshop_close)

@@ -1,0 +1,208 @@
+#include "fixer/diagnosis.h"
+
+#include "base/text.h"
+#include "recipe/recipe.h"
+
+#include <string.h>
+
+#define MAX_CAUSE_CHARACTERS 400
+#define FINGERPRINT_DIGITS 16
+
+#define AT_A_LINE "^\\S.*:\\d+:\\d+: (fatal )?error: "
+#define EDIT_RECIPE "fuzz/" RECIPE_FILE
+
+typedef struct {
+    const char *pattern; /* of one line */
+    const char *code;    /* for a failure of the source */
+    const char *remedy;  /* NULL is the standing advice of the fault */
+    Fault fault;         /* for a failure of the machine, which has no `code` here */
+} Symptom;
+
+/* A line is read as the first symptom that it matches. */
+static const Symptom symptoms[] = {
+    /* These come first because a compiler quotes the repository, which may say anything. */
+    {AT_A_LINE "'.*' file not found", "missing_source_file",
+     "Install the package that has this header, or add its folder as an -I flag in " EDIT_RECIPE
+     ", and try again."},
+    {AT_A_LINE, "compile_error",
+     "Correct the code, or add the flags that it needs in " EDIT_RECIPE ", and try again."},
+
+    {"(?i)no space left on device|disk quota exceeded|cannot allocate memory|: out of memory"
+     "|cannot fork|fork: .*resource temporarily unavailable|the compiler was killed",
+     .fault = FAULT_RESOURCE_EXHAUSTED},
+    {"passed the time limit of", .fault = FAULT_BUILD_TIMEOUT},
+    {"(?i)cannot connect to the docker daemon|is the docker daemon running",
+     .fault = FAULT_DOCKER_DAEMON},
+    {"(?i)buildkit is enabled but|buildx component is missing", .fault = FAULT_BUILDKIT},
+    {"(?i)lookup \\S+.*: (no such host|server misbehaving)", .fault = FAULT_REGISTRY_DNS},
+    {"(?i)tls handshake timeout", .fault = FAULT_REGISTRY_TLS},
+    {"(?i)pull access denied|manifest unknown|failed to resolve source metadata",
+     .fault = FAULT_REGISTRY},
+    {"(?i)could(n't| not) resolve host|failure in name resolution|network is unreachable",
+     .fault = FAULT_REGISTRY,
+     .remedy = "A build has no network. Add what it downloads to the repository, or turn the "
+               "download off under library.options in " EDIT_RECIPE "."},
+
+    {"found no library code", "no_fuzzer_binaries",
+     "Name the library's folder with --subdir, or its files under library.include in " EDIT_RECIPE
+     "."},
+    {"the recipe lists no fuzzers|^built 0 fuzzers", "no_fuzzer_binaries",
+     "Write a harness and list it under fuzzers in " EDIT_RECIPE "."},
+    {"can't open file .*build\\.py|no makefile found|does not appear to contain CMakeLists",
+     "missing_build_script",
+     "Name the library's folder with --subdir, or set library.system to auto in " EDIT_RECIPE "."},
+    {"no such source (file|folder)|error: no such file or directory|Cannot find source file"
+     "|No rule to make target",
+     "missing_source_file", "Restore the file, or correct its path, and try again."},
+    {"undefined (hidden )?(symbol|reference)|duplicate symbol|multiple definition of"
+     "|cannot find -l|unable to find library|\\bld(\\.\\w+)?: error: |linker command failed",
+     "link_error",
+     "Add what defines the symbol under harness.libraries or library.include in " EDIT_RECIPE
+     ", and try again."},
+    {"^clang\\S*: error: |^(fatal )?error: ", "compile_error",
+     "Correct the flags in " EDIT_RECIPE ", and try again."},
+    {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and try again."},
+    {"^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
+     "|^\\w+Error: ",
+     "script_error",
+     "Install what the build asks for, or change library.options in " EDIT_RECIPE
+     ", and try again."},
+};
+
+static const Symptom unknown = {
+    .code = "unknown_build_failure",
+    .remedy = "Run fuzz/build.py by hand to look into it, and adjust " EDIT_RECIPE ".",
+};
+
+static const char *const noise[] = {
+    "/tmp/[^\\s/:]+(/[^\\s/:]*-[0-9a-f]{6}\\.o)?",
+    "\\b[0-9a-f]{16}\\.o\\b",
+    "0x[0-9a-fA-F]+",
+    "\\b\\d+(\\.\\d+)?(m?s)?\\b",
+    NULL,
+};
+
+static bool is_infrastructure(const Symptom *symptom)
+{
+    return symptom->code == NULL;
+}
+
+static GPtrArray *compile_symptoms(void)
+{
+    GPtrArray *patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++)
+        g_ptr_array_add(patterns, g_regex_new(symptoms[i].pattern, 0, 0, NULL));
+    return patterns;
+}
+
+static bool is_quoted_source(const char *line)
+{
+    return line[strspn(line, " 0123456789")] == '|';
+}
+
+static const Symptom *symptom_of(const GPtrArray *patterns, const char *line)
+{
+    for (guint i = 0; i < patterns->len && !is_quoted_source(line); i++) {
+        if (g_regex_match(patterns->pdata[i], line, 0, NULL))
+            return &symptoms[i];
+    }
+    return NULL;
+}
+
+static char *replace(const char *text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
+}
+
+/* CMake ends its first line with a colon, and gives the reason indented below. */
+static char *cause_at(char *const *line)
+{
+    g_autoptr(GString) text = g_string_new(*line);
+    bool continued = g_str_has_suffix(*line, ":");
+    while (continued && *++line && (**line == ' ' || **line == '\0'))
+        g_string_append_printf(text, " %s", *line);
+    g_autofree char *joined = g_strstrip(replace(text->str, "^" RECIPE_ERROR_MARK "|\\s+", " "));
+    return text_printable(joined, -1, MAX_CAUSE_CHARACTERS);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static char *fingerprint_of(const char *errors)
+{
+    g_autofree char *pattern = g_strjoinv("|", (char **)noise);
+    g_autofree char *quiet = replace(errors, pattern, "#");
+    g_auto(GStrv) lines = g_strsplit(quiet, "\n", -1);
+    qsort(lines, g_strv_length(lines), sizeof *lines, compare_lines);
+
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (char **line = lines; *line; line++) {
+        if (line == lines || !g_str_equal(*line, line[-1]))
+            g_checksum_update(checksum, (const guchar *)*line, (gssize)strlen(*line) + 1);
+    }
+    return g_strndup(g_checksum_get_string(checksum), FINGERPRINT_DIGITS);
+}
+
+/* What a log with no known symptom has to say: build.py's own verdict, or else its last words. */
+static char *const *telling_line(char *const *lines)
+{
+    if (*lines && g_str_has_prefix(*lines, RECIPE_ERROR_MARK))
+        return lines;
+    char *const *last = NULL;
+    for (char *const *line = lines; *line; line++)
+        last = **line ? line : last;
+    return last;
+}
+
+Diagnosis diagnose(const char *log)
+{
+    g_autoptr(GPtrArray) patterns = compile_symptoms();
+    g_auto(GStrv) lines = text_lines(diagnosis_evidence(log));
+    g_autoptr(GString) errors = g_string_new("");
+    const Symptom *verdict = &unknown;
+    char *const *telling = telling_line(lines);
+
+    for (char **line = lines; *line; line++) {
+        const Symptom *symptom = symptom_of(patterns, *line);
+        if (!symptom)
+            continue;
+        g_autofree char *cause = cause_at(line);
+        g_string_append_printf(errors, "%s\n", cause);
+        /* The first error counts, but a failing machine explains whatever went wrong around it. */
+        if (verdict == &unknown || (is_infrastructure(symptom) && !is_infrastructure(verdict))) {
+            verdict = symptom;
+            telling = line;
+        }
+    }
+
+    char *cause = telling ? cause_at(telling) : g_strdup("the build printed nothing");
+    bool infrastructure = is_infrastructure(verdict);
+    const char *other_kind = verdict == &unknown ? "unknown" : "source";
+    return (Diagnosis){
+        .kind = infrastructure ? "infra" : other_kind,
+        .code = infrastructure ? fault_name(verdict->fault) : verdict->code,
+        .cause = cause,
+        .remedy = verdict->remedy ? verdict->remedy : fault_advice(verdict->fault),
+        .fingerprint = fingerprint_of(errors->len > 0 ? errors->str : cause),
+    };
+}
+
+bool diagnosis_is_infrastructure(const Diagnosis *diagnosis)
+{
+    return g_str_equal(diagnosis->kind, "infra");
+}
+
+const char *diagnosis_evidence(const char *log)
+{
+    const char *mark = strstr(log, RECIPE_ERROR_MARK);
+    return mark ? mark : log;
+}
+
+void diagnosis_clear(Diagnosis *diagnosis)
+{
+    g_clear_pointer(&diagnosis->cause, g_free);
+    g_clear_pointer(&diagnosis->fingerprint, g_free);
+}

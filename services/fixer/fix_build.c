@@ -1,0 +1,82 @@
+/* The fix_build node: edits the recipe if a rule knows the failure, and otherwise explains it. */
+#include "fixer/nodes.h"
+
+#include "base/text.h"
+#include "fixer/diagnosis.h"
+#include "fixer/rules.h"
+#include "recipe/recipe.h"
+
+#define MAX_LOG_BYTES (2 << 20)
+
+/* The router's message stands in for a step that ran no build. */
+static char *read_log(const Step *step, Node failed)
+{
+    g_autoptr(Folder) folder = step_recorded(step, failed, ".", NULL);
+    g_autoptr(GString) log =
+        folder ? folder_read_tail(folder, RECIPE_STEP_LOG, MAX_LOG_BYTES, NULL) : NULL;
+    return text_printable(log ? log->str : json_get_text(step->input, "message"), -1,
+                          MAX_LOG_BYTES);
+}
+
+static const char *what_failed(Node failed)
+{
+    switch (failed) {
+    case NODE_PREPARE:
+        return "The library does not build";
+    case NODE_BUILD:
+        return "A fuzzer does not build";
+    default:
+        return "A fuzzer does not run";
+    }
+}
+
+/* After a link error, the packages that an earlier repair asked for are the likelier remedy. */
+static char *remedy_for(const Diagnosis *diagnosis, const Json *recipe)
+{
+    g_auto(GStrv) packages = json_to_strv(json_get(json_get(recipe, "system"), "packages"));
+    if (!*packages || !g_str_equal(diagnosis->code, "link_error"))
+        return g_strdup(diagnosis->remedy);
+    g_autofree char *names = g_strjoinv(", ", packages);
+    return g_strdup_printf("The project links with a library that is not installed. Install it "
+                           "(probably %s), and run the job again.",
+                           names);
+}
+
+static bool give_up(const Step *step, Node failed, const Diagnosis *diagnosis, const Json *recipe,
+                    Outcome *outcome)
+{
+    g_autofree char *remedy = remedy_for(diagnosis, recipe);
+    const char *full_stop = g_str_has_suffix(diagnosis->cause, ".") ? "" : ".";
+    return outcome_set(outcome, OUTCOME_UNREPAIRED, "%s: %s%s %s The log is %s/fuzz/build_full.log",
+                       what_failed(failed), diagnosis->cause, full_stop, remedy,
+                       folder_path(step->job));
+}
+
+bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
+{
+    Node failed = NODE_BUILD;
+    g_autoptr(Json) recipe = recipe_load(step, error);
+    if (!recipe || !node_parse(json_get_text(step->input, "failed"), &failed, error))
+        return false;
+
+    g_autofree char *log = read_log(step, failed);
+    g_auto(Diagnosis) diagnosis = diagnose(log);
+    json_set_text(outcome->facts, "kind", diagnosis.kind);
+    json_set_text(outcome->facts, "code", diagnosis.code);
+    json_set_text(outcome->facts, "fingerprint", diagnosis.fingerprint);
+
+    Evidence evidence = {
+        .log = diagnosis_evidence(log),
+        .made_archives = json_get(step_facts(step, NODE_PREPARE), "made_archives"),
+    };
+    const Rule *rule =
+        diagnosis_is_infrastructure(&diagnosis) ? NULL : rules_repair(recipe, &evidence);
+    if (!rule)
+        return give_up(step, failed, &diagnosis, recipe, outcome);
+
+    json_set_text(outcome->facts, "rule", rule->name);
+    json_set_text(outcome->facts, "rebuild",
+                  node_name(failed == NODE_PREPARE ? NODE_PREPARE : rule->rebuild));
+    return recipe_publish(step, recipe, error) &&
+           outcome_set(outcome, OUTCOME_OK, "%s", rule->effect);
+}

@@ -1,0 +1,191 @@
+"""Measures what the corpora cover of the library's own sources.
+
+It compiles the library again from the commands that build.py recorded, so nothing is configured
+twice. When time runs short it reports what it has replayed, and lists the rest under "gaps".
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from sherpa_build import fuzzers, layout
+from sherpa_build.library import Library
+from sherpa_build.recipe import BuildError, Fuzzer, Recipe
+from sherpa_build.site import Site, parallel
+from sherpa_build.toolchain import FUZZING_MACROS, Toolchain
+from sherpa_build.units import Unit
+
+PROFILE = "-fprofile-instr-generate"
+# Relocation lets the runtime map the counters onto the profile, which %c in its name asks for.
+COVERAGE = ["-O0", PROFILE, "-fcoverage-mapping", "-mllvm", "-runtime-counter-relocation"]
+COUNTS = ("branches", "lines", "functions")
+# Of the time, replaying leaves this share for the report, within these bounds.
+REPORT_SHARE, MIN_REPORT_SEC, MAX_REPORT_SEC = 0.2, 0.7, 30
+
+
+class Measurement:
+    def __init__(self, site: Site, library: Library, corpora: Path) -> None:
+        self.site = site
+        self.library = library
+        self.corpora = corpora
+        self.gaps: list[str] = []
+        self.archive = site.out / "library.a"
+        self.driver = site.out / "driver.o"
+        self.mapped: list[str] = []  # the objects and programs that say which code exists
+
+    def compile(self, unit: Unit, name: str) -> Unit:
+        return unit.compile(self.site, [*FUZZING_MACROS, *COVERAGE], self.site.out / f"{name}.o")
+
+    def build_library(self) -> None:
+        site, toolchain = self.site, self.site.toolchain
+        source = Path(__file__).with_name("coverage_driver.c")
+        site.must_run([*toolchain.compilers["c"], "-c", str(source), "-o", str(self.driver)])
+
+        units = parallel(
+            lambda row: self.compile(row[1], str(row[0])), enumerate(self.library.units)
+        )
+        self.gaps += [
+            f"{site.shorten(unit.file)} did not compile" for unit in units if unit.failure
+        ]
+        objects = [unit.object for unit in units if unit.object]
+        site.must_run([toolchain.tool("ar"), "qcs", str(self.archive), *objects])
+        self.mapped += [unit.object for unit in units if unit.object and not unit.is_assembly]
+        if not units:
+            self.map_headers()
+
+    def map_headers(self) -> None:
+        """Counts the headers that no harness includes, if they can all be compiled together."""
+        source = self.site.out / "headers.txt"
+        lines = [f'#include "{header}"\n' for header in layout.own_headers(self.site)]
+        source.write_bytes(os.fsencode("".join(lines)))
+        unit = fuzzers.unit_using(self.site, self.library, source, self.library.language)
+        self.mapped += filter(None, [self.compile(unit, "headers").object])
+
+    def replay(self, fuzzer: Fuzzer) -> None:
+        corpus = self.corpora / fuzzer.name
+        if not corpus.is_dir() or not any(corpus.iterdir()):
+            return
+        try:
+            program = self.link(fuzzer)
+            self.mapped.append(str(program))
+            subprocess.run(
+                [program, corpus],
+                env={**os.environ, "LLVM_PROFILE_FILE": f"{program}%c.profraw"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=self.site.seconds_left(),
+                check=True,
+            )
+        except (BuildError, subprocess.SubprocessError):
+            late = self.site.seconds_left() == 0
+            reason = "ran out of time" if late else "does not work without the sanitizers"
+            self.gaps.append(f"the replay of {fuzzer.name} {reason}")
+
+    def link(self, fuzzer: Fuzzer) -> Path:
+        site = self.site
+        name = f"fuzzer-{fuzzer.name}"
+        harness = self.compile(fuzzers.harness_unit(site, self.library, fuzzer), name)
+        if harness.failure:
+            raise BuildError(harness.failure)
+        command = [*site.toolchain.linker(), PROFILE, "-o", str(site.out / name), harness.object]
+        command += [str(self.driver), str(self.archive), *fuzzers.dependencies(site, self.library)]
+        if site.recipe.harness.archives:
+            # The project's own build made them, so they call the sanitizers.
+            command.append("-fsanitize=address,undefined")
+        site.must_run(command)
+        return site.out / name
+
+    def export(self) -> tuple[Any, str]:
+        """llvm-cov's summary of each file, and its line-by-line account."""
+        site, tool = self.site, self.site.toolchain.tool
+        profile, empty = site.out / "merged.profdata", site.out / "empty.proftext"
+        empty.touch()
+        raw = [str(path) for path in [empty, *site.out.glob("*.profraw")]]
+        site.must_run([tool("profdata"), "merge", "--failure-mode=all", "-o", str(profile), *raw])
+
+        command = [tool("cov"), "export", f"-instr-profile={profile}"]
+        command += [f"-object={path}" for path in self.mapped]
+        summary, lcov = parallel(_output, ([*command, "-summary-only"], [*command, "-format=lcov"]))
+        return json.loads(summary)["data"][0]["files"], lcov
+
+    def own_name(self, filename: str) -> str | None:
+        """The path in the repository of a file that counts."""
+        path = Path(os.path.normpath(filename))
+        is_own = layout.role(self.site, path) == layout.Role.OWN
+        return os.path.relpath(path, self.site.copy) if is_own else None
+
+    def report(self) -> None:
+        summaries, lcov = self.export()
+        names = {row["filename"]: self.own_name(row["filename"]) for row in summaries}
+        files: list[dict[str, Any]] = [
+            {"file": names[row["filename"]], **_counts(row["summary"])}
+            for row in summaries
+            if names[row["filename"]]
+        ]
+        totals = {
+            count: {key: sum(row[count][key] for row in files) for key in ("covered", "total")}
+            for count in COUNTS
+        }
+
+        with (self.site.out / "lcov.info").open("w", errors="replace") as file:
+            for record in lcov.split("end_of_record\n"):
+                first, _, rest = record.partition("\n")
+                if name := names.get(first.removeprefix("SF:")):
+                    file.write(f"SF:{name}\n{rest}end_of_record\n")
+        draft = self.site.out / "coverage.draft"
+        draft.write_text(json.dumps({"totals": totals, "gaps": sorted(self.gaps), "files": files}))
+        draft.rename(self.site.out / "coverage.json")
+
+
+def _counts(summary: Any) -> dict[str, Any]:
+    return {n: {"covered": summary[n]["covered"], "total": summary[n]["count"]} for n in COUNTS}
+
+
+def _output(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, errors="replace")
+    if done.returncode != 0:
+        raise BuildError(f"llvm-cov failed: {done.stderr}")
+    return done.stdout
+
+
+def measure(options: argparse.Namespace) -> None:
+    held_back = min(max(options.seconds * REPORT_SHARE, MIN_REPORT_SEC), MAX_REPORT_SEC)
+    deadline = time.monotonic() + options.seconds - held_back
+    recipe = Recipe.load(options.fuzz / "recipe.json")
+    site = Site(recipe, Toolchain.find(os.environ), options.fuzz, options.work, options.out)
+    library = Library.load(site)
+    if not library:
+        raise BuildError("the built library is missing")
+
+    measurement = Measurement(site, library, options.corpora)
+    # Without the whole library there is no total, so only the sandbox's deadline ends this part.
+    measurement.build_library()
+    site.deadline = deadline
+    parallel(measurement.replay, recipe.fuzzers)
+    site.deadline = None
+    if not any(site.out.glob("*.profraw")) and measurement.gaps:
+        raise BuildError(measurement.gaps[0])
+    measurement.report()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, required=True)
+    for folder in ("--fuzz", "--work", "--corpora", "--out"):
+        parser.add_argument(folder, type=Path, required=True)
+    try:
+        measure(parser.parse_args())
+    except BuildError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

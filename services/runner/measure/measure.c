@@ -1,0 +1,141 @@
+/* The measure node: replays every corpus on a source-coverage build. measure.py does the work. */
+#include "runner/nodes.h"
+
+#include "base/text.h"
+#include "recipe/recipe.h"
+#include "sandbox/for_step.h"
+#include "workspace/tree.h"
+
+#include <math.h>
+
+#define TOOLS_MOUNT "/work/tools"
+#define CORPUS_MOUNT "/work/corpus"
+#define SCRATCH_MOUNT "/work/coverage"
+
+/* For a job with no time limit. */
+#define MAX_SECONDS 1800.0
+/* For starting and ending the sandbox, which the script cannot see. */
+#define SANDBOX_SECONDS 0.5
+#define MAX_QUOTED_CHARACTERS 600
+
+extern const char embedded_measure_py[], embedded_coverage_driver_c[];
+
+typedef struct {
+    Folder *source;
+    Folder *library;
+    Folder *corpora;
+    Folder *fuzz;
+    Folder *tools;
+    Folder *scratch;
+} Folders;
+
+static void folders_clear(Folders *folders)
+{
+    folder_close(folders->source);
+    folder_close(folders->library);
+    folder_close(folders->corpora);
+    folder_close(folders->fuzz);
+    folder_close(folders->tools);
+    folder_close(folders->scratch);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
+
+static bool open_folders(const Step *step, Folders *folders, GError **error)
+{
+    Node builder = NODE_PREPARE;
+    return node_parse(json_get_text(step_facts(step, NODE_BUILD), "library_from"), &builder,
+                      error) &&
+           (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
+           (folders->library = step_recorded(step, builder, RECIPE_STEP_WORK, error)) &&
+           (folders->corpora = folder_make(step->job, "fuzz/corpus", error)) &&
+           (folders->fuzz = folder_make(step->own, "tmp/fuzz", error)) &&
+           (folders->tools = folder_make(step->own, "tmp/tools", error)) &&
+           (folders->scratch = folder_make(step->own, "tmp/coverage", error));
+}
+
+static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,
+                       GError **error)
+{
+    if (!step_gather_sources(step, folders->fuzz, error) ||
+        !folder_write_text(folders->tools, "measure.py", embedded_measure_py, error) ||
+        !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
+        return false;
+
+    SandboxSpec spec = sandbox_spec_for(step);
+    spec.mounts[0] = (SandboxMount){folders->source, RECIPE_SOURCE_MOUNT};
+    spec.mounts[1] = (SandboxMount){folders->fuzz, RECIPE_FUZZ_MOUNT};
+    spec.mounts[2] = (SandboxMount){folders->library, RECIPE_WORK_MOUNT};
+    spec.mounts[3] = (SandboxMount){folders->corpora, CORPUS_MOUNT};
+    spec.mounts[4] = (SandboxMount){folders->tools, TOOLS_MOUNT};
+    spec.mounts[5] = (SandboxMount){folders->scratch, SCRATCH_MOUNT, .writable = true};
+    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    if (!sandbox)
+        return false;
+
+    double left = fmin(stop_seconds_left(step->stop) - SANDBOX_SECONDS, MAX_SECONDS);
+    char seconds[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(seconds, sizeof seconds, "%.2f", fmax(left, 0));
+    SandboxCommand command = {
+        .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
+                        "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
+                        CORPUS_MOUNT, "--out", SCRATCH_MOUNT),
+        .environment = STRINGS("PYTHONPATH=" RECIPE_FUZZ_MOUNT),
+    };
+    return sandbox_run(sandbox, &command, result, error);
+}
+
+/* Takes only the numbers, because the library's code could write where the report was. */
+static Json *totals_of(const Json *report)
+{
+    Json *totals = json_object();
+    for (const char *const *name = STRINGS("branches", "lines", "functions"); *name; name++) {
+        const Json *count = json_get(json_get(report, "totals"), *name);
+        Json *row = json_ensure_object(totals, *name);
+        json_set_number(row, "covered", json_get_int(count, "covered"));
+        json_set_number(row, "total", json_get_int(count, "total"));
+    }
+    return totals;
+}
+
+static bool deliver(const Step *step, const Folder *scratch, Outcome *outcome, GError **error)
+{
+    g_autoptr(Json) report = folder_read_json(scratch, "coverage.json", error);
+    if (!report || !folder_write_json(step->public, "coverage/coverage.json", report, error))
+        return false;
+    if (folder_has_file(scratch, "lcov.info") &&
+        !tree_copy(scratch, "lcov.info", step->public, "coverage/lcov.info", error))
+        return false;
+
+    int gaps = json_length(json_get(report, "gaps"));
+    if (gaps > 0)
+        step_log(step, LEVEL_WARN, CATEGORY_BUILD,
+                 "coverage is incomplete: %s (coverage/coverage.json lists %d gap%s)",
+                 json_text(json_first(json_get(report, "gaps"))), gaps, gaps == 1 ? "" : "s");
+    const Json *totals = json_set(outcome->facts, "coverage", totals_of(report));
+    const Json *branches = json_get(totals, "branches");
+    return outcome_set(outcome, OUTCOME_OK, "%d of %d branches", json_get_int(branches, "covered"),
+                       json_get_int(branches, "total"));
+}
+
+/* What fuzzing found stands without a figure for coverage, so this does not fail the job. */
+static bool go_without(const Step *step, const char *reason, Outcome *outcome)
+{
+    g_autofree char *quoted = g_strstrip(text_printable(reason, -1, MAX_QUOTED_CHARACTERS));
+    step_log(step, LEVEL_WARN, CATEGORY_BUILD, "coverage was not measured: %s", quoted);
+    return outcome_set(outcome, OUTCOME_OK, "not measured");
+}
+
+bool measure_node(const Step *step, Outcome *outcome, GError **error)
+{
+    g_auto(Folders) folders = {0};
+    if (!open_folders(step, &folders, error))
+        return false;
+
+    g_auto(SandboxResult) result = {0};
+    g_autoptr(GError) cause = NULL;
+    if (!run_script(step, &folders, &result, &cause) && !fault_is(cause, FAULT_OUT_OF_TIME))
+        return fail_with(error, &cause);
+    if (!folder_has_file(folders.scratch, "coverage.json"))
+        return go_without(step, cause ? cause->message : result.output->str, outcome);
+    return deliver(step, folders.scratch, outcome, error);
+}

@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Builds the library in ../src and the fuzzers that recipe.json lists, into out/.
+
+To change the build, edit recipe.json. The library is built in a copy, so ../src stays as it is,
+and is built again only when its files, its recipe or the flags have changed.
+
+environment:
+  CC, CXX             the compilers (default: the newest clang-N on PATH, else clang)
+  CFLAGS, CXXFLAGS    more flags; if they choose a sanitizer, they replace the default ones
+  LIB_FUZZING_ENGINE  what a fuzzer is linked with (default: -fsanitize=fuzzer)
+  OUT                 where the fuzzers go (default: out/ beside this script)
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+from sherpa_build import fuzzers, ladder  # noqa: E402
+from sherpa_build.library import Library  # noqa: E402
+from sherpa_build.recipe import BuildError, Recipe  # noqa: E402
+from sherpa_build.site import Site  # noqa: E402
+from sherpa_build.toolchain import Toolchain  # noqa: E402
+
+FUZZ = Path(__file__).resolve().parent
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--clean", action="store_true", help="remove what was built before, then build")
+    add("--only", choices=("library", "fuzzers"), help="do one half of the work")
+    add("--work", type=Path, metavar="DIR", help="where to build the library (default: out/.work)")
+    add("--time-limit", type=float, metavar="SECONDS", help="the most for one build system")
+    return parser.parse_args()
+
+
+def default_work(cleanup: contextlib.ExitStack) -> Path:
+    work = FUZZ / "out" / ".work"
+    # Few Makefiles survive a space or a shell character in the path of their own folder.
+    if re.fullmatch(r"[\w/.+@-]+", str(work)):
+        return work
+    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fuzz-build-")))
+
+
+def clean(site: Site) -> None:
+    """Removes the library and the fuzzers. What fuzzing has found stays."""
+    shutil.rmtree(site.build, ignore_errors=True)
+    shutil.rmtree(site.copy, ignore_errors=True)
+    for fuzzer in site.recipe.fuzzers:
+        fuzzers.remove(site, fuzzer)
+
+
+def build(options: argparse.Namespace, work: Path) -> bool:
+    recipe = Recipe.load(FUZZ / "recipe.json")
+    if options.time_limit:
+        limit = min(recipe.library.time_limit_sec, options.time_limit)
+        recipe.library = dataclasses.replace(recipe.library, time_limit_sec=limit)
+    out = Path(os.environ.get("OUT") or FUZZ / "out")
+    site = Site(recipe, Toolchain.find(os.environ), FUZZ, work.resolve(), out.resolve())
+
+    if options.clean:
+        clean(site)
+    library = Library.load(site)
+    if not library or (options.only != "fuzzers" and library.stamp != site.stamp()):
+        library = ladder.climb(site)
+    return options.only == "library" or fuzzers.build_all(site, library)
+
+
+def main() -> int:
+    options = parse_options()
+    try:
+        with contextlib.ExitStack() as cleanup:
+            built = build(options, options.work or default_work(cleanup))
+    except (BuildError, OSError) as error:
+        print(f"build.py: error: {error}", flush=True)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0 if built else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+"""Which files of a repository are its library, as far as names and a glance at the text tell."""
+
+from __future__ import annotations
+
+import enum
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from .site import Site, walk
+
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++")
+MAX_READ_BYTES = 16 << 20
+
+ASIDE_FOLDER = re.compile(
+    r"(.*[-_])?((unit)?tests?|testing|testsuite|examples?|demos?|bench(marks?)?)"
+    r"|(tests?|fuzz)[-_].*|(oss-?)?fuzz(ers?|ing)?|samples?|tools?|cli|apps?|programs|docs?",
+    re.IGNORECASE,
+)
+ASIDE_FILE = re.compile(
+    r"(.*[-_.])?((unit)?tests?|examples?|demo|benchmarks?|fuzz(er)?)\d*|(tests?|fuzz(er)?)[-_].*",
+    re.IGNORECASE,
+)
+VENDORED_FOLDER = re.compile(
+    r"(third|3rd)[-_]?party|vendor(ed)?|_?deps|extern(als?)?|contrib|subprojects", re.IGNORECASE
+)
+
+HARNESS = re.compile(r"\bLLVMFuzzerTestOneInput\s*\(")
+MAIN = re.compile(r"^\s*(?:int|void)\s+main\s*\(", re.MULTILINE)
+IMPLEMENTATION_MACRO = re.compile(
+    r"^\s*#\s*if(?:def\s+|\s+defined\s*\(?\s*)(\w+_IMPL(?:EMENTATION)?)\b", re.MULTILINE
+)
+FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*|noexcept\s*)*\{")
+INCLUDED_SOURCE = re.compile(r'^\s*#\s*include\s*"([^"]+\.(?:c|cc|cpp|cxx))"', re.MULTILINE)
+
+# On the path of <...> includes, a folder with one of these would hide the system's.
+# fmt: off
+STANDARD_HEADERS = (
+    "assert.h", "ctype.h", "endian.h", "errno.h", "fcntl.h", "features.h", "float.h", "inttypes.h",
+    "limits.h", "locale.h", "math.h", "signal.h", "stdarg.h", "stdbool.h", "stddef.h", "stdint.h",
+    "stdio.h", "stdlib.h", "string.h", "strings.h", "time.h", "unistd.h", "wchar.h", "version",
+)
+# fmt: on
+
+
+class Role(enum.Enum):
+    OWN = enum.auto()  # linked, indexed and measured
+    SUPPORT = enum.auto()  # only linked: vendored code, and code outside the chosen folder
+    ASIDE = enum.auto()  # tests, examples, tools and harnesses
+
+
+def read(path: Path) -> str:
+    """The text of a source file; nothing for what is not one."""
+    if not path.is_file():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(MAX_READ_BYTES)
+
+
+def role(site: Site, path: Path) -> Role:
+    recipe = site.recipe.library
+    name = os.path.relpath(path, site.copy)
+    if _matches(name, recipe.exclude) or not path.is_relative_to(site.copy):
+        return Role.ASIDE
+    if _matches(name, recipe.include):
+        return Role.OWN
+
+    inside = path.is_relative_to(site.root)
+    folders = path.relative_to(site.root if inside else site.copy).parent.parts
+    if any(map(ASIDE_FOLDER.fullmatch, folders)) or ASIDE_FILE.fullmatch(path.stem):
+        return Role.ASIDE
+    if HARNESS.search(read(path)):
+        return Role.ASIDE
+    return Role.OWN if inside and not any(map(VENDORED_FOLDER.fullmatch, folders)) else Role.SUPPORT
+
+
+def files(site: Site, suffixes: Iterable[str], *roles: Role) -> list[Path]:
+    """The files of the library's folder that have one of the suffixes and one of the roles."""
+    wanted = set(suffixes)
+    found = (path for path in walk(site.root) if path.suffix in wanted and path.is_file())
+    return [path for path in found if role(site, path) in roles]
+
+
+def own_headers(site: Site) -> list[Path]:
+    """The headers that the repository has, as opposed to those that its build writes."""
+    headers = files(site, HEADER_SUFFIXES, Role.OWN)
+    return [path for path in headers if not path.is_relative_to(site.generated)]
+
+
+def guess_include_folders(site: Site) -> list[Path]:
+    """Where a build that says nothing of it would look for headers, the likeliest first."""
+    folders = {path.parent for path in files(site, HEADER_SUFFIXES, Role.OWN, Role.SUPPORT)}
+    # A header in include/name/ is included as <name/header.h>.
+    folders |= {folder.parent for folder in folders if folder != site.root}
+    usual = [site.root / "include", site.root, site.copy / "include"]
+    by_depth = sorted(folders, key=lambda folder: (len(folder.parts), folder))
+    return [folder for folder in dict.fromkeys(usual + by_depth) if folder.is_dir()]
+
+
+def hides_standard_header(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in STANDARD_HEADERS)
+
+
+def include_flag(folder: Path) -> str:
+    return f"-iquote{folder}" if hides_standard_header(folder) else f"-I{folder}"
+
+
+def _matches(name: str, patterns: list[str]) -> bool:
+    """A pattern names files, or folders and so all that is in them."""
+    globs = [os.path.normpath(pattern) for pattern in patterns]
+    return any(fnmatch.fnmatchcase(name, glob + end) for glob in globs for end in ("", "/*"))

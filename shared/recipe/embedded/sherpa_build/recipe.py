@@ -1,0 +1,66 @@
+"""recipe.json, with the default of every key."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+class BuildError(Exception):
+    """The build cannot go on. The text gives the cause, then any output that shows it."""
+
+
+@dataclass(frozen=True)
+class LibraryRecipe:
+    system: str = "auto"
+    subdir: str = ""
+    options: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    drop_flags: list[str] = field(default_factory=list)
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    time_limit_sec: float = field(default=900, repr=False)
+
+
+@dataclass(frozen=True)
+class HarnessRecipe:
+    flags: list[str] = field(default_factory=list)
+    drop_flags: list[str] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    archives: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fuzzer:
+    name: str
+    source: str
+    dictionary: str = ""
+
+
+@dataclass
+class Recipe:
+    language: str
+    library: LibraryRecipe
+    harness: HarnessRecipe
+    fuzzers: list[Fuzzer]
+
+    @staticmethod
+    def load(path: Path) -> Recipe:
+        try:
+            keys = json.loads(path.read_text(encoding="utf-8-sig"), object_hook=_without_nulls)
+            return Recipe(
+                keys["language"].lower(),
+                LibraryRecipe(**keys.get("library", {})),
+                HarnessRecipe(**keys.get("harness", {})),
+                [Fuzzer(**row) for row in keys.get("fuzzers", [])],
+            )
+        except (ValueError, TypeError, AttributeError) as error:
+            raise BuildError(f"{path.name} is not a valid recipe: {error}") from error
+        except KeyError as error:
+            raise BuildError(f"{path.name} is not a valid recipe: it lacks {error}") from error
+
+
+def _without_nulls(members: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in members.items() if value is not None}

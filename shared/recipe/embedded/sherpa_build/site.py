@@ -1,0 +1,172 @@
+"""The folders of one build, and the running of commands in them."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Callable, TypeVar
+
+from .recipe import BuildError, Recipe
+from .toolchain import Toolchain
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+KEPT_OUTPUT_BYTES = 16384
+
+
+@dataclass(frozen=True)
+class Done:
+    ok: bool
+    output: str
+    seconds: float
+
+
+@dataclass
+class Site:
+    recipe: Recipe
+    toolchain: Toolchain
+    fuzz: Path
+    work: Path
+    out: Path
+    deadline: float | None = None  # on time.monotonic
+
+    @property
+    def source(self) -> Path:
+        """The checkout, which is only read."""
+        return self.fuzz.parent / "src"
+
+    @property
+    def copy(self) -> Path:
+        """The copy of the checkout that is built."""
+        return self.work / "src"
+
+    @property
+    def root(self) -> Path:
+        """The folder of the copy that holds the library."""
+        return Path(os.path.normpath(self.copy / self.recipe.library.subdir))
+
+    @property
+    def generated(self) -> Path:
+        """For generated sources. It lies within the copy, because they are the library's too."""
+        return self.root / "_build"
+
+    @property
+    def build(self) -> Path:
+        """For objects, the archive and the records of how they were made."""
+        return self.work / "library"
+
+    @property
+    def archive(self) -> Path:
+        return self.build / "library.a"
+
+    def instrumentation(self, language: str) -> list[str]:
+        """The flags that end every compile command. Stack traces name the checkout's files."""
+        return [*self.toolchain.flags[language], f"-ffile-prefix-map={self.copy}={self.source}"]
+
+    def stamp(self) -> str:
+        """Changes whenever the library has to be built again."""
+        digest = hashlib.sha256(repr((self.recipe.library, self.toolchain, self.work)).encode())
+        for path in walk(self.source):
+            status = path.lstat()
+            digest.update(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}\n"))
+        return digest.hexdigest()
+
+    def shorten(self, text: str) -> str:
+        """Names files as the reader finds them in the output folder."""
+        return text.replace(f"{self.copy}/", "src/").replace(f"{self.fuzz}/", "fuzz/")
+
+    def say(self, text: str) -> None:
+        _write(self.shorten(text.rstrip("\n")) + "\n")
+
+    def run(self, command: list[str], directory: Path | None = None) -> Done:
+        """Runs a tool of the toolchain, and keeps what it prints."""
+        started = time.monotonic()
+        try:
+            done = subprocess.run(
+                command,
+                cwd=directory,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=self.seconds_left(),
+            )
+        except subprocess.TimeoutExpired:
+            raise self._timed_out(command) from None
+        output = done.stdout.decode(errors="replace")
+        return Done(done.returncode == 0, output, time.monotonic() - started)
+
+    def must_run(self, command: list[str]) -> str:
+        done = self.run(command)
+        if not done.ok:
+            raise BuildError(f"{Path(command[0]).name} failed\n{done.output}")
+        return done.output
+
+    def run_script(self, command: list[str], environment: Mapping[str, str]) -> Done:
+        """Runs a build system, shows what it prints, and keeps the end of that."""
+        self.say(f"$ {shlex.join(command)}")
+        started = time.monotonic()
+        tail = bytearray()
+        process = subprocess.Popen(
+            command,
+            cwd=self.root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        relay = threading.Thread(target=self._relay, args=(process.stdout, tail), daemon=True)
+        relay.start()
+        try:
+            status = process.wait(self.seconds_left())
+        except subprocess.TimeoutExpired:
+            raise self._timed_out(command) from None
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            # A daemon that the script left behind may hold the pipe open for ever.
+            relay.join(2)
+        return Done(status == 0, tail.decode(errors="replace"), time.monotonic() - started)
+
+    def _relay(self, pipe: IO[bytes], tail: bytearray) -> None:
+        while chunk := os.read(pipe.fileno(), 1 << 16):
+            _write(self.shorten(chunk.decode(errors="surrogateescape")))
+            tail += chunk
+            del tail[:-KEPT_OUTPUT_BYTES]
+
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else max(self.deadline - time.monotonic(), 0)
+
+    def _timed_out(self, command: list[str]) -> BuildError:
+        limit = self.recipe.library.time_limit_sec
+        return BuildError(f"{Path(command[0]).name} passed the time limit of {limit:.0f} s")
+
+
+def _write(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files beneath a folder in order of name, without those of hidden folders."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(JOBS) as pool:
+        return list(pool.map(work, items))

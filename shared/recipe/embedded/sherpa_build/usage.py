@@ -1,0 +1,79 @@
+"""What it takes to compile and link with the library, read off the commands that built it."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+import re
+from pathlib import Path
+
+from . import layout
+from .layout import Role
+from .site import Site
+from .units import Unit
+
+USUAL_LIBRARIES = ["-lm", "-lpthread", "-ldl"]
+# The flags that change what a header means, so that a harness needs them too.
+SHARED_FLAG = re.compile(
+    r"-D(?!main=|\w+_IMPLEMENTATION\b).*|-U.*|-include.*|-m(?!llvm).*|-pthread"
+    r"|-f(un)?signed-char|-fshort-\w+|-fpack-struct.*|-fms-extensions"
+    r"|-std=(c|gnu)(2.|\+\+[12].)"
+)
+
+
+def originals(site: Site, installed: list[Path]) -> list[Path]:
+    """Where a build installs its copy of a header, the header that it copied."""
+    headers = layout.own_headers(site)
+
+    def original(path: Path) -> Path:
+        alike = (h for h in headers if h.name == path.name and filecmp.cmp(h, path, shallow=False))
+        return path if path in headers else next(alike, path)
+
+    kept = (path for path in installed if layout.role(site, path) == Role.OWN)
+    return list(dict.fromkeys(map(original, kept)))
+
+
+def search_path(site: Site, own: list[Unit], installed: list[Path]) -> tuple[list[str], list[str]]:
+    """The folders for -I, and the flags for the folders that must be searched in other ways."""
+    flags = list(dict.fromkeys(flag for unit in own for flag in unit.flags))
+    given = [Path(flag[2:]) for flag in flags if flag.startswith("-I")]
+    guessed = [path.parent for path in installed] + [unit.path.parent for unit in own]
+    guessed += [site.root, site.copy] if own else [*layout.guess_include_folders(site), site.copy]
+    quoted = [path for path in guessed if path not in given and layout.hides_standard_header(path)]
+
+    folders = [path for path in dict.fromkeys(given + guessed) if path not in quoted]
+    # The repository's own header goes before a copy, so that reports name a file that people edit.
+    folders.sort(key=lambda folder: folder.is_relative_to(site.generated))
+    others = [flag for flag in flags if flag.startswith(("-isystem", "-iquote", "-idirafter"))]
+    others += [f"-iquote{folder}" for folder in quoted]
+    return [str(folder) for folder in folders if folder.is_dir()], list(dict.fromkeys(others))
+
+
+def shared_flags(site: Site, own: list[Unit], language: str) -> list[str]:
+    lists = [unit.flags for unit in own if unit.language == language and not unit.is_assembly]
+    if not lists:
+        return list(site.recipe.library.flags)
+    common = set(lists[0]).intersection(*lists)
+    return [flag for flag in lists[0] if flag in common and SHARED_FLAG.fullmatch(flag)]
+
+
+def needed_libraries(site: Site, asked: list[str]) -> list[str]:
+    """Of the libraries that the project links, those that are installed, if they are enough.
+
+    The others are usually the library itself, or serve only its tools. If a symbol is missing
+    without them they stay, so that the linker names what to install.
+    """
+    flags = [flag for flag in sorted(set(asked)) if flag not in USUAL_LIBRARIES]
+    installed = [flag for flag in flags if _is_installed(site, flag[2:])]
+    if installed == flags:
+        return flags
+    command = [*site.toolchain.linker(), *site.toolchain.flags["c++"], "-o", os.devnull]
+    command += ["-Wl,--defsym=main=0,--allow-multiple-definition,--whole-archive"]
+    command += [str(site.archive), "-Wl,--no-whole-archive", *installed, *USUAL_LIBRARIES]
+    return installed if site.run(command).ok else flags
+
+
+def _is_installed(site: Site, name: str) -> bool:
+    ask = site.toolchain.compilers["c"]
+    files = (f"lib{name}.so", f"lib{name}.a")
+    return any(site.run([*ask, f"-print-file-name={f}"]).output.startswith("/") for f in files)

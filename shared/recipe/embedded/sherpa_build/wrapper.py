@@ -1,0 +1,152 @@
+"""Stands in for the compiler: wrapper.py SETTINGS LANGUAGE ARGUMENT...
+
+It drops the flags that would defeat fuzzing, puts the instrumentation last so that it wins, and
+leaves a record of each command with a copy of its object, which the build may later overwrite or
+remove. It runs once for every source file, so it imports nothing else of this package.
+"""
+
+from __future__ import annotations
+
+import fnmatch
+import json
+import os
+import re
+import subprocess
+import sys
+
+LANGUAGES = {".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++", ".C": "c++"}
+ASSEMBLY = (".s", ".S")
+
+ALWAYS_DROPPED = re.compile(
+    r"-Werror(=.*|-.*)?|-pedantic-errors|-f(no-)?sanitize.*|-flto.*|-D_FORTIFY_SOURCE.*|-DNDEBUG"
+    r"|--coverage|-fprofile-.*|-ftest-coverage|-static|-s"
+    # A shared library leaves the sanitizers' symbols to the program that loads it.
+    r"|-Wl,(--no-undefined|-z,defs)"
+)
+# What only GCC knows is too much to list, but clang names it.
+REFUSED = re.compile(r"error: (?:unknown argument:?|unsupported option) '([^']+)'")
+# These shape the messages and the output files of a command, and nothing of its meaning.
+INCIDENTAL = re.compile(r"-W(?!p,-[DU]).*|-w|-pedantic|-O.*|-g.*|-M.*|-c|-shared|-pipe|-[lLox].*")
+PATH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
+# fmt: off
+VALUE_OPTIONS = {
+    *PATH_OPTIONS, "-D", "-U", "-L", "-l", "-o", "-x", "-MF", "-MT", "-MQ", "-include", "-imacros",
+}
+# fmt: on
+PAIRED_OPTIONS = {"-Xlinker", "-Xclang", "-Xassembler", "-mllvm", "--param", "-target", "-z"}
+QUERIES = {"-E", "-M", "-MM", "-S", "-fsyntax-only", "--version", "-", "/dev/null", "-o/dev/null"}
+
+
+def group(arguments: list[str]) -> list[list[str]]:
+    """One list for each option or input. An option and its value become one word if they can."""
+    groups, rest = [], iter(arguments)
+    for argument in rest:
+        if argument in VALUE_OPTIONS:
+            groups.append([argument + next(rest, "")])
+        else:
+            groups.append([argument, next(rest, "")] if argument in PAIRED_OPTIONS else [argument])
+    return groups
+
+
+def is_source(word: str) -> bool:
+    return not word.startswith("-") and word.endswith((*LANGUAGES, *ASSEMBLY))
+
+
+def is_probe(words: list[str]) -> bool:
+    """Whether the build is only asking what the compiler can do. It must get an honest answer."""
+    inputs = [os.path.basename(word) for word in words if not word.startswith("-")]
+    return not inputs or not QUERIES.isdisjoint(words) or inputs[0].startswith("conftest")
+
+
+def lasting_flags(groups: list[list[str]]) -> list[str]:
+    """The flags that it takes to compile the same source again, from any folder."""
+    flags = []
+    for word, *value in groups:
+        if not word.startswith("-") or INCIDENTAL.fullmatch(word):
+            continue
+        for option in PATH_OPTIONS:
+            if word.startswith(option):
+                word = option + os.path.abspath(word[len(option) :])
+        for option in ("-include", "-imacros"):
+            if word.startswith(option) and os.path.isfile(word[len(option) :]):
+                word = option + os.path.abspath(word[len(option) :])
+        flags += [word, *value]
+    return flags
+
+
+def last_value(words: list[str], option: str) -> str:
+    return next((word[len(option) :] for word in reversed(words) if word.startswith(option)), "")
+
+
+def run_compiler(compiler: list[str], groups: list[list[str]], last: list[str]) -> str | None:
+    """Runs it until it accepts its flags, and takes those it refuses out of `groups`.
+
+    Returns None if it succeeds, and its messages if it fails.
+    """
+    while True:
+        command = [*compiler, *(word for words in groups for word in words), *last]
+        done = subprocess.run(command, stderr=subprocess.PIPE, errors="replace")
+        refused = REFUSED.findall(done.stderr)
+        accepted = [words for words in groups if words[0] not in refused]
+        if len(accepted) == len(groups):
+            sys.stderr.write(done.stderr)
+            return None if done.returncode == 0 else done.stderr
+        groups[:] = accepted
+
+
+def record(folder: str, driver: str, groups: list[list[str]], failure: str | None) -> None:
+    stem = os.path.join(folder, os.urandom(8).hex())
+    words = [word for word, *_ in groups]
+    sources = [word for word in words if is_source(word)]
+    units = []
+    for source in sources:
+        is_cxx = "c++" in (driver, LANGUAGES.get(os.path.splitext(source)[1]))
+        forced = last_value(words, "-x")
+        units.append(
+            {
+                "file": os.path.abspath(source),
+                "language": forced if forced in ("c", "c++") else "c++" if is_cxx else "c",
+                "directory": os.getcwd(),
+                "flags": lasting_flags(groups),
+            }
+        )
+
+    # Any other command leaves no object, or several. Its sources are compiled again if needed.
+    if "-c" in words and len(sources) == 1:
+        made = last_value(words, "-o") or os.path.splitext(os.path.basename(sources[0]))[0] + ".o"
+        if failure is not None:
+            units[0]["failure"] = failure or "the compiler was killed"
+        elif os.path.isfile(made):
+            with open(made, "rb") as original, open(f"{stem}.o", "wb") as copy:
+                copy.write(original.read())
+            units[0]["object"] = f"{stem}.o"
+
+    libraries = [word for word in words if word.startswith("-l")]
+    with open(f"{stem}.draft", "w") as file:
+        json.dump({"units": units, "libraries": libraries}, file)
+    os.rename(f"{stem}.draft", f"{stem}.json")
+
+
+def main(settings_path: str, driver: str, *arguments: str) -> int:
+    with open(settings_path) as file:
+        settings = json.load(file)
+    # A compiler such as ccache looks for the real one on PATH, and must not find this script.
+    os.environ["PATH"] = settings["path"]
+    compiler = settings["compilers"][driver]
+    groups = [
+        words
+        for words in group(list(arguments))
+        if not any(fnmatch.fnmatchcase(words[0], glob) for glob in settings["drop_flags"])
+    ]
+    if os.environ.get("SHERPA_CONFIGURING") or is_probe([word for word, *_ in groups]):
+        os.execv(compiler[0], [*compiler, *(word for words in groups for word in words)])
+
+    groups = [words for words in groups if not ALWAYS_DROPPED.fullmatch(words[0])]
+    groups += group(settings["flags"])
+    failure = run_compiler(compiler, groups, settings["instrumentation"][driver])
+    record(settings["records"], driver, groups, failure)
+    return 0 if failure is None else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
