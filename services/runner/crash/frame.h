@@ -1,0 +1,34 @@
+/* One line of a sanitizer's stack trace, and whose code it names. */
+#pragma once
+
+#include "base/fault.h"
+
+typedef enum {
+    OWNER_SYSTEM, /* libc, the C++ library, the sanitizer, libFuzzer, or code with no symbols */
+    OWNER_HARNESS,
+    OWNER_LIBRARY,
+} Owner;
+
+typedef struct {
+    Owner owner;
+    char *function; /* without parameters and template arguments; "" if unknown */
+    /* Relative to the checkout, so a generated harness is in "../fuzz/". "" if unknown. */
+    char *file;
+    int line; /* 0 if unknown */
+} Frame;
+
+/*
+ * Reads "#1 0x55d0 in parse /work/src/a.c:12:5", or returns NULL for any other line. `harness` is
+ * the harness's source, relative to fuzz/: a repository's own lies among the library's files.
+ */
+Frame *frame_parse(const char *line, const char *harness);
+
+void frame_free(Frame *frame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
+
+/* A stack is a GPtrArray of frames, innermost first. These give NULL if there is no such frame. */
+const Frame *stack_innermost(const GPtrArray *stack, Owner owner);
+const Frame *stack_outermost(const GPtrArray *stack, Owner owner);
+
+/* Whose code is innermost, not counting the system's. OWNER_SYSTEM if there is no other. */
+Owner stack_actor(const GPtrArray *stack);

@@ -1,0 +1,178 @@
+#include "runner/crash/report.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define MAX_TEXT_CHARACTERS 65536
+#define MAX_LINE_CHARACTERS 300
+/* How far above a report the C and C++ libraries say why they abort. */
+#define PREAMBLE_LINES 6
+
+#define FIRST_LINE "==\\d+== ?ERROR: (?:\\w+Sanitizer|libFuzzer): |: runtime error: "
+#define ASSERTION "(?|Assertion [`'](.*)' failed|called after throwing an instance of '(.*)')"
+#define SANITIZER_TROUBLE                                                                       \
+    "^==\\d+==(?:ERROR: )?((?:Shadow memory range interleaves|ReserveShadowMemoryRange failed|" \
+    "LeakSanitizer has encountered a fatal error|ASan runtime does not come first).*)"
+
+/* Kinds that the summary line does not give. The first pattern that fits the report applies. */
+static const struct {
+    const char *pattern;
+    const char *kind;
+} telltales[] = {
+    {"ERROR: LeakSanitizer: detected memory leaks", KIND_LEAK},
+    {"ERROR: libFuzzer: timeout", KIND_TIMEOUT},
+    {"ERROR: libFuzzer: out-of-memory \\(malloc", "excessive-allocation"},
+    {"ERROR: libFuzzer: out-of-memory", KIND_OUT_OF_MEMORY},
+    {"ERROR: libFuzzer: fuzz target exited", "unexpected-exit"},
+    {"Hint: address points to the zero page", KIND_NULL},
+    {"Assertion [`'].*' failed| in __assert_fail ", KIND_ASSERTION},
+    {"terminate called after throwing", "uncaught-exception"},
+    {"ERROR: libFuzzer: deadly signal", "deadly-signal"},
+};
+
+/* Output is not always UTF-8, hence G_REGEX_RAW. */
+static GRegex *compile(const char *pattern)
+{
+    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+}
+
+static bool contains(const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = compile(pattern);
+    return g_regex_match(regex, text, 0, NULL);
+}
+
+/* The pattern's first group, made printable, or NULL. */
+static char *capture(const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = compile(pattern);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, text, 0, &match))
+        return NULL;
+    g_autofree char *group = g_match_info_fetch(match, 1);
+    return text_printable(group, -1, MAX_LINE_CHARACTERS);
+}
+
+/* libFuzzer echoes a short input as text, and the input may spell anything. */
+static bool is_echoed_input(char *const *line)
+{
+    return line[1] && g_str_has_prefix(line[1], "artifact_prefix=");
+}
+
+static char **find_first_line(char **lines)
+{
+    g_autoptr(GRegex) first_line = compile(FIRST_LINE);
+    for (guint i = g_strv_length(lines); i > 0; i--) {
+        char **line = &lines[i - 1];
+        if (g_regex_match(first_line, *line, 0, NULL) && !is_echoed_input(line))
+            return line;
+    }
+    return NULL;
+}
+
+/* Where the report's text starts: for an abort, at the message that explains it. */
+static char **find_preamble(char **lines, char **first)
+{
+    if (!contains(*first, "Sanitizer: ABRT|libFuzzer: deadly signal"))
+        return first;
+    for (char **line = first; line > lines && first - line < PREAMBLE_LINES;) {
+        if (contains(*--line, ASSERTION))
+            return line;
+    }
+    return first;
+}
+
+static char *join_to_summary(char **lines)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        if (is_echoed_input(line))
+            continue;
+        g_string_append_printf(text, "%s\n", *line);
+        if (g_str_has_prefix(*line, "SUMMARY: "))
+            break;
+    }
+    return g_string_free(g_steal_pointer(&text), false);
+}
+
+static char *read_kind(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(telltales); i++) {
+        if (contains(text, telltales[i].pattern))
+            return g_strdup(telltales[i].kind);
+    }
+    g_autofree char *name = capture(text, "^SUMMARY: \\w+: ([A-Za-z][\\w-]{0,60})");
+    if (!name)
+        name = capture(text, "ERROR: \\w+: (?:attempting )?([A-Za-z][\\w-]{0,60})");
+    return g_strdup(name ? kind_from_tool(name) : "undefined-behavior");
+}
+
+/* The frames that follow the first line with `heading` in it. */
+static GPtrArray *read_stack(char **lines, const char *heading, const char *harness)
+{
+    GPtrArray *stack = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
+    char **line = lines;
+    while (*line && !strstr(*line, heading))
+        line++;
+    for (; *line; line++) {
+        Frame *frame = frame_parse(*line, harness);
+        if (frame)
+            g_ptr_array_add(stack, frame);
+        else if (stack->len > 0 || strstr(*line, "<empty stack>"))
+            break;
+    }
+    return stack;
+}
+
+Report *report_parse(const char *output, const char *harness)
+{
+    g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
+    char **first = find_first_line(lines);
+    if (!first)
+        return NULL;
+    g_autofree char *text = join_to_summary(find_preamble(lines, first));
+
+    Report *report = g_new0(Report, 1);
+    report->kind = read_kind(text);
+    report->info = kind_info(report->kind, contains(text, "^WRITE of size"));
+    char *assertion = capture(text, ASSERTION);
+    report->assertion = assertion ? assertion : g_strdup("");
+    report->text = text_printable(text, -1, MAX_TEXT_CHARACTERS);
+    /* An indirect leak is only the consequence of a direct one, unless the two form a cycle. */
+    report->stack = read_stack(first, strstr(text, "\nDirect leak") ? "Direct leak" : "", harness);
+    report->freed = read_stack(first, "freed by thread", harness);
+    report->allocated = read_stack(first, "allocated by thread", harness);
+    return report;
+}
+
+void report_free(Report *report)
+{
+    if (!report)
+        return;
+    g_free(report->kind);
+    g_free(report->assertion);
+    g_free(report->text);
+    g_ptr_array_unref(report->stack);
+    g_ptr_array_unref(report->freed);
+    g_ptr_array_unref(report->allocated);
+    g_free(report);
+}
+
+bool report_lacks_symbols(const Report *report)
+{
+    for (guint i = 0; i < report->stack->len; i++) {
+        const Frame *frame = report->stack->pdata[i];
+        if (*frame->function)
+            return false;
+    }
+    /* A smashed stack has a frame or two without a name, whatever the symbolizer. */
+    return report->stack->len > 2;
+}
+
+bool report_check_sanitizer(const char *output, GError **error)
+{
+    g_autofree char *trouble = capture(output, SANITIZER_TROUBLE);
+    return !trouble ||
+           fail(error, FAULT_SANDBOX, "the sanitizer cannot work in the sandbox: %s", trouble);
+}

@@ -1,0 +1,32 @@
+/* The report that ASan, UBSan, LSan or libFuzzer prints before it ends a process. */
+#pragma once
+
+#include "runner/crash/frame.h"
+#include "runner/crash/kind.h"
+
+typedef struct {
+    char *kind; /* such as "heap-buffer-overflow" */
+    const KindInfo *info;
+    char *assertion; /* the expression that failed, or the type that was thrown; else "" */
+    char *text;      /* printable, from the first line to the summary */
+    /* No stack is NULL. That of a leak, or of exhausted memory, is where it was allocated. */
+    GPtrArray *stack;
+    GPtrArray *freed; /* where the memory that was accessed had been freed */
+    GPtrArray *allocated;
+} Report;
+
+/*
+ * The last report in a fuzzer's output, or NULL. A real report ends the process, so an earlier one
+ * is text that the library printed, and so is any in the output of a process that exited with 0.
+ * `harness` is as for frame_parse.
+ */
+Report *report_parse(const char *output, const char *harness);
+
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+/* Whether the stack is only addresses, as it is where there is no symbolizer. */
+bool report_lacks_symbols(const Report *report);
+
+/* Fails with FAULT_SANDBOX if a sanitizer says in the output that it cannot work here. */
+MUST_CHECK bool report_check_sanitizer(const char *output, GError **error);

@@ -1,0 +1,150 @@
+/*
+ * Supervises one fuzzer process.
+ *
+ * The fuzzer is never signalled, polled or slowed: all that is known of it comes from the lines
+ * that it prints anyway.
+ */
+#include "runner/run/turn.h"
+
+#include "base/clock.h"
+#include "runner/sanitizers.h"
+
+#include <math.h>
+
+#define PROGRESS_INTERVAL_SEC 0.5
+#define SYNC_INTERVAL_SEC 2
+
+extern const char embedded_launch_sh[];
+
+typedef struct {
+    Turn *turn;
+    double progress_due;
+    double sync_due;
+    GError *error;
+} Watch;
+
+double turn_now(const Turn *turn)
+{
+    return clock_monotonic() - turn->began;
+}
+
+static void add_number_flag(GStrvBuilder *words, const char *name, int value)
+{
+    g_autofree char *flag = g_strdup_printf("-%s=%d", name, value);
+    g_strv_builder_add(words, flag);
+}
+
+static GStrv command_line(const Turn *turn, int seconds)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", turn->fuzzer->program,
+                            "-artifact_prefix=" SCRATCH_ARTIFACTS_MOUNT "/", "-print_final_stats=1",
+                            NULL);
+    /* At this level it prints a line a second, where a plateau would be silent for hours. */
+    add_number_flag(words, "verbosity", 2);
+    /* Discards the library's stdout. Its stderr is needed, for the text of a failed assertion. */
+    add_number_flag(words, "close_fd_mask", 1);
+    add_number_flag(words, "max_total_time", seconds);
+    add_number_flag(words, "max_len", turn->step->spec.max_len);
+    add_number_flag(words, "timeout", INPUT_TIMEOUT_SEC);
+    add_number_flag(words, "rss_limit_mb", sanitizers_memory_limit_mb(turn->step->config));
+    add_number_flag(words, "detect_leaks", policy_detect_leaks(&turn->setbacks));
+    if (turn->fuzzer->dictionary) {
+        g_autofree char *flag = g_strconcat("-dict=", turn->fuzzer->dictionary, NULL);
+        g_strv_builder_add(words, flag);
+    }
+    g_strv_builder_add_many(words, SCRATCH_FOUND_MOUNT, SCRATCH_SEEDS_MOUNT, NULL);
+    return g_strv_builder_end(words);
+}
+
+static void on_line(const char *line, void *context)
+{
+    Turn *turn = ((Watch *)context)->turn;
+    Launch *launch = &turn->launch;
+    FuzzerStatus before = launch->status;
+    status_read_line(&launch->status, line);
+
+    launch->heard_at = turn_now(turn);
+    if (launch->status.executions != before.executions)
+        launch->counted_at = launch->heard_at;
+    if (launch->status.edges > MAX(before.edges, turn->best.edges))
+        launch->grew_at = launch->heard_at;
+    if (launch->status.executing && turn->first_execution_at == 0)
+        turn->first_execution_at = clock_unix();
+}
+
+static void report_progress(const Turn *turn)
+{
+    /* On a plateau libFuzzer counts only at powers of two. Between them its pace is assumed. */
+    const Launch *launch = &turn->launch;
+    double counted_sec = launch->counted_at - launch->started_at;
+    double pace = counted_sec > 0 ? (double)launch->status.executions / counted_sec : 0;
+    double executions = (double)turn->executions + pace * (launch->heard_at - launch->started_at);
+
+    g_autoptr(Json) progress = json_object();
+    json_set_text(progress, "fuzzer", turn->fuzzer->name);
+    json_set_number(progress, "executions", round(executions));
+    json_set_number(progress, "execs_per_sec", round(pace));
+    json_set_number(progress, "edges", MAX(launch->status.edges, turn->best.edges));
+    json_set_number(progress, "edges_total", launch->status.edges_total);
+    step_progress(turn->step, progress);
+}
+
+static bool on_tick(void *context)
+{
+    Watch *watch = context;
+    Turn *turn = watch->turn;
+    double now = turn_now(turn);
+    turn->launch.cutoff = policy_cutoff(&turn->limits, &turn->launch, now);
+    if (turn->launch.cutoff != CUTOFF_NONE)
+        return false;
+    if (now >= watch->progress_due && turn->launch.status.executions > 0) {
+        watch->progress_due = now + PROGRESS_INTERVAL_SEC;
+        report_progress(turn);
+    }
+    if (now >= watch->sync_due) {
+        watch->sync_due = now + SYNC_INTERVAL_SEC;
+        return scratch_sync(turn->scratch, &watch->error);
+    }
+    return true;
+}
+
+static void add_to_totals(Turn *turn)
+{
+    const Launch *launch = &turn->launch;
+    const FuzzerStatus *status = &launch->status;
+    turn->launches++;
+    turn->executions += status->executions;
+    /* A launch that was killed printed no times. Its one busy thread makes wall time the bound. */
+    double wall_sec = launch->ended_at - launch->started_at;
+    turn->cpu_sec += status->cpu_sec > 0 ? fmin(status->cpu_sec, wall_sec) : wall_sec;
+    if (status->seeded && turn->seed_edges == 0)
+        turn->seed_edges = status->seed_edges;
+    if (status->edges >= turn->best.edges)
+        turn->best = *status;
+}
+
+bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
+{
+    double now = turn_now(turn);
+    turn->launch = (Launch){.started_at = now, .heard_at = now, .grew_at = turn->launch.grew_at};
+
+    Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC};
+    g_auto(GStrv) argv = command_line(turn, seconds);
+    SandboxCommand command = {
+        .argv = (const char *const *)argv,
+        .environment = sanitizers_environment(policy_detect_leaks(&turn->setbacks)),
+        .on_line = on_line,
+        .on_tick = on_tick,
+        .context = &watch,
+    };
+    g_autoptr(GError) cause = NULL;
+    bool ran = sandbox_run(sandbox, &command, &turn->result, &cause);
+    turn->launch.ended_at = turn_now(turn);
+    turn->launch.rc = turn->result.status;
+    add_to_totals(turn);
+
+    if (watch.error || !scratch_sync(turn->scratch, &watch.error))
+        return fail_with(error, &watch.error);
+    return ran || fail_with(error, &cause);
+}

@@ -1,0 +1,101 @@
+#include "runner/run/policy.h"
+
+#include "runner/sanitizers.h"
+
+#include <math.h>
+
+#define MIN_PLATEAU_SEC 60
+#define FINALIZE_TIMEOUT_SEC 10
+/* A working fuzzer prints a line every second, or at every alarm while one input takes long. */
+#define STUCK_SEC (ALARM_PERIOD_SEC(INPUT_TIMEOUT_SEC) + 1)
+/* libFuzzer counts whole seconds and stops only once it is past its limit, of at least 1. */
+#define SHORTEST_LAUNCH_SEC 2
+/* Opening the sandbox must not cost a turn its last whole second. */
+#define START_UP_SEC 0.25
+
+#define AT_ONCE_SEC 1
+#define MAX_STALLS 10
+#define MAX_LEAKS 5
+
+static double limit_or_infinity(double limit)
+{
+    return limit > 0 ? limit : INFINITY;
+}
+
+int policy_launch_seconds(const TurnLimits *limits, double now, double cpu_spent, bool first)
+{
+    /* A fuzzer has one busy thread, so it cannot use more CPU time than wall time. */
+    double left = fmin(limit_or_infinity(limits->seconds) - now,
+                       limit_or_infinity(limits->cpu_seconds) - cpu_spent);
+    if (!first &&
+        (left < SHORTEST_LAUNCH_SEC / 2.0 || now >= limit_or_infinity(limits->hard_timeout)))
+        return -1;
+    return isinf(left) ? 0 : (int)fmax(floor(left + START_UP_SEC), SHORTEST_LAUNCH_SEC) - 1;
+}
+
+static bool is_on_plateau(const TurnLimits *limits, const Launch *launch, double now)
+{
+    bool open_ended = limits->seconds <= 0 && limits->cpu_seconds <= 0;
+    return open_ended && now - launch->grew_at > fmax(MIN_PLATEAU_SEC, launch->grew_at);
+}
+
+Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now)
+{
+    double silence = now - launch->heard_at;
+    bool overdue = now >= limit_or_infinity(limits->hard_timeout);
+    if (launch->status.done && silence >= (overdue ? STUCK_SEC : FINALIZE_TIMEOUT_SEC))
+        return CUTOFF_FINALIZE;
+    if (silence >= limit_or_infinity(limits->idle_timeout))
+        return CUTOFF_IDLE;
+    if (overdue)
+        return silence >= STUCK_SEC ? CUTOFF_STUCK : CUTOFF_TIME;
+    if (silence < STUCK_SEC && is_on_plateau(limits, launch, now))
+        return CUTOFF_PLATEAU;
+    return CUTOFF_NONE;
+}
+
+const Failure *policy_failure(const Launch *launch)
+{
+    static const Failure killed[] = {
+        [CUTOFF_STUCK] = {"run_timeout", "stopped responding and was killed at its hard timeout",
+                          "Look for code that waits for ever or blocks SIGALRM."},
+        [CUTOFF_IDLE] = {"run_idle_timeout", "showed no sign of life and was killed",
+                         "Look for code that waits for ever, or raise "
+                         "SHERPA_RUN_IDLE_TIMEOUT_SEC."},
+        [CUTOFF_FINALIZE] = {"run_finalize_timeout", "finished fuzzing but did not exit",
+                             "Look for an exit handler or a destructor that waits for ever."},
+    };
+    static const Failure exited = {"nonzero_exit_without_crash", "failed without a crash report",
+                                   "Run it from fuzz/out to see why, and correct its harness."};
+    static const Failure left_early = {"run_no_progress", "exited before its time was up",
+                                       "Make sure that its harness returns from every input."};
+    static const Failure blind = {"run_no_progress", "reached no instrumented code",
+                                  "See fuzz/build_full.log for how it was compiled."};
+
+    if (launch->cutoff != CUTOFF_NONE)
+        return killed[launch->cutoff].kind ? &killed[launch->cutoff] : NULL;
+    if (launch->rc != 0)
+        return &exited;
+    if (!launch->status.done)
+        return &left_early;
+    return launch->status.edges == 0 ? &blind : NULL;
+}
+
+bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
+{
+    bool gained = crash.was_seed || launch->status.edges > setbacks->best_edges ||
+                  launch->ended_at - launch->started_at > AT_ONCE_SEC;
+    setbacks->best_edges = MAX(setbacks->best_edges, launch->status.edges);
+    if (crash.leak && policy_detect_leaks(setbacks)) {
+        setbacks->leaks++;
+        return true;
+    }
+    setbacks->stalls = gained ? 0 : setbacks->stalls + 1;
+    /* libFuzzer starts with the empty input, so there is no way past a crash on that. */
+    return !crash.empty_input && setbacks->stalls < MAX_STALLS;
+}
+
+bool policy_detect_leaks(const Setbacks *setbacks)
+{
+    return setbacks->leaks < MAX_LEAKS;
+}

@@ -1,0 +1,72 @@
+/*
+ * When a fuzzer is stopped, and what its ending means. Nothing here does I/O.
+ *
+ * A turn is one step's worth of fuzzing. It consists of launches, each one process: a crash that
+ * is already known ends the launch and not the turn.
+ */
+#pragma once
+
+#include "runner/run/status.h"
+
+/* In seconds. 0 is no limit. */
+typedef struct {
+    double seconds; /* with neither this nor `cpu_seconds`, the turn ends on a plateau */
+    double cpu_seconds;
+    double hard_timeout;
+    double idle_timeout;
+} TurnLimits;
+
+/* Why a launch was killed. */
+typedef enum {
+    CUTOFF_NONE,
+    CUTOFF_PLATEAU,
+    CUTOFF_TIME,     /* it was still at work when the time ran out */
+    CUTOFF_STUCK,    /* it had fallen silent by the hard timeout */
+    CUTOFF_IDLE,     /* it was silent for the whole idle timeout */
+    CUTOFF_FINALIZE, /* it had finished fuzzing and did not exit */
+} Cutoff;
+
+/* Times are seconds since the turn began. */
+typedef struct {
+    FuzzerStatus status;
+    double started_at;
+    double heard_at;   /* its latest line of output */
+    double counted_at; /* its latest count of executions */
+    double grew_at;    /* its latest new edge */
+    double ended_at;
+    Cutoff cutoff;
+    int rc;
+} Launch;
+
+/* The value for -max_total_time, where 0 is no limit. -1 if no further launch fits in the turn. */
+int policy_launch_seconds(const TurnLimits *limits, double now, double cpu_spent, bool first);
+
+Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now);
+
+typedef struct {
+    const char *kind; /* a run_error_kind */
+    const char *cause;
+    const char *remedy;
+} Failure;
+
+/* How a launch that did not crash has failed, or NULL if it ended well. */
+const Failure *policy_failure(const Launch *launch);
+
+/* What a turn remembers of the known crashes that it has met. It starts zeroed. */
+typedef struct {
+    int leaks;
+    int stalls; /* launches in a row that crashed at once and gained nothing */
+    int best_edges;
+} Setbacks;
+
+typedef struct {
+    bool leak;
+    bool empty_input;
+    bool was_seed;
+} KnownCrash;
+
+/* Notes a known crash, and tells whether launching again is worthwhile. */
+bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash);
+
+/* A leak harms no later input, so a fuzzer that keeps meeting one goes on without the check. */
+bool policy_detect_leaks(const Setbacks *setbacks);

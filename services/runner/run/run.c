@@ -1,0 +1,177 @@
+/*
+ * The run node: one fuzzer for one turn.
+ *
+ * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
+ * counted, and the fuzzer is launched again.
+ */
+#include "runner/nodes.h"
+
+#include "base/clock.h"
+#include "runner/crash/identity.h"
+#include "runner/run/turn.h"
+#include "sandbox/for_step.h"
+
+/* Bounds the job's state. Seeds past this number are found and left out again in every turn. */
+#define MAX_CRASHING_SEEDS 500
+
+static void turn_clear(Turn *turn)
+{
+    sandbox_result_clear(&turn->result);
+    json_free(turn->crashes);
+    json_free(turn->crashing_seeds);
+    g_free(turn->artifact);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
+
+static Json *count_hit(Turn *turn, const char *signature)
+{
+    json_each (row, turn->crashes) {
+        if (g_str_equal(json_get_text(row, "signature"), signature)) {
+            json_add_number(row, "hits", 1);
+            return row;
+        }
+    }
+    Json *row = json_append(turn->crashes, json_object());
+    json_set_text(row, "signature", signature);
+    json_set_text(row, "artifact", "");
+    json_set_number(row, "hits", 1);
+    return row;
+}
+
+/* Saves the input and the fuzzer's output for triage, and the input for the user. */
+static bool keep_new_crash(Turn *turn, const char *signature, const char *name,
+                           const GString *input, GError **error)
+{
+    const Step *step = turn->step;
+    const GString *output = turn->result.output;
+    g_autofree char *log = g_strconcat(name, FUZZER_LOG_SUFFIX, NULL);
+    g_autofree char *published = g_build_filename("fuzz/out/artifacts", name, NULL);
+    if (!folder_write(step->own, name, input->str, input->len, 0644, error) ||
+        !folder_write(step->own, log, output->str, output->len, 0644, error) ||
+        !folder_write(step->public, published, input->str, input->len, 0644, error))
+        return false;
+
+    g_autofree char *artifact = g_build_filename(step->own_path, name, NULL);
+    json_set_text(count_hit(turn, signature), "artifact", artifact);
+    turn->artifact = g_build_filename(folder_path(step->job), published, NULL);
+    step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", turn->fuzzer->name, signature);
+    return true;
+}
+
+static bool get_past_known_crash(Turn *turn, const Report *report, const GString *input)
+{
+    g_autofree char *hash =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)input->str, input->len);
+    KnownCrash crash = {
+        .leak = g_str_equal(report->kind, KIND_LEAK),
+        .empty_input = input->len == 0,
+        .was_seed = scratch_leave_out(turn->scratch, hash),
+    };
+    if (crash.was_seed && !crash.leak && json_length(turn->crashing_seeds) < MAX_CRASHING_SEEDS)
+        json_append(turn->crashing_seeds, json_string(hash));
+    return policy_relaunch(&turn->setbacks, &turn->launch, crash);
+}
+
+static const char *evidence_of(const Report *report, bool has_input)
+{
+    if (!has_input)
+        return "sanitizer_log";
+    return g_str_equal(report->kind, KIND_TIMEOUT) ? "timeout_artifact" : "artifact";
+}
+
+static bool handle_crash(Turn *turn, const Report *report, bool *again, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autoptr(GString) input = scratch_take_artifact(turn->scratch, &name);
+    /* Leaks that go unchecked add up, and the input that meets the limit is not to blame. */
+    if (!policy_detect_leaks(&turn->setbacks) && g_str_equal(report->kind, KIND_OUT_OF_MEMORY)) {
+        *again = true;
+        return true;
+    }
+    turn->evidence = evidence_of(report, input != NULL);
+    /* A crash before the first input, or after the last, leaves none. Any input replays it. */
+    if (!input) {
+        name = g_strdup("crash-without-input");
+        input = g_string_new(NULL);
+    }
+
+    g_autofree char *signature = identity_signature(report);
+    if (!json_get(json_get(turn->step->state, "crashes"), signature))
+        return keep_new_crash(turn, signature, name, input, error);
+    count_hit(turn, signature);
+    *again = get_past_known_crash(turn, report, input);
+    return true;
+}
+
+/* Decides what the last launch came to, and whether the turn goes on. */
+static bool judge_launch(Turn *turn, bool *again, GError **error)
+{
+    const Launch *launch = &turn->launch;
+    const char *output = turn->result.output->str;
+    bool died = launch->cutoff == CUTOFF_NONE && launch->rc != 0;
+    if (died && !report_check_sanitizer(output, error))
+        return false;
+
+    g_autoptr(Report) report = died ? report_parse(output, turn->fuzzer->harness) : NULL;
+    if (report)
+        return handle_crash(turn, report, again, error);
+    turn->failure = policy_failure(launch);
+    return true;
+}
+
+static bool fuzz(Turn *turn, GError **error)
+{
+    SandboxSpec spec = sandbox_spec_for(turn->step);
+    spec.mounts[0] = (SandboxMount){turn->fuzzer->out, FUZZER_OUT_MOUNT};
+    scratch_mounts(turn->scratch, &spec.mounts[1]);
+    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    if (!sandbox)
+        return false;
+
+    for (bool again = true; again;) {
+        int seconds = policy_launch_seconds(&turn->limits, turn_now(turn), turn->cpu_sec,
+                                            turn->launches == 0);
+        if (seconds < 0)
+            break;
+        again = false;
+        if (!turn_launch(turn, sandbox, seconds, error) || !judge_launch(turn, &again, error))
+            return false;
+    }
+    return true;
+}
+
+/* The budget's end is how fuzzing normally stops, unless it never began. */
+static bool is_ordinary_end(const Turn *turn, const GError *error)
+{
+    const Json *timing = json_get(turn->step->state, "timing");
+    return fault_is(error, FAULT_OUT_OF_TIME) &&
+           (turn->first_execution_at > 0 || json_get(timing, "first_execution_sec"));
+}
+
+bool run_node(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(Fuzzer) fuzzer = fuzzer_open(step, error);
+    if (!fuzzer)
+        return false;
+    g_auto(Turn) turn = {
+        .step = step,
+        .fuzzer = fuzzer,
+        .limits = {.seconds = json_get_number(step->input, "seconds"),
+                   .cpu_seconds = json_get_number(step->input, "cpu_seconds"),
+                   .hard_timeout = json_get_number(step->input, "hard_timeout_sec"),
+                   .idle_timeout = step->config->run_idle_timeout_sec},
+        .began = clock_monotonic(),
+        .crashes = json_array(),
+        .evidence = "none",
+    };
+    const Json *crashing_seeds = json_get(turn_previous_detail(&turn), "crashing_seeds");
+    turn.crashing_seeds = crashing_seeds ? json_copy(crashing_seeds) : json_array();
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Scratch) scratch = scratch_open(step, fuzzer->name, crashing_seeds, &cause);
+    turn.scratch = scratch;
+    if (scratch && !fuzz(&turn, &cause) && is_ordinary_end(&turn, cause))
+        g_clear_error(&cause);
+    turn_report(&turn, cause, outcome);
+    return !cause || fail_with(error, &cause);
+}

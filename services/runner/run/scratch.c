@@ -1,0 +1,173 @@
+#include "runner/run/scratch.h"
+
+#include "runner/fuzzer.h"
+#include "workspace/corpus.h"
+#include "workspace/tree.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CORPUS_MOUNT "/work/corpus"
+#define SHA1_DIGITS 40
+
+struct Scratch {
+    Folder *parent;
+    const char *name; /* of the folder within `parent` that holds the next three */
+    Folder *seeds;
+    Folder *found;
+    Folder *artifacts;
+    Folder *corpus;
+    GHashTable *synced; /* names in `found` */
+};
+
+static bool is_hash(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == SHA1_DIGITS && !name[SHA1_DIGITS];
+}
+
+static char *hash_of(const GString *input)
+{
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)input->str, input->len);
+}
+
+/*
+ * libFuzzer names a crashing seed by the hash of the bytes that it ran, so a seed must have that
+ * name to be found again. One that the user named, or that -max_len would cut, is copied.
+ */
+static bool copy_seed(const Scratch *scratch, const char *name, size_t max_len, GError **error)
+{
+    g_autoptr(GString) input = folder_read(scratch->corpus, name, CORPUS_MAX_INPUT_BYTES, NULL);
+    if (!input)
+        return true;
+    g_string_truncate(input, max_len);
+    return corpus_add(scratch->seeds, input->str, input->len, error);
+}
+
+static bool link_seed(const Scratch *scratch, const char *name, GError **error)
+{
+    g_autofree char *target = g_strconcat(CORPUS_MOUNT "/", name, NULL);
+    if (symlinkat(target, folder_fd(scratch->seeds), name) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot write to %s", folder_path(scratch->seeds));
+    return true;
+}
+
+static bool is_longer(const Folder *folder, const char *name, int max_len)
+{
+    struct stat status;
+    return max_len > 0 && folder_stat(folder, name, &status) && status.st_size > max_len;
+}
+
+static bool lay_out_seeds(const Scratch *scratch, int max_len, GError **error)
+{
+    g_auto(GStrv) names = folder_list(scratch->corpus, ".", error);
+    for (char **name = names; names && *name; name++) {
+        if (**name == '.')
+            continue;
+        bool laid_out =
+            is_hash(*name) && !is_longer(scratch->corpus, *name, max_len)
+                ? link_seed(scratch, *name, error)
+                : copy_seed(scratch, *name, max_len ? (size_t)max_len : SIZE_MAX, error);
+        if (!laid_out)
+            return false;
+    }
+    return names != NULL;
+}
+
+static bool make_folders(Scratch *scratch, const Step *step, GError **error)
+{
+    const char *local = step->config->scratch_dir;
+    scratch->parent = *local ? folder_create(local, error) : folder_make(step->own, "tmp", error);
+    g_autoptr(Folder) root =
+        scratch->parent ? folder_make(scratch->parent, scratch->name, error) : NULL;
+    scratch->seeds = root ? folder_make(root, "seeds", error) : NULL;
+    scratch->found = scratch->seeds ? folder_make(root, "found", error) : NULL;
+    scratch->artifacts = scratch->found ? folder_make(root, "artifacts", error) : NULL;
+    return scratch->artifacts != NULL;
+}
+
+Scratch *scratch_open(const Step *step, const char *fuzzer, const Json *left_out, GError **error)
+{
+    g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
+    scratch->name = step->name;
+    scratch->synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    scratch->corpus = corpus_open(step->job, fuzzer, error);
+    if (!scratch->corpus || !make_folders(scratch, step, error) ||
+        !lay_out_seeds(scratch, step->spec.max_len, error))
+        return NULL;
+    json_each (hash, left_out)
+        scratch_leave_out(scratch, json_text(hash));
+    return g_steal_pointer(&scratch);
+}
+
+void scratch_close(Scratch *scratch)
+{
+    if (!scratch)
+        return;
+    g_autoptr(GError) error = NULL;
+    if (scratch->parent && !tree_remove(scratch->parent, scratch->name, &error))
+        g_message("%s", error->message);
+    folder_close(scratch->parent);
+    folder_close(scratch->seeds);
+    folder_close(scratch->found);
+    folder_close(scratch->artifacts);
+    folder_close(scratch->corpus);
+    g_hash_table_unref(scratch->synced);
+    g_free(scratch);
+}
+
+void scratch_mounts(const Scratch *scratch, SandboxMount mounts[static SCRATCH_MOUNTS])
+{
+    mounts[0] = (SandboxMount){scratch->corpus, CORPUS_MOUNT};
+    mounts[1] = (SandboxMount){scratch->seeds, SCRATCH_SEEDS_MOUNT};
+    mounts[2] = (SandboxMount){scratch->found, SCRATCH_FOUND_MOUNT, .writable = true};
+    mounts[3] = (SandboxMount){scratch->artifacts, SCRATCH_ARTIFACTS_MOUNT, .writable = true};
+}
+
+const Folder *scratch_corpus(const Scratch *scratch)
+{
+    return scratch->corpus;
+}
+
+bool scratch_sync(Scratch *scratch, GError **error)
+{
+    g_auto(GStrv) names = folder_list(scratch->found, ".", error);
+    for (char **name = names; names && *name; name++) {
+        if (!is_hash(*name) || g_hash_table_contains(scratch->synced, *name))
+            continue;
+        /* The fuzzer may have replaced the file with a shorter one, or still be writing it. */
+        g_autoptr(GString) input = folder_read(scratch->found, *name, CORPUS_MAX_INPUT_BYTES, NULL);
+        g_autofree char *hash = input ? hash_of(input) : NULL;
+        if (!hash || !g_str_equal(hash, *name))
+            continue;
+        if (!corpus_add(scratch->corpus, input->str, input->len, error))
+            return false;
+        g_hash_table_add(scratch->synced, g_steal_pointer(&hash));
+    }
+    return names != NULL;
+}
+
+bool scratch_leave_out(const Scratch *scratch, const char *hash)
+{
+    if (!is_hash(hash))
+        return false;
+    bool was_seed = unlinkat(folder_fd(scratch->seeds), hash, 0) == 0;
+    bool was_found = unlinkat(folder_fd(scratch->found), hash, 0) == 0;
+    return was_seed || was_found;
+}
+
+GString *scratch_take_artifact(const Scratch *scratch, char **name)
+{
+    GString *input = NULL;
+    g_auto(GStrv) entries = folder_list(scratch->artifacts, ".", NULL);
+    for (char **entry = entries; entries && *entry; entry++) {
+        if (!input && g_regex_match_simple("^(crash|leak|oom|timeout)-[0-9a-f]{40}\\z", *entry,
+                                           G_REGEX_RAW, 0)) {
+            input = folder_read(scratch->artifacts, *entry, FUZZER_MAX_ARTIFACT_BYTES, NULL);
+            *name = input ? g_strdup(*entry) : NULL;
+        }
+        unlinkat(folder_fd(scratch->artifacts), *entry, 0);
+    }
+    return input;
+}

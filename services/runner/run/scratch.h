@@ -1,0 +1,40 @@
+/*
+ * The folders that a fuzzer works in for one turn.
+ *
+ * The job's corpus is mounted read-only, and the seeds are links into it: that starts a turn
+ * without copying, and lets it leave out a seed that crashes. What the fuzzer finds goes to a
+ * folder of its own, from which scratch_sync adds it to the job's corpus.
+ */
+#pragma once
+
+#include "sandbox/sandbox.h"
+#include "step/step.h"
+
+#define SCRATCH_FOUND_MOUNT "/work/found"
+#define SCRATCH_SEEDS_MOUNT "/work/seeds"
+#define SCRATCH_ARTIFACTS_MOUNT "/work/artifacts"
+#define SCRATCH_MOUNTS 4
+
+typedef struct Scratch Scratch;
+
+/* `left_out` is an array with the SHA-1 of each seed that is not to be run. */
+MUST_CHECK Scratch *scratch_open(const Step *step, const char *fuzzer, const Json *left_out,
+                                 GError **error);
+
+/* Removes the folders, and with them whatever was not synced. */
+void scratch_close(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_close)
+
+void scratch_mounts(const Scratch *scratch, SandboxMount mounts[static SCRATCH_MOUNTS]);
+
+/* The job's corpus for this fuzzer. */
+const Folder *scratch_corpus(const Scratch *scratch);
+
+/* It is safe while the fuzzer runs. */
+MUST_CHECK bool scratch_sync(Scratch *scratch, GError **error);
+
+/* Keeps the input with this SHA-1 from the next launch. False if that would not have run it. */
+bool scratch_leave_out(const Scratch *scratch, const char *hash);
+
+/* The input that the fuzzer saved as it died, or NULL. Empties the folder of artifacts. */
+GString *scratch_take_artifact(const Scratch *scratch, char **name);

@@ -1,0 +1,47 @@
+/* The state of one turn, shared by the files of the run node. policy.h explains the terms. */
+#pragma once
+
+#include "runner/fuzzer.h"
+#include "runner/run/policy.h"
+#include "runner/run/scratch.h"
+
+typedef struct {
+    const Step *step;
+    const Fuzzer *fuzzer;
+    Scratch *scratch;
+    TurnLimits limits;
+    double began; /* on clock_monotonic */
+
+    Launch launch;        /* the current one, or the last */
+    SandboxResult result; /* of the last launch that ended */
+    Setbacks setbacks;
+
+    /* Over all the launches that have ended. */
+    int launches;
+    double first_execution_at; /* Unix time, or 0 */
+    double cpu_sec;
+    gint64 executions;
+    int seed_edges;    /* where the first launch to get past its seeds began */
+    FuzzerStatus best; /* of the launch that reached the most edges */
+
+    Json *crashes;        /* the rows of the fact of that name */
+    Json *crashing_seeds; /* their hashes, with those from earlier turns */
+    char *artifact;       /* the absolute path of a new crash's input, or NULL */
+    const char *evidence; /* a crash_evidence */
+    const Failure *failure;
+} Turn;
+
+/* Seconds since the turn began. */
+double turn_now(const Turn *turn);
+
+/*
+ * Runs the fuzzer once, with `seconds` as its -max_total_time, while it reports progress and syncs
+ * the corpus. Whatever the ending, the launch is added to the turn's totals.
+ */
+MUST_CHECK bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error);
+
+/* The fuzzer's row of run_details from its previous turn, or NULL. */
+const Json *turn_previous_detail(const Turn *turn);
+
+/* Writes the run node's facts. `error` is what ended the turn, or NULL. */
+void turn_report(const Turn *turn, const GError *error, Outcome *outcome);

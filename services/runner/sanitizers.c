@@ -1,0 +1,38 @@
+#include "runner/sanitizers.h"
+
+#define LIBFUZZER_MEMORY_LIMIT_MB 2048
+
+/*
+ * Whatever is not named keeps its default, so that a fuzzer runs here as it does by hand.
+ *
+ *   handle_abort, handle_sigill, handle_sigtrap
+ *       ASan names the signal, where libFuzzer would only say "deadly signal".
+ *   detect_odr_violation=0
+ *       A global that a build compiles twice would stop the fuzzer before its first input.
+ *   print_legend=0
+ *       The key to the shadow bytes would push the report out of a log's tail.
+ */
+#define ASAN                                                                               \
+    "ASAN_OPTIONS=handle_abort=1:handle_sigill=1:handle_sigtrap=1:detect_odr_violation=0:" \
+    "print_legend=0"
+
+/*
+ *   halt_on_error
+ *       Code built to recover would carry on, and libFuzzer would save no input.
+ *   print_stacktrace, report_error_type
+ *       By default there is no stack, and every kind is "undefined-behavior".
+ */
+#define UBSAN "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:report_error_type=1"
+
+const char *const *sanitizers_environment(bool detect_leaks)
+{
+    static const char *const with_leaks[] = {ASAN ":detect_leaks=1", UBSAN, NULL};
+    static const char *const without_leaks[] = {ASAN ":detect_leaks=0", UBSAN, NULL};
+    return detect_leaks ? with_leaks : without_leaks;
+}
+
+int sanitizers_memory_limit_mb(const Config *config)
+{
+    /* libFuzzer must reach its limit before the sandbox does, or no input is saved. */
+    return MIN(LIBFUZZER_MEMORY_LIMIT_MB, config->sandbox_memory_mb / 2);
+}

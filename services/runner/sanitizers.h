@@ -1,0 +1,17 @@
+/* The options and limits that a fuzzer runs under: in a turn, in a replay and in reproduce.py. */
+#pragma once
+
+#include "config/config.h"
+
+/* An input that runs this long is a hang. Turns last seconds, so OSS-Fuzz's 25 would miss most. */
+#define INPUT_TIMEOUT_SEC 5
+/* A replay allows more, so that an input that was only slow on a busy machine is no bug. */
+#define REPLAY_TIMEOUT_SEC 7
+/* libFuzzer looks at the clock this often, so a hang is reported up to this much late. */
+#define ALARM_PERIOD_SEC(timeout) ((timeout) / 2 + 1)
+
+/* NAME=value strings for the sanitizers, NULL-terminated and never to be freed. */
+const char *const *sanitizers_environment(bool detect_leaks);
+
+/* The value for -rss_limit_mb. */
+int sanitizers_memory_limit_mb(const Config *config);

@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Replays the finding {{id}}.
+
+It runs the fuzzer on the crashing input, outside any sandbox. If src/ or a harness has changed
+since the crash was found, it first builds the fuzzer again in a temporary folder.
+
+exit status:
+  0  the input no longer crashes
+  1  it still does
+  2  the replay could not be run
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FINDING = "{{id}}"
+FUZZER = "{{fuzzer}}"
+FLAGS = "{{flags}}"
+SANITIZER_OPTIONS = "{{options}}"
+FOUND_AT = float("{{found_at}}")
+
+HERE = Path(__file__).resolve().parent
+# This script is in the output folder, in a bundle or in findings/<id>/.
+NEARBY = [HERE, *list(HERE.parents)[:2]]
+BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".json"}
+# libFuzzer's own timeout ends a hang long before this, unless the code blocks its signal.
+LAST_RESORT_SEC = 120
+
+
+class ReplayError(Exception):
+    """Neither a crash nor a pass. The message gives the cause and the remedy."""
+
+
+def find_nearby(*paths: str) -> Path | None:
+    candidates = (folder / path for folder in NEARBY for path in paths)
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def find_output_folder() -> Path | None:
+    """The folder with both the checkout and the build script. A bundle has only the latter."""
+    for folder in NEARBY:
+        if (folder / "src").is_dir() and (folder / "fuzz" / "build.py").is_file():
+            return folder
+    return None
+
+
+def has_changed(output: Path) -> bool:
+    # Unlike the time of modification, this one cannot be carried over from an older copy.
+    for folder, subfolders, files in os.walk(output / "src"):
+        subfolders[:] = [name for name in subfolders if name != ".git"]
+        paths = [folder, *(os.path.join(folder, name) for name in files)]
+        if any(os.lstat(path).st_ctime > FOUND_AT for path in paths):
+            return True
+    inputs = (path for path in (output / "fuzz").iterdir() if path.suffix in BUILD_INPUTS)
+    return any(path.lstat().st_mtime > FOUND_AT for path in inputs)
+
+
+def build(output: Path, scratch: Path) -> Path:
+    print(f"Building {FUZZER} from {output / 'src'}", flush=True)
+    script = output / "fuzz" / "build.py"
+    subprocess.run(
+        [sys.executable, str(script), "--work", str(scratch / "work")],
+        env={**os.environ, "OUT": str(scratch / "out")},
+        check=False,  # another fuzzer that no longer builds does not matter
+    )
+    fuzzer = scratch / "out" / FUZZER
+    if not fuzzer.is_file():
+        raise ReplayError(
+            f"{FUZZER} did not build. Correct the error above, or pass --no-build to run the "
+            "fuzzer that found the crash."
+        )
+    return fuzzer
+
+
+def choose_fuzzer(may_build: bool, scratch: Path) -> Path:
+    built = find_nearby(f"fuzz/out/{FUZZER}")
+    output = find_output_folder() if may_build else None
+    if output and (not built or has_changed(output)):
+        return build(output, scratch)
+    if not built:
+        raise ReplayError(f"fuzz/out/{FUZZER} is missing. Keep this script in its output folder.")
+    return built
+
+
+def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
+    options = dict(option.split("=", 1) for option in SANITIZER_OPTIONS.split())
+    for name in options.keys() & os.environ.keys():
+        options[name] = f"{os.environ[name]}:{options[name]}"
+    try:
+        done = subprocess.run(
+            [str(fuzzer), *FLAGS.split(), str(crash_input)],
+            env={**os.environ, **options},
+            cwd=scratch,
+            timeout=LAST_RESORT_SEC,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return True
+    if done.returncode == 127:
+        raise ReplayError(f"{fuzzer} does not start here. Run fuzz/build.py and try again.")
+    return done.returncode != 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--no-build", action="store_true", help="run fuzz/out's fuzzer as it is")
+    may_build = not parser.parse_args().no_build
+    try:
+        crash_input = find_nearby("input", f"findings/{FINDING}/input")
+        if not crash_input:
+            raise ReplayError(f"findings/{FINDING}/input is missing. Put it beside this script.")
+        with tempfile.TemporaryDirectory(prefix="reproduce-") as name:
+            scratch = Path(name)
+            crashed = crashes(choose_fuzzer(may_build, scratch), crash_input, scratch)
+    except (ReplayError, OSError) as error:
+        print(f"reproduce.py: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    print(f"{FINDING} {'still reproduces' if crashed else 'does not reproduce'}.")
+    return 1 if crashed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,91 @@
+#include "runner/triage/finding.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runner/sanitizers.h"
+
+#include <string.h>
+
+#define MAX_SOURCE_BYTES (16 << 20)
+#define FUZZ_FOLDER "../fuzz/"
+
+extern const char embedded_reproduce_py[];
+
+const Frame *finding_frame(const Finding *finding)
+{
+    const Frame *frame = stack_innermost(finding->report->stack, OWNER_LIBRARY);
+    return frame ? frame : stack_innermost(finding->report->stack, OWNER_HARNESS);
+}
+
+static char *folder_of(const Finding *finding)
+{
+    return g_build_filename("findings", finding->id, NULL);
+}
+
+Json *finding_row(const Finding *finding, int hits)
+{
+    const Frame *frame = finding_frame(finding);
+    g_autofree char *folder = folder_of(finding);
+    g_autofree char *input = g_build_filename(folder, "input", NULL);
+
+    Json *row = json_object();
+    json_set_text(row, "id", finding->id);
+    json_set_text(row, "verdict", finding->verdict.name);
+    json_set_text(row, "kind", finding->report->kind);
+    json_set_text(row, "severity", finding->report->info->severity);
+    json_set_text(row, "cwe", finding->report->info->cwe);
+    json_set_text(row, "function", frame ? frame->function : "");
+    json_set_text(row, "file", frame ? frame->file : "");
+    json_set_number(row, "line", frame ? frame->line : 0);
+    json_set_text(row, "fuzzer", finding->fuzzer);
+    json_set_number(row, "hits", hits);
+    json_set_text(row, "dir", folder);
+    json_set_text(row, "input", input);
+    json_set_text(row, "reason", finding->verdict.reason);
+    return row;
+}
+
+static GString *read_recorded_source(const Step *step, const char *file)
+{
+    if (g_str_has_prefix(file, FUZZ_FOLDER)) {
+        g_auto(GStrv) parts = g_strsplit(file + strlen(FUZZ_FOLDER), "/", 2);
+        g_autofree char *top = parts[0] ? step_source_path(step, parts[0]) : NULL;
+        g_autofree char *path = top ? g_build_filename(top, parts[1], NULL) : NULL;
+        return path ? folder_read(step->job, path, MAX_SOURCE_BYTES, NULL) : NULL;
+    }
+    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
+    return checkout ? folder_read(checkout, file, MAX_SOURCE_BYTES, NULL) : NULL;
+}
+
+static char *read_job_source(const char *file, const void *step)
+{
+    GString *text = read_recorded_source(step, file);
+    return text ? g_string_free(text, false) : NULL;
+}
+
+/* No value needs quoting: an id and a fuzzer's name have only letters, digits and "_-.". */
+static char *reproducer(const Finding *finding, const Config *config, GError **error)
+{
+    g_autofree char *options = g_strjoinv(" ", (char **)sanitizers_environment(true));
+    g_autofree char *flags = g_strdup_printf("-timeout=%d -rss_limit_mb=%d", REPLAY_TIMEOUT_SEC,
+                                             sanitizers_memory_limit_mb(config));
+    g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
+    return text_expand(embedded_reproduce_py,
+                       STRINGS("id", finding->id, "fuzzer", finding->fuzzer, "flags", flags,
+                               "options", options, "found_at", now),
+                       error);
+}
+
+bool finding_publish(const Finding *finding, const Step *step, GError **error)
+{
+    g_autofree char *info = finding_info_page(finding, read_job_source, step);
+    g_autofree char *analysis = finding_analysis_page(finding);
+    g_autofree char *script = reproducer(finding, step->config, error);
+    g_autofree char *path = folder_of(finding);
+    g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
+    return folder &&
+           folder_write(folder, "input", finding->input->str, finding->input->len, 0644, error) &&
+           folder_write_text(folder, "crash_info.md", info, error) &&
+           folder_write_text(folder, "crash_analysis.md", analysis, error) &&
+           folder_write(folder, "reproduce.py", script, strlen(script), 0755, error);
+}

@@ -1,0 +1,85 @@
+#include "runner/triage/replay.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runner/sanitizers.h"
+#include "sandbox/for_step.h"
+
+#include <math.h>
+
+#define INPUT_MOUNT "/work/replay"
+#define ATTEMPTS 3
+/* After this long without a crash there is no further attempt: the input is merely slow. */
+#define PATIENCE_SEC 2
+/* Past libFuzzer's own limit, for starting and for printing the report. */
+#define GRACE_SEC 10
+#define TIME_TO_WRITE_SEC 0.3
+
+void replay_clear(Replay *replay)
+{
+    g_clear_pointer(&replay->report, report_free);
+}
+
+static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
+                    GError **error)
+{
+    double needed = REPLAY_TIMEOUT_SEC + ALARM_PERIOD_SEC(REPLAY_TIMEOUT_SEC) + GRACE_SEC;
+    double allowed = fmin(needed, stop_seconds_left(step->stop) - TIME_TO_WRITE_SEC);
+    if (allowed <= 0)
+        return true;
+
+    g_autofree char *timeout = g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC);
+    g_autofree char *memory =
+        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
+    const char *input = INPUT_MOUNT "/input";
+    SandboxCommand command = {
+        .argv = STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1", input),
+        .environment = sanitizers_environment(true),
+        .timeout_sec = allowed,
+    };
+    g_auto(SandboxResult) result = {0};
+    if (!sandbox_run(sandbox, &command, &result, error))
+        return false;
+    if (result.end == SANDBOX_TIMED_OUT && allowed < needed)
+        return true;
+
+    if (result.end == SANDBOX_EXITED && result.status != 0) {
+        if (!report_check_sanitizer(result.output->str, error))
+            return false;
+        replay->report = report_parse(result.output->str, fuzzer->harness);
+    }
+    replay->end = replay->report ? REPLAY_CRASHED : REPLAY_SURVIVED;
+    return true;
+}
+
+static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Folder *inputs,
+                               Replay *replay, GError **error)
+{
+    SandboxSpec spec = sandbox_spec_for(step);
+    spec.mounts[0] = (SandboxMount){fuzzer->out, FUZZER_OUT_MOUNT};
+    spec.mounts[1] = (SandboxMount){inputs, INPUT_MOUNT};
+    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    if (!sandbox)
+        return false;
+
+    double give_up_at = clock_monotonic() + PATIENCE_SEC;
+    for (int i = 0; i < ATTEMPTS; i++) {
+        if (!attempt(step, fuzzer, sandbox, replay, error))
+            return false;
+        if (replay->end != REPLAY_SURVIVED || clock_monotonic() > give_up_at)
+            break;
+    }
+    return true;
+}
+
+bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input, Replay *replay,
+                  GError **error)
+{
+    *replay = (Replay){.end = REPLAY_CUT_SHORT};
+    g_autoptr(Folder) inputs = folder_make(step->own, "tmp/replay", error);
+    if (!inputs || !folder_write(inputs, "input", input->str, input->len, 0644, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    return attempt_in_sandbox(step, fuzzer, inputs, replay, &cause) ||
+           fault_is(cause, FAULT_OUT_OF_TIME) || fail_with(error, &cause);
+}

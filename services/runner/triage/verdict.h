@@ -1,0 +1,22 @@
+/* Whose fault a crash is, as far as its report shows. */
+#pragma once
+
+#include "runner/crash/report.h"
+
+#define VERDICT_BUG "bug"
+#define VERDICT_HARNESS "harness_error"
+#define VERDICT_UNREPRODUCIBLE "unreproducible"
+
+typedef enum {
+    REPLAY_CRASHED,
+    REPLAY_SURVIVED,
+    REPLAY_CUT_SHORT, /* the job's time ran out first */
+} ReplayEnd;
+
+typedef struct {
+    const char *name;
+    const char *reason; /* whole sentences, with nothing from the repository in them */
+} Verdict;
+
+/* `report` is the replay's if that crashed, and otherwise the fuzzer's own. */
+Verdict verdict_of(const Report *report, ReplayEnd replay);
