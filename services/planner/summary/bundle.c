@@ -1,0 +1,68 @@
+#include "planner/summary/bundle.h"
+
+#include "planner/summary/findings.h"
+#include "workspace/tree.h"
+
+static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "reproduce.py",
+                                         NULL};
+
+static bool remove_all(const Folder *folder, const char *const *names, GError **error)
+{
+    for (; *names; names++) {
+        if (!tree_remove(folder, *names, error))
+            return false;
+    }
+    return true;
+}
+
+bool bundle_remove_earlier(const Step *step, GError **error)
+{
+    return remove_all(step->job, root_files, error) &&
+           remove_all(step->job, findings_bundles(), error);
+}
+
+bool bundle_copy_to_root(const Step *step, const Json *finding, GError **error)
+{
+    for (const char *const *name = root_files; *name; name++) {
+        g_autofree char *path = g_build_filename(json_get_text(finding, "dir"), *name, NULL);
+        if (!tree_copy(step->job, path, step->public, *name, error))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves out the other fuzzers, and keeps what lies beside them, such as shared libraries. */
+static bool copy_fuzzer(const Step *step, const char *fuzzer, const Folder *fuzz, GError **error)
+{
+    const Json *fuzzers = json_get(step_facts(step, NODE_BUILD), "fuzzers");
+    g_autoptr(Folder) out = step_recorded(step, NODE_BUILD, "public/fuzz/out", error);
+    g_auto(GStrv) names = out ? folder_list(out, ".", error) : NULL;
+    for (char **name = names; names && *name; name++) {
+        g_autofree char *path = g_build_filename("out", *name, NULL);
+        bool wanted = g_str_equal(*name, fuzzer) || !json_has_text(fuzzers, *name);
+        if (wanted && !tree_copy(out, *name, fuzz, path, error))
+            return false;
+    }
+    return names != NULL;
+}
+
+static bool fill(const Step *step, const Json *finding, const char *bundle, GError **error)
+{
+    g_autofree char *fuzz_path = g_build_filename(bundle, "fuzz", NULL);
+    g_autoptr(Folder) fuzz = folder_make(step->public, fuzz_path, error);
+    return fuzz &&
+           tree_copy(step->job, json_get_text(finding, "dir"), step->public, bundle, error) &&
+           step_gather_sources(step, fuzz, error) &&
+           copy_fuzzer(step, json_get_text(finding, "fuzzer"), fuzz, error);
+}
+
+bool bundle_write(const Step *step, const Json *finding, GError **error)
+{
+    const char *bundle = finding_bundle(finding);
+    if (fill(step, finding, bundle, error))
+        return true;
+    /* Half a bundle is of no use, and on a full disk the reports need its space. */
+    if (!tree_remove(step->public, bundle, NULL))
+        g_prefix_error(error, "%s is incomplete: ", bundle);
+    return false;
+}

@@ -1,0 +1,250 @@
+#include "planner/summary/document.h"
+
+#include "base/text.h"
+#include "planner/summary/findings.h"
+#include "workflow/checkpoint.h"
+
+#include <math.h>
+
+#define SCHEMA_VERSION 1
+#define DEFAULT_FIX_ROUNDS 1
+
+static void set_path(Json *object, const char *key, const char *root, const char *path)
+{
+    g_autofree char *absolute = path && *path ? g_build_filename(root, path, NULL) : g_strdup("");
+    json_set_text(object, key, absolute);
+}
+
+static void set_seconds(Json *object, const char *key, double seconds)
+{
+    json_set_number(object, key, round(seconds * 1000) / 1000);
+}
+
+static double sum_over(const Json *rows, const char *key)
+{
+    double sum = 0;
+    json_each (row, rows)
+        sum += json_get_number(row, key);
+    return sum;
+}
+
+/* The state has the fuzzer's last turn. What it did in earlier ones is added here. */
+static Json *run_detail(const Json *fuzzer, const char *root)
+{
+    Json *row = json_copy(json_get(fuzzer, "detail"));
+    double executions = json_get_number(fuzzer, "executions");
+    double cpu_sec = json_get_number(fuzzer, "cpu_sec");
+    json_set_number(row, "final_iteration", executions);
+    json_set_number(row, "final_execs_per_sec", cpu_sec > 0 ? round(executions / cpu_sec) : 0);
+    json_set_number(row, "turns", json_get_number(fuzzer, "turns"));
+    set_seconds(row, "cpu_sec", cpu_sec);
+    json_set_text(row, "retired", json_get_text(fuzzer, "retired"));
+
+    Json *artifacts = json_set(row, "new_artifacts", json_array());
+    json_each (artifact, json_get(fuzzer, "artifacts")) {
+        g_autofree char *name = g_path_get_basename(json_text(artifact));
+        g_autofree char *path = g_build_filename(root, "fuzz/out/artifacts", name, NULL);
+        json_append(artifacts, json_string(path));
+        if (!json_get_bool(row, "crash_found"))
+            json_set_text(row, "crash_evidence",
+                          g_str_has_prefix(name, "timeout-") ? "timeout_artifact" : "artifact");
+        json_set_bool(row, "crash_found", true);
+    }
+    json_set_text(row, "first_artifact", json_text(json_first(artifacts)));
+    return row;
+}
+
+static Json *run_details(const SummaryInput *input)
+{
+    Json *rows = json_array();
+    json_each (fuzzer, json_get(input->state, "fuzzers")) {
+        if (json_is_object(json_get(fuzzer, "detail")))
+            json_append(rows, run_detail(fuzzer, input->root));
+    }
+    return rows;
+}
+
+/* Why the job failed, or NULL. A job that cannot vouch for the library must not look clean. */
+static const char *failure_message(const Json *state, const Json *details)
+{
+    if (json_get(state, "failure"))
+        return json_get_text(json_get(state, "failure"), "message");
+    json_each (crash, json_get(state, "crashes")) {
+        if (!json_get(crash, "finding"))
+            return "a crash was found but not triaged. Resume the job to get its verdict.";
+    }
+    if (sum_over(details, "final_iteration") > 0 && sum_over(details, "final_cov") > 0)
+        return NULL;
+    json_each (row, details) {
+        if (*json_get_text(row, "error"))
+            return json_get_text(row, "error");
+    }
+    if (json_get(state, "findings"))
+        return "every fuzzer crashed before it could fuzz anything. See crash_analysis.md, correct "
+               "the harness in fuzz/ and resume the job.";
+    return "nothing was fuzzed. Resume the job, or give it more time.";
+}
+
+static char *result_message(const Json *findings, const Json *details)
+{
+    int bugs = findings_count(findings, "bug");
+    if (bugs == 0)
+        return g_strdup_printf("no bug was found in %.0f executions",
+                               sum_over(details, "final_iteration"));
+    const Json *gravest = json_first(findings);
+    g_autofree char *location = finding_location(gravest);
+    g_autofree char *lead =
+        bugs == 1 ? g_strdup("found a bug") : g_strdup_printf("found %d bugs, the gravest", bugs);
+    return g_strdup_printf("%s: %s in %s (%s)", lead, json_get_text(gravest, "kind"),
+                           json_get_text(gravest, "function"), location);
+}
+
+static void add_result(Json *summary, const SummaryInput *input, const Json *findings,
+                       const Json *details)
+{
+    const char *failure = failure_message(input->state, details);
+    bool has_bug = findings_count(findings, "bug") > 0;
+    g_autofree char *result = result_message(findings, details);
+    json_set_text(summary, "status", has_bug ? "crash_found" : failure ? "error" : "ok");
+    json_set_text(summary, "message", failure && !has_bug ? failure : result);
+    json_set_text(summary, "last_step", json_get_text(input->state, "last_step"));
+    json_set_number(summary, "step_count", input->step_count);
+    json_set_text(summary, "last_error", failure ? failure : "");
+    json_set_number(summary, "timestamp", input->timestamp);
+}
+
+static void add_errors(Json *summary, const Json *state)
+{
+    const Json *failure = json_get(state, "failure");
+    const Json *last_run = json_get(checkpoint_facts(state, NODE_RUN), "detail");
+    int library_rc = json_get_int(checkpoint_facts(state, NODE_PREPARE), "rc");
+    int fuzzers_rc = json_get_int(checkpoint_facts(state, NODE_BUILD), "rc");
+    json_set_number(summary, "build_attempts", json_get_int(state, "build_attempts"));
+    json_set_number(summary, "build_rc", library_rc ? library_rc : fuzzers_rc);
+    json_set_text(summary, "build_error_kind", json_get_text(failure, "build_error_kind"));
+    json_set_text(summary, "build_error_code", json_get_text(failure, "build_error_code"));
+    json_set_number(summary, "run_rc", json_get_int(last_run, "effective_rc"));
+    json_set_text(summary, "run_error_kind", json_get_text(failure, "run_error_kind"));
+}
+
+static const char *evidence_for(const Json *finding, const Json *details)
+{
+    if (!finding)
+        return "none";
+    if (g_str_equal(json_get_text(finding, "kind"), "timeout"))
+        return "timeout_artifact";
+    json_each (row, details) {
+        if (g_str_equal(json_get_text(row, "fuzzer"), json_get_text(finding, "fuzzer")) &&
+            g_str_equal(json_get_text(row, "crash_evidence"), "sanitizer_log"))
+            return "sanitizer_log";
+    }
+    return "artifact";
+}
+
+static void add_crash(Json *summary, const SummaryInput *input, const Json *gravest,
+                      const Json *details)
+{
+    const Json *last_run = json_get(checkpoint_facts(input->state, NODE_RUN), "detail");
+    json_set_bool(summary, "crash_found", finding_has_verdict(gravest, "bug"));
+    json_set_text(summary, "crash_evidence", evidence_for(gravest, details));
+    json_set_text(summary, "last_fuzzer", json_get_text(gravest ? gravest : last_run, "fuzzer"));
+    set_path(summary, "last_crash_artifact", input->root, json_get_text(gravest, "input"));
+    json_set_bool(summary, "harness_error", finding_has_verdict(gravest, "harness_error"));
+
+    bool copied = input->has_root_files;
+    set_path(summary, "crash_info_path", input->root, copied ? "crash_info.md" : NULL);
+    set_path(summary, "crash_analysis_path", input->root, copied ? "crash_analysis.md" : NULL);
+    set_path(summary, "reproducer_path", input->root, copied ? "reproduce.py" : NULL);
+    g_autofree char *bundle =
+        input->has_bundle ? g_build_filename(input->root, finding_bundle(gravest), NULL) : NULL;
+    json_set(summary, "bundles", json_from_strv((char *[]){bundle, NULL}));
+
+    json_set_text(summary, "fix_patch_path", "");
+    json_set(summary, "fix_patch_files", json_array());
+    json_set_number(summary, "fix_patch_bytes", 0);
+}
+
+static Json *plan_policy(const SummaryInput *input)
+{
+    const Json *plan = checkpoint_facts(input->state, NODE_PLAN);
+    bool planned = json_get(plan, "max_fix_rounds") != NULL;
+    Json *policy = json_object();
+    json_set_bool(policy, "fix_on_crash",
+                  planned ? json_get_bool(plan, "fix_on_crash") : !input->spec->report_only);
+    json_set_number(policy, "max_fix_rounds",
+                    planned ? json_get_int(plan, "max_fix_rounds") : DEFAULT_FIX_ROUNDS);
+    return policy;
+}
+
+/* An object with each of the keys, whose numbers are those of `from` or else 0. */
+static Json *numbers(const Json *from, const char *const *keys)
+{
+    Json *object = json_object();
+    for (; *keys; keys++)
+        json_set_number(object, *keys, json_get_number(from, *keys));
+    return object;
+}
+
+static Json *coverage(const Json *state)
+{
+    const Json *measured = json_get(checkpoint_facts(state, NODE_MEASURE), "coverage");
+    Json *object = json_object();
+    for (const char *const *unit = STRINGS("branches", "lines", "functions"); *unit; unit++)
+        json_set(object, *unit, numbers(json_get(measured, *unit), STRINGS("covered", "total")));
+    return object;
+}
+
+static Json *timing(const SummaryInput *input)
+{
+    const Json *recorded = json_get(input->state, "timing");
+    Json *object = json_object();
+    set_seconds(object, "first_execution_sec", json_get_number(recorded, "first_execution_sec"));
+    set_seconds(object, "fuzz_cpu_sec", json_get_number(recorded, "fuzz_cpu_sec"));
+    set_seconds(object, "total_sec", input->total_sec);
+    const Json *nodes = json_get(recorded, "steps");
+    Json *steps = json_set(object, "steps", json_object());
+    json_each (node, nodes)
+        set_seconds(steps, json_key(node), json_get_number(nodes, json_key(node)));
+    return object;
+}
+
+Json *document_summary(const SummaryInput *input)
+{
+    const Json *state = input->state;
+    const Json *rounds = json_get(state, "rounds");
+    Json *findings = findings_ranked(state);
+    Json *details = run_details(input);
+
+    Json *summary = json_object();
+    json_set_number(summary, "schema_version", SCHEMA_VERSION);
+    json_set_text(summary, "repo_url", input->spec->source);
+    json_set_text(summary, "commit", json_get_text(checkpoint_facts(state, NODE_INIT), "commit"));
+    json_set_text(summary, "repo_root", input->root);
+    add_result(summary, input, findings, details);
+    json_set(summary, "findings", findings);
+    json_set(summary, "coverage", coverage(state));
+    json_set(summary, "timing", timing(input));
+    json_set(
+        summary, "model_usage",
+        numbers(json_get(state, "model_usage"), STRINGS("calls", "input_tokens", "output_tokens")));
+    add_errors(summary, state);
+    add_crash(summary, input, json_first(findings), details);
+    json_set(summary, "plan_policy", plan_policy(input));
+    json_set(summary, "key_artifact_hashes", json_copy(input->hashes));
+    json_set(summary, "fuzz_inventory", json_copy(input->inventory));
+    json_set(summary, "run_details", details);
+    json_set(summary, "run_batch_plan", rounds ? json_copy(rounds) : json_array());
+    return summary;
+}
+
+Json *document_effectiveness(const Json *summary)
+{
+    static const char *const keys[] = {
+        "status",      "repo_url",       "run_rc",    "crash_found", "crash_evidence",
+        "run_details", "fuzz_inventory", "timestamp", "coverage",
+    };
+    Json *document = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_set(document, keys[i], json_copy(json_get(summary, keys[i])));
+    return document;
+}

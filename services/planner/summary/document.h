@@ -1,0 +1,22 @@
+/* run_summary.json and fuzz_effectiveness.json. Nothing here does I/O. docs/output.md has the keys.
+ */
+#pragma once
+
+#include "workflow/spec.h"
+
+typedef struct {
+    const JobSpec *spec;
+    const Json *state; /* any key may be absent */
+    const Json *inventory;
+    const Json *hashes;
+    const char *root;    /* the output folder's absolute path */
+    bool has_root_files; /* the gravest finding's pages and script were copied to the root */
+    bool has_bundle;
+    int step_count;
+    double total_sec;
+    double timestamp;
+} SummaryInput;
+
+Json *document_summary(const SummaryInput *input);
+
+Json *document_effectiveness(const Json *summary);

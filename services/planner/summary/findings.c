@@ -1,0 +1,68 @@
+#include "planner/summary/findings.h"
+
+#include "base/text.h"
+
+/* Gravest first, and in step with each other. */
+static const char *const verdicts[] = {"bug", "harness_error", "unreproducible", NULL};
+static const char *const bundles[] = {"challenge_bundle", "false_positive", "unreproducible", NULL};
+
+static int rank_in(const char *const *words, const Json *finding, const char *key)
+{
+    int rank = text_index(words, json_get_text(finding, key));
+    return rank < 0 ? (int)g_strv_length((char **)words) : rank;
+}
+
+static int by_gravity(const void *left, const void *right)
+{
+    const Json *a = *(const Json *const *)left;
+    const Json *b = *(const Json *const *)right;
+    const char *const *severities = STRINGS("high", "medium", "low");
+    int order = rank_in(verdicts, a, "verdict") - rank_in(verdicts, b, "verdict");
+    return order ? order : rank_in(severities, a, "severity") - rank_in(severities, b, "severity");
+}
+
+Json *findings_ranked(const Json *state)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    json_each (finding, json_get(state, "findings"))
+        g_ptr_array_add(rows, finding);
+    g_ptr_array_sort(rows, by_gravity); /* which is stable */
+
+    Json *ranked = json_array();
+    for (guint i = 0; i < rows->len; i++) {
+        Json *row = json_append(ranked, json_copy(rows->pdata[i]));
+        if (!json_get(row, "patch"))
+            json_set(row, "patch", json_null());
+    }
+    return ranked;
+}
+
+bool finding_has_verdict(const Json *finding, const char *verdict)
+{
+    return g_str_equal(json_get_text(finding, "verdict"), verdict);
+}
+
+int findings_count(const Json *findings, const char *verdict)
+{
+    int count = 0;
+    json_each (finding, findings)
+        count += finding_has_verdict(finding, verdict);
+    return count;
+}
+
+char *finding_location(const Json *finding)
+{
+    const char *file = json_get_text(finding, "file");
+    int line = json_get_int(finding, "line");
+    return line > 0 ? g_strdup_printf("%s:%d", file, line) : g_strdup(file);
+}
+
+const char *finding_bundle(const Json *finding)
+{
+    return bundles[rank_in(verdicts, finding, "verdict")];
+}
+
+const char *const *findings_bundles(void)
+{
+    return bundles;
+}

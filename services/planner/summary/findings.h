@@ -1,0 +1,21 @@
+/* The job's findings, as the reports order and present them. */
+#pragma once
+
+#include "base/json.h"
+
+/* A copy of the state's rows, gravest first: by verdict, then severity, then order of discovery. */
+Json *findings_ranked(const Json *state);
+
+/* False for NULL. */
+bool finding_has_verdict(const Json *finding, const char *verdict);
+
+int findings_count(const Json *findings, const char *verdict);
+
+/* "file:line", or as much of it as is known. */
+char *finding_location(const Json *finding);
+
+/* The folder of the bundle that goes with its verdict, or NULL if there is none. */
+const char *finding_bundle(const Json *finding);
+
+/* The folders of all bundles, NULL-terminated. */
+const char *const *findings_bundles(void);

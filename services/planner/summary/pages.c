@@ -1,0 +1,171 @@
+#include "planner/summary/pages.h"
+
+#include "base/markdown.h"
+#include "planner/summary/findings.h"
+
+static void add_item(GString *page, const char *label, const char *text)
+{
+    if (!*text)
+        return;
+    g_string_append_printf(page, "- %s: ", label);
+    markdown_code(page, text);
+    g_string_append_c(page, '\n');
+}
+
+static void add_paragraph(GString *page, const char *lead, const char *text)
+{
+    g_string_append_printf(page, "\n**%s:** ", lead);
+    markdown_text(page, text);
+    g_string_append(page, g_str_has_suffix(text, ".") ? "\n" : ".\n");
+}
+
+static GString *start_page(const char *title, const Json *summary)
+{
+    GString *page = g_string_new(NULL);
+    g_string_append_printf(page, "# %s\n\n", title);
+    add_item(page, "Source", json_get_text(summary, "repo_url"));
+    add_item(page, "Commit", json_get_text(summary, "commit"));
+    add_item(page, "Status", json_get_text(summary, "status"));
+
+    const char *message = json_get_text(summary, "message");
+    const char *last_error = json_get_text(summary, "last_error");
+    if (!g_str_equal(message, last_error))
+        add_paragraph(page, "Result", message);
+    if (*last_error)
+        add_paragraph(page, "The job did not finish", last_error);
+    return page;
+}
+
+static void add_finding(GString *page, const Json *finding)
+{
+    g_autofree char *location = finding_location(finding);
+    g_string_append_printf(page, "| [%s](%s/crash_info.md) | `%s` | %s | %s | ",
+                           json_get_text(finding, "id"), json_get_text(finding, "dir"),
+                           json_get_text(finding, "verdict"), json_get_text(finding, "severity"),
+                           json_get_text(finding, "cwe"));
+    markdown_code(page, json_get_text(finding, "function"));
+    g_string_append(page, " | ");
+    markdown_code(page, location);
+    g_string_append_printf(page, " | %d |\n", json_get_int(finding, "hits"));
+}
+
+static void add_findings(GString *page, const Json *summary)
+{
+    const Json *findings = json_get(summary, "findings");
+    if (!json_first(findings))
+        return;
+    g_string_append(page, "\n## Findings\n\n"
+                          "| Finding | Verdict | Severity | CWE | Function | Where | Hits |\n"
+                          "| --- | --- | --- | --- | --- | --- | ---: |\n");
+    json_each (finding, findings)
+        add_finding(page, finding);
+    g_string_append_printf(page, "\nTo see the first one again, run `python3 %s/reproduce.py`.\n",
+                           json_get_text(json_first(findings), "dir"));
+}
+
+static void add_coverage(GString *page, const Json *summary)
+{
+    const Json *coverage = json_get(summary, "coverage");
+    g_string_append(page, "\n## Coverage of the library\n\n");
+    if (json_get_number(json_get(coverage, "lines"), "total") <= 0) {
+        g_string_append(page, "It was not measured.\n");
+        return;
+    }
+    g_string_append(page, "| | Covered | Total | Share |\n| --- | ---: | ---: | ---: |\n");
+    json_each (unit, coverage) {
+        double covered = json_get_number(unit, "covered");
+        double total = json_get_number(unit, "total");
+        g_string_append_printf(page, "| %s | %.0f | %.0f | %.1f%% |\n", json_key(unit), covered,
+                               total, total > 0 ? 100 * covered / total : 0);
+    }
+}
+
+typedef struct {
+    const char *heading; /* NULL ends the list */
+    const char *key;     /* of a number in a row of run_details */
+} Column;
+
+static void add_fuzzers(GString *page, const Json *summary, const Column *columns)
+{
+    const Json *rows = json_get(summary, "run_details");
+    if (!json_first(rows))
+        return;
+    g_autoptr(GString) rule = g_string_new("\n| --- |");
+    g_string_append(page, "\n## Fuzzers\n\n| Fuzzer |");
+    for (const Column *column = columns; column->heading; column++) {
+        g_string_append_printf(page, " %s |", column->heading);
+        g_string_append(rule, " ---: |");
+    }
+    g_string_append(page, rule->str);
+    json_each (row, rows) {
+        g_string_append_printf(page, "\n| `%s` |", json_get_text(row, "fuzzer"));
+        for (const Column *column = columns; column->heading; column++)
+            g_string_append_printf(page, " %.0f |", json_get_number(row, column->key));
+    }
+    g_string_append_c(page, '\n');
+
+    json_each (row, rows) {
+        g_autofree char *lead = g_strdup_printf("`%s` was retired", json_get_text(row, "fuzzer"));
+        const char *why = json_get_text(row, *json_get_text(row, "error") ? "error" : "retired");
+        if (*json_get_text(row, "retired"))
+            add_paragraph(page, lead, why);
+    }
+}
+
+static void add_timing(GString *page, const Json *summary)
+{
+    const Json *timing = json_get(summary, "timing");
+    const Json *steps = json_get(timing, "steps");
+    g_string_append_printf(page, "\n## Time\n\nThe job took %.1f s.",
+                           json_get_number(timing, "total_sec"));
+    if (json_get_number(timing, "first_execution_sec") > 0)
+        g_string_append_printf(page, " Fuzzing began after %.1f s and used %.1f s of CPU time.",
+                               json_get_number(timing, "first_execution_sec"),
+                               json_get_number(timing, "fuzz_cpu_sec"));
+    g_string_append_c(page, '\n');
+    if (json_first(steps))
+        g_string_append(page, "\n| Step | Seconds |\n| --- | ---: |\n");
+    json_each (step, steps)
+        g_string_append_printf(page, "| `%s` | %.1f |\n", json_key(step),
+                               json_get_number(steps, json_key(step)));
+}
+
+char *pages_summary(const Json *summary)
+{
+    static const Column columns[] = {
+        {"Executions", "final_iteration"},
+        {"Per second", "final_execs_per_sec"},
+        {"Edges", "final_cov"},
+        {NULL},
+    };
+    GString *page = start_page("Fuzzing summary", summary);
+    add_findings(page, summary);
+    add_coverage(page, summary);
+    add_fuzzers(page, summary, columns);
+    add_timing(page, summary);
+    return g_string_free(page, false);
+}
+
+char *pages_effectiveness(const Json *summary)
+{
+    static const Column columns[] = {
+        {"Turns", "turns"},
+        {"CPU seconds", "cpu_sec"},
+        {"Executions", "final_iteration"},
+        {"Per second", "final_execs_per_sec"},
+        {"Edges", "final_cov"},
+        {"Features", "final_ft"},
+        {"Corpus files", "corpus_files"},
+        {"Memory, MB", "final_rss_mb"},
+        {NULL},
+    };
+    const Json *inventory = json_get(summary, "fuzz_inventory");
+    GString *page = start_page("Fuzzing effectiveness", summary);
+    add_coverage(page, summary);
+    add_fuzzers(page, summary, columns);
+    g_string_append_printf(
+        page, "\n## Files\n\n- Fuzzers: %d\n- Corpus files: %d (%s)\n- Crashing inputs: %d\n",
+        json_get_int(inventory, "fuzzer_count"), json_get_int(inventory, "corpus_total_files"),
+        json_get_text(inventory, "corpus_total_human"), json_get_int(inventory, "artifact_count"));
+    return g_string_free(page, false);
+}

@@ -1,0 +1,10 @@
+/* The reports for people, in Markdown. They say only what run_summary.json does. */
+#pragma once
+
+#include "base/json.h"
+
+/* run_summary.md */
+char *pages_summary(const Json *summary);
+
+/* fuzz/out/fuzz_effectiveness.md */
+char *pages_effectiveness(const Json *summary);

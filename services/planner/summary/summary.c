@@ -1,0 +1,63 @@
+/*
+ * The summary node: writes the job's reports.
+ *
+ * It is the last step of every job, however that went, so it assumes no other step has run.
+ */
+#include "planner/nodes.h"
+
+#include "base/clock.h"
+#include "planner/summary/bundle.h"
+#include "planner/summary/document.h"
+#include "planner/summary/findings.h"
+#include "planner/summary/inventory.h"
+#include "planner/summary/pages.h"
+
+/* These are copies of what findings/ has, so failing to make them must not cost the reports. */
+static void feature_gravest(const Step *step, SummaryInput *input)
+{
+    g_autoptr(Json) findings = findings_ranked(step->state);
+    const Json *gravest = json_first(findings);
+    g_autoptr(GError) error = NULL;
+    if (bundle_remove_earlier(step, &error) && finding_bundle(gravest)) {
+        input->has_root_files = bundle_copy_to_root(step, gravest, &error);
+        input->has_bundle = input->has_root_files && bundle_write(step, gravest, &error);
+    }
+    if (error)
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "the gravest finding has no bundle: %s",
+                 error->message);
+}
+
+static bool write_reports(const Folder *public, const Json *summary, GError **error)
+{
+    g_autoptr(Json) effectiveness = document_effectiveness(summary);
+    g_autofree char *summary_page = pages_summary(summary);
+    g_autofree char *effectiveness_page = pages_effectiveness(summary);
+    return folder_write_json(public, "run_summary.json", summary, error) &&
+           folder_write_text(public, "run_summary.md", summary_page, error) &&
+           folder_write_json(public, "fuzz/out/fuzz_effectiveness.json", effectiveness, error) &&
+           folder_write_text(public, "fuzz/out/fuzz_effectiveness.md", effectiveness_page, error);
+}
+
+bool summary_node(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(Json) inventory = inventory_take(step);
+    g_autoptr(Json) hashes = inventory_hashes(step);
+    SummaryInput input = {
+        .spec = &step->spec,
+        .state = step->state,
+        .inventory = inventory,
+        .hashes = hashes,
+        .root = folder_path(step->job),
+        .step_count = step->number,
+        .total_sec = step->spent_sec,
+        .timestamp = clock_unix(),
+    };
+    feature_gravest(step, &input);
+    g_autoptr(Json) summary = document_summary(&input);
+
+    const char *message = json_get_text(summary, "message");
+    json_set_text(outcome->facts, "status", json_get_text(summary, "status"));
+    json_set_text(outcome->facts, "message", message);
+    return write_reports(step->public, summary, error) &&
+           outcome_set(outcome, OUTCOME_OK, "%s", message);
+}
