@@ -124,6 +124,7 @@ class Measurement:
 
     def report(self) -> None:
         summaries, lcov = self.export()
+        summaries = [row for row in summaries if row["summary"]["lines"]["count"] > 0]
         names = {row["filename"]: self.own_name(row["filename"]) for row in summaries}
         files: list[dict[str, Any]] = [
             {"file": names[row["filename"]], **_counts(row["summary"])}

@@ -1,0 +1,201 @@
+"""fuzz/build.py on its own, as someone without Sherpa runs it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from rigs.libraries import (
+    BODY,
+    CONFIGURED_SOURCE,
+    FAULTY_SOURCE,
+    HARNESS,
+    HEADER,
+    PLAIN,
+    PROGRAM,
+    SOURCE,
+)
+from rigs.sherpa import ROOT, write_tree
+
+OVERFLOW = "AddressSanitizer: heap-buffer-overflow"
+
+
+class Project:
+    """An output folder with a checkout, build.py and one harness."""
+
+    def __init__(self, folder, files, **recipe):
+        self.source = write_tree(folder / "src", files)
+        self.fuzz = shutil.copytree(ROOT / "shared/recipe/embedded", folder / "fuzz")
+        self.fuzzer = self.fuzz / "out/tally"
+        recipe = {"language": "c", "fuzzers": [{"name": "tally", "source": "tally.c"}], **recipe}
+        write_tree(self.fuzz, {"tally.c": HARNESS, "recipe.json": json.dumps(recipe)})
+
+    def build(self, *flags, status=0, **variables):
+        done = subprocess.run(
+            [sys.executable, self.fuzz / "build.py", *flags],
+            env={"PATH": os.environ["PATH"], **variables},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert (done.returncode, done.stderr) == (status, ""), done.stdout
+        return done.stdout
+
+    def run(self, data, fuzzer=None):
+        (self.fuzz / "input").write_bytes(data)
+        command = [fuzzer or self.fuzzer, self.fuzz / "input"]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+
+    def described(self, key):
+        return json.loads((self.fuzz / "out/.work/library/index.json").read_text())[key]
+
+
+def test_a_makefile_cannot_keep_the_instrumentation_out(tmp_path):
+    makefile = """\
+CC = gcc
+CFLAGS = -O3 -DNDEBUG -Wall -Werror -fno-sanitize=all -fconserve-stack -flto
+libtally.so: tally.o
+\tgcc -shared -Wl,--no-undefined -o $@ tally.o && rm tally.o
+tally.o: config.h
+config.h:
+\ttouch $@
+"""
+    source = '#include "config.h"\n#ifdef NDEBUG\n#error\n#endif\nstatic int unused;\n'
+    files = {"Makefile": makefile, "tally.h": HEADER, "tally.c": source + FAULTY_SOURCE}
+    project = Project(tmp_path, {**files, "tally.o": "left by an earlier build"})
+    project.build()
+
+    report = project.run(b"!")
+    assert OVERFLOW in report
+    assert f"{project.source}/tally.c:" in report
+    assert sorted(path.name for path in project.source.iterdir()) == sorted([*files, "tally.o"])
+
+
+def test_programs_tests_and_harnesses_stay_out_of_the_library(tmp_path):
+    makefile = "all: viewer.o tool\ntool:\n\t$(CC) -I. *.c tests/*.c third_party/*.c -o $@\n"
+    files = {
+        **PLAIN,
+        "Makefile": makefile,
+        "tool.c": "int usage(void) { return 1; }\n" + PROGRAM,
+        "viewer.c": "#include <a_gui_library.h>\n" * 50 + PROGRAM,
+        "entry.c": HARNESS,
+        "tally_test.c": "int check_one(void) { return 0; }",
+        "tests/helper.c": "int check_two(void) { return 0; }",
+        "tests/helper.h": "int check_two(void);",
+        "third_party/other.c": "int vendored(void) { return 0; }",
+    }
+    project = Project(tmp_path, files)
+    assert "failed" not in project.build("--only", "library").replace("command failed", "")
+    assert project.described("exported") == ["tally_parse"]
+    assert [os.path.basename(path) for path in project.described("headers")] == ["tally.h"]
+
+
+def test_a_library_keeps_its_only_source_although_that_has_a_main(tmp_path):
+    project = Project(tmp_path, {"tally.h": HEADER, "tally.c": FAULTY_SOURCE + PROGRAM})
+    project.build()
+    assert OVERFLOW in project.run(b"!")
+
+
+def test_a_source_for_another_platform_is_left_out(tmp_path):
+    project = Project(tmp_path, {**PLAIN, "win.c": "#include <windows.h>\n"})
+    assert "src/win.c does not compile" in project.build()
+
+
+def test_a_header_named_like_a_standard_one_hides_nothing(tmp_path):
+    files = {**PLAIN, "string.h": "#error\n", "tally.c": "#include <string.h>\n" + SOURCE}
+    project = Project(tmp_path, files)
+    project.build()
+    assert "Executed" in project.run(b"a,b")
+
+
+def test_a_build_system_that_hangs_gives_way_to_the_next(tmp_path):
+    files = {**PLAIN, "Makefile": "all:\n\tsleep 600\n"}
+    output = Project(tmp_path, files, library={"time_limit_sec": 4}).build()
+    assert "make passed the time limit of 4 s" in output
+    assert "Built fuzz/out/tally" in output
+
+
+def test_inline_functions_do_not_pass_for_a_library_that_is_broken(tmp_path):
+    header = HEADER + "static inline int tally_one(void) { return 1; }\n"
+    output = Project(tmp_path, {"tally.h": header, "tally.c": CONFIGURED_SOURCE}).build(status=1)
+    assert "src/tally.c:1:10: fatal error: 'config.h' file not found" in output
+
+
+def test_one_fuzzer_that_fails_stops_no_other(tmp_path):
+    names = ("absent", "broken", "tally")
+    project = Project(tmp_path, PLAIN, fuzzers=[{"name": n, "source": f"{n}.c"} for n in names])
+    write_tree(project.fuzz, {"broken.c": "not C", "out/broken": "from an earlier build"})
+    output = project.build(status=1)
+    assert "no such source file: fuzz/absent.c" in output
+    assert "fuzz/broken.c:1:1: error" in output
+    assert [name for name in names if (project.fuzz / "out" / name).exists()] == ["tally"]
+
+
+def test_the_library_is_built_again_only_when_it_must_be(tmp_path):
+    project = Project(tmp_path, PLAIN)
+    assert "Building the library" in project.build()
+    assert "Building the library" not in project.build()
+
+    write_tree(project.source, {"tally.c": FAULTY_SOURCE})
+    project.build()
+    assert OVERFLOW in project.run(b"!")
+
+    write_tree(project.fuzz, {"out/artifacts/crash-1": "!"})
+    assert "Building the library" in project.build("--clean")
+    assert (project.fuzz / "out/artifacts/crash-1").exists()
+
+
+def test_the_environment_chooses_compiler_flags_engine_and_folder(tmp_path):
+    compiler = next(
+        filter(None, map(shutil.which, [f"clang-{n}" for n in range(30, 16, -1)])), None
+    )
+    logging = f'#!/bin/sh\necho "$0 $*" >> {tmp_path}/calls\nexec {compiler or "clang"} %s "$@"\n'
+    engine = """\
+extern "C" int LLVMFuzzerTestOneInput(const char *, unsigned long);
+int main() { LLVMFuzzerTestOneInput(",", 1); return ENGINE; }
+"""
+    tools = {"my-cc": logging % "", "my-cxx": logging % "--driver-mode=g++", "engine.cc": engine}
+    write_tree(tmp_path, tools)
+    (tmp_path / "my-cc").chmod(0o755)
+    (tmp_path / "my-cxx").chmod(0o755)
+
+    project = Project(tmp_path, {**PLAIN, "tally.c": "int given = GIVEN;\n" + SOURCE})
+    project.build(
+        CC=f"{tmp_path}/my-cc",
+        CXX=f"{tmp_path}/my-cxx",
+        CFLAGS="-DGIVEN=1 -fsanitize=undefined",
+        CXXFLAGS="-DENGINE=42 -fsanitize=undefined",
+        LIB_FUZZING_ENGINE=f"{tmp_path}/engine.cc",
+        OUT=f"{tmp_path}/elsewhere",
+    )
+    calls = (tmp_path / "calls").read_text()
+    assert "my-cc " in calls and "my-cxx " in calls
+    assert "address" not in calls and "fuzzer-no-link" not in calls
+    assert subprocess.run([tmp_path / "elsewhere/tally"]).returncode == 42
+    assert not project.fuzzer.exists()
+
+
+def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path):
+    project = Project(tmp_path, {"tally.h": "#include <stddef.h>\nstatic " + BODY})
+    recipe = {"language": "C", "library": {"system": "Headers"}, "harness": None}
+    recipe["fuzzers"] = [{"name": "tally", "source": "tally.c", "dictionary": None}]
+    text = "\ufeff" + json.dumps(recipe, indent=1).replace("\n", "\r\n\r\n")
+    write_tree(project.fuzz, {"recipe.json": text})
+    assert "Built fuzz/out/tally" in project.build()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "variables", "message"),
+    [
+        ({"library": {"flgas": []}}, {}, "flgas"),
+        ({"library": {"system": "bazel"}}, {}, "library.system takes auto, cmake"),
+        ({"library": {"subdir": "../fuzz"}}, {}, "no such source folder"),
+        ({"library": {"exclude": ["*.c"]}}, {}, "found no library code"),
+        ({}, {"CC": "no-such-cc"}, "the compiler no-such-cc was not found"),
+    ],
+)
+def test_a_mistake_gets_a_message(tmp_path, recipe, variables, message):
+    last = Project(tmp_path, PLAIN, **recipe).build(status=1, **variables).splitlines()[-1]
+    assert last.startswith("build.py: error: ") and message in last

@@ -1,0 +1,42 @@
+"""Pieces of a small library, from which tests put together repositories that build in many ways."""
+
+HEADER = """\
+#include <stddef.h>
+#ifdef __cplusplus
+extern "C"
+#endif
+int tally_parse(const unsigned char *data, size_t size);
+"""
+
+BODY = """\
+int tally_parse(const unsigned char *data, size_t size)
+{
+    int count = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] == ',')
+            count++;
+    }
+    return count;
+}
+"""
+
+SOURCE = '#include "tally.h"\n' + BODY
+
+# Compiles only after a build system has written config.h, so no lower rung can stand in.
+CONFIGURED_SOURCE = '#include "config.h"\n' + SOURCE
+
+# Reads past its input if that starts with '!'.
+FAULTY_SOURCE = SOURCE.replace("int count = 0;", "int count = size && *data == '!' && data[size];")
+
+HARNESS = """\
+#include "tally.h"
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)
+{
+    tally_parse(data, size);
+    return 0;
+}
+"""
+
+PROGRAM = "int main(void) { return 0; }\n"
+
+PLAIN = {"tally.h": HEADER, "tally.c": SOURCE}
