@@ -7,6 +7,8 @@ file(GLOB suites CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURREN
 foreach(module IN LISTS suites)
   sherpa_program(unit-${module} unit/${module}/*.c ${module} PkgConfig::criterion)
   target_compile_options(unit-${module} PRIVATE -Wno-missing-prototypes)
+  target_compile_definitions(unit-${module} PRIVATE
+                             UNIT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/unit/${module}")
   add_test(NAME ${module} COMMAND unit-${module} --jobs 2)
   # Criterion records a test's verdict before LeakSanitizer runs; only an abort is still noticed.
   set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
