@@ -108,7 +108,10 @@ bool prepare_node(const Step *step, Outcome *outcome, GError **error)
     if (!work)
         return false;
 
-    WorkshopSpec spec = {.recipe = recipe, .work = work, .extra = {tools, TOOLS_MOUNT}};
+    WorkshopSpec spec = {
+        .recipe = recipe,
+        .mounts = {{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, TOOLS_MOUNT}},
+    };
     g_autoptr(Workshop) workshop = workshop_open(step, &spec, error);
     if (!workshop || !workshop_build(workshop, "library", NULL, outcome, error))
         return false;

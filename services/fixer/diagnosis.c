@@ -120,7 +120,7 @@ static char *cause_at(char *const *line)
 {
     g_autoptr(GString) text = g_string_new(*line);
     bool continued = g_str_has_suffix(*line, ":");
-    while (continued && *++line && (**line == ' ' || **line == '\0'))
+    for (line++; continued && *line && (**line == ' ' || **line == '\0'); line++)
         g_string_append_printf(text, " %s", *line);
     g_autofree char *joined = g_strstrip(replace(text->str, "^" RECIPE_ERROR_MARK "|\\s+", " "));
     return text_printable(joined, -1, MAX_CAUSE_CHARACTERS);

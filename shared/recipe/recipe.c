@@ -85,16 +85,3 @@ bool recipe_add_word(Json *recipe, const char *section, const char *list, const 
     json_append(words, json_string(word));
     return true;
 }
-
-static char *print_library(const Json *recipe)
-{
-    const Json *library = json_get(recipe, "library");
-    return library ? json_print(library) : g_strdup("");
-}
-
-bool recipe_same_library(const Json *one, const Json *other)
-{
-    g_autofree char *first = print_library(one);
-    g_autofree char *second = print_library(other);
-    return g_str_equal(first, second) && g_str_equal(recipe_language(one), recipe_language(other));
-}

@@ -23,7 +23,7 @@
 #define RECIPE_FUZZ_MOUNT "/work/fuzz"
 /* Where a sandbox has the built library, which building and measuring need but fuzzing does not. */
 #define RECIPE_WORK_MOUNT "/work/build"
-/* What is mounted there, in the own folder of the step that built the library. */
+/* What is mounted there, in the prepare step's own folder. */
 #define RECIPE_STEP_WORK "work"
 
 /* What a step that ran build.py printed, in that step's own folder. */
@@ -63,6 +63,3 @@ void recipe_clear_fuzzers(Json *recipe);
 
 /* Adds a word to a list such as ("library", "drop_flags"). False if it was there already. */
 bool recipe_add_word(Json *recipe, const char *section, const char *list, const char *word);
-
-/* Whether a library that was built by one recipe will do for the other. */
-bool recipe_same_library(const Json *one, const Json *other);

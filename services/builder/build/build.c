@@ -7,14 +7,6 @@
 
 #define OUT_MOUNT "/work/out"
 
-/* Whether prepare's library will do. It will not if a user has since edited how it is built. */
-static bool prepared_library_fits(const Step *step, const Json *recipe)
-{
-    g_autoptr(Folder) fuzz = step_recorded(step, NODE_PREPARE, "public/fuzz", NULL);
-    g_autoptr(Json) prepared = fuzz ? folder_read_json(fuzz, RECIPE_FILE, NULL) : NULL;
-    return prepared && recipe_same_library(prepared, recipe);
-}
-
 /* Only plain files are taken: the folder was the sandbox's to write. */
 static bool publish_file(const Step *step, const Folder *out, const char *name, GError **error)
 {
@@ -40,23 +32,21 @@ static bool publish_fuzzers(const Step *step, const Json *recipe, const Folder *
 bool build_node(const Step *step, Outcome *outcome, GError **error)
 {
     g_autoptr(Json) recipe = recipe_load(step, error);
-    g_autoptr(Folder) out = recipe ? folder_make(step->own, "tmp/out", error) : NULL;
+    if (!recipe)
+        return false;
+    g_autoptr(Folder) work = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error);
+    g_autoptr(Folder) out = work ? folder_make(step->own, "tmp/out", error) : NULL;
     if (!out)
         return false;
 
-    bool reuse = prepared_library_fits(step, recipe);
-    g_autoptr(Folder) work = reuse ? step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)
-                                   : folder_make(step->own, RECIPE_STEP_WORK, error);
-    if (!work)
-        return false;
-    json_set_text(outcome->facts, "library_from", node_name(reuse ? NODE_PREPARE : NODE_BUILD));
-
-    WorkshopSpec spec = {recipe, work, reuse, .extra = {out, OUT_MOUNT, .writable = true}};
+    WorkshopSpec spec = {
+        .recipe = recipe,
+        .mounts = {{work, RECIPE_WORK_MOUNT}, {out, OUT_MOUNT, .writable = true}},
+    };
     g_autoptr(Workshop) workshop = workshop_open(step, &spec, error);
     Json *built = json_ensure_array(outcome->facts, "fuzzers");
     if (!workshop ||
-        !workshop_build(workshop, reuse ? "fuzzers" : NULL, STRINGS("OUT=" OUT_MOUNT), outcome,
-                        error) ||
+        !workshop_build(workshop, "fuzzers", STRINGS("OUT=" OUT_MOUNT), outcome, error) ||
         !publish_fuzzers(step, recipe, out, built, error))
         return false;
 

@@ -41,8 +41,8 @@ Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **err
     SandboxSpec sandbox = sandbox_spec_for(step);
     sandbox.mounts[0] = (SandboxMount){workshop->source, RECIPE_SOURCE_MOUNT};
     sandbox.mounts[1] = (SandboxMount){workshop->fuzz, RECIPE_FUZZ_MOUNT};
-    sandbox.mounts[2] = (SandboxMount){spec->work, RECIPE_WORK_MOUNT, !spec->reuse_library};
-    sandbox.mounts[3] = spec->extra;
+    sandbox.mounts[2] = spec->mounts[0];
+    sandbox.mounts[3] = spec->mounts[1];
     workshop->sandbox = sandbox_open(&sandbox, error);
     return workshop->sandbox ? g_steal_pointer(&workshop) : NULL;
 }
@@ -87,9 +87,7 @@ bool workshop_build(Workshop *workshop, const char *only, const char *const *env
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "python3", RECIPE_FUZZ_MOUNT "/build.py", "--work",
-                            RECIPE_WORK_MOUNT, NULL);
-    if (only)
-        g_strv_builder_add_many(words, "--only", only, NULL);
+                            RECIPE_WORK_MOUNT, "--only", only, NULL);
     double limit = stop_seconds_left(workshop->step->stop) * SHARE_OF_ONE_BUILD_SYSTEM;
     if (isfinite(limit)) {
         g_autofree char *seconds = g_strdup_printf("%.0f", ceil(limit));

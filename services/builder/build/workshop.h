@@ -6,9 +6,7 @@
 
 typedef struct {
     const Json *recipe;
-    const Folder *work; /* for the library */
-    bool reuse_library; /* `work` holds it already, and is not written */
-    SandboxMount extra; /* one more folder */
+    SandboxMount mounts[2]; /* RECIPE_WORK_MOUNT, and one of the node's own */
 } WorkshopSpec;
 
 typedef struct Workshop Workshop;
@@ -23,10 +21,7 @@ MUST_CHECK Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, G
 MUST_CHECK bool workshop_run(Workshop *workshop, const SandboxCommand *command,
                              SandboxResult *result, GError **error);
 
-/*
- * Runs build.py on the "library", the "fuzzers", or with NULL on both. Sets the fact `rc`, and the
- * outcome if the script fails.
- */
+/* Runs build.py on the "library" or the "fuzzers". Sets `rc`, and the outcome if it fails. */
 MUST_CHECK bool workshop_build(Workshop *workshop, const char *only, const char *const *environment,
                                Outcome *outcome, GError **error);
 

@@ -42,11 +42,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
 static bool open_folders(const Step *step, Folders *folders, GError **error)
 {
-    Node builder = NODE_PREPARE;
-    return node_parse(json_get_text(step_facts(step, NODE_BUILD), "library_from"), &builder,
-                      error) &&
-           (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
-           (folders->library = step_recorded(step, builder, RECIPE_STEP_WORK, error)) &&
+    return (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
+           (folders->library = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)) &&
            (folders->corpora = folder_make(step->job, "fuzz/corpus", error)) &&
            (folders->fuzz = folder_make(step->own, "tmp/fuzz", error)) &&
            (folders->tools = folder_make(step->own, "tmp/tools", error)) &&
@@ -117,14 +114,6 @@ static bool deliver(const Step *step, const Folder *scratch, Outcome *outcome, G
                        json_get_int(branches, "total"));
 }
 
-/* What fuzzing found stands without a figure for coverage, so this does not fail the job. */
-static bool go_without(const Step *step, const char *reason, Outcome *outcome)
-{
-    g_autofree char *quoted = g_strstrip(text_printable(reason, -1, MAX_QUOTED_CHARACTERS));
-    step_log(step, LEVEL_WARN, CATEGORY_BUILD, "coverage was not measured: %s", quoted);
-    return outcome_set(outcome, OUTCOME_OK, "not measured");
-}
-
 bool measure_node(const Step *step, Outcome *outcome, GError **error)
 {
     g_auto(Folders) folders = {0};
@@ -133,9 +122,13 @@ bool measure_node(const Step *step, Outcome *outcome, GError **error)
 
     g_auto(SandboxResult) result = {0};
     g_autoptr(GError) cause = NULL;
-    if (!run_script(step, &folders, &result, &cause) && !fault_is(cause, FAULT_OUT_OF_TIME))
+    bool ran = run_script(step, &folders, &result, &cause);
+    /* The report appears whole or not at all, so one that the deadline just missed is sound. */
+    if ((ran || fault_is(cause, FAULT_OUT_OF_TIME)) &&
+        folder_has_file(folders.scratch, "coverage.json"))
+        return deliver(step, folders.scratch, outcome, error);
+    if (!ran)
         return fail_with(error, &cause);
-    if (!folder_has_file(folders.scratch, "coverage.json"))
-        return go_without(step, cause ? cause->message : result.output->str, outcome);
-    return deliver(step, folders.scratch, outcome, error);
+    g_autofree char *said = text_printable(result.output->str, -1, MAX_QUOTED_CHARACTERS);
+    return fail(error, FAULT_SOURCE, "cannot measure coverage: %s", g_strstrip(said));
 }

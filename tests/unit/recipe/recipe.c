@@ -72,15 +72,10 @@ Test(recipe, a_fuzzer_of_the_same_name_keeps_its_place)
     cr_assert_null(json_get(first, "dictionary"));
 }
 
-Test(recipe, only_the_library_section_decides_whether_a_library_will_do)
+Test(recipe, a_word_is_added_once_even_to_a_section_that_is_absent)
 {
-    g_autoptr(Json) prepared = recipe_new("c", "");
-    g_autoptr(Json) edited = json_copy(prepared);
-    recipe_add_fuzzer(edited, "first", "first.c", NULL);
-    cr_assert(recipe_add_word(edited, "harness", "flags", "-DA"));
-    cr_assert_not(recipe_add_word(edited, "harness", "flags", "-DA"));
-    cr_assert(recipe_same_library(prepared, edited));
-
-    recipe_add_word(edited, "library", "flags", "-DA");
-    cr_assert_not(recipe_same_library(prepared, edited));
+    g_autoptr(Json) recipe = parse("{'language': 'c', 'harness': null}");
+    cr_assert(recipe_add_word(recipe, "harness", "flags", "-DA"));
+    cr_assert_not(recipe_add_word(recipe, "harness", "flags", "-DA"));
+    cr_assert_eq(json_length(json_get(json_get(recipe, "harness"), "flags")), 1);
 }
