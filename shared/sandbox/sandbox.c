@@ -207,6 +207,11 @@ bool sandbox_run(Sandbox *sandbox, const SandboxCommand *command, SandboxResult 
 
 bool sandbox_probe(const Config *config, const char *backend, GError **error)
 {
+    g_autoptr(GError) cause = NULL;
+    if (backend_named(backend) == &docker_backend &&
+        !image_find(config, config->runtime_image, &cause))
+        return fault_is(cause, FAULT_NOT_FOUND) || fail_with(error, &cause);
+
     Stop stop = {0};
     SandboxSpec spec = {.config = config, .stop = &stop, .name = "probe"};
     SandboxCommand command = {.argv = STRINGS("true"), .timeout_sec = PROBE_TIMEOUT_SEC};

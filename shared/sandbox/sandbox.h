@@ -85,5 +85,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_close)
 /* The back end that these settings lead to, "docker" or "bwrap". */
 const char *sandbox_backend_name(const Config *config);
 
-/* Runs a command in a sandbox of the named back end. The error gives the cause and the remedy. */
+/*
+ * Runs a command in a sandbox of the named back end. The error gives the cause and the remedy.
+ * A Docker daemon that answers but lacks the runtime image passes, since the first job builds it.
+ */
 MUST_CHECK bool sandbox_probe(const Config *config, const char *backend, GError **error);

@@ -1,0 +1,69 @@
+/* The init node: brings the source into src/, and finds out whether there is anything to fuzz. */
+#include "builder/init/fetch.h"
+#include "builder/init/language.h"
+#include "builder/init/local.h"
+#include "builder/init/worktree.h"
+#include "builder/nodes.h"
+#include "sandbox/image.h"
+
+static bool obtain(const Step *step, const Origin *origin, const Folder *into, char **commit,
+                   GError **error)
+{
+    if (!origin->is_local)
+        return fetch_repository(step, origin, step->spec.ref, into, commit, error);
+
+    if (!origin_admit(origin, step->config->allow_local, step->config->allowed_hosts, error))
+        return false;
+    g_autoptr(Folder) folder = local_open(origin, error);
+    if (!folder)
+        return false;
+    if (origin->kind == ORIGIN_FOLDER && !*step->spec.ref && !local_is_bare(folder))
+        return worktree_copy(step, folder, into, commit, error);
+    return fetch_repository(step, origin, step->spec.ref, into, commit, error);
+}
+
+static const char *find_language(const Step *step, const Folder *checkout, GError **error)
+{
+    const char *subdir = step->spec.subdir;
+    if (!*subdir)
+        return language_detect(checkout, step->spec.source, error);
+
+    g_autoptr(Folder) root = folder_enter(checkout, subdir, NULL);
+    if (!root) {
+        fail(error, FAULT_SOURCE,
+             "%s has no folder \"%s\"; give --subdir a path from the repository's root that "
+             "passes through no link",
+             step->spec.source, subdir);
+        return NULL;
+    }
+    g_autofree char *name = g_strdup_printf("%s in %s", subdir, step->spec.source);
+    return language_detect(root, name, error);
+}
+
+static bool take_in(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(Origin) origin = origin_parse(step->spec.source, error);
+    g_autoptr(Folder) checkout = origin ? folder_make(step->public, "src", error) : NULL;
+    g_autofree char *commit = NULL;
+    if (!checkout || !image_make_ready(step, error) ||
+        !obtain(step, origin, checkout, &commit, error))
+        return false;
+    json_set_text(outcome->facts, "commit", commit);
+
+    const char *language = find_language(step, checkout, error);
+    if (!language)
+        return false;
+    json_set_text(outcome->facts, "language", language);
+    return outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
+}
+
+bool init_node(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (take_in(step, outcome, &cause))
+        return true;
+    /* The source is this node's only input. */
+    if (fault_is(cause, FAULT_INVALID))
+        return fail(error, FAULT_SOURCE, "%s", cause->message);
+    return fail_with(error, &cause);
+}

@@ -1,0 +1,110 @@
+#include "builder/init/fetch.h"
+
+#include "builder/init/alternatives.h"
+#include "builder/init/checkout.h"
+#include "workspace/tree.h"
+
+/* Over all levels, so that a repository cannot multiply itself. */
+#define MAX_REPOSITORIES 200
+
+typedef struct {
+    const Step *step;
+    int repositories;
+} Fetch;
+
+static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, const Folder *into,
+                       char **commit, GError **error);
+
+static bool empty_folder(const Folder *folder, GError **error)
+{
+    g_auto(GStrv) names = folder_list(folder, ".", error);
+    for (char **name = names; names && *name; name++) {
+        if (!tree_remove(folder, *name, error))
+            return false;
+    }
+    return names != NULL;
+}
+
+/* If no address answers, the error is about the one that was asked for. */
+static Checkout *check_out_anywhere(const Step *step, const Origin *origin, const char *ref,
+                                    const Folder *into, GError **error)
+{
+    g_autoptr(GError) first = NULL;
+    Checkout *checkout = checkout_make(step, origin, ref, into, &first);
+    if (checkout)
+        return checkout;
+
+    const char *mirrors =
+        *step->spec.git_mirrors ? step->spec.git_mirrors : step->config->git_mirrors;
+    g_auto(GStrv) urls = alternatives_for(origin, mirrors);
+    for (char **url = urls; *url && fault_is(first, FAULT_SOURCE); url++) {
+        g_autoptr(Origin) other = origin_parse(*url, NULL);
+        if (!other || other->is_local) {
+            step_log(step, LEVEL_WARN, CATEGORY_JOB, "a Git mirror is not a server's URL; skipped");
+            continue;
+        }
+        step_log(step, LEVEL_INFO, CATEGORY_JOB, "trying %s instead", other->location);
+        g_autoptr(GError) cause = NULL;
+        checkout =
+            empty_folder(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
+        if (checkout)
+            return checkout;
+        if (!fault_is(cause, FAULT_SOURCE)) {
+            fail_with(error, &cause);
+            return NULL;
+        }
+    }
+    fail_with(error, &first);
+    return NULL;
+}
+
+static bool fetch_submodule(Fetch *fetch, const Origin *parent, const Submodule *submodule,
+                            const Folder *checkout, GError **error)
+{
+    g_autoptr(Origin) origin = origin_parse_relative(parent, submodule->url, error);
+    if (!origin)
+        return false;
+    if (origin->is_local && !parent->is_local)
+        return fail(error, FAULT_SOURCE, "a repository on a server may not name a local path");
+    if (fetch->repositories >= MAX_REPOSITORIES)
+        return fail(error, FAULT_SOURCE, "a job fetches at most %d repositories", MAX_REPOSITORIES);
+
+    g_autoptr(Folder) into = folder_enter(checkout, submodule->path, NULL);
+    g_auto(GStrv) contents = into ? folder_list(into, ".", NULL) : NULL;
+    if (!contents || *contents)
+        return fail(error, FAULT_SOURCE, "its path is not an empty folder of the checkout");
+    g_autofree char *commit = NULL;
+    if (fetch_tree(fetch, origin, submodule->commit, into, &commit, error))
+        return true;
+    (void)empty_folder(into, NULL);
+    return false;
+}
+
+static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, const Folder *into,
+                       char **commit, GError **error)
+{
+    fetch->repositories++;
+    step_log(fetch->step, LEVEL_INFO, CATEGORY_JOB, "fetching %s", origin->location);
+    g_autoptr(Checkout) checkout = check_out_anywhere(fetch->step, origin, ref, into, error);
+    if (!checkout)
+        return false;
+
+    for (guint i = 0; i < checkout->submodules->len; i++) {
+        const Submodule *submodule = checkout->submodules->pdata[i];
+        g_autoptr(GError) cause = NULL;
+        if (fetch_submodule(fetch, origin, submodule, into, &cause))
+            continue;
+        if (!fault_is(cause, FAULT_SOURCE) && !fault_is(cause, FAULT_INVALID))
+            return fail_with(error, &cause);
+        step_log(fetch->step, LEVEL_WARN, CATEGORY_JOB, "the submodule %s is left out: %s",
+                 submodule->path, cause->message);
+    }
+    *commit = g_steal_pointer(&checkout->commit);
+    return true;
+}
+
+bool fetch_repository(const Step *step, const Origin *origin, const char *ref, const Folder *into,
+                      char **commit, GError **error)
+{
+    return fetch_tree(&(Fetch){step}, origin, ref, into, commit, error);
+}

@@ -1,0 +1,12 @@
+/* A Git repository with its submodules, from whichever of its addresses answers. */
+#pragma once
+
+#include "origin/origin.h"
+#include "step/step.h"
+
+/*
+ * Checks out `ref`, or the default branch for "", into an empty folder. A submodule that cannot or
+ * may not be fetched only gives a warning, since many hold nothing that the build needs.
+ */
+MUST_CHECK bool fetch_repository(const Step *step, const Origin *origin, const char *ref,
+                                 const Folder *into, char **commit, GError **error);

@@ -1,0 +1,141 @@
+#include "builder/init/language.h"
+
+#include "base/text.h"
+#include "workspace/tree.h"
+
+#include <string.h>
+
+#define MAX_HEADERS_READ 64
+#define MAX_HEADER_BYTES (4 << 20)
+
+/* A test or a bundled dependency is often in another language than the library. */
+#define ASIDE_PATTERN                                                                              \
+    "(^|/)(tests?|testing|examples?|samples?|bench\\w*|fuzz\\w*|oss-?fuzz|docs?|contrib|bindings|" \
+    "cmake|third[_-]?party|vendor|extern(al)?|deps)/|(^|[/_.-])(test|fuzz)[^/]*$"
+
+/* What only C++ says, in a header that makes no provision for C. */
+#define CXX_HEADER_PATTERN \
+    "^\\s*(namespace\\s+\\w|template\\s*<|class\\s+\\w[\\w\\s]*(\\{|:\\s*public))"
+
+static const struct {
+    const char *name;
+    const char *fact; /* NULL if Sherpa cannot fuzz it */
+    const char *const *sources;
+    const char *const *headers;
+} languages[] = {
+    {"C", "c", STRINGS("c"), STRINGS("h")},
+    {"C++", "c++", STRINGS("cc", "cpp", "cxx", "c++"), STRINGS("hh", "hpp", "hxx", "h++")},
+    {"C#", NULL, STRINGS("cs")},
+    {"Go", NULL, STRINGS("go")},
+    {"Haskell", NULL, STRINGS("hs")},
+    {"Java", NULL, STRINGS("java")},
+    {"JavaScript", NULL, STRINGS("js", "mjs", "jsx")},
+    {"Kotlin", NULL, STRINGS("kt")},
+    {"Perl", NULL, STRINGS("pl", "pm")},
+    {"PHP", NULL, STRINGS("php")},
+    {"Python", NULL, STRINGS("py")},
+    {"Ruby", NULL, STRINGS("rb")},
+    {"Rust", NULL, STRINGS("rs")},
+    {"Swift", NULL, STRINGS("swift")},
+    {"TypeScript", NULL, STRINGS("ts", "tsx")},
+    {"Zig", NULL, STRINGS("zig")},
+};
+
+enum {
+    LANGUAGE_C,
+    LANGUAGE_CXX,
+    LANGUAGE_COUNT = G_N_ELEMENTS(languages)
+};
+
+/* Strongest first: weaker evidence counts only where there is none of a stronger kind. */
+typedef enum {
+    EVIDENCE_SOURCE,
+    EVIDENCE_HEADER,
+    EVIDENCE_ASIDE,
+    EVIDENCE_COUNT,
+} Evidence;
+
+typedef struct {
+    const Folder *root;
+    GRegex *aside;
+    int headers_read;
+    bool has_files;
+    gint64 bytes[EVIDENCE_COUNT][LANGUAGE_COUNT];
+} Census;
+
+static bool is_cxx_header(Census *census, const char *path)
+{
+    if (census->headers_read++ >= MAX_HEADERS_READ)
+        return false;
+    g_autoptr(GString) text = folder_read(census->root, path, MAX_HEADER_BYTES, NULL);
+    return text && !strstr(text->str, "extern \"C\"") &&
+           g_regex_match_simple(CXX_HEADER_PATTERN, text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static void count_file(Census *census, const char *path, const char *extension, gint64 size)
+{
+    for (int n = 0; n < LANGUAGE_COUNT; n++) {
+        bool is_header = languages[n].headers && text_index(languages[n].headers, extension) >= 0;
+        if (!is_header && text_index(languages[n].sources, extension) < 0)
+            continue;
+        if (g_regex_match(census->aside, path, 0, NULL))
+            census->bytes[EVIDENCE_ASIDE][n] += size;
+        else if (!is_header)
+            census->bytes[EVIDENCE_SOURCE][n] += size;
+        else if (n == LANGUAGE_C && is_cxx_header(census, path))
+            census->bytes[EVIDENCE_HEADER][LANGUAGE_CXX] += size;
+        else
+            census->bytes[EVIDENCE_HEADER][n] += size;
+    }
+}
+
+static TreeAction count_entry(const char *path, const struct stat *status, void *context,
+                              GError **error G_GNUC_UNUSED)
+{
+    Census *census = context;
+    g_autofree char *name = g_path_get_basename(path);
+    if (*name == '.')
+        return TREE_SKIP;
+    if (!S_ISREG(status->st_mode))
+        return TREE_CONTINUE;
+    census->has_files = true;
+    const char *dot = strrchr(name, '.');
+    if (dot)
+        count_file(census, path, dot + 1, status->st_size + 1);
+    return TREE_CONTINUE;
+}
+
+/* The leader among the languages that Sherpa can fuzz, or among the others; -1 if there is none. */
+static int leader(const Census *census, bool supported)
+{
+    int best = -1;
+    for (int evidence = 0; evidence < EVIDENCE_COUNT && best < 0; evidence++) {
+        const gint64 *bytes = census->bytes[evidence];
+        for (int n = 0; n < LANGUAGE_COUNT; n++) {
+            if ((languages[n].fact != NULL) == supported && bytes[n] > (best < 0 ? 0 : bytes[best]))
+                best = n;
+        }
+    }
+    return best;
+}
+
+const char *language_detect(const Folder *root, const char *name, GError **error)
+{
+    g_autoptr(GRegex) aside = g_regex_new(ASIDE_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    Census census = {.root = root, .aside = aside};
+    if (!tree_walk(root, count_entry, &census, error))
+        return NULL;
+    int language = leader(&census, true);
+    if (language >= 0)
+        return languages[language].fact;
+
+    int other = leader(&census, false);
+    if (other >= 0)
+        fail(error, FAULT_SOURCE,
+             "%s is written in %s, which Sherpa cannot fuzz; give it a C or C++ library", name,
+             languages[other].name);
+    else
+        fail(error, FAULT_SOURCE, "%s %s; give the repository or folder of a C or C++ library",
+             name, census.has_files ? "has no source files" : "is empty");
+    return NULL;
+}

@@ -1,0 +1,22 @@
+"""Fixtures that several test files share."""
+
+import pytest
+from rigs import docker
+from rigs.sherpa import require
+
+
+@pytest.fixture(scope="session")
+def daemon():
+    """A private Docker daemon with the runtime image."""
+    obstacle = docker.obstacle()
+    require(not obstacle, obstacle)
+    with docker.private_daemon() as running:
+        yield running
+
+
+@pytest.fixture(params=["bwrap", "docker"])
+def backend(request):
+    """The settings that choose each sandbox in turn, to pass as `env`."""
+    if request.param == "docker":
+        return request.getfixturevalue("daemon").env
+    return {"SHERPA_SANDBOX": "bwrap"}
