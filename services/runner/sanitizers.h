@@ -7,8 +7,12 @@
 #define INPUT_TIMEOUT_SEC 5
 /* A replay allows more, so that an input that was only slow on a busy machine is no bug. */
 #define REPLAY_TIMEOUT_SEC 7
+
 /* libFuzzer looks at the clock this often, so a hang is reported up to this much late. */
-#define ALARM_PERIOD_SEC(timeout) ((timeout) / 2 + 1)
+static inline int sanitizers_alarm_period_sec(int timeout_sec)
+{
+    return timeout_sec / 2 + 1;
+}
 
 /* NAME=value strings for the sanitizers, NULL-terminated and never to be freed. */
 const char *const *sanitizers_environment(bool detect_leaks);

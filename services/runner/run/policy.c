@@ -7,7 +7,7 @@
 #define MIN_PLATEAU_SEC 60
 #define FINALIZE_TIMEOUT_SEC 10
 /* A working fuzzer prints a line every second, or at every alarm while one input takes long. */
-#define STUCK_SEC (ALARM_PERIOD_SEC(INPUT_TIMEOUT_SEC) + 1)
+#define STUCK_SEC (sanitizers_alarm_period_sec(INPUT_TIMEOUT_SEC) + 1)
 /* libFuzzer counts whole seconds and stops only once it is past its limit, of at least 1. */
 #define SHORTEST_LAUNCH_SEC 2
 /* Opening the sandbox must not cost a turn its last whole second. */

@@ -42,7 +42,7 @@ static void read_event(FuzzerStatus *status, const char *line)
 {
     char *event = NULL;
     gint64 executions = read_count(line + 1, &event);
-    if (*event++ != '\t' || !strstr(event, " exec/s: "))
+    if (*event != '\t' || !strstr(event, " exec/s: "))
         return;
     status->executing = true;
     status->executions = executions;
@@ -51,9 +51,9 @@ static void read_event(FuzzerStatus *status, const char *line)
     status->execs_per_sec = count_after(event, " exec/s: ", 0);
     status->rss_mb = int_after(event, " rss: ", status->rss_mb);
     read_corpus(status, event);
-    status->seeded |= g_str_has_prefix(event, "INITED");
-    status->done |= g_str_has_prefix(event, "DONE");
-    if (!status->seeded || g_str_has_prefix(event, "INITED"))
+    status->seeded |= g_str_has_prefix(event, "\tINITED");
+    status->done |= g_str_has_prefix(event, "\tDONE");
+    if (!status->seeded || g_str_has_prefix(event, "\tINITED"))
         status->seed_edges = status->edges;
 }
 

@@ -23,7 +23,8 @@ void replay_clear(Replay *replay)
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
                     GError **error)
 {
-    double needed = REPLAY_TIMEOUT_SEC + ALARM_PERIOD_SEC(REPLAY_TIMEOUT_SEC) + GRACE_SEC;
+    double needed =
+        REPLAY_TIMEOUT_SEC + sanitizers_alarm_period_sec(REPLAY_TIMEOUT_SEC) + GRACE_SEC;
     double allowed = fmin(needed, stop_seconds_left(step->stop) - TIME_TO_WRITE_SEC);
     if (allowed <= 0)
         return true;
