@@ -1,3 +1,3 @@
-sherpa_module(sherpa USES origin sandbox store)
+sherpa_module(sherpa USES request sandbox)
 sherpa_program(sherpa-cli sherpa/main.c sherpa)
 set_target_properties(sherpa-cli PROPERTIES OUTPUT_NAME sherpa)

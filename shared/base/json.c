@@ -126,6 +126,11 @@ Json *json_number(double number)
     return allocated(cJSON_CreateNumber(number));
 }
 
+Json *json_bool(bool flag)
+{
+    return allocated(cJSON_CreateBool(flag));
+}
+
 Json *json_null(void)
 {
     return allocated(cJSON_CreateNull());
@@ -273,7 +278,7 @@ void json_set_number(Json *object, const char *key, double number)
 
 void json_set_bool(Json *object, const char *key, bool flag)
 {
-    json_set(object, key, allocated(cJSON_CreateBool(flag)));
+    json_set(object, key, json_bool(flag));
 }
 
 void json_add_number(Json *object, const char *key, double increase)
@@ -284,6 +289,11 @@ void json_add_number(Json *object, const char *key, double increase)
 void json_remove(Json *object, const char *key)
 {
     cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+}
+
+Json *json_detach(Json *parent, Json *item)
+{
+    return cJSON_DetachItemViaPointer(parent, item);
 }
 
 void json_update(Json *object, const Json *from)

@@ -18,7 +18,7 @@ typedef cJSON Json;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, cJSON_Delete)
 
 /* Visits the items of an array or the members of an object; a member's name is json_key(item). */
-#define json_each(item, parent)                                                                    \
+#define json_each(item, parent) \
     for (Json * (item) = json_first(parent); (item); (item) = (item)->next)
 
 /*
@@ -35,6 +35,7 @@ Json *json_object(void);
 Json *json_array(void);
 Json *json_string(const char *text); /* null for NULL */
 Json *json_number(double number);
+Json *json_bool(bool flag);
 Json *json_null(void);
 Json *json_from_strv(char *const *strings);
 Json *json_copy(const Json *value); /* NULL for NULL */
@@ -68,6 +69,8 @@ void json_set_number(Json *object, const char *key, double number);
 void json_set_bool(Json *object, const char *key, bool flag);
 void json_add_number(Json *object, const char *key, double increase);
 void json_remove(Json *object, const char *key);
+/* Takes an item out of its array or object, and gives it to the caller. */
+Json *json_detach(Json *parent, Json *item);
 /* Copies every member of `from` into `object`. */
 void json_update(Json *object, const Json *from);
 /* The member, created empty if it is absent. */

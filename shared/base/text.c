@@ -86,6 +86,14 @@ char *text_from_seconds(double seconds)
                        : g_strdup_printf("%.2fs", seconds);
 }
 
+char *text_from_unix_time(double seconds)
+{
+    g_autoptr(GDateTime) whole = g_date_time_new_from_unix_utc((gint64)seconds);
+    g_autofree char *text = g_date_time_format(whole, "%FT%T");
+    int micros = (int)((seconds - (double)(gint64)seconds) * G_USEC_PER_SEC);
+    return g_strdup_printf("%s.%06d+00:00", text, micros);
+}
+
 char *text_random_id(void)
 {
     guint64 bits[2];

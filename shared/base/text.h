@@ -31,5 +31,8 @@ MUST_CHECK bool text_to_seconds(const char *text, double *seconds, GError **erro
 /* "123ms" below a second, else "1.23s". */
 char *text_from_seconds(double seconds);
 
+/* ISO 8601 in UTC, such as "2026-01-31T12:00:00.250000+00:00". */
+char *text_from_unix_time(double seconds);
+
 /* 32 random hexadecimal digits. */
 char *text_random_id(void);

@@ -31,7 +31,7 @@ static const Setting settings[] = {
 #define SECRET(field, name, about) {KIND_SECRET, name, AT(field), "", about},
 #define CHOICE(field, name, words, about) {KIND_CHOICE, name, AT(field), words, about},
 #define FLAG(field, name, on, about) {KIND_FLAG, name, AT(field), (on) ? "1" : "0", about},
-#define NUMBER(field, name, fallback, minimum, maximum, about)                                     \
+#define NUMBER(field, name, fallback, minimum, maximum, about) \
     {KIND_NUMBER, name, AT(field), #fallback, about, minimum, maximum},
 #include "config/settings.def"
 };
@@ -77,8 +77,9 @@ static bool assign(Config *config, const Setting *setting, const char *value, GE
     if (setting->kind == KIND_NUMBER) {
         gint64 number = 0;
         if (!g_ascii_string_to_signed(value, 10, setting->minimum, setting->maximum, &number, NULL))
-            return fail(error, FAULT_INVALID, "%s is \"%s\"; set it to a whole number from %d to %d",
-                        setting->name, value, setting->minimum, setting->maximum);
+            return fail(error, FAULT_INVALID,
+                        "%s is \"%s\"; set it to a whole number from %d to %d", setting->name,
+                        value, setting->minimum, setting->maximum);
         *(int *)field = (int)number;
     } else if (setting->kind == KIND_FLAG) {
         int word = text_index(STRINGS("0", "1", "false", "true", "no", "yes", "off", "on"), value);
@@ -121,6 +122,12 @@ void config_free(Config *config)
     g_free(config);
 }
 
+void config_replace(char **setting, char *value)
+{
+    g_free(*setting);
+    *setting = value;
+}
+
 static void describe(GString *page, const Setting *setting)
 {
     g_autofree char *fallback = default_of(setting);
@@ -141,10 +148,11 @@ static void describe(GString *page, const Setting *setting)
 
 char *config_reference(void)
 {
-    GString *page = g_string_new("# Settings\n\n"
-                                 "Sherpa reads these environment variables. An empty one counts as "
-                                 "unset, and a flag is `0` or `1`.\n"
-                                 "`make docs` writes this page from `shared/config/settings.def`.\n");
+    GString *page =
+        g_string_new("# Settings\n\n"
+                     "Sherpa reads these environment variables. An empty one counts as "
+                     "unset, and a flag is `0` or `1`.\n"
+                     "`make docs` writes this page from `shared/config/settings.def`.\n");
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         if (settings[i].kind == KIND_SECTION)
             g_string_append_printf(page,

@@ -26,5 +26,8 @@ MUST_CHECK Config *config_load(char **environment, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
+/* Overrides a text setting, as a flag does, and takes `value` over. */
+void config_replace(char **setting, char *value);
+
 /* The reference page, in Markdown. */
 char *config_reference(void);

@@ -5,6 +5,16 @@
 
 #define MAX_LOG_CHARACTERS 4000
 
+const char *log_level_name(LogLevel level)
+{
+    return STRINGS("info", "warn", "error")[level];
+}
+
+const char *log_category_name(LogCategory category)
+{
+    return STRINGS("workflow", "build", "docker", "task", "job", "general")[category];
+}
+
 void step_log(const Step *step, LogLevel level, LogCategory category, const char *format, ...)
 {
     va_list arguments;

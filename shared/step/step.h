@@ -29,6 +29,9 @@ typedef enum {
     CATEGORY_GENERAL,
 } LogCategory;
 
+const char *log_level_name(LogLevel level);
+const char *log_category_name(LogCategory category);
+
 /* Where a step's log lines and progress go. */
 typedef struct {
     void (*log)(void *context, LogLevel level, LogCategory category, const char *line);

@@ -1,0 +1,69 @@
+#include "sherpa/command.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static bool parse_options(const Syntax *syntax, const GOptionEntry *options, GStrv *arguments,
+                          GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
+    g_option_context_set_summary(context, syntax->summary);
+    if (options)
+        g_option_context_add_main_entries(context, options, NULL);
+    g_autoptr(GError) cause = NULL;
+    return g_option_context_parse_strv(context, arguments, &cause) ||
+           fail(error, FAULT_INVALID, "%s. See `%s --help`.", cause->message, g_get_prgname());
+}
+
+GStrv command_parse(const Syntax *syntax, const GOptionEntry *options, int argc, char **argv,
+                    GError **error)
+{
+    g_auto(GStrv) arguments = g_strdupv(argv);
+    for (int i = 0; i < argc; i++)
+        command_mask_credentials(argv[i]); /* any user can list a process's arguments */
+    for (int i = 0; i < argc; i++) {
+        if (!g_utf8_validate(arguments[i], -1, NULL)) {
+            fail(error, FAULT_INVALID, "argument %d is not UTF-8; rename what it refers to", i + 1);
+            return NULL;
+        }
+    }
+    if (!parse_options(syntax, options, &arguments, error))
+        return NULL;
+
+    char **operands = arguments + 1 + (g_strcmp0(arguments[1], "--") == 0);
+    int count = (int)g_strv_length(operands);
+    if (count < syntax->minimum)
+        fail(error, FAULT_INVALID, "%s is missing. See `%s --help`.", syntax->operands,
+             g_get_prgname());
+    else if (count > syntax->maximum)
+        fail(error, FAULT_INVALID, "\"%s\" is one argument too many. See `%s --help`.",
+             operands[syntax->maximum], g_get_prgname());
+    else
+        return g_strdupv(operands);
+    return NULL;
+}
+
+bool command_read_time(const char *flag, const char *text, Json *object, const char *key,
+                       GError **error)
+{
+    double seconds = 0;
+    if (text && !text_to_seconds(text, &seconds, error)) {
+        g_prefix_error(error, "%s: ", flag);
+        return false;
+    }
+    if (text)
+        json_set_number(object, key, seconds);
+    return true;
+}
+
+void command_mask_credentials(char *text)
+{
+    for (char *start = text; (start = strstr(start, "://"));) {
+        start += strlen("://");
+        /* To the last "@", since a careless password may hold "/" or "@" itself. */
+        char *end = memrchr(start, '@', strcspn(start, " \n"));
+        if (end)
+            memset(start, '*', (size_t)(end - start));
+    }
+}

@@ -1,0 +1,42 @@
+/* The subcommands of `sherpa`, and what they share. */
+#pragma once
+
+#include "base/json.h"
+#include "config/config.h"
+
+typedef enum {
+    EXIT_NO_BUG = 0,
+    EXIT_BUG = 1,
+    EXIT_USAGE = 2, /* or a machine that is not set up */
+    EXIT_JOB_FAILED = 3,
+    EXIT_INTERRUPTED = 130,
+} ExitStatus;
+
+/* argv[0] is the subcommand's name. An error that it sets is printed, whatever the status. */
+typedef ExitStatus Command(int argc, char **argv, Config *config, GError **error);
+
+Command command_run;
+Command command_resume;
+Command command_doctor;
+Command command_settings;
+
+typedef struct {
+    const char *operands; /* as the usage line shows them */
+    const char *summary;
+    int minimum; /* operands */
+    int maximum;
+} Syntax;
+
+/*
+ * Fills the options and returns the operands. Prints the help and exits for --help. Declare text
+ * options as G_OPTION_ARG_FILENAME, which takes their bytes as they are in any locale.
+ */
+MUST_CHECK GStrv command_parse(const Syntax *syntax, const GOptionEntry *options, int argc,
+                               char **argv, GError **error);
+
+/* Sets object[key] to the seconds that a flag gives, unless `text` is NULL. */
+MUST_CHECK bool command_read_time(const char *flag, const char *text, Json *object, const char *key,
+                                  GError **error);
+
+/* Overwrites the credentials of every URL in the text with as many stars. */
+void command_mask_credentials(char *text);

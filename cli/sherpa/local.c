@@ -1,0 +1,133 @@
+#include "sherpa/local.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "sandbox/sandbox.h"
+#include "sherpa/result.h"
+#include "sherpa/stack.h"
+#include "sherpa/watch.h"
+#include "store/views.h"
+
+#include <stdio.h>
+
+bool local_choose_sandbox(Config *config, const char *flag, GError **error)
+{
+    if (flag && text_index(STRINGS("auto", "docker", "bwrap"), flag) < 0)
+        return fail(error, FAULT_INVALID, "--sandbox is \"%s\"; give docker or bwrap", flag);
+    if (flag)
+        config_replace(&config->sandbox, g_ascii_strdown(flag, -1));
+    config_replace(&config->sandbox, g_strdup(sandbox_backend_name(config)));
+    /* Docker's troubles are the job's to report: it may still have to build the image. */
+    return g_str_equal(config->sandbox, "docker") || sandbox_probe(config, config->sandbox, error);
+}
+
+bool local_submit(const LocalRun *run, Store *store, const NewTask *task, GError **error)
+{
+    for (guint i = 0; i < task->jobs->len; i++)
+        ((NewJob *)task->jobs->pdata[i])->spent_sec = clock_monotonic() - run->began_at;
+    g_auto(Session) session = {0};
+    Db *db = store_begin(store, &session, error);
+    return db && jobs_submit(db, task, error) && db_commit(db, error);
+}
+
+static bool start_services(const LocalRun *run, Stack *stack, GError **error)
+{
+    const Config *config = run->config;
+    /* One more than the fuzzers need, so that triage never waits for a turn to end. */
+    g_autofree char *slots = g_strdup_printf("%d", MIN(config->parallel_fuzzers + 1, 1024));
+    g_autofree char *credentials = g_strjoin(" ", config->git_credentials, run->credentials, NULL);
+    g_autoptr(Json) settings = json_object();
+    json_set_text(settings, "SHERPA_OUTPUT_DIR", run->root);
+    json_set_text(settings, "SHERPA_SANDBOX", config->sandbox);
+    json_set_text(settings, "SHERPA_WORKER_SLOTS", slots);
+    json_set_text(settings, "SHERPA_GIT_CREDENTIALS", credentials);
+    json_set_text(settings, "SHERPA_ALLOW_LOCAL", "1");
+    json_set_text(settings, "SHERPA_ALLOWED_PRIVATE_HOSTS", "*");
+    json_set_text(settings, "SHERPA_KAFKA_BROKERS", "");
+    json_set_text(settings, "SHERPA_LISTEN", "off");
+    return stack_start_services(stack, settings, error);
+}
+
+typedef struct {
+    const LocalRun *run;
+    Stack *stack;
+} Local;
+
+static Json *read_progress(void *context, GError **error)
+{
+    const Local *local = context;
+    if (!stack_tend(local->stack, error))
+        return NULL;
+    Json *jobs = views_progress(stack_store(local->stack), local->run->id, error);
+    json_each (job, jobs) {
+        g_autofree char *path = jobs_folder(local->run->config, json_get_text(job, "folder"));
+        json_set_text(job, "folder", path);
+    }
+    return jobs;
+}
+
+/* The database stops with the command, so the user gets the log as a file. */
+static void keep_log(const char *folder, const Json *lines)
+{
+    g_autofree char *path = g_build_filename(folder, "job.log", NULL);
+    FILE *file = json_length(lines) > 0 ? fopen(path, "ae") : NULL;
+    if (!file)
+        return;
+    json_each (line, lines) {
+        g_autofree char *text = views_log_line(line);
+        (void)fputs(text, file);
+    }
+    (void)fclose(file);
+}
+
+static Json *read_log(void *context, const Json *job, double after, GError **error)
+{
+    const Local *local = context;
+    Json *lines = views_log(stack_store(local->stack), json_get_text(job, "job_id"), after,
+                            WATCH_LOG_PAGE, error);
+    keep_log(json_get_text(job, "folder"), lines);
+    return lines;
+}
+
+static bool cancel(void *context, const Json *job, GError **error)
+{
+    const Local *local = context;
+    bool accepted = false;
+    return jobs_cancel(stack_store(local->stack), json_get_text(job, "job_id"), &accepted, error);
+}
+
+static Json *see_through(const LocalRun *run, Stack *stack, bool *interrupted, GError **error)
+{
+    Local local = {run, stack};
+    Watch watch = {read_progress, read_log, cancel, &local};
+    if (!views_last_log_id(stack_store(stack), run->id, &watch.after, error) ||
+        !run->queue(run, stack_store(stack), error) || !start_services(run, stack, error))
+        return NULL;
+    return watch_jobs(&watch, interrupted, error);
+}
+
+static void attach_summary(Json *job)
+{
+    g_autoptr(Folder) folder = folder_open(json_get_text(job, "folder"), NULL);
+    json_set(job, "summary", folder ? folder_read_json(folder, "run_summary.json", NULL) : NULL);
+}
+
+ExitStatus local_run(const LocalRun *run, GError **error)
+{
+    config_replace(&run->config->output_dir, g_strdup(run->root));
+    g_autoptr(Stack) stack = stack_open(run->state, run->config, error);
+    if (!stack)
+        return fault_is(*error, FAULT_RESOURCE_EXHAUSTED) ? EXIT_JOB_FAILED : EXIT_USAGE;
+
+    bool interrupted = false;
+    g_autoptr(Json) jobs = see_through(run, stack, &interrupted, error);
+    g_clear_pointer(&stack, stack_close);
+    if (!jobs)
+        return fault_is(*error, FAULT_INVALID) ? EXIT_USAGE : EXIT_JOB_FAILED;
+    json_each (job, jobs) {
+        attach_summary(job);
+        json_set(job, "resume_with", json_copy(json_get(job, "folder")));
+    }
+    ExitStatus status = result_print(jobs, run->json);
+    return interrupted ? EXIT_INTERRUPTED : status;
+}

@@ -1,0 +1,173 @@
+#include "sherpa/result.h"
+
+#include "base/text.h"
+#include "sherpa/progress.h"
+#include "store/status.h"
+#include "workflow/router.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_LISTED_BUGS 10
+
+static JobStatus status_of(const Json *job)
+{
+    return status_named(json_get_text(job, "status"));
+}
+
+/* That of a job that has not ended is left over from before its resume. */
+static const Json *summary_of(const Json *job)
+{
+    return status_is_final(status_of(job)) ? json_get(job, "summary") : NULL;
+}
+
+static bool is_bug(const Json *finding)
+{
+    return g_str_equal(json_get_text(finding, "verdict"), "bug");
+}
+
+static int count_bugs(const Json *job)
+{
+    int bugs = 0;
+    json_each (finding, json_get(job, "findings"))
+        bugs += is_bug(finding);
+    return bugs;
+}
+
+ExitStatus result_status(const Json *job)
+{
+    if (count_bugs(job) > 0)
+        return EXIT_BUG;
+    return status_class(status_of(job)) == STATUS_SUCCESS ? EXIT_NO_BUG : EXIT_JOB_FAILED;
+}
+
+/* A path as a shell would take it, and relative if it lies in the working directory. */
+static char *for_shell(const char *first, const char *second, const char *third)
+{
+    g_autofree char *path = g_build_filename(first, second, third, NULL);
+    g_autofree char *here = g_get_current_dir();
+    const char *shown = path;
+    if (g_str_has_prefix(path, here) && path[strlen(here)] == '/' && path[strlen(here) + 1] != '-')
+        shown += strlen(here) + 1;
+    return g_regex_match_simple("^[\\w./-]+$", shown, 0, 0) ? g_strdup(shown)
+                                                            : g_shell_quote(shown);
+}
+
+static const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void describe_bugs(GString *text, const Json *job)
+{
+    int listed = 0;
+    json_each (finding, json_get(job, "findings")) {
+        if (!is_bug(finding) || ++listed > MAX_LISTED_BUGS)
+            continue;
+        g_autofree char *info =
+            for_shell(json_get_text(job, "folder"), json_get_text(finding, "dir"), "crash_info.md");
+        g_string_append_printf(text, "  %s in %s (%s:%d), severity %s\n    %s\n",
+                               json_get_text(finding, "kind"), json_get_text(finding, "function"),
+                               json_get_text(finding, "file"), json_get_int(finding, "line"),
+                               json_get_text(finding, "severity"), info);
+    }
+    if (listed > MAX_LISTED_BUGS)
+        g_string_append_printf(text, "  and %d more\n", listed - MAX_LISTED_BUGS);
+    int others = json_length(json_get(job, "findings")) - listed;
+    if (others > 0)
+        g_string_append_printf(text,
+                               "  %d other crash%s the harness's fault or did not recur; see the "
+                               "report.\n",
+                               others, others == 1 ? " was" : "es were");
+}
+
+static void describe_effort(GString *text, const Json *summary)
+{
+    const Json *branches = json_get(json_get(summary, "coverage"), "branches");
+    double covered = json_get_number(branches, "covered");
+    double total = json_get_number(branches, "total");
+    int fuzzers = json_length(json_get(summary, "run_details"));
+    g_string_append_printf(text, "\nFuzzed    %d fuzzer%s, %.0f CPU seconds\n", fuzzers,
+                           plural(fuzzers),
+                           json_get_number(json_get(summary, "timing"), "fuzz_cpu_sec"));
+    if (total > 0)
+        g_string_append_printf(text, "Coverage  %.1f%% of branches (%.0f of %.0f)\n",
+                               100 * covered / total, covered, total);
+}
+
+char *result_findings(const Json *job)
+{
+    const Json *summary = summary_of(job);
+    int bugs = count_bugs(job);
+    if (json_length(json_get(summary, "run_details")) == 0 && bugs == 0)
+        return g_strdup("");
+
+    const char *folder = json_get_text(job, "folder");
+    bool finished = status_class(status_of(job)) == STATUS_SUCCESS;
+    g_autofree char *name = progress_name(job);
+    GString *text = g_string_new("\n");
+    if (bugs > 0)
+        g_string_append_printf(text, "Found %d bug%s in %s.\n", bugs, plural(bugs), name);
+    else
+        g_string_append_printf(text, "No bug found in %s%s.\n", name, finished ? "" : " so far");
+    describe_bugs(text, job);
+    if (!summary)
+        return g_string_free(text, false);
+
+    describe_effort(text, summary);
+    g_autofree char *report = for_shell(folder, "run_summary.md", NULL);
+    g_autofree char *reproducer = for_shell(folder, "reproduce.py", NULL);
+    g_autofree char *plan = for_shell(folder, "fuzz", "PLAN.md");
+    g_string_append_printf(text, "Report    %s\n", report);
+    if (bugs > 0)
+        g_string_append_printf(text, "Next      see it crash: python3 %s\n", reproducer);
+    else if (finished)
+        g_string_append_printf(
+            text, "Next      try a longer --time, or see what was left out in %s\n", plan);
+    return g_string_free(text, false);
+}
+
+char *result_failure(const Json *job)
+{
+    JobStatus status = status_of(job);
+    if (status_class(status) == STATUS_SUCCESS)
+        return NULL;
+    const char *error = json_get_text(job, "error");
+    g_autofree char *name = progress_name(job);
+    g_autofree char *operand = for_shell(json_get_text(job, "resume_with"), NULL, NULL);
+    if (status_is_active(status) || g_str_equal(error, ROUTER_CANCELLED))
+        return g_strdup_printf("%s: stopped. To go on: sherpa resume %s", name, operand);
+    if (status == STATUS_RECOVERABLE)
+        return g_strdup_printf("%s: %s\nTo go on: sherpa resume %s", name, error, operand);
+    return g_strdup_printf("%s: %s", name, error);
+}
+
+static void print_safely(FILE *stream, const char *before, const char *text, const char *after)
+{
+    g_autofree char *printable = text_printable(text, -1, G_MAXINT);
+    (void)fprintf(stream, "%s%s%s", before, printable, after);
+    (void)fflush(stream);
+}
+
+ExitStatus result_print(const Json *jobs, bool as_json)
+{
+    ExitStatus worst = EXIT_NO_BUG;
+    g_autoptr(Json) summaries = json_array();
+    json_each (job, jobs) {
+        g_autofree char *findings = result_findings(job);
+        g_autofree char *failure = result_failure(job);
+        print_safely(as_json ? stderr : stdout, "", findings, "");
+        if (failure)
+            print_safely(stderr, "sherpa: ", failure, "\n");
+        if (summary_of(job))
+            json_append(summaries, json_copy(summary_of(job)));
+        if (worst != EXIT_BUG && result_status(job) != EXIT_NO_BUG)
+            worst = result_status(job);
+    }
+    const Json *shown = json_length(jobs) == 1 ? json_first(summaries) : summaries;
+    if (as_json && shown) {
+        g_autofree char *text = json_print_pretty(shown);
+        (void)fputs(text, stdout);
+    }
+    return worst;
+}

@@ -1,0 +1,20 @@
+/*
+ * How a command ends: what was found, where it is, and what to do next.
+ *
+ * A job is as views_progress describes it, with its run_summary.json as `summary` if it has one,
+ * and as `resume_with` the operand that `sherpa resume` would take.
+ */
+#pragma once
+
+#include "sherpa/command.h"
+
+ExitStatus result_status(const Json *job);
+
+/* What the job found and where it is; empty if it never fuzzed. */
+char *result_findings(const Json *job);
+
+/* Why the job did not finish, with the remedy; NULL if it did. */
+char *result_failure(const Json *job);
+
+/* Prints each job's result, or its summary as JSON, and returns the status of them all. */
+ExitStatus result_print(const Json *jobs, bool as_json);

@@ -1,0 +1,71 @@
+/* sherpa resume */
+#include "base/clock.h"
+#include "base/text.h"
+#include "sherpa/local.h"
+#include "sherpa/signals.h"
+#include "sherpa/ticket.h"
+
+typedef struct {
+    NewJob *job;
+    const Json *changes;
+} Resumption;
+
+static bool submit_at_last(const LocalRun *run, Store *store, GError **error)
+{
+    const Resumption *resumption = run->context;
+    json_update(resumption->job->spec, resumption->changes);
+    g_autofree char *task_id = text_random_id();
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    g_ptr_array_add(jobs, resumption->job);
+    g_autoptr(Json) request = json_object();
+    json_append(json_set(request, "jobs", json_array()), json_copy(resumption->job->request));
+    return local_submit(run, store, &(NewTask){task_id, NULL, request, jobs}, error);
+}
+
+static bool queue_again(const LocalRun *run, Store *store, GError **error)
+{
+    const Resumption *resumption = run->context;
+    if (!jobs_suspend_all(store, "the command that ran this job was killed", error))
+        return false;
+    ResumeOptions options = {resumption->changes, clock_monotonic() - run->began_at};
+    ResumeAnswer answer = RESUME_ACCEPTED;
+    g_autoptr(GError) cause = NULL;
+    if (jobs_resume(store, run->id, options, &answer, &cause))
+        return true; /* whatever the answer, the job's status now tells it */
+    return fault_is(cause, FAULT_NOT_FOUND) ? submit_at_last(run, store, error)
+                                            : fail_with(error, &cause);
+}
+
+ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
+{
+    static const Syntax syntax = {
+        "DIR",
+        "Goes on with the job in an output folder, with a fresh budget and its corpus.\n"
+        "No finished step is repeated, unless you have edited what it read under fuzz/.",
+        1, 1};
+    double began_at = clock_monotonic();
+    g_autofree char *time = NULL;
+    g_autofree char *sandbox = NULL;
+    gboolean json = false;
+    const GOptionEntry options[] = {
+        {"time", 0, 0, G_OPTION_ARG_FILENAME, &time, "Set the new budget (as before)", "T"},
+        {"sandbox", 0, 0, G_OPTION_ARG_FILENAME, &sandbox, "Use docker or bwrap", "NAME"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json,
+         "Print run_summary.json, and nothing else, on stdout"},
+        {0},
+    };
+    g_auto(GStrv) operands = command_parse(&syntax, options, argc, argv, error);
+    g_autoptr(Json) changes = json_object();
+    if (!operands || !command_read_time("--time", time, changes, "total_sec", error))
+        return EXIT_USAGE;
+    signals_hold();
+    g_autoptr(Ticket) ticket = ticket_read(operands[0], error);
+    if (!ticket || !local_choose_sandbox(config, sandbox, error))
+        return EXIT_USAGE;
+
+    config->parallel_fuzzers = json_get_int(ticket->job->spec, "parallel");
+    Resumption resumption = {ticket->job, changes};
+    LocalRun run = {config,   ticket->root, ticket->state, ticket->job->id, "",
+                    began_at, json,         queue_again,   &resumption};
+    return local_run(&run, error);
+}

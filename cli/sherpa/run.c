@@ -1,0 +1,203 @@
+/* sherpa run: turns flags into the request that the API would take, and runs it here. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "origin/origin.h"
+#include "request/request.h"
+#include "request/settings.h"
+#include "sherpa/local.h"
+#include "sherpa/signals.h"
+#include "sherpa/ticket.h"
+#include "workspace/attempts.h"
+
+#include <string.h>
+
+#define MAX_PARALLEL_FUZZERS 1024
+
+typedef struct {
+    char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox;
+    GStrv targets, sources;
+    gboolean report_only, json;
+} Flags;
+
+static void flags_clear(Flags *flags)
+{
+    char *texts[] = {flags->time,   flags->run_time,  flags->fuzz_time, flags->out,    flags->ref,
+                     flags->subdir, flags->harnesses, flags->jobs,      flags->sandbox};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(flags->targets);
+    g_strfreev(flags->sources);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
+{
+    static const Syntax syntax = {
+        "SOURCE...",
+        "Builds a C or C++ library, writes fuzzers for it, runs them and reports what they find.\n"
+        "SOURCE is a Git URL or a folder, which is never changed.\n"
+        "T is seconds, or a number with s, m or h; 0 is no limit.",
+        1, REQUEST_MAX_JOBS};
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry options[] = {
+        {"time", 0, 0, text, &flags->time, "Bound the whole job (15m)", "T"},
+        {"run-time", 0, 0, text, &flags->run_time, "Bound each round of fuzzing", "T"},
+        {"fuzz-time", 0, 0, text, &flags->fuzz_time, "Bound the CPU time of all fuzzers", "T"},
+        {"out", 0, 0, text, &flags->out, "Write the results here (./output/NAME-ID)", "DIR"},
+        {"ref", 0, 0, text, &flags->ref, "Check out this branch, tag or commit", "REF"},
+        {"subdir", 0, 0, text, &flags->subdir, "Take the library from this subfolder", "DIR"},
+        {"target", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->targets,
+         "Fuzz only this function; may be repeated", "API"},
+        {"harnesses", 0, 0, text, &flags->harnesses,
+         "Use generated ones, the repository's existing ones, or both (both)", "WHICH"},
+        {"jobs", 0, 0, text, &flags->jobs, "Run this many fuzzers at a time (2)", "N"},
+        {"report-only", 0, 0, G_OPTION_ARG_NONE, &flags->report_only,
+         "Set the crash policy to report-only"},
+        {"sandbox", 0, 0, text, &flags->sandbox, "Use docker or bwrap", "NAME"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json,
+         "Print run_summary.json, and nothing else, on stdout"},
+        {0},
+    };
+    flags->sources = command_parse(&syntax, options, argc, argv, error);
+    return flags->sources != NULL;
+}
+
+static bool check_source(const char *source, GError **error)
+{
+    g_autoptr(Origin) origin = origin_parse(source, error);
+    if (origin && origin->kind == ORIGIN_FOLDER && !g_file_test(origin->path, G_FILE_TEST_IS_DIR))
+        return fail(
+            error, FAULT_INVALID, "%s %s. Give the library's folder or its Git URL.", source,
+            g_file_test(origin->path, G_FILE_TEST_EXISTS) ? "is not a folder" : "does not exist");
+    return origin != NULL;
+}
+
+static Json *request_of(const Flags *flags, GError **error)
+{
+    g_autoptr(Json) job = json_object();
+    if (!command_read_time("--time", flags->time, job, "total_time_budget", error) ||
+        !command_read_time("--run-time", flags->run_time, job, "run_time_budget", error) ||
+        !command_read_time("--fuzz-time", flags->fuzz_time, job, "fuzz_time", error))
+        return NULL;
+    json_set_text(job, "ref", flags->ref);
+    json_set_text(job, "subdir", flags->subdir);
+    json_set_text(job, "harnesses", flags->harnesses);
+    json_set(job, "targets", json_from_strv(flags->targets));
+    json_set_bool(job, "report_only", flags->report_only);
+
+    g_autoptr(Json) request = json_object();
+    Json *jobs = json_set(request, "jobs", json_array());
+    for (char **source = flags->sources; *source; source++) {
+        if (!check_source(*source, error))
+            return NULL;
+        json_set_text(json_append(jobs, json_copy(job)), "code_url", *source);
+    }
+    return g_steal_pointer(&request);
+}
+
+/* The request's fields that can be wrong have the names of their flags. */
+static void speak_of_flags(GError *error)
+{
+    g_autoptr(GRegex) field = g_regex_new("^jobs\\[\\d+\\]\\.", 0, 0, NULL);
+    char *message = g_regex_replace_literal(field, error->message, -1, 0, "--", 0, NULL);
+    g_free(error->message);
+    error->message = message;
+}
+
+static Submission *read_submission(const Flags *flags, Config *config, GError **error)
+{
+    gint64 parallel = config->parallel_fuzzers;
+    if (flags->jobs &&
+        !g_ascii_string_to_signed(flags->jobs, 10, 1, MAX_PARALLEL_FUZZERS, &parallel, NULL)) {
+        fail(error, FAULT_INVALID, "--jobs is \"%s\"; give a whole number from 1 to %d",
+             flags->jobs, MAX_PARALLEL_FUZZERS);
+        return NULL;
+    }
+    config->parallel_fuzzers = (int)parallel;
+    config->allow_local = true;
+    config_replace(&config->allowed_hosts, g_strdup("*"));
+
+    g_autoptr(Json) request = request_of(flags, error);
+    g_autoptr(Json) settings = settings_in_effect(config, NULL);
+    Submission *submission = request ? request_read(request, settings, config, error) : NULL;
+    if (request && !submission)
+        speak_of_flags(*error);
+    return submission;
+}
+
+/* They reach the builder through its environment, since the database outlives the command. */
+static char *withdraw_credentials(const Submission *submission)
+{
+    GString *urls = g_string_new(NULL);
+    for (guint i = 0; i < submission->jobs->len; i++) {
+        NewJob *job = submission->jobs->pdata[i];
+        g_autofree char *credentials = g_steal_pointer(&job->credentials);
+        const char *url = json_get_text(job->request, "code_url");
+        const char *server = strstr(url, "://");
+        if (!credentials || !server)
+            continue;
+        server += strlen("://");
+        g_string_append_printf(urls, "%.*s%s@%.*s ", (int)(server - url), url, credentials,
+                               (int)strcspn(server, "/"), server);
+    }
+    return g_string_free(urls, false);
+}
+
+static bool queue_task(const LocalRun *run, Store *store, GError **error)
+{
+    const Submission *submission = run->context;
+    NewTask task = {run->id, NULL, submission->request, submission->jobs};
+    return local_submit(run, store, &task, error);
+}
+
+/* One job's folder is its own root. Several lie side by side, and share a database. */
+static char *choose_root(const Flags *flags, const Config *config, const Submission *submission)
+{
+    g_autofree char *parent =
+        g_canonicalize_filename(flags->out ? flags->out : config->output_dir, NULL);
+    if (submission->jobs->len > 1)
+        return g_steal_pointer(&parent);
+    NewJob *job = submission->jobs->pdata[0];
+    g_autofree char *name = g_steal_pointer(&job->folder);
+    job->folder = g_strdup(".");
+    return flags->out ? g_steal_pointer(&parent) : g_build_filename(parent, name, NULL);
+}
+
+static bool issue_tickets(const Submission *submission, const char *root, const char *state,
+                          GError **error)
+{
+    for (guint i = 0; i < submission->jobs->len; i++) {
+        const NewJob *job = submission->jobs->pdata[i];
+        if (g_str_equal(json_get_text(job->request, "code_url"), root))
+            return fail(error, FAULT_INVALID, "--out is the source itself; choose another folder");
+        if (!ticket_issue(root, state, job, error))
+            return false;
+    }
+    return true;
+}
+
+ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
+{
+    double began_at = clock_monotonic();
+    g_auto(Flags) flags = {0};
+    if (!parse_flags(&flags, argc, argv, error))
+        return EXIT_USAGE;
+    signals_hold();
+    g_autoptr(Submission) submission = read_submission(&flags, config, error);
+    if (!submission || !local_choose_sandbox(config, flags.sandbox, error))
+        return EXIT_USAGE;
+
+    g_autofree char *task_id = text_random_id();
+    g_autofree char *credentials = withdraw_credentials(submission);
+    g_autofree char *root = choose_root(&flags, config, submission);
+    g_autofree char *state = submission->jobs->len > 1
+                                 ? g_strdup_printf(ATTEMPTS_ROOT "-%.8s", task_id)
+                                 : g_strdup(ATTEMPTS_ROOT);
+    if (!issue_tickets(submission, root, state, error))
+        return fault_is(*error, FAULT_RESOURCE_EXHAUSTED) ? EXIT_JOB_FAILED : EXIT_USAGE;
+
+    g_autofree char *state_path = g_build_filename(root, state, NULL);
+    LocalRun run = {config,   root,       state_path, task_id,   credentials,
+                    began_at, flags.json, queue_task, submission};
+    return local_run(&run, error);
+}

@@ -1,0 +1,162 @@
+#include "sherpa/stack.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "sherpa/postgres.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+
+/* The children of a command that was killed hold its lock until the last of them is gone. */
+#define LOCK_PATIENCE_SEC 3.0
+#define DATABASE_PATIENCE_SEC 120.0
+#define POLL_SEC 0.01
+/* The database cannot start a new log segment in less, so it could not record the failure. */
+#define MIN_FREE_BYTES (2 << 20)
+#define FULL_DISK_PATIENCE_SEC 2.0
+
+static const struct {
+    const char *prefix;
+    const char *services;
+} secrets[] = {
+    {"SHERPA_MODEL_KEY", "planner fixer"},
+    {"MINIMAX_API_KEY", "planner fixer"},
+    {"SHERPA_GIT_CREDENTIALS", "builder"},
+    {"SHERPA_API_TOKEN", "api"},
+};
+
+struct Stack {
+    Folder *state;
+    int lock_fd;
+    Crew *crew;
+    Folder *data;
+    Store *store;
+    double had_room_at;
+};
+
+static bool lock_state(Stack *stack, GError **error)
+{
+    stack->lock_fd = openat(folder_fd(stack->state), "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    if (stack->lock_fd < 0)
+        return fail_errno(error, "cannot write in %s", folder_path(stack->state));
+    double deadline = clock_monotonic() + LOCK_PATIENCE_SEC;
+    while (flock(stack->lock_fd, LOCK_EX | LOCK_NB) < 0) {
+        if (clock_monotonic() > deadline)
+            return fail(error, FAULT_INVALID,
+                        "another sherpa is working in %s. Wait for it, or stop it with Ctrl-C.",
+                        folder_path(stack->state));
+        clock_sleep(POLL_SEC);
+    }
+    return true;
+}
+
+static bool await_database(Stack *stack, GError **error)
+{
+    double deadline = clock_monotonic() + DATABASE_PATIENCE_SEC;
+    while (stack_tend(stack, error)) {
+        g_autoptr(GError) cause = NULL;
+        if (store_migrate(stack->store, &cause))
+            return true;
+        if (!fault_is(cause, FAULT_UNAVAILABLE) || clock_monotonic() > deadline)
+            return fail_with(error, &cause);
+        clock_sleep(POLL_SEC);
+    }
+    return false;
+}
+
+Stack *stack_open(const char *state_path, Config *config, GError **error)
+{
+    g_autoptr(Stack) stack = g_new0(Stack, 1);
+    *stack = (Stack){.lock_fd = -1, .crew = crew_new()};
+    if (!(stack->state = folder_create(state_path, error)) || !lock_state(stack, error) ||
+        !(stack->data = postgres_start(stack->state, stack->lock_fd, stack->crew, error)))
+        return NULL;
+    config_replace(&config->database_url, postgres_url(folder_fd(stack->data)));
+    stack->store = store_new(config);
+    stack->had_room_at = clock_monotonic();
+    return await_database(stack, error) ? g_steal_pointer(&stack) : NULL;
+}
+
+void stack_close(Stack *stack)
+{
+    store_free(stack->store);
+    crew_free(stack->crew);
+    g_clear_pointer(&stack->data, folder_close);
+    g_clear_pointer(&stack->state, folder_close);
+    fd_close(&stack->lock_fd);
+    g_free(stack);
+}
+
+Store *stack_store(const Stack *stack)
+{
+    return stack->store;
+}
+
+static bool may_see(const char *service, const char *variable)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        if (g_str_has_prefix(variable, secrets[i].prefix))
+            return strstr(secrets[i].services, service) != NULL;
+    }
+    return true;
+}
+
+static GStrv environment_for(const char *service, const Json *settings)
+{
+    g_autofree char *url = postgres_url(POSTGRES_DATA_FD);
+    g_auto(GStrv) all = g_environ_setenv(g_get_environ(), "SHERPA_DATABASE_URL", url, true);
+    json_each (setting, settings)
+        all = g_environ_setenv(all, json_key(setting), json_text(setting), true);
+
+    g_autoptr(GStrvBuilder) visible = g_strv_builder_new();
+    for (char **variable = all; *variable; variable++) {
+        /* libpq's own variables describe some other database. */
+        if (may_see(service, *variable) && !g_str_has_prefix(*variable, "PG"))
+            g_strv_builder_add(visible, *variable);
+    }
+    return g_strv_builder_end(visible);
+}
+
+bool stack_start_services(Stack *stack, const Json *settings, GError **error)
+{
+    g_autofree char *log_path = g_build_filename(folder_path(stack->state), "services.log", NULL);
+    for (const char *const *service = STRINGS("api", "builder", "planner", "runner", "fixer");
+         *service; service++) {
+        g_autofree char *name = g_strconcat("sherpa-", *service, NULL);
+        g_autofree char *program = program_sibling(name);
+        g_auto(GStrv) environment = environment_for(*service, settings);
+        Recruit recruit = {
+            .name = name,
+            .log_path = log_path,
+            .process = {STRINGS(program), (const char *const *)environment,
+                        .descriptors = {[POSTGRES_DATA_FD] = folder_fd(stack->data),
+                                        [POSTGRES_LOCK_FD] = stack->lock_fd}},
+            .stop_signal = SIGTERM,
+            .rank = 1,
+        };
+        if (!crew_start(stack->crew, &recruit, error))
+            return false;
+    }
+    return true;
+}
+
+bool stack_tend(Stack *stack, GError **error)
+{
+    struct statvfs disk;
+    bool has_room = fstatvfs(folder_fd(stack->state), &disk) < 0 || disk.f_blocks == 0 ||
+                    disk.f_bavail * disk.f_frsize >= MIN_FREE_BYTES;
+    if (has_room)
+        stack->had_room_at = clock_monotonic();
+
+    g_autoptr(GError) cause = NULL;
+    bool alive = crew_tend(stack->crew, &cause);
+    if (!has_room && (!alive || clock_monotonic() - stack->had_room_at > FULL_DISK_PATIENCE_SEC))
+        return fail(error, FAULT_RESOURCE_EXHAUSTED, "the disk that holds %s is full",
+                    folder_path(stack->state));
+    return alive || fail_with(error, &cause);
+}

@@ -1,0 +1,114 @@
+#include "sherpa/ticket.h"
+
+#include "base/fd.h"
+#include "workspace/attempts.h"
+#include "workspace/tree.h"
+
+#include <sys/file.h>
+
+#define TICKET ATTEMPTS_ROOT "/job.json"
+#define TICKET_VERSION 1
+
+static const char *const results[] = {
+    "src",          "fuzz",          "findings",       "coverage",
+    "reproduce.py", "job.log",       "run_summary.md", "run_summary.json",
+    "report.html",  "crash_info.md", ATTEMPTS_ROOT,    NULL,
+};
+
+static bool is_in_use(const Folder *folder)
+{
+    SCOPED_FD int lock = folder_open_file(folder, ATTEMPTS_ROOT "/lock", NULL);
+    return lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0;
+}
+
+static bool clear_the_way(const Folder *folder, GError **error)
+{
+    bool holds_job = folder_has_file(folder, TICKET);
+    if (holds_job && (folder_has_folder(folder, "src") || is_in_use(folder)))
+        return fail(error, FAULT_INVALID,
+                    "%s already holds a job. Go on with it by `sherpa resume`, or choose another "
+                    "--out.",
+                    folder_path(folder));
+    for (const char *const *name = results; *name; name++) {
+        if (holds_job && !tree_remove(folder, *name, error))
+            return false;
+        if (folder_stat(folder, *name, &(struct stat){0}))
+            return fail(error, FAULT_INVALID,
+                        "%s already has \"%s\", which Sherpa would overwrite. Choose a new or "
+                        "empty folder as --out.",
+                        folder_path(folder), *name);
+    }
+    return true;
+}
+
+bool ticket_issue(const char *root, const char *state, const NewJob *job, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(job->folder, root);
+    g_autoptr(Folder) folder = folder_create(path, error);
+    if (!folder) {
+        g_prefix_error(error, "choose another --out: ");
+        return false;
+    }
+    g_autoptr(Json) ticket = json_object();
+    json_set_number(ticket, "schema_version", TICKET_VERSION);
+    json_set_text(ticket, "job_id", job->id);
+    json_set_text(ticket, "folder", job->folder);
+    json_set_text(ticket, "state", state);
+    /* With these a resume can store a job whose command was killed before its database ran. */
+    json_set(ticket, "request", json_copy(job->request));
+    json_set(ticket, "spec", json_copy(job->spec));
+    return clear_the_way(folder, error) && folder_write_json(folder, TICKET, ticket, error);
+}
+
+void ticket_free(Ticket *ticket)
+{
+    g_free(ticket->root);
+    g_free(ticket->state);
+    new_job_free(ticket->job);
+    g_free(ticket);
+}
+
+static Json *read_stored(const char *job_folder, GError **error)
+{
+    g_autoptr(Folder) folder = folder_open(job_folder, NULL);
+    if (!folder || !folder_has_file(folder, TICKET)) {
+        fail(error, FAULT_INVALID,
+             "%s is not the output folder of a job. Give the folder that `sherpa run` named.",
+             job_folder);
+        return NULL;
+    }
+    g_autoptr(Json) stored = folder_read_json(folder, TICKET, error);
+    if (stored && json_get_number(stored, "schema_version") != TICKET_VERSION) {
+        fail(error, FAULT_INVALID, "%s was made by a later Sherpa; upgrade this one", job_folder);
+        return NULL;
+    }
+    return g_steal_pointer(&stored);
+}
+
+Ticket *ticket_read(const char *job_folder, GError **error)
+{
+    g_autoptr(Json) stored = read_stored(job_folder, error);
+    if (!stored)
+        return NULL;
+    g_autoptr(Ticket) ticket = g_new0(Ticket, 1);
+    NewJob *job = ticket->job = g_new0(NewJob, 1);
+    job->id = g_strdup(json_get_text(stored, "job_id"));
+    job->folder = g_strdup(json_get_text(stored, "folder"));
+    job->request = json_copy(json_get(stored, "request"));
+    job->spec = json_copy(json_get(stored, "spec"));
+
+    bool stands_alone = g_str_equal(job->folder, ".");
+    g_autofree char *absolute = g_canonicalize_filename(job_folder, NULL);
+    g_autofree char *name = g_path_get_basename(absolute);
+    ticket->root = stands_alone ? g_strdup(absolute) : g_path_get_dirname(absolute);
+    ticket->state = g_build_filename(ticket->root, json_get_text(stored, "state"), NULL);
+    if (!stands_alone &&
+        (!g_str_equal(name, job->folder) || !g_file_test(ticket->state, G_FILE_TEST_IS_DIR))) {
+        fail(error, FAULT_INVALID,
+             "this job shares a database with others. To resume it, its folder must be called %s "
+             "and lie beside %s.",
+             job->folder, json_get_text(stored, "state"));
+        return NULL;
+    }
+    return g_steal_pointer(&ticket);
+}

@@ -1,0 +1,86 @@
+#include "api/relay.h"
+
+#include "base/log.h"
+#include "store/listener.h"
+#include "store/outbox.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define POLL_SEC 0.5
+
+struct Relay {
+    Service *service;
+    Bus *bus;
+    GThread *thread;
+    int wake_fd;
+    Db *db; /* holds the lead, and listens */
+    bool leading;
+};
+
+/* Sets *more if the outbox may still hold rows. */
+static bool relay_batch(Relay *relay, bool *more, GError **error)
+{
+    g_autoptr(Json) rows = outbox_peek(relay->db, error);
+    *more = json_length(rows) > 0;
+    if (!*more)
+        return rows != NULL;
+
+    g_autoptr(GError) refusal = NULL;
+    int taken = bus_publish(relay->bus, rows, &refusal);
+    metrics_add(relay->service->metrics, METRIC_MESSAGES_PUBLISHED, "", taken);
+    g_autoptr(Json) ids = json_array();
+    for (const Json *row = json_first(rows); taken-- > 0; row = row->next)
+        json_append(ids, json_copy(json_get(row, "id")));
+    return outbox_delete(relay->db, ids, error) && (!refusal || fail_with(error, &refusal));
+}
+
+static bool take_turn(Relay *relay, GError **error)
+{
+    if (!relay->db && !(relay->db = store_connect(relay->service->store, error)))
+        return false;
+    if (!relay->leading) {
+        if (!outbox_lead(relay->db, relay->service->config->lease_sec, &relay->leading, error) ||
+            (relay->leading && !db_script(relay->db, "LISTEN " CHANNEL_OUTBOX, error)))
+            return false;
+    }
+    bool more = false;
+    if (relay->leading && !relay_batch(relay, &more, error))
+        return false;
+    g_auto(GStrv) hints = db_wait(relay->db, relay->wake_fd, more ? 0 : POLL_SEC, error);
+    return hints != NULL;
+}
+
+static void *run(void *context)
+{
+    Relay *relay = context;
+    Trouble trouble = {0};
+    while (!stop_requested(&relay->service->stop)) {
+        g_autoptr(GError) error = NULL;
+        if (!take_turn(relay, &error)) {
+            /* Another replica may be better placed. */
+            g_clear_pointer(&relay->db, db_close);
+            relay->leading = false;
+            stop_sleep(&relay->service->stop, POLL_SEC);
+        }
+        log_trouble(&trouble, "relaying the outbox", error);
+    }
+    return NULL;
+}
+
+Relay *relay_start(Service *service, Bus *bus)
+{
+    Relay *relay = g_new0(Relay, 1);
+    *relay = (Relay){service, bus, .wake_fd = eventfd(0, EFD_CLOEXEC)};
+    relay->thread = g_thread_new("relay", run, relay);
+    return relay;
+}
+
+void relay_stop(Relay *relay)
+{
+    eventfd_write(relay->wake_fd, 1);
+    g_thread_join(relay->thread);
+    db_close(relay->db);
+    close(relay->wake_fd);
+    g_free(relay);
+}

@@ -1,0 +1,227 @@
+#include "request/request.h"
+
+#include "base/text.h"
+#include "origin/origin.h"
+#include "request/fields.h"
+#include "workflow/spec.h"
+#include "workspace/corpus.h"
+
+static const Field task_fields[] = {
+    {"auto_init", FIELD_FLAG},
+    {"build_images", FIELD_FLAG},
+    {"images", FIELD_TEXTS},
+    {"force_build", FIELD_FLAG},
+    {"oss_fuzz_repo_url", FIELD_TEXT},
+    {"force_clone", FIELD_FLAG},
+    {0},
+};
+
+static const Field job_fields[] = {
+    {"code_url", FIELD_TEXT},
+    {"total_time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
+    {"time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
+    {"run_time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
+    {"fuzz_time", FIELD_NUMBER, FIELD_MAX_SECONDS},
+    {"max_tokens", FIELD_WHOLE, CORPUS_MAX_INPUT_BYTES},
+    {"model", FIELD_TEXT},
+    {"email", FIELD_TEXT},
+    {"docker", FIELD_FLAG},
+    {"docker_image", FIELD_TEXT},
+    {"ref", FIELD_TEXT},
+    {"subdir", FIELD_TEXT},
+    {"targets", FIELD_TEXTS},
+    {"harnesses", FIELD_TEXT},
+    {"report_only", FIELD_FLAG},
+    {0},
+};
+
+static const char *const harness_choices[] = {"both", "generated", "existing", NULL};
+static const char *const cpp_image_names[] = {"cpp", "c", "c++", "cxx", "c-cpp", NULL};
+static const char *const java_image_names[] = {"java", "jazzer", NULL};
+
+typedef struct {
+    const Json *task; /* the request's own fields, checked */
+    const Json *settings;
+    const Config *config;
+} Context;
+
+void submission_free(Submission *submission)
+{
+    json_free(submission->request);
+    g_ptr_array_unref(submission->jobs);
+    g_free(submission);
+}
+
+static bool is_not_false(const Json *object, const char *key)
+{
+    return !json_get(object, key) || json_get_bool(object, key);
+}
+
+static double number_or(const Json *object, const char *key, double fallback)
+{
+    return json_get(object, key) ? json_get_number(object, key) : fallback;
+}
+
+static const char *text_or(const Json *object, const char *key, const char *fallback)
+{
+    return *json_get_text(object, key) ? json_get_text(object, key) : fallback;
+}
+
+static bool is_automatic(const char *image)
+{
+    return !*image || g_ascii_strcasecmp(image, "auto") == 0;
+}
+
+bool request_check_image(const char *field, const char *image, const Config *config, GError **error)
+{
+    g_auto(GStrv) allowed = g_strsplit(config->allowed_images, ",", 0);
+    for (char **name = allowed; *name; name++) {
+        if (g_str_equal(g_strstrip(*name), image))
+            return true;
+    }
+    return is_automatic(image) ||
+           fail(error, FAULT_INVALID,
+                "%s must be \"auto\" or an image that the operator lists in SHERPA_ALLOWED_IMAGES",
+                field);
+}
+
+static bool check_job(const Json *job, const Config *config, GError **error)
+{
+    const char *subdir = json_get_text(job, "subdir");
+    g_auto(GStrv) parts = g_strsplit(subdir, "/", 0);
+    if (!*json_get_text(job, "code_url"))
+        return fail(error, FAULT_INVALID, "code_url is missing; give the repository's Git URL");
+    if (!is_not_false(job, "docker"))
+        return fail(error, FAULT_INVALID, "docker cannot be false: every job runs in a sandbox");
+    if (text_index(harness_choices, text_or(job, "harnesses", "both")) < 0)
+        return fail(error, FAULT_INVALID, "harnesses must be generated, existing or both");
+    if (*json_get_text(job, "ref") == '-')
+        return fail(error, FAULT_INVALID, "ref must be a branch, a tag or a commit");
+    if (*subdir == '/' || g_strv_contains((const char *const *)parts, ".."))
+        return fail(error, FAULT_INVALID,
+                    "subdir must be a path within the repository, with no \"..\" in it");
+    return request_check_image("docker_image", json_get_text(job, "docker_image"), config, error);
+}
+
+static bool wants_cpp_image(const Json *task)
+{
+    json_each (name, json_get(task, "images")) {
+        if (text_index(cpp_image_names, json_text(name)) >= 0)
+            return true;
+    }
+    return json_length(json_get(task, "images")) == 0;
+}
+
+static Json *spec_of(const Json *job, const Context *context)
+{
+    const Json *settings = context->settings;
+    const Json *task = context->task;
+    double total_sec =
+        number_or(job, "total_time_budget",
+                  number_or(job, "time_budget", json_get_number(settings, "fuzz_time_budget")));
+    double round_sec = number_or(job, "run_time_budget", total_sec);
+    if (round_sec == 0 && total_sec == 0)
+        round_sec = json_get_number(settings, "sherpa_run_unlimited_round_budget_sec");
+    const char *image = json_get_text(job, "docker_image");
+    if (is_automatic(image))
+        image = json_get_text(settings, "fuzz_docker_image");
+
+    return spec_to_json(&(JobSpec){
+        .source = json_get_text(job, "code_url"),
+        .ref = json_get_text(job, "ref"),
+        .subdir = json_get_text(job, "subdir"),
+        .targets = json_get(job, "targets"),
+        .harnesses =
+            harness_choices[text_index(harness_choices, text_or(job, "harnesses", "both"))],
+        .report_only = json_get_bool(job, "report_only"),
+        .max_len = json_get_int(job, "max_tokens"),
+        .total_sec = total_sec,
+        .round_sec = round_sec,
+        .fuzz_sec = json_get_number(job, "fuzz_time"),
+        .parallel = context->config->parallel_fuzzers,
+        .image = is_automatic(image) ? "" : image,
+        .build_images = is_not_false(task, "build_images") && wants_cpp_image(task),
+        .force_build = json_get_bool(task, "force_build") && wants_cpp_image(task),
+        .git_mirrors = json_get_text(settings, "sherpa_git_mirrors"),
+        .http_proxy = json_get_text(settings, "sherpa_docker_http_proxy"),
+        .https_proxy = json_get_text(settings, "sherpa_docker_https_proxy"),
+        .no_proxy = json_get_text(settings, "sherpa_docker_no_proxy"),
+        .proxy_host = json_get_text(settings, "sherpa_docker_proxy_host"),
+        .oss_fuzz_dir = json_get_text(settings, "oss_fuzz_dir"),
+        .oss_fuzz_url = is_not_false(task, "auto_init")
+                            ? text_or(task, "oss_fuzz_repo_url", context->config->oss_fuzz_url)
+                            : "",
+        .force_clone = json_get_bool(task, "force_clone"),
+    });
+}
+
+/* Replaces the field's URL with one that has no credentials. */
+static Origin *admit_url(Json *object, const char *field, const Config *config, GError **error)
+{
+    g_autoptr(Origin) origin = origin_parse(json_get_text(object, field), error);
+    if (!origin || !origin_admit(origin, config->allow_local, config->allowed_hosts, error)) {
+        g_prefix_error(error, "%s: ", field);
+        return NULL;
+    }
+    json_set_text(object, field, origin->location);
+    return g_steal_pointer(&origin);
+}
+
+static NewJob *read_job(const Json *given, const Context *context, GError **error)
+{
+    g_autoptr(NewJob) job = g_new0(NewJob, 1);
+    job->request = fields_read(given, job_fields, error);
+    if (!job->request || !check_job(job->request, context->config, error))
+        return NULL;
+    g_autoptr(Origin) origin = admit_url(job->request, "code_url", context->config, error);
+    if (!origin)
+        return NULL;
+    job->id = text_random_id();
+    job->folder = g_strdup_printf("%s-%.8s", origin->slug, job->id);
+    job->credentials = *origin->credentials ? g_strdup(origin->credentials) : NULL;
+    job->spec = spec_of(job->request, context);
+    return g_steal_pointer(&job);
+}
+
+static bool check_task(Json *task, const Json *jobs, const Config *config, GError **error)
+{
+    if (!json_is_array(jobs) || json_length(jobs) < 1 || json_length(jobs) > REQUEST_MAX_JOBS)
+        return fail(error, FAULT_INVALID, "jobs must be a list of 1 to %d jobs", REQUEST_MAX_JOBS);
+    json_each (name, json_get(task, "images")) {
+        if (text_index(cpp_image_names, json_text(name)) < 0 &&
+            text_index(java_image_names, json_text(name)) < 0)
+            return fail(error, FAULT_INVALID, "images may hold only \"cpp\" and \"java\"");
+    }
+    if (!*json_get_text(task, "oss_fuzz_repo_url"))
+        return true;
+    g_autoptr(Origin) origin = admit_url(task, "oss_fuzz_repo_url", config, error);
+    return origin != NULL;
+}
+
+Submission *request_read(const Json *body, const Json *settings, const Config *config,
+                         GError **error)
+{
+    if (!json_is_object(body)) {
+        fail(error, FAULT_INVALID, "the request must be a JSON object with the field jobs");
+        return NULL;
+    }
+    g_autoptr(Submission) submission = g_new0(Submission, 1);
+    submission->jobs = g_ptr_array_new_with_free_func((GDestroyNotify)new_job_free);
+    submission->request = fields_read(body, task_fields, error);
+    if (!submission->request ||
+        !check_task(submission->request, json_get(body, "jobs"), config, error))
+        return NULL;
+
+    Context context = {submission->request, settings, config};
+    Json *stored = json_set(submission->request, "jobs", json_array());
+    json_each (given, json_get(body, "jobs")) {
+        NewJob *job = read_job(given, &context, error);
+        if (!job) {
+            g_prefix_error(error, "jobs[%u].", submission->jobs->len);
+            return NULL;
+        }
+        g_ptr_array_add(submission->jobs, job);
+        json_append(stored, json_copy(job->request));
+    }
+    return g_steal_pointer(&submission);
+}

@@ -1,0 +1,221 @@
+#include "store/jobs.h"
+
+#include "store/journal.h"
+#include "store/locked_job.h"
+#include "workspace/attempts.h"
+
+void new_job_free(NewJob *job)
+{
+    g_free(job->id);
+    g_free(job->folder);
+    g_free(job->credentials);
+    json_free(job->request);
+    json_free(job->spec);
+    g_free(job);
+}
+
+char *jobs_folder(const Config *config, const char *stored)
+{
+    g_autofree char *root = g_canonicalize_filename(config->output_dir, NULL);
+    return g_canonicalize_filename(stored, root);
+}
+
+static bool begin_job(LockedJob *job, GError **error)
+{
+    g_auto(Decision) decision = {0};
+    Situation situation = job_situation(job);
+    router_begin(&situation, &decision);
+    if (job->status == STATUS_RESUMING)
+        json_set_text(job->row, "resume_from_step",
+                      json_get_text(json_first(decision.next), "node"));
+    return job_apply(job, NULL, &decision, error) && job_save(job, error);
+}
+
+static bool submit_job(Db *db, const NewTask *task, int position, GError **error)
+{
+    const NewJob *new = task->jobs->pdata[position];
+    g_autoptr(Json) state = checkpoint_new();
+    g_auto(LockedJob) job = {0};
+    return db_run(db, error,
+                  "INSERT INTO jobs (id, task_id, position, folder, request, spec, state, "
+                  "  spent_sec) VALUES (%s, %s, %d, %s, %p, %p, %p, %f)",
+                  new->id, task->id, position, new->folder, new->request, new->spec, state,
+                  new->spent_sec) &&
+           (!new->credentials || db_run(db, error, "INSERT INTO credentials VALUES (%s, %s)",
+                                        new->id, new->credentials)) &&
+           job_lock(db, new->id, &job, error) && begin_job(&job, error);
+}
+
+bool jobs_submit(Db *db, const NewTask *task, GError **error)
+{
+    g_autoptr(Json) data = json_object();
+    Json *ids = json_set(data, "job_ids", json_array());
+    for (guint i = 0; i < task->jobs->len; i++)
+        json_append(ids, json_string(((const NewJob *)task->jobs->pdata[i])->id));
+    if (!db_run(db, error, "INSERT INTO tasks (id, key, request) VALUES (%s, %s, %p)", task->id,
+                task->key, task->request) ||
+        !journal_event(db, task->id, "task.accepted", data, error))
+        return false;
+    for (guint i = 0; i < task->jobs->len; i++) {
+        if (!submit_job(db, task, (int)i, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_summing_up(const LockedJob *job)
+{
+    return g_str_equal(json_get_text(json_first(job->open), "node"), node_name(NODE_SUMMARY));
+}
+
+bool jobs_cancel(Store *store, const char *id, bool *accepted, GError **error)
+{
+    g_auto(Session) session = {0};
+    g_auto(LockedJob) job = {0};
+    Db *db = store_begin(store, &session, error);
+    if (!db || !job_lock(db, id, &job, error))
+        return false;
+    bool is_repeat = json_get_bool(job.row, "cancel_requested") && status_is_active(job.status);
+    *accepted = is_repeat || (!status_is_final(job.status) && !is_summing_up(&job));
+    if (!*accepted || is_repeat)
+        return true;
+
+    json_set_bool(job.row, "cancel_requested", true);
+    if (job.status == STATUS_RECOVERABLE)
+        job.status = STATUS_RUNNING;
+    g_auto(Decision) decision = {0};
+    Situation situation = job_situation(&job);
+    router_cancel(&situation, &decision);
+    return job_apply(&job, NULL, &decision, error) && job_save(&job, error) &&
+           journal_log(db, id, "warn", "job", ROUTER_CANCELLED, error) && db_commit(db, error);
+}
+
+static bool suspend_job(Store *store, const char *id, const char *why, GError **error)
+{
+    g_auto(Session) session = {0};
+    g_auto(LockedJob) job = {0};
+    Db *db = store_begin(store, &session, error);
+    if (!db || !job_lock(db, id, &job, error))
+        return false;
+    return !status_is_active(job.status) ||
+           (job_suspend(&job, why, error) && job_save(&job, error) && db_commit(db, error));
+}
+
+bool jobs_suspend_all(Store *store, const char *why, GError **error)
+{
+    g_auto(Session) session = {0};
+    Db *db = store_borrow(store, &session, error);
+    g_autoptr(Json) jobs =
+        db ? db_rows(db, error, "SELECT id FROM jobs WHERE finished_at IS NULL") : NULL;
+    session_end(&session);
+    json_each (job, jobs) {
+        if (!suspend_job(store, json_get_text(job, "id"), why, error))
+            return false;
+    }
+    return jobs != NULL;
+}
+
+const char *resume_answer_name(ResumeAnswer answer)
+{
+    static const char *const names[] = {
+        [RESUME_ACCEPTED] = "resuming",
+        [RESUME_IN_PROGRESS] = "already_in_progress",
+        [RESUME_COMPLETED] = "already_completed",
+        [RESUME_NO_CONTEXT] = "missing_resume_context",
+        [RESUME_NO_WORKSPACE] = "missing_resume_workspace",
+    };
+    return names[answer];
+}
+
+static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output)
+{
+    if (status_is_active(job->status))
+        return RESUME_IN_PROGRESS;
+    if (status_class(job->status) == STATUS_SUCCESS)
+        return RESUME_COMPLETED;
+    if (!json_get(job_state(job), "due") || !*job_situation(job).spec.source)
+        return RESUME_NO_CONTEXT;
+    if (checkpoint_is_due(job_state(job), NODE_INIT))
+        return RESUME_ACCEPTED;
+    json_each (latest, json_get(job_state(job), "latest")) {
+        const char *recorded = json_get_text(latest, "folder");
+        if (*recorded && (!output || !folder_has_folder(output, recorded)))
+            return RESUME_NO_WORKSPACE;
+    }
+    return RESUME_ACCEPTED;
+}
+
+static Json *dropped_attempts(const LockedJob *job, GError **error)
+{
+    g_autoptr(Json) steps = db_rows(job->db, error,
+                                    "SELECT number, node, attempt FROM steps "
+                                    "WHERE job_id = %s AND status = 'dropped' AND attempt > 0",
+                                    job->id);
+    Json *folders = steps ? json_array() : NULL;
+    json_each (step, steps) {
+        g_autofree char *path =
+            attempt_path(json_get_int(step, "number"), json_get_text(step, "node"),
+                         json_get_int(step, "attempt"));
+        json_append(folders, json_string(path));
+    }
+    return folders;
+}
+
+static bool take_edits(LockedJob *job, const Folder *output, GError **error)
+{
+    g_autoptr(Json) dropped = dropped_attempts(job, error);
+    g_autofree char *into = attempt_path(json_get_int(job->row, "last_step"), "edits",
+                                         json_get_int(job->row, "resume_attempts"));
+    g_auto(GStrv) edits = dropped
+                              ? attempt_capture_edits(output, json_get(job_state(job), "sources"),
+                                                      dropped, into, error)
+                              : NULL;
+    if (!edits || !*edits)
+        return edits != NULL;
+    checkpoint_take_edits(job_state(job), into, edits);
+    g_autofree char *names = g_strjoinv(", ", edits);
+    g_autofree char *line = g_strconcat("taking your edits under fuzz/: ", names, NULL);
+    return journal_log(job->db, job->id, "info", "job", line, error);
+}
+
+static bool restart(LockedJob *job, const Folder *output, ResumeOptions options, GError **error)
+{
+    job->status = STATUS_RESUMING;
+    json_remove(job->row, "error");
+    json_remove(job->row, "resume_error_code");
+    json_remove(job->row, "cancel_requested");
+    json_add_number(job->row, "resume_attempts", 1);
+    json_set_number(job->row, "earlier_sec", json_get_number(job->row, "spent_sec"));
+    json_add_number(job->row, "spent_sec", options.spent_sec);
+    json_update(json_get(job->row, "spec"), options.changes);
+    return (!output || take_edits(job, output, error)) && begin_job(job, error);
+}
+
+bool jobs_resume(Store *store, const char *id, ResumeOptions options, ResumeAnswer *answer,
+                 GError **error)
+{
+    g_auto(Session) session = {0};
+    g_auto(LockedJob) job = {0};
+    Db *db = store_begin(store, &session, error);
+    if (!db || !job_lock(db, id, &job, error))
+        return false;
+    g_autofree char *path = jobs_folder(store_config(store), json_get_text(job.row, "folder"));
+    g_autoptr(Folder) output = folder_open(path, NULL);
+    *answer = judge_resume(&job, output);
+    if (*answer == RESUME_IN_PROGRESS || *answer == RESUME_COMPLETED)
+        return true;
+
+    const char *reason = resume_answer_name(*answer);
+    json_set_text(job.row, "last_resume_reason", reason);
+    if (*answer == RESUME_ACCEPTED)
+        return restart(&job, output, options, error) && db_commit(db, error);
+
+    job.status = STATUS_RESUME_FAILED;
+    json_set_text(job.row, "resume_error_code", reason);
+    json_set_text(job.row, "error",
+                  *answer == RESUME_NO_CONTEXT
+                      ? "the job's checkpoint is missing. Submit the repository again."
+                      : "the job's working files are gone from its output folder. Restore them, "
+                        "or submit the repository again.");
+    return job_save(&job, error) && db_commit(db, error);
+}

@@ -1,0 +1,55 @@
+/* What users do to tasks and jobs. An unknown id fails with FAULT_NOT_FOUND. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    char *id;
+    char *folder;      /* a relative one lies in SHERPA_OUTPUT_DIR, and moves with it */
+    char *credentials; /* "user:password" for Git, or NULL */
+    Json *request;     /* as the client gave it, without credentials */
+    Json *spec;
+    double spent_sec; /* what getting ready has already cost of the budget */
+} NewJob;
+
+void new_job_free(NewJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NewJob, new_job_free)
+
+typedef struct {
+    const char *id;
+    const char *key; /* the submitter's name for it, or NULL */
+    const Json *request;
+    const GPtrArray *jobs; /* of NewJob */
+} NewTask;
+
+/* Stores the task and announces each job's first step, in the caller's transaction. */
+MUST_CHECK bool jobs_submit(Db *db, const NewTask *task, GError **error);
+
+/* The output folder of a job, from what is stored. */
+char *jobs_folder(const Config *config, const char *stored);
+
+/* Asks the job to stop and write its summary. *accepted is false if it is already ending. */
+MUST_CHECK bool jobs_cancel(Store *store, const char *id, bool *accepted, GError **error);
+
+/* Makes every job with an open step recoverable. For a caller that knows all workers are gone. */
+MUST_CHECK bool jobs_suspend_all(Store *store, const char *why, GError **error);
+
+typedef enum {
+    RESUME_ACCEPTED,
+    RESUME_IN_PROGRESS,
+    RESUME_COMPLETED,
+    RESUME_NO_CONTEXT,
+    RESUME_NO_WORKSPACE,
+} ResumeAnswer;
+
+/* The `reason` that clients see. */
+const char *resume_answer_name(ResumeAnswer answer);
+
+typedef struct {
+    const Json *changes; /* members to replace in the job's spec, or NULL */
+    double spent_sec;    /* as in NewJob */
+} ResumeOptions;
+
+/* Goes on from the checkpoint with a fresh budget and the user's edits under fuzz/. */
+MUST_CHECK bool jobs_resume(Store *store, const char *id, ResumeOptions options,
+                            ResumeAnswer *answer, GError **error);

@@ -1,0 +1,69 @@
+/*
+ * A step's life in the queue: announced, ready, claimed under a lease, and finished or handed back.
+ *
+ * Every write for a running step names its attempt. Once the step is no longer running as that
+ * attempt, such a write changes nothing and fails with FAULT_CANCELLED.
+ */
+#pragma once
+
+#include "store/store.h"
+#include "workflow/checkpoint.h"
+
+typedef struct {
+    const char *job_id;
+    int number;
+    int attempt;
+} AttemptId;
+
+typedef struct {
+    AttemptId id;
+    Node node;
+    const char *folder; /* the job's output folder; a relative one lies in SHERPA_OUTPUT_DIR */
+    const char *credentials;
+    const Json *spec;
+    Json *input;
+    Json *state;
+    double spent_sec;   /* since the job first began */
+    double earlier_sec; /* of that, before the present budget began */
+    Json *row;          /* owns all of the above */
+} Claim;
+
+void claim_free(Claim *claim);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
+
+/*
+ * Makes ready the step that a message of the bus announces. A repeat changes nothing. Fails with
+ * FAULT_INVALID for a message that is not an announcement of a version that we know.
+ */
+MUST_CHECK bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error);
+
+/* Takes the next ready step of one of `nodes`, an array of names. *claim is NULL if none is. */
+MUST_CHECK bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **claim,
+                            GError **error);
+
+/* Extends the lease, and tells whether the step should stop. */
+MUST_CHECK bool steps_renew(Store *store, AttemptId id, bool *halted, GError **error);
+
+MUST_CHECK bool steps_log(Store *store, AttemptId id, const char *level, const char *category,
+                          const char *line, GError **error);
+MUST_CHECK bool steps_report_progress(Store *store, AttemptId id, const Json *progress,
+                                      GError **error);
+
+/* Called once the attempt is known to be the step's, and before anyone learns that it is done. */
+typedef bool Publisher(void *context, GError **error);
+
+/* Records the result, routes on and announces the next steps, all in one transaction. */
+MUST_CHECK bool steps_finish(Store *store, AttemptId id, FinishedStep result, Publisher *publish,
+                             void *context, GError **error);
+
+/* Puts the step back in the queue, at no cost in retries. */
+MUST_CHECK bool steps_hand_back(Store *store, AttemptId id, GError **error);
+
+/*
+ * Requeues the steps whose lease has run out, and counts them. Passes over busy tasks, and does
+ * nothing within a lease of the database's start.
+ */
+MUST_CHECK bool steps_requeue_expired(Store *store, int *count, GError **error);
+
+/* Announces again the steps that were published `seconds` ago and never became ready. */
+MUST_CHECK bool steps_announce_overdue(Store *store, double seconds, int *count, GError **error);

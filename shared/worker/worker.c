@@ -1,0 +1,270 @@
+/*
+ * Three threads run for a worker's whole life, and one more for each step:
+ *
+ *   claimer    takes a ready step whenever a slot is free, and starts its thread
+ *   heartbeat  renews the leases, and brings back cancellations
+ *   main       takes signals, and stops any step whose lease may have run out
+ *
+ * The main thread never calls the database, so it acts even while the others hang in it.
+ */
+#include "worker/worker.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "bus/bus.h"
+#include "store/listener.h"
+#include "worker/attempt.h"
+
+#include <unistd.h>
+
+#define RENEWALS_PER_LEASE 5
+#define WATCH_SEC 0.25
+/* In case a notification is lost. */
+#define POLL_SEC 2.0
+#define PROBE_THREADS 4
+
+typedef struct {
+    Service *service;
+    NodeFunction *const *functions;
+    Json *nodes; /* the names of those that this process serves */
+    char *name;
+    Listener *ready;
+    Listener *halts;
+    atomic_bool drained;
+
+    GMutex lock; /* guards `running`; whoever uses an attempt outside it holds a reference */
+    GCond emptied;
+    GPtrArray *running;
+} Worker;
+
+typedef struct {
+    Attempt attempt;
+    Worker *worker;
+} Slot;
+
+static void slot_clear(void *slot)
+{
+    claim_free(((Slot *)slot)->attempt.claim);
+}
+
+static void slot_release(void *slot)
+{
+    g_atomic_rc_box_release_full(slot, slot_clear);
+}
+
+static GPtrArray *running_slots(Worker *worker)
+{
+    GPtrArray *slots = g_ptr_array_new_with_free_func(slot_release);
+    WITH_LOCK(&worker->lock);
+    for (guint i = 0; i < worker->running->len; i++)
+        g_ptr_array_add(slots, g_atomic_rc_box_acquire(worker->running->pdata[i]));
+    return slots;
+}
+
+static void *run_slot(void *context)
+{
+    Slot *slot = context;
+    Worker *worker = slot->worker;
+    attempt_run(&slot->attempt);
+
+    WITH_LOCK(&worker->lock);
+    g_ptr_array_remove_fast(worker->running, slot);
+    metrics_set(worker->service->metrics, METRIC_STEPS_RUNNING, "", worker->running->len);
+    listener_wake(worker->ready);
+    g_cond_signal(&worker->emptied);
+    return NULL;
+}
+
+static void start_slot(Worker *worker, Claim *claim, double claimed_at)
+{
+    Slot *slot = g_atomic_rc_box_new0(Slot);
+    slot->worker = worker;
+    slot->attempt.service = worker->service;
+    slot->attempt.claim = claim;
+    slot->attempt.node = worker->functions[claim->node];
+    slot->attempt.renewed_at = claimed_at;
+
+    WITH_LOCK(&worker->lock);
+    g_ptr_array_add(worker->running, slot);
+    metrics_set(worker->service->metrics, METRIC_STEPS_RUNNING, "", worker->running->len);
+    g_thread_unref(g_thread_new(node_name(claim->node), run_slot, slot));
+}
+
+static bool can_claim(Worker *worker)
+{
+    WITH_LOCK(&worker->lock);
+    return (int)worker->running->len < worker->service->config->slots &&
+           !stop_requested(&worker->service->stop);
+}
+
+static bool claim_all_that_fit(Worker *worker, GError **error)
+{
+    while (can_claim(worker)) {
+        Claim *claim = NULL;
+        double asked_at = clock_monotonic();
+        if (!steps_claim(worker->service->store, worker->nodes, worker->name, &claim, error))
+            return false;
+        if (!claim)
+            break;
+        start_slot(worker, claim, asked_at);
+    }
+    return true;
+}
+
+static bool serves_any(const Worker *worker, char *const *nodes)
+{
+    for (; *nodes; nodes++) {
+        if (json_has_text(worker->nodes, *nodes))
+            return true;
+    }
+    return false;
+}
+
+static void *run_claimer(void *context)
+{
+    Worker *worker = context;
+    Trouble trouble = {0};
+    double poll_at = 0;
+    while (!stop_requested(&worker->service->stop)) {
+        g_auto(GStrv) nodes = listener_wait(worker->ready, trouble.ongoing ? WATCH_SEC : POLL_SEC);
+        if (nodes && !serves_any(worker, nodes) && clock_monotonic() < poll_at)
+            continue;
+        poll_at = clock_monotonic() + POLL_SEC;
+        g_autoptr(GError) error = NULL;
+        log_trouble(&trouble, "claiming steps", claim_all_that_fit(worker, &error) ? NULL : error);
+    }
+    return NULL;
+}
+
+static void renew(Attempt *attempt, Trouble *trouble)
+{
+    g_autoptr(GError) error = NULL;
+    bool halted = false;
+    double asked_at = clock_monotonic();
+    if (steps_renew(attempt->service->store, attempt->claim->id, &halted, &error))
+        attempt->renewed_at = asked_at;
+    bool lost = fault_is(error, FAULT_CANCELLED);
+    log_trouble(trouble, "renewing leases", lost ? NULL : error);
+    if (halted)
+        attempt->halted = true;
+    if (halted || lost)
+        stop_request(&attempt->stop);
+}
+
+static void *run_heartbeat(void *context)
+{
+    Worker *worker = context;
+    Trouble trouble = {0};
+    while (!worker->drained) {
+        g_strfreev(listener_wait(worker->halts,
+                                 (double)worker->service->config->lease_sec / RENEWALS_PER_LEASE));
+        g_autoptr(GPtrArray) slots = running_slots(worker);
+        for (guint i = 0; i < slots->len; i++)
+            renew(&((Slot *)slots->pdata[i])->attempt, &trouble);
+    }
+    return NULL;
+}
+
+static void stop_steps_not_renewed_since(Worker *worker, double time)
+{
+    WITH_LOCK(&worker->lock);
+    for (guint i = 0; i < worker->running->len; i++) {
+        Attempt *attempt = &((Slot *)worker->running->pdata[i])->attempt;
+        if (attempt->renewed_at < time)
+            stop_request(&attempt->stop);
+    }
+}
+
+static void await_empty_slots(Worker *worker)
+{
+    WITH_LOCK(&worker->lock);
+    while (worker->running->len > 0)
+        g_cond_wait(&worker->emptied, &worker->lock);
+}
+
+static void work(Worker *worker)
+{
+    Service *service = worker->service;
+    g_autoptr(Listener) ready = worker->ready = listener_new(service->store, CHANNEL_READY);
+    g_autoptr(Listener) halts = worker->halts = listener_new(service->store, CHANNEL_HALT);
+    g_autoptr(GPtrArray) running = worker->running = g_ptr_array_new_with_free_func(slot_release);
+    GThread *claimer = g_thread_new("claimer", run_claimer, worker);
+    GThread *heartbeat = g_thread_new("heartbeat", run_heartbeat, worker);
+    metrics_set(service->metrics, METRIC_SLOTS, "", service->config->slots);
+    metrics_set(service->metrics, METRIC_STEPS_RUNNING, "", 0);
+    service->ready = true;
+    log_info("ready");
+
+    while (service_wait(service, WATCH_SEC))
+        stop_steps_not_renewed_since(worker, clock_monotonic() - service->config->lease_sec);
+
+    listener_wake(ready);
+    g_thread_join(claimer);
+    stop_steps_not_renewed_since(worker, G_MAXDOUBLE);
+    await_empty_slots(worker);
+    worker->drained = true;
+    listener_wake(halts);
+    g_thread_join(heartbeat);
+    log_info("stopped");
+}
+
+static Json *choose_nodes(const NodeTable functions, const char *wanted, GError **error)
+{
+    g_autoptr(Json) all = json_array();
+    for (Node node = 0; node < NODE_COUNT; node++) {
+        if (functions[node])
+            json_append(all, json_string(node_name(node)));
+    }
+    if (!wanted)
+        return g_steal_pointer(&all);
+
+    g_autoptr(Json) chosen = json_array();
+    g_auto(GStrv) known = json_to_strv(all);
+    g_auto(GStrv) names = g_strsplit(*wanted ? wanted : " ", ",", 0);
+    for (char **name = names; *name; name++) {
+        int index = text_index((const char *const *)known, g_strstrip(*name));
+        if (index < 0) {
+            g_autofree char *list = g_strjoinv(", ", known);
+            fail(error, FAULT_INVALID, "--nodes names \"%s\", but this service has only %s", *name,
+                 list);
+            return NULL;
+        }
+        if (!json_has_text(chosen, known[index]))
+            json_append(chosen, json_string(known[index]));
+    }
+    return g_steal_pointer(&chosen);
+}
+
+static bool serve(const NodeTable functions, const char *wanted, GError **error)
+{
+    g_autoptr(Json) nodes = choose_nodes(functions, wanted, error);
+    g_autoptr(Service) service = nodes ? service_open(error) : NULL;
+    if (!service ||
+        !service_listen(service, "127.0.0.1:0", PROBE_THREADS, service_answer_probe, service,
+                        error) ||
+        !service_await_database(service, error))
+        return false;
+    g_autoptr(Bus) bus = bus_open(service->store, error);
+    if (!bus || !bus_serve_nodes(bus, nodes, error))
+        return false;
+
+    g_autofree char *name = g_strdup_printf("%s/%d", g_get_host_name(), getpid());
+    work(&(Worker){service, functions, nodes, name});
+    return true;
+}
+
+int worker_main(const char *service, const NodeTable nodes, int argc, char **argv)
+{
+    g_autofree char *wanted = NULL;
+    const GOptionEntry entries[] = {
+        {"nodes", 0, 0, G_OPTION_ARG_STRING, &wanted, "Run only these nodes", "A,B"},
+        {0},
+    };
+    g_autofree char *summary = g_strdup_printf("Runs the steps of Sherpa's %s.", service);
+    service_parse_options(summary, entries, argc, argv);
+
+    g_autoptr(GError) error = NULL;
+    return service_exit_status(serve(nodes, wanted, &error) ? NULL : error);
+}

@@ -1,0 +1,45 @@
+#include "workflow/budget.h"
+
+#include "workflow/checkpoint.h"
+
+#include <math.h>
+
+/* Held back on top of the library's compile time, which a coverage build takes again. */
+#define CLOSING_SEC 3.0
+#define MAX_RESERVE_SHARE (1.0 / 3)
+/* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
+#define OVERRUN_SEC 3.5
+
+double budget_left(const Situation *job)
+{
+    return job->spec.total_sec > 0 ? job->spec.total_sec - job->spent_sec : INFINITY;
+}
+
+double budget_left_for_fuzzing(const Situation *job)
+{
+    double compile_sec = json_get_number(checkpoint_facts(job->state, NODE_PREPARE), "compile_sec");
+    double reserve = fmin(CLOSING_SEC + compile_sec, job->spec.total_sec * MAX_RESERVE_SHARE);
+    double left = budget_left(job);
+    /* After a build that took most of the budget, some fuzzing beats none. */
+    bool has_fuzzed = json_get_number(job->state, "charged_cpu_sec") > 0;
+    return left - (has_fuzzed ? reserve : fmin(reserve, left / 2));
+}
+
+double budget_admit(const Situation *job, Node node, Json *input)
+{
+    double left = budget_left(job);
+    switch (node) {
+    case NODE_SUMMARY:
+        return INFINITY;
+    case NODE_TRIAGE:
+    case NODE_MEASURE:
+        return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
+    case NODE_RUN:
+        json_set_number(input, "seconds",
+                        fmin(json_get_number(input, "seconds"),
+                             fmax(budget_left_for_fuzzing(job), BUDGET_MIN_TURN_SEC)));
+        return fmax(left, 0);
+    default:
+        return fmax(left, 0);
+    }
+}

@@ -1,0 +1,18 @@
+/* How a job's wall time is shared out. Every result is in seconds, and INFINITY is no limit. */
+#pragma once
+
+#include "workflow/situation.h"
+
+/* A shorter turn would be spent loading the corpus. */
+#define BUDGET_MIN_TURN_SEC 1.0
+
+double budget_left(const Situation *job);
+
+/* What is left once time is held back for triage, coverage and the summary. */
+double budget_left_for_fuzzing(const Situation *job);
+
+/*
+ * How long a step that starts now may take. A run that waited in the queue, or is being tried
+ * again, has its `input` cut down to fit.
+ */
+double budget_admit(const Situation *job, Node node, Json *input);

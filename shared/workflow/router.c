@@ -1,0 +1,297 @@
+#include "workflow/router.h"
+
+#include "workflow/rounds.h"
+
+#define MAX_REPAIRS 8
+
+/* Besides the nodes, a row can lead to these. */
+enum {
+    ANY = -1,
+    TO_FUZZING = NODE_COUNT, /* triage and rounds; when those are over, measure and summary */
+    TO_FAILURE,              /* halt the open steps, then summary */
+    TO_END,
+};
+
+typedef bool Guard(const Situation *job, const FinishedStep *step);
+
+#define GUARD(name) \
+    static bool name(const Situation *job G_GNUC_UNUSED, const FinishedStep *step G_GNUC_UNUSED)
+
+GUARD(job_has_failed)
+{
+    return json_get(job->state, "failure") != NULL;
+}
+
+GUARD(prepare_is_due)
+{
+    return checkpoint_is_due(job->state, NODE_PREPARE);
+}
+
+GUARD(plan_is_due)
+{
+    return checkpoint_is_due(job->state, NODE_PLAN);
+}
+
+GUARD(harnesses_are_due)
+{
+    return checkpoint_is_due(job->state, NODE_SYNTHESIZE);
+}
+
+GUARD(machine_is_at_fault)
+{
+    if (step->outcome->kind == OUTCOME_ERROR)
+        return fault_is_infrastructure(step->outcome->fault);
+    return g_str_equal(json_get_text(step->outcome->facts, "kind"), "infra");
+}
+
+GUARD(ran_out_of_time)
+{
+    return step->outcome->fault == FAULT_OUT_OF_TIME;
+}
+
+GUARD(repair_is_new)
+{
+    const Json *repairs = json_get(job->state, "repairs");
+    return !json_get_bool(repairs, "repeated") &&
+           json_length(json_get(repairs, "fingerprints")) <= MAX_REPAIRS;
+}
+
+GUARD(new_repair_of_library)
+{
+    return repair_is_new(job, step) && prepare_is_due(job, step);
+}
+
+GUARD(some_fuzzers_built)
+{
+    return g_str_equal(json_get_text(step->input, "failed"), node_name(NODE_BUILD)) &&
+           json_length(json_get(checkpoint_facts(job->state, NODE_BUILD), "fuzzers")) > 0;
+}
+
+GUARD(no_fuzzer_works)
+{
+    return rounds_all_failed(job->state) && !json_get(job->state, "crashes");
+}
+
+/* The first row that matches decides. */
+static const struct Route {
+    int from;
+    int outcome;
+    Guard *guard;
+    int to;
+    const char *reason;
+} routes[] = {
+    /* clang-format off */
+    {NODE_SUMMARY,    ANY,                   NULL,                  TO_END,          "the job is over"},
+    {ANY,             ANY,                   job_has_failed,        TO_FAILURE,      "the job is stopping"},
+
+    {NODE_INIT,       OUTCOME_OK,            NULL,                  NODE_PREPARE,    "the source is fetched"},
+    {NODE_PREPARE,    OUTCOME_OK,            plan_is_due,           NODE_PLAN,       "the library is built"},
+    {NODE_PREPARE,    OUTCOME_OK,            harnesses_are_due,     NODE_SYNTHESIZE, "the library is rebuilt"},
+    {NODE_PREPARE,    OUTCOME_OK,            NULL,                  NODE_BUILD,      "the library is rebuilt"},
+    {NODE_PREPARE,    OUTCOME_BUILD_FAILED,  NULL,                  NODE_FIX_BUILD,  "the library did not build"},
+    {NODE_PLAN,       OUTCOME_OK,            harnesses_are_due,     NODE_SYNTHESIZE, "the targets are chosen"},
+    {NODE_PLAN,       OUTCOME_OK,            NULL,                  NODE_BUILD,      "the harnesses stand"},
+    {NODE_SYNTHESIZE, OUTCOME_OK,            NULL,                  NODE_BUILD,      "the harnesses are written"},
+    {NODE_BUILD,      OUTCOME_OK,            NULL,                  TO_FUZZING,      "the fuzzers are built"},
+    {NODE_BUILD,      OUTCOME_BUILD_FAILED,  NULL,                  NODE_FIX_BUILD,  "a fuzzer did not build"},
+
+    {NODE_FIX_BUILD,  OUTCOME_OK,            new_repair_of_library, NODE_PREPARE,    "the recipe is repaired"},
+    {NODE_FIX_BUILD,  OUTCOME_OK,            repair_is_new,         NODE_BUILD,      "the recipe is repaired"},
+    {NODE_FIX_BUILD,  ANY,                   machine_is_at_fault,   TO_FAILURE,      "the machine is at fault"},
+    {NODE_FIX_BUILD,  ANY,                   some_fuzzers_built,    TO_FUZZING,      "the other fuzzers go ahead"},
+    {NODE_FIX_BUILD,  OUTCOME_OK,            NULL,                  TO_FAILURE,      "the repairs go round in circles"},
+    {NODE_FIX_BUILD,  OUTCOME_UNREPAIRED,    NULL,                  TO_FAILURE,      "no repair applies"},
+
+    {NODE_RUN,        OUTCOME_OK,            NULL,                  TO_FUZZING,      "a turn is over"},
+    {NODE_RUN,        OUTCOME_FUZZER_FAILED, no_fuzzer_works,       NODE_FIX_BUILD,  "every fuzzer fails without a crash"},
+    {NODE_RUN,        OUTCOME_FUZZER_FAILED, NULL,                  TO_FUZZING,      "a fuzzer failed and is retired"},
+    {NODE_RUN,        OUTCOME_ERROR,         ran_out_of_time,       TO_FUZZING,      "the budget cut a turn short"},
+    {NODE_TRIAGE,     OUTCOME_OK,            NULL,                  TO_FUZZING,      "a crash has its verdict"},
+    {NODE_MEASURE,    OUTCOME_ERROR,         machine_is_at_fault,   TO_FAILURE,      "the machine is at fault"},
+    {NODE_MEASURE,    OUTCOME_ERROR,         NULL,                  NODE_SUMMARY,    "the reports go without coverage"},
+    {NODE_MEASURE,    OUTCOME_OK,            NULL,                  NODE_SUMMARY,    "coverage is measured"},
+
+    {ANY,             ANY,                   NULL,                  TO_FAILURE,      "the step failed"},
+    /* clang-format on */
+};
+
+static const struct Route *find_route(const Situation *job, const FinishedStep *step)
+{
+    const struct Route *route = routes;
+    while ((route->from != ANY && route->from != (int)step->node) ||
+           (route->outcome != ANY && route->outcome != (int)step->outcome->kind) ||
+           (route->guard && !route->guard(job, step)))
+        route++;
+    return route;
+}
+
+/* The first failure is the job's; what follows from it is not. Returns NULL for a later one. */
+static Json *note_failure(Json *state, const char *step, const char *message)
+{
+    if (json_get(state, "failure"))
+        return NULL;
+    Json *failure = json_set(state, "failure", json_object());
+    json_set_text(failure, "step", step);
+    json_set_text(failure, "message", message);
+    return failure;
+}
+
+static void note_failed_repair(Json *state, const FinishedStep *step)
+{
+    const Outcome *outcome = step->outcome;
+    const char *failed = json_get_text(step->input, "failed");
+    g_autofree char *circling = g_strdup_printf(
+        "%s. The repairs that were tried did not help. Correct fuzz/recipe.json and resume.",
+        json_get_text(step->input, "message"));
+    Json *failure =
+        note_failure(state, failed, outcome->kind == OUTCOME_OK ? circling : outcome->message);
+    if (g_str_equal(failed, node_name(NODE_RUN))) {
+        json_set_text(failure, "run_error_kind", json_get_text(step->input, "run_error_kind"));
+        checkpoint_set_due(state, NODE_BUILD, true);
+    } else {
+        json_set_text(failure, "build_error_kind", json_get_text(outcome->facts, "kind"));
+        json_set_text(failure, "build_error_code", json_get_text(outcome->facts, "code"));
+    }
+}
+
+static void note_failed_step(Json *state, const FinishedStep *step)
+{
+    const Outcome *outcome = step->outcome;
+    if (json_get(state, "failure"))
+        return;
+    if (step->node == NODE_FIX_BUILD && outcome->kind != OUTCOME_ERROR) {
+        note_failed_repair(state, step);
+        return;
+    }
+    Json *failure = note_failure(state, node_name(step->node), outcome->message);
+    if (outcome->fault == FAULT_OUT_OF_TIME) {
+        json_set_text(failure, "run_error_kind", fault_name(FAULT_OUT_OF_TIME));
+    } else if (fault_is_infrastructure(outcome->fault)) {
+        json_set_text(failure, "build_error_kind", "infra");
+        json_set_text(failure, "build_error_code", fault_name(outcome->fault));
+    }
+    if (step->node == NODE_RUN)
+        json_set_text(failure, "run_error_kind", "run_exception");
+}
+
+void router_wind_down(const Situation *job, Decision *decision)
+{
+    if (!decision->reason)
+        decision->reason = "no step is left to wait for";
+    decision->halt = json_length(job->open) > 0;
+    if (!decision->halt)
+        decision_start(decision, NODE_SUMMARY);
+}
+
+static bool has_fuzzed(const Json *state)
+{
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (json_get_number(fuzzer, "executions") > 0)
+            return true;
+    }
+    return json_get(state, "crashes") != NULL;
+}
+
+static void start_triage(const Situation *job, Decision *decision)
+{
+    json_each (crash, json_get(job->state, "untriaged"))
+        json_update(decision_start(decision, NODE_TRIAGE), crash);
+    json_remove(job->state, "untriaged");
+}
+
+static void go_on_fuzzing(const Situation *job, Decision *decision)
+{
+    checkpoint_set_due(job->state, NODE_BUILD, false);
+    start_triage(job, decision);
+    rounds_start_next(job, decision);
+    if (decision->next || json_length(job->open) > 0)
+        return;
+
+    if (!has_fuzzed(job->state)) {
+        Json *failure = note_failure(job->state, node_name(NODE_RUN),
+                                     "the time budget ran out before any fuzzer had run. Resume "
+                                     "the job, or give it more time.");
+        json_set_text(failure, "run_error_kind", fault_name(FAULT_OUT_OF_TIME));
+        json_remove(job->state, "fuzzing_over");
+    }
+    bool measure = has_fuzzed(job->state) && json_get_bool(job->state, "unmeasured");
+    decision_start(decision, measure ? NODE_MEASURE : NODE_SUMMARY);
+}
+
+static void ask_for_repair(const FinishedStep *step, Decision *decision)
+{
+    Json *input = decision_start(decision, NODE_FIX_BUILD);
+    json_set_text(input, "failed", node_name(step->node));
+    json_set_text(input, "message", step->outcome->message);
+    if (step->node == NODE_RUN)
+        json_set_text(input, "run_error_kind",
+                      json_get_text(json_get(step->outcome->facts, "detail"), "run_error_kind"));
+}
+
+void router_route(const Situation *job, const FinishedStep *step, Decision *decision)
+{
+    checkpoint_record(job->state, step);
+    const struct Route *route = find_route(job, step);
+    decision->reason = route->reason;
+    if (step->node == NODE_FIX_BUILD && route->to >= TO_FUZZING)
+        json_set_text(json_ensure_object(job->state, "repairs"), "terminal_reason", route->reason);
+
+    switch (route->to) {
+    case TO_END:
+        if (step->outcome->kind != OUTCOME_OK)
+            note_failed_step(job->state, step);
+        decision->ends_job = true;
+        break;
+    case TO_FAILURE:
+        note_failed_step(job->state, step);
+        router_wind_down(job, decision);
+        break;
+    case TO_FUZZING:
+        go_on_fuzzing(job, decision);
+        break;
+    case NODE_FIX_BUILD:
+        ask_for_repair(step, decision);
+        break;
+    default:
+        decision_start(decision, (Node)route->to);
+    }
+}
+
+void router_begin(const Situation *job, Decision *decision)
+{
+    Json *state = job->state;
+    decision->reason = json_get(state, "latest") ? "the job is resumed" : "the job is accepted";
+    json_remove(state, "failure");
+    json_remove(state, "charged_cpu_sec");
+    json_remove(json_get(state, "repairs"), "fingerprints");
+    json_remove(json_get(state, "repairs"), "terminal_reason");
+
+    if (json_get(state, "unfinished_repair")) {
+        json_update(decision_start(decision, NODE_FIX_BUILD), json_get(state, "unfinished_repair"));
+        json_remove(state, "unfinished_repair");
+        return;
+    }
+    for (Node node = NODE_INIT; node <= NODE_BUILD; node++) {
+        if (checkpoint_is_due(state, node)) {
+            decision_start(decision, node);
+            return;
+        }
+    }
+    go_on_fuzzing(job, decision);
+}
+
+void router_cancel(const Situation *job, Decision *decision)
+{
+    decision->reason = ROUTER_CANCELLED;
+    note_failure(job->state, json_get_text(job->state, "last_step"), ROUTER_CANCELLED);
+    router_wind_down(job, decision);
+}
+
+const char *router_failure(const Json *state)
+{
+    const Json *summary = checkpoint_facts(state, NODE_SUMMARY);
+    if (json_get(state, "failure"))
+        return json_get_text(json_get(state, "failure"), "message");
+    bool failed = g_str_equal(json_get_text(summary, "status"), "error");
+    return failed ? json_get_text(summary, "message") : NULL;
+}

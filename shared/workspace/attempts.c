@@ -1,0 +1,85 @@
+#include "workspace/attempts.h"
+
+#include "base/text.h"
+#include "workspace/tree.h"
+
+#define STAGED "staged"
+#define MAX_SOURCE_BYTES (64 << 20)
+
+char *attempt_path(int step, const char *node, int attempt)
+{
+    return g_strdup_printf(ATTEMPTS_ROOT "/steps/%03d-%s-%d", step, node, attempt);
+}
+
+bool attempt_stage(const Folder *own, GError **error)
+{
+    return tree_copy(own, "public", own, STAGED, error);
+}
+
+bool attempt_publish(const Folder *own, const Folder *job, GError **error)
+{
+    g_autoptr(Folder) staged = folder_enter(own, STAGED, error);
+    return staged && tree_merge(staged, job, error);
+}
+
+bool attempt_tidy(const Folder *own, GError **error)
+{
+    return tree_remove(own, "tmp", error) && tree_remove(own, STAGED, error);
+}
+
+GStrv attempt_sources(const Folder *folder, const char *fuzz_path)
+{
+    g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
+    g_auto(GStrv) names = folder_list(folder, fuzz_path, NULL);
+    for (char **name = names; names && *name; name++) {
+        if (**name != '.' && text_index(STRINGS("out", "corpus", "__pycache__"), *name) < 0)
+            g_strv_builder_add(sources, *name);
+    }
+    return g_strv_builder_end(sources);
+}
+
+static bool is_same(const Folder *job, const char *path, const char *original)
+{
+    if (folder_has_folder(job, path)) {
+        g_auto(GStrv) names = attempt_sources(job, path);
+        for (char **name = names; *name; name++) {
+            g_autofree char *inner = g_build_filename(path, *name, NULL);
+            g_autofree char *inner_original = g_build_filename(original, *name, NULL);
+            if (!is_same(job, inner, inner_original))
+                return false;
+        }
+        return folder_has_folder(job, original);
+    }
+    g_autoptr(GString) text = folder_read(job, path, MAX_SOURCE_BYTES, NULL);
+    g_autoptr(GString) original_text = folder_read(job, original, MAX_SOURCE_BYTES, NULL);
+    return text && original_text && g_string_equal(text, original_text);
+}
+
+static bool was_written_by(const Folder *job, const char *name, const char *attempt)
+{
+    g_autofree char *path = g_build_filename("fuzz", name, NULL);
+    g_autofree char *original = g_build_filename(attempt, "public", path, NULL);
+    return *attempt && is_same(job, path, original);
+}
+
+GStrv attempt_capture_edits(const Folder *job, const Json *recorded, const Json *unrecorded,
+                            const char *into, GError **error)
+{
+    g_autoptr(GStrvBuilder) edits = g_strv_builder_new();
+    g_auto(GStrv) names = attempt_sources(job, "fuzz");
+    for (char **name = names; *name; name++) {
+        bool edited = !g_str_has_suffix(*name, ".log") &&
+                      !was_written_by(job, *name, json_get_text(recorded, *name));
+        json_each (attempt, unrecorded)
+            edited = edited && !was_written_by(job, *name, json_text(attempt));
+        if (!edited)
+            continue;
+
+        g_autofree char *path = g_build_filename("fuzz", *name, NULL);
+        g_autofree char *copy = g_build_filename(into, "public", path, NULL);
+        if (!tree_copy(job, path, job, copy, error))
+            return NULL;
+        g_strv_builder_add(edits, *name);
+    }
+    return g_strv_builder_end(edits);
+}

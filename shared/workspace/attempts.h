@@ -1,0 +1,34 @@
+/*
+ * Where steps keep their files inside a job's output folder, and how those reach the user.
+ *
+ * A rename fences nothing, so an attempt writes only a folder of its own, and the transaction that
+ * finishes the step records it. The paths that users read are a copy of what is recorded.
+ */
+#pragma once
+
+#include "workspace/folder.h"
+
+/* Sherpa's own part of an output folder. */
+#define ATTEMPTS_ROOT ".sherpa"
+
+/* An attempt's folder, relative to the output folder. */
+char *attempt_path(int step, const char *node, int attempt);
+
+/* Copies what the attempt made public to a place from where renames alone can publish it. */
+MUST_CHECK bool attempt_stage(const Folder *own, GError **error);
+MUST_CHECK bool attempt_publish(const Folder *own, const Folder *job, GError **error);
+
+/* Removes the attempt's working files. */
+MUST_CHECK bool attempt_tidy(const Folder *own, GError **error);
+
+/* The names under `fuzz_path` that are sources: plans, recipes, harnesses and the like. */
+GStrv attempt_sources(const Folder *folder, const char *fuzz_path);
+
+/*
+ * Finds the sources that the user added or changed, and copies them to `into`, which then has the
+ * shape of an attempt's folder. `recorded` maps names to the folders of their latest versions.
+ * An attempt in `unrecorded`, an array of folders, may have died half way through publishing: a
+ * file that it wrote is no edit.
+ */
+MUST_CHECK GStrv attempt_capture_edits(const Folder *job, const Json *recorded,
+                                       const Json *unrecorded, const char *into, GError **error);
