@@ -196,6 +196,7 @@ typedef struct {
 
 typedef struct {
     const char *language; /* "c" or "c++" */
+    GPtrArray *prelude;   /* the standard headers that go before the library's */
     GPtrArray *includes;  /* the public headers as #include names them, in an order that compiles */
     GPtrArray *functions; /* ApiFunction */
     GPtrArray *records;   /* ApiRecord */

@@ -105,7 +105,7 @@ bool api_is_code(const char *text)
 bool api_is_header(const char *text)
 {
     for (const char *at = text; *at; at++) {
-        if (g_ascii_iscntrl(*at) || strchr("\"\\?", *at))
+        if (g_ascii_iscntrl(*at) || strchr("\"\\?>", *at))
             return false;
     }
     return *text && g_utf8_validate(text, -1, NULL);
@@ -254,12 +254,20 @@ static bool check_function(const Api *api, const ApiFunction *function, GError *
     return true;
 }
 
+static bool check_headers(const GPtrArray *headers, const char *key, GError **error)
+{
+    for (guint i = 0; i < headers->len; i++) {
+        if (!api_is_header(headers->pdata[i]))
+            return fail(error, FAULT_INVALID, "%s[%u] cannot be written in an #include", key, i);
+    }
+    return true;
+}
+
 static bool check_model(const Api *api, GError **error)
 {
-    for (guint i = 0; i < api->includes->len; i++) {
-        if (!api_is_header(api->includes->pdata[i]))
-            return fail(error, FAULT_INVALID, "includes[%u] cannot be written in an #include", i);
-    }
+    if (!check_headers(api->prelude, "prelude", error) ||
+        !check_headers(api->includes, "includes", error))
+        return false;
     for (guint i = 0; i < api->routines->len; i++) {
         const GArray *calls = ((const ApiRoutine *)api->routines->pdata[i])->calls;
         for (guint call = 0; call < calls->len; call++) {

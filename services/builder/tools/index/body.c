@@ -1,0 +1,272 @@
+/* Scans statements, and hands expressions on by their kind. */
+#include "scan.h"
+
+#include "cursor.h"
+
+#include <string.h>
+
+/* Generated code can nest deeply enough to overflow the stack. */
+#define MAX_DEPTH 500
+#define MAX_LITERALS 64
+
+Value *scan_new_value(Scan *scan, unsigned origins)
+{
+    Value *value = g_new0(Value, 1);
+    value->origins = origins;
+    g_ptr_array_add(scan->body->values, value);
+    return value;
+}
+
+Value *scan_variable(Scan *scan, guint identity)
+{
+    Value *value = g_hash_table_lookup(scan->variables, GUINT_TO_POINTER(identity));
+    if (!value) {
+        value = scan_new_value(scan, 0);
+        g_hash_table_insert(scan->variables, GUINT_TO_POINTER(identity), value);
+    }
+    return value;
+}
+
+void scan_use(Value *value, unsigned uses)
+{
+    if (value)
+        value->uses |= uses;
+}
+
+void scan_flow(Scan *scan, FlowKind kind, Value *from, Value *to)
+{
+    if (from && to && from != to)
+        g_array_append_val(scan->body->flows, ((Flow){kind, from, to}));
+}
+
+void scan_test(Scan *scan, Value *value)
+{
+    scan_use(value, scan->is_asserting ? 0 : USE_TESTED);
+}
+
+typedef struct {
+    Scan *scan;
+    Value *last;
+} Visit;
+
+static enum CXChildVisitResult visit(CXCursor child, CXCursor parent G_GNUC_UNUSED, void *context)
+{
+    Visit *state = context;
+    state->last = scan_node(state->scan, child);
+    return CXChildVisit_Continue;
+}
+
+Value *scan_children(Scan *scan, CXCursor cursor)
+{
+    Visit state = {scan};
+    clang_visitChildren(cursor, visit, &state);
+    return state.last;
+}
+
+static bool is_assertion_failure(CXCursor cursor)
+{
+    cursor = cursor_unwrap(cursor);
+    return cursor.kind == CXCursor_CallExpr && g_str_has_prefix(cursor_name(cursor), "__assert");
+}
+
+/* An if statement or a ?: expression, either of which assert may expand to. */
+static Value *scan_branch(Scan *scan, CXCursor branch)
+{
+    g_autoptr(GArray) parts = cursor_children(branch);
+    if (parts->len == 0)
+        return NULL;
+    bool was_asserting = scan->is_asserting;
+    bool is_assertion = is_assertion_failure(g_array_index(parts, CXCursor, parts->len - 1));
+    scan->is_asserting |= is_assertion;
+    scan_test(scan, scan_node(scan, g_array_index(parts, CXCursor, 0)));
+    scan->is_asserting = was_asserting;
+    if (is_assertion)
+        return NULL;
+
+    Value *either = branch.kind == CXCursor_ConditionalOperator ? scan_new_value(scan, 0) : NULL;
+    for (guint i = 1; i < parts->len; i++)
+        scan_flow(scan, FLOW_COPY, scan_node(scan, g_array_index(parts, CXCursor, i)), either);
+    return either;
+}
+
+static Value *scan_literal(Scan *scan, CXCursor cursor)
+{
+    const char *quoted = cursor_name(cursor);
+    size_t length = strlen(quoted);
+    if (quoted[0] == '"' && length > 2 && !scan->is_asserting &&
+        scan->body->literals->len < MAX_LITERALS) {
+        g_autofree char *text = g_strndup(quoted + 1, length - 2);
+        Literal literal = {g_intern_string(text), scan->is_comparing};
+        g_array_append_val(scan->body->literals, literal);
+    }
+    return scan_new_value(scan, ORIGIN_STATIC);
+}
+
+static void scan_declaration(Scan *scan, CXCursor variable)
+{
+    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(variable);
+    if (!clang_Cursor_isNull(initialiser))
+        scan_flow(scan, FLOW_COPY, scan_node(scan, initialiser),
+                  scan_variable(scan, clang_hashCursor(variable)));
+}
+
+static Value *scan_allocation(Scan *scan, CXCursor expression)
+{
+    scan_children(scan, expression);
+    scan->body->effects |= EFFECT_ALLOCATES;
+    return scan_new_value(scan, ORIGIN_FRESH | ORIGIN_NEW);
+}
+
+static Value *scan_by_kind(Scan *scan, CXCursor cursor)
+{
+    switch (cursor.kind) {
+    case CXCursor_IfStmt:
+    case CXCursor_ConditionalOperator:
+        scan->body->complexity++;
+        return scan_branch(scan, cursor);
+    case CXCursor_ForStmt:
+    case CXCursor_CXXForRangeStmt:
+    case CXCursor_WhileStmt:
+    case CXCursor_DoStmt:
+    case CXCursor_CaseStmt:
+    case CXCursor_CXXCatchStmt:
+        scan->body->complexity++;
+        return scan_children(scan, cursor);
+    case CXCursor_ReturnStmt:
+        scan_flow(scan, FLOW_COPY, scan_children(scan, cursor), scan->body->result);
+        return NULL;
+    case CXCursor_VarDecl:
+        scan_declaration(scan, cursor);
+        return NULL;
+    case CXCursor_InitListExpr:
+        scan_initialisers(scan, cursor);
+        return NULL;
+    case CXCursor_UnaryExpr: /* sizeof does not evaluate its operand */
+        return NULL;
+    case CXCursor_StringLiteral:
+        return scan_literal(scan, cursor);
+    case CXCursor_DeclRefExpr:
+        return scan_reference(scan, cursor);
+    case CXCursor_OverloadedDeclRef:
+        for (unsigned i = 0; i < clang_getNumOverloadedDecls(cursor); i++)
+            scan_mention(scan, clang_getOverloadedDecl(cursor, i));
+        return NULL;
+    case CXCursor_MemberRefExpr:
+    case CXCursor_ArraySubscriptExpr:
+        return scan_load(scan, cursor);
+    case CXCursor_UnaryOperator:
+        return scan_unary(scan, cursor);
+    case CXCursor_BinaryOperator:
+    case CXCursor_CompoundAssignOperator:
+        return scan_binary(scan, cursor);
+    case CXCursor_CallExpr:
+        return scan_call(scan, cursor);
+    case CXCursor_CXXNewExpr:
+        return scan_allocation(scan, cursor);
+    case CXCursor_CXXDeleteExpr:
+        scan->body->effects |= EFFECT_FREES;
+        scan_use(scan_children(scan, cursor), USE_FREED);
+        return NULL;
+    default:
+        return scan_children(scan, cursor);
+    }
+}
+
+Value *scan_node(Scan *scan, CXCursor cursor)
+{
+    if (clang_Cursor_isNull(cursor) || scan->depth == MAX_DEPTH)
+        return NULL;
+    scan->depth++;
+    Value *value = scan_by_kind(scan, cursor);
+    scan->depth--;
+    return value;
+}
+
+/* Failures return from within a condition or after a label, so the first plain return succeeds. */
+static void learn_success(Body *body, CXCursor block)
+{
+    g_autoptr(GArray) statements = cursor_children(block);
+    for (guint i = 0; i < statements->len; i++) {
+        CXCursor statement = g_array_index(statements, CXCursor, i);
+        if (statement.kind != CXCursor_ReturnStmt)
+            continue;
+        CXCursor result = cursor_first_child(statement);
+        gint64 constant = 0;
+        if (cursor_constant(result, &constant) && constant >= 0)
+            body->success = constant ? SUCCESS_NONZERO : SUCCESS_ZERO;
+        if (cursor_unwrap(result).kind != CXCursor_CallExpr)
+            return;
+        const char *callee = cursor_key(clang_getCursorReferenced(cursor_unwrap(result)));
+        for (guint call = 0; call < body->calls->len; call++) {
+            if (((Call *)body->calls->pdata[call])->callee == callee)
+                body->delegate = body->calls->pdata[call];
+        }
+        return;
+    }
+}
+
+static void scan_function(Scan *scan, CXCursor function)
+{
+    Body *body = scan->body;
+    CXCursor member = clang_getNullCursor(); /* that a constructor is about to initialise */
+    g_autoptr(GArray) parts = cursor_children(function);
+    for (guint i = 0; i < parts->len; i++) {
+        CXCursor part = g_array_index(parts, CXCursor, i);
+        if (part.kind == CXCursor_ParmDecl && body->parameters->len < API_MAX_PARAMETERS) {
+            Value *parameter = scan_variable(scan, clang_hashCursor(part));
+            parameter->aliases = 1U << body->parameters->len;
+            g_ptr_array_add(body->parameters, parameter);
+        } else if (clang_isExpression(part.kind) && member.kind == CXCursor_MemberRef) {
+            scan_keep_in_field(scan, clang_getCursorReferenced(member), scan_node(scan, part));
+        } else if (clang_isExpression(part.kind) || clang_isStatement(part.kind)) {
+            scan_node(scan, part);
+        }
+        if (part.kind == CXCursor_CompoundStmt)
+            learn_success(body, part);
+        member = part;
+    }
+}
+
+static void free_call(void *call)
+{
+    g_ptr_array_unref(((Call *)call)->arguments);
+    g_free(call);
+}
+
+Body *body_scan(CXCursor definition)
+{
+    Body *body = g_new(Body, 1);
+    *body = (Body){
+        .key = cursor_key(definition),
+        .name = cursor_qualified_name(definition),
+        .complexity = cursor_is_function(definition),
+        .parameters = g_ptr_array_new(),
+        .values = g_ptr_array_new_with_free_func(g_free),
+        .flows = g_array_new(false, false, sizeof(Flow)),
+        .accesses = g_array_new(false, false, sizeof(FieldAccess)),
+        .calls = g_ptr_array_new_with_free_func(free_call),
+        .literals = g_array_new(false, false, sizeof(Literal)),
+    };
+    body->file = cursor_file(definition, &body->line);
+
+    g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
+    Scan scan = {body, variables};
+    body->result = scan_new_value(&scan, 0);
+    body->result->uses = USE_RETURNED;
+    if (cursor_is_function(definition))
+        scan_function(&scan, definition);
+    else
+        scan_declaration(&scan, definition);
+    return body;
+}
+
+void body_free(Body *body)
+{
+    g_array_unref(body->literals);
+    g_ptr_array_unref(body->calls);
+    g_array_unref(body->accesses);
+    g_array_unref(body->flows);
+    g_ptr_array_unref(body->values);
+    g_ptr_array_unref(body->parameters);
+    g_free(body);
+}

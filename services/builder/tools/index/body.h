@@ -1,0 +1,85 @@
+/*
+ * A function's body, reduced to how values move through it.
+ *
+ * A value stands for a variable, or for an expression that loads or computes something. The order
+ * of statements is ignored, so every statement about a value means "on some path". Scanning records
+ * what one body shows; flow.h then carries that along flows, calls and fields.
+ */
+#pragma once
+
+#include "apimodel/api.h"
+
+#include <clang-c/Index.h>
+
+/* Uses that matter within a body only. They continue ApiUse. */
+enum {
+    USE_RETURNED = 1 << 20,
+    USE_HANDED_OUT = 1 << 21, /* stored through a parameter: *out = value */
+};
+
+typedef struct {
+    unsigned uses;    /* ApiUse */
+    unsigned mask;    /* the bits that are tested with & */
+    unsigned origins; /* ApiOrigin */
+    guint32 aliases;  /* a bit for each parameter that it may equal or point into */
+} Value;
+
+typedef enum {
+    FLOW_COPY,     /* `to` may equal `from` */
+    FLOW_INTERIOR, /* `to` is the address of a member of `from` */
+    FLOW_CONTENT,  /* `to` holds a copy of the text of `from` */
+    FLOW_HAND_OUT, /* `from` is stored where the parameter `to` points */
+} FlowKind;
+
+typedef struct {
+    FlowKind kind;
+    Value *from;
+    Value *to;
+} Flow;
+
+/* All objects of a type share one value for each field. */
+typedef struct {
+    const char *field; /* its cursor_key */
+    Value *value;
+    bool is_store;
+} FieldAccess;
+
+typedef struct Body Body;
+
+typedef struct {
+    const char *callee;   /* its cursor_key */
+    GPtrArray *arguments; /* Value or NULL; empty where the function is only named */
+    Value *result;
+    Body *target; /* set by linking; NULL if the callee has no body */
+} Call;
+
+typedef struct {
+    const char *text; /* with C's escapes */
+    bool is_compared;
+} Literal;
+
+/* All its text is interned. */
+struct Body {
+    const char *key;
+    const char *name;
+    const char *file;
+    int line;
+    int complexity;
+    unsigned effects;      /* ApiEffect */
+    ApiSuccess success;    /* from the constant that its main path returns */
+    const Call *delegate;  /* or the call whose result that path returns */
+    GPtrArray *parameters; /* Value */
+    Value *result;
+    unsigned handed_out[API_MAX_PARAMETERS]; /* ApiOrigin of what is stored through each */
+
+    GPtrArray *values; /* owns every Value */
+    GArray *flows;     /* Flow */
+    GArray *accesses;  /* FieldAccess */
+    GPtrArray *calls;  /* Call */
+    GArray *literals;  /* Literal */
+    int position;      /* among the model's routines; set by linking */
+};
+
+/* Scans a function's definition, or the initialiser of a global for its literals and callees. */
+Body *body_scan(CXCursor definition);
+void body_free(Body *body);

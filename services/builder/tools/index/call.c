@@ -1,0 +1,93 @@
+/* Scans calls. One to the library is recorded for linking; any other is judged on the spot. */
+#include "scan.h"
+
+#include "apimodel/name.h"
+#include "cursor.h"
+#include "known.h"
+
+#define COMPARING_WORDS "*cmp compare* equal* match* accept* expect* starts* ends* strstr find"
+
+Call *scan_mention(Scan *scan, CXCursor function)
+{
+    Call *call = g_new(Call, 1);
+    *call = (Call){cursor_key(function), g_ptr_array_new(), scan_new_value(scan, 0)};
+    g_ptr_array_add(scan->body->calls, call);
+    return call;
+}
+
+static GPtrArray *scan_arguments(Scan *scan, CXCursor call, const char *name)
+{
+    bool was_comparing = scan->is_comparing;
+    scan->is_comparing = name_has(name, COMPARING_WORDS) || g_str_equal(name, "operator==");
+    GPtrArray *arguments = g_ptr_array_new();
+    for (int i = 0; i < clang_Cursor_getNumArguments(call); i++)
+        g_ptr_array_add(arguments, scan_node(scan, clang_Cursor_getArgument(call, (unsigned)i)));
+    scan->is_comparing = was_comparing;
+    return arguments;
+}
+
+static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *arguments)
+{
+    scan->body->effects |= known->effects;
+    Value *result = scan_new_value(scan, known->effects & EFFECT_ALLOCATES ? ORIGIN_FRESH : 0);
+    Value *first = arguments->len ? arguments->pdata[0] : NULL;
+    Value *copy = known_uses(known, 0) & USE_WRITTEN ? first : result;
+    for (guint i = 0; i < arguments->len; i++) {
+        scan_use(arguments->pdata[i], known_uses(known, i));
+        scan_flow(scan, FLOW_CONTENT, arguments->pdata[i], copy);
+    }
+    if (known->returns_first)
+        scan_flow(scan, FLOW_COPY, first, result);
+    return result;
+}
+
+/* A standard container's methods keep what they are given, and hand out what was kept. */
+static Value *apply_unseen(Scan *scan, Value *receiver, const GPtrArray *arguments)
+{
+    Value *result = scan_new_value(scan, receiver ? ORIGIN_LOADED : 0);
+    scan_flow(scan, FLOW_CONTENT, receiver, result);
+    for (guint i = 0; i < arguments->len; i++) {
+        scan_use(arguments->pdata[i], USE_UNSEEN | (receiver ? USE_KEPT : 0));
+        scan_flow(scan, FLOW_CONTENT, arguments->pdata[i], result);
+        scan_flow(scan, FLOW_CONTENT, arguments->pdata[i], receiver);
+    }
+    return result;
+}
+
+/* The name of the variable or field through which a function is called. */
+static const char *pointer_name(CXCursor call)
+{
+    CXCursor pointer = cursor_unwrap(cursor_first_child(call));
+    while (pointer.kind == CXCursor_UnaryOperator)
+        pointer = cursor_unwrap(cursor_first_child(pointer));
+    return cursor_name(pointer);
+}
+
+Value *scan_call(Scan *scan, CXCursor call)
+{
+    if (clang_Cursor_getNumArguments(call) < 0)
+        return scan_children(scan, call);
+    CXCursor callee = clang_getCursorReferenced(call);
+    bool is_direct = cursor_is_function(callee);
+    const char *name = is_direct ? cursor_name(callee) : pointer_name(call);
+
+    CXCursor first = cursor_first_child(call);
+    bool has_receiver = callee.kind == CXCursor_CXXMethod && first.kind == CXCursor_MemberRefExpr;
+    Value *receiver = has_receiver ? scan_children(scan, first) : NULL;
+    if (!is_direct)
+        scan_node(scan, first);
+    g_autoptr(GPtrArray) arguments = scan_arguments(scan, call, name);
+    if (callee.kind == CXCursor_CXXMethod && !has_receiver && arguments->len &&
+        g_str_has_prefix(name, "operator"))
+        receiver = g_ptr_array_steal_index(arguments, 0);
+
+    bool is_foreign = !is_direct || cursor_is_system(clang_getCanonicalCursor(callee)) ||
+                      g_str_has_prefix(name, "__builtin_");
+    if (is_foreign) {
+        const Known *known = is_direct ? known_function(name) : known_hook(name);
+        return known ? apply_known(scan, known, arguments) : apply_unseen(scan, receiver, arguments);
+    }
+    Call *recorded = scan_mention(scan, callee);
+    g_ptr_array_extend(recorded->arguments, arguments, NULL, NULL);
+    return recorded->result;
+}

@@ -1,0 +1,37 @@
+/* Conveniences over libclang. Returned text is interned: it is never freed, and == compares it. */
+#pragma once
+
+#include <clang-c/Index.h>
+#include <glib.h>
+#include <stdbool.h>
+
+/* Disposes of the string. */
+const char *cursor_text(CXString string);
+
+const char *cursor_name(CXCursor cursor);
+/* With its namespaces and classes, as a caller at file scope would write it. */
+const char *cursor_qualified_name(CXCursor cursor);
+/* The same in every translation unit, and for all instances of a template. */
+const char *cursor_key(CXCursor cursor);
+
+/* An array of CXCursor. */
+GArray *cursor_children(CXCursor cursor);
+/* The null cursor if there is none. */
+CXCursor cursor_first_child(CXCursor cursor);
+CXCursor cursor_last_child(CXCursor cursor);
+/* The expression within any parentheses and casts. */
+CXCursor cursor_unwrap(CXCursor expression);
+
+bool cursor_is_function(CXCursor cursor);
+/* Whether it holds declarations: a namespace, a class, an extern "C" block. */
+bool cursor_is_scope(CXCursor cursor);
+bool cursor_is_system(CXCursor cursor);
+bool cursor_is_pointer(CXCursor expression);
+
+/* False unless the expression is an integer constant. */
+bool cursor_constant(CXCursor expression, gint64 *value);
+
+/* The file's real path. */
+const char *cursor_file_path(CXFile file);
+/* Where it is written, or where the macro that writes it is used. */
+const char *cursor_file(CXCursor cursor, int *line);

@@ -1,0 +1,20 @@
+/* What the functions of the C and C++ standard libraries do with their arguments. */
+#pragma once
+
+#include "apimodel/api.h"
+
+typedef struct {
+    const char *names;     /* with a space before and after each */
+    const char *arguments; /* a letter for each; the last stands for any further ones */
+    unsigned effects;      /* ApiEffect */
+    bool returns_first;    /* the result points into the first argument */
+} Known;
+
+/* NULL for a function that is not known. */
+const Known *known_function(const char *name);
+
+/* For a call through a pointer of this name: libraries let users replace malloc and free. */
+const Known *known_hook(const char *name);
+
+/* The ApiUse of an argument. */
+unsigned known_uses(const Known *known, unsigned position);

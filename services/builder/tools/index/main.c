@@ -1,0 +1,93 @@
+/*
+ * sherpa-index LIBRARY_JSON API_JSON
+ *
+ * Reads a built library's headers and sources with libclang, and writes the model of its API. It
+ * runs in the sandbox, since it parses what a stranger wrote. Code that cannot be parsed is no
+ * failure: the model lists it under `problems`, and names and comments stand in for it.
+ */
+#include "base/clock.h"
+#include "declarations.h"
+#include "program.h"
+
+#include <stdio.h>
+
+/* No unit is started later than this, so that a huge library still gets to be fuzzed. */
+#define MAX_PARSING_SEC 30
+#define MAX_THREADS 8
+
+typedef struct {
+    Program *program;
+    double deadline;
+    int unread; /* units; atomic */
+} Work;
+
+static void read_unit(void *unit, void *context)
+{
+    Work *work = context;
+    CXIndex index = clang_createIndex(false, false);
+    CXTranslationUnit parsed =
+        clock_monotonic() < work->deadline ? library_parse_unit(index, unit) : NULL;
+    if (parsed) {
+        program_add_unit(work->program, parsed);
+        clang_disposeTranslationUnit(parsed);
+    } else {
+        g_atomic_int_inc(&work->unread);
+    }
+    clang_disposeIndex(index);
+}
+
+static Api *index_library(const Library *library)
+{
+    Api *api = api_new();
+    api->language = library->is_cpp ? "c++" : "c";
+    g_autoptr(Program) program = program_new();
+    Work work = {program, clock_monotonic() + MAX_PARSING_SEC};
+
+    /* The first index sets libclang up, which must be over before other threads make theirs. */
+    CXIndex index = clang_createIndex(false, false);
+    int threads = (int)MIN(g_get_num_processors(), MAX_THREADS);
+    GThreadPool *pool = g_thread_pool_new(read_unit, &work, threads, false, NULL);
+    json_each (unit, library->units)
+        g_thread_pool_push(pool, unit, NULL);
+
+    Headers headers = headers_parse(library, index, api);
+    g_autoptr(GPtrArray) keys = declarations_collect(library, &headers, api);
+    g_thread_pool_free(pool, false, true);
+    if (headers.unit)
+        program_add_unit(program, headers.unit);
+    headers_clear(&headers);
+    clang_disposeIndex(index);
+
+    if (work.unread) {
+        g_autofree char *problem =
+            g_strdup_printf("%d of %d source files could not be parsed within %d s", work.unread,
+                            json_length(library->units), MAX_PARSING_SEC);
+        g_ptr_array_add(api->problems, (char *)api_text(api, problem));
+    }
+    program_describe(program, library, keys, api);
+    return api;
+}
+
+static bool run(const char *library_path, const char *api_path, GError **error)
+{
+    g_autoptr(Library) library = library_load(library_path, error);
+    if (!library)
+        return false;
+    g_autoptr(Api) api = index_library(library);
+    g_autoptr(Json) document = api_to_json(api);
+    g_autofree char *text = json_print_pretty(document);
+    return g_file_set_contents_full(api_path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: sherpa-index LIBRARY_JSON API_JSON\n", stderr);
+        return 2;
+    }
+    g_autoptr(GError) error = NULL;
+    if (run(argv[1], argv[2], &error))
+        return 0;
+    fprintf(stderr, "sherpa-index: %s\n", error->message);
+    return 1;
+}

@@ -1,0 +1,20 @@
+/* All the library's definitions: gathered from its units, then linked into the model. */
+#pragma once
+
+#include "apimodel/api.h"
+#include "library.h"
+
+typedef struct Program Program;
+
+Program *program_new(void);
+void program_free(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
+
+/* Scans the definitions that no other unit has supplied. Threads may call it at the same time. */
+void program_add_unit(Program *program, CXTranslationUnit unit);
+
+/*
+ * Adds the call graph and the literals to the model, and to each function what its body shows and
+ * what follows from that. `keys` has the cursor_key of each of the model's functions.
+ */
+void program_describe(Program *program, const Library *library, const GPtrArray *keys, Api *api);

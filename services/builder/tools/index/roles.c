@@ -1,0 +1,320 @@
+#include "roles.h"
+
+#include "apimodel/name.h"
+
+#include <string.h>
+
+#define LENGTH_WORDS "*len *length *size sz *bytes n nb cb count cnt num cap capacity avail max l"
+#define NOT_LENGTH_WORDS "flag* opt* mode type index idx offset pos depth level width height indent"
+#define COUNT_WORDS "n nmemb nitems count cnt num"
+#define END_WORDS "*end last limit stop"
+#define INDEX_WORDS "index idx offset off pos position start begin from which at"
+#define FLAG_WORDS "*flags flag opts options"
+#define PATH_WORDS "*path pathname *file *filename fname fn dir dirname directory folder"
+#define OUTPUT_WORDS "out output dst dest destination result"
+#define CONTEXT_WORDS "user* *data udata ud ctx context opaque arg cookie closure priv* payload"
+
+static bool is_integer(const ApiType *type)
+{
+    return type->kind == KIND_INTEGER || type->kind == KIND_BYTE;
+}
+
+static bool is_memory(const ApiType *type)
+{
+    return type->pointers == 1 && !type->is_reference &&
+           (type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID);
+}
+
+static bool is_text_class(const ApiType *type)
+{
+    return type->kind == KIND_CONTAINER || type->kind == KIND_VIEW;
+}
+
+static bool is_defined(const ApiFunction *function)
+{
+    return function->routine >= 0;
+}
+
+static bool has_kind(const ApiFunction *function, ApiKind kind)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        if (api_parameter(function, i)->type.kind == kind)
+            return true;
+    }
+    return false;
+}
+
+/* The parameter at a position if it has no role yet, else NULL. */
+static ApiParameter *unassigned(const ApiFunction *function, int position)
+{
+    bool exists = position >= 0 && position < api_arity(function);
+    return exists && api_parameter(function, position)->role == ROLE_UNKNOWN
+               ? api_parameter(function, position)
+               : NULL;
+}
+
+/* A "path" that no file is opened with is a key, as in a JSON pointer, and as good as any input. */
+static bool is_path(const ApiFunction *function, const ApiParameter *parameter)
+{
+    bool is_named = name_has(parameter->name, PATH_WORDS) &&
+                    !name_has(parameter->name, "data buf* content* text bytes");
+    bool is_used = parameter->uses & USE_PATH;
+    bool opens_files = function->effects & EFFECT_FILES;
+    if (is_named)
+        return is_used || opens_files || !is_defined(function) || parameter->uses & USE_UNSEEN;
+    return is_used && opens_files;
+}
+
+static bool is_format(const ApiFunction *function, int position)
+{
+    const ApiParameter *parameter = api_parameter(function, position);
+    bool is_last = position == api_arity(function) - 1;
+    bool precedes_arguments = is_last ? function->is_variadic
+                                      : api_parameter(function, position + 1)->type.kind ==
+                                            KIND_ARGUMENTS;
+    return precedes_arguments || parameter->uses & USE_FORMAT ||
+           (!is_defined(function) && name_has(parameter->name, "fmt format"));
+}
+
+static void assign_special_text(ApiFunction *function, int position)
+{
+    ApiParameter *parameter = api_parameter(function, position);
+    const ApiType *type = &parameter->type;
+    if (!(is_memory(type) && type->kind == KIND_CHAR) && !is_text_class(type))
+        return;
+    if (is_path(function, parameter))
+        parameter->role = ROLE_PATH;
+    else if (is_format(function, position))
+        parameter->role = ROLE_FORMAT;
+}
+
+static bool is_named_length(const ApiParameter *parameter)
+{
+    return parameter && is_integer(&parameter->type) &&
+           parameter->type.pointers + parameter->type.is_reference <= 1 &&
+           name_has(parameter->name, LENGTH_WORDS) && !name_has(parameter->name, NOT_LENGTH_WORDS);
+}
+
+/* A pointer to a length is one only if the function reads it; else it just reports a length. */
+static bool is_given_length(const ApiFunction *function, const ApiParameter *parameter)
+{
+    if (!is_named_length(parameter))
+        return false;
+    if (!parameter->type.pointers && !parameter->type.is_reference)
+        return true;
+    /* A byte pointer after a buffer is more likely another buffer than its length. */
+    return parameter->type.kind == KIND_INTEGER && is_defined(function) &&
+           parameter->uses & USE_READ;
+}
+
+/* For a name that says nothing, the type must. */
+static bool is_likely_length(const ApiParameter *buffer, const ApiParameter *parameter)
+{
+    if (!parameter || parameter->type.kind != KIND_INTEGER || parameter->type.pointers ||
+        parameter->type.is_reference || name_has(parameter->name, NOT_LENGTH_WORDS) ||
+        name_has(parameter->name, INDEX_WORDS))
+        return false;
+    return name_has(parameter->type.spelling, "*size") ||
+           (buffer->type.kind != KIND_CHAR && !*parameter->name);
+}
+
+static bool is_end(const ApiParameter *buffer, const ApiParameter *parameter)
+{
+    return parameter && is_memory(&parameter->type) && parameter->type.kind == buffer->type.kind &&
+           buffer->type.kind != KIND_VOID && name_has(parameter->name, END_WORDS);
+}
+
+/* The position of the parameter that gives the size of the buffer at `position`. */
+static int find_size(const ApiFunction *function, int position)
+{
+    const ApiParameter *buffer = api_parameter(function, position);
+    for (int i = 0; *buffer->name && i < api_arity(function); i++) {
+        const ApiParameter *other = unassigned(function, i);
+        if (is_given_length(function, other) && strlen(buffer->name) > 1 &&
+            g_str_has_prefix(other->name, buffer->name))
+            return i;
+    }
+    const ApiParameter *next = unassigned(function, position + 1);
+    if (is_given_length(function, next) || is_end(buffer, next))
+        return position + 1;
+    if (is_given_length(function, unassigned(function, position - 1)))
+        return position - 1;
+    if (is_likely_length(buffer, next))
+        return position + 1;
+
+    /* A lone length further on is the size of memory that has nothing else to end it. */
+    bool may_be_string = buffer->type.kind == KIND_CHAR && buffer->uses & USE_MEASURED;
+    for (int i = position + 1; !may_be_string && i < api_arity(function); i++) {
+        const ApiParameter *other = api_parameter(function, i);
+        if (is_memory(&other->type))
+            break;
+        if (is_given_length(function, unassigned(function, i)) &&
+            name_ends(other->name, "*len *length *size") && !api_parameter(function, i - 1)->type.pointers)
+            return i;
+    }
+    return API_NO_PARTNER;
+}
+
+static void pair(ApiFunction *function, int position, int size_position)
+{
+    ApiParameter *size = api_parameter(function, size_position);
+    api_parameter(function, position)->partner = size_position;
+    size->partner = position;
+    size->role = is_memory(&size->type) ? ROLE_END : ROLE_LENGTH;
+
+    ApiParameter *next = unassigned(function, size_position + 1);
+    const ApiParameter *after = unassigned(function, size_position + 2);
+    if (next && next->type.kind == KIND_INTEGER && !next->type.pointers &&
+        name_has(size->name, "size") && name_has(next->name, COUNT_WORDS) &&
+        !(after && is_memory(&after->type)))
+        next->role = ROLE_COUNT;
+}
+
+static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
+{
+    if (buffer->type.is_const)
+        return false;
+    bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
+    bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
+    return is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS) ||
+                          name_has(function->name, "print* dump* serial* format render"));
+}
+
+static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)
+{
+    if (buffer->type.kind == KIND_VOID)
+        return false;
+    if (buffer->uses & USE_MEASURED)
+        return true;
+    if (buffer->partner == API_NO_PARTNER)
+        return !buffer->type.extent && (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED);
+    return comment_says(function->comment, "must be (nul+|zero|0)[- ]terminated");
+}
+
+static bool is_context(const ApiFunction *function, const ApiParameter *parameter)
+{
+    if (parameter->type.kind != KIND_VOID || parameter->uses & (USE_READ | USE_WRITTEN | USE_FREED))
+        return false;
+    return has_kind(function, KIND_FUNCTION) ||
+           (is_defined(function) && name_has(parameter->name, CONTEXT_WORDS));
+}
+
+static void assign_memory(ApiFunction *function, int position)
+{
+    ApiParameter *buffer = api_parameter(function, position);
+    int size = buffer->type.extent ? API_NO_PARTNER : find_size(function, position);
+    if (size != position + 1 && is_context(function, buffer) && !buffer->type.is_const) {
+        buffer->role = ROLE_CONTEXT;
+        return;
+    }
+    if (size != API_NO_PARTNER)
+        pair(function, position, size);
+
+    bool is_sized = size != API_NO_PARTNER || buffer->type.extent;
+    bool is_one_byte = buffer->type.kind == KIND_BYTE && is_defined(function) &&
+                       (buffer->uses & ~(unsigned)USE_TESTED) == USE_WRITTEN &&
+                       !name_has(buffer->name, "buf* data bytes " OUTPUT_WORDS);
+    if (is_output(function, buffer))
+        buffer->role = !is_sized && is_one_byte ? ROLE_RESULT : ROLE_OUTPUT;
+    else if (is_terminated(function, buffer))
+        buffer->role = ROLE_STRING;
+    else if (is_sized || buffer->type.is_const || buffer->type.kind == KIND_BYTE)
+        buffer->role = ROLE_BYTES;
+}
+
+/* Whether it points to several numbers or structs, and not to one. */
+static bool is_array(const ApiFunction *function, int position)
+{
+    const ApiParameter *parameter = api_parameter(function, position);
+    if (parameter->type.pointers != 1 || !parameter->type.size)
+        return false;
+    if (parameter->type.extent)
+        return true;
+    bool is_counted = is_given_length(function, unassigned(function, position + 1));
+    bool is_advanced = parameter->uses & USE_ADVANCED;
+    if (parameter->type.kind == KIND_RECORD)
+        return is_counted && is_advanced && position > 0;
+    return is_advanced || (is_counted && !is_named_length(parameter));
+}
+
+static ApiRole role_of_number(const ApiParameter *parameter)
+{
+    const ApiType *type = &parameter->type;
+    if (type->kind == KIND_BOOL || name_has(type->spelling, "*bool boolean"))
+        return ROLE_CHOICE;
+    if (type->kind == KIND_ENUM)
+        return parameter->mask && name_has(type->spelling, FLAG_WORDS) ? ROLE_FLAGS : ROLE_CHOICE;
+    if (type->kind == KIND_REAL)
+        return ROLE_NUMBER;
+    if (parameter->mask && name_has(parameter->name, FLAG_WORDS))
+        return ROLE_FLAGS;
+    if (parameter->uses & USE_INDEX || name_has(parameter->name, INDEX_WORDS))
+        return ROLE_INDEX;
+    return parameter->mask && !(parameter->uses & USE_DIVISOR) ? ROLE_FLAGS : ROLE_NUMBER;
+}
+
+static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *parameter)
+{
+    const ApiType *type = &parameter->type;
+    int levels = type->pointers + (type->is_reference && !type->is_const);
+    switch (type->kind) {
+    case KIND_FUNCTION:
+        return type->pointers <= 1 ? ROLE_CALLBACK : ROLE_UNKNOWN;
+    case KIND_STREAM:
+        return ROLE_STREAM;
+    case KIND_CONTAINER:
+    case KIND_VIEW:
+        if (levels == 0 || (levels == 1 && type->is_const))
+            return ROLE_BYTES;
+        if (type->is_reference && levels == 1 && name_has(parameter->name, "in input src source"))
+            return ROLE_BYTES;
+        return levels == 1 ? ROLE_RESULT : ROLE_UNKNOWN;
+    case KIND_RECORD:
+        if (levels <= 1)
+            return ROLE_OBJECT;
+        break;
+    case KIND_OTHER:
+    case KIND_ARGUMENTS:
+        return ROLE_UNKNOWN;
+    default:
+        if (levels == 0)
+            return role_of_number(parameter);
+        if (levels == 1)
+            return type->kind == KIND_VOID || type->is_const ? ROLE_UNKNOWN : ROLE_RESULT;
+    }
+    /* A pointer to a pointer is a result unless it is also a cursor or a list to be read. */
+    bool is_set = !is_defined(function) || parameter->uses & USE_WRITTEN;
+    bool is_cursor = type->kind != KIND_RECORD && type->is_const && parameter->uses & USE_READ;
+    return levels == 2 && is_set && !is_cursor && !(parameter->uses & USE_ADVANCED) ? ROLE_RESULT
+                                                                                    : ROLE_UNKNOWN;
+}
+
+static void assign_array(const Api *api, ApiFunction *function, int position)
+{
+    ApiParameter *array = api_parameter(function, position);
+    const ApiRecord *record = api_record(api, array->type.base);
+    if (record && record->is_class)
+        return;
+    array->role = array->type.is_const ? ROLE_ARRAY : ROLE_OUTPUT;
+    if (!array->type.extent && is_given_length(function, unassigned(function, position + 1)))
+        pair(function, position, position + 1);
+}
+
+void roles_assign(const Api *api, ApiFunction *function)
+{
+    for (int i = 0; i < api_arity(function); i++)
+        assign_special_text(function, i);
+    for (int i = 0; i < api_arity(function); i++) {
+        if (!unassigned(function, i))
+            continue;
+        if (is_memory(&api_parameter(function, i)->type))
+            assign_memory(function, i);
+        else if (api_parameter(function, i)->type.kind != KIND_CONTAINER && is_array(function, i))
+            assign_array(api, function, i);
+    }
+    for (int i = 0; i < api_arity(function); i++) {
+        ApiParameter *parameter = unassigned(function, i);
+        if (parameter && !is_memory(&parameter->type))
+            parameter->role = role_by_type(function, parameter);
+    }
+}
