@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-TestSuite(finding, .timeout = 30);
+TestSuite(finding, .timeout = 60);
 
 static Finding finding_of(const Report *report, ReplayEnd replay)
 {

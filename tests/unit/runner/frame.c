@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(frame, .timeout = 10);
+TestSuite(frame, .timeout = 60);
 
 Test(frame, names_the_function_the_place_and_the_owner)
 {

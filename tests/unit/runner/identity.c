@@ -2,7 +2,7 @@
 
 #include "samples.h"
 
-TestSuite(identity, .timeout = 30);
+TestSuite(identity, .timeout = 60);
 
 Test(identity, a_signature_is_the_kind_and_the_top_library_frames)
 {

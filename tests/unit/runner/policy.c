@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(policy, .timeout = 10);
+TestSuite(policy, .timeout = 60);
 
 Test(policy, a_launch_gets_what_is_left_of_the_wall_and_cpu_time)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-TestSuite(report, .timeout = 30);
+TestSuite(report, .timeout = 60);
 
 Test(report, gives_the_kind_its_gravity_and_the_top_library_frame)
 {

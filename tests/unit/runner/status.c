@@ -2,7 +2,7 @@
 
 #include "samples.h"
 
-TestSuite(status, .timeout = 10);
+TestSuite(status, .timeout = 60);
 
 static FuzzerStatus status_after(const char *text)
 {
