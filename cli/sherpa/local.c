@@ -35,14 +35,15 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
     const Config *config = run->config;
     /* One more than the fuzzers need, so that triage never waits for a turn to end. */
     g_autofree char *slots = g_strdup_printf("%d", MIN(config->parallel_fuzzers + 1, 1024));
-    g_autofree char *credentials = g_strjoin(" ", config->git_credentials, run->credentials, NULL);
+    g_autofree char *credentials = g_strjoin(" ", run->credentials, config->git_credentials, NULL);
     g_autoptr(Json) settings = json_object();
     json_set_text(settings, "SHERPA_OUTPUT_DIR", run->root);
     json_set_text(settings, "SHERPA_SANDBOX", config->sandbox);
     json_set_text(settings, "SHERPA_WORKER_SLOTS", slots);
     json_set_text(settings, "SHERPA_GIT_CREDENTIALS", credentials);
     json_set_text(settings, "SHERPA_ALLOW_LOCAL", "1");
-    json_set_text(settings, "SHERPA_ALLOWED_PRIVATE_HOSTS", "*");
+    json_set_text(settings, "SHERPA_ALLOWED_PRIVATE_HOSTS",
+                  *config->allowed_hosts ? config->allowed_hosts : "*");
     json_set_text(settings, "SHERPA_KAFKA_BROKERS", "");
     json_set_text(settings, "SHERPA_LISTEN", "off");
     return stack_start_services(stack, settings, error);

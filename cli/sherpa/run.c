@@ -115,7 +115,8 @@ static Submission *read_submission(const Flags *flags, Config *config, GError **
     }
     config->parallel_fuzzers = (int)parallel;
     config->allow_local = true;
-    config_replace(&config->allowed_hosts, g_strdup("*"));
+    if (!*config->allowed_hosts)
+        config_replace(&config->allowed_hosts, g_strdup("*"));
 
     g_autoptr(Json) request = request_of(flags, error);
     g_autoptr(Json) settings = settings_in_effect(config, NULL);
