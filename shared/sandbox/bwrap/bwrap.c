@@ -129,8 +129,6 @@ static bool stage_mounts(const SandboxSpec *spec)
         if (trees[count++] < 0)
             return false;
     }
-    if (count == 0)
-        return true;
     if (unshare(CLONE_NEWNS) < 0 || mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
         mount("tmpfs", STAGE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755,size=64k") < 0)
         return false;

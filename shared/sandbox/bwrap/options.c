@@ -5,8 +5,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#define SEARCH_PATH SHERPA_LLVM_BIN ":/usr/local/bin:/usr/bin:/bin"
 #define SHARED_MEMORY_BYTES (64 * MEBIBYTE)
+
+static const char search_path[] = SHERPA_LLVM_BIN ":/usr/local/bin:/usr/bin:/bin";
 
 /* Of /etc, only what a toolchain needs: cc, awk and java are links through alternatives. */
 static const char *const system_paths[] = {
@@ -102,7 +103,7 @@ GString *bwrap_options(const SandboxSpec *spec, const char *const *sources, cons
     /* Each is a tmpfs that could otherwise take half of the memory. */
     ADD(options, "--remount-ro", "/dev", "--remount-ro", "/");
 
-    ADD(options, "--chdir", launch->directory, "--setenv", "PATH", SEARCH_PATH);
+    ADD(options, "--chdir", launch->directory, "--setenv", "PATH", search_path);
     for (char **entry = launch->environment; *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
         ADD(options, "--setenv", parts[0], parts[1]);
