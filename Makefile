@@ -1,0 +1,63 @@
+# Short commands over CMake. Each installs what it lacks: see scripts/packages.txt.
+#
+#   make          build everything into build/bin/
+#   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
+#   make test     run the tests, the unit tests also under ASan and UBSan
+#   make lint     check formatting, and run the linters and the type checker
+#   make format   format the C and Python sources
+#   make docs     write the generated pages of docs/
+#   make bench    measure speed: LIBS="checkout..." [ONLY=name]
+#   make clean    remove build/
+
+PYTHON ?= /usr/bin/python3
+SHERPA := build/bin/sherpa
+
+# Handed on through the environment, so that no shell reads them as code.
+override REPO := $(value REPO)
+override TIME := $(value TIME)
+export REPO TIME
+
+.PHONY: all programs run test lint format docs bench clean
+.NOTPARALLEL:
+.SILENT:
+
+all:
+	scripts/setup run unit
+	cmake --preset default -DSHERPA_TESTS=ON --log-level=WARNING >/dev/null
+	cmake --build --preset default
+	ln -sf build/compile_commands.json .
+
+programs:
+	scripts/setup run
+	cmake --preset default -DSHERPA_TESTS=OFF --log-level=WARNING >/dev/null
+	cmake --build --preset default
+
+# Status 1 means that the job ran and found a bug.
+run: programs
+	[ -n "$$REPO" ] || { REPO=examples/tinyconf; TIME=$${TIME:-30}; }; \
+	$(SHERPA) run $${TIME:+--time "$$TIME"} -- "$$REPO" || [ $$? -eq 1 ]
+
+test: all
+	scripts/setup test
+	cmake --preset sanitize --log-level=WARNING >/dev/null
+	cmake --build --preset sanitize
+	ctest --preset default
+	ctest --preset sanitize
+	$(PYTHON) -m pytest
+
+lint: all
+	scripts/setup lint
+	scripts/lint
+
+format:
+	scripts/setup lint
+	scripts/lint --format
+
+docs: programs
+	$(SHERPA) settings >docs/settings.md
+
+bench: all
+	$(PYTHON) tests/bench/bench.py $(addprefix --only ,$(ONLY)) $(LIBS)
+
+clean:
+	rm -rf build compile_commands.json

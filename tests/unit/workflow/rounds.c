@@ -1,0 +1,99 @@
+#include "walk.h"
+#include "workflow/budget.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+TestSuite(rounds, .timeout = 30);
+
+#define FIVE "['a', 'b', 'c', 'd', 'e']"
+
+/* Plays every turn to its end, two at a time. Only `grower` finds new edges after its first. */
+static void play(Walk *walk, const char *grower)
+{
+    for (int turns = 0; g_str_equal(json_get_text(json_first(walk->open), "node"), "run");
+         turns++) {
+        cr_assert_lt(turns, 1000);
+        const Json *input = walk_input(walk, NODE_RUN);
+        const char *name = json_get_text(input, "fuzzer");
+        double seconds = json_get_number(input, "seconds");
+        bool grows = g_str_equal(name, grower) || !json_get(json_get(walk->state, "fuzzers"), name);
+        g_autofree char *facts = g_strdup_printf(
+            "{'executions': 1, 'cpu_sec': %f, 'new_edges': %d}", seconds, grows ? 100 : 0);
+        walk->spent_sec += seconds / json_length(walk->open);
+        walk_end(walk, NODE_RUN, OUTCOME_OK, facts);
+    }
+    cr_assert_str_eq(walk->started, "measure");
+}
+
+static double of_fuzzer(const Walk *walk, const char *name, const char *key)
+{
+    return json_get_number(json_get(json_get(walk->state, "fuzzers"), name), key);
+}
+
+Test(rounds, every_fuzzer_gets_a_turn_and_the_growing_one_gets_most)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 900, 'parallel': 2}", FIVE);
+    cr_assert_str_eq(json_get_text(walk_input(walk, NODE_RUN), "fuzzer"), "a");
+    play(walk, "d");
+    for (const char *name = "abce"; *name; name++) {
+        double cpu_sec = of_fuzzer(walk, (char[]){*name, 0}, "cpu_sec");
+        cr_assert(cpu_sec > 0 && 2 * cpu_sec < of_fuzzer(walk, "d", "cpu_sec"));
+    }
+}
+
+Test(rounds, no_round_exceeds_the_run_budget_or_its_share_of_the_time_left)
+{
+    g_autoptr(Walk) walk =
+        walk_to_fuzzing("{'total_sec': 100, 'round_sec': 7, 'parallel': 2}", FIVE);
+    play(walk, "a");
+    cr_assert(json_length(json_get(walk->state, "rounds")) > 10);
+    json_each (row, json_get(walk->state, "rounds")) {
+        double left = json_get_number(row, "remaining_total_budget_sec");
+        double budget = json_get_number(row, "round_budget_sec");
+        double hard_timeout = json_get_number(row, "hard_timeout_sec");
+        cr_assert(budget <= 7 && budget <= left / json_get_number(row, "rounds_left"));
+        cr_assert(budget < hard_timeout && hard_timeout <= left);
+    }
+}
+
+Test(rounds, a_cpu_budget_is_used_up_and_not_exceeded)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'fuzz_sec': 60, 'parallel': 2}", FIVE);
+    play(walk, "a");
+    double used = json_get_number(json_get(walk->state, "timing"), "fuzz_cpu_sec");
+    cr_assert(used > 59 && used <= 60, "%f", used);
+    cr_assert(of_fuzzer(walk, "e", "cpu_sec") > 1);
+}
+
+Test(rounds, a_job_without_limits_ends_on_a_plateau)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'parallel': 2}", FIVE);
+    play(walk, "");
+    cr_assert_eq(of_fuzzer(walk, "e", "turns"), 4);
+}
+
+Test(rounds, a_fuzzer_that_only_meets_a_known_crash_is_retired)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 900, 'parallel': 1}", "['a']");
+    const char *crash = "{'crashes': [{'signature': 'x'}]}";
+    walk_end(walk, NODE_RUN, OUTCOME_OK, crash);
+    walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{}");
+    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
+    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
+    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "measure");
+}
+
+Test(rounds, a_run_that_starts_late_leaves_the_reserve_alone)
+{
+    g_autoptr(Json) state =
+        quoted("{'charged_cpu_sec': 1, 'latest': {'prepare': {'facts': {'compile_sec': 4}}}}");
+    g_autoptr(Json) input = quoted("{'seconds': 30}");
+    Situation job = {.spec.total_sec = 60, .state = state, .spent_sec = 50};
+    cr_assert_eq(budget_admit(&job, NODE_RUN, input), 10);
+    cr_assert_eq(json_get_number(input, "seconds"), 3);
+    job.spent_sec = 61;
+    cr_assert_eq(budget_admit(&job, NODE_BUILD, input), 0);
+    cr_assert(budget_admit(&job, NODE_TRIAGE, input) > 0);
+    cr_assert(isinf(budget_admit(&job, NODE_SUMMARY, input)));
+}
