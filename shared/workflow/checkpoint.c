@@ -170,7 +170,7 @@ static void record_triage(Json *state, const FinishedStep *step)
                                      json_get_text(step->input, "signature"));
     json_set_text(crash, "finding", id);
 
-    /* Two signatures can be one finding. Its folder now holds the later one's files. */
+    /* Two signatures can be one finding. */
     Json *finding = find_finding(state, id);
     double hits = json_get_number(finding, "hits") + json_get_number(crash, "hits");
     if (!finding)
