@@ -7,7 +7,10 @@ static const struct {
     /* Only faults of the machine have standing advice; the others carry theirs in the message. */
     const char *advice;
 } faults[FAULT_COUNT] = {
-    [FAULT_INVALID] = {"invalid_input"},
+    [FAULT_INVALID] = {"invalid_request"},
+    [FAULT_TOO_LARGE] = {"too_large"},
+    [FAULT_QUEUE_FULL] = {"queue_full"},
+    [FAULT_CONFLICT] = {"conflict"},
     [FAULT_NOT_FOUND] = {"not_found"},
     [FAULT_SYSTEM] = {"system_error"},
     [FAULT_CANCELLED] = {"cancelled"},

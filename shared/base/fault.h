@@ -14,6 +14,9 @@
 
 typedef enum {
     FAULT_INVALID,     /* the input is wrong, and the message says how to mend it */
+    FAULT_TOO_LARGE,   /* the input is past a limit of size */
+    FAULT_QUEUE_FULL,  /* the input is fine, but too much is waiting already */
+    FAULT_CONFLICT,    /* the input contradicts an earlier one */
     FAULT_NOT_FOUND,   /* a file or record does not exist */
     FAULT_SYSTEM,      /* any other failed system call */
     FAULT_CANCELLED,   /* someone asked for the work to stop */
