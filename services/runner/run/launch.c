@@ -115,9 +115,10 @@ static void add_to_totals(Turn *turn)
     const FuzzerStatus *status = &launch->status;
     turn->launches++;
     turn->executions += status->executions;
-    /* A launch that was killed printed no times. Its one busy thread makes wall time the bound. */
+    /* A launch that was killed printed no times, and those of a crash leave out the symbolizer. */
+    bool is_timed = status->done && status->cpu_sec > 0;
     double wall_sec = launch->ended_at - launch->started_at;
-    turn->cpu_sec += status->cpu_sec > 0 ? fmin(status->cpu_sec, wall_sec) : wall_sec;
+    turn->cpu_sec += is_timed ? fmin(status->cpu_sec, wall_sec) : wall_sec;
     if (status->seeded && turn->seed_edges == 0)
         turn->seed_edges = status->seed_edges;
     if (status->edges >= turn->best.edges)

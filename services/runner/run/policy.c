@@ -15,7 +15,7 @@
 
 #define AT_ONCE_SEC 1
 #define MAX_STALLS 10
-#define MAX_LEAKS 5
+#define MAX_LEAKS 3
 
 static double limit_or_infinity(double limit)
 {

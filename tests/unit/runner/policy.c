@@ -99,5 +99,5 @@ Test(policy, a_recurring_leak_turns_the_check_off)
     int leaks = 0;
     for (; leaks < ENDLESS && policy_detect_leaks(&setbacks); leaks++)
         cr_assert(policy_relaunch(&setbacks, &(Launch){0}, (KnownCrash){.leak = true}));
-    cr_expect_eq(leaks, 5);
+    cr_expect_eq(leaks, 3);
 }
