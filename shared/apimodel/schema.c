@@ -28,7 +28,16 @@ G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_STREAM + 2);
 G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_UNSEEN);
 
 #define SLOT(type, field, ...) {#field, offsetof(type, field), __VA_ARGS__}
-#define SHAPE(type, ...) {sizeof(type), (const Slot[]){__VA_ARGS__, {NULL}}}
+#define SHAPE(type, ...)             \
+    {                                \
+        sizeof(type), (const Slot[]) \
+        {                            \
+            __VA_ARGS__,             \
+            {                        \
+                NULL                 \
+            }                        \
+        }                            \
+    }
 
 /* clang-format off */
 static const Shape type_shape = SHAPE(ApiType,

@@ -85,7 +85,8 @@ Value *scan_call(Scan *scan, CXCursor call)
                       g_str_has_prefix(name, "__builtin_");
     if (is_foreign) {
         const Known *known = is_direct ? known_function(name) : known_hook(name);
-        return known ? apply_known(scan, known, arguments) : apply_unseen(scan, receiver, arguments);
+        return known ? apply_known(scan, known, arguments)
+                     : apply_unseen(scan, receiver, arguments);
     }
     Call *recorded = scan_mention(scan, callee);
     g_ptr_array_extend(recorded->arguments, arguments, NULL, NULL);

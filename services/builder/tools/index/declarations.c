@@ -61,8 +61,8 @@ static const char *comment_of(Api *api, CXCursor cursor)
 {
     g_autofree char *raw = text_printable(cursor_text(clang_Cursor_getRawCommentText(cursor)), -1,
                                           MAX_COMMENT_CHARACTERS);
-    g_autoptr(GRegex) markers =
-        g_regex_new("(\\s|/\\*+[!<]*|\\*+/|//+[!<]*|^[ \\t]*\\*+(?!/))+", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) markers = g_regex_new("(\\s|/\\*+[!<]*|\\*+/|//+[!<]*|^[ \\t]*\\*+(?!/))+",
+                                            G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *plain = g_regex_replace_literal(markers, raw, -1, 0, " ", 0, NULL);
     return api_text(api, plain ? g_strstrip(plain) : "");
 }
@@ -71,7 +71,8 @@ static const char *prototype_of(Api *api, CXCursor cursor, const ApiFunction *fu
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (function->form != FORM_CONSTRUCTOR) {
-        g_string_append(text, cursor_text(clang_getTypeSpelling(clang_getCursorResultType(cursor))));
+        g_string_append(text,
+                        cursor_text(clang_getTypeSpelling(clang_getCursorResultType(cursor))));
         if (!strchr("*&", text->str[text->len - 1]))
             g_string_append_c(text, ' ');
     }
@@ -106,8 +107,8 @@ static void add_function(Collection *collection, CXCursor cursor, const char *fi
     function->line = line;
     function->include = GPOINTER_TO_INT(g_hash_table_lookup(collection->headers->public, file));
     function->comment = comment_of(api, cursor);
-    function->is_variadic = clang_getCursorType(cursor).kind == CXType_FunctionProto &&
-                            clang_Cursor_isVariadic(cursor);
+    function->is_variadic =
+        clang_getCursorType(cursor).kind == CXType_FunctionProto && clang_Cursor_isVariadic(cursor);
 
     if (cursor.kind != CXCursor_FunctionDecl && !clang_CXXMethod_isStatic(cursor)) {
         function->form = cursor.kind == CXCursor_Constructor ? FORM_CONSTRUCTOR : FORM_METHOD;

@@ -68,8 +68,8 @@ static Place place_of_member(Scan *scan, CXCursor member)
         return place;
 
     if (place.variable) {
-        place.variable = scan_variable(scan, g_direct_hash(place.variable) * 31 ^
-                                                 clang_hashCursor(field));
+        place.variable =
+            scan_variable(scan, g_direct_hash(place.variable) * 31 ^ clang_hashCursor(field));
         place.variable->origins |= ORIGIN_LOADED;
     }
     place.field = cursor_key(field);
@@ -133,9 +133,8 @@ static Value *load(Scan *scan, Place place)
 {
     scan_use(place.pointer, USE_READ);
     bool is_global = place.pointer && place.pointer->origins == ORIGIN_STATIC;
-    Value *value = place.variable
-                       ? place.variable
-                       : scan_new_value(scan, is_global ? ORIGIN_STATIC : ORIGIN_LOADED);
+    Value *value = place.variable ? place.variable
+                                  : scan_new_value(scan, is_global ? ORIGIN_STATIC : ORIGIN_LOADED);
     access_field(scan, place.field, value, false);
     return value;
 }

@@ -11,8 +11,8 @@
 
 /* One field serves all objects of its type, so only facts that are harmless in excess pass it. */
 #define THROUGH_FIELDS (USE_READ | USE_WRITTEN | USE_ADVANCED | USE_PATH | USE_DIVISOR)
-#define THROUGH_INTERIORS                                                                          \
-    (USE_READ | USE_WRITTEN | USE_FREED | USE_KEPT | USE_ADOPTED | USE_UNSEEN | USE_RETURNED |     \
+#define THROUGH_INTERIORS                                                                      \
+    (USE_READ | USE_WRITTEN | USE_FREED | USE_KEPT | USE_ADOPTED | USE_UNSEEN | USE_RETURNED | \
      USE_HANDED_OUT)
 #define THROUGH_CONTENTS (USE_PATH | USE_FORMAT)
 

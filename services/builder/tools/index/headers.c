@@ -108,7 +108,8 @@ static GPtrArray *public_headers(const Library *library)
     g_autoptr(GPtrArray) installed = select_headers(library, library->installed_headers, NULL);
     if (installed->len)
         return g_steal_pointer(&installed);
-    g_autoptr(GPtrArray) set_apart = select_headers(library, library->headers, is_in_include_folder);
+    g_autoptr(GPtrArray) set_apart =
+        select_headers(library, library->headers, is_in_include_folder);
     if (set_apart->len)
         return g_steal_pointer(&set_apart);
     return select_headers(library, library->headers, NULL);

@@ -86,7 +86,8 @@ CXTranslationUnit library_parse_text(const Library *library, CXIndex index, cons
         g_ptr_array_add(arguments, "-I");
         g_ptr_array_add(arguments, (char *)json_text(folder));
     }
-    struct CXUnsavedFile file = {library->is_cpp ? "/harness.cc" : "/harness.c", text, strlen(text)};
+    struct CXUnsavedFile file = {library->is_cpp ? "/harness.cc" : "/harness.c", text,
+                                 strlen(text)};
     return clang_parseTranslationUnit(index, file.Filename, (const char *const *)arguments->pdata,
                                       (int)arguments->len, &file, 1, PARSE_OPTIONS);
 }

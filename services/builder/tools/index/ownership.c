@@ -1,4 +1,5 @@
-/* A wrong answer makes a harness leak or free twice, so where signs conflict the answer is doubt. */
+/* A wrong answer makes a harness leak or free twice, so where signs conflict the answer is doubt.
+ */
 #include "ownership.h"
 
 #include "apimodel/name.h"
@@ -7,8 +8,8 @@
 #define TAKING_WORDS "detach remove take pop steal release extract unlink ref retain acquire"
 #define LENDING_WORDS "get* find lookup peek at add* insert* append* set* put push iter* first next"
 
-#define SAYS_TO_RELEASE                                                                            \
-    "caller('s)? (is |must |should |has to |needs to )?(respons|own|free|releas)"                 \
+#define SAYS_TO_RELEASE                                                           \
+    "caller('s)? (is |must |should |has to |needs to )?(respons|own|free|releas)" \
     "|(must|should|needs? to) be (free|releas|delet|destroy)|newly[- ]allocated"
 #define SAYS_NOT_TO "(not|never) (be )?(free|releas)|borrowed|owned by the (?!caller)"
 

@@ -69,9 +69,9 @@ static bool is_format(const ApiFunction *function, int position)
 {
     const ApiParameter *parameter = api_parameter(function, position);
     bool is_last = position == api_arity(function) - 1;
-    bool precedes_arguments = is_last ? function->is_variadic
-                                      : api_parameter(function, position + 1)->type.kind ==
-                                            KIND_ARGUMENTS;
+    bool precedes_arguments =
+        is_last ? function->is_variadic
+                : api_parameter(function, position + 1)->type.kind == KIND_ARGUMENTS;
     return precedes_arguments || parameter->uses & USE_FORMAT ||
            (!is_defined(function) && name_has(parameter->name, "fmt format"));
 }
@@ -142,17 +142,12 @@ static int find_size(const ApiFunction *function, int position)
     if (is_likely_length(buffer, next))
         return position + 1;
 
-    /* A lone length further on is the size of memory that has nothing else to end it. */
-    bool may_be_string = buffer->type.kind == KIND_CHAR && buffer->uses & USE_MEASURED;
-    for (int i = position + 1; !may_be_string && i < api_arity(function); i++) {
-        const ApiParameter *other = api_parameter(function, i);
-        if (is_memory(&other->type))
-            break;
-        if (is_given_length(function, unassigned(function, i)) &&
-            name_ends(other->name, "*len *length *size") && !api_parameter(function, i - 1)->type.pointers)
-            return i;
-    }
-    return API_NO_PARTNER;
+    /* As in (data, flags, length), or (data, offset, length) with an offset of zero. */
+    const ApiParameter *further = unassigned(function, position + 2);
+    bool is_apart = next && !next->type.pointers && is_given_length(function, further) &&
+                    name_ends(further->name, "*len *length *size") &&
+                    !(buffer->uses & USE_MEASURED);
+    return is_apart ? position + 2 : API_NO_PARTNER;
 }
 
 static void pair(ApiFunction *function, int position, int size_position)
@@ -174,10 +169,11 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
 {
     if (buffer->type.is_const)
         return false;
+    if (name_has(function->name, "print* dump* serial* render") && !(buffer->uses & USE_MEASURED))
+        return true;
     bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
-    return is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS) ||
-                          name_has(function->name, "print* dump* serial* format render"));
+    return is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS));
 }
 
 static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)
@@ -187,7 +183,8 @@ static bool is_terminated(const ApiFunction *function, const ApiParameter *buffe
     if (buffer->uses & USE_MEASURED)
         return true;
     if (buffer->partner == API_NO_PARTNER)
-        return !buffer->type.extent && (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED);
+        return !buffer->type.extent &&
+               (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED);
     return comment_says(function->comment, "must be (nul+|zero|0)[- ]terminated");
 }
 
@@ -226,7 +223,10 @@ static void assign_memory(ApiFunction *function, int position)
 static bool is_array(const ApiFunction *function, int position)
 {
     const ApiParameter *parameter = api_parameter(function, position);
-    if (parameter->type.pointers != 1 || !parameter->type.size)
+    ApiKind kind = parameter->type.kind;
+    bool is_plain =
+        kind == KIND_INTEGER || kind == KIND_REAL || kind == KIND_ENUM || kind == KIND_RECORD;
+    if (!is_plain || parameter->type.pointers != 1 || !parameter->type.size)
         return false;
     if (parameter->type.extent)
         return true;
@@ -266,9 +266,12 @@ static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *par
     case KIND_VIEW:
         if (levels == 0 || (levels == 1 && type->is_const))
             return ROLE_BYTES;
-        if (type->is_reference && levels == 1 && name_has(parameter->name, "in input src source"))
-            return ROLE_BYTES;
-        return levels == 1 ? ROLE_RESULT : ROLE_UNKNOWN;
+        if (levels > 1)
+            return ROLE_UNKNOWN;
+        /* It is edited in place, unless the input comes from elsewhere or its name says "out". */
+        return api_takes_input(function) || name_has(parameter->name, "err* " OUTPUT_WORDS)
+                   ? ROLE_RESULT
+                   : ROLE_BYTES;
     case KIND_RECORD:
         if (levels <= 1)
             return ROLE_OBJECT;
@@ -309,7 +312,7 @@ void roles_assign(const Api *api, ApiFunction *function)
             continue;
         if (is_memory(&api_parameter(function, i)->type))
             assign_memory(function, i);
-        else if (api_parameter(function, i)->type.kind != KIND_CONTAINER && is_array(function, i))
+        else if (is_array(function, i))
             assign_array(api, function, i);
     }
     for (int i = 0; i < api_arity(function); i++) {

@@ -162,7 +162,8 @@ static bool is_constructible(CXCursor definition)
     bool has_constructor = false;
     bool has_default = false;
     CXCursor pattern = clang_getSpecializedCursorTemplate(definition);
-    g_autoptr(GArray) members = cursor_children(clang_Cursor_isNull(pattern) ? definition : pattern);
+    g_autoptr(GArray) members =
+        cursor_children(clang_Cursor_isNull(pattern) ? definition : pattern);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
         if (member.kind == CXCursor_Destructor && !is_usable(member))
@@ -191,7 +192,8 @@ static const char *base_name(CXType type)
 {
     const char *name =
         cursor_text(clang_getTypeSpelling(clang_getUnqualifiedType(clang_getCanonicalType(type))));
-    return api_is_code(name) && !strstr(name, "(unnamed") && !strstr(name, "(anonymous") ? name : "";
+    return api_is_code(name) && !strstr(name, "(unnamed") && !strstr(name, "(anonymous") ? name
+                                                                                         : "";
 }
 
 const char *types_add_record(Api *api, CXType type)

@@ -1,0 +1,347 @@
+/* Plans every argument but objects, and the release of results. */
+#include "planner/harness/planning.h"
+
+#include "apimodel/name.h"
+
+#define MAX_CALLS_IN_TREE 6
+#define MAX_WRITERS 12
+#define MAX_EXTENT (1 << 20)
+
+Caller *caller_new(const Api *api)
+{
+    Caller *caller = g_new(Caller, 1);
+    *caller = (Caller){
+        .api = api,
+        .catalog = catalog_new(api),
+        .calls = g_ptr_array_new_with_free_func(g_free),
+        .made = g_hash_table_new(NULL, NULL),
+        .writers =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+    };
+    return caller;
+}
+
+void caller_free(Caller *caller)
+{
+    g_hash_table_unref(caller->writers);
+    g_hash_table_unref(caller->made);
+    g_ptr_array_unref(caller->calls);
+    catalog_free(caller->catalog);
+    g_free(caller);
+}
+
+const Api *caller_api(const Caller *caller)
+{
+    return caller->api;
+}
+
+const Catalog *caller_catalog(const Caller *caller)
+{
+    return caller->catalog;
+}
+
+const char *call_record(const Call *call, int position)
+{
+    if (position == POSITION_RECEIVER)
+        return call->function->receiver;
+    return position == POSITION_RESULT ? call->function->result.base
+                                       : api_parameter(call->function, position)->type.base;
+}
+
+bool refuse_parameter(GError **error, const Call *call, int position, const char *before,
+                      const char *after)
+{
+    if (position == POSITION_RESULT)
+        return fail(error, FAULT_INVALID, "it %s its result%s", before, after);
+    if (position == POSITION_RECEIVER)
+        return fail(error, FAULT_INVALID, "it %s its own object%s", before, after);
+    const char *name = api_parameter(call->function, position)->name;
+    if (*name)
+        return fail(error, FAULT_INVALID, "it %s '%s'%s", before, name, after);
+    return fail(error, FAULT_INVALID, "it %s parameter %d%s", before, position + 1, after);
+}
+
+static bool is_sized(const ApiParameter *parameter)
+{
+    const ApiType *type = &parameter->type;
+    return parameter->partner != API_NO_PARTNER || type->kind == KIND_CONTAINER ||
+           type->kind == KIND_VIEW || (type->extent > 0 && type->extent <= MAX_EXTENT);
+}
+
+static bool check_buffer(const Caller *caller, const Call *call, int position, GError **error)
+{
+    const ApiParameter *buffer = api_parameter(call->function, position);
+    if (buffer->role != ROLE_STRING && !is_sized(buffer))
+        return refuse_parameter(error, call, position, "is not told the size of", "");
+
+    unsigned taken = buffer->role == ROLE_OUTPUT ? USE_FREED : USE_FREED | USE_ADOPTED;
+    if (buffer->type.pointers && !buffer->type.is_const && buffer->uses & taken)
+        return refuse_parameter(error, call, position, "may take over the memory of", "");
+
+    const ApiRecord *record = api_record(caller->api, buffer->type.base);
+    bool may_fill = call->function->effects & EFFECT_ALLOCATES || buffer->role == ROLE_ARRAY;
+    if (record && record->holds_pointers && may_fill)
+        return refuse_parameter(error, call, position, "may use pointers in the elements of", "");
+    return true;
+}
+
+static bool check_number(const Call *call, int position, GError **error)
+{
+    const ApiParameter *number = api_parameter(call->function, position);
+    if (name_has(number->name, "*fd fildes socket sock descriptor"))
+        return refuse_parameter(error, call, position, "takes a file descriptor as", "");
+    if (number->uses & USE_ASSERTED && number->role != ROLE_INDEX)
+        return refuse_parameter(error, call, position, "asserts a condition on",
+                                " that a harness might break");
+    return true;
+}
+
+static bool check_callback(const Call *call, int position, GError **error)
+{
+    const GPtrArray *signature = api_parameter(call->function, position)->type.signature;
+    if (signature->len && !g_str_has_suffix(signature->pdata[0], "*") &&
+        !g_str_has_suffix(signature->pdata[0], "&"))
+        return true;
+    return refuse_parameter(error, call, position, "needs more than an empty callback for", "");
+}
+
+/* Finds how to release something that the call hands out at a position. */
+static bool plan_release(const Caller *caller, Call *call, int position, GError **error)
+{
+    const ApiFunction *function = call->function;
+    const ApiParameter *out =
+        position == POSITION_RESULT ? NULL : api_parameter(function, position);
+    const ApiType *type = out ? &out->type : &function->result;
+    ApiOwnership ownership = out ? out->ownership : function->ownership;
+    if (ownership == OWNERSHIP_NONE)
+        return true;
+    if (ownership == OWNERSHIP_UNKNOWN)
+        return refuse_parameter(error, call, position, "does not show who must release", "");
+
+    Argument *argument = &call->arguments[position];
+    const ApiRecord *record = api_record(caller->api, type->base);
+    int pointers = type->pointers - (out && !type->is_reference);
+    ApiType memory = *type;
+    memory.spelling = out && !type->is_reference ? type->pointee : type->spelling;
+    if (pointers == 0)
+        argument->releaser = catalog_cleanup(caller->catalog, function, type->base);
+    else if (pointers == 1 && record)
+        argument->releaser = catalog_destructor(caller->catalog, function, type->base);
+
+    bool is_plain =
+        pointers == 1 &&
+        (!record || (record->is_complete && !record->holds_pointers && !record->is_class));
+    if (!argument->releaser && is_plain)
+        argument->releaser = catalog_deallocator(caller->catalog, function, &memory);
+
+    bool is_new = (out ? out->origins : function->origins) & ORIGIN_NEW;
+    if (argument->releaser)
+        argument->release = RELEASE_BY_FUNCTION;
+    else if (is_new && pointers == 1 && record && record->is_complete && api_is_cpp(caller->api))
+        argument->release = RELEASE_BY_DELETE;
+    else if (is_plain && !is_new)
+        argument->release = RELEASE_BY_FREE;
+    else
+        return refuse_parameter(error, call, position, "has no public function to release", "");
+    return true;
+}
+
+static bool supply(Caller *caller, Call *call, int position, GError **error)
+{
+    const ApiParameter *parameter = api_parameter(call->function, position);
+    call->arguments[position].supply = SUPPLY_BY_ROLE;
+    switch (parameter->role) {
+    case ROLE_BYTES:
+    case ROLE_STRING:
+    case ROLE_OUTPUT:
+    case ROLE_ARRAY:
+        return check_buffer(caller, call, position, error);
+    case ROLE_LENGTH:
+    case ROLE_END:
+    case ROLE_COUNT:
+    case ROLE_FLAGS:
+        return true;
+    case ROLE_CHOICE:
+    case ROLE_INDEX:
+    case ROLE_NUMBER:
+        return check_number(call, position, error);
+    case ROLE_RESULT:
+        return plan_release(caller, call, position, error);
+    case ROLE_OBJECT:
+        return supply_object(caller, call, position, error);
+    case ROLE_CALLBACK:
+        return check_callback(call, position, error);
+    case ROLE_CONTEXT:
+        call->arguments[position].supply = SUPPLY_NULL;
+        return true;
+    case ROLE_PATH:
+        return refuse_parameter(error, call, position, "takes a path as", "");
+    case ROLE_FORMAT:
+        return refuse_parameter(error, call, position, "takes a format as", "");
+    case ROLE_STREAM:
+        return refuse_parameter(error, call, position, "takes a stream as", "");
+    default:
+        return refuse_parameter(error, call, position, "does not show what to pass for", "");
+    }
+}
+
+/* Null will do for an extra that the function checks for. */
+static bool is_optional(const Call *call, int position)
+{
+    const ApiParameter *parameter = api_parameter(call->function, position);
+    bool is_extra = parameter->role == ROLE_RESULT || parameter->role == ROLE_CALLBACK ||
+                    parameter->role == ROLE_OBJECT || parameter->role == ROLE_PATH ||
+                    parameter->role == ROLE_UNKNOWN;
+    return is_extra && position > 0 && position != call->product && parameter->type.pointers &&
+           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
+}
+
+static bool supply_all(Caller *caller, Call *call, Purpose purpose, GError **error)
+{
+    const ApiFunction *function = call->function;
+    if (function->form == FORM_METHOD && purpose.subject != POSITION_RECEIVER &&
+        !supply_object(caller, call, POSITION_RECEIVER, error))
+        return false;
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        g_autoptr(GError) refusal = NULL;
+        if (i == purpose.subject || supply(caller, call, i, &refusal))
+            continue;
+        call->arguments[i] = (Argument){SUPPLY_ABSENT};
+        if (parameter->has_default && parameter->partner == API_NO_PARTNER &&
+            !api_is_input(parameter))
+            return true;
+        if (!is_optional(call, i))
+            return fail_with(error, &refusal);
+        call->arguments[i].supply = SUPPLY_NULL;
+    }
+    return true;
+}
+
+Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GError **error)
+{
+    g_autofree Call *call = g_new(Call, 1);
+    *call = (Call){function, .product = purpose.product, .subject = purpose.subject, .size = 1};
+    if (purpose.subject >= 0)
+        call->arguments[purpose.subject].supply = SUPPLY_SUBJECT;
+    if (!supply_all(caller, call, purpose, error) ||
+        !plan_release(caller, call, POSITION_RESULT, error) || !check_custody(call, error))
+        return NULL;
+
+    const char *obstacle = NULL;
+    if (function->is_variadic)
+        obstacle = "it takes a variable number of arguments";
+    else if (function->form != FORM_FUNCTION && !*function->receiver)
+        obstacle = "it belongs to a class that a harness cannot name";
+    else if (call->size > MAX_CALLS_IN_TREE)
+        obstacle = "it needs too many other calls to make its objects";
+    if (obstacle) {
+        fail(error, FAULT_INVALID, "%s", obstacle);
+        return NULL;
+    }
+    g_ptr_array_add(caller->calls, call);
+    return g_steal_pointer(&call);
+}
+
+/* A call on a given object that needs no other. */
+static Call *plan_on_subject(Caller *caller, Maker user)
+{
+    Call *call = plan_call(caller, user.function, (Purpose){-1, user.position}, NULL);
+    return call && call->size == 1 && !api_find_role(user.function, ROLE_INDEX) ? call : NULL;
+}
+
+static const GPtrArray *writers_of(Caller *caller, const char *record)
+{
+    GPtrArray *writers = g_hash_table_lookup(caller->writers, record);
+    if (!writers) {
+        writers = g_ptr_array_new();
+        g_hash_table_insert(caller->writers, (char *)record, writers);
+        const GArray *users = catalog_writers(caller->catalog, record);
+        for (guint i = 0; users && i < users->len && writers->len < MAX_WRITERS; i++) {
+            Call *writer = plan_on_subject(caller, g_array_index(users, Maker, i));
+            if (writer)
+                g_ptr_array_add(writers, writer);
+        }
+    }
+    return writers->len ? writers : NULL;
+}
+
+static bool is_worth_writing(const Caller *caller, const Call *call, int position)
+{
+    const Argument *argument = &call->arguments[position];
+    const ApiRecord *record = api_record(caller->api, call_record(call, position));
+    if (!record)
+        return false;
+    if (position == POSITION_RESULT)
+        return argument->release != RELEASE_NOTHING && call->function->result.pointers == 1;
+    if (position == POSITION_RECEIVER)
+        return argument->supply == SUPPLY_BLANK && call->function->form == FORM_METHOD;
+
+    const ApiParameter *parameter = api_parameter(call->function, position);
+    if (parameter->type.is_const)
+        return false;
+    if (argument->supply == SUPPLY_MADE)
+        return call->is_operation && position == call->subject;
+    return argument->release != RELEASE_NOTHING ||
+           (argument->supply == SUPPLY_BLANK && record->is_class);
+}
+
+static void add_writers(Caller *caller, Call *call)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        if ((i < api_arity(call->function) || i >= POSITION_RECEIVER) &&
+            is_worth_writing(caller, call, i))
+            call->arguments[i].writers = writers_of(caller, call_record(call, i));
+    }
+}
+
+/* An object that is fed input may do its work, or let go of its product, only when told to. */
+static void add_finisher(Caller *caller, Call *call)
+{
+    if (call->subject < 0 || call->is_operation)
+        return;
+    const GArray *users = catalog_finishers(caller->catalog, call_record(call, call->subject));
+    for (guint i = 0; users && i < users->len && !call->finisher; i++) {
+        Call *finisher = plan_on_subject(caller, g_array_index(users, Maker, i));
+        if (finisher)
+            add_writers(caller, finisher);
+        call->finisher = finisher;
+    }
+}
+
+static bool supplies_input(const Call *call)
+{
+    for (int i = 0; i < api_arity(call->function); i++) {
+        if (api_is_input(api_parameter(call->function, i)) &&
+            call->arguments[i].supply == SUPPLY_BY_ROLE)
+            return true;
+    }
+    return false;
+}
+
+static void explain_no_input(const ApiFunction *function, GError **error)
+{
+    const char *other = api_find_role(function, ROLE_PATH)     ? "only a path"
+                        : api_find_role(function, ROLE_FORMAT) ? "only a format"
+                        : api_find_role(function, ROLE_STREAM) ? "only a stream"
+                                                               : "neither bytes nor a string";
+    fail(error, FAULT_INVALID, "it takes %s", other);
+}
+
+const Call *caller_plan(Caller *caller, const ApiFunction *function, GError **error)
+{
+    if (!api_takes_input(function)) {
+        explain_no_input(function, error);
+        return NULL;
+    }
+    Call *call = plan_call(caller, function, (Purpose){-1, -1}, error);
+    if (!call)
+        return NULL;
+    if (!supplies_input(call)) {
+        fail(error, FAULT_INVALID, "it takes its input after a parameter that cannot be supplied");
+        return NULL;
+    }
+    add_writers(caller, call);
+    add_finisher(caller, call);
+    return call;
+}

@@ -1,0 +1,254 @@
+#include "planner/harness/catalog.h"
+
+#include "apimodel/name.h"
+
+#define DROPPING_WORDS "decref unref"
+#define FREEING_WORDS "*free destroy delete del release close dispose " DROPPING_WORDS
+#define CLEANING_WORDS FREEING_WORDS " cleanup clean deinit uninit fini end term terminate"
+#define INITIALISING_WORDS "init initialize initialise setup"
+#define FINISHING_WORDS "finish final finalize finalise flush complete eof"
+#define PARSING_WORDS "parse* load* read* decode* deserial*"
+#define WRITING_WORDS "serial* dump* print* render* write* str string"
+
+/* What releasers of plain memory are filed under. No record has this name. */
+#define MEMORY ""
+
+struct Catalog {
+    const Api *api;
+    /* Each is an array of Maker by record. */
+    GHashTable *makers;
+    GHashTable *writers;
+    GHashTable *finishers;
+    GHashTable *releasers;
+};
+
+static GHashTable *new_index(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+}
+
+static void file_under(GHashTable *index, const char *record, const ApiFunction *function,
+                       int position)
+{
+    GArray *entries = g_hash_table_lookup(index, record);
+    if (!entries) {
+        entries = g_array_new(false, false, sizeof(Maker));
+        g_hash_table_insert(index, (char *)record, entries);
+    }
+    g_array_append_val(entries, ((Maker){function, position}));
+}
+
+static bool is_named(const ApiFunction *function, const char *words)
+{
+    return name_has(name_unqualified(function->name), words);
+}
+
+static bool is_memory(const ApiType *type)
+{
+    return type->pointers == 1 &&
+           (type->kind == KIND_VOID || type->kind == KIND_CHAR || type->kind == KIND_BYTE);
+}
+
+bool catalog_initialises(const ApiFunction *function, int position)
+{
+    if (position != 0 || function->form != FORM_FUNCTION || !is_named(function, INITIALISING_WORDS))
+        return false;
+    const ApiParameter *first = api_parameter(function, 0);
+    return first->role == ROLE_OBJECT && first->type.size && !first->type.is_const &&
+           (first->type.pointers || first->type.is_reference);
+}
+
+static void file_maker(Catalog *catalog, const ApiFunction *function)
+{
+    const ApiType *result = &function->result;
+    if (result->kind == KIND_RECORD && result->pointers <= 1 && !result->is_const &&
+        function->ownership == OWNERSHIP_CALLER)
+        file_under(catalog->makers, result->base, function, POSITION_RESULT);
+
+    bool parses = api_takes_input(function) && is_named(function, PARSING_WORDS);
+    if (function->form == FORM_METHOD && parses)
+        file_under(catalog->makers, function->receiver, function, POSITION_RECEIVER);
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        const ApiRecord *record = api_record(catalog->api, parameter->type.base);
+        if (!record || parameter->type.is_const)
+            continue;
+        bool fills =
+            parses && parameter->role == ROLE_OBJECT && record->is_constructible &&
+            (record->is_class || (record->holds_pointers && !(parameter->uses & USE_READ) &&
+                                  parameter->uses & USE_WRITTEN)) &&
+            (parameter->type.pointers || parameter->type.is_reference);
+        if (fills || catalog_initialises(function, i) || parameter->ownership == OWNERSHIP_CALLER)
+            file_under(catalog->makers, record->name, function, i);
+    }
+}
+
+static bool writes_text(const ApiFunction *function)
+{
+    const ApiParameter *output = api_find_role(function, ROLE_OUTPUT);
+    if (output)
+        return is_memory(&output->type);
+    if (function->result.kind == KIND_CONTAINER)
+        return is_named(function, WRITING_WORDS) && !is_named(function, "get as");
+    return is_memory(&function->result) && function->origins & ORIGIN_FRESH &&
+           function->ownership == OWNERSHIP_CALLER;
+}
+
+static void file_user(Catalog *catalog, const ApiFunction *function)
+{
+    const ApiParameter *first = api_arity(function) ? api_parameter(function, 0) : NULL;
+    bool is_method = function->form == FORM_METHOD;
+    if (api_takes_input(function) || function->form == FORM_CONSTRUCTOR ||
+        (!is_method && (!first || first->role != ROLE_OBJECT)))
+        return;
+    const char *record = is_method ? function->receiver : first->type.base;
+    int position = is_method ? POSITION_RECEIVER : 0;
+    if (is_named(function, FINISHING_WORDS))
+        file_under(catalog->finishers, record, function, position);
+    else if (writes_text(function))
+        file_under(catalog->writers, record, function, position);
+}
+
+static void file_releaser(Catalog *catalog, const ApiFunction *function)
+{
+    if (api_arity(function) != 1 || function->form != FORM_FUNCTION ||
+        function->ownership != OWNERSHIP_NONE)
+        return;
+    const ApiParameter *only = api_parameter(function, 0);
+    if (only->type.kind == KIND_RECORD && only->type.pointers <= 2)
+        file_under(catalog->releasers, only->type.base, function, 0);
+    else if (is_memory(&only->type))
+        file_under(catalog->releasers, MEMORY, function, 0);
+}
+
+Catalog *catalog_new(const Api *api)
+{
+    Catalog *catalog = g_new(Catalog, 1);
+    *catalog = (Catalog){api, new_index(), new_index(), new_index(), new_index()};
+    for (guint i = 0; i < api->functions->len; i++) {
+        file_maker(catalog, api->functions->pdata[i]);
+        file_user(catalog, api->functions->pdata[i]);
+        file_releaser(catalog, api->functions->pdata[i]);
+    }
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    g_hash_table_unref(catalog->makers);
+    g_hash_table_unref(catalog->writers);
+    g_hash_table_unref(catalog->finishers);
+    g_hash_table_unref(catalog->releasers);
+    g_free(catalog);
+}
+
+const GArray *catalog_makers(const Catalog *catalog, const char *record)
+{
+    return g_hash_table_lookup(catalog->makers, record);
+}
+
+const GArray *catalog_writers(const Catalog *catalog, const char *record)
+{
+    return g_hash_table_lookup(catalog->writers, record);
+}
+
+const GArray *catalog_finishers(const Catalog *catalog, const char *record)
+{
+    return g_hash_table_lookup(catalog->finishers, record);
+}
+
+/* How well a function suits a purpose; 0 is not at all. */
+typedef int Fitness(const ApiFunction *releaser, const ApiType *type);
+
+static bool frees_argument(const ApiFunction *function)
+{
+    if (function->routine < 0)
+        return is_named(function, FREEING_WORDS);
+    return api_parameter(function, 0)->uses & USE_FREED;
+}
+
+static int as_destructor(const ApiFunction *function, const ApiType *type G_GNUC_UNUSED)
+{
+    const ApiParameter *only = api_parameter(function, 0);
+    bool is_named_so = is_named(function, FREEING_WORDS);
+    bool is_plausible = is_named_so &&
+                        (function->effects & EFFECT_FREES || only->uses & USE_UNSEEN) &&
+                        !is_named(function, "all children child* content* members items");
+    if (only->type.pointers == 0)
+        return 0;
+    /* Where references are counted, the function that frees outright is not for callers. */
+    if (frees_argument(function))
+        return is_named(function, DROPPING_WORDS) ? 4 : is_named_so ? 3 : 2;
+    /* A complete struct may have a function of such a name that frees only what it holds. */
+    return is_plausible && (only->type.pointers == 2 || !only->type.size);
+}
+
+static int as_cleanup(const ApiFunction *function, const ApiType *type G_GNUC_UNUSED)
+{
+    const ApiParameter *only = api_parameter(function, 0);
+    if (only->type.pointers > 1 || only->uses & USE_FREED)
+        return 0;
+    bool may_free = function->routine < 0 || function->effects & EFFECT_FREES;
+    return !may_free ? 0 : is_named(function, CLEANING_WORDS) ? 2 : is_named(function, "clear");
+}
+
+/* One that reads the memory takes it for some object, which only the same type can promise. */
+static int as_deallocator(const ApiFunction *function, const ApiType *type)
+{
+    const ApiParameter *only = api_parameter(function, 0);
+    if (!frees_argument(function))
+        return 0;
+    if (g_str_equal(only->type.spelling, type->spelling))
+        return 2;
+    return only->type.kind == KIND_VOID && !(only->uses & USE_READ);
+}
+
+/* Of those that suit equally, the one named most like the maker: inflateEnd for inflateInit. */
+static const ApiFunction *fittest(const Catalog *catalog, const char *record, Fitness *fitness,
+                                  const ApiFunction *maker, const ApiType *type)
+{
+    const GArray *candidates = g_hash_table_lookup(catalog->releasers, record);
+    const ApiFunction *best = NULL;
+    int best_fit = 0;
+    for (guint i = 0; candidates && i < candidates->len; i++) {
+        const ApiFunction *candidate = g_array_index(candidates, Maker, i).function;
+        int fit = candidate == maker ? 0 : fitness(candidate, type);
+        if (fit > best_fit || (best && fit == best_fit &&
+                               name_affinity(candidate->name, maker->name) >
+                                   name_affinity(best->name, maker->name))) {
+            best = candidate;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+const ApiFunction *catalog_destructor(const Catalog *catalog, const ApiFunction *maker,
+                                      const char *record)
+{
+    return fittest(catalog, record, as_destructor, maker, NULL);
+}
+
+const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *maker,
+                                   const char *record)
+{
+    return fittest(catalog, record, as_cleanup, maker, NULL);
+}
+
+const ApiFunction *catalog_deallocator(const Catalog *catalog, const ApiFunction *maker,
+                                       const ApiType *type)
+{
+    return fittest(catalog, MEMORY, as_deallocator, maker, type);
+}
+
+const ApiFunction *catalog_startup(const Catalog *catalog)
+{
+    for (guint i = 0; i < catalog->api->functions->len; i++) {
+        const ApiFunction *function = catalog->api->functions->pdata[i];
+        if (function->form == FORM_FUNCTION && !api_arity(function) && !function->result.pointers &&
+            function->result.kind != KIND_RECORD &&
+            name_ends(function->name, "init initialize initialise startup"))
+            return function;
+    }
+    return NULL;
+}

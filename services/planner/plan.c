@@ -1,0 +1,63 @@
+/* The plan node: chooses what to fuzz, and settles what to do about a crash. */
+#include "planner/nodes.h"
+
+#include "planner/plan/choice.h"
+#include "planner/plan/existing.h"
+#include "planner/plan/page.h"
+#include "workflow/checkpoint.h"
+
+#define MAX_PAGE_BYTES (16 << 20)
+
+static bool settle_policy(const Step *step, Policy *policy, GError **error)
+{
+    *policy = POLICY_DEFAULT;
+    g_autofree char *path = step_source_path(step, PAGE_FILE);
+    g_autoptr(GString) earlier = path ? folder_read(step->job, path, MAX_PAGE_BYTES, error) : NULL;
+    if (path && !(earlier && policy_read(earlier->str, policy, error)))
+        return false;
+    policy->fix_on_crash &= !step->spec.report_only;
+    return true;
+}
+
+static GPtrArray *choose_targets(const Step *step, Caller *caller, const Folder *repository,
+                                 GError **error)
+{
+    g_autoptr(GPtrArray) existing = g_str_equal(step->spec.harnesses, "generated")
+                                        ? g_ptr_array_new()
+                                        : existing_find(repository, step->spec.subdir, error);
+    g_autoptr(GPtrArray) targets =
+        existing ? choice_make(caller, existing, &step->spec, error) : NULL;
+    if (!targets)
+        return NULL;
+    g_autoptr(Json) rows = targets_to_json(targets, caller_api(caller));
+    return folder_write_json(step->public, "fuzz/" TARGETS_FILE, rows, error)
+               ? g_steal_pointer(&targets)
+               : NULL;
+}
+
+bool plan_node(const Step *step, Outcome *outcome, GError **error)
+{
+    Policy policy;
+    if (!settle_policy(step, &policy, error))
+        return false;
+    json_set_bool(outcome->facts, "fix_on_crash", policy.fix_on_crash);
+    json_set_number(outcome->facts, "max_fix_rounds", policy.max_fix_rounds);
+
+    g_autoptr(Api) api = targets_load_api(step, error);
+    g_autoptr(Folder) repository = api ? step_recorded(step, NODE_INIT, "public/src", error) : NULL;
+    if (!repository)
+        return false;
+    for (guint i = 0; i < api->problems->len; i++)
+        step_log(step, LEVEL_WARN, CATEGORY_BUILD, "%s", (const char *)api->problems->pdata[i]);
+
+    g_autoptr(Caller) caller = caller_new(api);
+    bool is_edited = checkpoint_keeps(step->state, TARGETS_FILE);
+    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, caller, repository, error)
+                                             : choose_targets(step, caller, repository, error);
+    if (!targets)
+        return false;
+    g_autofree char *page = page_write(caller, targets, policy, &step->spec, is_edited);
+    return folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
+           outcome_set(outcome, OUTCOME_OK, "%u target%s", targets->len,
+                       targets->len == 1 ? "" : "s");
+}

@@ -1,0 +1,76 @@
+#include "planner/plan/existing.h"
+
+#include "apimodel/name.h"
+#include "base/text.h"
+#include "workspace/tree.h"
+
+#include <string.h>
+
+#define MAX_SOURCE_BYTES (1 << 20)
+
+/* A driver declares the function or calls it; only a harness gives it a body. */
+#define DEFINITION \
+    "^(?!\\s*(//|\\*)).*\\bLLVMFuzzerTestOneInput\\s*\\([^;{}]*,[^;{}]*\\)\\s*(//.*\\s*)?\\{"
+#define RETURNS_INT "\\bint\\s+LLVMFuzzerTestOneInput\\b"
+
+typedef struct {
+    const Folder *repository;
+    const char *subdir;
+    GPtrArray *paths;
+} Search;
+
+bool existing_is_source(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && g_strv_contains(STRINGS(".c", ".cc", ".cpp", ".cxx"), extension);
+}
+
+char *existing_stem(const char *path)
+{
+    char *name = g_path_get_basename(path);
+    char *extension = strrchr(name, '.');
+    if (extension && extension != name)
+        *extension = '\0';
+    return name;
+}
+
+static bool defines_entry_point(const char *text)
+{
+    GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE;
+    return strstr(text, "LLVMFuzzerTestOneInput") &&
+           g_regex_match_simple(RETURNS_INT, text, flags, 0) &&
+           g_regex_match_simple(DEFINITION, text, flags, 0);
+}
+
+/* Projects keep harnesses beside the library's folder as often as in it. */
+static bool is_relevant(const Search *search, const char *path)
+{
+    return !*search->subdir || g_str_has_prefix(path, search->subdir) || name_has(path, "fuzz*");
+}
+
+static TreeAction visit(const char *path, const struct stat *status, void *context,
+                        GError **error G_GNUC_UNUSED)
+{
+    Search *search = context;
+    g_autofree char *name = g_path_get_basename(path);
+    if (S_ISDIR(status->st_mode)) {
+        bool is_foreign = g_regex_match_simple(
+            "^(\\.git|(third|3rd)[-_]?party|vendor(ed)?|_?deps|extern(als?)?|subprojects)$", name,
+            G_REGEX_RAW | G_REGEX_CASELESS, 0);
+        return is_foreign ? TREE_SKIP : TREE_CONTINUE;
+    }
+    if (!S_ISREG(status->st_mode) || !existing_is_source(path) || !is_relevant(search, path) ||
+        !g_utf8_validate(path, -1, NULL))
+        return TREE_CONTINUE;
+    g_autoptr(GString) text = folder_read(search->repository, path, MAX_SOURCE_BYTES, NULL);
+    if (text && defines_entry_point(text->str))
+        g_ptr_array_add(search->paths, g_strdup(path));
+    return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
+}
+
+GPtrArray *existing_find(const Folder *repository, const char *subdir, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    Search search = {repository, subdir, paths};
+    return tree_walk(repository, visit, &search, error) ? g_steal_pointer(&paths) : NULL;
+}

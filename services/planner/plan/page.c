@@ -1,0 +1,129 @@
+#include "planner/plan/page.h"
+
+#include "base/markdown.h"
+#include "planner/plan/choice.h"
+
+static void add_name(GString *page, const ApiFunction *function, GHashTable *listed)
+{
+    if (!function || !g_hash_table_add(listed, (void *)function))
+        return;
+    if (g_hash_table_size(listed) > 1)
+        g_string_append(page, ", ");
+    markdown_code(page, function->name);
+}
+
+/* Visits every function that a call's tree uses. */
+static void walk(const Call *call, GPtrArray *functions)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        if (call->arguments[i].maker)
+            walk(call->arguments[i].maker, functions);
+    }
+    g_ptr_array_add(functions, (void *)call->function);
+    if (call->finisher)
+        walk(call->finisher, functions);
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        const Argument *argument = &call->arguments[i];
+        for (guint j = 0; argument->writers && j < argument->writers->len; j++)
+            walk(argument->writers->pdata[j], functions);
+        if (argument->releaser)
+            g_ptr_array_add(functions, (void *)argument->releaser);
+    }
+}
+
+static void add_place(GString *page, const ApiFunction *function)
+{
+    g_autofree char *place = g_strdup_printf("%s:%d", function->file, function->line);
+    g_string_append(page, "| ");
+    markdown_code(page, function->name);
+    g_string_append(page, " | ");
+    markdown_code(page, place);
+    g_string_append(page, " | ");
+}
+
+static void add_target(GString *page, const Call *call, GHashTable *called)
+{
+    add_place(page, call->function);
+    g_string_append_printf(page, "%d | ", call->function->reach);
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    walk(call, functions);
+    for (guint i = 0; i < functions->len; i++) {
+        g_hash_table_add(called, functions->pdata[i]);
+        if (functions->pdata[i] != call->function)
+            add_name(page, functions->pdata[i], listed);
+    }
+    g_string_append(page, " |\n");
+}
+
+static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called)
+{
+    const Target *first = group->pdata[0];
+    g_string_append(page, "\n### ");
+    markdown_code(page, first->fuzzer);
+    if (first->source) {
+        g_string_append(page, "\n\nThe repository's own harness, ");
+        markdown_code(page, first->source);
+        g_string_append(page, ".\n");
+        return;
+    }
+    g_string_append(page, "\n\n| Target | Declared at | Reach | Called with it |\n"
+                          "| --- | --- | --: | --- |\n");
+    for (guint i = 0; i < group->len; i++)
+        add_target(page, ((const Target *)group->pdata[i])->call, called);
+}
+
+/* Those that take input come first, since they are the ones that a reader will miss. */
+static void add_left_out(GString *page, Caller *caller, GHashTable *called, const JobSpec *spec,
+                         bool is_edited)
+{
+    const GPtrArray *functions = caller_api(caller)->functions;
+    if (g_hash_table_size(called) == functions->len)
+        return;
+    g_string_append(page, "\n## Left out\n\n| Function | Declared at | Because |\n"
+                          "| --- | --- | --- |\n");
+    for (int takes_input = 1; takes_input >= 0; takes_input--) {
+        for (guint i = 0; i < functions->len; i++) {
+            const ApiFunction *function = functions->pdata[i];
+            if (api_takes_input(function) != takes_input || g_hash_table_contains(called, function))
+                continue;
+            g_autofree char *reason = choice_explain(caller, function, spec, is_edited);
+            add_place(page, function);
+            markdown_text(page, reason);
+            g_string_append(page, " |\n");
+        }
+    }
+}
+
+static void add_problems(GString *page, const GPtrArray *problems)
+{
+    if (problems->len)
+        g_string_append(page, "\n## Not indexed\n\n");
+    for (guint i = 0; i < problems->len; i++) {
+        g_string_append(page, "- Skipped: ");
+        markdown_text(page, problems->pdata[i]);
+        g_string_append_c(page, '\n');
+    }
+}
+
+char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const JobSpec *spec,
+                 bool is_edited)
+{
+    GString *page = g_string_new("# Fuzzing plan\n\n");
+    policy_write(page, policy);
+    g_string_append(
+        page, "\nA resume reads back the two lines above: the policy is `fix` or "
+              "`report-only`, and the rounds are for\neach finding. To change what is fuzzed, "
+              "edit `" TARGETS_FILE "`.\n\n"
+              "## Fuzzers\n\n"
+              "The best come first. A target's reach is the cyclomatic complexity of all the "
+              "code that it can call.\n");
+
+    g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
+    for (guint i = 0; i < groups->len; i++)
+        add_fuzzer(page, groups->pdata[i], called);
+    add_left_out(page, caller, called, spec, is_edited);
+    add_problems(page, caller_api(caller)->problems);
+    return g_string_free(page, false);
+}

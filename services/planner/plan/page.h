@@ -1,0 +1,11 @@
+/* fuzz/PLAN.md: the policy, what each fuzzer calls, and why everything else was left out. */
+#pragma once
+
+#include "planner/plan/policy.h"
+#include "planner/plan/targets.h"
+
+#define PAGE_FILE "PLAN.md"
+
+/* `is_edited` says that the targets are the user's own. */
+char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const JobSpec *spec,
+                 bool is_edited);

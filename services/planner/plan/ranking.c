@@ -1,0 +1,126 @@
+/*
+ * An entry point gets a fuzzer of its own if it reaches much that no better one does. The others,
+ * mostly variants of those, share one fuzzer, and so do the operations on each type of object.
+ */
+#include "planner/plan/ranking.h"
+
+#include "apimodel/name.h"
+
+#include <string.h>
+
+#define MAX_ALONE 3
+#define ALONE_PERCENT 15 /* of the best entry point's reach */
+#define ENTRY_POINTS "entry_points"
+#define LEFTOVERS "other_functions"
+
+static int reach_with_writers(const Api *api, const Call *call, bool *reached)
+{
+    int reach = api_reach(api, call->function, reached);
+    for (int position = 0; position <= POSITION_RESULT && !call->is_operation; position++) {
+        const GPtrArray *writers = call->arguments[position].writers;
+        for (guint i = 0; writers && i < writers->len; i++)
+            reach += api_reach(api, ((const Call *)writers->pdata[i])->function, reached);
+    }
+    return reach;
+}
+
+/* Sized bytes beat a string, since they can hold anything and have no terminator to stop at. */
+static double score(const Api *api, const Call *call)
+{
+    g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
+    double reach = 1 + reach_with_writers(api, call, reached);
+    bool is_parser = name_has(name_unqualified(call->function->name), "parse* load* decode* read*");
+    return reach * (api_find_role(call->function, ROLE_BYTES) ? 1.2 : 1) * (is_parser ? 1.2 : 1) /
+           (call->is_operation ? 2 : 1);
+}
+
+typedef struct {
+    const Call *call;
+    double score;
+    const char *group; /* NULL if it is alone */
+} Ranked;
+
+static int best_first(const void *one, const void *other)
+{
+    double a = ((const Ranked *)one)->score;
+    double b = ((const Ranked *)other)->score;
+    return (a < b) - (a > b);
+}
+
+static const char *group_of(const Call *call)
+{
+    return call->is_operation ? call_record(call, call->subject) : ENTRY_POINTS;
+}
+
+static void choose_groups(const Api *api, GArray *ranking, bool were_named)
+{
+    g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
+    g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+    guint alone = 0;
+    gint64 best_reach = 0;
+    for (guint i = 0; i < ranking->len; i++) {
+        Ranked *ranked = &g_array_index(ranking, Ranked, i);
+        bool is_alone = were_named && (ranking->len <= RANKING_MAX_FUZZERS || alone < MAX_ALONE);
+        if (!is_alone && alone < MAX_ALONE && !ranked->call->is_operation) {
+            gint64 gain = reach_with_writers(api, ranked->call, reached);
+            best_reach = MAX(best_reach, gain);
+            is_alone = 100 * gain >= ALONE_PERCENT * best_reach &&
+                       alone + g_hash_table_size(groups) < RANKING_MAX_FUZZERS - 1;
+        }
+        alone += is_alone;
+        if (is_alone)
+            continue;
+        ranked->group = group_of(ranked->call);
+        if (!g_hash_table_contains(groups, ranked->group) &&
+            alone + g_hash_table_size(groups) >= RANKING_MAX_FUZZERS - 1)
+            ranked->group = LEFTOVERS;
+        g_hash_table_add(groups, (char *)ranked->group);
+    }
+}
+
+static bool has_company(const GArray *ranking, const Ranked *member)
+{
+    for (guint i = 0; member->group && i < ranking->len; i++) {
+        const Ranked *other = &g_array_index(ranking, Ranked, i);
+        if (other != member && other->group && g_str_equal(other->group, member->group))
+            return true;
+    }
+    return false;
+}
+
+static char *name_fuzzer(const GPtrArray *targets, const GArray *ranking, const Ranked *first)
+{
+    const char *group = first->group;
+    g_autofree char *wish = NULL;
+    if (!has_company(ranking, first))
+        wish = g_strconcat("fuzz_", first->call->function->name, NULL);
+    else if (g_str_equal(group, ENTRY_POINTS) || g_str_equal(group, LEFTOVERS))
+        wish = g_strconcat("fuzz_", group, NULL);
+    else
+        wish = g_strconcat("fuzz_",
+                           g_str_has_prefix(group, "struct ") ? strchr(group, ' ') + 1 : group,
+                           "_operations", NULL);
+    return targets_free_name(targets, wish);
+}
+
+void ranking_add_targets(GPtrArray *targets, const Api *api, const GPtrArray *calls,
+                         bool were_named, guint room)
+{
+    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
+    for (guint i = 0; i < calls->len; i++)
+        g_array_append_val(ranking, ((Ranked){calls->pdata[i], score(api, calls->pdata[i])}));
+    g_array_sort(ranking, best_first);
+    g_array_set_size(ranking, MIN(ranking->len, room));
+    choose_groups(api, ranking, were_named);
+
+    g_autoptr(GHashTable) fuzzers = g_hash_table_new(g_str_hash, g_str_equal); /* by group */
+    for (guint i = 0; i < ranking->len; i++) {
+        const Ranked *ranked = &g_array_index(ranking, Ranked, i);
+        const char *shared = ranked->group ? g_hash_table_lookup(fuzzers, ranked->group) : NULL;
+        g_autofree char *name = shared ? g_strdup(shared) : name_fuzzer(targets, ranking, ranked);
+        targets_add(targets, name, ranked->call, NULL);
+        if (ranked->group && !shared)
+            g_hash_table_insert(fuzzers, (char *)ranked->group,
+                                ((Target *)targets->pdata[targets->len - 1])->fuzzer);
+    }
+}

@@ -1,0 +1,275 @@
+#include "planner/plan/targets.h"
+
+#include "apimodel/name.h"
+#include "base/text.h"
+#include "planner/plan/existing.h"
+#include "recipe/recipe.h"
+
+#include <string.h>
+
+#define MAX_NAME_BYTES 64
+#define MAX_COMPARED_BYTES 200
+#define ENTRY_POINT "LLVMFuzzerTestOneInput"
+
+static void free_target(void *item)
+{
+    Target *target = item;
+    g_free(target->fuzzer);
+    g_free(target->source);
+    g_free(target);
+}
+
+GPtrArray *targets_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_target);
+}
+
+void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const char *source)
+{
+    Target target = {g_strdup(fuzzer), call, g_strdup(source)};
+    g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
+}
+
+/* Letter case is ignored, because the output folder may be copied to where file names ignore it. */
+static const Target *find_fuzzer(const GPtrArray *targets, const char *name)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        if (g_ascii_strcasecmp(((const Target *)targets->pdata[i])->fuzzer, name) == 0)
+            return targets->pdata[i];
+    }
+    return NULL;
+}
+
+static char *plain_name(const char *wish)
+{
+    GString *name = g_string_new(NULL);
+    for (; *wish && name->len < MAX_NAME_BYTES; wish++) {
+        if (g_ascii_isalnum(*wish) || (*wish == '-' && name->len))
+            g_string_append_c(name, *wish);
+        else if (!g_str_has_suffix(name->str, "_"))
+            g_string_append_c(name, '_');
+    }
+    if (!name->len || g_str_equal(name->str, "artifacts"))
+        g_string_prepend(name, "fuzz_");
+    return g_string_free(name, false);
+}
+
+char *targets_free_name(const GPtrArray *targets, const char *wish)
+{
+    g_autofree char *plain = plain_name(wish);
+    char *name = g_strdup(plain);
+    for (int number = 2; find_fuzzer(targets, name); number++) {
+        g_free(name);
+        name = g_strdup_printf("%s_%d", plain, number);
+    }
+    return name;
+}
+
+GPtrArray *targets_by_fuzzer(const GPtrArray *targets)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < targets->len; i++) {
+        Target *target = targets->pdata[i];
+        GPtrArray *group = g_hash_table_lookup(by_name, target->fuzzer);
+        if (!group) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_name, target->fuzzer, group);
+        }
+        g_ptr_array_add(group, target);
+    }
+    return groups;
+}
+
+static void add_evidence(Json *row, const char *file, int line)
+{
+    g_autofree char *place = g_strdup_printf("%s:%d", file, line);
+    Json *evidence = json_ensure_array(row, "evidence");
+    if (!json_has_text(evidence, place))
+        json_append(evidence, json_string(place));
+}
+
+static void describe_function(Json *row, const Api *api, const ApiFunction *function)
+{
+    g_autofree char *reason = g_strdup_printf(
+        "takes %s and reaches code of complexity %d",
+        api_find_role(function, ROLE_BYTES) ? "bytes" : "a string", function->reach);
+    json_set_text(row, "proto", function->prototype);
+    json_set_text(row, "reason", reason);
+    add_evidence(row, function->file, function->line);
+    if (function->routine >= 0) {
+        const ApiRoutine *definition = api->routines->pdata[function->routine];
+        add_evidence(row, definition->file, definition->line);
+    }
+}
+
+Json *targets_to_json(const GPtrArray *targets, const Api *api)
+{
+    Json *rows = json_array();
+    for (guint i = 0; i < targets->len; i++) {
+        const Target *target = targets->pdata[i];
+        Json *row = json_append(rows, json_object());
+        json_set_text(row, "name", target->call ? target->call->function->name : target->fuzzer);
+        json_set_text(row, "api", target->call ? target->call->function->name : ENTRY_POINT);
+        json_set_text(row, "lang", api_is_cpp(api) ? "c++" : "c");
+        json_set_text(row, "build_target", target->fuzzer);
+        if (target->call) {
+            describe_function(row, api, target->call->function);
+        } else {
+            json_set_text(row, "source", target->source);
+            json_set_text(row, "reason", "the repository's own harness");
+        }
+    }
+    return rows;
+}
+
+GPtrArray *targets_find(const Api *api, const char *name)
+{
+    GPtrArray *found = g_ptr_array_new();
+    g_autofree char *suffix = g_strconcat("::", name, NULL);
+    for (guint i = 0; i < api->functions->len; i++) {
+        ApiFunction *function = api->functions->pdata[i];
+        if (g_str_equal(function->name, name) || g_str_has_suffix(function->name, suffix))
+            g_ptr_array_add(found, function);
+    }
+    return found;
+}
+
+/* Levenshtein's, without regard to letter case. */
+static size_t distance(const char *one, const char *other)
+{
+    size_t width = MIN(strlen(other), MAX_COMPARED_BYTES);
+    size_t row[MAX_COMPARED_BYTES + 1];
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; one[i] && i < MAX_COMPARED_BYTES; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(one[i]) != g_ascii_tolower(other[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
+}
+
+const char *targets_nearest(const Api *api, const GPtrArray *others, const char *name)
+{
+    const char *nearest = NULL;
+    size_t least = G_MAXSIZE;
+    for (guint i = 0; i < api->functions->len + (others ? others->len : 0); i++) {
+        const char *known = i < api->functions->len
+                                ? ((const ApiFunction *)api->functions->pdata[i])->name
+                                : others->pdata[i - api->functions->len];
+        size_t apart = MIN(distance(name, known), distance(name, name_unqualified(known)));
+        if (apart < least) {
+            nearest = known;
+            least = apart;
+        }
+    }
+    return nearest;
+}
+
+static bool check_row(const Json *row, GError **error)
+{
+    if (!json_is_object(row))
+        return fail(error, FAULT_INVALID, "it must be an object");
+    for (const char *const *key = STRINGS("name", "api"); *key; key++) {
+        if (!*json_get_text(row, *key))
+            return fail(error, FAULT_INVALID, "\"%s\" must be a string that is not empty", *key);
+    }
+    if (text_index(STRINGS("c", "c++", "cpp", "c-cpp"), json_get_text(row, "lang")) < 0)
+        return fail(error, FAULT_INVALID, "\"lang\" must be c, c++, cpp or c-cpp");
+    for (const char *const *key = STRINGS("proto", "build_target", "source", "reason"); *key;
+         key++) {
+        if (json_get(row, *key) && !json_is_string(json_get(row, *key)))
+            return fail(error, FAULT_INVALID, "\"%s\" must be a string", *key);
+    }
+    return true;
+}
+
+/* Among overloads the prototype decides, and without it the first that can be called. */
+static const Call *plan_row(const Json *row, Caller *caller, GError **error)
+{
+    const char *name = json_get_text(row, "api");
+    g_autoptr(GPtrArray) found = targets_find(caller_api(caller), name);
+    if (!found->len) {
+        const char *nearest = targets_nearest(caller_api(caller), NULL, name);
+        fail(error, FAULT_INVALID, "the library has no public function \"%.200s\"%s%s", name,
+             nearest ? "; the nearest is " : "", nearest ? nearest : "");
+        return NULL;
+    }
+    const Call *call = NULL;
+    for (guint i = 0; i < found->len; i++) {
+        const ApiFunction *function = found->pdata[i];
+        const Call *planned = caller_plan(caller, function, NULL);
+        if (planned && (!call || g_str_equal(function->prototype, json_get_text(row, "proto"))))
+            call = planned;
+    }
+    if (!call && !caller_plan(caller, found->pdata[0], error))
+        g_prefix_error(error, "%s cannot be fuzzed, because ", name);
+    return call;
+}
+
+static bool read_row(const Json *row, Caller *caller, const Folder *repository, GPtrArray *targets,
+                     GError **error)
+{
+    if (!check_row(row, error))
+        return false;
+    const char *source = json_get_text(row, "source");
+    const char *chosen = json_get_text(row, "build_target");
+    g_autofree char *wish = g_strconcat("fuzz_", json_get_text(row, "name"), NULL);
+    g_autofree char *fuzzer = *chosen ? plain_name(chosen) : targets_free_name(targets, wish);
+    const Target *sharer = find_fuzzer(targets, fuzzer);
+    if (sharer && (*source || sharer->source))
+        return fail(error, FAULT_INVALID,
+                    "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
+    if (*source && !(existing_is_source(source) && folder_has_file(repository, source)))
+        return fail(error, FAULT_INVALID, "the repository has no C or C++ file \"%.200s\"", source);
+
+    const Call *call = *source ? NULL : plan_row(row, caller, error);
+    if (!*source && !call)
+        return false;
+    targets_add(targets, sharer ? sharer->fuzzer : fuzzer, call, *source ? source : NULL);
+    return true;
+}
+
+GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Folder *repository,
+                             GError **error)
+{
+    if (!json_is_array(rows) || !json_first(rows) || json_length(rows) > TARGETS_MAX) {
+        fail(error, FAULT_INVALID, "fuzz/" TARGETS_FILE " must hold a list of 1 to %d targets",
+             TARGETS_MAX);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) targets = targets_new();
+    json_each (row, rows) {
+        if (!read_row(row, caller, repository, targets, error)) {
+            g_prefix_error(error, "correct or remove target %u of fuzz/" TARGETS_FILE ": ",
+                           targets->len + 1);
+            return NULL;
+        }
+    }
+    g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
+    if (groups->len > RECIPE_MAX_FUZZERS) {
+        fail(error, FAULT_INVALID,
+             "fuzz/" TARGETS_FILE " asks for more than %d fuzzers; let targets share a "
+             "\"build_target\"",
+             RECIPE_MAX_FUZZERS);
+        return NULL;
+    }
+    return g_steal_pointer(&targets);
+}
+
+Api *targets_load_api(const Step *step, GError **error)
+{
+    g_autoptr(Json) document = step_source_json(step, API_FILE, error);
+    return document ? api_from_json(document, error) : NULL;
+}
+
+GPtrArray *targets_load(const Step *step, Caller *caller, const Folder *repository, GError **error)
+{
+    g_autoptr(Json) rows = step_source_json(step, TARGETS_FILE, error);
+    return rows ? targets_from_json(rows, caller, repository, error) : NULL;
+}

@@ -1,0 +1,24 @@
+/* The files of a repository that can start a fuzzer off: samples, corpora and dictionaries. */
+#pragma once
+
+#include "apimodel/api.h"
+#include "workspace/folder.h"
+
+typedef struct Samples Samples;
+
+/*
+ * Lists the repository's files; it must outlive the result. Unless `with_fuzzing` is set, whatever
+ * belongs to the repository's own fuzzing is passed over unread.
+ */
+MUST_CHECK Samples *samples_list(const Folder *repository, bool with_fuzzing, GError **error);
+void samples_free(Samples *samples);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
+
+/* An array of GBytes: the files that are likeliest to be the library's input, best first. */
+GPtrArray *samples_mine(const Samples *samples, const Api *api);
+
+/* An array of GBytes: the corpus that is kept with one of the repository's harnesses. */
+GPtrArray *samples_corpus_of(const Samples *samples, const char *harness);
+
+/* The path of the dictionary that is kept with it, or NULL. */
+const char *samples_dictionary_of(const Samples *samples, const char *harness);
