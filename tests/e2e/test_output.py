@@ -295,10 +295,11 @@ def test_the_reproducer_passes_once_the_source_is_corrected(faulty, tmp_path):
     assert reproduce(moved / "reproduce.py", "--no-build").returncode == 1
 
 
-def test_a_harness_error_is_no_bug(tmp_path):
-    run = fuzz(tmp_path, {"careless": READS_PAST_ITS_INPUT}, "--fuzz-time", 2)
+def test_a_harness_error_is_no_bug(tmp_path, backend):
+    run = fuzz(tmp_path, {"careless": READS_PAST_ITS_INPUT}, "--fuzz-time", 2, env=backend)
     assert run.status == 0, run.text
     assert run.summary["harness_error"] and not run.summary["crash_found"]
+    assert [finding["line"] for finding in run.summary["findings"]] == [8]
     assert run.summary["bundles"] == [str(run.out / "false_positive")]
     assert "HARNESS ERROR" in (run.out / "false_positive/crash_analysis.md").read_text()
 
