@@ -1,0 +1,201 @@
+"""`sherpa run` on repositories that need each rung of the ladder and each repair rule."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from rigs.libraries import BODY, CONFIGURED_SOURCE, HARNESS, HEADER, PLAIN, PROGRAM, SOURCE
+from rigs.sherpa import run, sherpa, write_tree
+
+CMAKE = {
+    "CMakeLists.txt": """\
+cmake_minimum_required(VERSION 3.10)
+project(tally C)
+option(TALLY_BUILD_TESTS "" ON)
+if(TALLY_BUILD_TESTS)
+  find_package(ATestFramework REQUIRED)
+endif()
+file(WRITE ${CMAKE_BINARY_DIR}/config.h "")
+add_library(tally SHARED lib/tally.c)
+target_include_directories(tally PUBLIC include PRIVATE ${CMAKE_BINARY_DIR})
+install(FILES include/tally.h DESTINATION include)
+""",
+    "include/tally.h": HEADER,
+    "lib/tally.c": CONFIGURED_SOURCE,
+}
+MAKE = {
+    "Makefile": "tool: tally.o tool.o\ntally.o: config.h\nconfig.h:\n\ttouch $(CURDIR)/$@\n",
+    "tally.h": HEADER,
+    "tally.c": CONFIGURED_SOURCE,
+    "tool.c": PROGRAM,
+}
+SINGLE_HEADER = {
+    "tally.h": f"{HEADER}#ifdef TALLY_IMPLEMENTATION\n{BODY}#endif\n",
+    "convert.c": '#define TALLY_IMPLEMENTATION\n#include "tally.h"\n' + PROGRAM,
+}
+INLINE_HEADER = {"tally.h": "#include <stddef.h>\nstatic inline " + BODY}
+
+
+def fuzz(tmp_path, files, *flags, status=0):
+    source = write_tree(tmp_path / "the répo", files)
+    done = run(source, tmp_path / "résultat final", "--time", 120, "--fuzz-time", 1, *flags)
+    assert done.status == status, done.text
+    return done
+
+
+def recipe_of(done):
+    return json.loads((done.out / "fuzz/recipe.json").read_text())
+
+
+def assert_fully_covered(done):
+    assert done.summary["coverage"]["branches"] == {"covered": 4, "total": 4}
+
+
+@pytest.mark.parametrize(
+    ("system", "files"),
+    [
+        ("cmake", CMAKE),
+        ("make", MAKE),
+        ("sources", {**PLAIN, "Makefile": "help:\n\t@echo nothing\n"}),
+        ("headers", SINGLE_HEADER),
+        ("headers", INLINE_HEADER),
+    ],
+)
+def test_each_rung_gives_a_fuzzer_that_builds_again_without_sherpa(tmp_path, system, files):
+    done = fuzz(tmp_path, files)
+    assert recipe_of(done)["library"]["system"] == system
+    assert_fully_covered(done)
+
+    out = done.out.rename(tmp_path / "déplacé ailleurs")
+    fuzzer = (
+        out / "fuzz/out" / json.loads((out / "fuzz/recipe.json").read_text())["fuzzers"][0]["name"]
+    )
+    fuzzer.unlink()
+    command = [sys.executable, out / "fuzz/build.py"]
+    subprocess.run(command, env={"PATH": os.environ["PATH"]}, check=True, timeout=120)
+    subprocess.run([fuzzer, "-runs=10"], cwd=tmp_path, check=True, timeout=60)
+    checkout = {str(p.relative_to(out / "src")) for p in (out / "src").rglob("*") if p.is_file()}
+    assert checkout == set(files)
+
+
+def test_subdir_chooses_the_library_and_own_harnesses_stay_out(tmp_path):
+    files = {f"tally/{name}": text for name, text in MAKE.items()}
+    files["tally/entry.c"] = "int from_harness(const char *text) { return *text; }\n" + HARNESS
+    files["other/other.h"] = "int other_parse(const char *text);\n"
+    files["other/other.c"] = "int other_parse(const char *text) { return *text ? 1 : 0; }\n"
+    done = fuzz(tmp_path, files, "--subdir", "tally", "--harnesses", "generated")
+
+    api = (done.out / "fuzz/api.json").read_text()
+    assert "tally_parse" in api and "other_parse" not in api and "from_harness" not in api
+    report = json.loads((done.out / "coverage/coverage.json").read_text())
+    assert [row["file"] for row in report["files"]] == ["tally/tally.c"]
+
+
+def test_libcxx_is_dropped(tmp_path):
+    makefile = "CXXFLAGS = -stdlib=libc++\ntally.o: config.h\nconfig.h:\n\ttouch $@\n"
+    source = CONFIGURED_SOURCE.replace("int count = 0;", "int count = std::to_string(size).size();")
+    files = {"Makefile": makefile, "tally.h": HEADER, "tally.cc": "#include <string>\n" + source}
+    done = fuzz(tmp_path, files)
+    assert recipe_of(done)["library"]["drop_flags"] == ["-stdlib=libc++"]
+    assert_fully_covered(done)
+    assert (done.out / "fuzz/build_full.log").read_text().count("===== Step") >= 3
+
+
+def test_a_second_main_is_renamed(tmp_path):
+    done = fuzz(tmp_path, {**PLAIN, "fuzz/entry.c": HARNESS + PROGRAM}, "--harnesses", "existing")
+    assert recipe_of(done)["harness"]["flags"] == ["-Dmain=sherpa_unused_main"]
+    assert_fully_covered(done)
+
+
+LINKED_WITH_CRC = {
+    "tally.h": HEADER,
+    "tally.c": "int crc(int);\n" + SOURCE.replace("return count", "return crc(count)"),
+    "Makefile": "libtally.so: tally.o\n\t$(CC) -shared -o $@ tally.o -Ltools -ltinycrc\n",
+}
+
+
+def test_a_library_that_the_build_made_is_linked(tmp_path):
+    files = {**LINKED_WITH_CRC, "tools/crc.c": "int crc(int value) { return value ^ 1; }\n"}
+    files["Makefile"] += "libtally.so: tools/libtinycrc.a\n"
+    files["Makefile"] += "tools/libtinycrc.a: tools/crc.o\n\tar rcs $@ $^\n"
+    done = fuzz(tmp_path, files)
+    assert recipe_of(done)["harness"]["archives"] == ["tools/libtinycrc.a"]
+    assert_fully_covered(done)
+
+
+def test_a_library_that_is_missing_is_asked_for(tmp_path):
+    done = fuzz(tmp_path, LINKED_WITH_CRC, status=3)
+    assert "libtinycrc-dev" in (done.out / "fuzz/system_packages.txt").read_text().splitlines()
+    assert "libtinycrc-dev" in done.text
+    assert done.summary["build_error_code"] == "link_error"
+
+
+def test_code_that_does_not_compile_is_explained(tmp_path):
+    broken = CONFIGURED_SOURCE.replace("count++", "cuont++").replace("return count", "return total")
+    done = fuzz(tmp_path, {**CMAKE, "lib/tally.c": broken}, status=3)
+    summary = done.summary
+    assert (summary["build_error_kind"], summary["build_error_code"]) == ("source", "compile_error")
+    for part in (
+        "src/lib/tally.c:8:13: error: use of undeclared identifier 'cuont'",
+        "Correct the code",
+        f"{done.out}/fuzz/build_full.log",
+    ):
+        assert part in summary["last_error"]
+    assert "'cuont'" in done.text and "'total'" not in done.text
+    assert "'total'" in (done.out / "fuzz/build_full.log").read_text()
+
+
+def test_edits_before_a_resume_take_effect(tmp_path):
+    source = "#ifndef WANTED\n#error define WANTED\n#endif\n" + SOURCE
+    files = {**PLAIN, "tally.c": source}
+    out = fuzz(tmp_path, files, status=3).out
+
+    def resume(recipe, status, **edits):
+        text = "\ufeff" + json.dumps(recipe, indent=1).replace("\n", "\r\n")
+        write_tree(out / "fuzz", {"recipe.json": text, **edits})
+        done = sherpa("resume", out, out=out)
+        assert done.status == status, done.text
+        return done
+
+    assert (
+        '"library.flgas" is not a key'
+        in resume({"library": {"flgas": []}, "language": "c"}, 3).text
+    )
+
+    recipe = {"language": "c", "library": {"flags": ["-DWANTED"]}}
+    done = resume({**recipe, "harness": {"flags": ["-Dtally_parse=misspelt"]}}, 3)
+    assert done.summary["build_error_code"] == "link_error"
+
+    recipe["fuzzers"] = recipe_of(done)["fuzzers"]
+    name, harness = (recipe["fuzzers"][0][key] for key in ("name", "source"))
+    assert_fully_covered(resume(recipe, 0, **{harness: HARNESS + 'char mark[] = "my own edit";'}))
+    assert b"my own edit" in (out / "fuzz/out" / name).read_bytes()
+
+
+def test_coverage_outlives_inputs_that_crash_or_hang_and_counts_what_none_reach(tmp_path):
+    # Only the coverage build misbehaves, so that these inputs get into the corpus.
+    source = """\
+#include "tally.h"
+#include <stdlib.h>
+#include <unistd.h>
+int tally_parse(const unsigned char *data, size_t size)
+{
+    int measured = !__has_feature(address_sanitizer);
+    if (size % 4 == 1)
+        return measured ? (abort(), 0) : data[0];
+    if (size == 2)
+        return measured ? pause() : data[1];
+    if (size == 3)
+        return measured ? (exit(0), 0) : data[2];
+    return 0;
+}
+"""
+    files = {**PLAIN, "tally.c": source, "unused.c": "int tally_unused(void) { return 1; }\n"}
+    done = fuzz(tmp_path, files)
+    assert done.summary["coverage"]["functions"] == {"covered": 1, "total": 2}
+    lcov = (done.out / "coverage/lcov.info").read_text().split("end_of_record")[0].splitlines()
+    assert lcov[0] == "SF:tally.c"
+    hits = dict(line[3:].split(",") for line in lcov if line.startswith("DA:"))
+    assert all(int(hits[line]) > 0 for line in ("8", "10", "12", "13"))
