@@ -22,7 +22,7 @@ export REPO TIME
 .SILENT:
 
 all:
-	scripts/setup run unit
+	scripts/setup run up unit
 	cmake --preset default -DSHERPA_TESTS=ON --log-level=WARNING >/dev/null
 	cmake --build --preset default
 	ln -sf build/compile_commands.json .

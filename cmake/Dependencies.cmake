@@ -7,6 +7,7 @@ pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=1.9)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
 # One LLVM serves the indexer and the sandbox's compiler, so that both read a header alike.

@@ -1,7 +1,7 @@
 """Fixtures that several test files share."""
 
 import pytest
-from rigs import docker
+from rigs import docker, kafka
 from rigs.sherpa import require
 
 
@@ -20,3 +20,12 @@ def backend(request):
     if request.param == "docker":
         return request.getfixturevalue("daemon").env
     return {"SHERPA_SANDBOX": "bwrap"}
+
+
+@pytest.fixture
+def broker(tmp_path):
+    """A running Kafka with no topics."""
+    obstacle = kafka.obstacle()
+    require(not obstacle, obstacle)
+    with kafka.Broker(tmp_path / "kafka") as running:
+        yield running
