@@ -10,7 +10,7 @@ sherpa_module(apimodel USES base)
 sherpa_module(recipe USES step)
 sherpa_module(store USES config workflow workspace WRAPS PkgConfig::pq)
 sherpa_module(request USES origin store)
-sherpa_module(bus USES store)
+sherpa_module(bus USES store WRAPS PkgConfig::rdkafka)
 sherpa_module(service USES store WRAPS ${CIVETWEB_LIBRARY})
 sherpa_module(worker USES step WRAPS bus service store)
 

@@ -1,5 +1,6 @@
 #include "api/relay.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "store/listener.h"
 #include "store/outbox.h"
@@ -16,23 +17,38 @@ struct Relay {
     int wake_fd;
     Db *db; /* holds the lead, and listens */
     bool leading;
+    double spoke_at;
 };
+
+/* The lead is lost by silence, so a wait for the broker goes on talking to the database. */
+static bool keep_lead(void *context, GError **error)
+{
+    Relay *relay = context;
+    if (!stop_check(&relay->service->stop, error))
+        return false;
+    if (clock_monotonic() < relay->spoke_at + POLL_SEC)
+        return true;
+    relay->spoke_at = clock_monotonic();
+    return db_run(relay->db, error, "SELECT");
+}
 
 /* Sets *more if the outbox may still hold rows. */
 static bool relay_batch(Relay *relay, bool *more, GError **error)
 {
     g_autoptr(Json) rows = outbox_peek(relay->db, error);
-    *more = json_length(rows) > 0;
-    if (!*more)
-        return rows != NULL;
+    if (!rows)
+        return false;
+    *more = json_first(rows) != NULL;
+    relay->spoke_at = clock_monotonic();
 
     g_autoptr(GError) refusal = NULL;
-    int taken = bus_publish(relay->bus, rows, &refusal);
+    int taken = bus_publish(relay->bus, rows, (Waiter){keep_lead, relay}, &refusal);
     metrics_add(relay->service->metrics, METRIC_MESSAGES_PUBLISHED, "", taken);
     g_autoptr(Json) ids = json_array();
     for (const Json *row = json_first(rows); taken-- > 0; row = row->next)
         json_append(ids, json_copy(json_get(row, "id")));
-    return outbox_delete(relay->db, ids, error) && (!refusal || fail_with(error, &refusal));
+    return (!json_first(ids) || outbox_delete(relay->db, ids, error)) &&
+           (!refusal || fail_with(error, &refusal));
 }
 
 static bool take_turn(Relay *relay, GError **error)
@@ -63,7 +79,8 @@ static void *run(void *context)
             relay->leading = false;
             stop_sleep(&relay->service->stop, POLL_SEC);
         }
-        log_trouble(&trouble, "relaying the outbox", error);
+        if (!fault_is(error, FAULT_CANCELLED))
+            log_trouble(&trouble, "relaying the outbox", error);
     }
     return NULL;
 }

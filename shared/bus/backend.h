@@ -4,8 +4,10 @@
 #include "bus/bus.h"
 
 typedef struct {
-    int (*publish)(Bus *bus, const Json *messages, GError **error);
-    bool (*serve_nodes)(Bus *bus, const Json *nodes, GError **error);
+    int (*publish)(Bus *bus, const Json *messages, Waiter waiter, GError **error);
+    /* These two are NULL for a bus that has no topics. */
+    bool (*create_topics)(Bus *bus, Waiter waiter, GError **error);
+    void (*consume)(Bus *bus, const char *topic, RecordHandler *handler);
     void (*close)(Bus *bus);
 } BusBackend;
 
@@ -15,3 +17,4 @@ struct Bus {
 };
 
 Bus *postgres_bus_open(Store *store);
+MUST_CHECK Bus *kafka_bus_open(Store *store, GError **error);

@@ -1,8 +1,15 @@
 #include "bus/backend.h"
 
-Bus *bus_open(Store *store, GError **error G_GNUC_UNUSED)
+#include "store/journal.h"
+#include "store/steps.h"
+#include "workflow/node.h"
+
+#define MAX_ANNOUNCEMENT_BYTES 4096
+
+Bus *bus_open(Store *store, GError **error)
 {
-    return postgres_bus_open(store);
+    return *store_config(store)->kafka_brokers ? kafka_bus_open(store, error)
+                                               : postgres_bus_open(store);
 }
 
 void bus_close(Bus *bus)
@@ -10,12 +17,38 @@ void bus_close(Bus *bus)
     bus->backend->close(bus);
 }
 
-int bus_publish(Bus *bus, const Json *messages, GError **error)
+int bus_publish(Bus *bus, const Json *messages, Waiter waiter, GError **error)
 {
-    return bus->backend->publish(bus, messages, error);
+    return bus->backend->publish(bus, messages, waiter, error);
+}
+
+bool bus_create_topics(Bus *bus, Waiter waiter, GError **error)
+{
+    return !bus->backend->create_topics || bus->backend->create_topics(bus, waiter, error);
+}
+
+void bus_consume(Bus *bus, const char *topic, RecordHandler *handler)
+{
+    if (bus->backend->consume)
+        bus->backend->consume(bus, topic, handler);
+}
+
+static bool take_announcement(const Record *record, Store *store, GError **error)
+{
+    if (record->value_size > MAX_ANNOUNCEMENT_BYTES)
+        return fail(error, FAULT_INVALID, "it has %zu bytes, and an announcement at most %d",
+                    record->value_size, MAX_ANNOUNCEMENT_BYTES);
+    return steps_mark_ready(store, record->value, record->value_size, error);
 }
 
 bool bus_serve_nodes(Bus *bus, const Json *nodes, GError **error)
 {
-    return bus->backend->serve_nodes(bus, nodes, error);
+    json_each (name, nodes) {
+        Node node;
+        if (!node_parse(json_text(name), &node, error))
+            return false;
+        g_autofree char *topic = g_strconcat(TOPIC_STEP_PREFIX, node_name(node), NULL);
+        bus_consume(bus, topic, take_announcement);
+    }
+    return true;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Events need no carrying, since their readers find them in the database. */
-static int publish(Bus *bus, const Json *messages, GError **error)
+static int publish(Bus *bus, const Json *messages, Waiter waiter G_GNUC_UNUSED, GError **error)
 {
     int taken = 0;
     json_each (message, messages) {
@@ -20,12 +20,6 @@ static int publish(Bus *bus, const Json *messages, GError **error)
     return taken;
 }
 
-static bool serve_nodes(Bus *bus G_GNUC_UNUSED, const Json *nodes G_GNUC_UNUSED,
-                        GError **error G_GNUC_UNUSED)
-{
-    return true; /* the publisher serves every node */
-}
-
 static void close_bus(Bus *bus)
 {
     g_free(bus);
@@ -33,6 +27,6 @@ static void close_bus(Bus *bus)
 
 Bus *postgres_bus_open(Store *store)
 {
-    static const BusBackend backend = {publish, serve_nodes, close_bus};
+    static const BusBackend backend = {.publish = publish, .close = close_bus};
     return g_memdup2(&(Bus){&backend, store}, sizeof(Bus));
 }

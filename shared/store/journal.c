@@ -73,3 +73,13 @@ bool journal_announce(Db *db, const char *job_id, int step, const char *node, GE
                   "RETURNING pg_notify('" CHANNEL_OUTBOX "', '')",
                   node, job_id, message);
 }
+
+bool journal_refusal(Db *db, GBytes *key, const Json *refusal, GError **error)
+{
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(key, NULL), g_bytes_get_size(key));
+    return db_run(db, error,
+                  "INSERT INTO outbox (topic, key, binary_key, value) "
+                  "VALUES ('" TOPIC_REJECTED "', '', %s, %p) "
+                  "RETURNING pg_notify('" CHANNEL_OUTBOX "', '')",
+                  encoded, refusal);
+}

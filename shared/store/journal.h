@@ -6,6 +6,8 @@
 
 #include "store/db.h"
 
+#define TOPIC_SUBMIT "sherpa.tasks.submit"
+#define TOPIC_REJECTED "sherpa.tasks.rejected"
 #define TOPIC_EVENTS "sherpa.events"
 #define TOPIC_STEP_PREFIX "sherpa.step."
 #define ANNOUNCEMENT_VERSION 1
@@ -23,3 +25,6 @@ MUST_CHECK bool journal_event(Db *db, const char *task_id, const char *type, con
 
 MUST_CHECK bool journal_announce(Db *db, const char *job_id, int step, const char *node,
                                  GError **error);
+
+/* Answers a submission from the bus, under its key, with why it was refused. */
+MUST_CHECK bool journal_refusal(Db *db, GBytes *key, const Json *refusal, GError **error);

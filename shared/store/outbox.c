@@ -16,7 +16,7 @@ bool outbox_lead(Db *db, double idle_sec, bool *leading, GError **error)
 
 Json *outbox_peek(Db *db, GError **error)
 {
-    return db_rows(db, error, "SELECT id, topic, key, value FROM outbox ORDER BY id LIMIT %d",
+    return db_rows(db, error, "SELECT * FROM outbox ORDER BY id LIMIT %d",
                    BATCH_ROWS);
 }
 

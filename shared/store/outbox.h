@@ -9,8 +9,7 @@
  */
 MUST_CHECK bool outbox_lead(Db *db, double idle_sec, bool *leading, GError **error);
 
-/* The oldest rows: `id`, `topic`, `key` and `value`. Ids can commit out of order: keep no cursor.
- */
+/* The oldest rows, with all their columns. Ids can commit out of order: keep no cursor. */
 MUST_CHECK Json *outbox_peek(Db *db, GError **error);
 
 /* Deletes rows, given an array of their ids, once the bus has taken them. */

@@ -46,8 +46,10 @@ CREATE TABLE jobs (
     UNIQUE (task_id, position)
 );
 CREATE INDEX jobs_unfinished ON jobs (task_id) WHERE finished_at IS NULL;
+CREATE INDEX jobs_finished ON jobs (finished_at) WHERE finished_at IS NOT NULL;
 
--- Apart from the job, so that no query about a job can return them by accident.
+-- Apart from the job, so that no query about a job can return them by accident. They are deleted
+-- once the source is fetched.
 CREATE TABLE credentials (
     job_id text PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
     secret text NOT NULL
@@ -95,6 +97,28 @@ BEGIN
          WHERE task_id = task AND node = of_node AND status IN ('pending', 'ready')));
 END $$;
 
+-- The names under which a task was submitted, so that a repeat finds it.
+CREATE TABLE receipts (
+    name    text PRIMARY KEY,
+    digest  text NOT NULL,
+    task_id text NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    expires float8 NOT NULL
+);
+CREATE INDEX receipts_of_task ON receipts (task_id);
+
+CREATE TABLE settings (
+    name  text PRIMARY KEY,
+    value json NOT NULL
+);
+
+-- Only for showing what is there: no step depends on its worker being listed.
+CREATE TABLE workers (
+    name    text PRIMARY KEY,
+    nodes   json NOT NULL,
+    slots   int NOT NULL,
+    expires float8 NOT NULL
+);
+
 CREATE TABLE decisions (
     id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     job_id    text NOT NULL REFERENCES jobs ON DELETE CASCADE,
@@ -116,10 +140,12 @@ CREATE TABLE events (
 
 -- Messages that are committed but not yet on the bus.
 CREATE TABLE outbox (
-    id    bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    topic text NOT NULL,
-    key   text NOT NULL,
-    value text NOT NULL
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    topic      text NOT NULL,
+    key        text NOT NULL,
+    -- Base64 that stands in for the key where another system chose its bytes.
+    binary_key text,
+    value      text NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 
 CREATE TABLE logs (

@@ -1,0 +1,159 @@
+#include "bus/kafka/consumer.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "bus/kafka/topics.h"
+
+#define RETRY_SEC 0.25
+#define RECONNECT_SEC 1.0
+#define LEAVE_PATIENCE_SEC 1.5
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_topic_partition_list_t,
+                              rd_kafka_topic_partition_list_destroy)
+
+struct Consumer {
+    Cluster *cluster;
+    char *topic;
+    RecordHandler *handler;
+    Store *store;
+    const Stop *stop;
+    GThread *thread;
+    char *activity;
+    Trouble trouble;
+};
+
+static void log_skipped(const Record *record, const GError *cause)
+{
+    g_autoptr(Json) fields = json_object();
+    json_set_text(fields, "topic", record->topic);
+    json_set_number(fields, "partition", record->partition);
+    json_set_number(fields, "offset", (double)record->offset);
+    log_record("warn", fields, "skipped a record: %s", cause->message);
+}
+
+/*
+ * Returns false only when stopped. Nothing is polled meanwhile, so a replica that stays cut off
+ * from the database drops out of its group, and another one gets the record.
+ */
+static bool handle(Consumer *consumer, const Record *record)
+{
+    do {
+        g_autoptr(GError) error = NULL;
+        bool handled = consumer->handler(record, consumer->store, &error);
+        if (fault_is(error, FAULT_INVALID))
+            log_skipped(record, error);
+        bool is_over = handled || fault_is(error, FAULT_INVALID);
+        log_trouble(&consumer->trouble, consumer->activity, is_over ? NULL : error);
+        if (is_over)
+            return true;
+    } while (stop_sleep(consumer->stop, RETRY_SEC));
+    return false;
+}
+
+static void take(Consumer *consumer, const rd_kafka_message_t *message)
+{
+    Record record = {
+        .topic = consumer->topic,
+        .partition = message->partition,
+        .offset = message->offset,
+        .timestamp = rd_kafka_message_timestamp(message, NULL),
+        .key = message->key,
+        .key_size = message->key_len,
+        .value = message->payload ? message->payload : "",
+        .value_size = message->len,
+    };
+    /* It fails if the partition has moved, and then the new owner repeats the record. */
+    if (handle(consumer, &record))
+        rd_kafka_offset_store(message->rkt, message->partition, message->offset);
+}
+
+/* librdkafka recovers by itself from all others. */
+static bool needs_new_client(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+           code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+}
+
+static bool poll_until_stopped(Consumer *consumer, rd_kafka_t *client, GError **error)
+{
+    while (!stop_requested(consumer->stop)) {
+        g_autoptr(rd_kafka_message_t) message = rd_kafka_consumer_poll(client, CLUSTER_POLL_MS);
+        if (message && !message->err) {
+            take(consumer, message);
+        } else if (message) {
+            g_autoptr(GError) cause = NULL;
+            fail(&cause, FAULT_UNAVAILABLE, "%s", rd_kafka_message_errstr(message));
+            if (needs_new_client(message->err))
+                return fail_with(error, &cause);
+            log_trouble(&consumer->trouble, consumer->activity, cause);
+        }
+    }
+    return true;
+}
+
+static bool subscribe(const Consumer *consumer, rd_kafka_t *client, GError **error)
+{
+    g_autoptr(rd_kafka_topic_partition_list_t) topics = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(topics, consumer->topic, RD_KAFKA_PARTITION_UA);
+    rd_kafka_poll_set_consumer(client);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(client, topics);
+    return !code || fail(error, FAULT_UNAVAILABLE, "%s", rd_kafka_err2str(code));
+}
+
+/* Commits the stored offsets and frees the partitions at once, if the broker answers in time. */
+static void leave(rd_kafka_t *client)
+{
+    g_autoptr(rd_kafka_queue_t) queue = rd_kafka_queue_new(client);
+    rd_kafka_error_t *refusal = rd_kafka_consumer_close_queue(client, queue);
+    double deadline = clock_monotonic() + LEAVE_PATIENCE_SEC;
+    while (!refusal && !rd_kafka_consumer_closed(client) && clock_monotonic() < deadline)
+        rd_kafka_queue_poll_callback(queue, 10);
+    rd_kafka_error_destroy(refusal);
+}
+
+static bool is_wanted(void *context, GError **error)
+{
+    return stop_check(((const Consumer *)context)->stop, error);
+}
+
+static bool read_with_one_client(Consumer *consumer, GError **error)
+{
+    g_autoptr(rd_kafka_t) client = cluster_connect(consumer->cluster, consumer->topic, error);
+    if (!client || !topics_create(client, (Waiter){is_wanted, consumer}, error) ||
+        !subscribe(consumer, client, error))
+        return false;
+    bool stopped = poll_until_stopped(consumer, client, error);
+    leave(client);
+    return stopped;
+}
+
+static void *run(void *context)
+{
+    Consumer *consumer = context;
+    do {
+        g_autoptr(GError) error = NULL;
+        if (!read_with_one_client(consumer, &error) && !fault_is(error, FAULT_CANCELLED))
+            log_trouble(&consumer->trouble, consumer->activity, error);
+    } while (stop_sleep(consumer->stop, RECONNECT_SEC));
+    return NULL;
+}
+
+Consumer *consumer_start(Cluster *cluster, const char *topic, RecordHandler *handler, Store *store,
+                         const Stop *stop)
+{
+    Consumer *consumer = g_new0(Consumer, 1);
+    *consumer = (Consumer){cluster, g_strdup(topic),
+                           handler, store,
+                           stop,    .activity = g_strconcat("reading ", topic, NULL)};
+    consumer->thread = g_thread_new("consumer", run, consumer);
+    return consumer;
+}
+
+void consumer_join(Consumer *consumer)
+{
+    g_thread_join(consumer->thread);
+    g_free(consumer->topic);
+    g_free(consumer->activity);
+    g_free(consumer);
+}

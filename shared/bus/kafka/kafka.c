@@ -1,0 +1,67 @@
+/* The bus on Apache Kafka: one producer, made when first needed, and a consumer for each topic. */
+#include "bus/backend.h"
+
+#include "bus/kafka/consumer.h"
+#include "bus/kafka/producer.h"
+#include "bus/kafka/topics.h"
+
+typedef struct {
+    Bus bus;
+    Cluster *cluster;
+    rd_kafka_t *producer;
+    GPtrArray *consumers;
+    Stop closing;
+} KafkaBus;
+
+static rd_kafka_t *producer_with_topics(KafkaBus *kafka, Waiter waiter, GError **error)
+{
+    g_autoptr(rd_kafka_t) client = cluster_connect(kafka->cluster, NULL, error);
+    return client && topics_create(client, waiter, error) ? g_steal_pointer(&client) : NULL;
+}
+
+static bool create_topics(Bus *bus, Waiter waiter, GError **error)
+{
+    g_autoptr(rd_kafka_t) client = producer_with_topics((KafkaBus *)bus, waiter, error);
+    return client != NULL;
+}
+
+static int publish(Bus *bus, const Json *messages, Waiter waiter, GError **error)
+{
+    KafkaBus *kafka = (KafkaBus *)bus;
+    if (!kafka->producer && !(kafka->producer = producer_with_topics(kafka, waiter, error)))
+        return 0;
+    int taken = producer_send(kafka->producer, messages, waiter, error);
+    if (taken < json_length(messages))
+        g_clear_pointer(&kafka->producer, cluster_discard);
+    return taken;
+}
+
+static void consume(Bus *bus, const char *topic, RecordHandler *handler)
+{
+    KafkaBus *kafka = (KafkaBus *)bus;
+    g_ptr_array_add(kafka->consumers,
+                    consumer_start(kafka->cluster, topic, handler, bus->store, &kafka->closing));
+}
+
+static void close_bus(Bus *bus)
+{
+    KafkaBus *kafka = (KafkaBus *)bus;
+    stop_request(&kafka->closing);
+    cluster_discard(kafka->producer);
+    g_ptr_array_unref(kafka->consumers);
+    cluster_release(kafka->cluster);
+    g_free(kafka);
+}
+
+Bus *kafka_bus_open(Store *store, GError **error)
+{
+    static const BusBackend backend = {publish, create_topics, consume, close_bus};
+    Cluster *cluster = cluster_new(store_config(store), error);
+    if (!cluster)
+        return NULL;
+    KafkaBus *kafka = g_new0(KafkaBus, 1);
+    kafka->bus = (Bus){&backend, store};
+    kafka->cluster = cluster;
+    kafka->consumers = g_ptr_array_new_with_free_func((GDestroyNotify)consumer_join);
+    return &kafka->bus;
+}
