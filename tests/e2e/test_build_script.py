@@ -199,3 +199,20 @@ def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path):
 def test_a_mistake_gets_a_message(tmp_path, recipe, variables, message):
     last = Project(tmp_path, PLAIN, **recipe).build(status=1, **variables).splitlines()[-1]
     assert last.startswith("build.py: error: ") and message in last
+
+
+def test_measuring_delivers_what_it_has_when_time_runs_out(tmp_path):
+    source = "#include <unistd.h>\n" + SOURCE.replace("count++", "pause()")
+    project = Project(tmp_path, {**PLAIN, "tally.c": source})
+    project.build("--only", "library")
+    write_tree(project.fuzz / "corpus/tally", {str(number): "," for number in range(600)})
+
+    command = [sys.executable, "-B", ROOT / "services/runner/measure/embedded/measure.py"]
+    command += ["--seconds", "6", "--fuzz", project.fuzz, "--work", project.fuzz / "out/.work"]
+    command += ["--corpora", project.fuzz / "corpus", "--out", project.fuzz / "out"]
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(project.fuzz)}
+    subprocess.run(command, env=environment, check=True, timeout=120)
+
+    report = json.loads((project.fuzz / "out/coverage.json").read_text())
+    assert report["gaps"] == ["the replay of tally ran out of time"]
+    assert report["totals"]["functions"] == {"covered": 1, "total": 1}
