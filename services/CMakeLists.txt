@@ -1,6 +1,6 @@
 # A service uses shared modules and never another service. The planner and the fixer do not link
 # the sandbox, so they cannot execute a repository's code.
-sherpa_module(api USES bus origin service)
+sherpa_module(api USES bus request service)
 sherpa_module(planner USES apimodel recipe step)
 sherpa_module(builder USES origin recipe sandbox)
 sherpa_module(runner USES recipe sandbox)

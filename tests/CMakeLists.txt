@@ -13,3 +13,5 @@ foreach(module IN LISTS suites)
   # Criterion records a test's verdict before LeakSanitizer runs; only an abort is still noticed.
   set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
 endforeach()
+
+sherpa_program(quick-worker programs/quick_worker.c worker)

@@ -20,8 +20,12 @@ GStrv command_parse(const Syntax *syntax, const GOptionEntry *options, int argc,
                     GError **error)
 {
     g_auto(GStrv) arguments = g_strdupv(argv);
-    for (int i = 0; i < argc; i++)
-        command_mask_credentials(argv[i]); /* any user can list a process's arguments */
+    for (int i = 0; i < argc; i++) {
+        /* Any user can list a process's arguments. */
+        g_autofree char *masked = text_mask_credentials(argv[i]);
+        if (!g_str_equal(masked, argv[i]))
+            strncpy(argv[i], masked, strlen(argv[i]));
+    }
     for (int i = 0; i < argc; i++) {
         if (!g_utf8_validate(arguments[i], -1, NULL)) {
             fail(error, FAULT_INVALID, "argument %d is not UTF-8; rename what it refers to", i + 1);
@@ -55,15 +59,4 @@ bool command_read_time(const char *flag, const char *text, Json *object, const c
     if (text)
         json_set_number(object, key, seconds);
     return true;
-}
-
-void command_mask_credentials(char *text)
-{
-    for (char *start = text; (start = strstr(start, "://"));) {
-        start += strlen("://");
-        /* To the last "@", since a careless password may hold "/" or "@" itself. */
-        char *end = memrchr(start, '@', strcspn(start, " \n"));
-        if (end)
-            memset(start, '*', (size_t)(end - start));
-    }
 }

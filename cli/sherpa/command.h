@@ -37,6 +37,3 @@ MUST_CHECK GStrv command_parse(const Syntax *syntax, const GOptionEntry *options
 /* Sets object[key] to the seconds that a flag gives, unless `text` is NULL. */
 MUST_CHECK bool command_read_time(const char *flag, const char *text, Json *object, const char *key,
                                   GError **error);
-
-/* Overwrites the credentials of every URL in the text with as many stars. */
-void command_mask_credentials(char *text);

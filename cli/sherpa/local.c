@@ -45,6 +45,7 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
     json_set_text(settings, "SHERPA_ALLOWED_PRIVATE_HOSTS",
                   *config->allowed_hosts ? config->allowed_hosts : "*");
     json_set_text(settings, "SHERPA_KAFKA_BROKERS", "");
+    json_set_text(settings, "SHERPA_RETENTION_DAYS", "0");
     json_set_text(settings, "SHERPA_LISTEN", "off");
     return stack_start_services(stack, settings, error);
 }
@@ -84,8 +85,8 @@ static void keep_log(const char *folder, const Json *lines)
 static Json *read_log(void *context, const Json *job, double after, GError **error)
 {
     const Local *local = context;
-    Json *lines = views_log(stack_store(local->stack), json_get_text(job, "job_id"), after,
-                            WATCH_LOG_PAGE, error);
+    Json *lines = views_log(stack_store(local->stack), json_get_text(job, "job_id"),
+                            (LogQuery){after, WATCH_LOG_PAGE}, error);
     keep_log(json_get_text(job, "folder"), lines);
     return lines;
 }

@@ -64,8 +64,8 @@ int main(int argc, char **argv)
     ExitStatus status = dispatch(argc - 1, argv + 1, &error);
     if (error) {
         g_autofree char *explanation = fault_explain(error);
-        command_mask_credentials(explanation);
-        g_autofree char *printable = text_printable(explanation, -1, 4000);
+        g_autofree char *masked = text_mask_credentials(explanation);
+        g_autofree char *printable = text_printable(masked, -1, 4000);
         (void)fprintf(stderr, "sherpa: %s\n", printable);
     }
     return status;

@@ -1,14 +1,18 @@
 #include "api/janitor.h"
 
+#include "api/log_files.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/steps.h"
+#include "store/tasks.h"
 #include "store/views.h"
+#include "workspace/tree.h"
 
 #include <math.h>
 
-#define ROUND_SEC 1.0
+#define TICK_SEC 0.25
+#define TICKS_PER_SWEEP 4
 /* An announcement is taken for lost when it has gone unheard for this many leases. */
 #define OVERDUE_LEASES 2
 
@@ -45,16 +49,39 @@ static bool sweep(Service *service, bool leases_are_telling, GError **error)
     return swept;
 }
 
+static bool apply_retention(Service *service, GError **error)
+{
+    const Config *config = service->config;
+    g_autoptr(Json) jobs = tasks_forget_old(service->store, config->retention_days, error);
+    json_each (job, jobs) {
+        g_autoptr(Folder) output = folder_open(config->output_dir, NULL);
+        g_autoptr(GError) cause = NULL;
+        if (output && !tree_remove(output, json_get_text(job, "folder"), &cause))
+            log_warn("a job is forgotten, but its files are left: %s", cause->message);
+        log_files_remove(config->job_log_dir, json_get_text(job, "job_id"));
+    }
+    return jobs != NULL;
+}
+
 void janitor_run(Service *service)
 {
-    Trouble trouble = {0};
+    g_autoptr(LogFiles) log_files = log_files_new(service->store);
+    Trouble sweeping = {0};
+    Trouble filing = {0};
     double outage_at = -INFINITY;
+    unsigned tick = 0;
     do {
+        g_autoptr(GError) error = NULL;
+        log_trouble(&filing, "writing log files", log_files_sync(log_files, &error) ? NULL : error);
+        g_clear_error(&error);
+        if (tick++ % TICKS_PER_SWEEP != 0)
+            continue;
+
         /* While the database was away no worker could renew, so each gets a lease's time to. */
         bool leases_are_telling = clock_monotonic() > outage_at + service->config->lease_sec;
-        g_autoptr(GError) error = NULL;
-        if (!sweep(service, leases_are_telling, &error) && !store_answers(service->store, NULL))
+        bool swept = sweep(service, leases_are_telling, &error) && apply_retention(service, &error);
+        if (!swept && !store_answers(service->store, NULL))
             outage_at = clock_monotonic();
-        log_trouble(&trouble, "upkeep", error);
-    } while (service_wait(service, ROUND_SEC));
+        log_trouble(&sweeping, "upkeep", error);
+    } while (service_wait(service, TICK_SEC));
 }

@@ -202,6 +202,16 @@ bool json_get_bool(const Json *object, const char *key)
     return cJSON_IsTrue(json_get(object, key));
 }
 
+bool json_has_null(const Json *object, const char *key)
+{
+    return json_is_object(object) && cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
+bool json_equal(const Json *one, const Json *other)
+{
+    return cJSON_Compare(one, other, true);
+}
+
 bool json_has_text(const Json *array, const char *text)
 {
     json_each (item, array) {

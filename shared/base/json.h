@@ -51,6 +51,9 @@ const char *json_get_text(const Json *object, const char *key);
 double json_get_number(const Json *object, const char *key);
 int json_get_int(const Json *object, const char *key);
 bool json_get_bool(const Json *object, const char *key);
+/* Whether the member is there and null, which json_get does not tell from absent. */
+bool json_has_null(const Json *object, const char *key);
+bool json_equal(const Json *one, const Json *other); /* false if either is NULL */
 bool json_has_text(const Json *array, const char *text);
 /* A new vector of the array's strings. */
 GStrv json_to_strv(const Json *array);

@@ -65,6 +65,14 @@ char *text_expand(const char *template, const char *const *names_and_values, GEr
     return g_string_free(g_steal_pointer(&text), false);
 }
 
+char *text_mask_credentials(const char *text)
+{
+    /* To the URL's last "@", since a careless password may hold "/" or "@" itself. */
+    g_autoptr(GRegex) credentials = g_regex_new("://(?:(?!://)\\S)*@", G_REGEX_RAW, 0, NULL);
+    char *masked = g_regex_replace_literal(credentials, text, -1, 0, "://***@", 0, NULL);
+    return masked ? masked : g_strdup("***");
+}
+
 bool text_to_seconds(const char *text, double *seconds, GError **error)
 {
     static const double unit_seconds[] = {1, 1, 60, 3600};

@@ -25,6 +25,9 @@ GStrv text_lines(const char *text);
 MUST_CHECK char *text_expand(const char *template, const char *const *names_and_values,
                              GError **error);
 
+/* Replaces the user and password of every URL in the text with "***". */
+char *text_mask_credentials(const char *text);
+
 /* Reads "90", "90s", "1.5m" or "2H" as seconds. */
 MUST_CHECK bool text_to_seconds(const char *text, double *seconds, GError **error);
 

@@ -1,10 +1,15 @@
 #include "request/request.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "origin/origin.h"
 #include "request/fields.h"
 #include "workflow/spec.h"
 #include "workspace/corpus.h"
+
+/* Names are judged again when they are fetched from, so a slow resolver need not hold up a reply.
+ */
+#define RESOLVING_SEC 1.0
 
 static const Field task_fields[] = {
     {"auto_init", FIELD_FLAG},
@@ -43,6 +48,7 @@ typedef struct {
     const Json *task; /* the request's own fields, checked */
     const Json *settings;
     const Config *config;
+    double resolve_until; /* on clock_monotonic */
 } Context;
 
 void submission_free(Submission *submission)
@@ -156,10 +162,14 @@ static Json *spec_of(const Json *job, const Context *context)
 }
 
 /* Replaces the field's URL with one that has no credentials. */
-static Origin *admit_url(Json *object, const char *field, const Config *config, GError **error)
+static Origin *admit_url(Json *object, const char *field, const Context *context, GError **error)
 {
+    const Config *config = context->config;
     g_autoptr(Origin) origin = origin_parse(json_get_text(object, field), error);
-    if (!origin || !origin_admit(origin, config->allow_local, config->allowed_hosts, error)) {
+    bool deferred = origin && !origin->is_local && !g_hostname_is_ip_address(origin->host) &&
+                    clock_monotonic() > context->resolve_until;
+    if (!origin ||
+        (!deferred && !origin_admit(origin, config->allow_local, config->allowed_hosts, error))) {
         g_prefix_error(error, "%s: ", field);
         return NULL;
     }
@@ -173,7 +183,7 @@ static NewJob *read_job(const Json *given, const Context *context, GError **erro
     job->request = fields_read(given, job_fields, error);
     if (!job->request || !check_job(job->request, context->config, error))
         return NULL;
-    g_autoptr(Origin) origin = admit_url(job->request, "code_url", context->config, error);
+    g_autoptr(Origin) origin = admit_url(job->request, "code_url", context, error);
     if (!origin)
         return NULL;
     job->id = text_random_id();
@@ -183,10 +193,13 @@ static NewJob *read_job(const Json *given, const Context *context, GError **erro
     return g_steal_pointer(&job);
 }
 
-static bool check_task(Json *task, const Json *jobs, const Config *config, GError **error)
+static bool check_task(Json *task, const Json *jobs, const Context *context, GError **error)
 {
-    if (!json_is_array(jobs) || json_length(jobs) < 1 || json_length(jobs) > REQUEST_MAX_JOBS)
-        return fail(error, FAULT_INVALID, "jobs must be a list of 1 to %d jobs", REQUEST_MAX_JOBS);
+    if (!json_is_array(jobs) || json_length(jobs) < 1)
+        return fail(error, FAULT_INVALID, "jobs must be a list of at least one job");
+    if (json_length(jobs) > REQUEST_MAX_JOBS)
+        return fail(error, FAULT_TOO_LARGE, "jobs holds more than %d jobs; split the task",
+                    REQUEST_MAX_JOBS);
     json_each (name, json_get(task, "images")) {
         if (text_index(cpp_image_names, json_text(name)) < 0 &&
             text_index(java_image_names, json_text(name)) < 0)
@@ -194,7 +207,7 @@ static bool check_task(Json *task, const Json *jobs, const Config *config, GErro
     }
     if (!*json_get_text(task, "oss_fuzz_repo_url"))
         return true;
-    g_autoptr(Origin) origin = admit_url(task, "oss_fuzz_repo_url", config, error);
+    g_autoptr(Origin) origin = admit_url(task, "oss_fuzz_repo_url", context, error);
     return origin != NULL;
 }
 
@@ -208,11 +221,11 @@ Submission *request_read(const Json *body, const Json *settings, const Config *c
     g_autoptr(Submission) submission = g_new0(Submission, 1);
     submission->jobs = g_ptr_array_new_with_free_func((GDestroyNotify)new_job_free);
     submission->request = fields_read(body, task_fields, error);
+    Context context = {submission->request, settings, config, clock_monotonic() + RESOLVING_SEC};
     if (!submission->request ||
-        !check_task(submission->request, json_get(body, "jobs"), config, error))
+        !check_task(submission->request, json_get(body, "jobs"), &context, error))
         return NULL;
 
-    Context context = {submission->request, settings, config};
     Json *stored = json_set(submission->request, "jobs", json_array());
     json_each (given, json_get(body, "jobs")) {
         NewJob *job = read_job(given, &context, error);

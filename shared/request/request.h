@@ -13,7 +13,8 @@ typedef struct {
 
 /*
  * Checks a request, puts its sources to the address policy, and fills in defaults from `settings`
- * (see settings.h). Fails with FAULT_INVALID and a sentence that names the field.
+ * (see settings.h). Fails with FAULT_INVALID or FAULT_TOO_LARGE, and a sentence that names the
+ * field.
  */
 MUST_CHECK Submission *request_read(const Json *body, const Json *settings, const Config *config,
                                     GError **error);

@@ -8,7 +8,10 @@
 
 typedef struct {
     const char *method;
-    const char *path; /* still percent-encoded, so that %2F is no separator */
+    const char *path;  /* still percent-encoded, so that %2F is no separator */
+    const char *query; /* likewise, and "" if there is none */
+    GString *headers;  /* for the reply; see http_add_header */
+    bool body_read;
     struct mg_connection *connection;
 } HttpRequest;
 
@@ -24,7 +27,22 @@ int http_port(const HttpServer *server);
 /* Waits for the handlers that are running. */
 void http_stop(HttpServer *server);
 
+/* NULL if the request has none of that name. */
+const char *http_header(const HttpRequest *request, const char *name);
+
+/* The whole body. One of more than `limit` bytes fails with FAULT_TOO_LARGE. */
+MUST_CHECK GString *http_read_body(HttpRequest *request, size_t limit, GError **error);
+
+/* Adds a header to the reply. The value must be Sherpa's own text. */
+void http_add_header(HttpRequest *request, const char *name, const char *value);
+
 void http_send(HttpRequest *request, int status, const char *type, const char *body, size_t size);
 void http_send_json(HttpRequest *request, int status, const Json *body);
 /* Answers {error: code, detail: sentence}. */
 void http_send_error(HttpRequest *request, int status, const char *code, const char *detail);
+/* Sends the first `size` bytes of an open file. */
+void http_send_file(HttpRequest *request, const char *type, int fd, size_t size);
+
+/* A reply of unknown length. http_stream returns false once the client has gone; "" ends it. */
+void http_begin_stream(HttpRequest *request, const char *type);
+bool http_stream(HttpRequest *request, const char *text);

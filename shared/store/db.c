@@ -196,9 +196,14 @@ Json *db_rows(Db *db, GError **error, const char *sql, ...)
 {
     va_list arguments;
     va_start(arguments, sql);
-    g_autoptr(PGresult) result = execute(db, sql, arguments, error);
+    Json *rows = db_rows_va(db, error, sql, arguments);
     va_end(arguments);
+    return rows;
+}
 
+Json *db_rows_va(Db *db, GError **error, const char *sql, va_list arguments)
+{
+    g_autoptr(PGresult) result = execute(db, sql, arguments, error);
     g_autoptr(Json) rows = result ? json_array() : NULL;
     for (int i = 0; rows && i < PQntuples(result); i++) {
         Json *row = read_row(result, i, error);

@@ -15,6 +15,9 @@
 
 typedef struct Db Db;
 
+/* For a statement whose loss in a crash of the database does no harm: it waits for no disk. */
+#define DB_UNHURRIED "set_config('synchronous_commit', 'off', true)"
+
 /* No statement, and no pause within a transaction, may last longer than `patience_sec`. */
 MUST_CHECK Db *db_connect(const char *url, double patience_sec, GError **error);
 void db_close(Db *db);
@@ -25,6 +28,7 @@ bool db_is_reusable(Db *db);
 MUST_CHECK bool db_run(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
 /* An array of the rows. */
 MUST_CHECK Json *db_rows(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
+MUST_CHECK Json *db_rows_va(Db *db, GError **error, const char *sql, va_list arguments);
 /* The first row. Fails with FAULT_NOT_FOUND if there is none. */
 MUST_CHECK Json *db_row(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
 

@@ -103,11 +103,8 @@ static bool suspend_job(Store *store, const char *id, const char *why, GError **
 
 bool jobs_suspend_all(Store *store, const char *why, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
     g_autoptr(Json) jobs =
-        db ? db_rows(db, error, "SELECT id FROM jobs WHERE finished_at IS NULL") : NULL;
-    session_end(&session);
+        store_rows(store, error, "SELECT id FROM jobs WHERE finished_at IS NULL");
     json_each (job, jobs) {
         if (!suspend_job(store, json_get_text(job, "id"), why, error))
             return false;

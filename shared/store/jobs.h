@@ -40,6 +40,7 @@ typedef enum {
     RESUME_COMPLETED,
     RESUME_NO_CONTEXT,
     RESUME_NO_WORKSPACE,
+    RESUME_ANSWER_COUNT
 } ResumeAnswer;
 
 /* The `reason` that clients see. */

@@ -132,6 +132,9 @@ bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **
     g_auto(Decision) decision = {0};
     Situation situation = job_situation(job);
     router_route(&situation, result, &decision);
+    if (result->node == NODE_INIT && result->outcome->kind == OUTCOME_OK &&
+        !db_run(job->db, error, "DELETE FROM credentials WHERE job_id = %s", job->id))
+        return false;
     return db_run(job->db, error,
                   "UPDATE steps SET status = 'done', outcome = %s, message = %s, folder = %s, "
                   "  finished_at = unix_now(), lease_until = NULL "

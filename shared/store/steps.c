@@ -4,8 +4,6 @@
 #include "store/listener.h"
 #include "store/locked_job.h"
 
-/* Marks a statement whose loss in a crash of the database does no harm, so it waits for no disk. */
-#define UNHURRIED "set_config('synchronous_commit', 'off', true)"
 #define IS_ATTEMPT "job_id = %s AND number = %d AND attempt = %d AND status = 'running'"
 
 void claim_free(Claim *claim)
@@ -33,6 +31,8 @@ bool steps_mark_ready(Store *store, const char *message, size_t length, GError *
     if (json_get_number(announcement, "schema_version") != ANNOUNCEMENT_VERSION)
         return fail(error, FAULT_INVALID, "the announcement's schema_version is not %d",
                     ANNOUNCEMENT_VERSION);
+    if (!*json_get_text(announcement, "job_id") || json_get_int(announcement, "step") < 1)
+        return fail(error, FAULT_INVALID, "the announcement lacks a job_id or a step");
 
     /* A step that a crash makes pending again is announced again. */
     g_auto(Session) session = {0};
@@ -40,7 +40,7 @@ bool steps_mark_ready(Store *store, const char *message, size_t length, GError *
     return db && db_run(db, error,
                         "UPDATE steps SET status = 'ready' "
                         "WHERE job_id = %s AND number = %d AND status = 'pending' "
-                        "RETURNING pg_notify('" CHANNEL_READY "', node), " UNHURRIED,
+                        "RETURNING pg_notify('" CHANNEL_READY "', node), " DB_UNHURRIED,
                         json_get_text(announcement, "job_id"), json_get_int(announcement, "step"));
 }
 
@@ -71,7 +71,7 @@ static void mark_started(Db *db, const Claim *claim)
         db_run(db, NULL,
                "UPDATE jobs SET started_at = coalesce(started_at, unix_now()), "
                "  status = CASE status WHEN 'queued' THEN 'running' ELSE status END "
-               "WHERE id = %s RETURNING " UNHURRIED,
+               "WHERE id = %s RETURNING " DB_UNHURRIED,
                claim->id.job_id);
 }
 
@@ -115,14 +115,11 @@ bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **cl
 
 bool steps_renew(Store *store, AttemptId id, bool *halted, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
     g_autoptr(Json) rows =
-        db ? db_rows(db, error,
-                     "UPDATE steps SET seen_at = unix_now(), lease_until = unix_now() + %d "
-                     "WHERE " IS_ATTEMPT " RETURNING halted, " UNHURRIED,
-                     store_config(store)->lease_sec, id.job_id, id.number, id.attempt)
-           : NULL;
+        store_rows(store, error,
+                   "UPDATE steps SET seen_at = unix_now(), lease_until = unix_now() + %d "
+                   "WHERE " IS_ATTEMPT " RETURNING halted, " DB_UNHURRIED,
+                   store_config(store)->lease_sec, id.job_id, id.number, id.attempt);
     *halted = json_get_bool(json_first(rows), "halted");
     return passed_fence(rows, error);
 }
@@ -130,25 +127,18 @@ bool steps_renew(Store *store, AttemptId id, bool *halted, GError **error)
 bool steps_log(Store *store, AttemptId id, const char *level, const char *category,
                const char *line, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    g_autoptr(Json) rows = db ? db_rows(db, error,
-                                        "SELECT append_log(job_id, %s, %s, %s), " UNHURRIED
-                                        " FROM steps WHERE " IS_ATTEMPT,
-                                        level, category, line, id.job_id, id.number, id.attempt)
-                              : NULL;
+    g_autoptr(Json) rows = store_rows(store, error,
+                                      "SELECT append_log(job_id, %s, %s, %s), " DB_UNHURRIED
+                                      " FROM steps WHERE " IS_ATTEMPT,
+                                      level, category, line, id.job_id, id.number, id.attempt);
     return passed_fence(rows, error);
 }
 
 bool steps_report_progress(Store *store, AttemptId id, const Json *progress, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    g_autoptr(Json) rows =
-        db ? db_rows(db, error,
-                     "UPDATE steps SET progress = %p WHERE " IS_ATTEMPT " RETURNING " UNHURRIED,
-                     progress, id.job_id, id.number, id.attempt)
-           : NULL;
+    g_autoptr(Json) rows = store_rows(
+        store, error, "UPDATE steps SET progress = %p WHERE " IS_ATTEMPT " RETURNING " DB_UNHURRIED,
+        progress, id.job_id, id.number, id.attempt);
     return passed_fence(rows, error);
 }
 
@@ -222,17 +212,13 @@ static bool requeue_if_expired(Store *store, const Json *expired, int *count, GE
 bool steps_requeue_expired(Store *store, int *count, GError **error)
 {
     *count = 0;
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
     g_autoptr(Json) expired =
-        db ? db_rows(db, error,
-                     "SELECT task_id, job_id, number, attempt FROM steps "
-                     "WHERE status = 'running' AND lease_until < unix_now() "
-                     "  AND pg_postmaster_start_time() < now() - make_interval(secs => %d) "
-                     "LIMIT 1000",
-                     store_config(store)->lease_sec)
-           : NULL;
-    session_end(&session);
+        store_rows(store, error,
+                   "SELECT task_id, job_id, number, attempt FROM steps "
+                   "WHERE status = 'running' AND lease_until < unix_now() "
+                   "  AND pg_postmaster_start_time() < now() - make_interval(secs => %d) "
+                   "LIMIT 1000",
+                   store_config(store)->lease_sec);
     json_each (step, expired) {
         if (!requeue_if_expired(store, step, count, error))
             return false;

@@ -71,11 +71,21 @@ Db *store_begin(Store *store, Session *session, GError **error)
     return db && db_script(db, "BEGIN", error) ? db : NULL;
 }
 
-bool store_answers(Store *store, GError **error)
+Json *store_rows(Store *store, GError **error, const char *sql, ...)
 {
     g_auto(Session) session = {0};
     Db *db = store_borrow(store, &session, error);
-    return db && db_run(db, error, "SELECT");
+    va_list arguments;
+    va_start(arguments, sql);
+    Json *rows = db ? db_rows_va(db, error, sql, arguments) : NULL;
+    va_end(arguments);
+    return rows;
+}
+
+bool store_answers(Store *store, GError **error)
+{
+    g_autoptr(Json) rows = store_rows(store, error, "SELECT");
+    return rows != NULL;
 }
 
 void session_end(Session *session)

@@ -23,6 +23,9 @@ MUST_CHECK bool store_answers(Store *store, GError **error);
 /* Brings the schema up to date. Any number of processes may do so at once. */
 MUST_CHECK bool store_migrate(Store *store, GError **error);
 
+/* db_rows for a statement that is a transaction by itself. */
+MUST_CHECK Json *store_rows(Store *store, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
+
 /* A connection on loan. Declare it as: g_auto(Session) session = {0}; */
 typedef struct {
     Store *store;

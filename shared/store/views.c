@@ -10,6 +10,7 @@ Json *views_progress(Store *store, const char *id, GError **error)
         db, error,
         "SELECT id AS job_id, task_id, status, spec ->> 'source' AS repo, folder, error, "
         "  spec -> 'total_sec' AS total_sec, "
+        "  (SELECT coalesce(max(id), 0) FROM logs WHERE job_id = j.id) AS last_line, "
         "  spent_sec - earlier_sec + uncharged_sec(id, charged_until, unix_now()) "
         "    AS spent_sec, "
         "  coalesce(state -> 'findings', '[]') AS findings, "
@@ -21,27 +22,33 @@ Json *views_progress(Store *store, const char *id, GError **error)
         id, id);
 }
 
-Json *views_log(Store *store, const char *job_id, double after, int limit, GError **error)
+Json *views_log(Store *store, const char *id, LogQuery query, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    if (!db)
-        return NULL;
-    return db_rows(
-        db, error,
-        "SELECT id, at, level, category, line FROM logs WHERE job_id = %s AND id > %f::bigint "
-        "ORDER BY id LIMIT %d",
-        job_id, after, limit);
+    return store_rows(store, error,
+                      "SELECT l.* FROM jobs j, LATERAL ("
+                      "  SELECT id, job_id, at, level, category, line FROM logs "
+                      "  WHERE job_id = j.id AND id > %f::float8::bigint "
+                      "    AND level = coalesce(%s, level) AND category = coalesce(%s, category) "
+                      "  ORDER BY id LIMIT %d) l "
+                      "WHERE j.id = %s OR j.task_id = %s ORDER BY l.id LIMIT %d",
+                      query.after, query.level, query.category, query.limit, id, id, query.limit);
+}
+
+Json *views_growing_logs(Store *store, double since, GError **error)
+{
+    return store_rows(store, error,
+                      "SELECT id AS job_id, (SELECT max(id) FROM logs WHERE job_id = j.id) "
+                      "  AS last_line FROM jobs j "
+                      "WHERE finished_at IS NULL AND started_at IS NOT NULL OR finished_at >= %f",
+                      since);
 }
 
 bool views_last_log_id(Store *store, const char *job_id, double *id, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    g_autoptr(Json) row =
-        db ? db_row(db, error, "SELECT max(id) AS id FROM logs WHERE job_id = %s", job_id) : NULL;
-    *id = json_get_number(row, "id");
-    return row != NULL;
+    g_autoptr(Json) rows =
+        store_rows(store, error, "SELECT max(id) AS id FROM logs WHERE job_id = %s", job_id);
+    *id = json_get_number(json_first(rows), "id");
+    return rows != NULL;
 }
 
 char *views_log_line(const Json *line)
@@ -54,11 +61,15 @@ char *views_log_line(const Json *line)
 
 Json *views_queue(Store *store, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    if (!db)
-        return NULL;
-    return db_rows(db, error,
-                   "SELECT node, status, count(*) FROM steps "
-                   "WHERE status IN ('pending', 'ready', 'running') GROUP BY node, status");
+    return store_rows(store, error,
+                      "SELECT node, status, count(*) FROM steps "
+                      "WHERE status IN ('pending', 'ready', 'running') GROUP BY node, status");
+}
+
+Json *views_events(Store *store, const char *task_id, double after, int limit, GError **error)
+{
+    return store_rows(store, error,
+                      "SELECT event FROM events WHERE task_id = %s "
+                      "  AND sequence > %f::float8::bigint ORDER BY sequence LIMIT %d",
+                      task_id, after, limit);
 }

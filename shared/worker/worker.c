@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "bus/bus.h"
+#include "store/installation.h"
 #include "store/listener.h"
 #include "worker/attempt.h"
 
@@ -163,6 +164,7 @@ static void *run_heartbeat(void *context)
         g_autoptr(GPtrArray) slots = running_slots(worker);
         for (guint i = 0; i < slots->len; i++)
             renew(&((Slot *)slots->pdata[i])->attempt, &trouble);
+        installation_list_worker(worker->service->store, worker->name, worker->nodes);
     }
     return NULL;
 }

@@ -2,6 +2,8 @@
 
 import pytest
 from rigs import docker, kafka
+from rigs.cluster import Cluster
+from rigs.postgres import Postgres
 from rigs.sherpa import require
 
 
@@ -29,3 +31,17 @@ def broker(tmp_path):
     require(not obstacle, obstacle)
     with kafka.Broker(tmp_path / "kafka") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server for tests that never stop it."""
+    with Postgres(fsync="off") as server:
+        yield server
+
+
+@pytest.fixture
+def cluster(tmp_path, postgres):
+    """No service yet, and an empty database."""
+    with Cluster(tmp_path, postgres.new_database()) as services:
+        yield services

@@ -1,0 +1,42 @@
+#include "api/call.h"
+
+#include "base/text.h"
+
+bool call_read_number(const char *text, const char *name, double minimum, double maximum,
+                      double *number, GError **error)
+{
+    if (!text)
+        return true;
+    if (!g_regex_match_simple("^-?\\d+\\z", text, G_REGEX_RAW, 0))
+        return fail(error, FAULT_INVALID, "%s must be a whole number", name);
+    double given = g_ascii_strtod(text, NULL);
+    *number = CLAMP(given, minimum, maximum);
+    return true;
+}
+
+bool call_number(const Call *call, const char *name, double minimum, double maximum, double *number,
+                 GError **error)
+{
+    return call_read_number(g_hash_table_lookup(call->query, name), name, minimum, maximum, number,
+                            error);
+}
+
+bool call_word(const Call *call, const char *name, const char *const *words, const char **word,
+               GError **error)
+{
+    const char *text = g_hash_table_lookup(call->query, name);
+    int index = text ? text_index(words, text) : -1;
+    *word = index < 0 ? NULL : words[index];
+    if (!text || *word)
+        return true;
+    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    return fail(error, FAULT_INVALID, "%s must be one of %s", name, list);
+}
+
+Json *call_items(Json *items)
+{
+    Json *page = items ? json_object() : NULL;
+    if (page)
+        json_set(page, "items", items);
+    return page;
+}

@@ -1,0 +1,159 @@
+#include "api/present.h"
+
+#include "base/text.h"
+#include "store/jobs.h"
+#include "workflow/checkpoint.h"
+
+Json *present_counts(const Json *statuses)
+{
+    Json *counts = json_object();
+    for (const char *const *name = STRINGS("total", "queued", "running", "success", "error"); *name;
+         name++)
+        json_set_number(counts, *name, 0);
+    json_each (status, statuses) {
+        double count = json_get_number(statuses, json_key(status));
+        json_add_number(counts, "total", count);
+        json_add_number(counts, status_name(status_class(status_named(json_key(status)))), count);
+    }
+    return counts;
+}
+
+JobStatus present_task_status(const Json *counts)
+{
+    if (json_get_int(counts, "queued") + json_get_int(counts, "running") > 0)
+        return STATUS_RUNNING;
+    return json_get_int(counts, "error") > 0 ? STATUS_ERROR : STATUS_SUCCESS;
+}
+
+static void copy_members(Json *to, const Json *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_set(to, *keys, json_copy(json_get(from, *keys)));
+}
+
+static void add_times(Json *job, const Json *row)
+{
+    for (const char *const *key = STRINGS("created_at", "updated_at", "started_at", "finished_at");
+         *key; key++) {
+        g_autofree char *twin = g_strconcat(*key, "_iso", NULL);
+        g_autofree char *iso =
+            json_get(row, *key) ? text_from_unix_time(json_get_number(row, *key)) : NULL;
+        json_set(job, *key, json_copy(json_get(row, *key)));
+        json_set_text(job, twin, iso);
+    }
+}
+
+static Json *list_or_empty(const Json *list)
+{
+    return list ? json_copy(list) : json_array();
+}
+
+static Json *child_result(const Json *row)
+{
+    const Json *state = json_get(row, "state");
+    const Json *failure = json_get(state, "failure");
+    const Json *repairs = json_get(state, "repairs");
+    const char *summed_up = json_get_text(checkpoint_facts(state, NODE_SUMMARY), "message");
+    Json *result = json_object();
+    json_set_text(result, "message",
+                  json_get(row, "error") ? json_get_text(row, "error") : summed_up);
+    for (const char *const *key = STRINGS("build_error_kind", "build_error_code", "run_error_kind");
+         *key; key++)
+        json_set_text(result, *key, json_get_text(failure, *key));
+    json_set_text(result, "run_terminal_reason",
+                  json_get(failure, "run_error_kind") ? json_get_text(failure, "run_error_kind")
+                                                      : json_get_text(state, "fuzzing_over"));
+    json_set_text(result, "fix_build_terminal_reason", json_get_text(repairs, "terminal_reason"));
+    json_set_number(result, "fix_build_noop_streak", json_get_number(repairs, "noop_streak"));
+    json_set(result, "fix_build_rule_hits", list_or_empty(json_get(repairs, "rule_hits")));
+    json_set_bool(result, "crash_found", json_get(state, "crashes") != NULL);
+    return result;
+}
+
+static void add_workflow(Json *job, const Json *row, const Config *config)
+{
+    const Json *state = json_get(row, "state");
+    g_autofree char *root = jobs_folder(config, json_get_text(row, "folder"));
+    json_set_text(job, "workflow_active_step", json_get_text(row, "active_step"));
+    json_set_text(job, "workflow_last_step", json_get_text(row, "latest_step"));
+    json_set_text(job, "workflow_last_completed_step", json_get_text(state, "last_step"));
+    json_set_text(job, "workflow_repo_root", root);
+    json_set_text(job, "resume_repo_root", json_get_int(row, "resume_attempts") > 0 ? root : "");
+    copy_members(job, row, STRINGS("resume_from_step", "last_resume_reason"));
+
+    Json *details = json_set(job, "run_details", json_array());
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (json_get(fuzzer, "detail"))
+            json_append(details, json_copy(json_get(fuzzer, "detail")));
+    }
+    json_set(job, "run_batch_plan", list_or_empty(json_get(state, "rounds")));
+}
+
+Json *present_child(const Json *row, const Config *config)
+{
+    const char *id = json_get_text(row, "id");
+    JobStatus status = status_named(json_get_text(row, "status"));
+    g_autofree char *log_name = g_strconcat(id, ".log", NULL);
+    g_autofree char *log_file =
+        *config->job_log_dir ? g_build_filename(config->job_log_dir, log_name, NULL) : NULL;
+
+    Json *job = json_object();
+    json_set_text(job, "job_id", id);
+    json_set_text(job, "kind", "fuzz");
+    json_set_text(job, "parent_id", json_get_text(row, "task_id"));
+    json_set_text(job, "repo", json_get_text(json_get(row, "request"), "code_url"));
+    copy_members(job, row,
+                 STRINGS("status", "error", "request", "resume_attempts", "resume_error_code",
+                         "cancel_requested"));
+    add_times(job, row);
+    json_set(job, "result", status_is_final(status) ? child_result(row) : NULL);
+    json_set_bool(job, "recoverable", status == STATUS_RECOVERABLE);
+    add_workflow(job, row, config);
+    json_set_text(job, "log", json_get_text(row, "log"));
+    json_set_text(job, "log_file", log_file);
+    return job;
+}
+
+Json *present_list_item(const Json *overview)
+{
+    Json *counts = present_counts(json_get(overview, "statuses"));
+    JobStatus status = present_task_status(counts);
+    int total = json_get_int(counts, "total");
+    const Json *active = json_get(overview, "active_child");
+    g_autofree char *result =
+        g_strdup_printf("%d of %d jobs succeeded", json_get_int(counts, "success"), total);
+
+    Json *item = json_object();
+    json_set_text(item, "job_id", json_get_text(overview, "id"));
+    json_set_text(item, "status", status_name(status));
+    json_set_text(item, "repo", json_get_text(overview, "first_repo"));
+    add_times(item, overview);
+    json_set_text(item, "error",
+                  status == STATUS_ERROR ? json_get_text(overview, "first_error") : NULL);
+    json_set_text(item, "result", status == STATUS_RUNNING ? NULL : result);
+    json_set(item, "children_status", counts);
+    json_set_number(item, "child_count", total);
+    json_set(item, "active_child_id", json_copy(json_get(active, "id")));
+    json_set(item, "active_child_status", json_copy(json_get(active, "status")));
+    return item;
+}
+
+Json *present_task(const Json *overview, Json *children)
+{
+    g_autoptr(GString) log = g_string_new(NULL);
+    json_each (child, children)
+        g_string_append_printf(log, "job %s (%s) is %s\n", json_get_text(child, "job_id"),
+                               json_get_text(child, "repo"), json_get_text(child, "status"));
+
+    Json *task = present_list_item(overview);
+    json_set_text(task, "kind", "task");
+    copy_members(task, overview,
+                 STRINGS("request", "resume_attempts", "resume_error_code", "cancel_requested"));
+    json_set_bool(task, "recoverable",
+                  json_get(json_get(overview, "statuses"), status_name(STATUS_RECOVERABLE)) !=
+                      NULL);
+    json_set_text(task, "log", log->str);
+    json_set_text(task, "log_file", NULL);
+    json_set(task, "children", children);
+    return task;
+}

@@ -1,0 +1,121 @@
+/* Stopping and resuming. For a task, each applies to every child that it can. */
+#include "api/call.h"
+#include "api/present.h"
+#include "base/clock.h"
+#include "store/tasks.h"
+
+/* Most jobs stop within this, and the reply can then show how they ended. */
+#define STOP_PATIENCE_SEC 3.0
+#define POLL_SEC 0.05
+
+static bool is_task(const Json *subject)
+{
+    return g_str_equal(json_get_text(subject, "kind"), "task");
+}
+
+static const char *status_of(const Json *subject)
+{
+    const Json *jobs = json_get(subject, "jobs");
+    if (!is_task(subject))
+        return json_get_text(json_first(jobs), "status");
+    g_autoptr(Json) statuses = json_object();
+    json_each (job, jobs)
+        json_add_number(statuses, json_get_text(job, "status"), 1);
+    g_autoptr(Json) counts = present_counts(statuses);
+    return status_name(present_task_status(counts));
+}
+
+/* `subject` is NULL for an unknown id. Takes `affected`, the ids of the jobs acted on, over. */
+static Json *reply_for(const Call *call, const Json *subject, const char *reason, Json *affected)
+{
+    int attempts = 0;
+    json_each (job, json_get(subject, "jobs"))
+        attempts = MAX(attempts, json_get_int(job, "resume_attempts"));
+    Json *reply = json_object();
+    json_set_text(reply, "job_id", call->id);
+    json_set_text(reply, "kind", subject ? json_get_text(subject, "kind") : "unknown");
+    json_set_bool(reply, "accepted", json_length(affected) > 0);
+    json_set_text(reply, "reason", reason);
+    json_set_number(reply, "resume_attempts", attempts);
+    json_set_text(reply, "status", subject ? status_of(subject) : "unknown");
+    json_set(json_set(reply, "details", json_object()), "job_ids", affected);
+    return reply;
+}
+
+typedef Json *Action(const Call *call, const Json *subject, GError **error);
+
+static Json *act(const Call *call, Action *action, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Json) subject = tasks_identify(call->store, call->id, &cause);
+    if (subject)
+        return action(call, subject, error);
+    if (fault_is(cause, FAULT_NOT_FOUND))
+        return reply_for(call, NULL, "job_not_found", json_array());
+    fail_with(error, &cause);
+    return NULL;
+}
+
+static Json *stop(const Call *call, const Json *subject, GError **error)
+{
+    g_autoptr(Json) stopped = json_array();
+    json_each (job, json_get(subject, "jobs")) {
+        bool accepted = false;
+        if (!json_get_bool(job, "finished") &&
+            !jobs_cancel(call->store, json_get_text(job, "job_id"), &accepted, error))
+            return NULL;
+        if (accepted)
+            json_append(stopped, json_copy(json_get(job, "job_id")));
+    }
+    double deadline = clock_monotonic() + STOP_PATIENCE_SEC;
+    for (;;) {
+        g_autoptr(Json) now = tasks_identify(call->store, call->id, error);
+        if (!now)
+            return NULL;
+        if (json_get_bool(now, "finished") || clock_monotonic() > deadline ||
+            !stop_sleep(&call->api->service->stop, POLL_SEC)) {
+            const char *reason = json_first(stopped) ? "stopped" : "already_completed";
+            return reply_for(call, now, reason, g_steal_pointer(&stopped));
+        }
+    }
+}
+
+static const char *task_reason(const int answers[], int children)
+{
+    if (answers[RESUME_ACCEPTED] > 0)
+        return resume_answer_name(RESUME_ACCEPTED);
+    if (answers[RESUME_IN_PROGRESS] > 0)
+        return resume_answer_name(RESUME_IN_PROGRESS);
+    return answers[RESUME_COMPLETED] == children ? resume_answer_name(RESUME_COMPLETED)
+                                                 : "no_resumable_children";
+}
+
+static Json *resume(const Call *call, const Json *subject, GError **error)
+{
+    const Json *jobs = json_get(subject, "jobs");
+    g_autoptr(Json) resumed = json_array();
+    int answers[RESUME_ANSWER_COUNT] = {0};
+    ResumeAnswer answer = RESUME_ACCEPTED;
+    json_each (job, jobs) {
+        if (!jobs_resume(call->store, json_get_text(job, "job_id"), (ResumeOptions){0}, &answer,
+                         error))
+            return NULL;
+        answers[answer]++;
+        if (answer == RESUME_ACCEPTED)
+            json_append(resumed, json_copy(json_get(job, "job_id")));
+    }
+    const char *reason =
+        is_task(subject) ? task_reason(answers, json_length(jobs)) : resume_answer_name(answer);
+    g_autoptr(Json) now = tasks_identify(call->store, call->id, error);
+    return now ? reply_for(call, now, reason, g_steal_pointer(&resumed)) : NULL;
+}
+
+Json *route_stop(Call *call, GError **error)
+{
+    return act(call, stop, error);
+}
+
+Json *route_resume(Call *call, GError **error)
+{
+    return act(call, resume, error);
+}

@@ -1,0 +1,89 @@
+/* The files of a job's output folder. Many were written by a stranger's code, or are that code. */
+#include "api/call.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "store/tasks.h"
+#include "workspace/attempts.h"
+
+static const struct {
+    const char *suffixes;
+    const char *type;
+} types[] = {
+    {"json|sarif", "application/json"},
+    {"html", "text/html; charset=utf-8"},
+    {"md|txt|log|py|patch|dict|[ch]|cc|[ch]pp|java", "text/plain; charset=utf-8"},
+};
+
+static const char *type_of(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        g_autofree char *pattern = g_strdup_printf("\\.(%s)\\z", types[i].suffixes);
+        if (g_regex_match_simple(pattern, path, G_REGEX_RAW, 0))
+            return types[i].type;
+    }
+    return "application/octet-stream";
+}
+
+/* With no "." or "..", a path's first name is really where it leads. */
+static bool is_public(const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", 0);
+    for (char **name = names; *name; name++) {
+        if (text_index(STRINGS(".", ".."), *name) >= 0)
+            return false;
+    }
+    return *path != '/' && (!*names || g_ascii_strcasecmp(*names, ATTEMPTS_ROOT) != 0);
+}
+
+static Json *list(const Folder *output, const char *path)
+{
+    Json *items = json_array();
+    g_auto(GStrv) names = output ? folder_list(output, *path ? path : ".", NULL) : NULL;
+    for (char **name = names; names && *name; name++) {
+        g_autofree char *inner = g_build_filename(path, *name, NULL);
+        struct stat status;
+        if (!is_public(inner) || !g_utf8_validate(inner, -1, NULL) ||
+            !folder_stat(output, inner, &status) ||
+            !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
+            continue;
+        Json *item = json_append(items, json_object());
+        json_set_text(item, "name", *name);
+        json_set_text(item, "path", inner);
+        json_set_text(item, "type", S_ISDIR(status.st_mode) ? "folder" : "file");
+        json_set_number(item, "size", S_ISREG(status.st_mode) ? (double)status.st_size : 0);
+        json_set_bool(item, "executable", S_ISREG(status.st_mode) && status.st_mode & S_IXUSR);
+    }
+    return call_items(items);
+}
+
+static void send_file(Call *call, const Folder *output)
+{
+    SCOPED_FD int fd =
+        output && is_public(call->path) ? folder_open_file(output, call->path, NULL) : -1;
+    struct stat status;
+    call->answered = true;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        http_send_error(call->http, 404, "file_not_found",
+                        "the job's output folder has no plain file at this path");
+    else
+        http_send_file(call->http, type_of(call->path), fd, (size_t)status.st_size);
+}
+
+Json *route_files(Call *call, GError **error)
+{
+    g_autoptr(Json) subject = tasks_identify(call->store, call->id, error);
+    const Json *jobs = json_get(subject, "jobs");
+    if (json_length(jobs) > 1)
+        fail(error, FAULT_CONFLICT, "this task has several jobs; give the id of one of them");
+    if (json_length(jobs) != 1)
+        return NULL;
+
+    /* A job that has not begun has no folder yet. */
+    g_autofree char *root = jobs_folder(call->config, json_get_text(json_first(jobs), "folder"));
+    g_autoptr(Folder) output = folder_open(root, NULL);
+    http_add_header(call->http, "Content-Security-Policy", "sandbox");
+    if (!*call->path || (output && is_public(call->path) && folder_has_folder(output, call->path)))
+        return list(output, call->path);
+    send_file(call, output);
+    return NULL;
+}
