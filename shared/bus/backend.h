@@ -5,8 +5,7 @@
 
 typedef struct {
     int (*publish)(Bus *bus, const Json *messages, Waiter waiter, GError **error);
-    /* These two are NULL for a bus that has no topics. */
-    bool (*create_topics)(Bus *bus, Waiter waiter, GError **error);
+    /* NULL for a bus that has no topics to read. */
     void (*consume)(Bus *bus, const char *topic, RecordHandler *handler);
     void (*close)(Bus *bus);
 } BusBackend;

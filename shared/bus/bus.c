@@ -22,11 +22,6 @@ int bus_publish(Bus *bus, const Json *messages, Waiter waiter, GError **error)
     return bus->backend->publish(bus, messages, waiter, error);
 }
 
-bool bus_create_topics(Bus *bus, Waiter waiter, GError **error)
-{
-    return !bus->backend->create_topics || bus->backend->create_topics(bus, waiter, error);
-}
-
 void bus_consume(Bus *bus, const char *topic, RecordHandler *handler)
 {
     if (bus->backend->consume)

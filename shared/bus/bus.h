@@ -30,8 +30,8 @@ typedef struct {
  */
 MUST_CHECK int bus_publish(Bus *bus, const Json *messages, Waiter waiter, GError **error);
 
-/* Creates the topics that are missing. Publishers and consumers do so too, in their own time. */
-MUST_CHECK bool bus_create_topics(Bus *bus, Waiter waiter, GError **error);
+/* Creates Kafka's missing topics, and logs nothing. An open bus does so too, in its own time. */
+MUST_CHECK bool bus_create_topics(const Config *config, Waiter waiter, GError **error);
 
 /* What another system may have written: any bytes, and neither part is terminated. */
 typedef struct {

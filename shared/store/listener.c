@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #define RECONNECT_SEC 0.5
+/* Shows, for exactly as long as the connection lasts, that a service is alive. */
+#define PRESENCE "SELECT pg_advisory_lock_shared(0, hashtext('sherpa presence'))"
 
 struct Listener {
     Store *store;
@@ -17,7 +19,7 @@ Listener *listener_new(Store *store, const char *channel)
 {
     Listener *listener = g_new0(Listener, 1);
     listener->store = store;
-    listener->command = g_strconcat("LISTEN ", channel, NULL);
+    listener->command = g_strconcat(PRESENCE "; LISTEN ", channel, NULL);
     listener->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return listener;
 }

@@ -54,6 +54,7 @@ static const Setting guarantees[] = {
 struct Cluster {
     char *brokers;
     GPtrArray *properties;
+    ClusterVoice voice;
 
     GMutex lock;           /* guards the fields below */
     GHashTable *logged_at; /* a double for each of librdkafka's facilities */
@@ -74,8 +75,6 @@ void cluster_release(Cluster *cluster)
 {
     g_atomic_rc_box_release_full(cluster, cluster_clear);
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_release)
 
 /* Returns whether it is time for another line from this facility. */
 static bool note_complaint(Cluster *cluster, const char *facility, const char *text)
@@ -98,8 +97,9 @@ static void on_log(const rd_kafka_t *client, int level, const char *facility, co
 {
     /* CONFWARN says that a producer has no use for a consumer's property, and the reverse. */
     bool is_complaint = level <= LOG_WARNING && !g_str_equal(facility, "CONFWARN");
-    if (level < LOG_DEBUG &&
-        !(is_complaint && note_complaint(rd_kafka_opaque(client), facility, text)))
+    Cluster *cluster = rd_kafka_opaque(client);
+    bool is_due = is_complaint ? note_complaint(cluster, facility, text) : level == LOG_DEBUG;
+    if (!is_due || cluster->voice == CLUSTER_SILENT)
         return;
     g_autoptr(Json) fields = json_object();
     json_set_text(fields, "facility", facility);
@@ -193,10 +193,11 @@ static bool try_properties(Cluster *cluster, GError **error)
     return consumer != NULL;
 }
 
-Cluster *cluster_new(const Config *config, GError **error)
+Cluster *cluster_new(const Config *config, ClusterVoice voice, GError **error)
 {
     g_autoptr(Cluster) cluster = g_atomic_rc_box_new0(Cluster);
     cluster->brokers = g_strdup(config->kafka_brokers);
+    cluster->voice = voice;
     cluster->logged_at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     cluster->properties = properties_read(config->kafka_config, error);
     if (cluster->properties && try_properties(cluster, error))

@@ -17,9 +17,15 @@
 
 typedef struct Cluster Cluster;
 
+typedef enum {
+    CLUSTER_LOGGED,
+    CLUSTER_SILENT, /* for a command, whose terminal is no log */
+} ClusterVoice;
+
 /* Reads and checks SHERPA_KAFKA_CONFIG. It contacts no broker. */
-MUST_CHECK Cluster *cluster_new(const Config *config, GError **error);
+MUST_CHECK Cluster *cluster_new(const Config *config, ClusterVoice voice, GError **error);
 void cluster_release(Cluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_release)
 
 /* A new client: a member of `group`, or a producer whose reports are events if that is NULL. */
 MUST_CHECK rd_kafka_t *cluster_connect(Cluster *cluster, const char *group, GError **error);

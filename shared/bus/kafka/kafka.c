@@ -13,22 +13,24 @@ typedef struct {
     Stop closing;
 } KafkaBus;
 
-static rd_kafka_t *producer_with_topics(KafkaBus *kafka, Waiter waiter, GError **error)
+static rd_kafka_t *producer_with_topics(Cluster *cluster, Waiter waiter, GError **error)
 {
-    g_autoptr(rd_kafka_t) client = cluster_connect(kafka->cluster, NULL, error);
+    g_autoptr(rd_kafka_t) client = cluster_connect(cluster, NULL, error);
     return client && topics_create(client, waiter, error) ? g_steal_pointer(&client) : NULL;
 }
 
-static bool create_topics(Bus *bus, Waiter waiter, GError **error)
+bool bus_create_topics(const Config *config, Waiter waiter, GError **error)
 {
-    g_autoptr(rd_kafka_t) client = producer_with_topics((KafkaBus *)bus, waiter, error);
+    g_autoptr(Cluster) cluster = cluster_new(config, CLUSTER_SILENT, error);
+    g_autoptr(rd_kafka_t) client = cluster ? producer_with_topics(cluster, waiter, error) : NULL;
     return client != NULL;
 }
 
 static int publish(Bus *bus, const Json *messages, Waiter waiter, GError **error)
 {
     KafkaBus *kafka = (KafkaBus *)bus;
-    if (!kafka->producer && !(kafka->producer = producer_with_topics(kafka, waiter, error)))
+    if (!kafka->producer &&
+        !(kafka->producer = producer_with_topics(kafka->cluster, waiter, error)))
         return 0;
     int taken = producer_send(kafka->producer, messages, waiter, error);
     if (taken < json_length(messages))
@@ -55,8 +57,8 @@ static void close_bus(Bus *bus)
 
 Bus *kafka_bus_open(Store *store, GError **error)
 {
-    static const BusBackend backend = {publish, create_topics, consume, close_bus};
-    Cluster *cluster = cluster_new(store_config(store), error);
+    static const BusBackend backend = {publish, consume, close_bus};
+    Cluster *cluster = cluster_new(store_config(store), CLUSTER_LOGGED, error);
     if (!cluster)
         return NULL;
     KafkaBus *kafka = g_new0(KafkaBus, 1);
