@@ -2,6 +2,7 @@
 #
 #   make          build everything into build/bin/
 #   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
+#   make up       run Sherpa as a service on this machine, until Ctrl-C
 #   make test     run the tests, the unit tests also under ASan and UBSan
 #   make lint     check formatting, and run the linters and the type checker
 #   make format   format the C and Python sources
@@ -17,7 +18,7 @@ override REPO := $(value REPO)
 override TIME := $(value TIME)
 export REPO TIME
 
-.PHONY: all programs run test lint format docs bench clean
+.PHONY: all programs run up test lint format docs bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -36,6 +37,10 @@ programs:
 run: programs
 	[ -n "$$REPO" ] || { REPO=examples/tinyconf; TIME=$${TIME:-30}; }; \
 	$(SHERPA) run $${TIME:+--time "$$TIME"} -- "$$REPO" || [ $$? -eq 1 ]
+
+up: programs
+	scripts/setup up
+	exec $(SHERPA) up
 
 test: all
 	scripts/setup test

@@ -17,6 +17,11 @@ typedef ExitStatus Command(int argc, char **argv, Config *config, GError **error
 
 Command command_run;
 Command command_resume;
+Command command_list;
+Command command_status;
+Command command_logs;
+Command command_stop;
+Command command_up;
 Command command_doctor;
 Command command_settings;
 

@@ -117,6 +117,7 @@ static void attach_summary(Json *job)
 ExitStatus local_run(const LocalRun *run, GError **error)
 {
     config_replace(&run->config->output_dir, g_strdup(run->root));
+    config_replace(&run->config->database_url, g_strdup("")); /* always a private one */
     g_autoptr(Stack) stack = stack_open(run->state, run->config, error);
     if (!stack)
         return fault_is(*error, FAULT_RESOURCE_EXHAUSTED) ? EXIT_JOB_FAILED : EXIT_USAGE;
@@ -128,7 +129,8 @@ ExitStatus local_run(const LocalRun *run, GError **error)
         return fault_is(*error, FAULT_INVALID) ? EXIT_USAGE : EXIT_JOB_FAILED;
     json_each (job, jobs) {
         attach_summary(job);
-        json_set(job, "resume_with", json_copy(json_get(job, "folder")));
+        g_autofree char *folder = result_path(json_get_text(job, "folder"), NULL, NULL);
+        json_set_text(job, "resume_with", folder);
     }
     ExitStatus status = result_print(jobs, run->json);
     return interrupted ? EXIT_INTERRUPTED : status;

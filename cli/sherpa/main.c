@@ -14,6 +14,11 @@ static const struct {
 } commands[] = {
     {"run", command_run, "Fuzz a library, given its Git URL or folder"},
     {"resume", command_resume, "Go on with a job that was interrupted or failed"},
+    {"list", command_list, "List a server's tasks"},
+    {"status", command_status, "Show how a task or job on a server is getting on"},
+    {"logs", command_logs, "Print or follow its log"},
+    {"stop", command_stop, "Stop it"},
+    {"up", command_up, "Run Sherpa as a service on this machine, with Kafka and the HTTP API"},
     {"doctor", command_doctor, "Check that this machine has what Sherpa needs"},
     {"settings", command_settings, "Describe the environment variables"},
 };

@@ -41,8 +41,7 @@ ExitStatus result_status(const Json *job)
     return status_class(status_of(job)) == STATUS_SUCCESS ? EXIT_NO_BUG : EXIT_JOB_FAILED;
 }
 
-/* A path as a shell would take it, and relative if it lies in the working directory. */
-static char *for_shell(const char *first, const char *second, const char *third)
+char *result_path(const char *first, const char *second, const char *third)
 {
     g_autofree char *path = g_build_filename(first, second, third, NULL);
     g_autofree char *here = g_get_current_dir();
@@ -64,8 +63,8 @@ static void describe_bugs(GString *text, const Json *job)
     json_each (finding, json_get(job, "findings")) {
         if (!is_bug(finding) || ++listed > MAX_LISTED_BUGS)
             continue;
-        g_autofree char *info =
-            for_shell(json_get_text(job, "folder"), json_get_text(finding, "dir"), "crash_info.md");
+        g_autofree char *info = result_path(json_get_text(job, "folder"),
+                                            json_get_text(finding, "dir"), "crash_info.md");
         g_string_append_printf(text, "  %s in %s (%s:%d), severity %s\n    %s\n",
                                json_get_text(finding, "kind"), json_get_text(finding, "function"),
                                json_get_text(finding, "file"), json_get_int(finding, "line"),
@@ -115,9 +114,9 @@ char *result_findings(const Json *job)
         return g_string_free(text, false);
 
     describe_effort(text, summary);
-    g_autofree char *report = for_shell(folder, "run_summary.md", NULL);
-    g_autofree char *reproducer = for_shell(folder, "reproduce.py", NULL);
-    g_autofree char *plan = for_shell(folder, "fuzz", "PLAN.md");
+    g_autofree char *report = result_path(folder, "run_summary.md", NULL);
+    g_autofree char *reproducer = result_path(folder, "reproduce.py", NULL);
+    g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");
     g_string_append_printf(text, "Report    %s\n", report);
     if (bugs > 0)
         g_string_append_printf(text, "Next      see it crash: python3 %s\n", reproducer);
@@ -134,7 +133,7 @@ char *result_failure(const Json *job)
         return NULL;
     const char *error = json_get_text(job, "error");
     g_autofree char *name = progress_name(job);
-    g_autofree char *operand = for_shell(json_get_text(job, "resume_with"), NULL, NULL);
+    const char *operand = json_get_text(job, "resume_with");
     if (status_is_active(status) || g_str_equal(error, ROUTER_CANCELLED))
         return g_strdup_printf("%s: stopped. To go on: sherpa resume %s", name, operand);
     if (status == STATUS_RECOVERABLE)

@@ -2,11 +2,15 @@
  * How a command ends: what was found, where it is, and what to do next.
  *
  * A job is as views_progress describes it, with its run_summary.json as `summary` if it has one,
- * and as `resume_with` the operand that `sherpa resume` would take.
+ * and as `resume_with` the arguments of `sherpa resume`, as a shell would take them.
  */
 #pragma once
 
 #include "sherpa/command.h"
+
+/* The path that the parts make, as a shell would take it; relative if it lies in the working
+ * directory. The list of parts ends at the first NULL. */
+char *result_path(const char *first, const char *second, const char *third);
 
 ExitStatus result_status(const Json *job);
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "sherpa/local.h"
+#include "sherpa/remote.h"
 #include "sherpa/signals.h"
 #include "sherpa/ticket.h"
 
@@ -36,20 +37,33 @@ static bool queue_again(const LocalRun *run, Store *store, GError **error)
                                             : fail_with(error, &cause);
 }
 
+static ExitStatus resume_on_server(RemoteRun run, const Config *config, GError **error)
+{
+    g_autoptr(Client) client = run.client = client_new(config, run.server, error);
+    g_autoptr(Json) before = client ? remote_progress(client, run.id, error) : NULL;
+    g_autoptr(Json) reply = before ? remote_control(client, run.id, "resume", error) : NULL;
+    json_each (job, before)
+        run.after = MAX(run.after, json_get_number(job, "last_line"));
+    return reply ? remote_follow(&run, error) : EXIT_USAGE;
+}
+
 ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
 {
     static const Syntax syntax = {
-        "DIR",
-        "Goes on with the job in an output folder, with a fresh budget and its corpus.\n"
+        "DIR|ID",
+        "Goes on with the job in an output folder, or with a task or job on a server.\n"
+        "It gets a fresh budget and keeps its corpus.\n"
         "No finished step is repeated, unless you have edited what it read under fuzz/.",
         1, 1};
     double began_at = clock_monotonic();
     g_autofree char *time = NULL;
     g_autofree char *sandbox = NULL;
+    g_autofree char *server = NULL;
     gboolean json = false;
     const GOptionEntry options[] = {
         {"time", 0, 0, G_OPTION_ARG_FILENAME, &time, "Set the new budget (as before)", "T"},
         {"sandbox", 0, 0, G_OPTION_ARG_FILENAME, &sandbox, "Use docker or bwrap", "NAME"},
+        {"server", 0, 0, G_OPTION_ARG_FILENAME, &server, "The API (SHERPA_SERVER)", "URL"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json,
          "Print run_summary.json, and nothing else, on stdout"},
         {0},
@@ -59,6 +73,16 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     if (!operands || !command_read_time("--time", time, changes, "total_sec", error))
         return EXIT_USAGE;
     signals_hold();
+    g_autofree char *id = client_read_id(operands[0], server ? error : NULL);
+    if (server || (id && !g_file_test(operands[0], G_FILE_TEST_IS_DIR))) {
+        if (id &&
+            (!(time || sandbox) ||
+             fail(error, FAULT_INVALID, "--time and --sandbox do not apply to a job on a server")))
+            return resume_on_server((RemoteRun){.server = server, .id = id, .json = json}, config,
+                                    error);
+        return EXIT_USAGE;
+    }
+
     g_autoptr(Ticket) ticket = ticket_read(operands[0], error);
     if (!ticket || !local_choose_sandbox(config, sandbox, error))
         return EXIT_USAGE;

@@ -1,10 +1,11 @@
-/* sherpa run: turns flags into the request that the API would take, and runs it here. */
+/* sherpa run: turns flags into the request that the API would take, and runs it here or there. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "origin/origin.h"
 #include "request/request.h"
 #include "request/settings.h"
 #include "sherpa/local.h"
+#include "sherpa/remote.h"
 #include "sherpa/signals.h"
 #include "sherpa/ticket.h"
 #include "workspace/attempts.h"
@@ -14,15 +15,16 @@
 #define MAX_PARALLEL_FUZZERS 1024
 
 typedef struct {
-    char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox;
+    char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->time,   flags->run_time,  flags->fuzz_time, flags->out,    flags->ref,
-                     flags->subdir, flags->harnesses, flags->jobs,      flags->sandbox};
+    char *texts[] = {flags->time,    flags->run_time, flags->fuzz_time, flags->out,
+                     flags->ref,     flags->subdir,   flags->harnesses, flags->jobs,
+                     flags->sandbox, flags->server};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);
@@ -54,6 +56,8 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
         {"report-only", 0, 0, G_OPTION_ARG_NONE, &flags->report_only,
          "Set the crash policy to report-only"},
         {"sandbox", 0, 0, text, &flags->sandbox, "Use docker or bwrap", "NAME"},
+        {"server", 0, 0, text, &flags->server, "Run it on this Sherpa, and follow it from here",
+         "URL"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json,
          "Print run_summary.json, and nothing else, on stdout"},
         {0},
@@ -62,14 +66,18 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
     return flags->sources != NULL;
 }
 
-static bool check_source(const char *source, GError **error)
+/* A URL as it is, and a folder as an absolute path, since a server has its own working directory.
+ */
+static char *read_source(const char *source, GError **error)
 {
     g_autoptr(Origin) origin = origin_parse(source, error);
-    if (origin && origin->kind == ORIGIN_FOLDER && !g_file_test(origin->path, G_FILE_TEST_IS_DIR))
-        return fail(
-            error, FAULT_INVALID, "%s %s. Give the library's folder or its Git URL.", source,
-            g_file_test(origin->path, G_FILE_TEST_EXISTS) ? "is not a folder" : "does not exist");
-    return origin != NULL;
+    if (!origin || origin->kind != ORIGIN_FOLDER)
+        return origin ? g_strdup(source) : NULL;
+    if (g_file_test(origin->path, G_FILE_TEST_IS_DIR))
+        return g_strdup(origin->path);
+    fail(error, FAULT_INVALID, "%s %s. Give the library's folder or its Git URL.", source,
+         g_file_test(origin->path, G_FILE_TEST_EXISTS) ? "is not a folder" : "does not exist");
+    return NULL;
 }
 
 static Json *request_of(const Flags *flags, GError **error)
@@ -88,9 +96,10 @@ static Json *request_of(const Flags *flags, GError **error)
     g_autoptr(Json) request = json_object();
     Json *jobs = json_set(request, "jobs", json_array());
     for (char **source = flags->sources; *source; source++) {
-        if (!check_source(*source, error))
+        g_autofree char *url = read_source(*source, error);
+        if (!url)
             return NULL;
-        json_set_text(json_append(jobs, json_copy(job)), "code_url", *source);
+        json_set_text(json_append(jobs, json_copy(job)), "code_url", url);
     }
     return g_steal_pointer(&request);
 }
@@ -98,8 +107,9 @@ static Json *request_of(const Flags *flags, GError **error)
 /* The request's fields that can be wrong have the names of their flags. */
 static void speak_of_flags(GError *error)
 {
-    g_autoptr(GRegex) field = g_regex_new("^jobs\\[\\d+\\]\\.", 0, 0, NULL);
-    char *message = g_regex_replace_literal(field, error->message, -1, 0, "--", 0, NULL);
+    g_autoptr(GRegex) field = g_regex_new("^jobs\\[\\d+\\]\\.(code_url: )?", 0, 0, NULL);
+    const char *dashes = strstr(error->message, "].code_url: ") ? "" : "--";
+    char *message = g_regex_replace_literal(field, error->message, -1, 0, dashes, 0, NULL);
     g_free(error->message);
     error->message = message;
 }
@@ -177,6 +187,35 @@ static bool issue_tickets(const Submission *submission, const char *root, const 
     return true;
 }
 
+static bool suits_server(const Flags *flags, GError **error)
+{
+    g_autoptr(GDir) out = flags->out ? g_dir_open(flags->out, 0, NULL) : NULL;
+    if (flags->jobs || flags->sandbox)
+        return fail(error, FAULT_INVALID, "%s is for the server's operator to choose; leave it out",
+                    flags->jobs ? "--jobs" : "--sandbox");
+    return !out || !g_dir_read_name(out) ||
+           fail(error, FAULT_INVALID, "%s is not empty. Choose a new or empty folder as --out.",
+                flags->out);
+}
+
+static ExitStatus run_on_server(const Flags *flags, const Config *config, GError **error)
+{
+    g_autoptr(Json) request = suits_server(flags, error) ? request_of(flags, error) : NULL;
+    g_autoptr(Client) client = request ? client_new(config, flags->server, error) : NULL;
+    g_autofree char *key = text_random_id();
+    g_autoptr(Json) reply = client ? client_post(client, "task", request, key, error) : NULL;
+    if (!reply) {
+        speak_of_flags(*error);
+        return EXIT_USAGE;
+    }
+    g_autofree char *id = client_read_id(json_get_text(reply, "job_id"), error);
+    if (!id)
+        return EXIT_USAGE;
+    g_printerr("Submitted as task %s\n", id);
+    return remote_follow(&(RemoteRun){client, flags->server, id, flags->out, 0, flags->json},
+                         error);
+}
+
 ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
 {
     double began_at = clock_monotonic();
@@ -184,6 +223,8 @@ ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
     if (!parse_flags(&flags, argc, argv, error))
         return EXIT_USAGE;
     signals_hold();
+    if (flags.server)
+        return run_on_server(&flags, config, error);
     g_autoptr(Submission) submission = read_submission(&flags, config, error);
     if (!submission || !local_choose_sandbox(config, flags.sandbox, error))
         return EXIT_USAGE;

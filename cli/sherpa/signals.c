@@ -26,3 +26,8 @@ bool signals_wait(double seconds)
     struct timespec time = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
     return sigtimedwait(&signals, NULL, &time) > 0;
 }
+
+bool signals_sleep(double seconds, GError **error)
+{
+    return !signals_wait(seconds) || fail(error, FAULT_CANCELLED, "interrupted");
+}

@@ -39,6 +39,8 @@ static bool show_log(Watcher *watcher, const Json *job, GError **error)
     int count = WATCH_LOG_PAGE;
     while (count == WATCH_LOG_PAGE) {
         double after = MAX(json_get_number(watcher->cursors, id), watch->after);
+        if (after >= json_get_number(job, "last_line"))
+            break;
         g_autoptr(Json) lines = watch->log(watch->context, job, after, error);
         if (!lines)
             return false;

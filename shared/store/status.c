@@ -27,7 +27,7 @@ JobStatus status_named(const char *name)
         if (g_str_equal(statuses[status].name, name))
             return status;
     }
-    g_error("a job has the unknown status \"%s\"", name);
+    return STATUS_RUNNING;
 }
 
 JobStatus status_class(JobStatus status)

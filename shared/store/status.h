@@ -16,7 +16,7 @@ typedef enum {
 } JobStatus;
 
 const char *status_name(JobStatus status);
-/* The name must be one that status_name gives. */
+/* A name that only a later Sherpa knows counts as "running". */
 JobStatus status_named(const char *name);
 
 /* Which of queued, running, success and error it counts as. */
