@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A C header's provision for C++. A C++ header may say extern "C" too, but unconditionally. */
+#define C_GUARD_PATTERN "(ifdef|defined)\\W*__cplusplus(.*\\n){1,3}.*extern \"C\""
+
 #define MAX_HEADERS_READ 64
 #define MAX_HEADER_BYTES (4 << 20)
 
@@ -68,7 +71,7 @@ static bool is_cxx_header(Census *census, const char *path)
     if (census->headers_read++ >= MAX_HEADERS_READ)
         return false;
     g_autoptr(GString) text = folder_read(census->root, path, MAX_HEADER_BYTES, NULL);
-    return text && !strstr(text->str, "extern \"C\"") &&
+    return text && !g_regex_match_simple(C_GUARD_PATTERN, text->str, G_REGEX_RAW, 0) &&
            g_regex_match_simple(CXX_HEADER_PATTERN, text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 

@@ -18,7 +18,7 @@ Test(init, the_language_is_the_librarys_and_not_its_tests)
     } cases[] = {
         {"c", STRINGS("a.c", "", "tests/t.cpp", "long text", "a_test.cc", "long text")},
         {"c", STRINGS("A.H", "int f(void);", "test/t.cpp", "", "gen.py", "long text")},
-        {"c", STRINGS("a.h", "extern \"C\" {\n}\ntemplate <class T> T f();")},
+        {"c", STRINGS("a.h", "#ifdef __cplusplus\nextern \"C\" {\n}\ntemplate <class T> T f();")},
         {"c", STRINGS("examples/a.c", "")},
         {"c++", STRINGS("a.cpp", "long text", "hash.c", "")},
         {"c++", STRINGS("a.h", "#pragma once\r\nnamespace a {}", "examples/e.c", "")},
