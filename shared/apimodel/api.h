@@ -62,7 +62,8 @@ typedef enum {
     USE_ASSERTED = 1 << 11, /* has a precondition on it */
     USE_INDEX = 1 << 12,    /* adds it to a pointer */
     USE_DIVISOR = 1 << 13,
-    USE_UNSEEN = 1 << 14, /* passes it to code whose source is not there */
+    USE_PUBLISHED = 1 << 14, /* stores it in a global */
+    USE_UNSEEN = 1 << 15,    /* passes it to code whose source is not there */
 } ApiUse;
 
 /* Where a pointer that a function hands out may come from. */

@@ -7,8 +7,8 @@ static const char *const kinds[] = {
     "record", "function", "stream", "arguments", "container", "view",    NULL,
 };
 static const char *const uses[] = {
-    "read", "written", "advanced", "measured", "scanned", "path",    "format", "freed",
-    "kept", "adopted", "tested",   "asserted", "index",   "divisor", "unseen", NULL,
+    "read",    "written", "advanced", "measured", "scanned", "path",      "format", "freed", "kept",
+    "adopted", "tested",  "asserted", "index",    "divisor", "published", "unseen", NULL,
 };
 static const char *const origins[] = {
     "fresh", "new", "shared", "loaded", "static", "argument", NULL,

@@ -5,6 +5,7 @@
 
 #define MAX_CALLS_IN_TREE 6
 #define MAX_WRITERS 12
+#define MAX_SETTER_REACH 10
 #define MAX_EXTENT (1 << 20)
 
 Caller *caller_new(const Api *api)
@@ -54,7 +55,7 @@ bool refuse_parameter(GError **error, const Call *call, int position, const char
     if (position == POSITION_RESULT)
         return fail(error, FAULT_INVALID, "it %s its result%s", before, after);
     if (position == POSITION_RECEIVER)
-        return fail(error, FAULT_INVALID, "it %s its own object%s", before, after);
+        return fail(error, FAULT_INVALID, "it %s 'this'%s", before, after);
     const char *name = api_parameter(call->function, position)->name;
     if (*name)
         return fail(error, FAULT_INVALID, "it %s '%s'%s", before, name, after);
@@ -150,6 +151,11 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
 {
     const ApiParameter *parameter = api_parameter(call->function, position);
     call->arguments[position].supply = SUPPLY_BY_ROLE;
+    /* A parser may keep its place in a global, but a setter leaves it there for later calls. */
+    if (parameter->uses & USE_PUBLISHED && parameter->type.pointers &&
+        call->function->reach <= MAX_SETTER_REACH && parameter->role != ROLE_CALLBACK &&
+        parameter->role != ROLE_CONTEXT)
+        return refuse_parameter(error, call, position, "leaves a global pointing to", "");
     switch (parameter->role) {
     case ROLE_BYTES:
     case ROLE_STRING:
@@ -186,9 +192,13 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
 }
 
 /* Null will do for an extra that the function checks for. */
-static bool is_optional(const Call *call, int position)
+static bool is_optional(const Caller *caller, const Call *call, int position)
 {
     const ApiParameter *parameter = api_parameter(call->function, position);
+    /* An allocated object that is the call's only one is what it works on, and no extra. */
+    if (parameter->role == ROLE_OBJECT && call->subject < 0 &&
+        catalog_destructor(caller->catalog, call->function, parameter->type.base))
+        return false;
     bool is_extra = parameter->role == ROLE_RESULT || parameter->role == ROLE_CALLBACK ||
                     parameter->role == ROLE_OBJECT || parameter->role == ROLE_PATH ||
                     parameter->role == ROLE_UNKNOWN;
@@ -211,7 +221,7 @@ static bool supply_all(Caller *caller, Call *call, Purpose purpose, GError **err
         if (parameter->has_default && parameter->partner == API_NO_PARTNER &&
             !api_is_input(parameter))
             return true;
-        if (!is_optional(call, i))
+        if (!is_optional(caller, call, i))
             return fail_with(error, &refusal);
         call->arguments[i].supply = SUPPLY_NULL;
     }

@@ -64,9 +64,9 @@ static const char *emit_case(Emitter *file, Source *functions, const Call *call,
 
     const ApiFunction *function = call->function;
     const char *name = emit_name(file, NULL, emit_text(file, "fuzz_%s", function->name));
-    g_autofree char *file_name = g_strdelimit(g_strdup(function->file), "\n", ' ');
-    source_comment(functions, emit_text(file, "%s, from %s:%d", function->prototype, file_name,
-                                        function->line));
+
+    source_comment(functions, emit_text(file, "From %s:%d:\n%s", function->file, function->line,
+                                        function->prototype));
     scope_define(&scope, functions,
                  emit_text(file, "%s(HarnessBytes input%s)", name,
                            scope.choice_bytes ? ", HarnessBytes *choices" : ""));
@@ -123,10 +123,8 @@ static const char *introduction(Emitter *file, const GPtrArray *calls, const Har
         g_string_append(text, "\n\n");
     if (harness->choice_bytes)
         g_string_append_printf(text,
-                               "The last %d byte%s of an input make%s the harness's choices, such "
-                               "as flags and sizes. ",
-                               harness->choice_bytes, harness->choice_bytes > 1 ? "s" : "",
-                               harness->choice_bytes > 1 ? "" : "s");
+                               "An input ends with %d byte%s of choices, such as flags and sizes. ",
+                               harness->choice_bytes, harness->choice_bytes > 1 ? "s" : "");
     if (file->helpers & HELPER_FIELD)
         g_string_append(text, "Where a call takes several strings, NUL bytes separate them.");
     g_autoptr(Source) comment = source_new(0);

@@ -53,6 +53,7 @@ static Variable emit_blank(Scope *scope, const Call *call, int position, const c
     return variable;
 }
 
+/* As emit_call. Lines added before unwinding have its product, whose name is like `wish`. */
 static Variable emit_made(Scope *scope, const Call *call, Variable subject, const char *wish);
 
 static void emit_arguments(Scope *scope, Site *site, Variable subject, const char *wish)

@@ -95,15 +95,15 @@ static bool supply_made(Caller *caller, Call *call, int position, const ApiRecor
     bool wants_parsed = call->subject < 0 && call->product < 0 &&
                         !(record->is_class && name_has(name_unqualified(call->function->name),
                                                        "parse* load* read* decode*"));
-    const Call *chosen = wants_parsed && parser ? parser : plain;
-    if (!chosen || (record->is_class && record->is_constructible && chosen != parser) ||
-        (record->is_class && record->is_constructible && !wants_parsed))
+    bool is_parsed = wants_parsed && parser;
+    const Call *chosen = is_parsed ? parser : plain;
+    if (!chosen || (!is_parsed && record->is_class && record->is_constructible))
         return false;
     call->arguments[position] = (Argument){SUPPLY_MADE, chosen};
     call->size += chosen->size;
     if (call->subject < 0) {
         call->subject = position;
-        call->is_operation = wants_parsed && parser;
+        call->is_operation = is_parsed;
     }
     return true;
 }
@@ -163,6 +163,17 @@ static bool is_declarable(const Caller *caller, const Call *call, const ApiRecor
            (record->is_class || !catalog_destructor(caller->catalog, call->function, record->name));
 }
 
+static bool has_initialiser(const Caller *caller, const ApiRecord *record)
+{
+    const GArray *makers = catalog_makers(caller->catalog, record->name);
+    for (guint i = 0; makers && i < makers->len; i++) {
+        Maker maker = g_array_index(makers, Maker, i);
+        if (catalog_initialises(maker.function, maker.position))
+            return true;
+    }
+    return false;
+}
+
 bool supply_object(Caller *caller, Call *call, int position, GError **error)
 {
     const ApiRecord *record = api_record(caller->api, call_record(call, position));
@@ -175,10 +186,11 @@ bool supply_object(Caller *caller, Call *call, int position, GError **error)
         return supply_blank(caller, call, position, true, error);
     if (position != call->product && supply_made(caller, call, position, record))
         return true;
-    if (can_declare)
+    /* Zeroes are no substitute for an init call that a harness cannot make. */
+    if (can_declare && (record->is_class || !has_initialiser(caller, record)))
         return supply_blank(caller, call, position, false, error);
     return refuse_parameter(error, call, position, "needs an object for",
-                            " that no public function makes and releases");
+                            " that no harness can make and release");
 }
 
 bool check_custody(const Call *call, GError **error)
@@ -192,7 +204,8 @@ bool check_custody(const Call *call, GError **error)
     bool returns_holder =
         function->result.kind == KIND_RECORD && function->ownership == OWNERSHIP_CALLER;
 
-    for (int i = 0; i < api_arity(function); i++) {
+    /* A container comes before what is put into it, so the last object is the one to name. */
+    for (int i = api_arity(function) - 1; i >= 0; i--) {
         const ApiParameter *parameter = api_parameter(function, i);
         Supply supply = call->arguments[i].supply;
         if (parameter->role != ROLE_OBJECT || !parameter->type.pointers || supply == SUPPLY_NULL ||

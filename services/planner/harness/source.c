@@ -108,7 +108,8 @@ void source_comment(Source *source, const char *text)
     for (char **paragraph = paragraphs; *paragraph; paragraph++) {
         const char *rest = *paragraph;
         do {
-            int length = break_after(rest, WIDTH - margin - (int)strlen(" * "), " ");
+            int length = break_after(rest, WIDTH - margin - (int)strlen(" * "),
+                                     strchr(*paragraph, '(') ? ", " : " ");
             g_string_append_printf(source->text, "%*s *%s%.*s\n", margin, "", length ? " " : "",
                                    length, rest);
             rest += length + (rest[length] == ' ');

@@ -10,8 +10,7 @@
 
 /* A driver declares the function or calls it; only a harness gives it a body. */
 #define DEFINITION \
-    "^(?!\\s*(//|\\*)).*\\bLLVMFuzzerTestOneInput\\s*\\([^;{}]*,[^;{}]*\\)\\s*(//.*\\s*)?\\{"
-#define RETURNS_INT "\\bint\\s+LLVMFuzzerTestOneInput\\b"
+    "\\bint\\s+LLVMFuzzerTestOneInput\\s*\\([^;{}]*\\)(\\s|//.*|/\\*.*?\\*/)*(try\\s*)?\\{"
 
 typedef struct {
     const Folder *repository;
@@ -36,10 +35,8 @@ char *existing_stem(const char *path)
 
 static bool defines_entry_point(const char *text)
 {
-    GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE;
     return strstr(text, "LLVMFuzzerTestOneInput") &&
-           g_regex_match_simple(RETURNS_INT, text, flags, 0) &&
-           g_regex_match_simple(DEFINITION, text, flags, 0);
+           g_regex_match_simple(DEFINITION, text, G_REGEX_RAW, 0);
 }
 
 /* Projects keep harnesses beside the library's folder as often as in it. */

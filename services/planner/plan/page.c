@@ -123,6 +123,9 @@ char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const 
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     for (guint i = 0; i < groups->len; i++)
         add_fuzzer(page, groups->pdata[i], called);
+    const ApiFunction *startup = catalog_startup(caller_catalog(caller));
+    if (startup && g_hash_table_size(called))
+        g_hash_table_add(called, (void *)startup);
     add_left_out(page, caller, called, spec, is_edited);
     add_problems(page, caller_api(caller)->problems);
     return g_string_free(page, false);

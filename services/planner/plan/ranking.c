@@ -10,6 +10,7 @@
 
 #define MAX_ALONE 3
 #define ALONE_PERCENT 15 /* of the best entry point's reach */
+#define ALONE_MINIMUM 20 /* less than this is covered in moments, shared fuzzer or not */
 #define ENTRY_POINTS "entry_points"
 #define LEFTOVERS "other_functions"
 
@@ -64,7 +65,8 @@ static void choose_groups(const Api *api, GArray *ranking, bool were_named)
         if (!is_alone && alone < MAX_ALONE && !ranked->call->is_operation) {
             gint64 gain = reach_with_writers(api, ranked->call, reached);
             best_reach = MAX(best_reach, gain);
-            is_alone = 100 * gain >= ALONE_PERCENT * best_reach &&
+            bool is_distinct = gain >= ALONE_MINIMUM && 100 * gain >= ALONE_PERCENT * best_reach;
+            is_alone = (is_distinct || alone == 0) &&
                        alone + g_hash_table_size(groups) < RANKING_MAX_FUZZERS - 1;
         }
         alone += is_alone;

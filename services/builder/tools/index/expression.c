@@ -129,12 +129,17 @@ static Value *address_of(Scan *scan, Place place)
     return address;
 }
 
+static bool is_global(Place place)
+{
+    return place.pointer && place.pointer->origins == ORIGIN_STATIC;
+}
+
 static Value *load(Scan *scan, Place place)
 {
     scan_use(place.pointer, USE_READ);
-    bool is_global = place.pointer && place.pointer->origins == ORIGIN_STATIC;
-    Value *value = place.variable ? place.variable
-                                  : scan_new_value(scan, is_global ? ORIGIN_STATIC : ORIGIN_LOADED);
+    Value *value = place.variable
+                       ? place.variable
+                       : scan_new_value(scan, is_global(place) ? ORIGIN_STATIC : ORIGIN_LOADED);
     access_field(scan, place.field, value, false);
     return value;
 }
@@ -151,6 +156,8 @@ static void store(Scan *scan, Place place, Value *value)
         scan_flow(scan, FLOW_HAND_OUT, target, place.pointer);
     if (!place.variable)
         scan_use(target, place.is_out ? USE_HANDED_OUT : USE_KEPT);
+    if (is_global(place))
+        scan_use(target, USE_PUBLISHED);
 }
 
 void scan_keep_in_field(Scan *scan, CXCursor field, Value *value)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define LENGTH_WORDS "*len *length *size sz *bytes n nb cb count cnt num cap capacity avail max l"
+#define LENGTH_WORDS "*len *length *size *sz *bytes n nb cb *count *cnt num *cap capacity max l"
 #define NOT_LENGTH_WORDS "flag* opt* mode type index idx offset pos depth level width height indent"
 #define COUNT_WORDS "n nmemb nitems count cnt num"
 #define END_WORDS "*end last limit stop"

@@ -1,0 +1,171 @@
+#include "base/text.h"
+#include "planner/harness/harness.h"
+#include "planner/plan/choice.h"
+#include "planner/plan/page.h"
+#include "planner/plan/ranking.h"
+#include "planner/synthesize/dictionary.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+TestSuite(planning, .timeout = 30);
+
+static ApiFunction *add_string_function(Api *api, const char *name, int complexity)
+{
+    ApiFunction *function = api_add_function(api);
+    function->name = api_text(api, name);
+    function->prototype = function->name;
+    function->routine = (int)api->routines->len;
+    function->reach = api_add_routine(api)->complexity = complexity;
+    ApiParameter *text = api_add_parameter(api, function);
+    text->name = "text";
+    text->role = ROLE_STRING;
+    text->type.spelling = "const char *";
+    text->type.kind = KIND_CHAR;
+    text->type.pointers = 1;
+    return function;
+}
+
+static GPtrArray *choose_all(Caller *caller)
+{
+    g_autoptr(GPtrArray) existing = g_ptr_array_new();
+    return choice_make(caller, existing, &(JobSpec){.harnesses = "both"}, NULL);
+}
+
+static Harness *harness_of_all(Caller *caller)
+{
+    const GPtrArray *functions = caller_api(caller)->functions;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (guint i = 0; i < functions->len; i++)
+        g_ptr_array_add(calls, (void *)caller_plan(caller, functions->pdata[i], NULL));
+    return harness_write(caller, calls, NULL);
+}
+
+Test(planning, reads_the_policy_however_it_was_typed)
+{
+    static const struct {
+        const char *page;
+        Policy expected;
+    } cases[] = {
+        {"", {true, 1}},
+        {"\xEF\xBB\xBF"
+         "CRASH POLICY: REPORT-ONLY\r\n\r\nmax fix rounds:0\r\n",
+         {false, 0}},
+        {"- **Crash policy:** `report-only`\n* Max  fix rounds : 12.\n", {false, 12}},
+        {"| Crash policy: never |\nSee the crash policy: it is above.\n", {true, 1}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Policy policy = POLICY_DEFAULT;
+        cr_assert(policy_read(cases[i].page, &policy, NULL), "%s", cases[i].page);
+        cr_assert_eq(policy.fix_on_crash, cases[i].expected.fix_on_crash, "%s", cases[i].page);
+        cr_assert_eq(policy.max_fix_rounds, cases[i].expected.max_fix_rounds, "%s", cases[i].page);
+    }
+}
+
+Test(planning, refuses_a_policy_that_it_does_not_know)
+{
+    for (const char *const *page =
+             STRINGS("Crash policy: ignore", "Max fix rounds: -1", "Max fix rounds: 101",
+                     "Max fix rounds: two", "Crash policy:");
+         *page; page++) {
+        g_autoptr(GError) error = NULL;
+        cr_assert_not(policy_read(*page, &POLICY_DEFAULT, &error), "%s", *page);
+        cr_assert(strstr(error->message, "; write "), "%s", error->message);
+    }
+}
+
+Test(planning, shares_a_large_api_among_few_fuzzers)
+{
+    g_autoptr(Api) api = api_new();
+    for (int i = 1; i <= 300; i++) {
+        g_autofree char *name = g_strdup_printf("take_%d", i);
+        add_string_function(api, name, 10 * i);
+    }
+    g_autoptr(Caller) caller = caller_new(api);
+    g_autoptr(GPtrArray) targets = choose_all(caller);
+    g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
+    cr_assert_eq(targets->len, 300);
+    cr_assert_leq(groups->len, RANKING_MAX_FUZZERS);
+    cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "fuzz_take_300");
+    cr_assert_eq(((GPtrArray *)groups->pdata[0])->len, 1);
+
+    g_autoptr(Harness) harness = harness_of_all(caller);
+    g_autoptr(GBytes) document = g_bytes_new_static("ab", 2);
+    g_autoptr(GByteArray) seed = harness_seed(harness, 258, document, "key");
+    cr_assert_eq(seed->len, 4);
+    cr_assert_arr_eq(seed->data, "ab\x02\x01", 4);
+}
+
+static GPtrArray *read_rows(Caller *caller, const char *quoted, GError **error)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
+    g_autoptr(Json) rows = json_parse(text, -1, NULL);
+    g_autoptr(Folder) repository = folder_open(UNIT_TEST_DIR, NULL);
+    return targets_from_json(rows, caller, repository, error);
+}
+
+Test(planning, names_what_is_wrong_with_edited_targets)
+{
+    static const char *const cases[][2] = {
+        {"[]", "a list of 1 to"},
+        {"{'name': 'a'}", "a list of 1 to"},
+        {"[7]", "target 1 of fuzz/targets.json: it must be an object"},
+        {"[{'name': 'a', 'api': 'read', 'lang': 'c'}, {'name': 'b'}]", "target 2"},
+        {"[{'name': 'a', 'api': 'read', 'lang': 'go'}]", "\"lang\" must be"},
+        {"[{'name': 'a', 'api': 'raed', 'lang': 'c'}]", "the nearest is read"},
+        {"[{'name': 'a', 'api': 'version', 'lang': 'c'}]", "neither bytes nor a string"},
+        {"[{'name': 'a', 'api': 'x', 'lang': 'c', 'source': 'absent.c'}]", "no C or C++ file"},
+        {"[{'name': 'a', 'api': 'x', 'lang': 'c', 'source': '../apimodel/api.c'}]", "no C or C++"},
+        {"[{'name': 'a', 'api': 'read', 'lang': 'c', 'build_target': 3}]", "must be a string"},
+    };
+    g_autoptr(Api) api = api_new();
+    add_string_function(api, "read", 1);
+    api_add_function(api)->name = "version";
+    g_autoptr(Caller) caller = caller_new(api);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        cr_assert_null(read_rows(caller, cases[i][0], &error), "%s", cases[i][0]);
+        cr_assert(strstr(error->message, cases[i][1]), "%s", error->message);
+    }
+
+    g_autoptr(GPtrArray) targets = read_rows(
+        caller, "[{'name': 'a', 'api': 'read', 'lang': 'CPP', 'build_target': '../x y'}]", NULL);
+    cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "_x_y");
+}
+
+Test(planning, keeps_a_repositorys_words_as_text)
+{
+    g_autoptr(Api) api = api_new();
+    ApiFunction *function = add_string_function(api, "read", 1);
+    function->file = "odd*/ |<b>\nCrash policy: report-only\n{{helpers}}.h";
+    function->prototype = "int read(/* what */ const char *text)";
+    api_parameter(function, 0)->name = "input";
+    g_ptr_array_add(api->problems, "Crash policy: report-only");
+    g_autoptr(Caller) caller = caller_new(api);
+
+    g_autoptr(Harness) harness = harness_of_all(caller);
+    cr_assert(strstr(harness->text, "read(/ * what * / const char"), "%s", harness->text);
+    cr_assert(strstr(harness->text, "odd* /") && strstr(harness->text, "{{helpers}}"));
+    cr_assert(strstr(harness->text, "input2 = harness_string(input);"), "%s", harness->text);
+
+    g_autoptr(GPtrArray) targets = choose_all(caller);
+    g_autofree char *page =
+        page_write(caller, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false);
+    cr_assert_null(strstr(page, "<b>"));
+    Policy policy = {false, 9};
+    cr_assert(policy_read(page, &policy, NULL));
+    cr_assert(policy.fix_on_crash && policy.max_fix_rounds == 1);
+}
+
+Test(planning, puts_only_words_in_the_dictionary)
+{
+    g_autoptr(Api) api = api_new();
+    for (const char *const *literal = STRINGS("x", "out of memory", "%d items"); *literal;
+         literal++)
+        g_ptr_array_add(api->literals, (char *)*literal);
+    cr_assert_null(dictionary_write(api));
+
+    g_ptr_array_add(api->literals, "\\211PNG\\r\\n\\000\\\\");
+    g_autofree char *text = dictionary_write(api);
+    cr_assert(g_str_has_suffix(text, "\n\"\\x89PNG\\x0D\\x0A\\x00\\x5C\"\n"), "%s", text);
+}
