@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "sherpa/signals.h"
 #include "workspace/folder.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #define MAX_EARLY_DEATHS 5
 #define EARLY_DEATH_SEC 2.0
 #define RESTART_PAUSE_SEC 0.2
+#define SIGNAL_POLL_SEC 0.05
 #define STOP_GRACE_SEC 15.0
 #define QUOTED_LOG_BYTES 2000
 
@@ -27,6 +29,7 @@ typedef struct {
 
 struct Crew {
     GPtrArray *members;
+    bool reports_deaths;
 };
 
 static void member_free(void *data)
@@ -88,8 +91,15 @@ bool crew_run_once(const Recruit *recruit, GError **error)
 {
     int status = 0;
     pid_t pid = launch(recruit, error);
-    return pid > 0 && process_wait(pid, INFINITY, &status) &&
-           (status == 0 || fail_with_log(recruit, status, error));
+    if (pid < 0)
+        return false;
+    while (!process_wait(pid, recruit->interruptible ? SIGNAL_POLL_SEC : INFINITY, &status)) {
+        if (!signals_sleep(0, error)) {
+            process_end(pid, 0, 0);
+            return false;
+        }
+    }
+    return status == 0 || fail_with_log(recruit, status, error);
 }
 
 Crew *crew_new(void)
@@ -114,7 +124,12 @@ bool crew_start(Crew *crew, const Recruit *recruit, GError **error)
     return revive(member, error);
 }
 
-static bool tend(Member *member, GError **error)
+void crew_report_deaths(Crew *crew)
+{
+    crew->reports_deaths = true;
+}
+
+static bool tend(const Crew *crew, Member *member, GError **error)
 {
     double age = clock_monotonic() - member->changed_at;
     int status = 0;
@@ -125,16 +140,21 @@ static bool tend(Member *member, GError **error)
     member->pid = 0;
     member->changed_at = clock_monotonic();
     /* A kill from outside says nothing about whether it can run. */
-    bool failed_early = age < EARLY_DEATH_SEC && status != 128 + SIGKILL && status != 0;
+    bool failed_early = age < MAX(EARLY_DEATH_SEC, member->recruit.startup_sec) && status != 0 &&
+                        status != 128 + SIGKILL && status != 128 + SIGTERM;
     member->early_deaths = failed_early ? member->early_deaths + 1 : 0;
-    return member->early_deaths < MAX_EARLY_DEATHS ||
-           fail_with_log(&member->recruit, status, error);
+    if (member->early_deaths >= MAX_EARLY_DEATHS)
+        return fail_with_log(&member->recruit, status, error);
+    if (crew->reports_deaths)
+        g_printerr("%s ended with status %d, and is started again.\n", member->recruit.name,
+                   status);
+    return true;
 }
 
 bool crew_tend(Crew *crew, GError **error)
 {
     for (guint i = 0; i < crew->members->len; i++) {
-        if (!tend(crew->members->pdata[i], error))
+        if (!tend(crew, crew->members->pdata[i], error))
             return false;
     }
     return true;

@@ -11,6 +11,8 @@ typedef struct {
     int stop_signal;
     /* Members of the highest rank are stopped first, and together. */
     int rank;
+    double startup_sec; /* how long it may take to find that it cannot run; 0 for a moment */
+    bool interruptible; /* Ctrl-C kills it, and fails crew_run_once with FAULT_CANCELLED */
 } Recruit;
 
 typedef struct Crew Crew;
@@ -23,6 +25,9 @@ MUST_CHECK bool crew_start(Crew *crew, const Recruit *recruit, GError **error);
 
 /* Restarts the dead. Fails, with the end of its log, for a member that keeps dying. */
 MUST_CHECK bool crew_tend(Crew *crew, GError **error);
+
+/* From now on, says on stderr when a member has died. */
+void crew_report_deaths(Crew *crew);
 
 /* Runs a program to its end. If that is bad, the error quotes the end of its log. */
 MUST_CHECK bool crew_run_once(const Recruit *recruit, GError **error);

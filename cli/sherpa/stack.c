@@ -15,6 +15,7 @@
 /* The children of a command that was killed hold its lock until the last of them is gone. */
 #define LOCK_PATIENCE_SEC 3.0
 #define DATABASE_PATIENCE_SEC 120.0
+#define EXTERNAL_DATABASE_PATIENCE_SEC 5.0
 #define POLL_SEC 0.01
 /* The database cannot start a new log segment in less, so it could not record the failure. */
 #define MIN_FREE_BYTES (2 << 20)
@@ -34,7 +35,7 @@ struct Stack {
     Folder *state;
     int lock_fd;
     Crew *crew;
-    Folder *data;
+    Folder *data; /* NULL if the database is not ours */
     Store *store;
     double had_room_at;
 };
@@ -55,9 +56,9 @@ static bool lock_state(Stack *stack, GError **error)
     return true;
 }
 
-static bool await_database(Stack *stack, GError **error)
+static bool await_database(Stack *stack, double patience_sec, GError **error)
 {
-    double deadline = clock_monotonic() + DATABASE_PATIENCE_SEC;
+    double deadline = clock_monotonic() + patience_sec;
     while (stack_tend(stack, error)) {
         g_autoptr(GError) cause = NULL;
         if (store_migrate(stack->store, &cause))
@@ -69,17 +70,33 @@ static bool await_database(Stack *stack, GError **error)
     return false;
 }
 
+static bool start_database(Stack *stack, Config *config, GError **error)
+{
+    if (!(stack->data = postgres_start(stack->state, stack->lock_fd, stack->crew, error)))
+        return false;
+    config_replace(&config->database_url, postgres_url(folder_fd(stack->data)));
+    return await_database(stack, DATABASE_PATIENCE_SEC, error);
+}
+
+static bool reach_database(Stack *stack, GError **error)
+{
+    if (await_database(stack, EXTERNAL_DATABASE_PATIENCE_SEC, error))
+        return true;
+    g_prefix_error(error, "cannot use the database that SHERPA_DATABASE_URL names: ");
+    return false;
+}
+
 Stack *stack_open(const char *state_path, Config *config, GError **error)
 {
     g_autoptr(Stack) stack = g_new0(Stack, 1);
     *stack = (Stack){.lock_fd = -1, .crew = crew_new()};
-    if (!(stack->state = folder_create(state_path, error)) || !lock_state(stack, error) ||
-        !(stack->data = postgres_start(stack->state, stack->lock_fd, stack->crew, error)))
+    if (!(stack->state = folder_create(state_path, error)) || !lock_state(stack, error))
         return NULL;
-    config_replace(&config->database_url, postgres_url(folder_fd(stack->data)));
     stack->store = store_new(config);
     stack->had_room_at = clock_monotonic();
-    return await_database(stack, error) ? g_steal_pointer(&stack) : NULL;
+    bool answers =
+        *config->database_url ? reach_database(stack, error) : start_database(stack, config, error);
+    return answers ? g_steal_pointer(&stack) : NULL;
 }
 
 void stack_close(Stack *stack)
@@ -97,6 +114,11 @@ Store *stack_store(const Stack *stack)
     return stack->store;
 }
 
+bool stack_start_kafka(Stack *stack, const KafkaProgram *program, int port, GError **error)
+{
+    return kafka_start(program, port, stack->state, stack->lock_fd, stack->crew, error);
+}
+
 static bool may_see(const char *service, const char *variable)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
@@ -106,17 +128,22 @@ static bool may_see(const char *service, const char *variable)
     return true;
 }
 
-static GStrv environment_for(const char *service, const Json *settings)
+static GStrv environment_for(const Stack *stack, const char *service, const Json *settings)
 {
     g_autofree char *url = postgres_url(POSTGRES_DATA_FD);
-    g_auto(GStrv) all = g_environ_setenv(g_get_environ(), "SHERPA_DATABASE_URL", url, true);
+    g_auto(GStrv) all = g_get_environ();
+    if (stack->data)
+        all = g_environ_setenv(all, "SHERPA_DATABASE_URL", url, true);
     json_each (setting, settings)
         all = g_environ_setenv(all, json_key(setting), json_text(setting), true);
+    if (!g_str_equal(service, "api") &&
+        g_strcmp0(g_environ_getenv(all, "SHERPA_LISTEN"), "off") != 0)
+        all = g_environ_unsetenv(all, "SHERPA_LISTEN");
 
     g_autoptr(GStrvBuilder) visible = g_strv_builder_new();
     for (char **variable = all; *variable; variable++) {
-        /* libpq's own variables describe some other database. */
-        if (may_see(service, *variable) && !g_str_has_prefix(*variable, "PG"))
+        /* libpq's own variables do not describe a private database. */
+        if (may_see(service, *variable) && !(stack->data && g_str_has_prefix(*variable, "PG")))
             g_strv_builder_add(visible, *variable);
     }
     return g_strv_builder_end(visible);
@@ -129,12 +156,13 @@ bool stack_start_services(Stack *stack, const Json *settings, GError **error)
          *service; service++) {
         g_autofree char *name = g_strconcat("sherpa-", *service, NULL);
         g_autofree char *program = program_sibling(name);
-        g_auto(GStrv) environment = environment_for(*service, settings);
+        g_auto(GStrv) environment = environment_for(stack, *service, settings);
         Recruit recruit = {
             .name = name,
             .log_path = log_path,
             .process = {STRINGS(program), (const char *const *)environment,
-                        .descriptors = {[POSTGRES_DATA_FD] = folder_fd(stack->data),
+                        .descriptors = {[POSTGRES_DATA_FD] =
+                                            stack->data ? folder_fd(stack->data) : 0,
                                         [POSTGRES_LOCK_FD] = stack->lock_fd}},
             .stop_signal = SIGTERM,
             .rank = 1,
@@ -159,4 +187,9 @@ bool stack_tend(Stack *stack, GError **error)
         return fail(error, FAULT_RESOURCE_EXHAUSTED, "the disk that holds %s is full",
                     folder_path(stack->state));
     return alive || fail_with(error, &cause);
+}
+
+void stack_report_deaths(Stack *stack)
+{
+    crew_report_deaths(stack->crew);
 }
