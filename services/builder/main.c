@@ -1,5 +1,6 @@
 /* sherpa-builder fetches and builds. It executes repository code, always in a sandbox. */
 #include "builder/nodes.h"
+#include "sandbox/image.h"
 #include "worker/worker.h"
 
 int main(int argc, char **argv)
@@ -9,5 +10,5 @@ int main(int argc, char **argv)
         [NODE_PREPARE] = prepare_node,
         [NODE_BUILD] = build_node,
     };
-    return worker_main("builder", nodes, argc, argv);
+    return worker_main("builder", nodes, image_check_awaited, argc, argv);
 }

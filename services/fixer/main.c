@@ -7,5 +7,5 @@ int main(int argc, char **argv)
     static const NodeTable nodes = {
         [NODE_FIX_BUILD] = fix_build_node,
     };
-    return worker_main("fixer", nodes, argc, argv);
+    return worker_main("fixer", nodes, NULL, argc, argv);
 }

@@ -9,5 +9,5 @@ int main(int argc, char **argv)
         [NODE_SYNTHESIZE] = synthesize_node,
         [NODE_SUMMARY] = summary_node,
     };
-    return worker_main("planner", nodes, argc, argv);
+    return worker_main("planner", nodes, NULL, argc, argv);
 }

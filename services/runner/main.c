@@ -1,5 +1,6 @@
 /* sherpa-runner fuzzes, replays and measures. It executes repository code, always in a sandbox. */
 #include "runner/nodes.h"
+#include "sandbox/image.h"
 #include "worker/worker.h"
 
 int main(int argc, char **argv)
@@ -9,5 +10,5 @@ int main(int argc, char **argv)
         [NODE_TRIAGE] = triage_node,
         [NODE_MEASURE] = measure_node,
     };
-    return worker_main("runner", nodes, argc, argv);
+    return worker_main("runner", nodes, image_check_awaited, argc, argv);
 }

@@ -38,6 +38,17 @@ bool image_find(const Config *config, const char *name, GError **error)
     return engine && find_with(engine, name, error);
 }
 
+bool image_check_awaited(const Config *config, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!config->docker_wait || image_find(config, config->runtime_image, &cause))
+        return true;
+    if (fault_is(cause, FAULT_NOT_FOUND))
+        return fail(error, FAULT_UNAVAILABLE, "the Docker daemon does not have the image %s yet",
+                    config->runtime_image);
+    return fail_with(error, &cause);
+}
+
 static void note_message(Transcript *transcript, const Json *message)
 {
     const char *output = json_get_text(message, "stream");

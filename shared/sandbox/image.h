@@ -6,6 +6,9 @@
 /* Whether the daemon has the image. Fails with FAULT_NOT_FOUND if it answers that it has not. */
 MUST_CHECK bool image_find(const Config *config, const char *name, GError **error);
 
+/* Under SHERPA_DOCKER_WAIT, fails while the daemon is away or lacks the runtime image. */
+MUST_CHECK bool image_check_awaited(const Config *config, GError **error);
+
 /*
  * Makes sure that the step's job can open sandboxes: pulls the image that its spec names, or builds
  * the runtime image, unless the daemon has it. Bubblewrap needs none.

@@ -214,6 +214,13 @@ static void tidy(const Attempt *attempt, const Folders *folders)
         note(attempt, "warn", "working files left behind", error->message);
 }
 
+/* Whether the step failed for a reason that another attempt, here or elsewhere, will not meet. */
+static bool was_interrupted(const Attempt *attempt)
+{
+    return stop_requested(&attempt->stop) ||
+           (attempt->check && !attempt->check(attempt->service->config, NULL));
+}
+
 void attempt_run(Attempt *attempt)
 {
     g_auto(Folders) folders = {0};
@@ -232,8 +239,7 @@ void attempt_run(Attempt *attempt)
         tidy(attempt, &folders);
 
     g_autoptr(GError) error = NULL;
-    bool interrupted = failure && stop_requested(&attempt->stop);
-    if (interrupted && !attempt->halted) {
+    if (failure && was_interrupted(attempt) && !attempt->halted) {
         if (hand_back(attempt, &error))
             note(attempt, "info", "step handed back", NULL);
     } else if (record(attempt, &folders, &outcome, seconds, &error)) {

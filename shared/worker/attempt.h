@@ -4,11 +4,13 @@
 #include "service/service.h"
 #include "step/step.h"
 #include "store/steps.h"
+#include "worker/worker.h"
 
 typedef struct {
     Service *service;
     Claim *claim;
     NodeFunction *node;
+    WorkerCheck *check; /* or NULL */
     Stop stop;
     /* Other threads set these. `halted` tells a job's cancellation from every other stop. */
     atomic_bool halted;

@@ -29,6 +29,7 @@
 typedef struct {
     Service *service;
     NodeFunction *const *functions;
+    WorkerCheck *check;
     Json *nodes; /* the names of those that this process serves */
     char *name;
     Listener *ready;
@@ -85,6 +86,7 @@ static void start_slot(Worker *worker, Claim *claim, double claimed_at)
     slot->attempt.service = worker->service;
     slot->attempt.claim = claim;
     slot->attempt.node = worker->functions[claim->node];
+    slot->attempt.check = worker->check;
     slot->attempt.renewed_at = claimed_at;
 
     WITH_LOCK(&worker->lock);
@@ -103,6 +105,8 @@ static bool can_claim(Worker *worker)
 static bool claim_all_that_fit(Worker *worker, GError **error)
 {
     while (can_claim(worker)) {
+        if (worker->check && !worker->check(worker->service->config, error))
+            return false;
         Claim *claim = NULL;
         double asked_at = clock_monotonic();
         if (!steps_claim(worker->service->store, worker->nodes, worker->name, &claim, error))
@@ -239,7 +243,7 @@ static Json *choose_nodes(const NodeTable functions, const char *wanted, GError 
     return g_steal_pointer(&chosen);
 }
 
-static bool serve(const NodeTable functions, const char *wanted, GError **error)
+static bool serve(const NodeTable functions, WorkerCheck *check, const char *wanted, GError **error)
 {
     g_autoptr(Json) nodes = choose_nodes(functions, wanted, error);
     g_autoptr(Service) service = nodes ? service_open(error) : NULL;
@@ -253,11 +257,12 @@ static bool serve(const NodeTable functions, const char *wanted, GError **error)
         return false;
 
     g_autofree char *name = g_strdup_printf("%s/%d", g_get_host_name(), getpid());
-    work(&(Worker){service, functions, nodes, name});
+    work(&(Worker){service, functions, check, nodes, name});
     return true;
 }
 
-int worker_main(const char *service, const NodeTable nodes, int argc, char **argv)
+int worker_main(const char *service, const NodeTable nodes, WorkerCheck *check_or_null, int argc,
+                char **argv)
 {
     g_autofree char *wanted = NULL;
     const GOptionEntry entries[] = {
@@ -268,5 +273,5 @@ int worker_main(const char *service, const NodeTable nodes, int argc, char **arg
     service_parse_options(summary, entries, argc, argv);
 
     g_autoptr(GError) error = NULL;
-    return service_exit_status(serve(nodes, wanted, &error) ? NULL : error);
+    return service_exit_status(serve(nodes, check_or_null, wanted, &error) ? NULL : error);
 }

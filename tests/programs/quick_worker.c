@@ -77,5 +77,5 @@ EACH_NODE(PRETEND)
 int main(int argc, char **argv)
 {
     static const NodeTable nodes = {EACH_NODE(ROW)};
-    return worker_main("tests", nodes, argc, argv);
+    return worker_main("tests", nodes, NULL, argc, argv);
 }
