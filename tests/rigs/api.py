@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rigs.live import wait_for
 
 FINAL = ("success", "resumed", "error", "resume_failed")
+QUICK_SOURCE = "file:///quick/lib.git"
 
 
 @dataclass
@@ -21,8 +22,8 @@ class Reply:
 
 
 def quick_job(*script, **fields):
-    """A job for tests/programs/quick_worker.c. Its address is never contacted."""
-    return {"code_url": "file:///quick/lib.git", "fuzz_time": 1, "targets": list(script), **fields}
+    """A job for tests/programs/quick.h. Its address is never contacted."""
+    return {"code_url": QUICK_SOURCE, "fuzz_time": 1, "targets": list(script), **fields}
 
 
 class Api:

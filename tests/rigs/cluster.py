@@ -10,6 +10,8 @@ from rigs.sherpa import BUILD, environment
 
 QUICK = "quick-worker"
 WORKERS = ("sherpa-builder", "sherpa-planner", "sherpa-runner", "sherpa-fixer")
+# The same four, which only pretend for a quick job.
+MIXED = tuple(name.replace("sherpa", "mixed") for name in WORKERS)
 
 
 class Member:
@@ -72,7 +74,7 @@ class Cluster:
             member.stop(signal.SIGKILL)
 
     def start(self, program, *arguments, **settings):
-        path = BUILD / ("tests" if program == QUICK else "bin") / program
+        path = BUILD / ("tests" if program in (QUICK, *MIXED) else "bin") / program
         log = self.folder / f"{program}-{len(self.members)}.log"
         env = environment(**{**self.settings, **settings})
         self.members.append(Member([path, *arguments], env, log))

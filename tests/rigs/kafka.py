@@ -155,6 +155,12 @@ class Broker(Kcat):
         if wait:
             wait_for(self.answers, "Kafka", pause=0.2)
 
+    def listens(self):
+        """Whether it is about to answer. Unlike `answers`, this does not wait."""
+        assert self.process.poll() is None, self.log
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
     def answers(self):
         assert self.process.poll() is None, self.log
         return self.topics() is not None
