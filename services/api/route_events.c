@@ -44,15 +44,18 @@ static bool send_news(Stream *stream)
     return true;
 }
 
-static void follow(Stream *stream, Seat *seat)
+/* Returns whether the client has had the last event. */
+static bool follow(Stream *stream, Seat *seat)
 {
-    bool going = true;
-    while (going) {
+    do {
         /* Asked first, so that the events that ended it are sent before the stream closes. */
         g_autoptr(Json) subject = tasks_identify(stream->call->store, stream->call->id, NULL);
-        going = subject && send_news(stream) && !json_get_bool(subject, "finished") &&
-                seat_wait(seat, KEEP_ALIVE_SEC);
-    }
+        if (!subject || !send_news(stream))
+            return false;
+        if (json_get_bool(subject, "finished"))
+            return true;
+    } while (seat_wait(seat, KEEP_ALIVE_SEC));
+    return false;
 }
 
 Json *route_events(Call *call, GError **error)
@@ -70,7 +73,8 @@ Json *route_events(Call *call, GError **error)
 
     call->answered = true;
     http_begin_stream(call->http, "text/event-stream");
-    follow(&stream, seat);
-    http_stream(call->http, "");
+    /* Any other ending shows as a broken stream, which tells the client to come again. */
+    if (follow(&stream, seat))
+        http_stream(call->http, "");
     return NULL;
 }

@@ -50,8 +50,21 @@ static int dispatch(struct mg_connection *connection)
 /* For requests that civetweb refuses before they reach a handler. */
 static int send_own_error(struct mg_connection *connection, int status, const char *message)
 {
+    const struct mg_request_info *info = mg_get_request_info(connection);
+    const HttpServer *server = mg_get_user_data(mg_get_context(connection));
     g_autoptr(GString) headers = g_string_new("Connection: close\r\n");
     HttpRequest request = {"", "", "", headers, true, connection};
+
+    /* It takes a method that it does not know for broken HTTP. The handler knows what is allowed.
+     */
+    if (info->request_method && info->request_uri &&
+        text_index(STRINGS("GET", "HEAD", "POST", "PUT", "DELETE"), info->request_method) < 0) {
+        g_autofree char *path = g_strndup(info->request_uri, strcspn(info->request_uri, "?"));
+        request.method = info->request_method;
+        request.path = path;
+        server->handler(&request, server->handler_context);
+        return 0;
+    }
     g_autofree char *detail = g_strconcat("the request is not valid HTTP: ", message, NULL);
     http_send_error(&request, status >= 500 ? 400 : status, "malformed_request", detail);
     return 0;

@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -108,17 +109,20 @@ void service_answer_probe(HttpRequest *request, void *context)
     Service *service = context;
     g_autoptr(GError) error = NULL;
     bool asks_readiness = g_str_equal(request->path, "/readyz");
-    if (g_str_equal(request->path, "/metrics")) {
+    if (text_index(STRINGS("/healthz", "/readyz", "/metrics"), request->path) < 0) {
+        http_send_error(request, 404, "not_found", "there is no such route");
+    } else if (text_index(STRINGS("GET", "HEAD"), request->method) < 0) {
+        http_add_header(request, "Allow", "GET");
+        http_send_error(request, 405, "method_not_allowed", "this route takes only GET");
+    } else if (g_str_equal(request->path, "/metrics")) {
         g_autofree char *page = metrics_render(service->metrics);
         http_send(request, 200, "text/plain; version=0.0.4", page, strlen(page));
     } else if (asks_readiness && !check_readiness(service, &error)) {
         http_send_error(request, 503, "not_ready", error->message);
-    } else if (asks_readiness || g_str_equal(request->path, "/healthz")) {
+    } else {
         g_autoptr(Json) body = json_object();
         json_set_bool(body, "ok", true);
         http_send_json(request, 200, body);
-    } else {
-        http_send_error(request, 404, "not_found", "There is no such route.");
     }
 }
 

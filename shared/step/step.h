@@ -43,6 +43,7 @@ typedef struct {
     const char *name; /* unique to the job, step and attempt */
     const char *job_id;
     int number; /* the job's steps count from 1 */
+    Node node;
     JobSpec spec;
     const char *credentials; /* "user:password" from the source's URL, percent-encoded, or "" */
     const Json *input;       /* from the router */

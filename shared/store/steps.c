@@ -85,9 +85,9 @@ bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **cl
     g_autoptr(Json) rows = db_rows(
         db, error,
         "WITH next AS MATERIALIZED ("
-        "  SELECT job_id, number FROM steps WHERE status = 'ready' "
-        "    AND node = ANY (ARRAY(SELECT json_array_elements_text(%p))) "
-        "  ORDER BY turn, created_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED) "
+        "  SELECT head.* FROM json_array_elements_text(%p) wanted, LATERAL ("
+        "    SELECT job_id, number FROM steps WHERE status = 'ready' AND node = wanted "
+        "    ORDER BY turn, created_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED) head LIMIT 1) "
         "UPDATE steps s SET status = 'running', attempt = attempt + 1, worker = %s, "
         "  started_at = unix_now(), seen_at = unix_now(), lease_until = unix_now() + %d "
         "FROM next, jobs j WHERE (s.job_id, s.number) = (next.job_id, next.number) "

@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
  */
 MUST_CHECK bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error);
 
-/* Takes the next ready step of one of `nodes`, an array of names. *claim is NULL if none is. */
+/* Takes the next step of the first of `nodes`, an array of names, that has one ready, or NULL. */
 MUST_CHECK bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **claim,
                             GError **error);
 

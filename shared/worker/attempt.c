@@ -29,13 +29,23 @@ static void folders_clear(Folders *folders)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
+static void revoke_earlier_attempts(const Claim *claim, const Folder *job)
+{
+    for (int earlier = 1; earlier < claim->id.attempt; earlier++) {
+        g_autofree char *path = attempt_path(claim->id.number, node_name(claim->node), earlier);
+        attempt_revoke(job, path);
+    }
+}
+
 static bool open_folders(const Attempt *attempt, Folders *folders, GError **error)
 {
     const Claim *claim = attempt->claim;
     g_autofree char *job_path = jobs_folder(attempt->service->config, claim->folder);
     folders->path = attempt_path(claim->id.number, node_name(claim->node), claim->id.attempt);
-    return (folders->job = folder_create(job_path, error)) &&
-           (folders->own = folder_make(folders->job, folders->path, error)) &&
+    if (!(folders->job = folder_create(job_path, error)))
+        return false;
+    revoke_earlier_attempts(claim, folders->job);
+    return (folders->own = folder_make(folders->job, folders->path, error)) &&
            (folders->public = folder_make(folders->own, "public", error));
 }
 
@@ -82,6 +92,7 @@ static bool run_node(Attempt *attempt, const Folders *folders, Outcome *outcome,
         .name = name,
         .job_id = claim->id.job_id,
         .number = claim->id.number,
+        .node = claim->node,
         .spec = job.spec,
         .credentials = claim->credentials,
         .input = claim->input,

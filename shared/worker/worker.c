@@ -102,17 +102,27 @@ static bool can_claim(Worker *worker)
            !stop_requested(&worker->service->stop);
 }
 
-static bool claim_all_that_fit(Worker *worker, GError **error)
+/* Each node has a queue of its own. They are served in rotation, so that none starves another. */
+static void send_to_back(Json *rotation, Node node)
+{
+    Json *name = json_first(rotation);
+    while (!g_str_equal(json_text(name), node_name(node)))
+        name = name->next;
+    json_append(rotation, json_detach(rotation, name));
+}
+
+static bool claim_all_that_fit(Worker *worker, Json *rotation, GError **error)
 {
     while (can_claim(worker)) {
         if (worker->check && !worker->check(worker->service->config, error))
             return false;
         Claim *claim = NULL;
         double asked_at = clock_monotonic();
-        if (!steps_claim(worker->service->store, worker->nodes, worker->name, &claim, error))
+        if (!steps_claim(worker->service->store, rotation, worker->name, &claim, error))
             return false;
         if (!claim)
             break;
+        send_to_back(rotation, claim->node);
         start_slot(worker, claim, asked_at);
     }
     return true;
@@ -132,13 +142,15 @@ static void *run_claimer(void *context)
     Worker *worker = context;
     Trouble trouble = {0};
     double poll_at = 0;
+    g_autoptr(Json) rotation = json_copy(worker->nodes);
     while (!stop_requested(&worker->service->stop)) {
         g_auto(GStrv) nodes = listener_wait(worker->ready, trouble.ongoing ? WATCH_SEC : POLL_SEC);
         if (nodes && !serves_any(worker, nodes) && clock_monotonic() < poll_at)
             continue;
         poll_at = clock_monotonic() + POLL_SEC;
         g_autoptr(GError) error = NULL;
-        log_trouble(&trouble, "claiming steps", claim_all_that_fit(worker, &error) ? NULL : error);
+        log_trouble(&trouble, "claiming steps",
+                    claim_all_that_fit(worker, rotation, &error) ? NULL : error);
     }
     return NULL;
 }

@@ -22,6 +22,13 @@ bool attempt_publish(const Folder *own, const Folder *job, GError **error)
     return staged && tree_merge(staged, job, error);
 }
 
+void attempt_revoke(const Folder *job, const char *path)
+{
+    /* Only an attempt that is still staging can get in the way, and the database will refuse it. */
+    g_autofree char *staged = g_build_filename(path, STAGED, NULL);
+    bool removed G_GNUC_UNUSED = tree_remove(job, staged, NULL);
+}
+
 bool attempt_tidy(const Folder *own, GError **error)
 {
     return tree_remove(own, "tmp", error) && tree_remove(own, STAGED, error);
@@ -65,6 +72,8 @@ static bool was_written_by(const Folder *job, const char *name, const char *atte
 GStrv attempt_capture_edits(const Folder *job, const Json *recorded, const Json *unrecorded,
                             const char *into, GError **error)
 {
+    json_each (attempt, unrecorded)
+        attempt_revoke(job, json_text(attempt));
     g_autoptr(GStrvBuilder) edits = g_strv_builder_new();
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {

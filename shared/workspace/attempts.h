@@ -18,6 +18,12 @@ char *attempt_path(int step, const char *node, int attempt);
 MUST_CHECK bool attempt_stage(const Folder *own, GError **error);
 MUST_CHECK bool attempt_publish(const Folder *own, const Folder *job, GError **error);
 
+/*
+ * Takes from the attempt in `path` what it has staged. One that froze after the database let it
+ * publish would otherwise go on when it thaws, over the files of its successor.
+ */
+void attempt_revoke(const Folder *job, const char *path);
+
 /* Removes the attempt's working files. */
 MUST_CHECK bool attempt_tidy(const Folder *own, GError **error);
 
@@ -27,8 +33,8 @@ GStrv attempt_sources(const Folder *folder, const char *fuzz_path);
 /*
  * Finds the sources that the user added or changed, and copies them to `into`, which then has the
  * shape of an attempt's folder. `recorded` maps names to the folders of their latest versions.
- * An attempt in `unrecorded`, an array of folders, may have died half way through publishing: a
- * file that it wrote is no edit.
+ * An attempt in `unrecorded`, an array of folders, may have died half way through publishing: it
+ * is revoked, and a file that it wrote is no edit.
  */
 MUST_CHECK GStrv attempt_capture_edits(const Folder *job, const Json *recorded,
                                        const Json *unrecorded, const char *into, GError **error);

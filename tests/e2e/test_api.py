@@ -4,6 +4,7 @@ import json
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from http.client import IncompleteRead
 
 import pytest
 from rigs.api import quick_job
@@ -252,7 +253,9 @@ def test_streams_past_the_limit_are_refused_and_end_with_the_service(cluster):
     first.close()
     wait_for(lambda: api.open("GET", path).status == 200, "a free seat")
     assert replica.stop(signal.SIGTERM) == 0
-    assert b"task.accepted" in second.read()
+    with pytest.raises(IncompleteRead) as cut:
+        second.read()
+    assert b"task.accepted" in cut.value.partial
 
 
 def test_logs_are_split_by_level_and_category_and_written_once_by_two_replicas(cluster):

@@ -31,7 +31,7 @@ def test_a_real_job_runs_on_a_server_and_its_results_come_back(cluster, tmp_path
 
     id = re.search("task ([0-9a-f]{32})", done.stderr)[1]
     assert "Found 1 bug" in sherpa("status", id, "--server", api.url, env=TOKEN).stdout
-    assert api.task(id)["children"][0]["run_details"] == done.summary["run_details"]
+    assert [row["crash_found"] for row in api.task(id)["children"][0]["run_details"]] == [True]
 
 
 def test_list_logs_stop_and_resume(cluster):

@@ -81,14 +81,16 @@ CREATE TABLE steps (
     lease_until  float8,
     finished_at  float8,
     PRIMARY KEY (job_id, number)
-);
+-- The queue's indexes need a vacuum by how many steps passed through, however many are stored.
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000,
+        vacuum_index_cleanup = on);
 CREATE INDEX steps_open ON steps (job_id, number) WHERE status IN ('pending', 'ready', 'running');
 CREATE INDEX steps_queue ON steps (node, turn) WHERE status IN ('pending', 'ready');
 CREATE INDEX steps_task_queue ON steps (task_id, node, turn) WHERE status IN ('pending', 'ready');
-CREATE INDEX steps_ready ON steps (turn, created_at) WHERE status = 'ready';
+CREATE INDEX steps_ready ON steps (node, turn, created_at) WHERE status = 'ready';
 
--- Fair queueing. Steps are claimed in order of turn, and a new one goes behind its own task's
--- steps but level with the head of the queue, so a large task cannot hold up a small one.
+-- Fair queueing. A node's steps are claimed in order of turn, and a new one goes behind its own
+-- task's steps but level with the head of the queue, so a large task cannot hold up a small one.
 CREATE FUNCTION next_turn(task text, of_node text) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     RETURN greatest(0,
