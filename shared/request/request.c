@@ -218,6 +218,10 @@ Submission *request_read(const Json *body, const Json *settings, const Config *c
         fail(error, FAULT_INVALID, "the request must be a JSON object with the field jobs");
         return NULL;
     }
+    if (json_get(body, "schema_version") && json_get_number(body, "schema_version") != 1) {
+        fail(error, FAULT_INVALID, "schema_version must be 1, or left out");
+        return NULL;
+    }
     g_autoptr(Submission) submission = g_new0(Submission, 1);
     submission->jobs = g_ptr_array_new_with_free_func((GDestroyNotify)new_job_free);
     submission->request = fields_read(body, task_fields, error);
