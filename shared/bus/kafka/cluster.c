@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "bus/kafka/properties.h"
 
 #include <errno.h>
@@ -76,15 +77,18 @@ void cluster_release(Cluster *cluster)
     g_atomic_rc_box_release_full(cluster, cluster_clear);
 }
 
-/* Returns whether it is time for another line from this facility. */
-static bool note_complaint(Cluster *cluster, const char *facility, const char *text)
+static void remember_complaint(Cluster *cluster, const char *text)
+{
+    WITH_LOCK(&cluster->lock);
+    g_free(cluster->complaint);
+    cluster->complaint = g_strdup(text);
+    cluster->complained_at = clock_monotonic();
+}
+
+static bool may_speak_again(Cluster *cluster, const char *facility)
 {
     WITH_LOCK(&cluster->lock);
     double now = clock_monotonic();
-    g_free(cluster->complaint);
-    cluster->complaint = g_strdup(text);
-    cluster->complained_at = now;
-
     const double *logged_at = g_hash_table_lookup(cluster->logged_at, facility);
     if (logged_at && now < *logged_at + LOG_PAUSE_SEC)
         return false;
@@ -92,18 +96,25 @@ static bool note_complaint(Cluster *cluster, const char *facility, const char *t
     return true;
 }
 
-/* Debug lines come only if the operator asks for them, so they all pass. */
 static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *text)
 {
-    /* CONFWARN says that a producer has no use for a consumer's property, and the reverse. */
-    bool is_complaint = level <= LOG_WARNING && !g_str_equal(facility, "CONFWARN");
+    /* A producer is given a consumer's properties too, and is discarded with messages in it. */
+    if (text_index(STRINGS("CONFWARN", "TERMINATE"), facility) >= 0)
+        return;
+    if (g_str_has_prefix(text, "[thrd:") && strstr(text, "]: "))
+        text = strstr(text, "]: ") + strlen("]: ");
     Cluster *cluster = rd_kafka_opaque(client);
-    bool is_due = is_complaint ? note_complaint(cluster, facility, text) : level == LOG_DEBUG;
-    if (!is_due || cluster->voice == CLUSTER_SILENT)
+    if (level <= LOG_ERR)
+        remember_complaint(cluster, text);
+
+    /* Debug lines come only if the operator asks for them, so they all pass. */
+    bool is_trouble = level <= LOG_WARNING;
+    if (cluster->voice == CLUSTER_SILENT ||
+        !(is_trouble ? may_speak_again(cluster, facility) : level == LOG_DEBUG))
         return;
     g_autoptr(Json) fields = json_object();
     json_set_text(fields, "facility", facility);
-    log_record(is_complaint ? "warn" : "info", fields, "librdkafka: %s", text);
+    log_record(is_trouble ? "warn" : "info", fields, "librdkafka: %s", text);
 }
 
 /* Each of these was logged too, and whatever depends on it fails in its own way. */

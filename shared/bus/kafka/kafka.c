@@ -16,7 +16,10 @@ typedef struct {
 static rd_kafka_t *producer_with_topics(Cluster *cluster, Waiter waiter, GError **error)
 {
     g_autoptr(rd_kafka_t) client = cluster_connect(cluster, NULL, error);
-    return client && topics_create(client, waiter, error) ? g_steal_pointer(&client) : NULL;
+    if (!client || !topics_create(client, waiter, error))
+        return NULL;
+    topics_look_up(client);
+    return g_steal_pointer(&client);
 }
 
 bool bus_create_topics(const Config *config, Waiter waiter, GError **error)

@@ -1,7 +1,6 @@
 #include "bus/kafka/topics.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "store/journal.h"
 #include "workflow/node.h"
 
@@ -9,24 +8,26 @@
 #define PARTITIONS 3
 #define BROKERS_DEFAULT (-1)
 
-static void add_topic(GPtrArray *topics, const char *name)
+static GStrv topic_names(void)
 {
-    char reason[128];
-    g_ptr_array_add(
-        topics, rd_kafka_NewTopic_new(name, PARTITIONS, BROKERS_DEFAULT, reason, sizeof reason));
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_add_many(names, TOPIC_SUBMIT, TOPIC_REJECTED, TOPIC_EVENTS, NULL);
+    for (Node node = 0; node < NODE_COUNT; node++) {
+        g_autofree char *name = g_strconcat(TOPIC_STEP_PREFIX, node_name(node), NULL);
+        g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
 }
 
 static void request(rd_kafka_t *client, rd_kafka_queue_t *answers)
 {
     g_autoptr(GPtrArray) topics =
         g_ptr_array_new_with_free_func((GDestroyNotify)rd_kafka_NewTopic_destroy);
-    for (const char *const *name = STRINGS(TOPIC_SUBMIT, TOPIC_REJECTED, TOPIC_EVENTS); *name;
-         name++)
-        add_topic(topics, *name);
-    for (Node node = 0; node < NODE_COUNT; node++) {
-        g_autofree char *name = g_strconcat(TOPIC_STEP_PREFIX, node_name(node), NULL);
-        add_topic(topics, name);
-    }
+    g_auto(GStrv) names = topic_names();
+    char reason[128];
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(topics, rd_kafka_NewTopic_new(*name, PARTITIONS, BROKERS_DEFAULT, reason,
+                                                      sizeof reason));
     rd_kafka_CreateTopics(client, (rd_kafka_NewTopic_t **)topics->pdata, topics->len, NULL,
                           answers);
 }
@@ -67,4 +68,17 @@ bool topics_create(rd_kafka_t *client, Waiter waiter, GError **error)
             return check_answer(answer, error);
     } while (cluster_keep_waiting(client, waiter, deadline, error));
     return false;
+}
+
+void topics_look_up(rd_kafka_t *producer)
+{
+    g_auto(GStrv) names = topic_names();
+    for (char **name = names; *name; name++) {
+        rd_kafka_topic_t *topic = rd_kafka_topic_new(producer, *name, NULL);
+        if (topic)
+            rd_kafka_topic_destroy(topic); /* the client goes on knowing it */
+    }
+    const struct rd_kafka_metadata *answer = NULL;
+    if (rd_kafka_metadata(producer, false, NULL, &answer, CLUSTER_POLL_MS) == 0)
+        rd_kafka_metadata_destroy(answer);
 }
