@@ -15,7 +15,7 @@ static char *read_proc(pid_t pid, const char *name)
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
     g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return g_steal_pointer(&text);
 }
 
 static GArray *list_processes(void)
