@@ -47,12 +47,19 @@ def llvm_version():
     return found[1] if found else "19"
 
 
+def runtime_image():
+    recipe = hashlib.sha256(DOCKERFILE.read_bytes() + llvm_version().encode())
+    return f"sherpa-test-runtime:{recipe.hexdigest()[:12]}"
+
+
 class Daemon:
-    def __init__(self, folder):
-        self.folder = folder
+    """`folder` has its socket, and `home` its data and its log."""
+
+    def __init__(self, folder, home):
+        self.folder, self.home = folder, home
         self.host = f"unix://{folder}/docker.sock"
-        recipe = hashlib.sha256(DOCKERFILE.read_bytes() + llvm_version().encode())
-        self.image = f"sherpa-test-runtime:{recipe.hexdigest()[:12]}"
+        self.image = runtime_image()
+        self.process = None
 
     @property
     def env(self):
@@ -89,7 +96,7 @@ class Daemon:
             *AS_ROOT,
             *("setpriv", "--pdeathsig=TERM", program("dockerd")),
             f"--config-file={self.folder}/daemon.json",
-            f"--data-root={CACHE}/docker",
+            f"--data-root={self.home}/docker",
             f"--exec-root={self.folder}/exec",
             f"--pidfile={self.folder}/pid",
             f"--host={self.host}",
@@ -99,16 +106,26 @@ class Daemon:
             *("--iptables=false", "--ip-forward=false", "--ip-masq=false"),
         ]
 
-    def wait_until_ready(self, process):
+    def start(self):
+        with open(self.home / "dockerd.log", "w") as log:
+            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log)
         deadline = time.monotonic() + START_TIMEOUT_SEC
         while self.docker("version", check=False).returncode != 0:
-            alive = process.poll() is None and time.monotonic() < deadline
-            assert alive, (CACHE / "dockerd.log").read_text()[-4000:]
+            alive = self.process.poll() is None and time.monotonic() < deadline
+            assert alive, (self.home / "dockerd.log").read_text()[-4000:]
             time.sleep(0.1)
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+        # The daemon leaves the host's network namespace mounted here.
+        namespace = self.folder / "exec" / "netns" / "default"
+        subprocess.run([*AS_ROOT, "umount", namespace], capture_output=True)
 
     def import_base(self):
         """Makes a minimal image of this machine's own distribution."""
-        tree = CACHE / "base"
+        tree = self.home / "base"
         suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
         ubuntu = platform.freedesktop_os_release()["ID"] == "ubuntu"
         options = ["--variant=minbase", *(["--components=main,universe"] if ubuntu else [])]
@@ -134,25 +151,26 @@ class Daemon:
 
 
 @contextlib.contextmanager
-def private_daemon():
-    """Runs the daemon. A second caller waits for the first, since they share its data."""
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / "lock", "w") as lock:
+def bare_daemon(home):
+    """Runs a daemon. A second caller with the same home waits for the first."""
+    home.mkdir(parents=True, exist_ok=True)
+    with open(home / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        daemon = Daemon(Path(tempfile.mkdtemp(prefix="dockerd-", dir="/tmp")))
-        with open(CACHE / "dockerd.log", "w") as log:
-            process = subprocess.Popen(daemon.command(), stdout=log, stderr=log)
+        daemon = Daemon(Path(tempfile.mkdtemp(prefix="dockerd-", dir="/tmp")), home)
         try:
-            daemon.wait_until_ready(process)
-            daemon.make_images()
+            daemon.start()
             yield daemon
         finally:
-            process.terminate()
-            process.wait()
-            # The daemon leaves the host's network namespace mounted here.
-            namespace = daemon.folder / "exec" / "netns" / "default"
-            subprocess.run([*AS_ROOT, "umount", namespace], capture_output=True)
+            daemon.stop()
             subprocess.run([*AS_ROOT, "rm", "-rf", "--one-file-system", daemon.folder])
+
+
+@contextlib.contextmanager
+def private_daemon():
+    """Runs the daemon that has the runtime image."""
+    with bare_daemon(CACHE) as daemon:
+        daemon.make_images()
+        yield daemon
 
 
 if __name__ == "__main__":

@@ -1,0 +1,67 @@
+#!/bin/sh
+# Runs the Docker daemon, and gets it the runtime image. Arguments go to dockerd.
+set -eu
+cd /opt/sherpa
+
+readonly RETRY_SEC=10
+readonly user="${SHERPA_USER:-10001:10001}"
+readonly mirror="${SHERPA_DOCKER_REGISTRY_MIRROR:-}"
+export http_proxy="${SHERPA_DOCKER_HTTP_PROXY:-}"
+export https_proxy="${SHERPA_DOCKER_HTTPS_PROXY:-}"
+export no_proxy="${SHERPA_DOCKER_NO_PROXY:-}"
+
+# A cgroup of version 2 hands its controllers down only while it holds no process itself. A
+# privileged pod sees the node's whole tree, so the view is first narrowed to this container's.
+delegate_cgroup() {
+    umount /sys/fs/cgroup
+    mount -t cgroup2 cgroup2 /sys/fs/cgroup
+    mkdir -p /sys/fs/cgroup/daemon
+    controllers=$(sed 's/[^ ][^ ]*/+&/g' /sys/fs/cgroup/cgroup.controllers)
+    # A health check may enter between the two writes.
+    for _ in 1 2 3 4 5; do
+        xargs -r -n 1 </sys/fs/cgroup/cgroup.procs >/sys/fs/cgroup/daemon/cgroup.procs || true
+        echo "$controllers" >/sys/fs/cgroup/cgroup.subtree_control && return
+    done
+    false
+}
+
+get_runtime_image() {
+    case $SHERPA_RUNTIME_IMAGE in
+    */*) docker pull --quiet "$SHERPA_RUNTIME_IMAGE" ;;
+    *)
+        docker build --force-rm --network host --tag "$SHERPA_RUNTIME_IMAGE" \
+            --build-arg BASE="$SHERPA_RUNTIME_BASE" \
+            --build-arg http_proxy --build-arg https_proxy --build-arg no_proxy \
+            - <runtime-cpp.Dockerfile
+        ;;
+    esac
+}
+
+provide_runtime_image() {
+    until docker version >/dev/null 2>&1; do sleep 0.2; done
+    until sh ready.sh >/dev/null 2>&1 || get_runtime_image; do
+        echo "Cannot get the image $SHERPA_RUNTIME_IMAGE; trying again in $RETRY_SEC seconds." >&2
+        sleep "$RETRY_SEC"
+    done
+}
+
+if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
+    [ -n "${OWN_CGROUP_VIEW:-}" ] || OWN_CGROUP_VIEW=1 exec unshare --cgroup sh start.sh "$@"
+    delegate_cgroup
+fi
+
+# Docker and the kubelet create a missing folder as root. A network volume may refuse the change.
+chown "$user" /output /scratch || echo "Make sure that $user may write to these folders." >&2
+# A container that is restarted still has the last run's process ids.
+rm -rf /run/docker /run/docker.pid
+
+case $mirror in
+'') ;;
+*://*) set -- --registry-mirror="$mirror" "$@" ;;
+*) set -- --registry-mirror="https://$mirror" "$@" ;;
+esac
+
+provide_runtime_image &
+# A sandbox has either no network or this container's, so there is no bridge to set up.
+exec dockerd --host="$DOCKER_HOST" --group="${user#*:}" --log-level=warn \
+    --bridge=none --iptables=false --ip-forward=false --ip-masq=false "$@"

@@ -1,0 +1,60 @@
+# The five services, one target each. They are compiled once, and share all but their last layer.
+#
+# BASE and LLVM must match the runtime image's, because the builder's sherpa-index runs there.
+ARG BASE=debian:12
+
+FROM ${BASE} AS compiled
+ARG LLVM=19
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        cmake gcc libc6-dev ninja-build pkg-config \
+        libarchive-dev libcivetweb-dev libcjson-dev libclang-${LLVM}-dev libcurl4-openssl-dev \
+        libglib2.0-dev libpq-dev librdkafka-dev \
+ && apt-get clean
+WORKDIR /src
+COPY CMakeLists.txt ./
+COPY cmake cmake
+COPY docker/runtime-cpp.Dockerfile docker/
+COPY cli cli
+COPY shared shared
+COPY services services
+RUN cmake -B /build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSHERPA_TESTS=OFF \
+ && cmake --build /build --target services/all
+
+FROM ${BASE} AS service
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        ca-certificates curl \
+        libarchive13 libcivetweb1 libcjson1 libcurl4 libglib2.0-0 libpq5 librdkafka1 \
+ && apt-get clean \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --user-group --home-dir /tmp sherpa
+# The daemon mounts /output, /scratch and /run/sherpa at the same paths: it resolves bind mounts.
+ENV SHERPA_LISTEN=0.0.0.0:8000 \
+    SHERPA_OUTPUT_DIR=/output \
+    SHERPA_SANDBOX=docker \
+    DOCKER_HOST=unix:///run/sherpa/docker.sock
+USER 10001:10001
+EXPOSE 8000
+HEALTHCHECK --interval=5s --start-period=60s \
+    CMD ["curl", "--fail", "--silent", "--noproxy", "*", "http://127.0.0.1:8000/readyz"]
+
+FROM service AS api
+COPY --from=compiled /build/bin/sherpa-api /usr/local/bin/
+ENTRYPOINT ["sherpa-api"]
+
+FROM service AS planner
+COPY --from=compiled /build/bin/sherpa-planner /usr/local/bin/
+ENTRYPOINT ["sherpa-planner"]
+
+FROM service AS fixer
+COPY --from=compiled /build/bin/sherpa-fixer /usr/local/bin/
+ENTRYPOINT ["sherpa-fixer"]
+
+FROM service AS builder
+COPY --from=compiled /build/bin/sherpa-builder /build/bin/sherpa-index /usr/local/bin/
+ENTRYPOINT ["sherpa-builder"]
+
+FROM service AS runner
+COPY --from=compiled /build/bin/sherpa-runner /usr/local/bin/
+ENTRYPOINT ["sherpa-runner"]
