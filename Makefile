@@ -4,10 +4,13 @@
 #   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
 #   make up       run Sherpa as a service on this machine, until Ctrl-C
 #   make test     run the tests, the unit tests also under ASan and UBSan
+#   make test-deploy   build the images, and test Compose and Kubernetes; needs root and micromamba
 #   make lint     check formatting, and run the linters and the type checker
 #   make format   format the C and Python sources
 #   make docs     write the generated pages of docs/
 #   make bench    measure speed: LIBS="checkout..." [ONLY=name]
+#   make chaos    kill, freeze and restart a cluster under load: [SEED=number]
+#   make chaos-unfenced   show that this fails without the attempt check
 #   make clean    remove build/
 
 PYTHON ?= /usr/bin/python3
@@ -18,7 +21,7 @@ override REPO := $(value REPO)
 override TIME := $(value TIME)
 export REPO TIME
 
-.PHONY: all programs run up test lint format docs bench clean
+.PHONY: all programs run up test test-deploy lint format docs bench chaos chaos-unfenced clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -50,6 +53,11 @@ test: all
 	ctest --preset sanitize
 	$(PYTHON) -m pytest
 
+test-deploy:
+	scripts/setup test deploy
+	$$([ "$$(id -u)" -eq 0 ] || echo sudo env "PATH=$$PATH" "CI=$$CI") \
+	$(PYTHON) -B -m pytest --durations=5 tests/deploy
+
 lint: all
 	scripts/setup lint
 	scripts/lint
@@ -63,6 +71,14 @@ docs: programs
 
 bench: all
 	$(PYTHON) tests/bench/bench.py $(addprefix --only ,$(ONLY)) $(LIBS)
+
+chaos: all
+	scripts/setup test
+	$(PYTHON) tests/chaos/run.py $(addprefix --seed ,$(SEED))
+
+chaos-unfenced:
+	scripts/setup run up unit test
+	$(PYTHON) tests/chaos/unfenced.py
 
 clean:
 	rm -rf build compile_commands.json

@@ -14,4 +14,18 @@ foreach(module IN LISTS suites)
   set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
 endforeach()
 
-sherpa_program(quick-worker programs/quick_worker.c worker)
+add_library(quick STATIC programs/quick.c)
+target_link_libraries(quick PUBLIC worker)
+sherpa_program(quick-worker programs/quick_worker.c quick)
+
+# Each service's own main.c, whose table of nodes passes through programs/mixed_worker.c.
+foreach(service IN ITEMS planner builder runner fixer)
+  sherpa_program(mixed-${service} programs/mixed_worker.c ${service} quick)
+  target_sources(mixed-${service} PRIVATE ${CMAKE_SOURCE_DIR}/services/${service}/main.c)
+  target_link_options(mixed-${service} PRIVATE LINKER:--wrap=worker_main)
+endforeach()
+
+# A builder looks for the indexer beside itself.
+add_custom_target(mixed-indexer COMMAND ${CMAKE_COMMAND} -E copy_if_different
+                  $<TARGET_FILE:sherpa-index> ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(mixed-builder mixed-indexer)
