@@ -14,7 +14,7 @@ typedef struct {
 
 /*
  * Makes the job's folder ready, and writes its ticket. Refuses a folder where that would overwrite
- * anything but an earlier job that never fetched its source. `state` is relative to `root`.
+ * anything but an earlier job that never got as far as a build. `state` is relative to `root`.
  */
 MUST_CHECK bool ticket_issue(const char *root, const char *state, const NewJob *job,
                              GError **error);

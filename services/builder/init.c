@@ -2,6 +2,7 @@
 #include "builder/init/fetch.h"
 #include "builder/init/language.h"
 #include "builder/init/local.h"
+#include "builder/init/oss_fuzz.h"
 #include "builder/init/worktree.h"
 #include "builder/nodes.h"
 #include "sandbox/image.h"
@@ -54,7 +55,8 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     if (!language)
         return false;
     json_set_text(outcome->facts, "language", language);
-    return outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
+    return oss_fuzz_import(step, origin, error) &&
+           outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
 }
 
 bool init_node(const Step *step, Outcome *outcome, GError **error)

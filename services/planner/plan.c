@@ -19,12 +19,12 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
     return true;
 }
 
-static GPtrArray *choose_targets(const Step *step, Caller *caller, const Folder *repository,
+static GPtrArray *choose_targets(const Step *step, Caller *caller, const Shelves *shelves,
                                  GError **error)
 {
     g_autoptr(GPtrArray) existing = g_str_equal(step->spec.harnesses, "generated")
                                         ? g_ptr_array_new()
-                                        : existing_find(repository, step->spec.subdir, error);
+                                        : existing_find(shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
         existing ? choice_make(caller, existing, &step->spec, error) : NULL;
     if (!targets)
@@ -44,16 +44,16 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
     json_set_number(outcome->facts, "max_fix_rounds", policy.max_fix_rounds);
 
     g_autoptr(Api) api = targets_load_api(step, error);
-    g_autoptr(Folder) repository = api ? step_recorded(step, NODE_INIT, "public/src", error) : NULL;
-    if (!repository)
+    g_auto(Shelves) shelves = {0};
+    if (!api || !shelves_open(step, &shelves, error))
         return false;
     for (guint i = 0; i < api->problems->len; i++)
         step_log(step, LEVEL_WARN, CATEGORY_BUILD, "%s", (const char *)api->problems->pdata[i]);
 
     g_autoptr(Caller) caller = caller_new(api);
     bool is_edited = checkpoint_keeps(step->state, TARGETS_FILE);
-    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, caller, repository, error)
-                                             : choose_targets(step, caller, repository, error);
+    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, caller, &shelves, error)
+                                             : choose_targets(step, caller, &shelves, error);
     if (!targets)
         return false;
     g_autofree char *page = page_write(caller, targets, policy, &step->spec, is_edited);

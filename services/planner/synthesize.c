@@ -18,6 +18,7 @@ typedef struct {
     const Step *step;
     const Caller *caller;
     const Samples *samples;
+    const Samples *imports;     /* NULL if the job has no imported harness */
     const GPtrArray *documents; /* GBytes; never empty */
     const char *dictionary;     /* relative to fuzz/, or NULL */
     Json *recipe;
@@ -82,12 +83,25 @@ static bool add_documents(const Folder *corpus, const GPtrArray *documents, GErr
     return true;
 }
 
+/* A file on either shelf, by its path from fuzz/. */
+static char *from_fuzz(const char *path, bool is_imported)
+{
+    return g_build_filename(is_imported ? RECIPE_IMPORTED : "../src", path, NULL);
+}
+
+static char *dictionary_for(const Synthesis *synthesis, const char *harness)
+{
+    const char *imported = existing_as_imported(harness);
+    const char *beside = imported ? samples_dictionary_of(synthesis->imports, imported) : NULL;
+    const char *kept = beside ? beside : samples_dictionary_of(synthesis->samples, harness);
+    return kept ? from_fuzz(kept, beside != NULL) : g_strdup(synthesis->dictionary);
+}
+
 static bool add_existing(Synthesis *synthesis, const Target *target, GError **error)
 {
-    const char *own = samples_dictionary_of(synthesis->samples, target->source);
-    g_autofree char *dictionary =
-        own ? g_build_filename("../src", own, NULL) : g_strdup(synthesis->dictionary);
-    g_autofree char *source = g_build_filename("../src", target->source, NULL);
+    const char *imported = existing_as_imported(target->source);
+    g_autofree char *source = from_fuzz(imported ? imported : target->source, imported != NULL);
+    g_autofree char *dictionary = dictionary_for(synthesis, target->source);
     recipe_add_fuzzer(synthesis->recipe, target->fuzzer, source, dictionary);
 
     g_autoptr(GPtrArray) kept = samples_corpus_of(synthesis->samples, target->source);
@@ -119,14 +133,16 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
 {
     g_autoptr(Json) recipe = recipe_load(step, error);
     g_autoptr(Api) api = recipe ? targets_load_api(step, error) : NULL;
-    g_autoptr(Folder) repository = api ? step_recorded(step, NODE_INIT, "public/src", error) : NULL;
-    if (!repository)
+    g_auto(Shelves) shelves = {0};
+    if (!api || !shelves_open(step, &shelves, error))
         return false;
     g_autoptr(Caller) caller = caller_new(api);
-    g_autoptr(GPtrArray) targets = targets_load(step, caller, repository, error);
+    g_autoptr(GPtrArray) targets = targets_load(step, caller, &shelves, error);
     bool with_fuzzing = !g_str_equal(step->spec.harnesses, "generated");
-    g_autoptr(Samples) samples = targets ? samples_list(repository, with_fuzzing, error) : NULL;
-    if (!samples)
+    g_autoptr(Samples) samples =
+        targets ? samples_list(shelves.repository, with_fuzzing, error) : NULL;
+    g_autoptr(Samples) imports = NULL;
+    if (!samples || (shelves.imported && !(imports = samples_list(shelves.imported, true, error))))
         return false;
 
     g_autoptr(GPtrArray) documents = samples_mine(samples, api);
@@ -135,7 +151,7 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     if (!mined)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
-    Synthesis synthesis = {step, caller, samples, documents, .recipe = recipe};
+    Synthesis synthesis = {step, caller, samples, imports, documents, .recipe = recipe};
     return add_fuzzers(&synthesis, groups, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");

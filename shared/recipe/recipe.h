@@ -14,6 +14,8 @@
 #include "step/step.h"
 
 #define RECIPE_FILE "recipe.json"
+/* The folder in fuzz/ for existing harnesses that come from outside the repository. */
+#define RECIPE_IMPORTED "imported"
 #define RECIPE_MAX_FUZZERS 256
 #define RECIPE_MAX_NAME_BYTES 100
 

@@ -49,6 +49,7 @@ typedef struct {
     const Json *settings;
     const Config *config;
     double resolve_until; /* on clock_monotonic */
+    bool forces; /* only a task's first job builds and clones anew what all of them share */
 } Context;
 
 void submission_free(Submission *submission)
@@ -147,7 +148,8 @@ static Json *spec_of(const Json *job, const Context *context)
         .parallel = context->config->parallel_fuzzers,
         .image = is_automatic(image) ? "" : image,
         .build_images = is_not_false(task, "build_images") && wants_cpp_image(task),
-        .force_build = json_get_bool(task, "force_build") && wants_cpp_image(task),
+        .force_build =
+            context->forces && json_get_bool(task, "force_build") && wants_cpp_image(task),
         .git_mirrors = json_get_text(settings, "sherpa_git_mirrors"),
         .http_proxy = json_get_text(settings, "sherpa_docker_http_proxy"),
         .https_proxy = json_get_text(settings, "sherpa_docker_https_proxy"),
@@ -157,7 +159,7 @@ static Json *spec_of(const Json *job, const Context *context)
         .oss_fuzz_url = is_not_false(task, "auto_init")
                             ? text_or(task, "oss_fuzz_repo_url", context->config->oss_fuzz_url)
                             : "",
-        .force_clone = json_get_bool(task, "force_clone"),
+        .force_clone = context->forces && json_get_bool(task, "force_clone"),
     });
 }
 
@@ -232,6 +234,7 @@ Submission *request_read(const Json *body, const Json *settings, const Config *c
 
     Json *stored = json_set(submission->request, "jobs", json_array());
     json_each (given, json_get(body, "jobs")) {
+        context.forces = submission->jobs->len == 0;
         NewJob *job = read_job(given, &context, error);
         if (!job) {
             g_prefix_error(error, "jobs[%u].", submission->jobs->len);

@@ -13,10 +13,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import laptop
+import scale
+import service
 from rigs.sherpa import BUILD
 
 # name: (function, whether it takes a checkout). Each yields (figure, measured, target, met).
-BENCHMARKS = {**laptop.BENCHMARKS}
+BENCHMARKS = {**laptop.BENCHMARKS, **service.BENCHMARKS, **scale.BENCHMARKS}
 SAVED = BUILD / "bench-unfinished.json"
 
 

@@ -32,7 +32,7 @@ def test_help_and_version():
         (["run", ".", "--subdir", "../x"], ["--subdir", "within"]),
         (["run", ".", "--sandbox", "none"], ["--sandbox", "bwrap"]),
         (["run", ".", "--out", "."], ["--out", "source itself"]),
-        (["run", "gopher://me:hunter2@git.invalid/x"], ["gopher"]),
+        (["run", "gopher://me:hunter2@git.invalid/x"], ["scheme", "https"]),
         (["https://me:hunter2@git.invalid/x"], ["not a command"]),
         (["resume", "."], ["not the output folder"]),
     ],

@@ -13,7 +13,8 @@
     "\\bint\\s+LLVMFuzzerTestOneInput\\s*\\([^;{}]*\\)(\\s|//.*|/\\*.*?\\*/)*(try\\s*)?\\{"
 
 typedef struct {
-    const Folder *repository;
+    const Folder *folder;
+    const char *prefix;
     const char *subdir;
     GPtrArray *paths;
 } Search;
@@ -59,15 +60,45 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
     if (!S_ISREG(status->st_mode) || !existing_is_source(path) || !is_relevant(search, path) ||
         !g_utf8_validate(path, -1, NULL))
         return TREE_CONTINUE;
-    g_autoptr(GString) text = folder_read(search->repository, path, MAX_SOURCE_BYTES, NULL);
+    g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
     if (text && defines_entry_point(text->str))
-        g_ptr_array_add(search->paths, g_strdup(path));
+        g_ptr_array_add(search->paths, g_strconcat(search->prefix, path, NULL));
     return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
 }
 
-GPtrArray *existing_find(const Folder *repository, const char *subdir, GError **error)
+GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    Search search = {repository, subdir, paths};
-    return tree_walk(repository, visit, &search, error) ? g_steal_pointer(&paths) : NULL;
+    Search own = {shelves->repository, "", subdir, paths};
+    Search imported = {shelves->imported, EXISTING_IMPORTED, "", paths};
+    if (!tree_walk(own.folder, visit, &own, error) ||
+        (imported.folder && paths->len < EXISTING_MAX &&
+         !tree_walk(imported.folder, visit, &imported, error)))
+        return NULL;
+    return g_steal_pointer(&paths);
+}
+
+const char *existing_as_imported(const char *path)
+{
+    return g_str_has_prefix(path, EXISTING_IMPORTED) ? path + strlen(EXISTING_IMPORTED) : NULL;
+}
+
+bool existing_is_there(const Shelves *shelves, const char *path)
+{
+    const char *imported = existing_as_imported(path);
+    return imported ? shelves->imported && folder_has_file(shelves->imported, imported)
+                    : folder_has_file(shelves->repository, path);
+}
+
+bool shelves_open(const Step *step, Shelves *shelves, GError **error)
+{
+    g_autofree char *imported = step_source_path(step, RECIPE_IMPORTED);
+    return (shelves->repository = step_recorded(step, NODE_INIT, "public/src", error)) &&
+           (!imported || (shelves->imported = folder_enter(step->job, imported, error)));
+}
+
+void shelves_clear(Shelves *shelves)
+{
+    g_clear_pointer(&shelves->repository, folder_close);
+    g_clear_pointer(&shelves->imported, folder_close);
 }

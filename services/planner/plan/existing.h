@@ -1,13 +1,32 @@
-/* The harnesses that a repository already has. */
+/*
+ * The harnesses that a library already has: in its repository, or imported from elsewhere. Each is
+ * known by its path from the repository's root, so an imported one begins with EXISTING_IMPORTED.
+ */
 #pragma once
 
-#include "workspace/folder.h"
+#include "recipe/recipe.h"
 
 #define EXISTING_MAX 32
+#define EXISTING_IMPORTED "../fuzz/" RECIPE_IMPORTED "/"
 
-/* The paths of the files under `subdir` that define a libFuzzer entry point, at most EXISTING_MAX.
+/* Where they are kept. Declare it as: g_auto(Shelves) shelves = {0}; */
+typedef struct {
+    Folder *repository;
+    Folder *imported; /* NULL if the job has none */
+} Shelves;
+
+MUST_CHECK bool shelves_open(const Step *step, Shelves *shelves, GError **error);
+void shelves_clear(Shelves *shelves);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shelves, shelves_clear)
+
+/* The files under `subdir`, or imported, that define a libFuzzer entry point; EXISTING_MAX at most.
  */
-MUST_CHECK GPtrArray *existing_find(const Folder *repository, const char *subdir, GError **error);
+MUST_CHECK GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error);
+
+bool existing_is_there(const Shelves *shelves, const char *path);
+
+/* The path within the imported folder; NULL for a file of the repository. */
+const char *existing_as_imported(const char *path);
 
 /* Whether a file of this name can be compiled as a harness. */
 bool existing_is_source(const char *path);

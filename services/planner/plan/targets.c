@@ -2,7 +2,6 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
-#include "planner/plan/existing.h"
 #include "recipe/recipe.h"
 
 #include <string.h>
@@ -118,7 +117,9 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
             describe_function(row, api, target->call->function);
         } else {
             json_set_text(row, "source", target->source);
-            json_set_text(row, "reason", "the repository's own harness");
+            json_set_text(row, "reason",
+                          existing_as_imported(target->source) ? "an imported harness"
+                                                               : "the repository's own harness");
         }
     }
     return rows;
@@ -212,7 +213,7 @@ static const Call *plan_row(const Json *row, Caller *caller, GError **error)
     return call;
 }
 
-static bool read_row(const Json *row, Caller *caller, const Folder *repository, GPtrArray *targets,
+static bool read_row(const Json *row, Caller *caller, const Shelves *shelves, GPtrArray *targets,
                      GError **error)
 {
     if (!check_row(row, error))
@@ -225,7 +226,7 @@ static bool read_row(const Json *row, Caller *caller, const Folder *repository, 
     if (sharer && (*source || sharer->source))
         return fail(error, FAULT_INVALID,
                     "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
-    if (*source && !(existing_is_source(source) && folder_has_file(repository, source)))
+    if (*source && !(existing_is_source(source) && existing_is_there(shelves, source)))
         return fail(error, FAULT_INVALID, "the repository has no C or C++ file \"%.200s\"", source);
 
     const Call *call = *source ? NULL : plan_row(row, caller, error);
@@ -235,7 +236,7 @@ static bool read_row(const Json *row, Caller *caller, const Folder *repository, 
     return true;
 }
 
-GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Folder *repository,
+GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *shelves,
                              GError **error)
 {
     if (!json_is_array(rows) || !json_first(rows) || json_length(rows) > TARGETS_MAX) {
@@ -245,7 +246,7 @@ GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Folder *rep
     }
     g_autoptr(GPtrArray) targets = targets_new();
     json_each (row, rows) {
-        if (!read_row(row, caller, repository, targets, error)) {
+        if (!read_row(row, caller, shelves, targets, error)) {
             g_prefix_error(error, "correct or remove target %u of fuzz/" TARGETS_FILE ": ",
                            targets->len + 1);
             return NULL;
@@ -268,8 +269,8 @@ Api *targets_load_api(const Step *step, GError **error)
     return document ? api_from_json(document, error) : NULL;
 }
 
-GPtrArray *targets_load(const Step *step, Caller *caller, const Folder *repository, GError **error)
+GPtrArray *targets_load(const Step *step, Caller *caller, const Shelves *shelves, GError **error)
 {
     g_autoptr(Json) rows = step_source_json(step, TARGETS_FILE, error);
-    return rows ? targets_from_json(rows, caller, repository, error) : NULL;
+    return rows ? targets_from_json(rows, caller, shelves, error) : NULL;
 }

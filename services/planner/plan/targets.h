@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planner/harness/call.h"
+#include "planner/plan/existing.h"
 #include "step/step.h"
 
 #define TARGETS_FILE "targets.json"
@@ -26,7 +27,7 @@ GPtrArray *targets_by_fuzzer(const GPtrArray *targets);
 Json *targets_to_json(const GPtrArray *targets, const Api *api);
 
 /* Reads what a user may have edited. Fails with FAULT_INVALID, and names the row at fault. */
-MUST_CHECK GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Folder *repository,
+MUST_CHECK GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *shelves,
                                         GError **error);
 
 /* The functions with this name, qualified or not. */
@@ -39,5 +40,5 @@ const char *targets_nearest(const Api *api, const GPtrArray *others, const char 
 MUST_CHECK Api *targets_load_api(const Step *step, GError **error);
 
 /* The job's latest fuzz/targets.json. */
-MUST_CHECK GPtrArray *targets_load(const Step *step, Caller *caller, const Folder *repository,
+MUST_CHECK GPtrArray *targets_load(const Step *step, Caller *caller, const Shelves *shelves,
                                    GError **error);

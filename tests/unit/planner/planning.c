@@ -8,7 +8,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(planning, .timeout = 30);
+TestSuite(planning, .timeout = 10);
 
 static ApiFunction *add_string_function(Api *api, const char *name, int complexity)
 {
@@ -101,7 +101,7 @@ static GPtrArray *read_rows(Caller *caller, const char *quoted, GError **error)
     g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
     g_autoptr(Json) rows = json_parse(text, -1, NULL);
     g_autoptr(Folder) repository = folder_open(UNIT_TEST_DIR, NULL);
-    return targets_from_json(rows, caller, repository, error);
+    return targets_from_json(rows, caller, &(Shelves){repository}, error);
 }
 
 Test(planning, names_what_is_wrong_with_edited_targets)
