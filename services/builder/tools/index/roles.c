@@ -165,6 +165,17 @@ static void pair(ApiFunction *function, int position, int size_position)
         next->role = ROLE_COUNT;
 }
 
+static bool has_constant_memory(const ApiFunction *function)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiType *type = &api_parameter(function, i)->type;
+        if (is_memory(type) && type->is_const)
+            return true;
+    }
+    return false;
+}
+
+/* A buffer that is both read and written is scratch space if the input comes from elsewhere. */
 static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
 {
     if (buffer->type.is_const)
@@ -173,7 +184,9 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
         return true;
     bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
-    return is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS));
+    bool is_scratch = buffer->uses & USE_WRITTEN && buffer->partner != API_NO_PARTNER &&
+                      !(buffer->uses & USE_MEASURED) && has_constant_memory(function);
+    return is_scratch || (is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS)));
 }
 
 static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)

@@ -24,7 +24,7 @@ void scan_test(Scan *scan, Value *value);
 
 /* In expression.c. */
 Value *scan_reference(Scan *scan, CXCursor reference);
-Value *scan_load(Scan *scan, CXCursor place);
+Value *scan_load(Scan *scan, CXCursor expression);
 Value *scan_unary(Scan *scan, CXCursor operation);
 Value *scan_binary(Scan *scan, CXCursor operation);
 void scan_initialisers(Scan *scan, CXCursor list);

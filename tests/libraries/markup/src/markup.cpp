@@ -4,13 +4,15 @@
 #include <cstdlib>
 #include <fstream>
 
-#define REACHED(name)                                                                              \
-    static int reached;                                                                            \
-    if (!reached++)                                                                                \
+#define REACHED(name)   \
+    static int reached; \
+    if (!reached++)     \
     std::fputs("reached " name "\n", stderr)
 
-namespace markup {
-inline namespace v1 {
+namespace markup
+{
+inline namespace v1
+{
 
 Element *Element::from_text(const char *text)
 {

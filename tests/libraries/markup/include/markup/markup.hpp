@@ -7,8 +7,10 @@
 #include <string_view>
 #include <vector>
 
-namespace markup {
-inline namespace v1 {
+namespace markup
+{
+inline namespace v1
+{
 
 enum class Dialect {
     Strict,
@@ -20,7 +22,8 @@ struct Element {
     static Element *from_text(const char *text);
 };
 
-class Document {
+class Document
+{
   public:
     Document() = default;
     explicit Document(const std::string &text);
@@ -44,7 +47,8 @@ int count_bytes(const std::vector<std::uint8_t> &bytes, std::string &error);
 int must_be_tag(std::string text);
 bool load(const std::string &name);
 
-namespace detail {
+namespace detail
+{
 int helper(const std::string &text);
 }
 
