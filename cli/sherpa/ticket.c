@@ -24,7 +24,7 @@ static bool is_in_use(const Folder *folder)
 static bool clear_the_way(const Folder *folder, GError **error)
 {
     bool holds_job = folder_has_file(folder, TICKET);
-    if (holds_job && (folder_has_folder(folder, "fuzz") || is_in_use(folder)))
+    if (holds_job && (folder_has_file(folder, "fuzz/build.py") || is_in_use(folder)))
         return fail(error, FAULT_INVALID,
                     "%s already holds a job. Go on with it by `sherpa resume`, or choose another "
                     "--out.",
