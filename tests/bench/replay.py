@@ -41,8 +41,8 @@ class Replay:
         self.base = 0
 
     def variable(self, value):
-        if value is None:
-            return "NULL"
+        if not value:  # which pgbench cannot define
+            return "NULL" if value is None else "''"
         if value in self.ids:
             return ":id"
         return ":" + self.variables.setdefault(value, f"v{len(self.variables)}")

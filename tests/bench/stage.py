@@ -18,10 +18,13 @@ Attempt = namedtuple("Attempt", "job step attempt node began ended")
 @contextmanager
 def installation(scratch, **server_settings):
     """Kafka, and PostgreSQL with durable commits. Yields a cluster with no service yet."""
-    with Broker(scratch / "kafka") as broker, Postgres(**server_settings) as postgres:
-        with Cluster(scratch, postgres.new_database(), **broker.env) as cluster:
-            cluster.broker, cluster.postgres = broker, postgres
-            yield cluster
+    with (
+        Broker(scratch / "kafka") as broker,
+        Postgres(**server_settings) as postgres,
+        Cluster(scratch, postgres.new_database(), **broker.env) as cluster,
+    ):
+        cluster.broker, cluster.postgres = broker, postgres
+        yield cluster
 
 
 def start_ready(cluster, programs, *arguments, **settings):
