@@ -32,13 +32,13 @@ static bool keep_lead(void *context, GError **error)
     return db_run(relay->db, error, "SELECT");
 }
 
-/* Sets *more if the outbox may still hold rows. */
+/* Sets *more if the outbox may hold rows whose notification has already come. */
 static bool relay_batch(Relay *relay, bool *more, GError **error)
 {
     g_autoptr(Json) rows = outbox_peek(relay->db, error);
     if (!rows)
         return false;
-    *more = json_first(rows) != NULL;
+    *more = json_length(rows) == OUTBOX_BATCH_ROWS;
     relay->spoke_at = clock_monotonic();
 
     g_autoptr(GError) refusal = NULL;

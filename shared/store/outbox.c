@@ -1,7 +1,5 @@
 #include "store/outbox.h"
 
-#define BATCH_ROWS 500
-
 bool outbox_lead(Db *db, double idle_sec, bool *leading, GError **error)
 {
     /* A deletion that a crash undoes only repeats a message, so none waits for the disk. */
@@ -16,8 +14,7 @@ bool outbox_lead(Db *db, double idle_sec, bool *leading, GError **error)
 
 Json *outbox_peek(Db *db, GError **error)
 {
-    return db_rows(db, error, "SELECT * FROM outbox ORDER BY id LIMIT %d",
-                   BATCH_ROWS);
+    return db_rows(db, error, "SELECT * FROM outbox ORDER BY id LIMIT %d", OUTBOX_BATCH_ROWS);
 }
 
 bool outbox_delete(Db *db, const Json *ids, GError **error)

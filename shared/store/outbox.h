@@ -3,6 +3,8 @@
 
 #include "store/db.h"
 
+#define OUTBOX_BATCH_ROWS 500
+
 /*
  * Tries to become the one relay. Two would reorder a task's events. The role lasts as long as the
  * connection, which the server closes after `idle_sec` of silence so that a frozen relay loses it.

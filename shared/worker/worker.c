@@ -72,9 +72,11 @@ static void *run_slot(void *context)
     attempt_run(&slot->attempt);
 
     WITH_LOCK(&worker->lock);
+    /* With a slot to spare, the claimer has taken all that was ready, and hears of what follows. */
+    if ((int)worker->running->len == worker->service->config->slots)
+        listener_wake(worker->ready);
     g_ptr_array_remove_fast(worker->running, slot);
     metrics_set(worker->service->metrics, METRIC_STEPS_RUNNING, "", worker->running->len);
-    listener_wake(worker->ready);
     g_cond_signal(&worker->emptied);
     return NULL;
 }
