@@ -125,7 +125,10 @@ services:
     <<: *container
     image: sherpa-docker:0.1.0
     build: { <<: *build, dockerfile: docker/daemon/Dockerfile }
-    privileged: true
+    # As good as root on the host. `privileged` would ask for every capability, and so fail on a
+    # host that lacks one.
+    cap_add: [NET_ADMIN, SYS_ADMIN, SYS_PTRACE]
+    security_opt: [apparmor=unconfined, seccomp=unconfined, systempaths=unconfined]
     networks: [fetching]
     stop_grace_period: 30s
     volumes:

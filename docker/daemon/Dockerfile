@@ -1,4 +1,4 @@
-# The Docker daemon in which sandboxes run. It needs root and a privileged container.
+# The Docker daemon in which sandboxes run. It needs root, and the rights to make containers.
 ARG BASE=debian:12
 FROM ${BASE}
 

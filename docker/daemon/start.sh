@@ -48,6 +48,9 @@ provide_runtime_image() {
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
     [ -n "${OWN_CGROUP_VIEW:-}" ] || OWN_CGROUP_VIEW=1 exec unshare --cgroup sh start.sh "$@"
     delegate_cgroup
+else
+    findmnt --noheadings --raw --types cgroup --options ro --output TARGET |
+        xargs -r -n 1 mount -o remount,bind,rw
 fi
 
 # Docker and the kubelet create a missing folder as root. A network volume may refuse the change.

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 class GitServer(ThreadingHTTPServer):
     """Serves the repositories under `root` while it is used as a context manager."""
 
-    def __init__(self, root, credentials=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, root, credentials=None, address="127.0.0.1"):
+        super().__init__((address, 0), Handler)
         self.root = root
         self.credentials = credentials  # "user:password"
         self.redirects = {}  # from a repository's name to a URL
