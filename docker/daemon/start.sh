@@ -46,7 +46,7 @@ provide_runtime_image() {
 }
 
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
-    [ -n "${OWN_CGROUP_VIEW:-}" ] || OWN_CGROUP_VIEW=1 exec unshare --cgroup sh start.sh "$@"
+    [ -n "${OWN_CGROUP_VIEW:-}" ] || exec env OWN_CGROUP_VIEW=1 unshare --cgroup sh start.sh "$@"
     delegate_cgroup
 else
     findmnt --noheadings --raw --types cgroup --options ro --output TARGET |
