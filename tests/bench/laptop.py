@@ -14,7 +14,7 @@ from rigs.live import Live, json_lines, status_of, wait_for
 from rigs.sherpa import run, write_tree
 
 BUDGET_SEC = 90
-SPEED_SEC = 20
+SPEED_SEC = 10
 SPEED_PAIRS = 3
 INSTRUMENTED = "-O1 -g -fsanitize=address,undefined,fuzzer-no-link"
 
