@@ -7,6 +7,7 @@
 #define MAX_WRITERS 12
 #define MAX_SETTER_REACH 10
 #define MAX_EXTENT (1 << 20)
+#define ENDING_WORDS "die fatal panic abort bail exit fail failed assert*"
 
 Caller *caller_new(const Api *api)
 {
@@ -241,6 +242,9 @@ Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GE
     const char *obstacle = NULL;
     if (function->is_variadic)
         obstacle = "it takes a variable number of arguments";
+    else if (function->effects & EFFECT_EXITS &&
+             name_has(name_unqualified(function->name), ENDING_WORDS))
+        obstacle = "it is meant to end the process";
     else if (function->form != FORM_FUNCTION && !*function->receiver)
         obstacle = "it belongs to a class that a harness cannot name";
     else if (call->size > MAX_CALLS_IN_TREE)

@@ -41,6 +41,24 @@ static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *argum
     return result;
 }
 
+/* Whether a call such as memcpy may write more than the one number that it is pointed to. */
+static bool fills_several(CXCursor call)
+{
+    int count = clang_Cursor_getNumArguments(call);
+    if (count < 2)
+        return false;
+    CXCursor destination = cursor_unwrap(clang_Cursor_getArgument(call, 0));
+    CXType type = clang_getCanonicalType(clang_getCursorType(destination));
+    /* A parameter that is declared as an array keeps that type here. */
+    CXType element =
+        type.kind == CXType_Pointer ? clang_getPointeeType(type) : clang_getArrayElementType(type);
+    if (element.kind < CXType_Bool || element.kind > CXType_LongDouble)
+        return false;
+    gint64 bytes = 0;
+    return !cursor_constant(clang_Cursor_getArgument(call, (unsigned)count - 1), &bytes) ||
+           bytes > clang_Type_getSizeOf(element);
+}
+
 /* A standard container's methods keep what they are given, and hand out what was kept. */
 static Value *apply_unseen(Scan *scan, Value *receiver, const GPtrArray *arguments)
 {
@@ -85,6 +103,8 @@ Value *scan_call(Scan *scan, CXCursor call)
                       g_str_has_prefix(name, "__builtin_");
     if (is_foreign) {
         const Known *known = is_direct ? known_function(name) : known_hook(name);
+        if (known && known->fills_first && fills_several(call))
+            scan_use(arguments->pdata[0], USE_ADVANCED);
         return known ? apply_known(scan, known, arguments)
                      : apply_unseen(scan, receiver, arguments);
     }

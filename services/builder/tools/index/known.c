@@ -26,8 +26,8 @@ static const Known functions[] = {
     {" asprintf vasprintf ", "ofb", EFFECT_ALLOCATES},
     {" free fclose ", "x", EFFECT_FREES},
 
-    {" memcpy memmove mempcpy ", "ob-", .returns_first = true},
-    {" memset bzero explicit_bzero ", "o-", .returns_first = true},
+    {" memcpy memmove mempcpy ", "ob-", .returns_first = true, .fills_first = true},
+    {" memset bzero explicit_bzero ", "o-", .returns_first = true, .fills_first = true},
     {" memcmp bcmp strncmp strncasecmp ", "rr-"},
     {" memchr memrchr memmem ", "r-r-", .returns_first = true},
     {" strnlen ", "r-"},
@@ -55,7 +55,7 @@ static const Known functions[] = {
      "p-", EFFECT_FILES},
     {" rename link symlink ", "p", EFFECT_FILES},
     {" openat unlinkat mkdirat ", "-p-", EFFECT_FILES},
-    {" exit _exit _Exit quick_exit ", "-", EFFECT_EXITS},
+    {" exit _exit _Exit quick_exit abort terminate ", "-", EFFECT_EXITS},
     {" expect ", "-", .returns_first = true},
 };
 

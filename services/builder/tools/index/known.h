@@ -8,6 +8,7 @@ typedef struct {
     const char *arguments; /* a letter for each; the last stands for any further ones */
     unsigned effects;      /* ApiEffect */
     bool returns_first;    /* the result points into the first argument */
+    bool fills_first;      /* the last argument counts the bytes that are written there */
 } Known;
 
 /* NULL for a function that is not known. */

@@ -150,6 +150,13 @@ static int find_size(const ApiFunction *function, int position)
     return is_apart ? position + 2 : API_NO_PARTNER;
 }
 
+/* As in fwrite, or in the other order as in qsort. */
+static bool are_factors(const char *one, const char *other)
+{
+    return (name_has(one, "size") && name_has(other, COUNT_WORDS)) ||
+           (name_has(one, COUNT_WORDS) && name_ends(other, "size"));
+}
+
 static void pair(ApiFunction *function, int position, int size_position)
 {
     ApiParameter *size = api_parameter(function, size_position);
@@ -160,8 +167,7 @@ static void pair(ApiFunction *function, int position, int size_position)
     ApiParameter *next = unassigned(function, size_position + 1);
     const ApiParameter *after = unassigned(function, size_position + 2);
     if (next && next->type.kind == KIND_INTEGER && !next->type.pointers &&
-        name_has(size->name, "size") && name_has(next->name, COUNT_WORDS) &&
-        !(after && is_memory(&after->type)))
+        are_factors(size->name, next->name) && !(after && is_memory(&after->type)))
         next->role = ROLE_COUNT;
 }
 

@@ -93,6 +93,12 @@ int size_and_count(const void *items, size_t size, size_t count)
     return sum(items, size * count);
 }
 
+int count_and_size(const void *items, size_t count, size_t size)
+{
+    REACHED();
+    return sum(items, count * size);
+}
+
 int fixed_block(const uint8_t key[16])
 {
     REACHED();
@@ -172,6 +178,13 @@ int with_results(const char *text, long *number, const char **rest, char **copy)
     *rest = text;
     *copy = strdup(text);
     return 0;
+}
+
+void into_word(const char *text, uint32_t *word)
+{
+    REACHED();
+    int length = measure(text);
+    memcpy(word, &length, sizeof *word);
 }
 
 int with_visitor(const char *text, Visitor visit, void *user)
@@ -386,6 +399,23 @@ int unsized_pixels(const void *pixels, int width, int height)
 void unsized_output(const char *text, char *out)
 {
     strcpy(out, text);
+}
+
+void unsized_digest(const char *text, uint8_t *digest)
+{
+    int words[4] = {measure(text)};
+    memcpy(digest, words, sizeof words);
+}
+
+void unsized_state(const char *text, uint32_t *state)
+{
+    memset(state, measure(text), 4 * sizeof *state);
+}
+
+void shapes_die(const char *why)
+{
+    fputs(why, stderr);
+    abort();
 }
 
 int tree_attach(Tree *tree, const char *name, Tree *child)
