@@ -18,14 +18,18 @@ typedef struct {
     Fault fault;         /* for a failure of the machine, which has no `code` here */
 } Symptom;
 
-/* A line is read as the first symptom that it matches. */
+/*
+ * A line is read as the first symptom that it matches. A resume takes edits under fuzz/ but keeps
+ * the checkout, so a remedy that changes the repository must ask for a new job.
+ */
 static const Symptom symptoms[] = {
     /* These come first because a compiler quotes the repository, which may say anything. */
     {AT_A_LINE "'.*' file not found", "missing_source_file",
      "Install the package that has this header, or add its folder as an -I flag in " EDIT_RECIPE
-     ", and try again."},
+     ", and resume."},
     {AT_A_LINE, "compile_error",
-     "Correct the code, or add the flags that it needs in " EDIT_RECIPE ", and try again."},
+     "Correct the code and start a new job, or add the flags that it needs in " EDIT_RECIPE
+     " and resume."},
 
     {"(?i)no space left on device|disk quota exceeded|cannot allocate memory|: out of memory"
      "|cannot fork|fork: .*resource temporarily unavailable|the compiler was killed",
@@ -53,20 +57,20 @@ static const Symptom symptoms[] = {
      "Name the library's folder with --subdir, or set library.system to auto in " EDIT_RECIPE "."},
     {"no such source (file|folder)|error: no such file or directory|Cannot find source file"
      "|No rule to make target",
-     "missing_source_file", "Restore the file, or correct its path, and try again."},
+     "missing_source_file",
+     "Restore the file and start a new job, or correct its path in " EDIT_RECIPE " and resume."},
     {"undefined (hidden )?(symbol|reference)|duplicate symbol|multiple definition of"
      "|cannot find -l|unable to find library|\\bld(\\.\\w+)?: error: |linker command failed",
      "link_error",
      "Add what defines the symbol under harness.libraries or library.include in " EDIT_RECIPE
-     ", and try again."},
+     ", and resume."},
     {"^clang\\S*: error: |^(fatal )?error: ", "compile_error",
-     "Correct the flags in " EDIT_RECIPE ", and try again."},
-    {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and try again."},
+     "Correct the flags in " EDIT_RECIPE ", and resume."},
+    {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and resume."},
     {"^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
      "|^\\w+Error: ",
      "script_error",
-     "Install what the build asks for, or change library.options in " EDIT_RECIPE
-     ", and try again."},
+     "Install what the build asks for, or change library.options in " EDIT_RECIPE ", and resume."},
 };
 
 static const Symptom unknown = {

@@ -8,7 +8,7 @@
 
 #define MAX_LOG_BYTES (2 << 20)
 
-/* The router's message stands in for a step that ran no build. */
+/* The router's message stands in for a log that is missing. */
 static char *read_log(const Step *step, Node failed)
 {
     g_autoptr(Folder) folder = step_recorded(step, failed, ".", NULL);
@@ -16,18 +16,6 @@ static char *read_log(const Step *step, Node failed)
         folder ? folder_read_tail(folder, RECIPE_STEP_LOG, MAX_LOG_BYTES, NULL) : NULL;
     return text_printable(log ? log->str : json_get_text(step->input, "message"), -1,
                           MAX_LOG_BYTES);
-}
-
-static const char *what_failed(Node failed)
-{
-    switch (failed) {
-    case NODE_PREPARE:
-        return "The library does not build";
-    case NODE_BUILD:
-        return "A fuzzer does not build";
-    default:
-        return "A fuzzer does not run";
-    }
 }
 
 /* After a link error, the packages that an earlier repair asked for are the likelier remedy. */
@@ -47,9 +35,10 @@ static bool give_up(const Step *step, Node failed, const Diagnosis *diagnosis, c
 {
     g_autofree char *remedy = remedy_for(diagnosis, recipe);
     const char *full_stop = g_str_has_suffix(diagnosis->cause, ".") ? "" : ".";
-    return outcome_set(outcome, OUTCOME_UNREPAIRED, "%s: %s%s %s The log is %s/fuzz/build_full.log",
-                       what_failed(failed), diagnosis->cause, full_stop, remedy,
-                       folder_path(step->job));
+    return outcome_set(outcome, OUTCOME_UNREPAIRED,
+                       "%s does not build: %s%s %s The log is %s/fuzz/build_full.log",
+                       failed == NODE_PREPARE ? "The library" : "A fuzzer", diagnosis->cause,
+                       full_stop, remedy, folder_path(step->job));
 }
 
 bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
@@ -58,6 +47,10 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Json) recipe = recipe_load(step, error);
     if (!recipe || !node_parse(json_get_text(step->input, "failed"), &failed, error))
         return false;
+    /* No rule mends a run, and its message has its own cause and remedy. */
+    if (failed == NODE_RUN)
+        return outcome_set(outcome, OUTCOME_UNREPAIRED, "No fuzzer runs: %s",
+                           json_get_text(step->input, "message"));
 
     g_autofree char *log = read_log(step, failed);
     g_auto(Diagnosis) diagnosis = diagnose(log);

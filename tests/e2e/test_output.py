@@ -336,3 +336,4 @@ def test_a_fuzzer_that_ends_without_a_crash_fails_the_job(tmp_path, ending, kind
     assert (summary["status"], summary["run_error_kind"]) == ("error", kind)
     assert summary["findings"] == [] and summary["run_rc"] != 0
     assert words in summary["run_details"][0]["error"]
+    assert summary["last_error"] == "No fuzzer runs: " + summary["run_details"][0]["error"]
