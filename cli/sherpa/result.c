@@ -94,6 +94,18 @@ static void describe_effort(GString *text, const Json *summary)
                                100 * covered / total, covered, total);
 }
 
+/* A job succeeds without these fuzzers, and "no bug" says nothing about what they cover. */
+static void describe_dropouts(GString *text, const Json *summary, const char *folder)
+{
+    g_autofree char *log = result_path(folder, "fuzz", "build_full.log");
+    if (json_get_int(summary, "build_rc") != 0)
+        g_string_append_printf(text, "Warning   not every fuzzer built; see %s\n", log);
+    json_each (detail, json_get(summary, "run_details")) {
+        if (*json_get_text(detail, "run_error_kind"))
+            g_string_append_printf(text, "Warning   %s\n", json_get_text(detail, "error"));
+    }
+}
+
 char *result_findings(const Json *job)
 {
     const Json *summary = summary_of(job);
@@ -114,6 +126,8 @@ char *result_findings(const Json *job)
         return g_string_free(text, false);
 
     describe_effort(text, summary);
+    if (finished)
+        describe_dropouts(text, summary, folder);
     g_autofree char *report = result_path(folder, "run_summary.md", NULL);
     g_autofree char *reproducer = result_path(folder, "reproduce.py", NULL);
     g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");

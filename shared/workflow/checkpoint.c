@@ -10,7 +10,7 @@ static const struct {
     Node redo;
     bool kept; /* false where steps read the edit back and then rewrite the file */
 } edit_effects[] = {
-    {"recipe.json", NODE_PREPARE, false}, {"system_packages.txt", NODE_PREPARE, false},
+    {"recipe.json", NODE_PREPARE, false}, {"system_packages.txt", NODE_PREPARE, true},
     {"PLAN.md", NODE_PLAN, false},        {"targets.json", NODE_SYNTHESIZE, true},
     {"api.json", NODE_SYNTHESIZE, false},
 };

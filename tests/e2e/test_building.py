@@ -109,6 +109,14 @@ def test_a_second_main_is_renamed(tmp_path):
     assert_fully_covered(done)
 
 
+def test_the_result_names_fuzzers_that_dropped_out(tmp_path):
+    quits = "#include <unistd.h>\n" + HARNESS.replace("return 0", "_exit(3)")
+    own = {"fuzz/broken.c": '#include "gone.h"\n' + HARNESS, "fuzz/quits.c": quits}
+    done = fuzz(tmp_path, {**PLAIN, **own}, "--fuzz-time", 4)
+    assert "not every fuzzer built" in done.stdout
+    assert "quits failed without a crash report" in done.stdout
+
+
 LINKED_WITH_CRC = {
     "tally.h": HEADER,
     "tally.c": "int crc(int);\n" + SOURCE.replace("return count", "return crc(count)"),
@@ -131,6 +139,11 @@ def test_a_library_that_is_missing_is_asked_for(tmp_path):
     assert "libtinycrc-dev" in done.text
     assert done.summary["build_error_code"] == "link_error"
 
+    mine = "\ufeff# Mine.\r\n\r\nlibcrc-dev\r\n".encode()
+    write_tree(done.out, {"fuzz/system_packages.txt": mine})
+    assert sherpa("resume", done.out).status == 3
+    assert (done.out / "fuzz/system_packages.txt").read_bytes() == mine
+
 
 def test_code_that_does_not_compile_is_explained(tmp_path):
     broken = CONFIGURED_SOURCE.replace("count++", "cuont++").replace("return count", "return total")
@@ -139,7 +152,7 @@ def test_code_that_does_not_compile_is_explained(tmp_path):
     assert (summary["build_error_kind"], summary["build_error_code"]) == ("source", "compile_error")
     for part in (
         "src/lib/tally.c:8:13: error: use of undeclared identifier 'cuont'",
-        "Correct the code",
+        "Correct the code and start a new job",
         f"{done.out}/fuzz/build_full.log",
     ):
         assert part in summary["last_error"]
