@@ -31,10 +31,14 @@ static bool queue_again(const LocalRun *run, Store *store, GError **error)
     ResumeOptions options = {resumption->changes, clock_monotonic() - run->began_at};
     ResumeAnswer answer = RESUME_ACCEPTED;
     g_autoptr(GError) cause = NULL;
-    if (jobs_resume(store, run->id, options, &answer, &cause))
-        return true; /* whatever the answer, the job's status now tells it */
-    return fault_is(cause, FAULT_NOT_FOUND) ? submit_at_last(run, store, error)
-                                            : fail_with(error, &cause);
+    if (!jobs_resume(store, run->id, options, &answer, &cause))
+        return fault_is(cause, FAULT_NOT_FOUND) ? submit_at_last(run, store, error)
+                                                : fail_with(error, &cause);
+    /* The job's status tells every other answer. */
+    if (answer == RESUME_COMPLETED)
+        g_printerr("This job has finished, so this is its earlier result. To fuzz for longer, "
+                   "start a new job; to try edits under fuzz/, run fuzz/build.py.\n");
+    return true;
 }
 
 static ExitStatus resume_on_server(RemoteRun run, const Config *config, GError **error)

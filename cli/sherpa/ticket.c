@@ -26,8 +26,8 @@ static bool clear_the_way(const Folder *folder, GError **error)
     bool holds_job = folder_has_file(folder, TICKET);
     if (holds_job && (folder_has_file(folder, "fuzz/build.py") || is_in_use(folder)))
         return fail(error, FAULT_INVALID,
-                    "%s already holds a job. Go on with it by `sherpa resume`, or choose another "
-                    "--out.",
+                    "%s already holds a job. Choose another --out for a new one, or go on with an "
+                    "unfinished one by `sherpa resume`.",
                     folder_path(folder));
     for (const char *const *name = results; *name; name++) {
         if (holds_job && !tree_remove(folder, *name, error))

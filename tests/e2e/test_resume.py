@@ -94,6 +94,7 @@ def test_a_job_killed_before_its_database_exists_is_finished_elsewhere(tmp_path)
     steps = started(moved)
     again = sherpa("resume", moved)
     assert again.status == 0 and "No bug found" in again.stdout
+    assert "has finished" in again.stderr
     assert started(moved) == steps
 
 
