@@ -86,6 +86,12 @@ static const struct {
     {"sandbox", check_sandbox},   {"toolchain", check_toolchain},
 };
 
+/* The standing advice for a sandbox is to run this very command. */
+static char *explain(const GError *problem)
+{
+    return fault_is(problem, FAULT_SANDBOX) ? g_strdup(problem->message) : fault_explain(problem);
+}
+
 ExitStatus command_doctor(int argc, char **argv, Config *config, GError **error)
 {
     static const Syntax syntax = {"", "Tries what a job needs, and says how to mend what fails."};
@@ -97,13 +103,9 @@ ExitStatus command_doctor(int argc, char **argv, Config *config, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         g_autoptr(GError) problem = NULL;
         g_autofree char *found = checks[i].check(config, &problem);
-        /* The standing advice for a sandbox is to run this command. */
-        g_autofree char *remedy =
-            problem && !fault_is(problem, FAULT_SANDBOX) ? fault_explain(problem) : NULL;
+        g_autofree char *remedy = problem ? explain(problem) : NULL;
         printf("%-4s  %-10s  %s\n", found ? "ok" : "FAIL", checks[i].subject,
-               found    ? found
-               : remedy ? remedy
-                        : problem->message);
+               found ? found : remedy);
         healthy = healthy && found;
     }
     puts(healthy ? "\nThis machine is ready." : "\nMend what failed, then run this again.");

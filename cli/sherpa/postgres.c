@@ -11,8 +11,9 @@
 
 #define DATA "db"
 #define UNFINISHED_DATA "db.new"
-#define DATA_PATH "/proc/self/fd/" G_STRINGIFY(POSTGRES_DATA_FD)
 #define OLDEST_VERSION 14
+
+static const char data_path[] = "/proc/self/fd/" G_STRINGIFY(POSTGRES_DATA_FD);
 
 char *postgres_url(int fd)
 {
@@ -109,7 +110,7 @@ static bool create(const Site *site, GError **error)
 
     g_autofree char *initdb = g_build_filename(programs, "initdb", NULL);
     const char *const *argv =
-        STRINGS(initdb, "--pgdata", DATA_PATH, "--username=sherpa", "--auth=trust",
+        STRINGS(initdb, "--pgdata", data_path, "--username=sherpa", "--auth=trust",
                 "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync", "--no-clean");
     Recruit recruit = recruit_for(site, data, argv);
     if (!crew_run_once(&recruit, error)) {
@@ -132,7 +133,7 @@ static bool launch(const Site *site, const Folder *data, Crew *crew, GError **er
 
     g_autofree char *postgres = g_build_filename(programs, "postgres", NULL);
     const char *const *argv =
-        STRINGS(postgres, "-D", DATA_PATH, "-k", DATA_PATH, "--listen_addresses=", "--port=5432",
+        STRINGS(postgres, "-D", data_path, "-k", data_path, "--listen_addresses=", "--port=5432",
                 "--shared_buffers=32MB", "--max_connections=200", "--max_wal_size=32MB",
                 "--min_wal_size=2MB", "--wal_level=minimal", "--max_wal_senders=0",
                 "--dynamic_shared_memory_type=mmap", "--log_checkpoints=off",

@@ -89,7 +89,9 @@ static bool open_lock(LogFiles *files, const char *path, GError **error)
         return false;
     if (files->lock_fd < 0)
         files->lock_fd = openat(folder_fd(files->folder), LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    return files->lock_fd >= 0 || fail_errno(error, "cannot write in %s", path);
+    if (files->lock_fd < 0)
+        fail_errno(error, "cannot write in %s", path);
+    return files->lock_fd >= 0;
 }
 
 bool log_files_sync(LogFiles *files, GError **error)

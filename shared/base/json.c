@@ -27,7 +27,8 @@ static bool check_text(const char *text, GError **error)
         if (*at == '"') {
             quoted = !quoted;
         } else if (quoted && *at == '\\' && at[1]) {
-            if (*++at == 'u' && !is_nonzero_code_unit(at + 1))
+            at++;
+            if (*at == 'u' && !is_nonzero_code_unit(at + 1))
                 return fail(error, FAULT_INVALID, "the JSON holds \\u0000 or a broken \\u escape");
         } else if (!quoted && (*at == '[' || *at == '{') && ++depth > JSON_MAX_DEPTH) {
             return fail(error, FAULT_INVALID, "the JSON is nested more than %d levels deep",

@@ -110,10 +110,11 @@ static char *bind_values(const char *format, va_list arguments, GPtrArray *value
 {
     GString *sql = g_string_new(NULL);
     for (const char *at = format; *at; at++) {
-        if (*at != '%' || *++at == '%') {
+        if (*at != '%') {
             g_string_append_c(sql, *at);
             continue;
         }
+        at++;
         char *value = NULL;
         if (*at == 's') {
             const char *text = va_arg(arguments, const char *);
