@@ -9,6 +9,7 @@ foreach(module IN LISTS suites)
   target_compile_options(unit-${module} PRIVATE -Wno-missing-prototypes)
   target_compile_definitions(unit-${module} PRIVATE
                              UNIT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}/unit/${module}")
+  # The time limit is CTest's, in CMakePresets.json: Criterion's own leaks now and then.
   add_test(NAME ${module} COMMAND unit-${module} --jobs 2)
   # Criterion records a test's verdict before LeakSanitizer runs; only an abort is still noticed.
   set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)

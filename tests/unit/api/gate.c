@@ -3,8 +3,6 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-TestSuite(gate, .timeout = 30);
-
 Test(gate, callers_are_judged_by_the_token_or_else_by_where_they_come_from)
 {
     static const struct {

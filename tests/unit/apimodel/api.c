@@ -4,8 +4,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(api, .timeout = 10);
-
 /* Reads a document that has ' for ". */
 static Api *read_model(const char *quoted, GError **error)
 {

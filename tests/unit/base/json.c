@@ -3,8 +3,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(json, .timeout = 30);
-
 Test(json, what_would_lose_data_is_refused_with_its_cause)
 {
     static const char *const cases[][2] = {

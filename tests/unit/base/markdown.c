@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(markdown, .timeout = 10);
-
 Test(markdown, untrusted_text_stays_text)
 {
     static const struct {

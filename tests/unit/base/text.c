@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(text, .timeout = 30);
-
 Test(text, times_take_units_in_any_case)
 {
     static const struct {

@@ -8,8 +8,6 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
-TestSuite(init, .timeout = 30);
-
 Test(init, the_language_is_the_librarys_and_not_its_tests)
 {
     const struct {

@@ -3,8 +3,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(properties, .timeout = 30);
-
 Test(properties, reads_a_file_as_users_save_it)
 {
     g_autoptr(GPtrArray) all = properties_parse("\xEF\xBB\xBF# TLS\r\n"

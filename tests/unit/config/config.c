@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-TestSuite(config, .timeout = 30);
-
 Test(config, values_are_read_as_people_type_them)
 {
     g_autoptr(Config) config =

@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(diagnosis, .timeout = 30);
-
 Test(diagnosis, every_code_has_a_log_and_a_remedy)
 {
     static const char *const cases[][3] = {

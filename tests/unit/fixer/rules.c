@@ -5,8 +5,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(rules, .timeout = 30);
-
 Test(rules, each_makes_its_edit_once)
 {
     static const struct {

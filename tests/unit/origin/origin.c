@@ -3,8 +3,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(origin, .timeout = 30);
-
 Test(origin, separates_a_source_into_its_parts)
 {
     static const struct {

@@ -8,8 +8,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(planning, .timeout = 10);
-
 static ApiFunction *add_string_function(Api *api, const char *name, int complexity)
 {
     ApiFunction *function = api_add_function(api);

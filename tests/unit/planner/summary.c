@@ -4,8 +4,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(summary, .timeout = 10);
-
 /* Pieces of a state, with ' for ". */
 #define FUZZED                                                                          \
     "'fuzzers': {'one': {'executions': 900, 'cpu_sec': 3, 'detail': {'fuzzer': 'one', " \

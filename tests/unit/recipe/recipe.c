@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(recipe, .timeout = 30);
-
 static Json *parse(const char *text)
 {
     g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');

@@ -7,8 +7,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(request, .timeout = 30);
-
 /* Reads a request with one job that has these further fields, written with single quotes. */
 static Submission *read_job(const char *url, const char *fields, GError **error)
 {

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-TestSuite(finding, .timeout = 60);
-
 static Finding finding_of(const Report *report, ReplayEnd replay)
 {
     static const GString input = {"h\0<b>\x1b", 6};

@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(frame, .timeout = 60);
-
 Test(frame, names_the_function_the_place_and_the_owner)
 {
     static const struct {

@@ -2,8 +2,6 @@
 
 #include "samples.h"
 
-TestSuite(identity, .timeout = 60);
-
 Test(identity, a_signature_is_the_kind_and_the_top_library_frames)
 {
     static const char *const cases[][2] = {

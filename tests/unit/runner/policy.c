@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(policy, .timeout = 60);
-
 Test(policy, a_launch_gets_what_is_left_of_the_wall_and_cpu_time)
 {
     static const struct {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-TestSuite(report, .timeout = 60);
-
 Test(report, gives_the_kind_its_gravity_and_the_top_library_frame)
 {
     static const struct {

@@ -2,8 +2,6 @@
 
 #include "samples.h"
 
-TestSuite(status, .timeout = 60);
-
 static FuzzerStatus status_after(const char *text)
 {
     FuzzerStatus status = {0};

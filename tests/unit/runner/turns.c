@@ -113,7 +113,7 @@ static void tear_down(void)
     cr_expect(tree_remove(parent, name, NULL));
 }
 
-TestSuite(turns, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(turns, .init = set_up, .fini = tear_down);
 
 static bool perform(NodeFunction *node)
 {

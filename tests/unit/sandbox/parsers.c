@@ -6,8 +6,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(parsers, .timeout = 30);
-
 static void collect_payload(FrameStream stream, const char *bytes, size_t size, void *streams)
 {
     g_string_append_len(((GString **)streams)[stream], bytes, (gssize)size);

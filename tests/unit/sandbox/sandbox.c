@@ -67,7 +67,7 @@ static void tear_down(void)
     config_free(rig.config);
 }
 
-TestSuite(sandbox, .init = set_up, .fini = tear_down, .timeout = 120);
+TestSuite(sandbox, .init = set_up, .fini = tear_down);
 
 static bool run_with(const char *script, SandboxCommand command)
 {

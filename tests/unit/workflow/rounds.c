@@ -4,8 +4,6 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-TestSuite(rounds, .timeout = 30);
-
 #define FIVE "['a', 'b', 'c', 'd', 'e']"
 
 /* Plays every turn to its end, two at a time. Only `grower` finds new edges after its first. */

@@ -3,8 +3,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(router, .timeout = 30);
-
 #define MINUTE "{'total_sec': 60, 'parallel': 2}"
 #define FUZZED "{'executions': 1000, 'cpu_sec': 5, 'new_edges': 10}"
 #define CRASHED(signature, hits)                                                                   \

@@ -21,7 +21,7 @@ static void remove_root(void)
     folder_close(root);
 }
 
-TestSuite(folder, .init = make_root, .fini = remove_root, .timeout = 30);
+TestSuite(folder, .init = make_root, .fini = remove_root);
 
 Test(folder, nothing_that_a_sandbox_leaves_leads_outside_or_blocks)
 {
