@@ -90,10 +90,7 @@ static char *create(Engine *engine, const SandboxSpec *spec, GError **error)
     if (created)
         return g_strdup(json_get_text(created, "Id"));
     if (fault_is(cause, FAULT_NOT_FOUND))
-        fail(error, FAULT_SANDBOX,
-             "the Docker daemon lacks the image %s; a job with --sandbox docker builds it, or set "
-             "SHERPA_RUNTIME_IMAGE to one that it has",
-             image);
+        fail(error, FAULT_REGISTRY, "the Docker daemon lacks the image %s", image);
     else
         fail_with(error, &cause);
     return NULL;
