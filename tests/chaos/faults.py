@@ -24,6 +24,17 @@ def until(condition, what, timeout=120):
     return value
 
 
+def at_work(member, patience, fault):
+    """Lies in wait until a worker has a step, since a fault at an idle one shows little."""
+    end = time.monotonic() + patience
+    while time.monotonic() < end:
+        messages = [record["message"] for record in member.records]
+        if messages.count("step started") > messages.count("step ended"):
+            break
+        yield
+    yield from fault
+
+
 def revive(member):
     member.start()
     yield from until(

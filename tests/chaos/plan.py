@@ -14,6 +14,7 @@ from rigs.sherpa import write_tree
 
 DOOMED, HAUNTED = "doomed", "haunted"
 JOBS_PER_TASK = 5
+AMBUSH_SEC = 6
 
 LIBRARIES = {"plain": PLAIN, "faulty": {**PLAIN, "tally.c": FAULTY_SOURCE}}
 SCRIPTS = ([], ["repair=1"], ["crash=1"], ["fuzzers=3"], ["fuzzers=2", "fail=triage", "crash=1"])
@@ -49,7 +50,7 @@ def submissions(world, size, dice):
         return {"code_url": str(source), "fuzz_time": 3, "total_time_budget": 0}
 
     def scripted_job():
-        script = [f"sleep={dice.uniform(0, 2):.2f}", *dice.choice(SCRIPTS)]
+        script = [f"sleep={dice.uniform(0, 3):.2f}", *dice.choice(SCRIPTS)]
         return quick_job(*script, fuzz_time=3, run_time_budget=1)
 
     def submission(at, key, jobs, door):
@@ -88,7 +89,10 @@ def random_faults(world, size, dice):
         name = dice.choice(names_of(dice.choice(programs)))
         seconds = dice.uniform(0, 3) + (LEASE_SEC + 1.5 if play is faults.freeze else 0)
         at = dice.uniform(0, size.seconds)
-        yield fault(at, play.__name__, name, play, world.members[name], seconds)
+        member, patience = world.members[name], 0 if "api" in name else AMBUSH_SEC
+        yield fault(
+            at, play.__name__, name, faults.at_work, member, patience, play(member, seconds)
+        )
 
     outages = [
         ("crash Kafka", "kafka", faults.bounce_kafka, world.broker, signal.SIGKILL),

@@ -88,8 +88,8 @@ def describe(director, evidence):
         f"{len(evidence.jobs)} jobs in {director.now:.0f} s: "
         f"{listed(Counter(job['status'] for job in evidence.jobs))}\n"
         f"{sum(director.faults.values())} faults: {listed(director.faults)}\n"
-        f"{len(steps)} steps, {sum(step['attempt'] for step in steps)} attempts, "
-        f"{sum(step['losses'] for step in steps)} requeued after a lost lease\n"
+        f"{len(steps)} steps, {sum(max(step['attempt'] - 1, 0) for step in steps)} more attempts, "
+        f"{sum(step['losses'] for step in steps)} of them after a lost lease\n"
         f"{stored} events, and {published - stored} repeats on the topic"
     )
 

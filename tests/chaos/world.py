@@ -26,7 +26,7 @@ class World(ExitStack):
         settings = {
             **self.broker.env,
             "SHERPA_LEASE_SEC": str(LEASE_SEC),
-            "SHERPA_WORKER_SLOTS": "4",
+            "SHERPA_WORKER_SLOTS": "8",
         }
         url = self.postgres.new_database()
         self.cluster = self.enter_context(Cluster(self.folder, url, **settings))
