@@ -298,6 +298,7 @@ def test_without_a_broker_tasks_wait_and_go_on_even_if_its_data_is_lost(cluster,
         ["pending"]
     ]
 
+    wait_for(lambda: "session with its group has ended" in worker.log.read_text(), "a long outage")
     broker.start()
     assert api.finished(task)["status"] == "success"
     assert await_events(broker, task) == api.events(task)

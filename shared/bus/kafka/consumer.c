@@ -75,13 +75,31 @@ static bool needs_new_client(rd_kafka_resp_err_t code)
            code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
 }
 
+/*
+ * A member that loses its session while a commit is under way may never join again, and says
+ * nothing more (seen with librdkafka 2.0.2). All that shows is that it has no id any longer.
+ */
+static bool has_dropped_out(rd_kafka_t *client, bool *has_joined)
+{
+    char *id = rd_kafka_memberid(client);
+    bool is_member = id && *id;
+    rd_kafka_mem_free(client, id);
+    *has_joined |= is_member;
+    return *has_joined && !is_member;
+}
+
 static bool poll_until_stopped(Consumer *consumer, rd_kafka_t *client, GError **error)
 {
+    bool has_joined = false;
     while (!stop_requested(consumer->stop)) {
         g_autoptr(rd_kafka_message_t) message = rd_kafka_consumer_poll(client, CLUSTER_POLL_MS);
-        if (message && !message->err) {
+        if (!message) {
+            if (has_dropped_out(client, &has_joined))
+                return fail(error, FAULT_UNAVAILABLE, "the session with its group has ended");
+        } else if (!message->err) {
+            has_joined = true;
             take(consumer, message);
-        } else if (message) {
+        } else {
             g_autoptr(GError) cause = NULL;
             fail(&cause, FAULT_UNAVAILABLE, "%s", rd_kafka_message_errstr(message));
             if (needs_new_client(message->err))
