@@ -51,7 +51,7 @@ test: all
 	cmake --build --preset sanitize
 	ctest --preset default
 	ctest --preset sanitize
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup
 
 test-deploy:
 	scripts/setup test deploy

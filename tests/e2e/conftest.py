@@ -7,6 +7,15 @@ from rigs.postgres import Postgres
 from rigs.sherpa import require
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs all of a file, so that its servers start once, and one has the daemon."""
+    for item in items:
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        needs_daemon = "daemon" in item.fixturenames or backend == "docker"
+        item.add_marker(pytest.mark.xdist_group("docker" if needs_daemon else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def daemon():
     """A private Docker daemon with the runtime image."""
