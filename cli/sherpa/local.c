@@ -6,6 +6,7 @@
 #include "sherpa/result.h"
 #include "sherpa/stack.h"
 #include "sherpa/watch.h"
+#include "store/status.h"
 #include "store/views.h"
 
 #include <stdio.h>
@@ -91,11 +92,16 @@ static Json *read_log(void *context, const Json *job, double after, GError **err
     return lines;
 }
 
-static bool cancel(void *context, const Json *job, GError **error)
+static bool cancel(void *context, const Json *jobs, GError **error)
 {
     const Local *local = context;
-    bool accepted = false;
-    return jobs_cancel(stack_store(local->stack), json_get_text(job, "job_id"), &accepted, error);
+    json_each (job, jobs) {
+        bool accepted = false;
+        if (status_is_active(status_named(json_get_text(job, "status"))) &&
+            !jobs_cancel(stack_store(local->stack), json_get_text(job, "job_id"), &accepted, error))
+            return false;
+    }
+    return true;
 }
 
 static Json *see_through(const LocalRun *run, Stack *stack, bool *interrupted, GError **error)

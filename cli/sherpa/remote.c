@@ -1,6 +1,7 @@
 #include "sherpa/remote.h"
 
 #include "sherpa/result.h"
+#include "sherpa/signals.h"
 #include "sherpa/watch.h"
 #include "workspace/folder.h"
 
@@ -48,17 +49,18 @@ static Json *read_log(void *context, const Json *job, double after, GError **err
     return remote_log(run->client, json_get_text(job, "job_id"), after, error);
 }
 
-static bool cancel(void *context, const Json *job, GError **error)
+static bool cancel(void *context, const Json *jobs G_GNUC_UNUSED, GError **error)
 {
     const RemoteRun *run = context;
-    g_autoptr(Json) reply =
-        remote_control(run->client, json_get_text(job, "job_id"), "stop", error);
+    g_autoptr(Json) reply = remote_control(run->client, run->id, "stop", error);
     return reply != NULL;
 }
 
 static bool download(Client *client, const char *job_id, const Json *entry, const Folder *into,
                      GError **error)
 {
+    if (!signals_sleep(0, error))
+        return false;
     const char *path = json_get_text(entry, "path");
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
     g_autofree char *route =
@@ -104,7 +106,7 @@ ExitStatus remote_follow(const RemoteRun *run, GError **error)
     g_autoptr(Json) jobs = watch_jobs(&watch, &interrupted, error);
     if (!jobs) {
         g_prefix_error(error, "lost sight of %s, which may still be running: ", run->id);
-        return EXIT_JOB_FAILED;
+        return interrupted ? EXIT_INTERRUPTED : EXIT_JOB_FAILED;
     }
     bool copied = true;
     json_each (job, jobs) {

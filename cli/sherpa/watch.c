@@ -61,12 +61,13 @@ static bool look(Watcher *watcher, GError **error)
         return false;
     json_free(watcher->jobs);
     watcher->jobs = jobs;
+    if (watcher->owes_cancel && any_is_active(jobs) && !watch->cancel(watch->context, jobs, error))
+        return false;
+    watcher->owes_cancel = false;
     json_each (job, jobs) {
-        if (!show_log(watcher, job, error) ||
-            (watcher->owes_cancel && is_active(job) && !watch->cancel(watch->context, job, error)))
+        if (!show_log(watcher, job, error))
             return false;
     }
-    watcher->owes_cancel = false;
     screen_status(watcher->screen, jobs);
     return true;
 }
@@ -91,7 +92,8 @@ static bool follow(Watcher *watcher, bool *interrupted, GError **error)
         if (!cause && !any_is_active(watcher->jobs))
             break;
     }
-    return watcher->jobs || fail(error, FAULT_CANCELLED, "interrupted");
+    return !watcher->owes_cancel ||
+           fail(error, FAULT_CANCELLED, "interrupted before the jobs could be told to stop");
 }
 
 Json *watch_jobs(const Watch *watch, bool *interrupted, GError **error)

@@ -13,6 +13,7 @@
 
 #define TICK_SEC 0.25
 #define TICKS_PER_SWEEP 4
+#define RETENTION_PAUSE_SEC 1.0
 /* An announcement is taken for lost when it has gone unheard for this many leases. */
 #define OVERDUE_LEASES 2
 
@@ -49,7 +50,7 @@ static bool sweep(Service *service, bool leases_are_telling, GError **error)
     return swept;
 }
 
-static bool apply_retention(Service *service, GError **error)
+static bool forget_old_tasks(Service *service, GError **error)
 {
     const Config *config = service->config;
     g_autoptr(Json) jobs = tasks_forget_old(service->store, config->retention_days, error);
@@ -63,8 +64,20 @@ static bool apply_retention(Service *service, GError **error)
     return jobs != NULL;
 }
 
+/* Removing a large folder takes long, and must not keep a lost step waiting. */
+static void *apply_retention(void *service)
+{
+    Trouble trouble = {0};
+    do {
+        g_autoptr(GError) error = NULL;
+        log_trouble(&trouble, "retention", forget_old_tasks(service, &error) ? NULL : error);
+    } while (service_wait(service, RETENTION_PAUSE_SEC));
+    return NULL;
+}
+
 void janitor_run(Service *service)
 {
+    GThread *retention = g_thread_new("retention", apply_retention, service);
     g_autoptr(LogFiles) log_files = log_files_new(service->store);
     Trouble sweeping = {0};
     Trouble filing = {0};
@@ -79,9 +92,9 @@ void janitor_run(Service *service)
 
         /* While the database was away no worker could renew, so each gets a lease's time to. */
         bool leases_are_telling = clock_monotonic() > outage_at + service->config->lease_sec;
-        bool swept = sweep(service, leases_are_telling, &error) && apply_retention(service, &error);
-        if (!swept && !store_answers(service->store, NULL))
+        if (!sweep(service, leases_are_telling, &error) && !store_answers(service->store, NULL))
             outage_at = clock_monotonic();
         log_trouble(&sweeping, "upkeep", error);
     } while (service_wait(service, TICK_SEC));
+    g_thread_join(retention);
 }

@@ -60,7 +60,8 @@ static void execute(const ProcessSpec *spec, pid_t parent)
 
     if ((spec->prepare && !spec->prepare(spec->context)) ||
         !arrange_descriptors(spec->descriptors) ||
-        (spec->directory && chdir(spec->directory) < 0) || (spec->account && !become(spec->account)))
+        (spec->directory && chdir(spec->directory) < 0) ||
+        (spec->account && !become(spec->account)))
         return;
     /* Last, because a change of account clears it. The parent may have died before it took hold. */
     if (prctl(PR_SET_PDEATHSIG, spec->orphan_signal ? spec->orphan_signal : SIGKILL) < 0 ||

@@ -7,8 +7,7 @@
 #include "workflow/spec.h"
 #include "workspace/corpus.h"
 
-/* Names are judged again when they are fetched from, so a slow resolver need not hold up a reply.
- */
+/* No look-up starts after this long. Every name is judged again when it is fetched from. */
 #define RESOLVING_SEC 1.0
 
 static const Field task_fields[] = {
@@ -119,10 +118,18 @@ static bool wants_cpp_image(const Json *task)
     return json_length(json_get(task, "images")) == 0;
 }
 
+/* NULL where the environment's value stands, which each worker has for itself. */
+static const char * override(const Json *settings, const char *key, const char *from_environment)
+{
+    const char *text = json_get_text(settings, key);
+    return g_str_equal(text, from_environment) ? NULL : text;
+}
+
 static Json *spec_of(const Json *job, const Context *context)
 {
     const Json *settings = context->settings;
     const Json *task = context->task;
+    const Config *config = context->config;
     double total_sec =
         number_or(job, "total_time_budget",
                   number_or(job, "time_budget", json_get_number(settings, "fuzz_time_budget")));
@@ -145,19 +152,19 @@ static Json *spec_of(const Json *job, const Context *context)
         .total_sec = total_sec,
         .round_sec = round_sec,
         .fuzz_sec = json_get_number(job, "fuzz_time"),
-        .parallel = context->config->parallel_fuzzers,
+        .parallel = config->parallel_fuzzers,
         .image = is_automatic(image) ? "" : image,
         .build_images = is_not_false(task, "build_images") && wants_cpp_image(task),
         .force_build =
             context->forces && json_get_bool(task, "force_build") && wants_cpp_image(task),
-        .git_mirrors = json_get_text(settings, "sherpa_git_mirrors"),
-        .http_proxy = json_get_text(settings, "sherpa_docker_http_proxy"),
-        .https_proxy = json_get_text(settings, "sherpa_docker_https_proxy"),
-        .no_proxy = json_get_text(settings, "sherpa_docker_no_proxy"),
-        .proxy_host = json_get_text(settings, "sherpa_docker_proxy_host"),
+        .git_mirrors = override(settings, "sherpa_git_mirrors", config->git_mirrors),
+        .http_proxy = override(settings, "sherpa_docker_http_proxy", config->http_proxy),
+        .https_proxy = override(settings, "sherpa_docker_https_proxy", config->https_proxy),
+        .no_proxy = override(settings, "sherpa_docker_no_proxy", config->no_proxy),
+        .proxy_host = override(settings, "sherpa_docker_proxy_host", config->proxy_host),
         .oss_fuzz_dir = json_get_text(settings, "oss_fuzz_dir"),
         .oss_fuzz_url = is_not_false(task, "auto_init")
-                            ? text_or(task, "oss_fuzz_repo_url", context->config->oss_fuzz_url)
+                            ? text_or(task, "oss_fuzz_repo_url", config->oss_fuzz_url)
                             : "",
         .force_clone = context->forces && json_get_bool(task, "force_clone"),
     });
@@ -210,7 +217,10 @@ static bool check_task(Json *task, const Json *jobs, const Context *context, GEr
     if (!*json_get_text(task, "oss_fuzz_repo_url"))
         return true;
     g_autoptr(Origin) origin = admit_url(task, "oss_fuzz_repo_url", context, error);
-    return origin != NULL;
+    return origin && (!*origin->credentials ||
+                      fail(error, FAULT_INVALID,
+                           "oss_fuzz_repo_url cannot hold credentials; the operator can give them "
+                           "in SHERPA_OSS_FUZZ_REPO_URL"));
 }
 
 Submission *request_read(const Json *body, const Json *settings, const Config *config,

@@ -4,7 +4,7 @@
 
 static const char *either(const char *first, const char *second)
 {
-    return *first ? first : second;
+    return first ? first : second;
 }
 
 /* A daemon in a container of its own does not share the service's loopback. */

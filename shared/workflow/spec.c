@@ -4,6 +4,7 @@
 
 typedef enum {
     TYPE_TEXT,
+    TYPE_OVERRIDE, /* a text, or NULL */
     TYPE_FLAG,
     TYPE_INT,
     TYPE_SECONDS,
@@ -17,14 +18,17 @@ static const struct {
     size_t offset;
     Type type;
 } fields[] = {
-    FIELD(source, TYPE_TEXT),       FIELD(ref, TYPE_TEXT),          FIELD(subdir, TYPE_TEXT),
-    FIELD(targets, TYPE_LIST),      FIELD(harnesses, TYPE_TEXT),    FIELD(report_only, TYPE_FLAG),
-    FIELD(max_len, TYPE_INT),       FIELD(total_sec, TYPE_SECONDS), FIELD(round_sec, TYPE_SECONDS),
-    FIELD(fuzz_sec, TYPE_SECONDS),  FIELD(parallel, TYPE_INT),      FIELD(image, TYPE_TEXT),
-    FIELD(build_images, TYPE_FLAG), FIELD(force_build, TYPE_FLAG),  FIELD(git_mirrors, TYPE_TEXT),
-    FIELD(http_proxy, TYPE_TEXT),   FIELD(https_proxy, TYPE_TEXT),  FIELD(no_proxy, TYPE_TEXT),
-    FIELD(proxy_host, TYPE_TEXT),   FIELD(oss_fuzz_dir, TYPE_TEXT), FIELD(oss_fuzz_url, TYPE_TEXT),
-    FIELD(force_clone, TYPE_FLAG),
+    FIELD(source, TYPE_TEXT),          FIELD(ref, TYPE_TEXT),
+    FIELD(subdir, TYPE_TEXT),          FIELD(targets, TYPE_LIST),
+    FIELD(harnesses, TYPE_TEXT),       FIELD(report_only, TYPE_FLAG),
+    FIELD(max_len, TYPE_INT),          FIELD(total_sec, TYPE_SECONDS),
+    FIELD(round_sec, TYPE_SECONDS),    FIELD(fuzz_sec, TYPE_SECONDS),
+    FIELD(parallel, TYPE_INT),         FIELD(image, TYPE_TEXT),
+    FIELD(build_images, TYPE_FLAG),    FIELD(force_build, TYPE_FLAG),
+    FIELD(git_mirrors, TYPE_OVERRIDE), FIELD(http_proxy, TYPE_OVERRIDE),
+    FIELD(https_proxy, TYPE_OVERRIDE), FIELD(no_proxy, TYPE_OVERRIDE),
+    FIELD(proxy_host, TYPE_OVERRIDE),  FIELD(oss_fuzz_dir, TYPE_TEXT),
+    FIELD(oss_fuzz_url, TYPE_TEXT),    FIELD(force_clone, TYPE_FLAG),
 };
 
 JobSpec spec_view(const Json *stored)
@@ -36,6 +40,9 @@ JobSpec spec_view(const Json *stored)
         switch (fields[i].type) {
         case TYPE_TEXT:
             *(const char **)field = json_get_text(stored, key);
+            break;
+        case TYPE_OVERRIDE:
+            *(const char **)field = json_get(stored, key) ? json_get_text(stored, key) : NULL;
             break;
         case TYPE_FLAG:
             *(bool *)field = json_get_bool(stored, key);
@@ -63,6 +70,10 @@ Json *spec_to_json(const JobSpec *spec)
         switch (fields[i].type) {
         case TYPE_TEXT:
             json_set_text(stored, key, *(const char *const *)field);
+            break;
+        case TYPE_OVERRIDE:
+            if (*(const char *const *)field)
+                json_set_text(stored, key, *(const char *const *)field);
             break;
         case TYPE_FLAG:
             json_set_bool(stored, key, *(const bool *)field);

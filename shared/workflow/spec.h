@@ -25,6 +25,7 @@ typedef struct {
     bool build_images; /* build the runtime image if the daemon lacks it */
     bool force_build;  /* and even if it has it */
 
+    /* Saved settings that replace the worker's own, even when empty. NULL replaces nothing. */
     const char *git_mirrors;
     const char *http_proxy;
     const char *https_proxy;

@@ -80,7 +80,8 @@ bool tree_copy_entry(const Folder *from, const char *from_path, const Folder *to
         return fail_errno(error, "cannot copy %s/%s", folder_path(from), from_path);
 
     g_autofree char *parent_path = g_path_get_dirname(to_path);
-    g_autoptr(Folder) made = folder_make(to, S_ISDIR(status.st_mode) ? to_path : parent_path, error);
+    g_autoptr(Folder) made =
+        folder_make(to, S_ISDIR(status.st_mode) ? to_path : parent_path, error);
     if (!made || S_ISDIR(status.st_mode))
         return made != NULL;
 

@@ -58,6 +58,20 @@ def test_list_logs_stop_and_resume(cluster):
     )
 
 
+def test_an_interrupt_that_cannot_reach_the_server_claims_no_stop(cluster):
+    api = cluster.api()
+    cluster.start(QUICK)
+    id = api.submit(quick_job("sleep.run=600"))
+    api.until(id, lambda task: "-> run" in task["children"][0]["log"])
+    api.ok("POST", f"/api/task/{id}/stop")
+    api.finished(id)
+    with Live("resume", id, "--server", api.url) as resumed:
+        wait_for(lambda: "-> run" in resumed.text, "the resume")
+        cluster.members[0].stop(signal.SIGKILL)
+        assert resumed.end(signal.SIGINT) == 130
+        assert "may still be running" in resumed.text and ": stopped" not in resumed.text
+
+
 def test_each_trouble_gets_one_message(cluster):
     api = cluster.api(**TOKEN, SHERPA_ALLOW_LOCAL="0")
     with socket.socket() as closed:

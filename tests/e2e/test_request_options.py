@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from rigs.cluster import WORKERS
+from rigs.gitserver import GitServer
 from rigs.libraries import HARNESS, PLAIN
 from rigs.sherpa import commit_all, write_tree
 
@@ -75,6 +76,48 @@ def test_trouble_with_oss_fuzz_only_warns_and_replaces_nothing(api, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_without_local_paths_only_the_operators_oss_fuzz_folder_is_used(cluster, tmp_path):
+    commit_all(write_tree(tmp_path / "tally", PLAIN))
+    commit_all(write_tree(tmp_path / "upstream", {"projects/tally/commas_fuzzer.c": HARNESS}))
+    with GitServer(tmp_path) as server:
+        cluster.settings.update(
+            SHERPA_ALLOW_LOCAL="0",
+            SHERPA_ALLOWED_PRIVATE_HOSTS="127.0.0.1",
+            SHERPA_DEFAULT_OSS_FUZZ_DIR=str(tmp_path / "operators"),
+            SHERPA_OSS_FUZZ_REPO_URL=server.url("upstream"),
+        )
+        for worker in WORKERS:
+            cluster.start(worker)
+        api = cluster.api()
+        assert "took 1 files" in finished_job(api, server.url("tally"), targets=["none"])["log"]
+
+        api.ok("PUT", "/api/config", {"oss_fuzz_dir": str(tmp_path / "clients")})
+        log = finished_job(api, server.url("tally"), targets=["none"])["log"]
+    assert "must be its SHERPA_DEFAULT_OSS_FUZZ_DIR" in log and not (tmp_path / "clients").exists()
+
+
+def test_saved_proxy_settings_beat_the_environment_even_when_empty(cluster, tmp_path):
+    commit_all(write_tree(tmp_path / "tally", PLAIN))
+    with GitServer(tmp_path) as server, GitServer(tmp_path) as proxy:
+        cluster.settings.update(
+            SHERPA_ALLOWED_PRIVATE_HOSTS="127.0.0.1",
+            SHERPA_DOCKER_HTTP_PROXY=proxy.url(""),
+            SHERPA_DOCKER_NO_PROXY="127.0.0.1",
+        )
+        for worker in WORKERS:
+            cluster.start(worker)
+        api = cluster.api()
+        for changes, through_proxy in [
+            ({}, False),
+            ({"sherpa_docker_no_proxy": ""}, True),
+            ({"sherpa_docker_http_proxy": ""}, False),
+        ]:
+            api.ok("PUT", "/api/config", changes)
+            proxy.requests.clear()
+            assert "<- init ok" in finished_job(api, server.url("tally"), targets=["none"])["log"]
+            assert bool(proxy.requests) == through_proxy, changes
+
+
 @pytest.fixture
 def absent():
     """An image at a registry of the test's own, which refuses every connection."""
@@ -96,3 +139,16 @@ def test_the_images_that_a_request_names(cluster, tmp_path, daemon, absent):
     assert not daemon.has_image(absent)
     chosen = finished_job(api, source, docker_image=daemon.image, targets=["none"])
     assert "<- prepare ok" in chosen["log"]
+    api.ok("PUT", "/api/config", {"fuzz_docker_image": daemon.image})
+    assert "<- prepare ok" in finished_job(api, source, targets=["none"])["log"]
+
+
+def test_a_forced_build_replaces_an_image_that_is_there(cluster, tmp_path, daemon, absent):
+    settings = {**daemon.env, "SHERPA_RUNTIME_BASE": absent}
+    for worker in ("sherpa-builder", "sherpa-planner"):
+        cluster.start(worker, **settings)
+    api = cluster.api(**settings)
+    source = write_tree(tmp_path / "tally", PLAIN)
+    forced = finished_job(api, source, {"force_build": True})
+    assert "cannot build the image" in forced["error"], forced["log"]
+    assert "<- prepare ok" in finished_job(api, source, targets=["none"])["log"]

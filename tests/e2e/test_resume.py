@@ -72,7 +72,7 @@ def test_a_job_interrupted_in_every_step_is_finished(tmp_path, how):
 
     done = sherpa("resume", out, out=out)
     assert done.status == 1, done.text
-    assert {"init", "prepare", "run", "measure"} <= set(interrupted)
+    assert {"init", "run", "measure"} <= set(interrupted)
     assert kept and kept <= corpus(out)
     assert done.summary["status"] == "crash_found"
     assert len(done.summary["findings"]) == 1

@@ -129,6 +129,8 @@ def test_given_servers_are_used_and_only_deserted_jobs_are_suspended(tmp_path, b
 
     with Up(tmp_path, **servers) as up:
         assert statuses(up.ready().task(ours))[1] == "recoverable"
+        last = cluster.sql("SELECT to_nodes::text, step FROM decisions ORDER BY id DESC LIMIT 1")
+        assert last == [["[]", ""]], "those who follow the events hear of it"
         assert up.api.ok("POST", f"/api/task/{ours}/resume")["accepted"]
         assert up.end(signal.SIGTERM) == 0
 

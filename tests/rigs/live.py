@@ -53,7 +53,8 @@ class Live:
     def __init__(self, *arguments, env=None):
         self.output = tempfile.TemporaryFile("a+")  # noqa: SIM115 - closed by __exit__
         self.process = subprocess.Popen(
-            [SHERPA, *map(str, arguments)],
+            # As in a terminal, even when the tests run in the background or under nohup.
+            ["env", "--default-signal=INT,HUP", SHERPA, *map(str, arguments)],
             env=environment(**(env or {})),
             stdin=subprocess.DEVNULL,
             stdout=self.output,

@@ -35,7 +35,7 @@ static Checkout *check_out_anywhere(const Step *step, const Origin *origin, cons
         return checkout;
 
     const char *mirrors =
-        *step->spec.git_mirrors ? step->spec.git_mirrors : step->config->git_mirrors;
+        step->spec.git_mirrors ? step->spec.git_mirrors : step->config->git_mirrors;
     g_auto(GStrv) urls = alternatives_for(origin, mirrors);
     for (char **url = urls; *url && fault_is(first, FAULT_SOURCE); url++) {
         g_autoptr(Origin) other = origin_parse(*url, NULL);

@@ -129,10 +129,22 @@ static bool import_project(const Step *step, const Origin *origin, GError **erro
     return true;
 }
 
+/* Any client can save the setting, but only the operator opens the server's folders to clients. */
+static bool is_permitted(const char *folder, const Config *config)
+{
+    return config->allow_local || g_str_equal(folder, config->oss_fuzz_dir);
+}
+
 bool oss_fuzz_import(const Step *step, const Origin *origin, GError **error)
 {
     if (!*step->spec.oss_fuzz_dir)
         return true;
+    if (!is_permitted(step->spec.oss_fuzz_dir, step->config)) {
+        step_log(step, LEVEL_WARN, CATEGORY_TASK,
+                 "nothing was taken from OSS-Fuzz: this server admits no local paths, so "
+                 "oss_fuzz_dir must be its SHERPA_DEFAULT_OSS_FUZZ_DIR");
+        return true;
+    }
     g_autoptr(GError) trouble = NULL;
     if (!maintain(step, &trouble))
         step_log(step, LEVEL_WARN, CATEGORY_TASK, "OSS-Fuzz was not cloned: %s", trouble->message);

@@ -13,7 +13,8 @@ static Submission *read_job(const char *url, const char *fields, GError **error)
     g_autofree char *text = g_strdup_printf("{'jobs': [{'code_url': '%s' %s}]}", url, fields);
     g_autoptr(Json) body = json_parse(g_strdelimit(text, "'", '"'), -1, NULL);
     g_autoptr(Config) config = config_load(
-        (char **)STRINGS("SHERPA_ALLOWED_PRIVATE_HOSTS=*", "SHERPA_ALLOWED_IMAGES=one:1, two:2"),
+        (char **)STRINGS("SHERPA_ALLOWED_PRIVATE_HOSTS=*", "SHERPA_ALLOWED_IMAGES=one:1, two:2",
+                         "SHERPA_RUN_UNLIMITED_ROUND_BUDGET_SEC=600"),
         NULL);
     g_autoptr(Json) settings = settings_in_effect(config, NULL);
     return request_read(body, settings, config, error);
@@ -35,7 +36,7 @@ Test(request, budgets_fall_back_in_order)
         {"", 900, 900},
         {", 'time_budget': 60, 'total_time_budget': null", 60, 60},
         {", 'time_budget': 60, 'total_time_budget': 30, 'run_time_budget': 5", 30, 5},
-        {", 'total_time_budget': 0", 0, 7200},
+        {", 'total_time_budget': 0", 0, 600},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Submission) submission = read_job(URL, cases[i].fields, NULL);
