@@ -65,7 +65,7 @@ x-docker-settings: &docker-settings
 
 x-sandbox-settings: &sandbox-settings
   <<: [*settings, *docker-settings]
-  SHERPA_DOCKER_WAIT: "1"
+  SHERPA_DOCKER_WAIT: ${SHERPA_DOCKER_WAIT:-1}
   SHERPA_SCRATCH_DIR: /scratch
   SHERPA_SANDBOX_MEMORY_MB:
 

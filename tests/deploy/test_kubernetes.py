@@ -47,7 +47,7 @@ class Trial(Kubernetes):
         }.items():
             self.kubectl("create", "secret", "generic", name, f"--from-literal={value}")
         settings = {
-            "settings": {**site.settings, "SHERPA_PARALLEL_FUZZERS": len(FUZZERS)},
+            "settings": site.settings,
             "docker-settings": {**site.settings, "SHERPA_RUNTIME_IMAGE": images.RUNTIME},
         }
         maps = [

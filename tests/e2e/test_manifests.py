@@ -38,6 +38,19 @@ def test_every_node_has_a_deployment_of_the_service_that_runs_it():
     assert sorted(deployed) == sorted(program_of.items())
 
 
+def test_every_node_that_starts_sandboxes_is_scaled_by_its_own_steps():
+    text = (K8S / "overlays" / "keda" / "scalers.yaml").read_text()
+    scalers = text.split("---\n")[1:]
+    query = "SELECT count(*) FROM steps WHERE node = '{}' "
+    query += "AND status IN ('pending', 'ready', 'running')"
+    queries = {
+        re.search(r"scaleTargetRef: { name: ([\w-]+) }", it)[1]: it.split("query: >-")[1].split()
+        for it in scalers
+    }
+    nodes = nodes_of("sherpa-builder") + nodes_of("sherpa-runner")
+    assert queries == {node.replace("_", "-"): query.format(node).split() for node in nodes}
+
+
 def test_every_image_has_this_version():
     text = "".join(path.read_text() for path in DEPLOYING)
     tags = re.findall(r"(?:sherpa-[\w$-]+:|newTag: )(\d[\d.]*\d)", text)

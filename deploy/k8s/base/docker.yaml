@@ -56,3 +56,13 @@ spec:
             secretName: sherpa-registry
             optional: true
             items: [{ key: .dockerconfigjson, path: config.json }]
+---
+# Some clusters, GKE among them, admit that class outside kube-system only under a quota.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: daemons
+spec:
+  hard: { pods: "10000" }
+  scopeSelector:
+    matchExpressions: [{ scopeName: PriorityClass, operator: In, values: [system-node-critical] }]

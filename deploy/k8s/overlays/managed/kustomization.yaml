@@ -24,6 +24,9 @@ configMapGenerator:
 patches:
   - path: kafka-client.yaml
     target: { kind: Deployment }
+  - target: { kind: Deployment|DaemonSet }
+    patch: |
+      - { op: add, path: /spec/template/spec/imagePullSecrets, value: [{ name: sherpa-registry }] }
   - target: { kind: PersistentVolumeClaim }
     patch: |
       - { op: add, path: /spec/storageClassName, value: shared-files }

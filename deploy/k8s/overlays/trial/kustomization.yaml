@@ -14,6 +14,7 @@ configMapGenerator:
     literals:
       - SHERPA_DATABASE_URL=host=postgres user=sherpa dbname=sherpa
       - SHERPA_KAFKA_BROKERS=kafka:9092
+      - SHERPA_PARALLEL_FUZZERS=3
 
 patches:
   - path: one-node.yaml
