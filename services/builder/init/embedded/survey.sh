@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Asks Git about a working tree of which tree/ holds only the Git directory and the ignore files.
 # Reads the NUL-terminated list `paths`, and writes `commit` and the lists `tracked` and `ignored`.
 export GIT_CONFIG_NOSYSTEM=1 GIT_DIR=.git

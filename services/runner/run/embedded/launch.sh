@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Runs a fuzzer, then prints the CPU time that it used.
 "$@"
 status=$?

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Runs a command in a container and then ends whatever it left running.
 # Arguments: its lifetime in seconds (0 is unlimited), then the command.
 
