@@ -269,7 +269,7 @@ bool job_suspend(LockedJob *job, const char *why, GError **error)
         job_charge(job, json_get_number(step, "seen_at"));
     job->status = STATUS_RECOVERABLE;
     json_set_text(job->row, "error", why);
-    Decision nowhere = {.reason = (char *)why};
+    Decision nowhere = {.reason = why};
     return record_decision(job, NULL, &nowhere, error) && job_drop_steps(job, true, error) &&
            db_run(job->db, error, "NOTIFY " CHANNEL_HALT) &&
            journal_log(job->db, job->id, "error", "job", why, error);

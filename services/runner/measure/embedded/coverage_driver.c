@@ -21,7 +21,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
-__attribute__((weak)) void __asan_init(void);
+__attribute__((weak)) void start_address_sanitizer(void) __asm__("__asan_init");
 
 /* A harness with a mutator of its own refers to this, but nothing mutates here. */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size)
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
 
     /* AddressSanitizer reserves terabytes that it never uses. */
-    if (!__asan_init)
+    if (!start_address_sanitizer)
         setrlimit(RLIMIT_AS, &(struct rlimit){MAX_MEMORY_BYTES, MAX_MEMORY_BYTES});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (LLVMFuzzerInitialize)
