@@ -119,7 +119,7 @@ static bool wants_cpp_image(const Json *task)
 }
 
 /* NULL where the environment's value stands, which each worker has for itself. */
-static const char * override(const Json *settings, const char *key, const char *from_environment)
+static const char *overriding(const Json *settings, const char *key, const char *from_environment)
 {
     const char *text = json_get_text(settings, key);
     return g_str_equal(text, from_environment) ? NULL : text;
@@ -157,11 +157,11 @@ static Json *spec_of(const Json *job, const Context *context)
         .build_images = is_not_false(task, "build_images") && wants_cpp_image(task),
         .force_build =
             context->forces && json_get_bool(task, "force_build") && wants_cpp_image(task),
-        .git_mirrors = override(settings, "sherpa_git_mirrors", config->git_mirrors),
-        .http_proxy = override(settings, "sherpa_docker_http_proxy", config->http_proxy),
-        .https_proxy = override(settings, "sherpa_docker_https_proxy", config->https_proxy),
-        .no_proxy = override(settings, "sherpa_docker_no_proxy", config->no_proxy),
-        .proxy_host = override(settings, "sherpa_docker_proxy_host", config->proxy_host),
+        .git_mirrors = overriding(settings, "sherpa_git_mirrors", config->git_mirrors),
+        .http_proxy = overriding(settings, "sherpa_docker_http_proxy", config->http_proxy),
+        .https_proxy = overriding(settings, "sherpa_docker_https_proxy", config->https_proxy),
+        .no_proxy = overriding(settings, "sherpa_docker_no_proxy", config->no_proxy),
+        .proxy_host = overriding(settings, "sherpa_docker_proxy_host", config->proxy_host),
         .oss_fuzz_dir = json_get_text(settings, "oss_fuzz_dir"),
         .oss_fuzz_url = is_not_false(task, "auto_init")
                             ? text_or(task, "oss_fuzz_repo_url", config->oss_fuzz_url)

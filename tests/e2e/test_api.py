@@ -213,7 +213,8 @@ def test_settings_apply_on_every_replica_and_beat_the_environment(cluster):
     other.submit({"code_url": "file:///a"}, {"code_url": "file:///b", "time_budget": 5})
     specs = [json.loads(spec) for (spec,) in cluster.sql("SELECT spec FROM jobs ORDER BY position")]
     assert [spec["total_sec"] for spec in specs] == [77, 5]
-    assert "hunter2" in specs[0]["http_proxy"]
+    assert specs[0]["git_mirrors"] == "https://b.invalid"
+    assert "http_proxy" not in specs[0], "the masked value was sent back, and must not be saved"
 
     one.ok("PUT", "/api/config", {"sherpa_git_mirrors": None})
     assert one.get("/api/config") == {**shown, "fuzz_time_budget": 77}

@@ -143,12 +143,14 @@ def test_the_images_that_a_request_names(cluster, tmp_path, daemon, absent):
     assert "<- prepare ok" in finished_job(api, source, targets=["none"])["log"]
 
 
-def test_a_forced_build_replaces_an_image_that_is_there(cluster, tmp_path, daemon, absent):
+def test_a_forced_build_starts_anew_and_keeps_the_image_if_it_fails(
+    cluster, tmp_path, daemon, absent
+):
     settings = {**daemon.env, "SHERPA_RUNTIME_BASE": absent}
     for worker in ("sherpa-builder", "sherpa-planner"):
         cluster.start(worker, **settings)
     api = cluster.api(**settings)
     source = write_tree(tmp_path / "tally", PLAIN)
     forced = finished_job(api, source, {"force_build": True})
-    assert "cannot build the image" in forced["error"], forced["log"]
+    assert f"cannot pull the image {absent}" in forced["error"], forced["log"]
     assert "<- prepare ok" in finished_job(api, source, targets=["none"])["log"]
