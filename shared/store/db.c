@@ -17,12 +17,24 @@ enum {
     OID_NUMERIC = 1700,
 };
 
+typedef struct {
+    const char *name;
+    GPtrArray *values;
+} Statement;
+
 struct Db {
     PGconn *connection;
     GHashTable *prepared; /* the name of each statement that the server has parsed, by its text */
+    GArray *queue;        /* of statements not yet sent */
+    bool holding;         /* within a transaction, where db_run only queues */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+static void statement_clear(void *statement)
+{
+    g_ptr_array_unref(((Statement *)statement)->values);
+}
 
 static Fault fault_of_state(const char *state)
 {
@@ -72,6 +84,8 @@ Db *db_connect(const char *url, double patience_sec, GError **error)
     g_autofree char *millis = g_strdup_printf("%d", (int)(patience_sec * 1000));
     Db *db = g_new0(Db, 1);
     db->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    db->queue = g_array_new(false, false, sizeof(Statement));
+    g_array_set_clear_func(db->queue, statement_clear);
     db->connection = PQconnectdbParams(
         STRINGS("connect_timeout", "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
                 "fallback_application_name", "dbname", "client_encoding"),
@@ -94,6 +108,7 @@ void db_close(Db *db)
     if (!db)
         return;
     PQfinish(db->connection);
+    g_array_unref(db->queue);
     g_hash_table_unref(db->prepared);
     g_free(db);
 }
@@ -102,7 +117,8 @@ bool db_is_reusable(Db *db)
 {
     /* An idle connection has nothing to say, unless the server has closed it. */
     struct pollfd socket = {PQsocket(db->connection), POLLIN};
-    return PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+    return PQtransactionStatus(db->connection) == PQTRANS_IDLE &&
+           PQpipelineStatus(db->connection) == PQ_PIPELINE_OFF && poll(&socket, 1, 0) == 0;
 }
 
 /* Replaces each conversion with $n, and collects the values as text. */
@@ -135,7 +151,7 @@ static char *bind_values(const char *format, va_list arguments, GPtrArray *value
     return g_string_free(sql, false);
 }
 
-static PGresult *execute(Db *db, const char *format, va_list arguments, GError **error)
+static bool enqueue(Db *db, const char *format, va_list arguments, GError **error)
 {
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *sql = bind_values(format, arguments, values);
@@ -143,13 +159,53 @@ static PGresult *execute(Db *db, const char *format, va_list arguments, GError *
         g_autofree char *name = g_strdup_printf("s%u", g_hash_table_size(db->prepared));
         g_autoptr(PGresult) parsed = PQprepare(db->connection, name, sql, 0, NULL);
         if (!succeeded(db, parsed, error))
-            return NULL;
+            return false;
         g_hash_table_insert(db->prepared, g_strdup(sql), g_steal_pointer(&name));
     }
-    g_autoptr(PGresult) result =
-        PQexecPrepared(db->connection, g_hash_table_lookup(db->prepared, sql), (int)values->len,
-                       (const char *const *)values->pdata, NULL, NULL, 0);
-    return succeeded(db, result, error) ? g_steal_pointer(&result) : NULL;
+    Statement statement = {g_hash_table_lookup(db->prepared, sql), g_steal_pointer(&values)};
+    g_array_append_val(db->queue, statement);
+    return true;
+}
+
+static bool send_queue(Db *db)
+{
+    if (!PQenterPipelineMode(db->connection))
+        return false;
+    for (guint i = 0; i < db->queue->len; i++) {
+        const Statement *statement = &g_array_index(db->queue, Statement, i);
+        if (!PQsendQueryPrepared(db->connection, statement->name, (int)statement->values->len,
+                                 (const char *const *)statement->values->pdata, NULL, NULL, 0))
+            return false;
+    }
+    return PQpipelineSync(db->connection);
+}
+
+/* Runs the queue in one round trip, and returns the result of its last statement. */
+static PGresult *flush(Db *db, GError **error)
+{
+    g_autoptr(PGresult) last = NULL;
+    bool sent = send_queue(db);
+    bool ok = sent || fail_database(db, NULL, error);
+    for (guint i = 0; sent && i < db->queue->len; i++) {
+        PQclear(last);
+        last = PQgetResult(db->connection);
+        ok = ok && succeeded(db, last, error);
+        PQclear(PQgetResult(db->connection)); /* the NULL that ends a statement's results */
+    }
+    g_array_set_size(db->queue, 0);
+    if (!sent)
+        return NULL;
+
+    /* A statement outside a transaction is committed only here, which may still fail. */
+    g_autoptr(PGresult) end = PQgetResult(db->connection);
+    bool ended = PQresultStatus(end) == PGRES_PIPELINE_SYNC && PQexitPipelineMode(db->connection);
+    return ok && (ended || fail_database(db, end, error)) ? g_steal_pointer(&last) : NULL;
+}
+
+static bool run_queue(Db *db, GError **error)
+{
+    g_autoptr(PGresult) result = flush(db, error);
+    return result != NULL;
 }
 
 static Json *read_value(const PGresult *result, int row, int column, GError **error)
@@ -188,9 +244,9 @@ bool db_run(Db *db, GError **error, const char *sql, ...)
 {
     va_list arguments;
     va_start(arguments, sql);
-    g_autoptr(PGresult) result = execute(db, sql, arguments, error);
+    bool queued = enqueue(db, sql, arguments, error);
     va_end(arguments);
-    return result != NULL;
+    return queued && (db->holding || run_queue(db, error));
 }
 
 Json *db_rows(Db *db, GError **error, const char *sql, ...)
@@ -204,7 +260,7 @@ Json *db_rows(Db *db, GError **error, const char *sql, ...)
 
 Json *db_rows_va(Db *db, GError **error, const char *sql, va_list arguments)
 {
-    g_autoptr(PGresult) result = execute(db, sql, arguments, error);
+    g_autoptr(PGresult) result = enqueue(db, sql, arguments, error) ? flush(db, error) : NULL;
     g_autoptr(Json) rows = result ? json_array() : NULL;
     for (int i = 0; rows && i < PQntuples(result); i++) {
         Json *row = read_row(result, i, error);
@@ -219,7 +275,7 @@ Json *db_row(Db *db, GError **error, const char *sql, ...)
 {
     va_list arguments;
     va_start(arguments, sql);
-    g_autoptr(PGresult) result = execute(db, sql, arguments, error);
+    g_autoptr(PGresult) result = enqueue(db, sql, arguments, error) ? flush(db, error) : NULL;
     va_end(arguments);
 
     if (result && PQntuples(result) > 0)
@@ -231,19 +287,30 @@ Json *db_row(Db *db, GError **error, const char *sql, ...)
 
 bool db_script(Db *db, const char *sql, GError **error)
 {
+    if (db->queue->len > 0 && !run_queue(db, error))
+        return false;
     g_autoptr(PGresult) result = PQexec(db->connection, sql);
     return succeeded(db, result, error);
+}
+
+bool db_begin(Db *db, GError **error)
+{
+    db->holding = true;
+    return db_run(db, error, "BEGIN");
 }
 
 bool db_commit(Db *db, GError **error)
 {
     /* PostgreSQL would answer with success, and roll back. */
     g_assert(PQtransactionStatus(db->connection) != PQTRANS_INERROR);
-    return db_script(db, "COMMIT", error);
+    db->holding = false;
+    return db_run(db, error, "COMMIT");
 }
 
 void db_roll_back(Db *db)
 {
+    db->holding = false;
+    g_array_set_size(db->queue, 0);
     PGTransactionStatusType status = PQtransactionStatus(db->connection);
     if (status == PQTRANS_INTRANS || status == PQTRANS_INERROR)
         PQclear(PQexec(db->connection, "ROLLBACK"));

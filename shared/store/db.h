@@ -25,6 +25,10 @@ void db_close(Db *db);
 /* Whether the connection is alive and outside a transaction. */
 bool db_is_reusable(Db *db);
 
+/*
+ * Within a transaction the statement waits, and travels with the next one that returns rows, or
+ * with the commit. Only then does it take its locks, and only then is its failure reported.
+ */
 MUST_CHECK bool db_run(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
 /* An array of the rows. */
 MUST_CHECK Json *db_rows(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
@@ -35,6 +39,7 @@ MUST_CHECK Json *db_row(Db *db, GError **error, const char *sql, ...) G_GNUC_PRI
 /* Runs statements that take no values. */
 MUST_CHECK bool db_script(Db *db, const char *sql, GError **error);
 
+MUST_CHECK bool db_begin(Db *db, GError **error);
 MUST_CHECK bool db_commit(Db *db, GError **error);
 /* Ends the transaction, if there is one. */
 void db_roll_back(Db *db);

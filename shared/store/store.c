@@ -68,7 +68,7 @@ Db *store_borrow(Store *store, Session *session, GError **error)
 Db *store_begin(Store *store, Session *session, GError **error)
 {
     Db *db = store_borrow(store, session, error);
-    return db && db_script(db, "BEGIN", error) ? db : NULL;
+    return db && db_begin(db, error) ? db : NULL;
 }
 
 Json *store_rows(Store *store, GError **error, const char *sql, ...)
