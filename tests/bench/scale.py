@@ -12,7 +12,8 @@ from rigs.live import wait_for
 from rigs.sherpa import write_tree
 from stage import attempts, cpu_sec, drain, installation, start_ready
 
-FUZZING_SEC = 12
+BUDGET_SEC = 30
+BY_HAND_SEC = 10
 ROUND_SEC = 4
 WINDOW_SEC = 20
 SLOTS = 256
@@ -21,7 +22,7 @@ OTHER_NODES = "--nodes=init,prepare,plan,synthesize,build,measure,summary"
 
 def executions_per_second(cluster, api, source):
     """Of one job with two fuzzers, from its first turn's start to its last turn's end."""
-    job = {"code_url": str(source), "harnesses": "existing", "fuzz_time": 2 * FUZZING_SEC}
+    job = {"code_url": str(source), "harnesses": "existing", "time_budget": BUDGET_SEC}
     task = api.submit(job)
     drain(cluster, pause=2)
     [job] = api.task(task)["children"]
@@ -31,7 +32,7 @@ def executions_per_second(cluster, api, source):
 
 
 def by_hand(fuzzer, copies):
-    command = [fuzzer, f"-max_total_time={FUZZING_SEC // 2}", "-print_final_stats=1"]
+    command = [fuzzer, f"-max_total_time={BY_HAND_SEC}", "-print_final_stats=1"]
     running = [subprocess.Popen(command, stderr=subprocess.PIPE) for _ in range(copies)]
     logs = [process.communicate()[1] for process in running]
     return sum(int(re.search(rb"number_of_executed_units: (\d+)", log)[1]) for log in logs)
@@ -104,5 +105,5 @@ def crowd(scratch, replicas):
 BENCHMARKS = {
     "two-runners": (two_runners, False),
     "slots": (lambda scratch: crowd(scratch, 8), False),
-    "replicas": (lambda scratch: crowd(scratch, 64), False),
+    "replicas": (lambda scratch: crowd(scratch, 32), False),
 }

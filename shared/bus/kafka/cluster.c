@@ -29,7 +29,6 @@ static const Setting tuning[] = {
     {"topic.metadata.refresh.interval.ms", "30000"},
     {"log.connection.close", "false"},
     {"partitioner", "murmur2_random"}, /* where Java's clients expect a key */
-    {"fetch.wait.max.ms", "100"},
     {"fetch.error.backoff.ms", "100"},
     {"session.timeout.ms", "6000"}, /* the least that a broker allows by default */
     {"heartbeat.interval.ms", "1000"},
