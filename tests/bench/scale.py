@@ -12,8 +12,9 @@ from rigs.live import wait_for
 from rigs.sherpa import write_tree
 from stage import attempts, cpu_sec, drain, installation, start_ready
 
-BUDGET_SEC = 30
-BY_HAND_SEC = 10
+PAIRS = 5
+BUDGET_SEC = 15
+BY_HAND_SEC = 5
 ROUND_SEC = 4
 WINDOW_SEC = 20
 SLOTS = 256
@@ -46,17 +47,23 @@ def two_runners(scratch):
     with installation(scratch) as cluster:
         api = cluster.api()
         start_ready(cluster, [name for name in WORKERS if name != "sherpa-runner"])
-        rates = []
-        for _ in range(2):
-            start_ready(cluster, ["sherpa-runner"], SHERPA_WORKER_SLOTS="1")
-            rates.append(executions_per_second(cluster, api, source))
-    fuzzer = next(cluster.output.glob("*/fuzz/out/*first_fuzzer"))
-    one, two = rates
-    measured = (
-        f"{two / one:.2f} times ({two:,.0f} and {one:,.0f} a second); "
-        f"by hand {by_hand(fuzzer, 2) / by_hand(fuzzer, 1):.2f}"
-    )
-    yield "Executions of two runners against one", measured, "at least 1.8", two >= 1.8 * one
+        start_ready(cluster, ["sherpa-runner"], SHERPA_WORKER_SLOTS="1")
+        # A shared machine's speed drifts, so the sides take turns.
+        ours, theirs = [], []
+        for _ in range(PAIRS):
+            one = executions_per_second(cluster, api, source)
+            [second] = start_ready(cluster, ["sherpa-runner"], SHERPA_WORKER_SLOTS="1")
+            ours.append(executions_per_second(cluster, api, source) / one)
+            second.stop()
+            fuzzer = next(cluster.output.glob("*/fuzz/out/*first_fuzzer"))
+            theirs.append(by_hand(fuzzer, 2) / by_hand(fuzzer, 1))
+    measured = f"{spread(ours)}; by hand {spread(theirs)}"
+    met = statistics.median(ours) >= 1.8
+    yield "Executions of two runners against one", measured, "at least 1.8", met
+
+
+def spread(ratios):
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def sleeper(round_sec, **fields):

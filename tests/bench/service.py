@@ -115,7 +115,7 @@ def throughput(scratch):
     yield "Processor time per step", measured, "", True
 
 
-def copy_task(cluster, task, first, last):
+def copy_task(cluster, task, count):
     """Stores numbered copies of a finished task, with its jobs, steps, log lines and events."""
     owners = {
         "tasks": f"id = '{task}'",
@@ -134,35 +134,40 @@ def copy_task(cluster, task, first, last):
         cluster.sql(
             "SET session_replication_role = replica; "  # the copies need no check of foreign keys
             f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(values)} "
-            f"FROM generate_series({first}, {last}) n, {table} WHERE {condition} ORDER BY n"
+            f"FROM generate_series(1, {count}) n, {table} WHERE {condition} ORDER BY n"
         )
     cluster.sql("VACUUM ANALYZE; CHECKPOINT")
 
 
-def median_ms(api, paths):
-    def timed(path):
-        began = time.perf_counter()
-        assert api.call("GET", path).status == 200
-        return 1000 * (time.perf_counter() - began)
+def request_ms(api, path):
+    began = time.perf_counter()
+    assert api.call("GET", path).status == 200
+    return 1000 * (time.perf_counter() - began)
 
-    return statistics.median(map(timed, paths))
+
+def filled(stack, folder, tasks):
+    """An installation with that many finished tasks of five jobs: its API, and 200 of their ids."""
+    folder.mkdir()
+    server = stack.enter_context(Postgres())
+    cluster = stack.enter_context(Cluster(folder, server.new_database()))
+    api = cluster.api()
+    cluster.start(QUICK)
+    task = api.submit(*[quick_job()] * 5)
+    drain(cluster)
+    copy_task(cluster, task, tasks - 1)
+    return api, [id for [id] in cluster.sql("SELECT id FROM tasks ORDER BY random() LIMIT 200")]
 
 
 def stored_jobs(scratch):
-    with Postgres() as server, Cluster(scratch, server.new_database()) as cluster:
-        api = cluster.api()
-        cluster.start(QUICK)
-        task = api.submit(*[quick_job()] * 5)
-        drain(cluster)
-        times = []
-        for first, last in ((2, 200), (201, 20_000)):
-            copy_task(cluster, task, first, last)
-            sample = cluster.sql("SELECT id FROM tasks ORDER BY random() LIMIT 200")
-            views = [f"/api/task/{id}" for [id] in sample]
-            times.append([median_ms(api, ["/api/tasks"] * 200), median_ms(api, views)])
-    for name, few, many in zip(("Task list", "Task view"), *times):
-        measured = f"{many:.1f} ms; with 1,000 jobs {few:.1f} ms"
-        yield f"{name} with 100,000 jobs", measured, "at most twice", many <= 2 * few
+    with ExitStack() as stack:
+        sides = [filled(stack, scratch / str(tasks), tasks) for tasks in (200, 20_000)]
+        for name, path in (("Task list", "/api/tasks"), ("Task view", "/api/task/{}")):
+            turns = [
+                [request_ms(api, path.format(ids[n])) for api, ids in sides] for n in range(200)
+            ]
+            few, many = map(statistics.median, zip(*turns))
+            measured = f"{many:.1f} ms; with 1,000 jobs {few:.1f} ms"
+            yield f"{name} with 100,000 jobs", measured, "at most twice", many <= 2 * few
 
 
 def status_among_streams(scratch, limit):
