@@ -9,7 +9,8 @@ ARG LLVM=19
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         clang-${LLVM} libclang-rt-${LLVM}-dev lld-${LLVM} llvm-${LLVM} g++ \
-        autoconf automake bison cmake flex libtool make meson ninja-build pkg-config python3 \
+        cmake make meson ninja-build pkg-config python3 \
+        autoconf autoconf-archive automake autopoint bison bmake flex libtool \
         ca-certificates git openssh-client \
         libclang1-${LLVM} libcjson1 libglib2.0-0 \
  && apt-get clean \

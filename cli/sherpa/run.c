@@ -16,15 +16,16 @@
 
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
+    char *harness_dir, *corpus;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->time,    flags->run_time, flags->fuzz_time, flags->out,
-                     flags->ref,     flags->subdir,   flags->harnesses, flags->jobs,
-                     flags->sandbox, flags->server};
+    char *texts[] = {flags->time,    flags->run_time, flags->fuzz_time,   flags->out,
+                     flags->ref,     flags->subdir,   flags->harnesses,   flags->jobs,
+                     flags->sandbox, flags->server,   flags->harness_dir, flags->corpus};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);
@@ -52,6 +53,10 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
          "Fuzz only this function; may be repeated", "API"},
         {"harnesses", 0, 0, text, &flags->harnesses,
          "Use generated ones, the repository's existing ones, or both (both)", "WHICH"},
+        {"harness-dir", 0, 0, text, &flags->harness_dir,
+         "Take more existing harnesses from this folder", "DIR"},
+        {"corpus", 0, 0, text, &flags->corpus,
+         "Start from the inputs in this folder, or in an earlier output folder", "DIR"},
         {"jobs", 0, 0, text, &flags->jobs, "Run this many fuzzers at a time (2)", "N"},
         {"report-only", 0, 0, G_OPTION_ARG_NONE, &flags->report_only,
          "Set the crash policy to report-only"},
@@ -136,6 +141,20 @@ static Submission *read_submission(const Flags *flags, Config *config, GError **
     return submission;
 }
 
+/* These go past the request, which must never be able to name a folder of a server's. */
+static bool give_folder(const Submission *submission, const char *flag, const char *path,
+                        const char *field, GError **error)
+{
+    if (!path)
+        return true;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, FAULT_INVALID, "%s is \"%s\", which is not a folder", flag, path);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    for (guint i = 0; i < submission->jobs->len; i++)
+        json_set_text(((NewJob *)submission->jobs->pdata[i])->spec, field, absolute);
+    return true;
+}
+
 /* They reach the builder through its environment, since the database outlives the command. */
 static char *withdraw_credentials(const Submission *submission)
 {
@@ -193,6 +212,10 @@ static bool suits_server(const Flags *flags, GError **error)
     if (flags->jobs || flags->sandbox)
         return fail(error, FAULT_INVALID, "%s is for the server's operator to choose; leave it out",
                     flags->jobs ? "--jobs" : "--sandbox");
+    if (flags->harness_dir || flags->corpus)
+        return fail(error, FAULT_INVALID,
+                    "a server cannot read the folder of %s; leave out that or --server",
+                    flags->corpus ? "--corpus" : "--harness-dir");
     return !out || !g_dir_read_name(out) ||
            fail(error, FAULT_INVALID, "%s is not empty. Choose a new or empty folder as --out.",
                 flags->out);
@@ -226,7 +249,10 @@ ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
     if (flags.server)
         return run_on_server(&flags, config, error);
     g_autoptr(Submission) submission = read_submission(&flags, config, error);
-    if (!submission || !local_choose_sandbox(config, flags.sandbox, error))
+    if (!submission ||
+        !give_folder(submission, "--harness-dir", flags.harness_dir, "harness_dir", error) ||
+        !give_folder(submission, "--corpus", flags.corpus, "corpus_dir", error) ||
+        !local_choose_sandbox(config, flags.sandbox, error))
         return EXIT_USAGE;
 
     g_autofree char *task_id = text_random_id();

@@ -25,9 +25,8 @@ static const struct {
     const char *prefix;
     const char *services;
 } secrets[] = {
-    {"SHERPA_MODEL_KEY", "planner fixer"},
-    {"MINIMAX_API_KEY", "planner fixer"},
-    {"SHERPA_GIT_CREDENTIALS", "builder"},
+    {"SHERPA_MODEL_KEY", "planner fixer"}, {"MINIMAX_API_KEY", "planner fixer"},
+    {"SHERPA_GIT_CREDENTIALS", "builder"}, {"SHERPA_PACKAGE_SOURCES", "builder"},
     {"SHERPA_API_TOKEN", "api"},
 };
 

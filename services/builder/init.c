@@ -1,5 +1,6 @@
 /* The init node: brings the source into src/, and finds out whether there is anything to fuzz. */
 #include "builder/init/fetch.h"
+#include "builder/init/imports.h"
 #include "builder/init/language.h"
 #include "builder/init/local.h"
 #include "builder/init/oss_fuzz.h"
@@ -55,7 +56,7 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     if (!language)
         return false;
     json_set_text(outcome->facts, "language", language);
-    return oss_fuzz_import(step, origin, error) &&
+    return oss_fuzz_import(step, origin, error) && imports_take_given(step, error) &&
            outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
 }
 

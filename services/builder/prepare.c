@@ -3,11 +3,17 @@
  *
  * build.py makes every decision about the build. The library stays in this step's folder, where
  * build links against it and measure finds the commands that compiled it.
+ *
+ * The cache keeps that folder, and also the recipe that repairs arrived at, so that the next job on
+ * the same source goes through neither the build nor its failures.
  */
 #include "builder/nodes.h"
 
 #include "base/program.h"
 #include "base/text.h"
+#include "builder/build/cache.h"
+#include "builder/build/keys.h"
+#include "builder/build/packages.h"
 #include "builder/build/workshop.h"
 #include "workspace/tree.h"
 
@@ -16,12 +22,70 @@
 #define MAX_WARNINGS 5
 #define MAX_QUOTED_CHARACTERS 400
 
-static Json *current_recipe(const Step *step, GError **error)
+typedef struct {
+    const Step *step;
+    Json *recipe;
+    Workshop *workshop;
+    const Folder *work;
+    const Cache *cache;  /* NULL if there is none */
+    const char *setting; /* with a cache, the key of all but the recipe */
+} Preparation;
+
+static Json *first_recipe(const Step *step)
+{
+    return recipe_new(json_get_text(step_facts(step, NODE_INIT), "language"), step->spec.subdir);
+}
+
+static bool has_recipe(const Step *step)
 {
     g_autofree char *path = step_source_path(step, RECIPE_FILE);
-    if (path)
-        return recipe_load(step, error);
-    return recipe_new(json_get_text(step_facts(step, NODE_INIT), "language"), step->spec.subdir);
+    return path != NULL;
+}
+
+/* Whether only rules have shaped the recipe. What a person chose is not for other jobs. */
+static bool is_untouched(const Step *step)
+{
+    if (!has_recipe(step))
+        return true;
+    const Json *repair = json_get(json_get(step->state, "latest"), node_name(NODE_FIX_BUILD));
+    const Json *writer = json_get(json_get(step->state, "sources"), RECIPE_FILE);
+    return json_get_bool(step_facts(step, NODE_PREPARE), "untouched") &&
+           !json_get(step->state, "edited") && json_equal(json_get(repair, "folder"), writer);
+}
+
+static char *key_of_repairs(const Preparation *preparation)
+{
+    g_autoptr(Json) first = first_recipe(preparation->step);
+    json_set_bool(first, "fetches_packages", preparation->step->config->fetch_packages);
+    return key_of("repairs", preparation->setting, first);
+}
+
+static void recall_repairs(const Preparation *preparation)
+{
+    g_autofree char *key = key_of_repairs(preparation);
+    g_autoptr(Folder) folder = folder_make(preparation->step->own, "tmp/recalled", NULL);
+    if (!folder || !cache_restore(preparation->cache, key, folder))
+        return;
+    g_autoptr(Json) repaired = folder_read_json(folder, RECIPE_FILE, NULL);
+    if (recipe_check(repaired, NULL))
+        json_update(preparation->recipe, repaired);
+}
+
+static void remember_repairs(const Preparation *preparation)
+{
+    g_autofree char *key = key_of_repairs(preparation);
+    g_autoptr(Json) repaired = recipe_of_library(preparation->recipe);
+    g_autoptr(Folder) folder = folder_make(preparation->step->own, "tmp/repaired", NULL);
+    if (folder && folder_write_json(folder, RECIPE_FILE, repaired, NULL))
+        cache_store(preparation->cache, key, folder);
+}
+
+static char *key_of_library(const Preparation *preparation, const Json *packages)
+{
+    g_autoptr(Json) inputs = recipe_of_library(preparation->recipe);
+    json_set(inputs, "fetched",
+             preparation->step->config->fetch_packages ? json_copy(packages) : NULL);
+    return key_of("library", preparation->setting, inputs);
 }
 
 /* Publishes build.py, unless the job has one already, which its user may have edited. */
@@ -60,10 +124,12 @@ static void warn_of_failed_sources(const Step *step, const Json *failed)
 }
 
 /* Fixes in the recipe what build.py found out, so that every replay takes the same way. */
-static bool adopt_library(const Step *step, const Folder *work, Json *recipe, Outcome *outcome,
+static bool adopt_library(const Preparation *preparation, bool is_cached, Outcome *outcome,
                           GError **error)
 {
-    g_autoptr(Json) library = folder_read_json(work, "library/library.json", error);
+    const Step *step = preparation->step;
+    Json *recipe = preparation->recipe;
+    g_autoptr(Json) library = folder_read_json(preparation->work, "library/library.json", error);
     if (!library)
         return false;
     const char *system = json_get_text(library, "system");
@@ -74,12 +140,14 @@ static bool adopt_library(const Step *step, const Folder *work, Json *recipe, Ou
     json_set(outcome->facts, "made_archives", json_copy(json_get(library, "made_archives")));
     warn_of_failed_sources(step, json_get(library, "failed"));
     int sources = json_length(json_get(library, "units"));
-    outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s)", sources,
-                sources == 1 ? "" : "s", system);
-    return recipe_publish(step, recipe, error);
+    outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s%s)", sources,
+                sources == 1 ? "" : "s", system, is_cached ? ", from the cache" : "");
+    g_autoptr(Json) api = folder_read_json(preparation->work, "api.json", error);
+    return api && folder_write_json(step->public, "fuzz/api.json", api, error) &&
+           recipe_publish(step, recipe, error);
 }
 
-static bool index_api(const Step *step, Workshop *workshop, const Folder *work, GError **error)
+static bool index_api(const Step *step, Workshop *workshop, GError **error)
 {
     SandboxCommand command = {
         .argv = STRINGS(TOOLS_MOUNT "/" INDEXER, RECIPE_WORK_MOUNT "/library/index.json",
@@ -94,29 +162,72 @@ static bool index_api(const Step *step, Workshop *workshop, const Folder *work, 
                     "cannot index the library's API (status %d): %s. See %s/fuzz/build_full.log",
                     result.status, g_strstrip(said), folder_path(step->job));
     }
-    g_autoptr(Json) api = folder_read_json(work, "api.json", error);
-    return api && folder_write_json(step->public, "fuzz/api.json", api, error);
+    return true;
+}
+
+/* Only a whole success gets a key: a download that failed may work the next time. */
+static bool build_library(const Preparation *preparation, const Json *packages, const char *key,
+                          Outcome *outcome, GError **error)
+{
+    const Step *step = preparation->step;
+    bool complete = false;
+    if (!packages_fetch(step, packages, preparation->work, &complete, error) ||
+        !workshop_build(preparation->workshop, preparation->recipe, "library", NULL, outcome,
+                        error))
+        return false;
+    if (outcome->kind == OUTCOME_BUILD_FAILED)
+        return true;
+    if (!index_api(step, preparation->workshop, error))
+        return false;
+    if (key && complete) {
+        cache_store(preparation->cache, key, preparation->work);
+        json_set_text(outcome->facts, "cache_key", key);
+        if (has_recipe(step) && is_untouched(step))
+            remember_repairs(preparation);
+    }
+    return adopt_library(preparation, false, outcome, error);
+}
+
+static bool prepare(const Preparation *preparation, Outcome *outcome, GError **error)
+{
+    const Step *step = preparation->step;
+    if (preparation->cache && !has_recipe(step))
+        recall_repairs(preparation);
+    g_autoptr(Json) packages = packages_wanted(step, preparation->recipe, error);
+    if (!packages || !recipe_publish(step, preparation->recipe, error))
+        return false;
+
+    g_autofree char *key = preparation->cache ? key_of_library(preparation, packages) : NULL;
+    if (!key || !cache_restore(preparation->cache, key, preparation->work))
+        return build_library(preparation, packages, key, outcome, error);
+    json_set_number(outcome->facts, "rc", 0);
+    json_set_text(outcome->facts, "cache_key", key);
+    return workshop_log(preparation->workshop, "The library is from the cache.\n", error) &&
+           adopt_library(preparation, true, outcome, error);
+}
+
+static char *describe_setting(Workshop *workshop, const Folder *tools, GError **error)
+{
+    g_autofree char *toolchain = workshop_describe_toolchain(workshop, error);
+    return toolchain ? key_of_setting(workshop_source(workshop), workshop_fuzz(workshop), tools,
+                                      toolchain, error)
+                     : NULL;
 }
 
 bool prepare_node(const Step *step, Outcome *outcome, GError **error)
 {
-    g_autoptr(Json) recipe = current_recipe(step, error);
-    if (!recipe || !recipe_publish(step, recipe, error) || !publish_script(step, error))
-        return false;
-    g_autoptr(Folder) tools = copy_indexer(step, error);
+    json_set_bool(outcome->facts, "untouched", is_untouched(step));
+    g_autoptr(Json) recipe = has_recipe(step) ? recipe_load(step, error) : first_recipe(step);
+    g_autoptr(Folder) tools =
+        recipe && publish_script(step, error) ? copy_indexer(step, error) : NULL;
     g_autoptr(Folder) work = tools ? folder_make(step->own, RECIPE_STEP_WORK, error) : NULL;
-    if (!work)
+    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, TOOLS_MOUNT}}};
+    g_autoptr(Workshop) workshop = work ? workshop_open(step, &spec, error) : NULL;
+    if (!workshop)
         return false;
 
-    WorkshopSpec spec = {
-        .recipe = recipe,
-        .mounts = {{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, TOOLS_MOUNT}},
-    };
-    g_autoptr(Workshop) workshop = workshop_open(step, &spec, error);
-    if (!workshop || !workshop_build(workshop, "library", NULL, outcome, error))
-        return false;
-    if (outcome->kind == OUTCOME_BUILD_FAILED)
-        return true;
-    return adopt_library(step, work, recipe, outcome, error) &&
-           index_api(step, workshop, work, error);
+    g_autoptr(Cache) cache = cache_open(step->config);
+    g_autofree char *setting = cache ? describe_setting(workshop, tools, error) : NULL;
+    return (!cache || setting) &&
+           prepare(&(Preparation){step, recipe, workshop, work, cache, setting}, outcome, error);
 }

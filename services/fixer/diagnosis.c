@@ -25,8 +25,8 @@ typedef struct {
 static const Symptom symptoms[] = {
     /* These come first because a compiler quotes the repository, which may say anything. */
     {AT_A_LINE "'.*' file not found", "missing_source_file",
-     "Install the package that has this header, or add its folder as an -I flag in " EDIT_RECIPE
-     ", and resume."},
+     "Name the package that has this header in fuzz/" RECIPE_PACKAGES_FILE
+     ", or its folder under include_dirs in " EDIT_RECIPE ", and resume."},
     {AT_A_LINE, "compile_error",
      "Correct the code and start a new job, or add the flags that it needs in " EDIT_RECIPE
      " and resume."},
@@ -47,6 +47,9 @@ static const Symptom symptoms[] = {
      .remedy = "A build has no network. Add what it downloads to the repository, or turn the "
                "download off under library.options in " EDIT_RECIPE "."},
 
+    {"the submodule .* is empty$", "missing_source_file",
+     "Run `git submodule update --init --recursive` in a local folder, or see the job's log for "
+     "why it was not fetched, and start a new job."},
     {"found no library code", "no_fuzzer_binaries",
      "Name the library's folder with --subdir, or its files under library.include in " EDIT_RECIPE
      "."},
@@ -68,9 +71,11 @@ static const Symptom symptoms[] = {
      "Correct the flags in " EDIT_RECIPE ", and resume."},
     {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and resume."},
     {"^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
-     "|^\\w+Error: ",
+     "|^\\w+Error: |^(\\S+:\\d+:\\d+: )?ERROR: |^(configure|auto\\w+|aclocal)\\S*: error: "
+     "|^Makefile\\.am\\S*: error: ",
      "script_error",
-     "Install what the build asks for, or change library.options in " EDIT_RECIPE ", and resume."},
+     "Name what the build asks for in fuzz/" RECIPE_PACKAGES_FILE
+     " or install it, or change library.options in " EDIT_RECIPE ", and resume."},
 };
 
 static const Symptom unknown = {

@@ -18,15 +18,17 @@ static char *read_log(const Step *step, Node failed)
                           MAX_LOG_BYTES);
 }
 
-/* After a link error, the packages that an earlier repair asked for are the likelier remedy. */
+/* Where packages were asked for and something is missing still, they are the likelier remedy. */
 static char *remedy_for(const Diagnosis *diagnosis, const Json *recipe)
 {
-    g_auto(GStrv) packages = json_to_strv(json_get(json_get(recipe, "system"), "packages"));
-    if (!*packages || !g_str_equal(diagnosis->code, "link_error"))
+    g_auto(GStrv) packages = json_to_strv(recipe_packages(recipe));
+    if (!*packages || !g_strv_contains(STRINGS("link_error", "missing_source_file", "script_error"),
+                                       diagnosis->code))
         return g_strdup(diagnosis->remedy);
     g_autofree char *names = g_strjoinv(", ", packages);
-    return g_strdup_printf("The project links with a library that is not installed. Install it "
-                           "(probably %s), and run the job again.",
+    return g_strdup_printf("Asking for %s did not help. Name the right package in "
+                           "fuzz/" RECIPE_PACKAGES_FILE " and resume, or install what is missing "
+                           "and run the job again.",
                            names);
 }
 
@@ -62,14 +64,14 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
         .log = diagnosis_evidence(log),
         .made_archives = json_get(step_facts(step, NODE_PREPARE), "made_archives"),
     };
-    const Rule *rule =
-        diagnosis_is_infrastructure(&diagnosis) ? NULL : rules_repair(recipe, &evidence);
-    if (!rule)
+    Repair repair =
+        diagnosis_is_infrastructure(&diagnosis) ? (Repair){0} : rules_repair(recipe, &evidence);
+    if (!repair.rule)
         return give_up(step, failed, &diagnosis, recipe, outcome);
 
-    json_set_text(outcome->facts, "rule", rule->name);
+    json_set_text(outcome->facts, "rule", repair.rule);
     json_set_text(outcome->facts, "rebuild",
-                  node_name(failed == NODE_PREPARE ? NODE_PREPARE : rule->rebuild));
+                  node_name(failed == NODE_PREPARE ? NODE_PREPARE : repair.rebuild));
     return recipe_publish(step, recipe, error) &&
-           outcome_set(outcome, OUTCOME_OK, "%s", rule->effect);
+           outcome_set(outcome, OUTCOME_OK, "%s", repair.effect);
 }

@@ -9,12 +9,13 @@ typedef struct {
 } Evidence;
 
 typedef struct {
-    const char *name;
+    const char *rule;   /* NULL if there is no repair */
     const char *effect; /* for the job's log */
     Node rebuild;       /* the first node that the edit matters to */
-    /* Returns whether it changed the recipe. It does not if its edit is there already. */
-    bool (*apply)(Json *recipe, const Evidence *evidence);
-} Rule;
+} Repair;
 
-/* Applies the first rule that changes the recipe, and returns it. NULL if none does. */
-const Rule *rules_repair(Json *recipe, const Evidence *evidence);
+/*
+ * Applies the first rule that changes the recipe. A log tells of each rung or fuzzer that failed,
+ * and the first of them has the first turn: a lower rung may fail only for being the wrong way.
+ */
+Repair rules_repair(Json *recipe, const Evidence *evidence);

@@ -5,6 +5,7 @@
 #include "planner/harness/harness.h"
 #include "planner/plan/targets.h"
 #include "planner/synthesize/dictionary.h"
+#include "planner/synthesize/given.h"
 #include "planner/synthesize/samples.h"
 #include "recipe/recipe.h"
 #include "workspace/corpus.h"
@@ -152,7 +153,7 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     Synthesis synthesis = {step, caller, samples, imports, documents, .recipe = recipe};
-    return add_fuzzers(&synthesis, groups, error) &&
+    return add_fuzzers(&synthesis, groups, error) && given_seed(step, recipe, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");
 }

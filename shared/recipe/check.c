@@ -50,14 +50,20 @@ static bool is_fuzzer_name(const Json *value)
            g_regex_match_simple("\\A\\w[\\w.-]*\\z", name, G_REGEX_RAW, 0) && g_str_is_ascii(name);
 }
 
+/* To apt, a final "-" means to remove the package. */
+bool recipe_is_package(const char *name)
+{
+    return g_regex_match_simple("\\A[a-z0-9][a-z0-9+.-]{0,98}[a-z0-9+]\\z", name, G_REGEX_RAW, 0);
+}
+
 static bool is_package(const Json *value)
 {
-    return g_regex_match_simple("\\A[a-z0-9][a-z0-9+.-]+\\z", json_text(value), 0, 0);
+    return recipe_is_package(json_text(value));
 }
 
 static bool is_packages(const Json *value)
 {
-    return all_are(value, is_package);
+    return json_length(value) <= RECIPE_MAX_PACKAGES && all_are(value, is_package);
 }
 
 static const Type object = {json_is_object, "an object"};
@@ -66,18 +72,33 @@ static const Type number = {json_is_number, "a number"};
 static const Type words = {is_words, "a list of strings"};
 static const Type rows = {is_rows, "a list of at most " G_STRINGIFY(RECIPE_MAX_FUZZERS) " objects"};
 static const Type language = {is_language, "\"c\" or \"c++\""};
-static const Type packages = {is_packages, "a list of package names"};
+static const Type packages = {
+    is_packages, "a list of package names, " G_STRINGIFY(RECIPE_MAX_PACKAGES) " at most"};
 static const Type fuzzer_name = {is_fuzzer_name,
                                  "a file name of letters, digits, '_', '-' and '.', other than "
                                  "\"artifacts\""};
 
 static const Key library_keys[] = {
-    {"system", &text},   {"subdir", &text},           {"options", &words},
-    {"flags", &words},   {"drop_flags", &words},      {"include", &words},
-    {"exclude", &words}, {"time_limit_sec", &number}, {NULL},
+    {"system", &text},
+    {"subdir", &text},
+    {"options", &words},
+    {"flags", &words},
+    {"drop_flags", &words},
+    {"include", &words},
+    {"exclude", &words},
+    {"support", &words},
+    {"include_dirs", &words},
+    {"time_limit_sec", &number},
+    {NULL},
 };
 static const Key harness_keys[] = {
-    {"flags", &words}, {"drop_flags", &words}, {"libraries", &words}, {"archives", &words}, {NULL},
+    {"flags", &words},
+    {"drop_flags", &words},
+    {"libraries", &words},
+    {"archives", &words},
+    {"include_dirs", &words},
+    {"cxx_prelude", &words},
+    {NULL},
 };
 static const Key system_keys[] = {
     {"packages", &packages},

@@ -14,13 +14,15 @@ Json *recipe_new(const char *language, const char *subdir)
     Json *library = json_ensure_object(recipe, "library");
     json_set_text(library, "system", "auto");
     json_set_text(library, "subdir", subdir);
-    for (const char *const *list = STRINGS("options", "flags", "drop_flags", "include", "exclude");
+    for (const char *const *list = STRINGS("options", "flags", "drop_flags", "include_dirs",
+                                           "include", "exclude", "support");
          *list; list++)
         json_ensure_array(library, *list);
 
     Json *harness = json_ensure_object(recipe, "harness");
-    for (const char *const *list = STRINGS("flags", "drop_flags", "libraries", "archives"); *list;
-         list++)
+    for (const char *const *list =
+             STRINGS("flags", "drop_flags", "include_dirs", "libraries", "archives");
+         *list; list++)
         json_ensure_array(harness, *list);
 
     json_ensure_array(json_ensure_object(recipe, "system"), "packages");
@@ -37,15 +39,28 @@ Json *recipe_load(const Step *step, GError **error)
 bool recipe_publish(const Step *step, const Json *recipe, GError **error)
 {
     g_autoptr(GString) packages = g_string_new(packages_preface);
-    json_each (package, json_get(json_get(recipe, "system"), "packages"))
+    json_each (package, recipe_packages(recipe))
         g_string_append_printf(packages, "%s\n", json_text(package));
     return folder_write_json(step->public, "fuzz/" RECIPE_FILE, recipe, error) &&
-           folder_write_text(step->public, "fuzz/system_packages.txt", packages->str, error);
+           folder_write_text(step->public, "fuzz/" RECIPE_PACKAGES_FILE, packages->str, error);
 }
 
 const char *recipe_language(const Json *recipe)
 {
     return g_ascii_strcasecmp(json_get_text(recipe, "language"), "c++") == 0 ? "c++" : "c";
+}
+
+Json *recipe_of_library(const Json *recipe)
+{
+    Json *part = json_copy(recipe);
+    json_remove(part, "harness");
+    json_remove(part, "fuzzers");
+    return part;
+}
+
+const Json *recipe_packages(const Json *recipe)
+{
+    return json_get(json_get(recipe, "system"), "packages");
 }
 
 const Json *recipe_fuzzers(const Json *recipe)

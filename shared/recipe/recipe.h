@@ -16,6 +16,8 @@
 #define RECIPE_FILE "recipe.json"
 /* The folder in fuzz/ for existing harnesses that come from outside the repository. */
 #define RECIPE_IMPORTED "imported"
+#define RECIPE_PACKAGES_FILE "system_packages.txt"
+#define RECIPE_MAX_PACKAGES 64
 #define RECIPE_MAX_FUZZERS 256
 #define RECIPE_MAX_NAME_BYTES 100
 
@@ -50,6 +52,15 @@ MUST_CHECK bool recipe_write_script(const Folder *fuzz, GError **error);
 
 /* "c" or "c++". */
 const char *recipe_language(const Json *recipe);
+
+/* A copy of the parts that the built library depends on. */
+Json *recipe_of_library(const Json *recipe);
+
+/* The names under system.packages, or NULL. */
+const Json *recipe_packages(const Json *recipe);
+
+/* Whether apt would take the text for the name of a package, and for nothing else. */
+bool recipe_is_package(const char *name);
 
 /* The rows {name, source, dictionary}, best first. */
 const Json *recipe_fuzzers(const Json *recipe);

@@ -3,30 +3,24 @@
 
 #include <string.h>
 
-extern const char embedded_build_py[], embedded___init___py[], embedded_cmake_py[],
-    embedded_fuzzers_py[], embedded_ladder_py[], embedded_layout_py[], embedded_library_py[],
-    embedded_recipe_py[], embedded_site_py[], embedded_toolchain_py[], embedded_units_py[],
-    embedded_usage_py[], embedded_wrapper_py[];
+/* clang-format off */
+#define EACH_MODULE(X) \
+    X(__init__) X(cmake) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) X(library) \
+    X(make) X(members) X(meson) X(recipe) X(roots) X(site) X(switches) X(sysroot) \
+    X(toolchain) X(units) X(usage) X(wrapper)
+/* clang-format on */
+
+#define DECLARE(name) extern const char embedded_##name##_py[];
+#define ROW(name) {"sherpa_build/" #name ".py", embedded_##name##_py, 0644},
+
+DECLARE(build)
+EACH_MODULE(DECLARE)
 
 static const struct {
     const char *path;
     const char *text;
     mode_t mode;
-} files[] = {
-    {"build.py", embedded_build_py, 0755},
-    {"sherpa_build/__init__.py", embedded___init___py, 0644},
-    {"sherpa_build/cmake.py", embedded_cmake_py, 0644},
-    {"sherpa_build/fuzzers.py", embedded_fuzzers_py, 0644},
-    {"sherpa_build/ladder.py", embedded_ladder_py, 0644},
-    {"sherpa_build/layout.py", embedded_layout_py, 0644},
-    {"sherpa_build/library.py", embedded_library_py, 0644},
-    {"sherpa_build/recipe.py", embedded_recipe_py, 0644},
-    {"sherpa_build/site.py", embedded_site_py, 0644},
-    {"sherpa_build/toolchain.py", embedded_toolchain_py, 0644},
-    {"sherpa_build/units.py", embedded_units_py, 0644},
-    {"sherpa_build/usage.py", embedded_usage_py, 0644},
-    {"sherpa_build/wrapper.py", embedded_wrapper_py, 0644},
-};
+} files[] = {{"build.py", embedded_build_py, 0755}, EACH_MODULE(ROW)};
 
 bool recipe_write_script(const Folder *fuzz, GError **error)
 {

@@ -29,6 +29,7 @@ static const struct {
     FIELD(https_proxy, TYPE_OVERRIDE), FIELD(no_proxy, TYPE_OVERRIDE),
     FIELD(proxy_host, TYPE_OVERRIDE),  FIELD(oss_fuzz_dir, TYPE_TEXT),
     FIELD(oss_fuzz_url, TYPE_TEXT),    FIELD(force_clone, TYPE_FLAG),
+    FIELD(harness_dir, TYPE_TEXT),     FIELD(corpus_dir, TYPE_TEXT),
 };
 
 JobSpec spec_view(const Json *stored)

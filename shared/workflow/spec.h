@@ -13,6 +13,9 @@ typedef struct {
     const char *subdir;
     const Json *targets;   /* names of the functions to fuzz; none means all */
     const char *harnesses; /* "generated", "existing" or "both" */
+    /* Absolute paths of the user's own folders. Only `sherpa run` sets them, never a request. */
+    const char *harness_dir;
+    const char *corpus_dir;
     bool report_only;
     int max_len; /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
 

@@ -9,6 +9,9 @@
 #include "workspace/folder.h"
 
 #define CORPUS_MAX_INPUT_BYTES (1 << 20)
+/* In the init step's folder, the inputs of --corpus: loose files, and folders by a fuzzer's name.
+ */
+#define CORPUS_GIVEN "given"
 
 typedef struct {
     int files;

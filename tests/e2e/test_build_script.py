@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from rigs.libraries import (
     PROGRAM,
     SOURCE,
 )
-from rigs.sherpa import ROOT, write_tree
+from rigs.sherpa import ROOT, require, write_tree
 
 OVERFLOW = "AddressSanitizer: heap-buffer-overflow"
 
@@ -50,6 +51,147 @@ class Project:
 
     def described(self, key):
         return json.loads((self.fuzz / "out/.work/library/index.json").read_text())[key]
+
+    def names(self, key):
+        """The files under a key of the description, from the repository's root."""
+        paths = (row["file"] if key == "units" else row for row in self.described(key))
+        return sorted(os.path.relpath(path, self.described("root")) for path in paths)
+
+
+# A library with a private header, and a program with a source of its own.
+WITH_TOOL = {
+    "tally.h": HEADER,
+    "inner.h": "",
+    "tally.c": CONFIGURED_SOURCE,
+    "options.c": "int read_options(void) { return 0; }\n",
+    "main.c": PROGRAM,
+}
+MAKEFILE = """\
+all: libtally.a tool
+libtally.a: tally.o
+\tar rcs $@ tally.o
+tool: main.o options.o
+\t$(CC) -o $@ main.o options.o
+install:
+\tinstall -m 644 tally.h $(DESTDIR)/nonexistent/include
+"""
+BUILD_SYSTEMS = {
+    "cmake in src/build/cmake": {
+        "Makefile": "all:\n\tfalse\n",
+        "bindings/CMakeLists.txt": "project(other)\n",
+        "build/cmake/CMakeLists.txt": """\
+project(tally C)
+file(WRITE ${CMAKE_BINARY_DIR}/config.h "")
+include_directories(${CMAKE_BINARY_DIR})
+add_library(tally ../../tally.c)
+add_library(options ../../options.c)
+install(TARGETS tally DESTINATION lib)
+install(FILES ../../tally.h DESTINATION include)
+""",
+    },
+    "meson": {
+        "meson_options.txt": "option('unitTests', type: 'feature', value: 'enabled')\n",
+        "meson.build": """\
+project('tally', 'c')
+dependency('a-test-framework', required: get_option('unitTests'))
+configure_file(output: 'config.h', configuration: {})
+library('tally', 'tally.c', install: true)
+static_library('options', 'options.c')
+install_headers('tally.h')
+""",
+    },
+    "autotools": {
+        "configure.ac": """\
+AC_INIT([tally], [1])
+AM_INIT_AUTOMAKE([foreign])
+AC_ARG_ENABLE([docs], AS_HELP_STRING([--disable-docs], [no manual]), [], [AC_MSG_ERROR([no TeX])])
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+""",
+        "Makefile.am": """\
+lib_LIBRARIES = libtally.a
+libtally_a_SOURCES = tally.c inner.h
+include_HEADERS = tally.h
+bin_PROGRAMS = tool
+tool_SOURCES = main.c options.c
+""",
+    },
+    "configure": {
+        "configure": "[ $# = 0 ] && touch config.h && cp Makefile.in Makefile\n",
+        "Makefile.in": MAKEFILE,
+    },
+    "make": {
+        "Makefile": ".if 1\n" + MAKEFILE + ".endif\ntally.o: config.h\nconfig.h:\n\ttouch $@\n"
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("rung", "tool"),
+    zip(BUILD_SYSTEMS, ("cmake", "meson", "automake", "make", "bmake")),
+)
+def test_each_build_system_tells_the_sources_and_the_public_headers(tmp_path, rung, tool):
+    require(shutil.which(tool), f"{tool} is not installed")
+    project = Project(tmp_path, {**WITH_TOOL, **BUILD_SYSTEMS[rung]})
+    output = project.build("--only", "library")
+    assert re.findall("== Building the library: (.*)", output) == [rung]
+    assert project.names("units") == ["tally.c"]
+    assert project.names("installed_headers") == ["tally.h"]
+
+
+def test_the_subfolder_with_the_code_is_built_even_past_the_wrapper(tmp_path):
+    makefile = f"all:\n\ttouch config.h\n\t{shutil.which('cc')} -c tally.c\n"
+    files = {
+        "Makefile": makefile,
+        "tally.h": HEADER,
+        "tally.c": '#include "config.h"\n' + FAULTY_SOURCE,
+    }
+    project = Project(tmp_path, {f"tally/{name}": text for name, text in files.items()})
+    assert "Building the library: make in src/tally" in project.build()
+    assert OVERFLOW in project.run(b"!")
+
+
+def test_a_header_is_compiled_in_the_language_that_it_is_written_in(tmp_path):
+    project = Project(tmp_path, {"tally.h": "#include <cstddef>\ninline " + BODY})
+    project.build("--only", "library")
+    assert project.described("language") == "c++"
+
+
+def test_the_flags_of_repairs_reach_only_the_language_that_they_are_for(tmp_path):
+    files = {
+        "Makefile": "all:\n\t$(CXX) -std=c++11 -c old.c\n\t$(CXX) -std=c++11 -c new.cc\n",
+        "old.c": "#include <stdlib.h>\nold(void) { int *new = malloc(4); return *new; }\n",
+        "new.cc": "std::optional<int> fresh() { return 1; }\n",
+    }
+    flags = ["-xc", "-Wno-implicit-int", "-std=gnu++17", "-includeoptional"]
+    project = Project(tmp_path, files, library={"system": "make", "flags": flags})
+    project.build("--only", "library")
+    assert project.described("exported") == ["_Z5freshv", "old"]
+    assert all("-Wno-implicit-int" in unit["flags"] for unit in project.described("units"))
+
+
+def test_a_failure_says_where_to_find_what_is_missing(tmp_path):
+    files = {
+        ".gitmodules": '[submodule "crc"]\n\tpath = deps/crc\n',
+        "CMakeLists.txt": 'project(a NONE)\noption(WITH_CRC "" ON)\nadd_subdirectory(deps/crc)\n',
+        "tally.c": '#include "aids.h"\n',
+        "tests/aids.h": "",
+        "win32/aids.h": "",
+    }
+    lines = Project(tmp_path, files).build(status=1).splitlines()
+    assert "build.py: error: the submodule deps/crc is empty" in lines
+    assert "build.py: note: cmake leaves parts out with -DWITH_CRC=OFF" in lines
+    assert "build.py: note: the header aids.h is in tests" in lines
+
+
+def test_a_macro_that_a_harness_insists_on_is_found_in_the_build_files(tmp_path):
+    script = "set(modes fast slow)\nforeach(mode ${modes})\nadd_definitions(-DFUZZ_MODE=${mode})\n"
+    project = Project(tmp_path, {**PLAIN, "fuzz/CMakeLists.txt": script})
+    write_tree(project.fuzz, {"tally.c": '#error "FUZZ_MODE is not set"\n'})
+    assert "note: the project compiles with -DFUZZ_MODE=fast\n" in project.build(status=1)
 
 
 def test_a_makefile_cannot_keep_the_instrumentation_out(tmp_path):

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 from rigs.libraries import BODY, CONFIGURED_SOURCE, HARNESS, HEADER, PLAIN, PROGRAM, SOURCE
-from rigs.sherpa import run, sherpa, write_tree
+from rigs.packages import serve_package
+from rigs.sherpa import require, run, sherpa, write_tree
 
 CMAKE = {
     "CMakeLists.txt": """\
@@ -38,9 +40,9 @@ SINGLE_HEADER = {
 INLINE_HEADER = {"tally.h": "#include <stddef.h>\nstatic inline " + BODY}
 
 
-def fuzz(tmp_path, files, *flags, status=0):
+def fuzz(tmp_path, files, *flags, status=0, out="résultat final", env=None):
     source = write_tree(tmp_path / "the répo", files)
-    done = run(source, tmp_path / "résultat final", "--time", 120, "--fuzz-time", 1, *flags)
+    done = run(source, tmp_path / out, "--time", 120, "--fuzz-time", 1, *flags, env=env)
     assert done.status == status, done.text
     return done
 
@@ -142,7 +144,64 @@ def test_a_library_that_is_missing_is_asked_for(tmp_path):
     mine = "\ufeff# Mine.\r\n\r\nlibcrc-dev\r\n".encode()
     write_tree(done.out, {"fuzz/system_packages.txt": mine})
     assert sherpa("resume", done.out).status == 3
+    assert "not downloaded: libtinycrc-dev, libcrc-dev" in (done.out / "job.log").read_text()
     assert (done.out / "fuzz/system_packages.txt").read_bytes() == mine
+
+
+def test_a_package_is_unpacked_for_the_build_and_the_next_job_has_all_from_the_cache(tmp_path):
+    require(shutil.which("apt-get"), "this system has no apt")
+    files = {
+        "tally.h": HEADER,
+        "tally.c": "#include <tinycrc.h>\n" + SOURCE.replace("return count", "return crc(count)"),
+    }
+    env = {"SHERPA_CACHE_MB": "100", "SHERPA_CACHE_DIR": str(tmp_path / "cache")}
+    with serve_package(tmp_path / "mirror", "tinycrc", "int crc(int value)", "value ^ 1") as source:
+        env |= {"SHERPA_FETCH_PACKAGES": "1", "SHERPA_PACKAGE_SOURCES": source}
+        first = fuzz(tmp_path, files, env=env)
+    assert recipe_of(first)["system"]["packages"] == ["libtinycrc-dev"]
+    assert_fully_covered(first)
+    assert not os.path.exists("/usr/include/tinycrc.h")
+
+    # The mirror is gone by now, and so is the folder that the cache was filled from.
+    shutil.rmtree(first.out)
+    second = fuzz(tmp_path, files, out="again", env=env)
+    assert "built 1 source file (sources, from the cache)" in (second.out / "job.log").read_text()
+    assert_fully_covered(second)
+    fuzzer = second.out / "fuzz/out" / recipe_of(second)["fuzzers"][0]["name"]
+    subprocess.run([fuzzer, "-runs=10"], cwd=tmp_path, check=True, timeout=60)
+
+
+def test_harnesses_and_inputs_come_from_outside_and_repairs_make_them_build(tmp_path):
+    files = {
+        "tally.h": "#pragma once\n" + HEADER.replace('extern "C"', ""),
+        "tally.c": SOURCE,
+        "tests/aids.h": "int first_byte(const unsigned char *data);\n",
+        "tests/aids.cc": "int first_byte(const unsigned char *data) { return *data; }\n",
+    }
+    harness = '#include "aids.h"\n' + HARNESS.replace(
+        "return 0", "return size && first_byte(data) < 0"
+    )
+    write_tree(tmp_path / "mine", {"entry.cc": harness, "notes.txt": ""})
+    inputs = {"entry/a": "for entry", "other/b": "for another", "c": "for all"}
+    write_tree(tmp_path / "earlier/fuzz/corpus", inputs)
+
+    given = ("--harness-dir", tmp_path / "mine", "--corpus", tmp_path / "earlier")
+    done = fuzz(tmp_path, files, "--harnesses", "existing", *given)
+    assert_fully_covered(done)
+    assert os.listdir(done.out / "fuzz/imported") == ["entry.cc"]
+    recipe = recipe_of(done)
+    assert recipe["harness"]["include_dirs"] == ["tests"]
+    assert recipe["library"]["support"] == ["tests/aids.cc"]
+    corpus = {path.read_bytes() for path in (done.out / "fuzz/corpus/entry").iterdir()}
+    assert {b"for entry", b"for all"} <= corpus and b"for another" not in corpus
+
+
+@pytest.mark.parametrize("flag", ["--harness-dir", "--corpus"])
+def test_a_given_folder_must_exist_and_be_on_this_side(tmp_path, flag):
+    absent = fuzz(tmp_path, PLAIN, flag, tmp_path / "absent", status=2)
+    assert f"{flag} is" in absent.stderr and "not a folder" in absent.stderr
+    remote = fuzz(tmp_path, PLAIN, flag, tmp_path, "--server", "http://server.invalid", status=2)
+    assert f"cannot read the folder of {flag}" in remote.stderr
 
 
 def test_code_that_does_not_compile_is_explained(tmp_path):

@@ -12,13 +12,17 @@ SHERPA = BUILD / "bin" / "sherpa"
 
 
 def environment(**variables):
-    """The caller's environment without Sherpa's settings, and with no Docker daemon in reach."""
+    """The caller's environment without Sherpa's settings, and with no Docker daemon in reach.
+
+    No job shares a build with another or downloads a package, unless the test asks for it.
+    """
     kept = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("SHERPA_", "MINIMAX_", "DOCKER_"))
     }
-    return {**kept, "SHERPA_SANDBOX": "bwrap", "DOCKER_HOST": "unix:///nonexistent", **variables}
+    sandbox = {"SHERPA_SANDBOX": "bwrap", "DOCKER_HOST": "unix:///nonexistent"}
+    return {**kept, **sandbox, "SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", **variables}
 
 
 @dataclass

@@ -13,38 +13,62 @@
 /* A build system that hangs must leave the next one some of the step's time. */
 #define SHARE_OF_ONE_BUILD_SYSTEM 0.75
 
+extern const char embedded_toolchain_sh[];
+
 struct Workshop {
     const Step *step;
+    WorkshopSpec spec;
     Folder *source;
     Folder *fuzz;
     Sandbox *sandbox;
     GString *log;
 };
 
-/* The script goes in first, so that a user's edit of it wins. */
-static bool fill_fuzz_folder(const Step *step, const Folder *fuzz, const Json *recipe,
-                             GError **error)
-{
-    return recipe_write_script(fuzz, error) && step_gather_sources(step, fuzz, error) &&
-           folder_write_json(fuzz, RECIPE_FILE, recipe, error);
-}
-
 Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **error)
 {
     g_autoptr(Workshop) workshop = g_new(Workshop, 1);
-    *workshop = (Workshop){.step = step, .log = g_string_new("")};
+    *workshop = (Workshop){.step = step, .spec = *spec, .log = g_string_new("")};
     workshop->source = step_recorded(step, NODE_INIT, "public/src", error);
     workshop->fuzz = workshop->source ? folder_make(step->own, "tmp/fuzz", error) : NULL;
-    if (!workshop->fuzz || !fill_fuzz_folder(step, workshop->fuzz, spec->recipe, error))
+    /* The script goes in first, so that a user's edit of it wins. */
+    if (!workshop->fuzz || !recipe_write_script(workshop->fuzz, error) ||
+        !step_gather_sources(step, workshop->fuzz, error))
         return NULL;
+    return g_steal_pointer(&workshop);
+}
 
-    SandboxSpec sandbox = sandbox_spec_for(step);
+const Folder *workshop_source(const Workshop *workshop)
+{
+    return workshop->source;
+}
+
+const Folder *workshop_fuzz(const Workshop *workshop)
+{
+    return workshop->fuzz;
+}
+
+static bool open_sandbox(Workshop *workshop, GError **error)
+{
+    if (workshop->sandbox)
+        return true;
+    SandboxSpec sandbox = sandbox_spec_for(workshop->step);
     sandbox.mounts[0] = (SandboxMount){workshop->source, RECIPE_SOURCE_MOUNT};
     sandbox.mounts[1] = (SandboxMount){workshop->fuzz, RECIPE_FUZZ_MOUNT};
-    sandbox.mounts[2] = spec->mounts[0];
-    sandbox.mounts[3] = spec->mounts[1];
+    sandbox.mounts[2] = workshop->spec.mounts[0];
+    sandbox.mounts[3] = workshop->spec.mounts[1];
     workshop->sandbox = sandbox_open(&sandbox, error);
-    return workshop->sandbox ? g_steal_pointer(&workshop) : NULL;
+    return workshop->sandbox != NULL;
+}
+
+char *workshop_describe_toolchain(Workshop *workshop, GError **error)
+{
+    SandboxCommand command = {.argv = STRINGS("sh", "-c", embedded_toolchain_sh)};
+    g_auto(SandboxResult) result = {0};
+    if (!open_sandbox(workshop, error) || !sandbox_run(workshop->sandbox, &command, &result, error))
+        return NULL;
+    const Step *step = workshop->step;
+    return g_strjoin("\n", sandbox_backend_name(step->config), step->spec.image,
+                     step->config->runtime_image, result.output->str, NULL);
 }
 
 static bool save_logs(const Step *step, const char *log, GError **error)
@@ -61,15 +85,23 @@ static bool save_logs(const Step *step, const char *log, GError **error)
            folder_write(step->public, "fuzz/" FULL_LOG, full->str, full->len, 0644, error);
 }
 
+bool workshop_log(Workshop *workshop, const char *text, GError **error)
+{
+    g_string_append(workshop->log, text);
+    return save_logs(workshop->step, workshop->log->str, error);
+}
+
 bool workshop_run(Workshop *workshop, const SandboxCommand *command, SandboxResult *result,
                   GError **error)
 {
+    if (!open_sandbox(workshop, error))
+        return false;
     bool ran = sandbox_run(workshop->sandbox, command, result, error);
     g_autofree char *line = g_strjoinv(" ", (char **)command->argv);
     g_autofree char *output =
         text_printable(result->output->str, (gssize)result->output->len, G_MAXSIZE);
-    g_string_append_printf(workshop->log, "$ %s\n%s", line, output);
-    return save_logs(workshop->step, workshop->log->str, ran ? error : NULL) && ran;
+    g_autofree char *entry = g_strdup_printf("$ %s\n%s", line, output);
+    return workshop_log(workshop, entry, ran ? error : NULL) && ran;
 }
 
 /* One line for the job's log. fix_build reads the rest. */
@@ -82,8 +114,8 @@ static char *headline(const SandboxResult *result)
     return text_printable(start, (gssize)strcspn(start, "\n"), MAX_MESSAGE_CHARACTERS);
 }
 
-bool workshop_build(Workshop *workshop, const char *only, const char *const *environment,
-                    Outcome *outcome, GError **error)
+bool workshop_build(Workshop *workshop, const Json *recipe, const char *only,
+                    const char *const *environment, Outcome *outcome, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "python3", RECIPE_FUZZ_MOUNT "/build.py", "--work",
@@ -97,7 +129,8 @@ bool workshop_build(Workshop *workshop, const char *only, const char *const *env
 
     g_auto(SandboxResult) result = {0};
     SandboxCommand command = {.argv = (const char *const *)argv, .environment = environment};
-    if (!workshop_run(workshop, &command, &result, error))
+    if (!folder_write_json(workshop->fuzz, RECIPE_FILE, recipe, error) ||
+        !workshop_run(workshop, &command, &result, error))
         return false;
     json_set_number(outcome->facts, "rc", result.status);
     if (result.status == 0)

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "builder/init/fetch.h"
-#include "recipe/recipe.h"
+#include "builder/init/imports.h"
 #include "workspace/tree.h"
 
 #include <errno.h>
@@ -94,25 +94,6 @@ static char *find_project(const Folder *projects, const Origin *origin)
     return index < 0 ? NULL : g_strdup(names[index]);
 }
 
-typedef struct {
-    const Folder *project;
-    const Folder *public;
-    int files;
-} Import;
-
-static TreeAction import_file(const char *path, const struct stat *status, void *context,
-                              GError **error)
-{
-    Import *import = context;
-    if (!S_ISREG(status->st_mode) ||
-        !g_regex_match_simple("\\.([ch]|cc|[ch]pp|cxx|dict)\\z", path, G_REGEX_RAW, 0))
-        return TREE_CONTINUE;
-    g_autofree char *copy = g_build_filename("fuzz", RECIPE_IMPORTED, path, NULL);
-    import->files++;
-    return tree_copy_entry(import->project, path, import->public, copy, error) ? TREE_CONTINUE
-                                                                               : TREE_FAIL;
-}
-
 static bool import_project(const Step *step, const Origin *origin, GError **error)
 {
     g_autoptr(Folder) checkout = folder_open(step->spec.oss_fuzz_dir, error);
@@ -121,11 +102,11 @@ static bool import_project(const Step *step, const Origin *origin, GError **erro
     if (!name)
         return projects != NULL;
     g_autoptr(Folder) project = folder_enter(projects, name, error);
-    Import import = {project, step->public};
-    if (!project || !tree_walk(project, import_file, &import, error))
+    int files = 0;
+    if (!project || !imports_take_harnesses(step, project, &files, error))
         return false;
-    step_log(step, LEVEL_INFO, CATEGORY_TASK, "took %d files from the OSS-Fuzz project %s",
-             import.files, name);
+    step_log(step, LEVEL_INFO, CATEGORY_TASK, "took %d files from the OSS-Fuzz project %s", files,
+             name);
     return true;
 }
 

@@ -27,7 +27,7 @@ sys.dont_write_bytecode = True
 
 from sherpa_build import fuzzers, ladder  # noqa: E402
 from sherpa_build.library import Library  # noqa: E402
-from sherpa_build.recipe import BuildError, Recipe  # noqa: E402
+from sherpa_build.recipe import ERROR_MARK, BuildError, Recipe  # noqa: E402
 from sherpa_build.site import Site  # noqa: E402
 from sherpa_build.toolchain import Toolchain  # noqa: E402
 
@@ -84,7 +84,7 @@ def main() -> int:
         with contextlib.ExitStack() as cleanup:
             built = build(options, options.work or default_work(cleanup))
     except (BuildError, OSError) as error:
-        print(f"build.py: error: {error}", flush=True)
+        print(f"{ERROR_MARK}{error}", flush=True)
         return 1
     except KeyboardInterrupt:
         return 130

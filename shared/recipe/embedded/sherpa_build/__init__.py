@@ -2,12 +2,17 @@
 
 recipe      what to build, from recipe.json
 toolchain   the compilers and the flags that instrument
+sysroot     system packages that were unpacked for this build
 site        the folders of one build, and running commands there
 layout      which files of a repository are its library
-ladder      the build systems, in the order that they are tried; cmake is the longest of them
+roots       which folders hold its build files
+ladder      the order in which cmake, meson, make and direct are tried
+switches    a project's own options, and which of them to turn off
 wrapper     stands in for the compiler, and records what a build system asks of it
 units       one compiled source file
-library     the archive that comes of the units
+members     which units make up the library
+library     the archive that comes of them
 usage       the flags that a user of that archive needs
 fuzzers     compiles and links the harnesses
+leads       where to find what a failed build lacks
 """

@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import layout
+from . import direct, layout, switches
 from .recipe import BuildError
-from .site import JOBS, Site, walk
+from .site import JOBS, Site
 from .units import Harvest, Recorder
 
 LIBRARY_TYPES = ("STATIC_LIBRARY", "OBJECT_LIBRARY", "SHARED_LIBRARY")
@@ -26,15 +26,9 @@ SETTINGS = [
     "-Wno-dev",
 ]
 
-OPTION = re.compile(r"^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)", re.IGNORECASE | re.MULTILINE)
-UNWANTED = re.compile(
-    r"(^|_)(TESTS?|TESTING|EXAMPLES?|DEMOS?|SAMPLES|DOCS?|DOCUMENTATION|BENCH(MARKS?)?"
-    r"|FUZZ(ERS?|ING)?|WERROR)(_|$)",
-    re.IGNORECASE,
-)
-NEGATED = re.compile(r"(^|_)(NO|WITHOUT|DISABLE|SKIP)_", re.IGNORECASE)
-FOUND_LIBRARY = re.compile(r"^\w+:FILEPATH=/.*/lib([\w+.-]+)\.(?:so|a)$", re.MULTILINE)
-LINKED_LIBRARY = re.compile(r"-l([\w+.-]+)|/.*/lib([\w+.-]+)\.(?:so|a)")
+# pkg-config says this before CMake's own error, which does not name the package.
+MISSING_PACKAGE = re.compile(r"No package '.+' found|Package '.+', required by .* not found")
+FOUND_FILE = re.compile(r"^\w+:FILEPATH=(/.*)$", re.MULTILINE)
 
 
 def build(site: Site) -> Harvest:
@@ -44,35 +38,24 @@ def build(site: Site) -> Harvest:
     (api / "query").mkdir(parents=True, exist_ok=True)
     (api / "query" / "codemodel-v2").touch()
 
-    configure = ["cmake", "-S", ".", "-B", site.generated.name, "-G", generator, *SETTINGS]
-    configure += [*_switches(site), *site.recipe.library.options]
+    folder = os.path.relpath(site.generated, site.project)
+    configure = ["cmake", "-S", ".", "-B", folder, "-G", generator, *SETTINGS]
+    configure += [*switches.unwanted(switches.of_cmake(site)), *site.recipe.library.options]
     done = site.run_script(configure, recorder.environment(configuring=True))
     if not done.ok:
-        raise BuildError(f"cmake could not configure the project\n{_from_error(done.output)}")
+        cause = [done.from_line_with("CMake Error"), *MISSING_PACKAGE.findall(done.output)]
+        raise BuildError("\n".join(["cmake could not configure the project", *cause]))
 
+    installed = _installed_headers(site, _replies(api, "directory-*.json"))
     targets = _replies(api, "target-*.json")
     names = _library_targets(site, targets)
-    if names:
-        command = ["cmake", "--build", site.generated.name, f"-j{JOBS}", "--target", *names]
-        done = site.run_script([*command, "--", keep_going], recorder.environment())
-    harvest = recorder.harvest(done)
-    if not done.ok and not any(unit.failure for unit in harvest.units):
-        raise BuildError(f"cmake could not build the project\n{done.output}")
-    harvest.libraries += _system_libraries(site, targets)
-    harvest.installed_headers = _installed_headers(site, _replies(api, "directory-*.json"))
+    if not names:
+        return direct.from_installed_headers(site, installed)
+    command = ["cmake", "--build", folder, f"-j{JOBS}", "--target", *names, "--", keep_going]
+    harvest = recorder.harvest("cmake", site.run_script(command, recorder.environment()))
+    harvest.libraries += _linked_libraries(site, targets)
+    harvest.installed_headers = installed
     return harvest
-
-
-def _from_error(output: str) -> str:
-    return output[max(output.find("CMake Error"), 0) :]
-
-
-def _switches(site: Site) -> list[str]:
-    """Turns off the project's own options for tests, examples and documentation."""
-    scripts = [p for p in walk(site.root) if p.name == "CMakeLists.txt" or p.suffix == ".cmake"]
-    names = {name for script in scripts for name in OPTION.findall(layout.read(script))}
-    unwanted = sorted(filter(UNWANTED.search, names))
-    return [f"-D{name}={'ON' if NEGATED.search(name) else 'OFF'}" for name in unwanted]
 
 
 def _replies(api: Path, pattern: str) -> list[Any]:
@@ -80,33 +63,40 @@ def _replies(api: Path, pattern: str) -> list[Any]:
 
 
 def _library_targets(site: Site, targets: list[Any]) -> list[str]:
-    """Of two targets with the same sources, a static and a shared one, only the first."""
+    """What is installed and what that needs, or else every library.
+
+    Of two targets with the same sources, a static and a shared one, it takes only the first.
+    """
+
+    def sources(target: Any) -> frozenset[Path]:
+        compiled = (row for row in target["sources"] if "compileGroupIndex" in row)
+        return frozenset(Path(os.path.normpath(site.project / row["path"])) for row in compiled)
+
+    libraries = [target for kind in LIBRARY_TYPES for target in targets if target["type"] == kind]
+    installed = [target for target in libraries if "install" in target]
+    needed = {row["id"] for target in installed for row in target.get("dependencies", [])}
+    wanted = [target for target in libraries if "install" in target or target["id"] in needed]
+    # A bundled dependency may install itself although the project does not.
+    if not any(layout.role(site, s) == layout.Role.OWN for t in wanted for s in sources(t)):
+        wanted = libraries
+
     chosen: dict[frozenset[Path], str] = {}
-    for kind in LIBRARY_TYPES:
-        for target in (target for target in targets if target["type"] == kind):
-            compiled = (row for row in target["sources"] if "compileGroupIndex" in row)
-            sources = frozenset(Path(os.path.normpath(site.root / row["path"])) for row in compiled)
-            if any(layout.role(site, source) != layout.Role.ASIDE for source in sources):
-                chosen.setdefault(sources, target["name"])
+    for target in wanted:
+        if layout.has_library_code(site, sources(target)):
+            chosen.setdefault(sources(target), target["name"])
     return list(chosen.values())
 
 
-def _system_libraries(site: Site, targets: list[Any]) -> list[str]:
+def _linked_libraries(site: Site, targets: list[Any]) -> list[str]:
     """A static library is never linked, so what it needs shows only in its users and the cache."""
-    names = FOUND_LIBRARY.findall(layout.read(site.generated / "CMakeCache.txt"))
-    for target in targets:
-        for row in target.get("link", {}).get("commandFragments", []):
-            if match := LINKED_LIBRARY.fullmatch(row["fragment"]):
-                names.append(match[1] or match[2])
-    return [f"-l{name}" for name in names]
+    links = (target.get("link", {}).get("commandFragments", []) for target in targets)
+    found: list[str] = FOUND_FILE.findall(layout.read(site.generated / "CMakeCache.txt"))
+    return found + [row["fragment"] for link in links for row in link]
 
 
 def _installed_headers(site: Site, directories: list[Any]) -> list[Path]:
-    paths: list[Path] = []
-    for installer in (row for directory in directories for row in directory["installers"]):
-        if installer["type"] in ("file", "directory", "fileSet"):
-            for entry in installer.get("paths", []):
-                name = entry["from"] if isinstance(entry, dict) else entry
-                path = Path(os.path.normpath(site.root / name))
-                paths += walk(path) if path.is_dir() else [path]
-    return [path for path in paths if path.suffix in layout.HEADER_SUFFIXES and path.is_file()]
+    installers = (row for directory in directories for row in directory["installers"])
+    copied = (row for row in installers if row["type"] in ("file", "directory", "fileSet"))
+    entries = (entry for row in copied for entry in row.get("paths", []))
+    names = (entry["from"] if isinstance(entry, dict) else entry for entry in entries)
+    return layout.headers_among(site.project / name for name in names)

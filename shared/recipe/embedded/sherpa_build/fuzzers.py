@@ -3,39 +3,40 @@
 from __future__ import annotations
 
 import fnmatch
-import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
+from . import layout, leads
 from .library import Library, describe_failures
-from .recipe import BuildError, Fuzzer
+from .recipe import ERROR_MARK, BuildError, Fuzzer
 from .site import Site, parallel
 from .units import Unit
 from .usage import USUAL_LIBRARIES
-from .wrapper import LANGUAGES
+from .wrapper import LANGUAGES, suitable
+
+NEEDED_LIBRARY = re.compile(r"^\s*NEEDED\s+([\w+.-]+)$", re.MULTILINE)
 
 
 def harness_unit(site: Site, library: Library, fuzzer: Fuzzer) -> Unit:
-    source = Path(os.path.normpath(site.fuzz / fuzzer.source))
-    if source.is_relative_to(site.source):
-        # In the copy it sees the same headers as the library, generated ones included.
-        source = site.copy / source.relative_to(site.source)
+    source = site.locate(site.fuzz / fuzzer.source)
     if not source.is_file():
         raise BuildError(f"no such source file: {source}")
-    return unit_using(site, library, source, LANGUAGES.get(source.suffix, library.language))
+    unit = unit_using(site, library, source, LANGUAGES.get(source.suffix, library.language))
+    if unit.language == "c++" and site.recipe.harness.cxx_prelude:
+        prelude = site.out / f".{fuzzer.name}.h"
+        prelude.write_text("\n".join([*site.recipe.harness.cxx_prelude, ""]), encoding="utf-8")
+        unit.flags.append(f"-include{prelude}")
+    return unit
 
 
 def unit_using(site: Site, library: Library, source: Path, language: str) -> Unit:
     """A source file from outside the library that includes its headers."""
-    inherited = [
-        flag
-        for flag in library.flags
-        if language == library.language or not flag.startswith("-std=")
-    ]
+    recipe = site.recipe.harness
     folders = [f"-I{folder}" for folder in library.include_dirs]
-    flags = _kept(site, [*inherited, *folders, *site.recipe.harness.flags])
-    return Unit(str(source), language, str(site.fuzz), flags)
+    flags = [*library.flags, *folders, *site.include_flags(recipe.include_dirs), *recipe.flags]
+    return Unit(str(source), language, str(site.fuzz), _kept(site, suitable(flags, language)))
 
 
 def dependencies(site: Site, library: Library) -> list[str]:
@@ -43,7 +44,7 @@ def dependencies(site: Site, library: Library) -> list[str]:
     recipe = site.recipe.harness
     archives = [str(site.copy / path) for path in recipe.archives]
     flags = _kept(site, [*library.libraries, *recipe.libraries, *USUAL_LIBRARIES])
-    return [*archives, "-Wl,--as-needed", *flags]
+    return [*archives, "-Wl,--as-needed", *site.sysroot.link_flags, *flags]
 
 
 def remove(site: Site, fuzzer: Fuzzer) -> None:
@@ -60,11 +61,13 @@ def build_all(site: Site, library: Library) -> bool:
         try:
             _build(site, library, fuzzer)
         except BuildError as error:
-            return f"build.py: error: the fuzzer {fuzzer.name} did not build\n{error}"
+            return f"{ERROR_MARK}the fuzzer {fuzzer.name} did not build\n{error}"
         site.say(f"Built {site.out / fuzzer.name}")
         return ""
 
     failures = list(filter(None, parallel(attempt, site.recipe.fuzzers)))
+    programs = (site.out / fuzzer.name for fuzzer in site.recipe.fuzzers)
+    _copy_shared_libraries(site, [program for program in programs if program.is_file()])
     for failure in failures:
         site.say(failure)
     return not failures
@@ -81,7 +84,9 @@ def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:
         output = Path(scratch, f"{fuzzer.name}.o")
         unit = unit.compile(site, site.instrumentation(unit.language), output)
         if unit.failure:
-            raise BuildError(describe_failures([unit]))
+            notes = leads.to_headers(site, unit.failure, for_harness=True)
+            notes += leads.to_macros(site, unit.failure)
+            raise BuildError("\n".join([describe_failures([unit]), *notes]))
         _link(site, library, unit, site.out / fuzzer.name)
     if fuzzer.dictionary:
         shutil.copyfile(dictionary, site.out / f"{fuzzer.name}.dict")
@@ -94,10 +99,34 @@ def _link(site: Site, library: Library, harness: Unit, program: Path) -> None:
     done = site.run([*command, *toolchain.engine, *dependencies(site, library)], site.fuzz)
     if done.ok:
         return
-    # A missing symbol is then only the echo of an earlier error.
-    has_cause = library.failed and "undefined" in done.output
-    cause = describe_failures(library.failed) + "\n" if has_cause else ""
-    raise BuildError(cause + done.output)
+
+    symbols = leads.missing_symbols(done.output)
+    # A symbol that a source left out of the library defines is only the echo of that error.
+    causes = [
+        unit
+        for unit in library.failed
+        if any(leads.defines(layout.read(unit.path), symbol) for symbol in symbols)
+    ]
+    if causes:
+        cause = describe_failures(causes)
+        raise BuildError("\n".join([ERROR_MARK + cause, *leads.to_headers(site, cause)]))
+    notes = leads.to_c_headers(site, symbols, set(library.exported))
+    if symbols and not notes:
+        linked = {unit.file for unit in library.units}
+        notes = leads.to_symbols(site, symbols, linked)
+    raise BuildError("\n".join([done.output.rstrip(), *notes]))
+
+
+def _copy_shared_libraries(site: Site, programs: list[Path]) -> None:
+    """What the programs load from unpacked packages goes beside them, so that they run anywhere."""
+    copied: set[str] = set()
+    while programs and site.sysroot.library_folders:
+        headers = site.must_run([site.toolchain.tool("objdump"), "-p", *map(str, programs)])
+        names = set(NEEDED_LIBRARY.findall(headers)) - copied
+        copied |= names
+        programs = [path for path in map(site.sysroot.find_library, names) if path]
+        for path in programs:
+            shutil.copyfile(path, site.out / path.name)
 
 
 def _kept(site: Site, flags: list[str]) -> list[str]:

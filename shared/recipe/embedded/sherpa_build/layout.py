@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .site import Site, walk
+from .wrapper import LANGUAGES
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++")
+GENERATOR_SUFFIXES = (".y", ".yy", ".l", ".ll", ".rl", ".re", ".gperf", ".py", ".pl", ".m4")
 MAX_READ_BYTES = 16 << 20
 
 ASIDE_FOLDER = re.compile(
@@ -25,6 +27,11 @@ ASIDE_FILE = re.compile(
 )
 VENDORED_FOLDER = re.compile(
     r"(third|3rd)[-_]?party|vendor(ed)?|_?deps|extern(als?)?|contrib|subprojects", re.IGNORECASE
+)
+FOREIGN_FOLDER = re.compile(
+    r"win(32|64|dows|ce)?|msvc.*|vs\d+|visual.*|mingw.*|(ms)?dos|os2|os400|vms|amiga|mac(os)?x?"
+    r"|darwin|ios|xcode|android|symbian|plan9",
+    re.IGNORECASE,
 )
 
 HARNESS = re.compile(r"\bLLVMFuzzerTestOneInput\s*\(")
@@ -66,6 +73,8 @@ def role(site: Site, path: Path) -> Role:
         return Role.ASIDE
     if _matches(name, recipe.include):
         return Role.OWN
+    if _matches(name, recipe.support):
+        return Role.SUPPORT
 
     inside = path.is_relative_to(site.root)
     folders = path.relative_to(site.root if inside else site.copy).parent.parts
@@ -83,6 +92,46 @@ def files(site: Site, suffixes: Iterable[str], *roles: Role) -> list[Path]:
     return [path for path in found if role(site, path) in roles]
 
 
+def has_library_code(site: Site, sources: Iterable[Path]) -> bool:
+    return any(role(site, path) != Role.ASIDE for path in sources)
+
+
+def is_foreign(folder_name: str) -> bool:
+    """Whether the folder is for another operating system."""
+    return bool(FOREIGN_FOLDER.fullmatch(folder_name))
+
+
+def is_program(source: Path) -> bool:
+    has_header = any(source.with_suffix(end).is_file() for end in HEADER_SUFFIXES)
+    return not has_header and bool(MAIN.search(read(source)))
+
+
+def headers_among(paths: Iterable[Path]) -> list[Path]:
+    """The headers that are one of these paths or lie beneath one."""
+    normal = (Path(os.path.normpath(path)) for path in paths)
+    found = (file for path in normal for file in (walk(path) if path.is_dir() else [path]))
+    return [path for path in found if path.suffix in HEADER_SUFFIXES and path.is_file()]
+
+
+def own_sources(site: Site) -> list[Path]:
+    sources = files(site, LANGUAGES, Role.OWN)
+    return [path for path in sources if not path.is_relative_to(site.generated)]
+
+
+def may_have_sources(site: Site) -> bool:
+    """Whether a build could have more to compile than programs."""
+    generators = files(site, GENERATOR_SUFFIXES, Role.OWN)
+    templates = (path for path in files(site, [".in"], Role.OWN) if not path.match("*.pc.in"))
+    return bool(generators) or any(templates) or not all(map(is_program, own_sources(site)))
+
+
+def support_sources(site: Site) -> list[Path]:
+    """The sources that library.support names, anywhere in the repository."""
+    patterns = site.recipe.library.support
+    sources = (path for path in walk(site.copy) if path.suffix in LANGUAGES)
+    return [path for path in sources if _matches(os.path.relpath(path, site.copy), patterns)]
+
+
 def own_headers(site: Site) -> list[Path]:
     """The headers that the repository has, as opposed to those that its build writes."""
     headers = files(site, HEADER_SUFFIXES, Role.OWN)
@@ -95,7 +144,8 @@ def guess_include_folders(site: Site) -> list[Path]:
     # A header in include/name/ is included as <name/header.h>.
     folders |= {folder.parent for folder in folders if folder != site.root}
     usual = [site.root / "include", site.root, site.copy / "include"]
-    by_depth = sorted(folders, key=lambda folder: (len(folder.parts), folder))
+    native = (f for f in folders if not any(map(is_foreign, f.relative_to(site.root).parts)))
+    by_depth = sorted(native, key=lambda folder: (len(folder.parts), folder))
     return [folder for folder in dict.fromkeys(usual + by_depth) if folder.is_dir()]
 
 

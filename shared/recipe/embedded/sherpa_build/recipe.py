@@ -7,9 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+# Starts the account of each failure: of one rung, or of one fuzzer.
+ERROR_MARK = "build.py: error: "
+
 
 class BuildError(Exception):
     """The build cannot go on. The text gives the cause, then any output that shows it."""
+
+
+class NoLibraryCode(Exception):
+    """A rung ran, and compiled nothing but programs and tests."""
 
 
 @dataclass(frozen=True)
@@ -19,8 +26,10 @@ class LibraryRecipe:
     options: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     drop_flags: list[str] = field(default_factory=list)
+    include_dirs: list[str] = field(default_factory=list)
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
+    support: list[str] = field(default_factory=list)
     time_limit_sec: float = field(default=900, repr=False)
 
 
@@ -28,6 +37,8 @@ class LibraryRecipe:
 class HarnessRecipe:
     flags: list[str] = field(default_factory=list)
     drop_flags: list[str] = field(default_factory=list)
+    include_dirs: list[str] = field(default_factory=list)
+    cxx_prelude: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     archives: list[str] = field(default_factory=list)
 

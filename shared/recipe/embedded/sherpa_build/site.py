@@ -13,11 +13,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Callable, TypeVar
 
 from .recipe import BuildError, Recipe
+from .sysroot import Sysroot
 from .toolchain import Toolchain
 
 Item = TypeVar("Item")
@@ -33,6 +34,10 @@ class Done:
     output: str
     seconds: float
 
+    def from_line_with(self, word: str) -> str:
+        """The output from the first line that has the word, or else all of it."""
+        return self.output[self.output.rfind("\n", 0, max(self.output.find(word), 0)) + 1 :]
+
 
 @dataclass
 class Site:
@@ -42,6 +47,14 @@ class Site:
     work: Path
     out: Path
     deadline: float | None = None  # on time.monotonic
+    project: Path = field(init=False)  # the folder of the copy that the build system runs in
+    sysroot: Sysroot = field(init=False)
+    environment: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.project = self.root
+        self.sysroot = Sysroot(self.work / "sysroot")
+        self.environment = self.sysroot.environment(os.environ)
 
     @property
     def source(self) -> Path:
@@ -72,6 +85,22 @@ class Site:
     def archive(self) -> Path:
         return self.build / "library.a"
 
+    @property
+    def library_flags(self) -> list[str]:
+        """What the recipe adds to each of the library's compile commands."""
+        recipe = self.recipe.library
+        return [*self.include_flags(recipe.include_dirs), *recipe.flags]
+
+    def locate(self, path: Path) -> Path:
+        """A file of the checkout is read in the copy, where the generated ones lie beside it."""
+        path = Path(os.path.normpath(path))
+        inside = path.is_relative_to(self.source)
+        return self.copy / path.relative_to(self.source) if inside else path
+
+    def include_flags(self, folders: list[str]) -> list[str]:
+        """For folders that a recipe names. They are searched last, so they hide no header."""
+        return [f"-idirafter{self.locate(self.source / folder)}" for folder in folders]
+
     def instrumentation(self, language: str) -> list[str]:
         """The flags that end every compile command. Stack traces name the checkout's files."""
         return [*self.toolchain.flags[language], f"-ffile-prefix-map={self.copy}={self.source}"]
@@ -91,13 +120,19 @@ class Site:
     def say(self, text: str) -> None:
         _write(self.shorten(text.rstrip("\n")) + "\n")
 
-    def run(self, command: list[str], directory: Path | None = None) -> Done:
-        """Runs a tool of the toolchain, and keeps what it prints."""
+    def run(
+        self,
+        command: list[str],
+        directory: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> Done:
+        """Runs a tool, and keeps what it prints."""
         started = time.monotonic()
         try:
             done = subprocess.run(
                 command,
                 cwd=directory,
+                env=environment or self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -121,7 +156,7 @@ class Site:
         tail = bytearray()
         process = subprocess.Popen(
             command,
-            cwd=self.root,
+            cwd=self.project,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import wrapper
+from .recipe import BuildError
 from .site import Done, Site
 
 QUIET = ["-w", "-Qunused-arguments", "-fno-color-diagnostics"]
@@ -53,9 +54,9 @@ class Harvest:
     """What one rung of the ladder found."""
 
     units: list[Unit] = field(default_factory=list)
-    libraries: list[str] = field(default_factory=list)  # that any of its links asked for
+    libraries: list[str] = field(default_factory=list)  # words of its links, -l flags among them
     installed_headers: list[Path] = field(default_factory=list)
-    header_only: bool = False
+    header_language: str = ""  # set for a library that is all headers
     compile_sec: float = 0
 
 
@@ -63,9 +64,10 @@ class Recorder:
     """Puts the wrapper on PATH under the compilers' usual names, and collects its records."""
 
     def __init__(self, site: Site) -> None:
+        self._inherited = site.environment
         self._programs = site.build / "bin"
         self._records = site.build / "records"
-        self._path = os.environ.get("PATH", os.defpath)
+        self._path = site.environment.get("PATH", os.defpath)
         self._programs.mkdir()
         self._records.mkdir()
 
@@ -74,7 +76,7 @@ class Recorder:
             "path": self._path,
             "records": str(self._records),
             "compilers": site.toolchain.compilers,
-            "flags": recipe.flags,
+            "flags": site.library_flags,
             "drop_flags": recipe.drop_flags,
             "instrumentation": {key: site.instrumentation(key) + QUIET for key in COMPILER_NAMES},
         }
@@ -99,20 +101,25 @@ class Recorder:
         """For a build system. While it is `configuring`, nothing is instrumented or recorded."""
         withheld = ("CFLAGS", "CXXFLAGS", "LIB_FUZZING_ENGINE", "OUT", "MAKEFLAGS")
         return {
-            **{name: value for name, value in os.environ.items() if name not in withheld},
+            **{name: value for name, value in self._inherited.items() if name not in withheld},
             "PATH": f"{self._programs}{os.pathsep}{self._path}",
             "CC": "clang",
             "CXX": "clang++",
             "SHERPA_CONFIGURING": "1" if configuring else "",
+            # A compiler cache that the project finds would answer in the wrapper's place.
+            "CCACHE_DISABLE": "1",
             # The build may run a generator that it has just compiled, and those seldom free.
             "ASAN_OPTIONS": "detect_leaks=0",
         }
 
-    def harvest(self, build: Done) -> Harvest:
+    def harvest(self, system: str, build: Done, partial: bool = False) -> Harvest:
+        """A build may fail for a source that does not compile; a `partial` one for any reason."""
         harvest = Harvest(compile_sec=build.seconds)
         for path in self._records.glob("*.json"):
             record = json.loads(path.read_text())
             harvest.units += [Unit(**unit) for unit in record["units"]]
             harvest.libraries += record["libraries"]
         harvest.units.sort(key=lambda unit: (unit.file, unit.flags))
+        if not build.ok and not any(partial or unit.failure for unit in harvest.units):
+            raise BuildError(f"{system} could not build the project\n{build.output}")
         return harvest

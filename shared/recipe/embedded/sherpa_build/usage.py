@@ -11,11 +11,13 @@ from . import layout
 from .layout import Role
 from .site import Site
 from .units import Unit
+from .wrapper import suitable
 
 USUAL_LIBRARIES = ["-lm", "-lpthread", "-ldl"]
+LINKED_LIBRARY = re.compile(r"-l([\w+.-]+)|/.*/lib([\w+.-]+)\.(?:so|a)")
 # The flags that change what a header means, so that a harness needs them too.
 SHARED_FLAG = re.compile(
-    r"-D(?!main=|\w+_IMPLEMENTATION\b).*|-U.*|-include.*|-m(?!llvm).*|-pthread"
+    r"-D(?!main=|\w+_IMPLEMENTATION\b).*|-U.*|-include.*|-m(?!llvm).*|-pthread|-Wno-.*"
     r"|-f(un)?signed-char|-fshort-\w+|-fpack-struct.*|-fms-extensions"
     r"|-std=(c|gnu)(2.|\+\+[12].)"
 )
@@ -37,8 +39,9 @@ def search_path(site: Site, own: list[Unit], installed: list[Path]) -> tuple[lis
     """The folders for -I, and the flags for the folders that must be searched in other ways."""
     flags = list(dict.fromkeys(flag for unit in own for flag in unit.flags))
     given = [Path(flag[2:]) for flag in flags if flag.startswith("-I")]
-    guessed = [path.parent for path in installed] + [unit.path.parent for unit in own]
-    guessed += [site.root, site.copy] if own else [*layout.guess_include_folders(site), site.copy]
+    guessed = [] if own else layout.guess_include_folders(site)
+    guessed += [path.parent for path in installed] + [unit.path.parent for unit in own]
+    guessed += [site.root, site.copy]
     quoted = [path for path in guessed if path not in given and layout.hides_standard_header(path)]
 
     folders = [path for path in dict.fromkeys(given + guessed) if path not in quoted]
@@ -52,7 +55,7 @@ def search_path(site: Site, own: list[Unit], installed: list[Path]) -> tuple[lis
 def shared_flags(site: Site, own: list[Unit], language: str) -> list[str]:
     lists = [unit.flags for unit in own if unit.language == language and not unit.is_assembly]
     if not lists:
-        return list(site.recipe.library.flags)
+        return suitable(site.library_flags, language)
     common = set(lists[0]).intersection(*lists)
     return [flag for flag in lists[0] if flag in common and SHARED_FLAG.fullmatch(flag)]
 
@@ -63,7 +66,9 @@ def needed_libraries(site: Site, asked: list[str]) -> list[str]:
     The others are usually the library itself, or serve only its tools. If a symbol is missing
     without them they stay, so that the linker names what to install.
     """
-    flags = [flag for flag in sorted(set(asked)) if flag not in USUAL_LIBRARIES]
+    outside = (word for word in asked if not word.startswith(f"{site.copy}/"))
+    names = {match[1] or match[2] for match in map(LINKED_LIBRARY.fullmatch, outside) if match}
+    flags = sorted({f"-l{name}" for name in names} - set(USUAL_LIBRARIES))
     installed = [flag for flag in flags if _is_installed(site, flag[2:])]
     if installed == flags:
         return flags
@@ -76,4 +81,6 @@ def needed_libraries(site: Site, asked: list[str]) -> list[str]:
 def _is_installed(site: Site, name: str) -> bool:
     ask = site.toolchain.compilers["c"]
     files = (f"lib{name}.so", f"lib{name}.a")
+    if any(map(site.sysroot.find_library, files)):
+        return True
     return any(site.run([*ask, f"-print-file-name={f}"]).output.startswith("/") for f in files)

@@ -26,7 +26,11 @@ ALWAYS_DROPPED = re.compile(
 # What only GCC knows is too much to list, but clang names it.
 REFUSED = re.compile(r"error: (?:unknown argument:?|unsupported option) '([^']+)'")
 # These shape the messages and the output files of a command, and nothing of its meaning.
-INCIDENTAL = re.compile(r"-W(?!p,-[DU]).*|-w|-pedantic|-O.*|-g.*|-M.*|-c|-shared|-pipe|-[lLox].*")
+INCIDENTAL = re.compile(r"-W(?!p,-[DU]|no-).*|-w|-pedantic|-[OgMlLox].*|-c|-shared|-pipe")
+ONLY_FOR = {
+    "c": re.compile(r"-std=(c|gnu|iso)\d.*"),
+    "c++": re.compile(r"-std=(c|gnu)\+\+.*|-include\w+"),
+}
 PATH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 # fmt: off
 VALUE_OPTIONS = {
@@ -50,6 +54,29 @@ def group(arguments: list[str]) -> list[list[str]]:
 
 def is_source(word: str) -> bool:
     return not word.startswith("-") and word.endswith((*LANGUAGES, *ASSEMBLY))
+
+
+def language_of(source: str, driver: str, flags: list[str]) -> str:
+    """Among a recipe's flags, -xc and -xc++ speak only of .c files."""
+    if source.endswith(".c") and (chosen := last_value(flags, "-x")) in ONLY_FOR:
+        return chosen
+    return "c++" if "c++" in (driver, LANGUAGES.get(os.path.splitext(source)[1])) else "c"
+
+
+def suitable(flags: list[str], language: str) -> list[str]:
+    """A recipe has one list of flags for both languages. These are the ones for this language."""
+    other = ONLY_FOR["c" if language == "c++" else "c++"]
+    return [flag for flag in flags if not other.fullmatch(flag) and flag not in ("-xc", "-xc++")]
+
+
+def with_recipe_flags(groups: list[list[str]], driver: str, flags: list[str]) -> list[list[str]]:
+    sources = [word for word, *_ in groups if is_source(word)]
+    if not sources or sources[0].endswith(ASSEMBLY):
+        return groups + group([flag for flag in flags if not flag.startswith(("-x", "-include"))])
+    language = language_of(sources[0], driver, flags)
+    if language != language_of(sources[0], driver, []) and ["-c"] in groups:
+        groups = [[f"-x{language}"], *(words for words in groups if suitable(words, language))]
+    return groups + group(suitable(flags, language))
 
 
 def is_probe(words: list[str]) -> bool:
@@ -100,28 +127,29 @@ def record(folder: str, driver: str, groups: list[list[str]], failure: str | Non
     sources = [word for word in words if is_source(word)]
     units = []
     for source in sources:
-        is_cxx = "c++" in (driver, LANGUAGES.get(os.path.splitext(source)[1]))
         forced = last_value(words, "-x")
         units.append(
             {
                 "file": os.path.abspath(source),
-                "language": forced if forced in ("c", "c++") else "c++" if is_cxx else "c",
+                "language": forced if forced in ONLY_FOR else language_of(source, driver, []),
                 "directory": os.getcwd(),
                 "flags": lasting_flags(groups),
             }
         )
 
-    # Any other command leaves no object, or several. Its sources are compiled again if needed.
-    if "-c" in words and len(sources) == 1:
-        made = last_value(words, "-o") or os.path.splitext(os.path.basename(sources[0]))[0] + ".o"
-        if failure is not None:
-            units[0]["failure"] = failure or "the compiler was killed"
-        elif os.path.isfile(made):
-            with open(made, "rb") as original, open(f"{stem}.o", "wb") as copy:
-                copy.write(original.read())
-            units[0]["object"] = f"{stem}.o"
+    # A command that links leaves no object, and one that fails does not say for which source. Those
+    # sources are compiled again if they are needed.
+    if "-c" in words and failure is None:
+        for number, (source, unit) in enumerate(zip(sources, units)):
+            made = last_value(words, "-o") or os.path.splitext(os.path.basename(source))[0] + ".o"
+            if os.path.isfile(made):
+                unit["object"] = f"{stem}-{number}.o"
+                with open(made, "rb") as original, open(f"{stem}-{number}.o", "wb") as copy:
+                    copy.write(original.read())
+    elif "-c" in words and len(sources) == 1:
+        units[0]["failure"] = failure or "the compiler was killed"
 
-    libraries = [word for word in words if word.startswith("-l")]
+    libraries = [word for word in words if word.startswith("-l") or word.endswith((".so", ".a"))]
     with open(f"{stem}.draft", "w") as file:
         json.dump({"units": units, "libraries": libraries}, file)
     os.rename(f"{stem}.draft", f"{stem}.json")
@@ -142,7 +170,7 @@ def main(settings_path: str, driver: str, *arguments: str) -> int:
         os.execv(compiler[0], [*compiler, *(word for words in groups for word in words)])
 
     groups = [words for words in groups if not ALWAYS_DROPPED.fullmatch(words[0])]
-    groups += group(settings["flags"])
+    groups = with_recipe_flags(groups, driver, settings["flags"])
     failure = run_compiler(compiler, groups, settings["instrumentation"][driver])
     record(settings["records"], driver, groups, failure)
     return 0 if failure is None else 1

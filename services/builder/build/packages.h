@@ -1,0 +1,18 @@
+/* The system packages that a build needs. They are unpacked for it, and never installed. */
+#pragma once
+
+#include "step/step.h"
+
+/* The recipe's, and those that the user added to fuzz/system_packages.txt. A JSON array. */
+MUST_CHECK Json *packages_wanted(const Step *step, const Json *recipe, GError **error);
+
+/* Adds the names in such a file's text to the array. Fails with FAULT_INVALID on any other line. */
+MUST_CHECK bool packages_parse(const char *text, Json *names, GError **error);
+
+/*
+ * Downloads them, with what they need and the sandbox lacks, into sysroot/ of the work folder. The
+ * sandbox that does it has a network and none of the repository. Trouble there only gives a warning
+ * and clears *complete, since the build may do without.
+ */
+MUST_CHECK bool packages_fetch(const Step *step, const Json *names, const Folder *work,
+                               bool *complete, GError **error);

@@ -1,0 +1,126 @@
+#include "builder/init/imports.h"
+
+#include "recipe/recipe.h"
+#include "workspace/attempts.h"
+#include "workspace/corpus.h"
+#include "workspace/tree.h"
+
+#include <string.h>
+
+#define HARNESS_FILE "\\.([ch](pp|xx)?|cc|hh|in[cl]|dict)\\z"
+#define MAX_HARNESS_FILES 5000
+#define MAX_INPUTS 200000
+
+typedef struct {
+    const Step *step;
+    const Folder *from;
+    const Folder *to;
+    int files;
+    int too_large;
+} Import;
+
+/* Hidden entries are no input, and an output folder within may be the one that is being written. */
+static bool is_passed_over(const Import *import, const char *path, const struct stat *status)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *attempts = g_build_filename(path, ATTEMPTS_ROOT, NULL);
+    return *name == '.' || (S_ISDIR(status->st_mode) && folder_has_folder(import->from, attempts));
+}
+
+static TreeAction take_harness_file(const char *path, const struct stat *status, void *context,
+                                    GError **error)
+{
+    Import *import = context;
+    if (is_passed_over(import, path, status))
+        return TREE_SKIP;
+    if (!S_ISREG(status->st_mode) || !g_regex_match_simple(HARNESS_FILE, path, G_REGEX_RAW, 0))
+        return TREE_CONTINUE;
+    if (++import->files > MAX_HARNESS_FILES) {
+        fail(error, FAULT_INVALID, "%s holds more than %d sources; give the harnesses' own folder",
+             folder_path(import->from), MAX_HARNESS_FILES);
+        return TREE_FAIL;
+    }
+    g_autofree char *copy = g_build_filename("fuzz", RECIPE_IMPORTED, path, NULL);
+    return tree_copy_entry(import->from, path, import->to, copy, error) ? TREE_CONTINUE : TREE_FAIL;
+}
+
+bool imports_take_harnesses(const Step *step, const Folder *from, int *files, GError **error)
+{
+    Import import = {step, from, step->public};
+    bool walked = tree_walk(from, take_harness_file, &import, error);
+    *files = import.files;
+    return walked;
+}
+
+static bool take_harness_dir(const Step *step, GError **error)
+{
+    const char *path = step->spec.harness_dir;
+    if (g_str_equal(step->spec.harnesses, "generated")) {
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "--harnesses generated leaves out %s", path);
+        return true;
+    }
+    g_autoptr(Folder) folder = folder_open(path, error);
+    int files = 0;
+    if (!folder || !imports_take_harnesses(step, folder, &files, error))
+        return false;
+    if (files == 0)
+        return fail(error, FAULT_INVALID,
+                    "--harness-dir %s holds no C or C++ source and no dictionary", path);
+    step_log(step, LEVEL_INFO, CATEGORY_JOB, "took %d files from %s", files, path);
+    return true;
+}
+
+/* Only the first folder of a path can be a fuzzer's name, so what is below it is flattened. */
+static bool add_input(const Import *import, const char *path, GError **error)
+{
+    const char *slash = strchr(path, '/');
+    g_autofree char *group = slash ? g_strndup(path, (gsize)(slash - path)) : g_strdup(".");
+    g_autoptr(GString) input = folder_read(import->from, path, CORPUS_MAX_INPUT_BYTES, error);
+    g_autoptr(Folder) corpus = input ? folder_make(import->to, group, error) : NULL;
+    return corpus && corpus_add(corpus, input->str, input->len, error);
+}
+
+static TreeAction take_input(const char *path, const struct stat *status, void *context,
+                             GError **error)
+{
+    Import *import = context;
+    if (is_passed_over(import, path, status))
+        return TREE_SKIP;
+    if (!S_ISREG(status->st_mode))
+        return TREE_CONTINUE;
+    if (status->st_size > CORPUS_MAX_INPUT_BYTES) {
+        import->too_large++;
+        return TREE_CONTINUE;
+    }
+    if (++import->files > MAX_INPUTS) {
+        fail(error, FAULT_INVALID, "--corpus %s holds more than %d inputs; minimise it first",
+             folder_path(import->from), MAX_INPUTS);
+        return TREE_FAIL;
+    }
+    return stop_check(import->step->stop, error) && add_input(import, path, error) ? TREE_CONTINUE
+                                                                                   : TREE_FAIL;
+}
+
+static bool take_corpus(const Step *step, GError **error)
+{
+    g_autoptr(Folder) given = folder_open(step->spec.corpus_dir, error);
+    g_autoptr(Folder) copy = given ? folder_make(step->own, CORPUS_GIVEN, error) : NULL;
+    if (!copy)
+        return false;
+    g_autoptr(Folder) of_earlier_job = folder_enter(given, "fuzz/corpus", NULL);
+    Import import = {step, of_earlier_job ? of_earlier_job : given, copy};
+    if (!tree_walk(import.from, take_input, &import, error))
+        return false;
+    step_log(step, import.files ? LEVEL_INFO : LEVEL_WARN, CATEGORY_JOB, "took %d inputs from %s",
+             import.files, folder_path(import.from));
+    if (import.too_large)
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "%d inputs of over %d KiB are left out",
+                 import.too_large, CORPUS_MAX_INPUT_BYTES >> 10);
+    return true;
+}
+
+bool imports_take_given(const Step *step, GError **error)
+{
+    return (!*step->spec.harness_dir || take_harness_dir(step, error)) &&
+           (!*step->spec.corpus_dir || take_corpus(step, error));
+}

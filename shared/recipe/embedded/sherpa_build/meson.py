@@ -1,0 +1,67 @@
+"""The Meson rung. It asks Meson which targets are libraries, and builds only those."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from . import direct, layout, switches
+from .recipe import BuildError
+from .site import JOBS, Site
+from .units import Harvest, Recorder
+
+SETTINGS = [
+    "--buildtype=plain",
+    "--wrap-mode=nodownload",
+    # Only the link of a shared library shows what else it needs.
+    "--default-library=shared",
+    "-Db_pch=false",
+    "-Dwerror=false",
+]
+
+
+def build(site: Site) -> Harvest:
+    recorder = Recorder(site)
+    folder = os.path.relpath(site.generated, site.project)
+    setup = ["meson", "setup", folder, *SETTINGS, *switches.unwanted(switches.of_meson(site))]
+    setup += site.recipe.library.options
+    done = site.run_script(setup, recorder.environment(configuring=True))
+    if not done.ok:
+        raise BuildError(f"meson could not configure the project\n{done.from_line_with('ERROR')}")
+
+    installed = layout.headers_among(map(Path, _introspect(site, "installed")))
+    outputs = _library_files(site, _introspect(site, "targets"))
+    if not outputs:
+        return direct.from_installed_headers(site, installed)
+    command = ["ninja", "-C", folder, f"-j{JOBS}", "-k0", *outputs]
+    harvest = recorder.harvest("meson", site.run_script(command, recorder.environment()))
+    for dependency in _introspect(site, "dependencies"):
+        harvest.libraries += dependency.get("link_args", [])
+    harvest.installed_headers = installed
+    return harvest
+
+
+def _introspect(site: Site, subject: str) -> Any:
+    return json.loads((site.generated / "meson-info" / f"intro-{subject}.json").read_bytes())
+
+
+def _library_files(site: Site, targets: list[Any]) -> list[str]:
+    """What is installed, or else every library. Ninja adds the libraries that those link."""
+
+    def sources(target: Any) -> frozenset[Path]:
+        groups = target["target_sources"]
+        keys = ("sources", "generated_sources")
+        names = (name for row in groups for key in keys for name in row.get(key, []))
+        return frozenset(Path(os.path.normpath(name)) for name in names)
+
+    libraries = [
+        target
+        for target in targets
+        if target["type"] in ("static library", "shared library")
+        and (not sources(target) or layout.has_library_code(site, sources(target)))
+    ]
+    wanted = [target for target in libraries if target["installed"]] or libraries
+    distinct = {sources(target) or target["id"]: target for target in wanted}
+    return [os.path.relpath(target["filename"][0], site.generated) for target in distinct.values()]
