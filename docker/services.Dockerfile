@@ -30,7 +30,9 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --home-dir /tmp sherpa
 # The daemon mounts /output, /scratch and /run/sherpa at the same paths: it resolves bind mounts.
+# A service has no disk of its own for the build cache, unless the operator mounts one.
 ENV SHERPA_LISTEN=0.0.0.0:8000 \
+    SHERPA_CACHE_MB=0 \
     SHERPA_OUTPUT_DIR=/output \
     SHERPA_SANDBOX=docker \
     DOCKER_HOST=unix:///run/sherpa/docker.sock

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +63,24 @@ class Recipe:
             keys = json.loads(path.read_text(encoding="utf-8-sig"), object_hook=_without_nulls)
             return Recipe(
                 keys["language"].lower(),
-                LibraryRecipe(**keys.get("library", {})),
-                HarnessRecipe(**keys.get("harness", {})),
-                [Fuzzer(**row) for row in keys.get("fuzzers", [])],
+                _record(LibraryRecipe, "library", keys.get("library", {})),
+                _record(HarnessRecipe, "harness", keys.get("harness", {})),
+                [_record(Fuzzer, "a fuzzer", row) for row in keys.get("fuzzers", [])],
             )
         except (ValueError, TypeError, AttributeError) as error:
             raise BuildError(f"{path.name} is not a valid recipe: {error}") from error
         except KeyError as error:
             raise BuildError(f"{path.name} is not a valid recipe: it lacks {error}") from error
+
+
+def _record(kind: Any, where: str, members: dict[str, Any]) -> Any:
+    known = {it.name: it for it in fields(kind)}
+    if unknown := members.keys() - known.keys():
+        raise ValueError(f"{where} has no key {min(unknown)!r}, only {', '.join(known)}")
+    for name, it in known.items():
+        if it.default is MISSING and it.default_factory is MISSING and not members.get(name):
+            raise ValueError(f"{where} lacks its {name}")
+    return kind(**members)
 
 
 def _without_nulls(members: dict[str, Any]) -> dict[str, Any]:
