@@ -203,7 +203,7 @@ static int as_deallocator(const ApiFunction *function, const ApiType *type)
     return only->type.kind == KIND_VOID && !(only->uses & USE_READ);
 }
 
-/* Of those that suit equally, the one named most like the maker: inflateEnd for inflateInit. */
+/* Of those that suit equally, the one named most like the maker: reader_end for reader_init. */
 static const ApiFunction *fittest(const Catalog *catalog, const char *record, Fitness *fitness,
                                   const ApiFunction *maker, const ApiType *type)
 {
