@@ -44,6 +44,7 @@ typedef struct {
     bool is_reference;
     bool is_const;        /* the innermost type is */
     GPtrArray *signature; /* of KIND_FUNCTION: the spellings of its result and parameters */
+    GPtrArray *parts;     /* the same as ApiParameter, with the roles that the callback sees */
 } ApiType;
 
 /* What a function, or anything that it calls, does with a parameter. */
@@ -62,8 +63,12 @@ typedef enum {
     USE_ASSERTED = 1 << 11, /* has a precondition on it */
     USE_INDEX = 1 << 12,    /* adds it to a pointer */
     USE_DIVISOR = 1 << 13,
-    USE_PUBLISHED = 1 << 14, /* stores it in a global */
-    USE_UNSEEN = 1 << 15,    /* passes it to code whose source is not there */
+    USE_PUBLISHED = 1 << 14,  /* stores it in a global */
+    USE_UNSEEN = 1 << 15,     /* passes it to code whose source is not there */
+    USE_COMPARED = 1 << 16,   /* checks a number against a bound, or switches on it */
+    USE_CLEARED = 1 << 17,    /* overwrites the whole struct, whatever it held */
+    USE_SIZES = 1 << 18,      /* allocates that much, or loops that often */
+    USE_DESCRIPTOR = 1 << 19, /* reads, writes or maps the file with that number */
 } ApiUse;
 
 /* Where a pointer that a function hands out may come from. */
@@ -82,6 +87,9 @@ typedef enum {
     EFFECT_FREES = 1 << 1,
     EFFECT_FILES = 1 << 2,
     EFFECT_EXITS = 1 << 3,
+    EFFECT_ENDS = 1 << 4,     /* exits on its main path, and not only when something fails */
+    EFFECT_WAITS = 1 << 5,    /* sleeps, reads the terminal or uses the network */
+    EFFECT_DESTROYS = 1 << 6, /* deletes or renames files, or starts or signals processes */
 } ApiEffect;
 
 /* What a caller passes for a parameter. */
@@ -105,6 +113,7 @@ typedef enum {
     ROLE_CALLBACK,
     ROLE_CONTEXT, /* the caller's own pointer, which the library only hands back */
     ROLE_STREAM,
+    ROLE_DESCRIPTOR,
 } ApiRole;
 
 /* Whether the caller must release what a function hands out. */
@@ -131,6 +140,9 @@ typedef struct {
     ApiRole role;
     int partner;            /* another parameter's position, or API_NO_PARTNER */
     ApiOwnership ownership; /* of a pointer that is stored through this one */
+    /* What callers pass, the most usual first, and then what the function compares it with. */
+    GPtrArray *values; /* numbers, and the names of public constants */
+    GPtrArray *texts;  /* strings with C's escapes */
 } ApiParameter;
 
 typedef enum {
@@ -150,6 +162,8 @@ typedef struct {
     ApiForm form;
     const char *receiver; /* the record of a method or constructor */
     bool is_variadic;
+    bool is_const;         /* a method that leaves its object as it is */
+    bool is_macro;         /* it wraps the function whose routine it has */
     GPtrArray *parameters; /* ApiParameter */
 
     ApiType result;
@@ -160,6 +174,9 @@ typedef struct {
     int routine;      /* its position in `routines`, or -1 if no definition was seen */
     int reach;        /* the complexity of all the routines that it can reach */
     unsigned effects; /* ApiEffect */
+
+    int examples;     /* how often tests, examples and the README call it */
+    GPtrArray *after; /* the functions that they always call first on the same object */
 } ApiFunction;
 
 /* A node of the call graph: any function that the library defines. */
@@ -181,7 +198,9 @@ typedef struct {
     bool is_complete;
     bool is_class;         /* it has C++ constructors or a destructor to look after it */
     bool is_constructible; /* a caller can declare one with no arguments */
+    bool is_deletable;     /* a caller may destroy one */
     bool holds_pointers;   /* at any depth, other than to constants */
+    const char *parent;    /* the record of its first public base class, or empty */
     GPtrArray *fields;     /* ApiField; the public ones */
 } ApiRecord;
 

@@ -7,25 +7,27 @@ static const char *const kinds[] = {
     "record", "function", "stream", "arguments", "container", "view",    NULL,
 };
 static const char *const uses[] = {
-    "read",    "written", "advanced", "measured", "scanned", "path",      "format", "freed", "kept",
-    "adopted", "tested",  "asserted", "index",    "divisor", "published", "unseen", NULL,
+    "read",      "written", "advanced", "measured", "scanned",  "path",       "format",
+    "freed",     "kept",    "adopted",  "tested",   "asserted", "index",      "divisor",
+    "published", "unseen",  "compared", "cleared",  "sizes",    "descriptor", NULL,
 };
 static const char *const origins[] = {
     "fresh", "new", "shared", "loaded", "static", "argument", NULL,
 };
 static const char *const roles[] = {
-    "unknown", "bytes",  "string",   "path",    "format", "output", "array",
-    "length",  "end",    "count",    "result",  "object", "flags",  "choice",
-    "index",   "number", "callback", "context", "stream", NULL,
+    "unknown", "bytes",  "string",   "path",    "format", "output",     "array",
+    "length",  "end",    "count",    "result",  "object", "flags",      "choice",
+    "index",   "number", "callback", "context", "stream", "descriptor", NULL,
 };
-static const char *const effects[] = {"allocates", "frees", "files", "exits", NULL};
+static const char *const effects[] = {"allocates", "frees", "files",    "exits",
+                                      "ends",      "waits", "destroys", NULL};
 static const char *const ownerships[] = {"none", "caller", "unknown", NULL};
 static const char *const successes[] = {"unknown", "zero", "nonzero", NULL};
 static const char *const forms[] = {"function", "method", "constructor", NULL};
 
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_VIEW + 2);
-G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_STREAM + 2);
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_UNSEEN);
+G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_DESCRIPTOR + 2);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_DESCRIPTOR);
 
 #define SLOT(type, field, ...) {#field, offsetof(type, field), __VA_ARGS__}
 #define SHAPE(type, ...)             \
@@ -50,7 +52,8 @@ static const Shape type_shape = SHAPE(ApiType,
     SLOT(ApiType, size, SLOT_INT),
     SLOT(ApiType, is_reference, SLOT_FLAG),
     SLOT(ApiType, is_const, SLOT_FLAG),
-    SLOT(ApiType, signature, SLOT_CODES));
+    SLOT(ApiType, signature, SLOT_CODES),
+    SLOT(ApiType, parts, SLOT_STRUCTS, .shape = &parameter_shape));
 
 const Shape parameter_shape = SHAPE(ApiParameter,
     SLOT(ApiParameter, name, SLOT_CODE),
@@ -61,7 +64,9 @@ const Shape parameter_shape = SHAPE(ApiParameter,
     SLOT(ApiParameter, has_default, SLOT_FLAG),
     SLOT(ApiParameter, uses, SLOT_BITS, uses),
     SLOT(ApiParameter, mask, SLOT_UNSIGNED),
-    SLOT(ApiParameter, origins, SLOT_BITS, origins));
+    SLOT(ApiParameter, origins, SLOT_BITS, origins),
+    SLOT(ApiParameter, values, SLOT_CODES),
+    SLOT(ApiParameter, texts, SLOT_TEXTS));
 
 const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, name, SLOT_CODE),
@@ -73,6 +78,8 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, form, SLOT_ENUM, forms),
     SLOT(ApiFunction, receiver, SLOT_CODE),
     SLOT(ApiFunction, is_variadic, SLOT_FLAG),
+    SLOT(ApiFunction, is_const, SLOT_FLAG),
+    SLOT(ApiFunction, is_macro, SLOT_FLAG),
     SLOT(ApiFunction, parameters, SLOT_STRUCTS, .shape = &parameter_shape),
     SLOT(ApiFunction, result, SLOT_STRUCT, .shape = &type_shape),
     SLOT(ApiFunction, origins, SLOT_BITS, origins),
@@ -80,7 +87,9 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, success, SLOT_ENUM, successes),
     SLOT(ApiFunction, routine, SLOT_INT, .initial = -1),
     SLOT(ApiFunction, reach, SLOT_INT),
-    SLOT(ApiFunction, effects, SLOT_BITS, effects));
+    SLOT(ApiFunction, effects, SLOT_BITS, effects),
+    SLOT(ApiFunction, examples, SLOT_INT),
+    SLOT(ApiFunction, after, SLOT_CODES));
 
 const Shape routine_shape = SHAPE(ApiRoutine,
     SLOT(ApiRoutine, name, SLOT_TEXT),
@@ -98,7 +107,9 @@ const Shape record_shape = SHAPE(ApiRecord,
     SLOT(ApiRecord, is_complete, SLOT_FLAG),
     SLOT(ApiRecord, is_class, SLOT_FLAG),
     SLOT(ApiRecord, is_constructible, SLOT_FLAG),
+    SLOT(ApiRecord, is_deletable, SLOT_FLAG),
     SLOT(ApiRecord, holds_pointers, SLOT_FLAG),
+    SLOT(ApiRecord, parent, SLOT_CODE),
     SLOT(ApiRecord, fields, SLOT_STRUCTS, .shape = &field_shape));
 
 const Shape constant_shape = SHAPE(ApiConstant,
