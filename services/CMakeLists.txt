@@ -1,9 +1,9 @@
 # A service uses shared modules and never another service. The planner and the fixer do not link
 # the sandbox, so they cannot execute a repository's code.
 sherpa_module(api USES bus request service)
-sherpa_module(planner USES apimodel recipe step)
-sherpa_module(builder USES origin recipe sandbox)
-sherpa_module(runner USES recipe sandbox)
+sherpa_module(planner USES apimodel constraints recipe step)
+sherpa_module(builder USES constraints origin recipe sandbox)
+sherpa_module(runner USES constraints recipe sandbox)
 sherpa_module(fixer USES recipe step)
 
 sherpa_program(sherpa-api api/main.c api)

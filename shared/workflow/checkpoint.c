@@ -12,7 +12,7 @@ static const struct {
 } edit_effects[] = {
     {"recipe.json", NODE_PREPARE, false}, {"system_packages.txt", NODE_PREPARE, true},
     {"PLAN.md", NODE_PLAN, false},        {"targets.json", NODE_SYNTHESIZE, true},
-    {"api.json", NODE_SYNTHESIZE, false},
+    {"api.json", NODE_SYNTHESIZE, false}, {"constraints.json", NODE_SYNTHESIZE, false},
 };
 
 Json *checkpoint_new(void)

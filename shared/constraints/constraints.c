@@ -1,0 +1,167 @@
+#include "constraints/constraints.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define BUILT_IN_HEAD "static const char *built_in_rules(void)"
+#define MAX_QUOTED_CHARACTERS 60
+
+static const char *const keys[] = {"operation", "argument", "rule", "because", NULL};
+
+static const char *const rules_of_arguments[] = {
+    "lent",
+    "changed",
+    "kept",
+    "taken",
+    "taken-on-success",
+    "child",
+    "apart",
+    "fed",
+    "spent",
+    "owned",
+    "spent-on-failure",
+    "borrowed",
+    "null",
+    "unsigned",
+    "small",
+    "zero",
+    "after",
+    "never-after",
+    NULL,
+};
+
+static const char *const rules_of_operations[] = {"off", "paused", "favoured", "changes", NULL};
+
+static bool is_identifier(const Json *value)
+{
+    return g_regex_match_simple("\\A[A-Za-z_][A-Za-z0-9_]*\\z", json_text(value), G_REGEX_RAW, 0);
+}
+
+static bool check_rule(const Json *row, GError **error)
+{
+    const char *rule = json_get_text(row, "rule");
+    bool has_argument = json_get(row, "argument") != NULL;
+    if (text_index(rules_of_arguments, rule) >= 0)
+        return has_argument ||
+               fail(error, FAULT_INVALID, "the rule %s needs an \"argument\"", rule);
+    if (text_index(rules_of_operations, rule) >= 0)
+        return !has_argument ||
+               fail(error, FAULT_INVALID, "the rule %s takes no \"argument\"", rule);
+
+    g_autofree char *some = g_strjoinv(", ", (char **)rules_of_arguments);
+    g_autofree char *others = g_strjoinv(", ", (char **)rules_of_operations);
+    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s", some, others);
+}
+
+bool constraints_check_row(const Json *row, GError **error)
+{
+    if (!json_is_object(row))
+        return fail(error, FAULT_INVALID,
+                    "it must be an object with an \"operation\" and a \"rule\"");
+    json_each (member, row) {
+        if (g_strv_contains(keys, json_key(member)))
+            continue;
+        g_autofree char *key = text_printable(json_key(member), -1, MAX_QUOTED_CHARACTERS);
+        return fail(error, FAULT_INVALID,
+                    "\"%s\" is no key; there are operation, argument, rule and because", key);
+    }
+    if (!is_identifier(json_get(row, "operation")))
+        return fail(error, FAULT_INVALID, "\"operation\" must be an identifier");
+    if (json_get(row, "argument") && !is_identifier(json_get(row, "argument")))
+        return fail(error, FAULT_INVALID, "\"argument\" must be an identifier");
+    if (json_get(row, "because") && !json_is_string(json_get(row, "because")))
+        return fail(error, FAULT_INVALID, "\"because\" must be text");
+    return check_rule(row, error);
+}
+
+bool constraints_check(const Json *rows, GError **error)
+{
+    if (!json_is_array(rows) || json_length(rows) > CONSTRAINTS_MAX_ROWS)
+        return fail(error, FAULT_INVALID, "fuzz/%s must be an array of at most %d rows",
+                    CONSTRAINTS_FILE, CONSTRAINTS_MAX_ROWS);
+    int number = 0;
+    json_each (row, rows) {
+        number++;
+        if (!constraints_check_row(row, error)) {
+            g_prefix_error(error, "fuzz/%s, row %d: ", CONSTRAINTS_FILE, number);
+            return false;
+        }
+    }
+    return true;
+}
+
+Json *constraints_load(const Step *step, GError **error)
+{
+    g_autofree char *path = step_source_path(step, CONSTRAINTS_FILE);
+    g_autoptr(Json) rows = path ? folder_read_json(step->job, path, error) : json_array();
+    return rows && constraints_check(rows, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+bool constraint_has_rule(const Json *row, const char *rule)
+{
+    return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
+}
+
+static bool is_same(const Json *one, const Json *other)
+{
+    return g_str_equal(json_get_text(one, "operation"), json_get_text(other, "operation")) &&
+           g_str_equal(json_get_text(one, "argument"), json_get_text(other, "argument")) &&
+           constraint_has_rule(one, json_get_text(other, "rule"));
+}
+
+bool constraints_add(Json *rows, const Json *row)
+{
+    json_each (known, rows) {
+        if (is_same(known, row))
+            return false;
+    }
+    if (json_length(rows) >= CONSTRAINTS_MAX_ROWS)
+        return false;
+    json_append(rows, json_copy(row));
+    return true;
+}
+
+static void append_rule(GString *text, const Json *row)
+{
+    const char *argument = json_get_text(row, "argument");
+    g_autofree char *rule = g_ascii_strdown(json_get_text(row, "rule"), -1);
+    g_string_append_printf(text, "%s %s %s", json_get_text(row, "operation"),
+                           *argument ? argument : "-", rule);
+}
+
+char *constraints_text(const Json *rows)
+{
+    GString *text = g_string_new(NULL);
+    json_each (row, rows) {
+        append_rule(text, row);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, false);
+}
+
+/* The definition, and not a declaration that comes before it. */
+static const char *find_built_in(const char *source)
+{
+    for (const char *at = source; (at = strstr(at, BUILT_IN_HEAD)); at++) {
+        if ((at == source || at[-1] == '\n') && at[strlen(BUILT_IN_HEAD)] != ';')
+            return at;
+    }
+    return NULL;
+}
+
+char *constraints_bake(const char *source, const Json *rows)
+{
+    const char *start = find_built_in(source);
+    if (!start)
+        return g_strdup(source);
+    GString *text = g_string_new_len(source, start - source);
+    g_string_append(text, BUILT_IN_HEAD "\n{\n    return ");
+    json_each (row, rows) {
+        g_string_append(text, row == json_first(rows) ? "\"" : "\n           \"");
+        append_rule(text, row);
+        g_string_append(text, "\\n\"");
+    }
+    g_string_append(text, json_first(rows) ? ";\n}\n" : "\"\";\n}\n");
+    return g_string_free(text, false);
+}

@@ -1,0 +1,38 @@
+/*
+ * fuzz/constraints.json: the rules that the candidate harness obeys when it calls the library.
+ *
+ * It is an array of rows {operation, argument, rule, because}, which the planner and the trials add
+ * to and users edit. docs/nodes.md lists the rules. The candidate reads them when it starts, so a
+ * change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else from the file named as
+ * its program with CONSTRAINTS_SUFFIX, else from its own source.
+ */
+#pragma once
+
+#include "step/step.h"
+
+#define CONSTRAINTS_FILE "constraints.json"
+#define CONSTRAINTS_VARIABLE "HARNESS_RULES"
+#define CONSTRAINTS_SUFFIX ".rules"
+#define CONSTRAINTS_MAX_ROWS 2000
+
+/* Fails with FAULT_INVALID and a message that names the row at fault. */
+MUST_CHECK bool constraints_check(const Json *rows, GError **error);
+MUST_CHECK bool constraints_check_row(const Json *row, GError **error);
+
+/* The job's latest constraints, checked. An empty array if it has none. */
+MUST_CHECK Json *constraints_load(const Step *step, GError **error);
+
+/* Appends a copy. False if the same rule is there already, whatever its reason, or no row fits. */
+bool constraints_add(Json *rows, const Json *row);
+
+/* Whether a row states this rule, in any letter case. */
+bool constraint_has_rule(const Json *row, const char *rule);
+
+/* A line "operation argument rule" for each checked row, with "-" for no argument. */
+char *constraints_text(const Json *rows);
+
+/*
+ * The candidate's source with these rows as its own. Its last function, built_in_rules, is written
+ * anew; a source without it is copied as it is.
+ */
+char *constraints_bake(const char *source, const Json *rows);

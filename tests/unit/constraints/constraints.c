@@ -1,0 +1,65 @@
+#include "constraints/constraints.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+#define TWO_ROWS                                                        \
+    "[{'operation': 'list_add', 'argument': 'item', 'rule': 'Taken'}, " \
+    "{'operation': 'list_dump', 'rule': 'off', 'because': 'It exits.'}]"
+
+static Json *quoted(const char *text)
+{
+    g_autofree char *plain = g_strdelimit(g_strdup(text), "'", '"');
+    Json *value = json_parse(plain, -1, NULL);
+    cr_assert_not_null(value, "%s", text);
+    return value;
+}
+
+Test(constraints, a_refusal_names_the_row_and_its_fault)
+{
+    static const char *const cases[][2] = {
+        {"{}", "must be an array"},
+        {"[{'operation': 'f', 'rule': 'off'}, 1]", "row 2: it must be an object"},
+        {"[{'rule': 'off'}]", "row 1: \"operation\" must be an identifier"},
+        {"[{'operation': 'f\\n', 'rule': 'off'}]", "\"operation\" must be an identifier"},
+        {"[{'operation': 'f', 'argument': 'a b', 'rule': 'lent'}]", "\"argument\" must be"},
+        {"[{'operation': 'f', 'rule': 'lent'}]", "needs an \"argument\""},
+        {"[{'operation': 'f', 'argument': 'a', 'rule': 'OFF'}]", "takes no \"argument\""},
+        {"[{'operation': 'f', 'rule': 'on'}]", "must be one of lent, "},
+        {"[{'operation': 'f', 'rule': 'off', 'because': 1}]", "\"because\" must be text"},
+        {"[{'operation': 'f', 'rule': 'off', 'why': ''}]", "\"why\" is no key"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Json) rows = quoted(cases[i][0]);
+        g_autoptr(GError) error = NULL;
+        cr_assert_not(constraints_check(rows, &error), "%s", cases[i][0]);
+        cr_assert(strstr(error->message, cases[i][1]), "%s", error->message);
+    }
+}
+
+Test(constraints, a_rule_is_added_once)
+{
+    g_autoptr(Json) rows = quoted(TWO_ROWS);
+    g_autoptr(Json) known =
+        quoted("{'operation': 'list_add', 'argument': 'item', 'rule': 'TAKEN'}");
+    g_autoptr(Json) fresh =
+        quoted("{'operation': 'list_add', 'argument': 'list', 'rule': 'taken'}");
+    cr_assert_not(constraints_add(rows, known));
+    cr_assert(constraints_add(rows, fresh));
+    cr_assert(constraints_check(rows, NULL));
+    g_autofree char *text = constraints_text(rows);
+    cr_assert_str_eq(text, "list_add item taken\nlist_dump - off\nlist_add list taken\n");
+}
+
+Test(constraints, baking_replaces_the_last_function_only)
+{
+#define HEAD "static const char *built_in_rules(void)"
+    g_autoptr(Json) rows = quoted(TWO_ROWS);
+    g_autofree char *baked = constraints_bake(HEAD ";\nint x;\n" HEAD "\n{ old }\n", rows);
+    cr_assert_str_eq(baked, HEAD ";\nint x;\n" HEAD "\n{\n    return \"list_add item taken\\n\"\n"
+                                 "           \"list_dump - off\\n\";\n}\n");
+    g_autofree char *emptied = constraints_bake(baked, NULL);
+    cr_assert_str_eq(emptied, HEAD ";\nint x;\n" HEAD "\n{\n    return \"\";\n}\n");
+    g_autofree char *plain = constraints_bake(HEAD ";\n", rows);
+    cr_assert_str_eq(plain, HEAD ";\n");
+}
