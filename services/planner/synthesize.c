@@ -114,7 +114,7 @@ static bool add_existing(Synthesis *synthesis, const Target *target, GError **er
 static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **error)
 {
     const Step *step = synthesis->step;
-    g_autofree char *dictionary = dictionary_write(caller_api(synthesis->caller));
+    g_autofree char *dictionary = dictionary_write(synthesis->samples, caller_api(synthesis->caller));
     if (dictionary && !folder_write_text(step->public, "fuzz/" DICTIONARY_FILE, dictionary, error))
         return false;
     synthesis->dictionary = dictionary ? DICTIONARY_FILE : NULL;

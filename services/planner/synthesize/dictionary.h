@@ -1,7 +1,7 @@
-/* A libFuzzer dictionary of the strings in a library's source. */
+/* A libFuzzer dictionary of the strings, keywords and magic numbers in a library's source. */
 #pragma once
 
-#include "apimodel/api.h"
+#include "planner/synthesize/samples.h"
 
-/* The file's text, or NULL if no literal looks like a part of an input. */
-char *dictionary_write(const Api *api);
+/* The file's text, or NULL if nothing looks like a part of an input. */
+char *dictionary_write(const Samples *samples, const Api *api);

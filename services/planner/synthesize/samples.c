@@ -1,210 +1,157 @@
 #include "planner/synthesize/samples.h"
 
-#include "apimodel/name.h"
-#include "planner/plan/existing.h"
-#include "workspace/corpus.h"
-#include "workspace/tree.h"
+#include "planner/mining/quotes.h"
+#include "planner/mining/specimens.h"
 
 #include <string.h>
 
-#define MAX_FILES 100000
-#define MAX_MINED 64
-/* libFuzzer lets inputs grow to the size of the largest seed, and large inputs are slow. */
-#define MAX_MINED_BYTES (16 << 10)
-#define MAX_CORPUS_FILES 2000
+#define MAX_FILES 48
+#define MAX_FILE_BYTES (96 << 10) /* of them all */
+#define MAX_QUOTED 150
+#define MAX_QUOTED_BESIDE_BINARY 4
+#define MAX_QUOTED_BYTES (24 << 10)
+#define MIN_QUOTE_BYTES 4
+#define MAX_PROSE 3
+#define ENOUGH_QUOTED 8
 
-#define FUZZING_WORDS "fuzz fuzzer* fuzzing *fuzz afl corpus corpora seed seeds dict crash crashes"
-#define CORPUS_WORDS "corpus corpora seed seeds input inputs in testcases cases"
-#define SAMPLE_WORDS "test* sample* example* fixture* data input* cases suite* " FUZZING_WORDS
-#define RESULT_WORDS "expect* output* out error* err result* env log golden"
-#define CODE_EXTENSIONS                                                                          \
-    "c h cc cpp cxx hh hpp hxx inc inl ipp s asm py pyc sh bat ps rb pl go rs java cs cmake in " \
-    "am "                                                                                        \
-    "ac m mk make o a so def map pc supp dict options zip lock nix re sln vcxproj"
-#define PROJECT_FILES                                                                       \
-    "makefile cmakelists configure license licence copying authors contributors changelog " \
-    "changes "                                                                              \
-    "news dockerfile doxyfile meson build install notice version"
+#define MAX_PHRASES 200
+#define MAX_KEYS 60
+#define MIN_PHRASE_BYTES 2
+#define MAX_PHRASE_BYTES 120
+#define MAX_KEY_BYTES 32
 
-typedef struct {
-    char *path;
-    gint64 size;
-    int score;
-} File;
+static const double weights[] = {[QUOTE_PLAIN] = 1, [QUOTE_EXAMPLE] = 2, [QUOTE_ARGUMENT] = 3};
 
-struct Samples {
-    const Folder *repository;
-    bool with_fuzzing;
-    GArray *files; /* File, in the order of their paths */
-};
-
-static void clear_file(void *file)
+static GPtrArray *new_texts(void)
 {
-    g_free(((File *)file)->path);
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 }
 
-static const char *base_name(const char *path)
+/* Merges two rankings, each spread over the whole result, so that any start of it has both. */
+static GPtrArray *interleave(const GPtrArray *one, const GPtrArray *other)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    GPtrArray *both = new_texts();
+    for (guint i = 0, j = 0; i < one->len || j < other->len;) {
+        bool is_turn_of_one = i < one->len && i * other->len <= j * one->len;
+        g_ptr_array_add(both, g_bytes_ref(is_turn_of_one ? one->pdata[i++] : other->pdata[j++]));
+    }
+    return both;
 }
 
-static const char *extension_of(const char *path)
+static bool is_key(const GString *bytes)
 {
-    const char *dot = strrchr(base_name(path), '.');
-    return dot ? dot + 1 : "";
+    size_t length = 0;
+    while (g_ascii_isalnum(bytes->str[length]) || bytes->str[length] == '_')
+        length++;
+    return length == bytes->len && g_ascii_isalpha(bytes->str[0]);
 }
 
-static TreeAction visit(const char *path, const struct stat *status, void *context,
-                        GError **error G_GNUC_UNUSED)
+static bool is_binary(GBytes *document)
 {
-    Samples *samples = context;
-    const char *name = base_name(path);
-    if (name[0] == '.' || (!samples->with_fuzzing && name_has(name, FUZZING_WORDS)))
-        return S_ISDIR(status->st_mode) ? TREE_SKIP : TREE_CONTINUE;
-    if (S_ISREG(status->st_mode) && status->st_size > 0)
-        g_array_append_val(samples->files, ((File){g_strdup(path), status->st_size}));
-    return samples->files->len < MAX_FILES ? TREE_CONTINUE : TREE_FINISH;
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(document, &size);
+    return variety_is_binary(bytes, size);
 }
 
-Samples *samples_list(const Folder *repository, bool with_fuzzing, GError **error)
+static guint count_texts(const GPtrArray *documents)
 {
-    g_autoptr(Samples) samples = g_new(Samples, 1);
-    *samples = (Samples){repository, with_fuzzing, g_array_new(false, false, sizeof(File))};
-    g_array_set_clear_func(samples->files, clear_file);
-    return tree_walk(repository, visit, samples, error) ? g_steal_pointer(&samples) : NULL;
+    guint count = 0;
+    for (guint i = 0; i < documents->len; i++)
+        count += !is_binary(documents->pdata[i]);
+    return count;
 }
 
-void samples_free(Samples *samples)
+/* Those that look like the sample files, which `variety` has picked already, are worth more. */
+static GPtrArray *pick_quoted(Variety *variety, const Quotes *quotes, guint most)
 {
-    g_array_unref(samples->files);
-    g_free(samples);
+    for (guint i = 0; i < quotes->all->len; i++) {
+        const Quote *quote = quotes->all->pdata[i];
+        if (quote->kind == QUOTE_REMARK || quote->bytes->len < MIN_QUOTE_BYTES ||
+            is_key(quote->bytes))
+            continue;
+        double likeness = variety_likeness(variety, quote->bytes);
+        double weight = weights[quote->kind] * (0.1 + likeness * likeness * likeness);
+        /* Every byte at the start of binary data is a trait, which flatters it beside text. */
+        if (variety_is_binary(quote->bytes->str, quote->bytes->len))
+            weight /= 4;
+        variety_offer(variety, quote->bytes, weight, NULL);
+    }
+    return variety_pick(variety, most, MAX_QUOTED_BYTES);
 }
 
-static bool is_code(const char *path)
+static GPtrArray *pick_files(Variety *variety, const Samples *samples, const Api *api,
+                             Specimens which)
 {
-    g_autofree char *stem = existing_stem(path);
-    const char *extension = extension_of(path);
-    return (*extension && name_has(extension, CODE_EXTENSIONS)) || name_ends(stem, PROJECT_FILES);
-}
-
-/* The names of the API, in which a library tends to mention the format that it reads. */
-static char *vocabulary_of(const Api *api)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < api->functions->len; i++)
-        g_string_append_printf(names, "%s ", ((const ApiFunction *)api->functions->pdata[i])->name);
-    for (guint i = 0; i < api->includes->len; i++)
-        g_string_append_printf(names, "%s ", (const char *)api->includes->pdata[i]);
-    return g_ascii_strdown(names->str, -1);
-}
-
-/* Zero for a file that is no use. Prose is a last resort: some libraries do read it. */
-static int score_of(const File *file, const char *vocabulary)
-{
-    if (file->size > MAX_MINED_BYTES || is_code(file->path))
-        return 0;
-    g_autofree char *folder = g_path_get_dirname(file->path);
-    g_autofree char *extension = g_ascii_strdown(extension_of(file->path), -1);
-    const char *name = base_name(file->path);
-    bool is_named_format = strlen(extension) >= 3 && strstr(vocabulary, extension);
-    if (name_has(name, RESULT_WORDS) || name_has(name, "readme"))
-        return 1;
-    return 1 + 4 * is_named_format + 2 * name_has(folder, SAMPLE_WORDS) +
-           name_has(name, SAMPLE_WORDS);
-}
-
-static int best_first(const void *one, const void *other)
-{
-    return ((const File *)other)->score - ((const File *)one)->score;
-}
-
-static void add_contents(GPtrArray *contents, const Samples *samples, const char *path)
-{
-    GString *text = folder_read(samples->repository, path, CORPUS_MAX_INPUT_BYTES, NULL);
-    if (text)
-        g_ptr_array_add(contents, g_string_free_to_bytes(text));
-}
-
-/* Takes files at even steps, since neighbours tend to be alike. */
-static void add_spread(GPtrArray *contents, const Samples *samples, const File *files, guint count,
-                       guint most)
-{
-    guint taken = MIN(count, most);
-    for (guint i = 0; i < taken; i++)
-        add_contents(contents, samples, files[(guint64)i * count / taken].path);
+    specimens_offer(variety, samples, api, which);
+    return variety_pick(variety, which == SPECIMENS_PROSE ? MAX_PROSE : MAX_FILES, MAX_FILE_BYTES);
 }
 
 GPtrArray *samples_mine(const Samples *samples, const Api *api)
 {
-    g_autofree char *vocabulary = vocabulary_of(api);
-    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(File));
-    for (guint i = 0; i < samples->files->len; i++) {
-        File file = g_array_index(samples->files, File, i);
-        file.score = score_of(&file, vocabulary);
-        if (file.score)
-            g_array_append_val(ranking, file);
-    }
-    g_array_sort(ranking, best_first);
+    g_autoptr(Variety) variety = variety_new(api);
+    g_autoptr(Quotes) quotes = quotes_gather(samples, api);
+    g_autoptr(GPtrArray) files = pick_files(variety, samples, api, SPECIMENS_LIKELY);
+    bool reads_binary = 2 * count_texts(files) < files->len;
+    g_autoptr(GPtrArray) quoted =
+        pick_quoted(variety, quotes, reads_binary ? MAX_QUOTED_BESIDE_BINARY : MAX_QUOTED);
 
-    GPtrArray *contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    const File *files = (const File *)ranking->data;
-    for (guint start = 0, end = 0; start < ranking->len; start = end) {
-        while (end < ranking->len && files[end].score == files[start].score)
-            end++;
-        guint room = MAX_MINED - contents->len;
-        if (files[start].score == 1)
-            room = contents->len ? 0 : MAX_MINED / 8;
-        add_spread(contents, samples, files + start, end - start, room);
-    }
-    return contents;
+    GPtrArray *documents = interleave(files, quoted);
+    if (!files->len && count_texts(quoted) < ENOUGH_QUOTED)
+        g_ptr_array_extend_and_steal(documents, pick_files(variety, samples, api, SPECIMENS_PROSE));
+    g_ptr_array_extend_and_steal(documents,
+                                 pick_files(variety, samples, api, SPECIMENS_OF_FUZZING));
+    return documents;
 }
 
-/* The part of a path below the harness's folder; NULL if it is elsewhere. */
-static const char *beside(const char *harness, const char *path)
+static bool is_phrase(const Quote *quote)
 {
-    size_t length = (size_t)(base_name(harness) - harness);
-    return strncmp(harness, path, length) == 0 ? path + length : NULL;
+    const GString *bytes = quote->bytes;
+    return quote->kind != QUOTE_REMARK && quote->kind != QUOTE_EXAMPLE &&
+           bytes->len >= MIN_PHRASE_BYTES && bytes->len <= MAX_PHRASE_BYTES &&
+           strlen(bytes->str) == bytes->len;
 }
 
-GPtrArray *samples_corpus_of(const Samples *samples, const char *harness)
+static int most_used_first(const void *one, const void *other)
 {
-    g_autofree char *stem = existing_stem(harness);
-    g_autoptr(GArray) own = g_array_new(false, false, sizeof(File));
-    g_autoptr(GArray) shared = g_array_new(false, false, sizeof(File));
-    for (guint i = 0; i < samples->files->len; i++) {
-        File file = g_array_index(samples->files, File, i);
-        g_autofree char *folder = g_path_get_dirname(file.path);
-        const char *near = beside(harness, folder);
-        if (existing_is_source(file.path) || g_str_equal(extension_of(file.path), "dict"))
+    const Quote *first = *(Quote *const *)one;
+    const Quote *second = *(Quote *const *)other;
+    return first->kind != second->kind ? (int)second->kind - (int)first->kind
+                                       : second->count - first->count;
+}
+
+/* Words all have one shape, so they go by how often they are used. */
+static GPtrArray *pick_keys(const Quotes *quotes)
+{
+    g_autoptr(GPtrArray) ranking = g_ptr_array_new();
+    for (guint i = 0; i < quotes->all->len; i++) {
+        Quote *quote = quotes->all->pdata[i];
+        if (is_phrase(quote) && is_key(quote->bytes) && quote->bytes->len <= MAX_KEY_BYTES)
+            g_ptr_array_add(ranking, quote);
+    }
+    g_ptr_array_sort(ranking, most_used_first);
+    GPtrArray *keys = new_texts();
+    for (guint i = 0; i < MIN(ranking->len, MAX_KEYS); i++) {
+        const GString *bytes = ((const Quote *)ranking->pdata[i])->bytes;
+        g_ptr_array_add(keys, g_bytes_new(bytes->str, bytes->len));
+    }
+    return keys;
+}
+
+GPtrArray *samples_phrases(const Samples *samples, const Api *api)
+{
+    g_autoptr(Quotes) quotes = quotes_gather(samples, api);
+    g_autoptr(Variety) variety = variety_new(api);
+    /* The shapes of whole documents are thereby known, and count for nothing in a phrase. */
+    g_ptr_array_unref(pick_files(variety, samples, api, SPECIMENS_LIKELY));
+    for (guint i = 0; i < quotes->all->len; i++) {
+        const Quote *quote = quotes->all->pdata[i];
+        if (!is_phrase(quote) || is_key(quote->bytes))
             continue;
-        if (strstr(near ? near : folder, stem) && name_has(folder, CORPUS_WORDS))
-            g_array_append_val(own, file);
-        else if (near && name_has(near, CORPUS_WORDS))
-            g_array_append_val(shared, file);
+        bool is_one_line = !strchr(quote->bytes->str, '\n');
+        variety_offer(variety, quote->bytes, weights[quote->kind] * (is_one_line ? 1 : 0.25),
+                      quote->callee);
     }
-    GPtrArray *contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    const GArray *files = own->len ? own : shared;
-    add_spread(contents, samples, (const File *)files->data, files->len, MAX_CORPUS_FILES);
-    return contents;
-}
-
-const char *samples_dictionary_of(const Samples *samples, const char *harness)
-{
-    g_autofree char *stem = existing_stem(harness);
-    const char *best = NULL;
-    int best_fit = 0;
-    for (guint i = 0; i < samples->files->len; i++) {
-        const char *path = g_array_index(samples->files, File, i).path;
-        g_autofree char *name = existing_stem(path);
-        bool is_near = beside(harness, path);
-        bool is_dictionary = g_str_equal(extension_of(path), "dict") ||
-                             (is_near && !*extension_of(path) && name_ends(name, "dictionary"));
-        int fit = 2 * g_str_equal(name, stem) + is_near;
-        if (is_dictionary && fit > best_fit && g_utf8_validate(path, -1, NULL)) {
-            best = path;
-            best_fit = fit;
-        }
-    }
-    return best;
+    g_autoptr(GPtrArray) keys = pick_keys(quotes);
+    g_autoptr(GPtrArray) expressions = variety_pick(variety, MAX_PHRASES - keys->len, G_MAXSIZE);
+    return interleave(keys, expressions);
 }

@@ -1,4 +1,4 @@
-/* The files of a repository that can start a fuzzer off: samples, corpora and dictionaries. */
+/* What a repository has that can start a fuzzer off: samples, corpora and dictionaries. */
 #pragma once
 
 #include "apimodel/api.h"
@@ -14,8 +14,18 @@ MUST_CHECK Samples *samples_list(const Folder *repository, bool with_fuzzing, GE
 void samples_free(Samples *samples);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
 
-/* An array of GBytes: the files that are likeliest to be the library's input, best first. */
+/*
+ * An array of GBytes: documents that are likely to be the library's input, from sample files and
+ * from what tests and documentation quote. They differ from one another, the best come first, and
+ * none is empty or over 16 KiB. Those from the repository's own fuzzing only add to the others.
+ */
 GPtrArray *samples_mine(const Samples *samples, const Api *api);
+
+/*
+ * An array of GBytes: up to 200 texts of 2 to 120 bytes with no NUL, which tests and examples pass
+ * as keys, queries and the like. Every part of the array has both plain words and expressions.
+ */
+GPtrArray *samples_phrases(const Samples *samples, const Api *api);
 
 /* An array of GBytes: the corpus that is kept with one of the repository's harnesses. */
 GPtrArray *samples_corpus_of(const Samples *samples, const char *harness);

@@ -3,7 +3,6 @@
 #include "planner/plan/choice.h"
 #include "planner/plan/page.h"
 #include "planner/plan/ranking.h"
-#include "planner/synthesize/dictionary.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -153,17 +152,4 @@ Test(planning, keeps_a_repositorys_words_as_text)
     Policy policy = {false, 9};
     cr_assert(policy_read(page, &policy, NULL));
     cr_assert(policy.fix_on_crash && policy.max_fix_rounds == 1);
-}
-
-Test(planning, puts_only_words_in_the_dictionary)
-{
-    g_autoptr(Api) api = api_new();
-    for (const char *const *literal = STRINGS("x", "out of memory", "%d items"); *literal;
-         literal++)
-        g_ptr_array_add(api->literals, (char *)*literal);
-    cr_assert_null(dictionary_write(api));
-
-    g_ptr_array_add(api->literals, "\\211PNG\\r\\n\\000\\\\");
-    g_autofree char *text = dictionary_write(api);
-    cr_assert(g_str_has_suffix(text, "\n\"\\x89PNG\\x0D\\x0A\\x00\\x5C\"\n"), "%s", text);
 }

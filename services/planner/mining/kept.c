@@ -1,0 +1,64 @@
+/* The corpus and the dictionary that a repository keeps with one of its own harnesses. */
+#include "apimodel/name.h"
+#include "planner/mining/listing.h"
+#include "planner/plan/existing.h"
+#include "workspace/corpus.h"
+
+#include <string.h>
+
+#define MAX_CORPUS_FILES 2000
+#define CORPUS_WORDS "corpus corpora seed seeds input inputs in testcases cases"
+
+/* The part of a path below the harness's folder; NULL if it is elsewhere. */
+static const char *beside(const char *harness, const char *path)
+{
+    const char *slash = strrchr(harness, '/');
+    size_t length = slash ? (size_t)(slash + 1 - harness) : 0;
+    return strncmp(harness, path, length) == 0 ? path + length : NULL;
+}
+
+GPtrArray *samples_corpus_of(const Samples *samples, const char *harness)
+{
+    g_autofree char *stem = existing_stem(harness);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    for (guint i = 0; i < samples->files->len; i++) {
+        Listed *file = samples->files->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(file->path);
+        const char *near = beside(harness, folder);
+        if (existing_is_source(file->path) || listing_is(file, "dict") ||
+            file->size > CORPUS_MAX_INPUT_BYTES)
+            continue;
+        if (strstr(near ? near : folder, stem) && name_has(folder, CORPUS_WORDS " data"))
+            g_ptr_array_add(own, file);
+        else if (near && name_has(near, CORPUS_WORDS))
+            g_ptr_array_add(shared, file);
+    }
+    g_autoptr(GPtrArray) files = listing_spread(own->len ? own : shared, MAX_CORPUS_FILES);
+    GPtrArray *contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (guint i = 0; i < files->len; i++) {
+        GString *bytes = listing_read(samples, files->pdata[i], CORPUS_MAX_INPUT_BYTES);
+        g_ptr_array_add(contents, g_string_free_to_bytes(bytes));
+    }
+    return contents;
+}
+
+const char *samples_dictionary_of(const Samples *samples, const char *harness)
+{
+    g_autofree char *stem = existing_stem(harness);
+    const char *best = NULL;
+    int best_fit = 0;
+    for (guint i = 0; i < samples->files->len; i++) {
+        const Listed *file = samples->files->pdata[i];
+        g_autofree char *name = existing_stem(file->path);
+        bool is_near = beside(harness, file->path);
+        bool is_dictionary = listing_is(file, "dict") ||
+                             (is_near && !*file->extension && name_ends(name, "dictionary"));
+        int fit = 2 * g_str_equal(name, stem) + is_near;
+        if (is_dictionary && fit > best_fit && g_utf8_validate(file->path, -1, NULL)) {
+            best = file->path;
+            best_fit = fit;
+        }
+    }
+    return best;
+}

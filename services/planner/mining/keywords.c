@@ -1,0 +1,232 @@
+#include "planner/mining/keywords.h"
+
+#include "apimodel/name.h"
+#include "planner/mining/lexer.h"
+
+#include <string.h>
+
+#define MAX_FILES 600
+#define MAX_READ_BYTES (3 << 20)
+#define MAX_GAP_TOKENS 16
+#define MAX_SIGNATURE_BYTES 16
+#define SIGNATURE_WORDS "magic* sig signature* bom marker* header fourcc"
+
+typedef struct {
+    Keywords *keywords;
+    GHashTable *macros; /* name to byte plus one, for those that stand for one character */
+    Token previous;
+    Token name;    /* the latest one that is no such macro */
+    Token subject; /* what the latest list or macro is named */
+
+    GString *run;
+    bool is_list;    /* the run is in braces, as opposed to a chain of comparisons */
+    bool is_numeric; /* it has a member that is written as a number */
+    bool is_negated; /* it is a chain of != and || */
+    int gap;         /* the tokens since its last member */
+    int links;       /* of those, the operators that continue the chain */
+} Scan;
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+GPtrArray *keywords_new_list(void)
+{
+    return g_ptr_array_new_with_free_func(free_string);
+}
+
+static bool names_signature(Token name)
+{
+    g_autofree char *text = g_strndup(name.start, name.length);
+    return text && name_has(text, SIGNATURE_WORDS);
+}
+
+static bool is_all_letters(const GString *run)
+{
+    size_t letters = 0;
+    while (g_ascii_isalpha(run->str[letters]))
+        letters++;
+    return letters == run->len && letters > 2;
+}
+
+/* Most lists of numbers are tables for a computation. */
+static void end_run(Scan *scan)
+{
+    GString *run = scan->run;
+    if (scan->is_list && run->len && !run->str[run->len - 1])
+        g_string_truncate(run, run->len - 1);
+    bool is_table = scan->is_list && scan->is_numeric && !is_all_letters(run) &&
+                    (run->len > MAX_SIGNATURE_BYTES || !names_signature(scan->subject));
+    if (run->len > 1 && !is_table)
+        g_ptr_array_add(scan->keywords->runs, g_string_new_len(run->str, (gssize)run->len));
+    g_string_truncate(run, 0);
+    scan->is_numeric = false;
+}
+
+static bool is_hexadecimal(Token token)
+{
+    return token.kind == TOKEN_NUMBER && token.length > 2 && g_ascii_tolower(token.start[1]) == 'x';
+}
+
+/* The byte that a token stands for, or -1. */
+static int byte_of(const Scan *scan, Token token, const GString *value)
+{
+    if (token.kind == TOKEN_CHARACTER)
+        return value->len == 1 ? (guint8)value->str[0] : -1;
+    if (token.kind == TOKEN_NUMBER)
+        return token.number <= 0xFF ? (int)token.number : -1;
+    char name[64];
+    if (token.kind != TOKEN_NAME || token.length >= sizeof name)
+        return -1;
+    memcpy(name, token.start, token.length);
+    name[token.length] = '\0';
+    return GPOINTER_TO_INT(g_hash_table_lookup(scan->macros, name)) - 1;
+}
+
+static void follow_list(Scan *scan, Token token, int byte)
+{
+    if (byte >= 0) {
+        g_string_append_c(scan->run, (char)byte);
+        scan->is_numeric |= token.kind == TOKEN_NUMBER && byte;
+    } else if (!token_is(token, ",")) {
+        if (!token_is(token, "}"))
+            g_string_truncate(scan->run, 0);
+        end_run(scan);
+        scan->is_list = false;
+    }
+}
+
+/* As in p[0] == 'a' && p[1] == 'b', in its negation, and in next(p, 'a') && next(p, 'b'). */
+static void follow_chain(Scan *scan, Token token, int byte)
+{
+    bool is_negated = token_is(scan->previous, "!=");
+    bool is_compared = is_negated || token_is(scan->previous, "==");
+    bool is_member = token.kind == TOKEN_NUMBER ? is_compared && is_hexadecimal(token)
+                                                : is_compared || (token.kind == TOKEN_CHARACTER &&
+                                                                  token_is(scan->previous, ","));
+    if (byte >= 0 && is_member) {
+        if (scan->links != 1 || is_negated != scan->is_negated)
+            end_run(scan);
+        g_string_append_c(scan->run, (char)byte);
+        scan->is_negated = is_negated;
+        scan->gap = scan->links = 0;
+    } else if (!scan->run->len) {
+        return;
+    } else if (token_is(token, scan->is_negated ? "||" : "&&")) {
+        scan->links++;
+    } else if (++scan->gap > MAX_GAP_TOKENS || strchr(";{}", *token.start) ||
+               token_is(token, scan->is_negated ? "&&" : "||")) {
+        end_run(scan);
+    }
+}
+
+static void add_magic(Scan *scan, const char *bytes, size_t size)
+{
+    GString *reversed = g_string_new(NULL);
+    for (size_t i = size; i > 0; i--)
+        g_string_append_c(reversed, bytes[i - 1]);
+    g_ptr_array_add(scan->keywords->magic, g_string_new_len(bytes, (gssize)size));
+    g_ptr_array_add(scan->keywords->magic, reversed);
+}
+
+static void follow_magic(Scan *scan, Token token, const GString *value)
+{
+    if (token.kind == TOKEN_CHARACTER && value->len == 4 && g_ascii_isalpha(value->str[0]))
+        add_magic(scan, value->str, value->len);
+    if (!is_hexadecimal(token) || token.number <= 0xFF)
+        return;
+    size_t digits = strspn(token.start + 2, "0123456789abcdefABCDEF");
+    bool is_mask = strspn(token.start + 2, "0178fF") >= digits;
+    bool is_compared = token_is(scan->previous, "==") || token_is(scan->previous, "!=") ||
+                       token_is(scan->previous, "case");
+    if (is_mask || digits > 16 || !(is_compared || names_signature(scan->name)))
+        return;
+    guint64 big_endian = GUINT64_TO_BE(token.number);
+    size_t size = (digits + 1) / 2;
+    add_magic(scan, (const char *)&big_endian + sizeof big_endian - size, size);
+}
+
+static void scan_source(Scan *scan, const char *source)
+{
+    g_auto(Lexer) lexer = lexer_start(source);
+    scan->previous = scan->name = scan->subject = (Token){0, ""};
+    for (Token token; (token = lexer_next(&lexer)).kind; scan->previous = token) {
+        int byte = byte_of(scan, token, lexer.value);
+        follow_magic(scan, token, lexer.value);
+        if (scan->is_list)
+            follow_list(scan, token, byte);
+        else
+            follow_chain(scan, token, byte);
+        if (token_is(token, "{")) {
+            scan->is_list = true;
+            scan->subject = scan->name;
+        } else if (token.kind == TOKEN_NAME && byte < 0) {
+            scan->name = token;
+        }
+    }
+    end_run(scan);
+    scan->is_list = false;
+}
+
+/* A hexadecimal number is a character only in a macro whose name says so. */
+static void learn_macros(GHashTable *macros, const char *source)
+{
+    for (const char *at = source; (at = strstr(at, "define")); at++) {
+        g_autofree char *line = g_strndup(at, strcspn(at, "\n"));
+        g_auto(Lexer) lexer = lexer_start(line + strlen("define"));
+        Token name = lexer_next(&lexer);
+        Token value = lexer_next(&lexer);
+        g_autofree char *text = g_strndup(name.start, name.length);
+        int byte = -1;
+        if (value.kind == TOKEN_CHARACTER && lexer.value->len == 1)
+            byte = (guint8)lexer.value->str[0];
+        else if (value.kind == TOKEN_NUMBER && value.number < 0x80 &&
+                 name_has(text, "ascii char chr ch"))
+            byte = (int)value.number;
+        at += strlen(line) - 1;
+        if (name.kind == TOKEN_NAME && byte >= 0 && !lexer_next(&lexer).kind)
+            g_hash_table_insert(macros, g_steal_pointer(&text), GINT_TO_POINTER(byte + 1));
+    }
+}
+
+static GPtrArray *library_files(const Samples *samples, const Api *api)
+{
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < api->routines->len; i++)
+        g_hash_table_add(folders,
+                         g_path_get_dirname(((ApiRoutine *)api->routines->pdata[i])->file));
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (guint i = 0; i < samples->files->len; i++) {
+        Listed *file = samples->files->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(file->path);
+        if (!file->places && listing_is(file, LISTING_C_EXTENSIONS) &&
+            g_hash_table_contains(folders, folder))
+            g_ptr_array_add(files, file);
+    }
+    return listing_spread(files, MAX_FILES);
+}
+
+void keywords_gather(Keywords *keywords, const Samples *samples, const Api *api)
+{
+    *keywords = (Keywords){keywords_new_list(), keywords_new_list()};
+    g_autoptr(GPtrArray) files = library_files(samples, api);
+    size_t share = listing_share(files, MAX_READ_BYTES);
+    g_autoptr(GPtrArray) sources = keywords_new_list();
+    g_autoptr(GHashTable) macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        GString *source = listing_read(samples, files->pdata[i], share);
+        learn_macros(macros, source->str);
+        g_ptr_array_add(sources, source);
+    }
+    g_autoptr(GString) run = g_string_new(NULL);
+    Scan scan = {keywords, macros, .run = run};
+    for (guint i = 0; i < sources->len; i++)
+        scan_source(&scan, ((GString *)sources->pdata[i])->str);
+}
+
+void keywords_clear(Keywords *keywords)
+{
+    g_clear_pointer(&keywords->runs, g_ptr_array_unref);
+    g_clear_pointer(&keywords->magic, g_ptr_array_unref);
+}

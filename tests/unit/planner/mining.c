@@ -1,0 +1,167 @@
+#include "base/text.h"
+#include "planner/synthesize/dictionary.h"
+#include "workspace/tree.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static Folder *root;
+static Api *api;
+
+static void make_library(void)
+{
+    g_autofree char *path = g_dir_make_tmp(NULL, NULL);
+    root = folder_open(path, NULL);
+    api = api_new();
+    ApiFunction *function = api_add_function(api);
+    function->name = "tally_read";
+    api_add_parameter(api, function)->role = ROLE_STRING;
+    api_add_routine(api)->file = "src/tally.c";
+}
+
+static void remove_library(void)
+{
+    g_autoptr(Folder) parent = folder_open(g_get_tmp_dir(), NULL);
+    g_autofree char *name = g_path_get_basename(folder_path(root));
+    cr_assert(tree_remove(parent, name, NULL));
+    folder_close(root);
+    api_free(api);
+}
+
+TestSuite(mining, .init = make_library, .fini = remove_library);
+
+static void put(const char *path, const char *text)
+{
+    cr_assert(folder_write_text(root, path, text, NULL));
+}
+
+static GPtrArray *mine(bool with_fuzzing)
+{
+    g_autoptr(Samples) samples = samples_list(root, with_fuzzing, NULL);
+    return samples_mine(samples, api);
+}
+
+static char *dictionary(void)
+{
+    g_autoptr(Samples) samples = samples_list(root, false, NULL);
+    return dictionary_write(samples, api);
+}
+
+static int position(GPtrArray *texts, const char *text)
+{
+    g_autoptr(GBytes) wanted = g_bytes_new_static(text, strlen(text));
+    guint found = 0;
+    return g_ptr_array_find_with_equal_func(texts, wanted, g_bytes_equal, &found) ? (int)found : -1;
+}
+
+Test(mining, takes_documents_from_literals_but_no_messages)
+{
+    put("tests/read.cc", "#include \"a<b>.h\"\n"
+                         "// \"<in a=comment>\"\n"
+                         "tally_read(WIDE(\"[a]\\n\" /* joined */ \"b=\\x31\\062\\u00e9\"));\n"
+                         "char quote = '\"'; auto raw = R\"x({\"k\": \")\"})x\";\n"
+                         "check(ok, \"the value was not read\"); printf(\"<%d>|\", 1'000);\n"
+                         "unpack(\"1f 8b 8 2\"); load(\"data/first.tally\");\n");
+    g_autoptr(GPtrArray) documents = mine(false);
+    cr_assert_eq(position(documents, "[a]\nb=12\xC3\xA9"), 0);
+    cr_assert_gt(position(documents, "{\"k\": \")\"}"), 0);
+    cr_assert_gt(position(documents, "\x1F\x8B\x08\x02"), 0);
+    cr_assert_eq(documents->len, 3);
+}
+
+Test(mining, takes_examples_from_texts_and_scripts)
+{
+    put("README.md", "```sh\nmake && ./x\n```\n```tally\na = [1]\n```\n"
+                     "```c\ntally_read(\"<b/>\");\n```\n```\nnever closed {}\n");
+    put("spec/expected.txt", "````` example\n```\n* x\n.\n<li>x</li>\n`````\n");
+    put("test/lists.t", "# it's a comment\ntry '+ one;\n+ two;'\n");
+    g_autoptr(GPtrArray) documents = mine(false);
+    for (const char *const *text = STRINGS("a = [1]\n", "<b/>", "```\n* x\n", "+ one;\n+ two;");
+         *text; text++)
+        cr_assert_geq(position(documents, *text), 0, "%s", *text);
+    cr_assert_eq(position(documents, "make && ./x\n"), -1);
+}
+
+Test(mining, takes_one_of_files_that_are_alike_and_the_start_of_a_large_one)
+{
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *path = g_strdup_printf("tests/%d.tally", i);
+        g_autofree char *text = g_strdup_printf("count = %d\n", i);
+        put(path, i == 57 ? "[list]\n" : text);
+    }
+    g_autofree char *large = g_strnfill(1 << 20, '\1');
+    put("tests/large.tally", large);
+    g_autoptr(GPtrArray) documents = mine(false);
+    cr_assert_eq(documents->len, 3);
+    cr_assert_geq(position(documents, "[list]\n"), 0);
+    large[16 << 10] = '\0';
+    cr_assert_geq(position(documents, large), 0);
+}
+
+Test(mining, reads_what_belongs_to_fuzzing_only_if_allowed)
+{
+    put("tests/one.tally", "a = 1\n");
+    put("tests/fuzz/two.tally", "[b]\n");
+    put("tests/read_fuzzer.c", "tally_read(\"<c/>\");");
+    put("third_party/other/tests/three.tally", "{d}\n");
+    g_autoptr(GPtrArray) without = mine(false);
+    g_autoptr(GPtrArray) with = mine(true);
+    cr_assert(without->len == 1 && with->len == 2);
+    cr_assert(position(with, "a = 1\n") == 0 && position(with, "[b]\n") == 1);
+}
+
+Test(mining, finds_keys_and_queries)
+{
+    put("examples/find.c", "get(t, \"rare\"); get(t, \"port\"); set(t, \"port\", \"x\");\n"
+                           "query(t, \"/a/b[1]\"); query(t, \"/c/d[2]\"); puts(\"done\");\n"
+                           "get(t, \"a\\0b\");");
+    g_autoptr(Samples) samples = samples_list(root, false, NULL);
+    g_autoptr(GPtrArray) phrases = samples_phrases(samples, api);
+    cr_assert_eq(phrases->len, 3);
+    cr_assert(position(phrases, "port") == 0 && position(phrases, "/a/b[1]") == 1);
+}
+
+Test(mining, survives_sources_that_end_anywhere)
+{
+    const char *source =
+        "#define A 'a'\n%%\n[Aa]\\x{b} f(u8R\"x(a)x\", L'\\'', \"\\u12\\\r\n\" /* */"
+        "{0x1, A}) == 0x1234\n```c\n'\n.\n```";
+    for (size_t length = 1; length <= strlen(source); length++) {
+        g_autofree char *start = g_strndup(source, length);
+        for (const char *const *path = STRINGS("test.c", "test.sh", "README", "src/a.c", "a.l");
+             *path; path++)
+            put(*path, start);
+        g_ptr_array_unref(mine(false));
+        g_free(dictionary());
+    }
+}
+
+Test(mining, puts_only_words_in_the_dictionary)
+{
+    for (const char *const *literal = STRINGS("x", "out of memory", "%d items", "src/tally.c:12");
+         *literal; literal++)
+        g_ptr_array_add(api->literals, (char *)*literal);
+    cr_assert_null(dictionary());
+
+    g_ptr_array_add(api->literals, "\\211TLY\\r\\n\\000\\\\");
+    g_autofree char *text = dictionary();
+    cr_assert(g_str_has_suffix(text, "\n\"\\x89TLY\\x0D\\x0A\\x00\\x5C\"\n"), "%s", text);
+}
+
+Test(mining, finds_words_that_are_no_string_literals)
+{
+    put("src/letters.h", "#define CHAR_O 0x4F\n#define LETTER_K 'K'\n");
+    put("src/tally.c", "char a[] = {'S', 'U', 'M', 0}, b[] = {CHAR_O, LETTER_K, '\\0'};\n"
+                       "char file_magic[] = {137, 84}, squares[] = {1, 4, 9};\n"
+                       "if (p[0] == 'i' && p[1] == 'f' || p[0] != 'd' || p[1] != 'o') f();\n"
+                       "if (c == 'x' || c == 'y' || (c >= 'a' && c <= 'z')) f();\n"
+                       "if (word == 0x41424344 && (word & 0x1234) != 0xFFFF) f();\n");
+    put("src/scan.l",
+        "%{\nchar *c = \"code\";\n%}\nyes [Yy][Ee][Ss]\n%%\n"
+        "<STATE>begin{space}[a-z\"]+ return 1;\n\"=>\" return 2;\n%%\nf(\"code\");\n");
+    put("src/names.gperf", "%%\nred, 1\n");
+    g_autofree char *text = dictionary();
+    g_autoptr(GRegex) framing = g_regex_new("(?m)^#.*\\n|\"", 0, 0, NULL);
+    g_autofree char *words = g_regex_replace_literal(framing, text, -1, 0, "", 0, NULL);
+    cr_assert_str_eq(words, "red\nyes\nbegin\n=>\nSUM\nOK\n\\x89T\nif\ndo\nABCD\nDCBA\n");
+}
