@@ -20,6 +20,20 @@
     "'(?:" names ")'"
 #define MISSING_LIBRARY "(?:cannot find|unable to find library) -l([A-Za-z0-9_+.-]{1,100})"
 
+#define IMPLICIT_CAST "(?:cannot initialize|assigning to) .* type 'void \\*'"
+#define CXX_KEYWORD "unknown type name '(?:class|namespace|template)'"
+#define CXX_HEADER "'(?:c(?:std\\w+|string)|string|vector|iostream)' file not found"
+#define NAMES_OF_CXX17 "make_unique|string_view|optional|variant|filesystem|byte|any|\\w+_[tv]"
+#define NAMES_OF_CXX20 "span|ranges|format|bit_cast|endian|integral|same_as|remove_cvref_t"
+
+/* lld gives each definition a few lines that start with >>>. */
+#define LLD_IN_LIBRARY "\\n(?:>>>.*\\n){0,3}?>>>.*library\\.a"
+#define LLD_DUPLICATE_IN_LIBRARY "duplicate symbol: (?!main\\b).*" LLD_IN_LIBRARY LLD_IN_LIBRARY
+#define GNU_DUPLICATE_IN_LIBRARY "library\\.a\\(.*multiple definition of .*library\\.a\\("
+
+#define ENTRY_POINT_DECLARATION \
+    "extern \"C\" int LLVMFuzzerTestOneInput(const unsigned char *, __SIZE_TYPE__);"
+
 /* The account of one rung or one fuzzer. */
 typedef struct {
     const char *log;
@@ -170,11 +184,9 @@ static const Rule rules[] = {
     {"add_include_folder", "added the folder of a missing header",
      EDITS({NOTE "the header .* is in " PATH "$", "include_dirs", "\\1"})},
     {"switch_language", "changed the language that .c files are compiled as",
-     EDITS(
-         {IN_C "(?:cannot initialize|assigning to) .* type 'void \\*'", "flags", "-xc", "library"},
-         {IN_C "(?:unknown type name '(?:class|namespace|template)'"
-               "|'(?:c(?:std\\w+|string)|string|vector|iostream)' file not found)",
-          "flags", "-xc++", "library"})},
+     EDITS({IN_C IMPLICIT_CAST, "flags", "-xc", "library"},
+           {IN_C CXX_KEYWORD, "flags", "-xc++", "library"},
+           {IN_C CXX_HEADER, "flags", "-xc++", "library"})},
     {"add_packages", "asked for the packages that the build lacks", .apply = add_packages},
     {"opt_out", "turned off the parts whose dependencies are missing", .apply = opt_out},
     {"define_macro", "defined a macro as the project's own build does",
@@ -196,42 +208,31 @@ static const Rule rules[] = {
            {NOT_IN_STD("(?:runtime|logic)_error|out_of_range|invalid_argument"), "flags",
             "-includestdexcept"})},
     {"set_standard", "changed the language standard",
-     EDITS({"error: ISO C\\+\\+17 does not allow|" NOT_IN_STD(
-                "auto_ptr|random_shuffle|bind(?:1st|2nd)"),
-            "flags", "-std=gnu++14"},
-           {NOT_IN_STD("make_unique|string_view|optional|variant|filesystem|byte|any|\\w+_["
-                       "tv]") "|error: .*C\\+\\+ ?1[47] (?:or|is required|compiler|support)",
-            "flags", "-std=gnu++17"},
-           {NOT_IN_STD(
-                "span|ranges|format|bit_cast|endian|integral|same_as|remove_"
-                "cvref_t") "|" UNDECLARED("concept|consteval|requires|char8_t") "|error: .*C\\+\\+ "
-                                                                                "?20",
-            "flags", "-std=gnu++20"},
+     EDITS({"error: ISO C\\+\\+17 does not allow", "flags", "-std=gnu++14"},
+           {NOT_IN_STD("auto_ptr|random_shuffle|bind(?:1st|2nd)"), "flags", "-std=gnu++14"},
+           {NOT_IN_STD(NAMES_OF_CXX17), "flags", "-std=gnu++17"},
+           {"error: .*C\\+\\+ ?1[47] (?:or|is required|compiler|support)", "flags", "-std=gnu++17"},
+           {NOT_IN_STD(NAMES_OF_CXX20), "flags", "-std=gnu++20"},
+           {UNDECLARED("concept|consteval|requires|char8_t"), "flags", "-std=gnu++20"},
+           {"error: .*C\\+\\+ ?20", "flags", "-std=gnu++20"},
            {NOT_IN_STD("expected|byteswap|to_underlying|unreachable"), "flags", "-std=gnu++2b"},
            {IN_C ".*'(?:inline|restrict|asm|typeof)'", "flags", "-std=gnu11"},
            {IN_C ".*identifier 'nullptr'", "flags", "-std=gnu2x"})},
-    /* A call with no declaration cuts a returned pointer in half, so first have libc
-       declare more. */
+    /* A call with no declaration cuts a returned pointer in half, so libc declares more first. */
     {"allow_old_code", "allowed what older compilers only warned of",
-     EDITS({"error: call to undeclared |" UNDECLARED("ssize_t|off_t|u_\\w+|PATH_MAX|M_PI"), "flags",
-            "-D_GNU_SOURCE"},
+     EDITS({"error: call to undeclared ", "flags", "-D_GNU_SOURCE"},
+           {UNDECLARED("ssize_t|off_t|u_\\w+|PATH_MAX|M_PI"), "flags", "-D_GNU_SOURCE"},
            {"(?m)error: .* \\[-W([\\w+-]{1,60})\\]$", "flags", "-Wno-\\1"},
-           {"duplicate symbol: "
-            "(?!main\\b).*\\n(?:>>>.*\\n){0,3}?>>>.*library\\.a\\n(?:>>>.*\\n){0,3}?>>>"
-            ".*library\\.a"
-            "|library\\.a\\(.*multiple definition of .*library\\.a\\(",
-            "flags", "-fcommon", "library"})},
-    /* build.py keeps programs out of the library, so this one is in a harness or in a
-       header. */
+           {LLD_DUPLICATE_IN_LIBRARY, "flags", "-fcommon", "library"},
+           {GNU_DUPLICATE_IN_LIBRARY, "flags", "-fcommon", "library"})},
+    /* build.py keeps programs out of the library, so this one is in a harness or in a header. */
     {"rename_main", "renamed a second main",
      EDITS({"duplicate symbol: main\\b|multiple definition of .main'", "flags",
             "-Dmain=sherpa_unused_main", "harness"})},
     /* A function keeps the linkage of its first declaration. */
     {"declare_extern_c", "gave C linkage to what a C++ harness declares without it",
      EDITS({"undefined (?:symbol: |reference to .)LLVMFuzzerTestOneInput\\b", "cxx_prelude",
-            "extern \"C\" int LLVMFuzzerTestOneInput(const unsigned char *, "
-            "__SIZE_TYPE__);",
-            "harness"},
+            ENTRY_POINT_DECLARATION, "harness"},
            {NOTE "the header " PATH " lacks extern \"C\"$", "cxx_prelude",
             "extern \"C\" {\n#include \"\\1\"\n}", "harness"})},
     {"supply_libraries", "supplied the libraries that the linker cannot find",
