@@ -359,3 +359,35 @@ def test_measuring_delivers_what_it_has_when_time_runs_out(tmp_path):
     report = json.loads((project.fuzz / "out/coverage.json").read_text())
     assert report["gaps"] == ["the replay of tally ran out of time"]
     assert report["totals"]["functions"] == {"covered": 1, "total": 1}
+
+
+def test_a_harness_may_name_a_header_after_the_folder_of_the_checkout(tmp_path):
+    project = Project(tmp_path, PLAIN)
+    assert '"tally.h"' in HARNESS
+    write_tree(project.fuzz, {"tally.c": HARNESS.replace('"tally.h"', '"tally-1.0/tally.h"')})
+    project.build()
+
+
+@pytest.mark.parametrize("linkage", ["static", ""])
+def test_forced_inlining_in_a_large_source_stays_only_where_it_is_needed(tmp_path, linkage):
+    body = "".join(f"if (text[{i}]) puts(text + {i});" for i in range(30))
+    source = f"""\
+#include <stdio.h>
+{linkage} inline __attribute__((always_inline)) void forced(char *text) {{ {body} }}
+void both(char *one, char *other) {{ forced(one); forced(other); }}
+/* {"padding " * 30000} */
+"""
+    project = Project(tmp_path, {"Makefile": "large.o:\n", "large.c": source})
+    project.build("--only", "library")
+    archive = project.fuzz / "out/.work/library/library.a"
+    symbols = subprocess.run(["nm", archive], capture_output=True, text=True, check=True).stdout
+    assert re.findall(r"(\w) forced$", symbols, re.MULTILINE) == (["t"] if linkage else [])
+
+
+def test_the_libraries_of_unpacked_packages_are_linked(tmp_path):
+    source = "int crc(int);\n" + SOURCE.replace("return count", "return crc(count)")
+    project = Project(tmp_path, {**PLAIN, "tally.c": source})
+    folder = project.fuzz / "out/.work/sysroot/usr/lib"
+    write_tree(folder, {"crc.c": "int crc(int value) { return value; }\n"})
+    subprocess.run(["cc", "-shared", "-o", "libtinycrc.so", "crc.c"], cwd=folder, check=True)
+    project.build()

@@ -175,6 +175,7 @@ def test_harnesses_and_inputs_come_from_outside_and_repairs_make_them_build(tmp_
     files = {
         "tally.h": "#pragma once\n" + HEADER.replace('extern "C"', ""),
         "tally.c": SOURCE,
+        "entry.cc": "#error the imported harness replaces this one\n" + HARNESS,
         "tests/aids.h": "int first_byte(const unsigned char *data);\n",
         "tests/aids.cc": "int first_byte(const unsigned char *data) { return *data; }\n",
     }
@@ -190,6 +191,7 @@ def test_harnesses_and_inputs_come_from_outside_and_repairs_make_them_build(tmp_
     assert_fully_covered(done)
     assert os.listdir(done.out / "fuzz/imported") == ["entry.cc"]
     recipe = recipe_of(done)
+    assert [fuzzer["source"] for fuzzer in recipe["fuzzers"]] == ["imported/entry.cc"]
     assert recipe["harness"]["include_dirs"] == ["tests"]
     assert recipe["library"]["support"] == ["tests/aids.cc"]
     corpus = {path.read_bytes() for path in (done.out / "fuzz/corpus/entry").iterdir()}

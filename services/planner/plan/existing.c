@@ -17,6 +17,8 @@ typedef struct {
     const char *prefix;
     const char *subdir;
     GPtrArray *paths;
+    const Folder
+        *overlay; /* a file that it has at the same path takes the other's place; or NULL */
 } Search;
 
 bool existing_is_source(const char *path)
@@ -58,7 +60,8 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
         return is_foreign ? TREE_SKIP : TREE_CONTINUE;
     }
     if (!S_ISREG(status->st_mode) || !existing_is_source(path) || !is_relevant(search, path) ||
-        !g_utf8_validate(path, -1, NULL))
+        !g_utf8_validate(path, -1, NULL) ||
+        (search->overlay && folder_has_file(search->overlay, path)))
         return TREE_CONTINUE;
     g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
     if (text && defines_entry_point(text->str))
@@ -69,7 +72,7 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
 GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    Search own = {shelves->repository, "", subdir, paths};
+    Search own = {shelves->repository, "", subdir, paths, shelves->imported};
     Search imported = {shelves->imported, EXISTING_IMPORTED, "", paths};
     if (!tree_walk(own.folder, visit, &own, error) ||
         (imported.folder && paths->len < EXISTING_MAX &&

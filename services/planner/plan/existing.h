@@ -19,7 +19,9 @@ MUST_CHECK bool shelves_open(const Step *step, Shelves *shelves, GError **error)
 void shelves_clear(Shelves *shelves);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shelves, shelves_clear)
 
-/* The files under `subdir`, or imported, that define a libFuzzer entry point; EXISTING_MAX at most.
+/*
+ * The files under `subdir`, or imported, that define a libFuzzer entry point; EXISTING_MAX at most.
+ * An imported file replaces the repository's at the same path.
  */
 MUST_CHECK GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error);
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 import re
 import shutil
 import tempfile
@@ -17,6 +18,7 @@ from .usage import USUAL_LIBRARIES
 from .wrapper import LANGUAGES, suitable
 
 NEEDED_LIBRARY = re.compile(r"^\s*NEEDED\s+([\w+.-]+)$", re.MULTILINE)
+PREFIXED_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]((?:\w[\w+.-]*/)+\w[\w+.-]*)', re.MULTILINE)
 
 
 def harness_unit(site: Site, library: Library, fuzzer: Fuzzer) -> Unit:
@@ -28,6 +30,7 @@ def harness_unit(site: Site, library: Library, fuzzer: Fuzzer) -> Unit:
         prelude = site.out / f".{fuzzer.name}.h"
         prelude.write_text("\n".join([*site.recipe.harness.cxx_prelude, ""]), encoding="utf-8")
         unit.flags.append(f"-include{prelude}")
+    unit.flags += _forward_prefixed_headers(site, library, source, site.out / f".{fuzzer.name}.d")
     return unit
 
 
@@ -71,6 +74,24 @@ def build_all(site: Site, library: Library) -> bool:
     for failure in failures:
         site.say(failure)
     return not failures
+
+
+def _forward_prefixed_headers(
+    site: Site, library: Library, source: Path, folder: Path
+) -> list[str]:
+    """A harness may say "name/a.h", after the checkout's folder or an installed one.
+
+    The flag that it returns puts the stand-ins last on the search path, so they hide nothing.
+    """
+    searched = [source.parent, *map(Path, library.include_dirs)]
+    flags = []
+    for name in PREFIXED_INCLUDE.findall(layout.read(source)):
+        found = [path for top in searched[1:] if (path := top / name.partition("/")[2]).is_file()]
+        if found and not any((top / name).is_file() for top in searched):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(os.fsencode(f'#include "{found[0]}"\n'))
+            flags = [f"-idirafter{folder}"]
+    return flags
 
 
 def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:

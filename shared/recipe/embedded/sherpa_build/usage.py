@@ -66,6 +66,9 @@ def needed_libraries(site: Site, asked: list[str]) -> list[str]:
     The others are usually the library itself, or serve only its tools. If a symbol is missing
     without them they stay, so that the linker names what to install.
     """
+    # A static library names nothing that it needs, but a package was unpacked only to serve it.
+    unpacked = (path for top in site.sysroot.library_folders for path in top.glob("lib*.so"))
+    asked = [*asked, *(str(path) for path in unpacked if path.is_file())]
     outside = (word for word in asked if not word.startswith(f"{site.copy}/"))
     names = {match[1] or match[2] for match in map(LINKED_LIBRARY.fullmatch, outside) if match}
     flags = sorted({f"-l{name}" for name in names} - set(USUAL_LIBRARIES))

@@ -39,6 +39,7 @@ VALUE_OPTIONS = {
 # fmt: on
 PAIRED_OPTIONS = {"-Xlinker", "-Xclang", "-Xassembler", "-mllvm", "--param", "-target", "-z"}
 QUERIES = {"-E", "-M", "-MM", "-S", "-fsyntax-only", "--version", "-", "/dev/null", "-o/dev/null"}
+LARGE_SOURCE_BYTES = 200_000
 
 
 def group(arguments: list[str]) -> list[list[str]]:
@@ -103,6 +104,24 @@ def lasting_flags(groups: list[list[str]]) -> list[str]:
 
 def last_value(words: list[str], option: str) -> str:
     return next((word[len(option) :] for word in reversed(words) if word.startswith(option)), "")
+
+
+def against_forced_inlining(compiler: list[str], groups: list[list[str]]) -> list[str]:
+    """The flag that leaves inlining to the compiler, for a large C source that can do without it.
+
+    Instrumenting every forced copy of a function can take five times as long as all the rest. Only
+    a static function is sure to have a body when it is not inlined.
+    """
+    sources = [word for word, *_ in groups if is_source(word)]
+    if len(sources) != 1 or not sources[0].endswith(".c") or not os.path.isfile(sources[0]):
+        return []
+    if os.path.getsize(sources[0]) < LARGE_SOURCE_BYTES:
+        return []
+    command = [*compiler, *lasting_flags(groups), "-E", "-P", sources[0]]
+    text = subprocess.run(command, capture_output=True, errors="replace").stdout
+    forced = [part for part in re.split("[;{}]", text) if re.search(r"\balways_inline\b", part)]
+    is_safe = forced and all(re.search(r"\bstatic\b", part) for part in forced)
+    return ["-Dalways_inline=__unused__"] if is_safe else []
 
 
 def run_compiler(compiler: list[str], groups: list[list[str]], last: list[str]) -> str | None:
@@ -171,7 +190,12 @@ def main(settings_path: str, driver: str, *arguments: str) -> int:
 
     groups = [words for words in groups if not ALWAYS_DROPPED.fullmatch(words[0])]
     groups = with_recipe_flags(groups, driver, settings["flags"])
-    failure = run_compiler(compiler, groups, settings["instrumentation"][driver])
+    last = settings["instrumentation"][driver]
+    quicker = against_forced_inlining(compiler, groups)
+    failure = run_compiler(compiler, groups, [*quicker, *last])
+    # Some code compiles only once it is inlined, such as assembly with a constant operand.
+    if quicker and failure is not None:
+        failure = run_compiler(compiler, groups, last)
     record(settings["records"], driver, groups, failure)
     return 0 if failure is None else 1
 
