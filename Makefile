@@ -8,7 +8,7 @@
 #   make lint     check formatting, and run the linters and the type checker
 #   make format   format the C and Python sources
 #   make docs     write the generated pages of docs/
-#   make bench    measure speed: LIBS="checkout..." [ONLY=name]
+#   make bench    measure speed and coverage: LIBS="checkout[=harness-dir]..." [ONLY=name]
 #   make chaos    kill, freeze and restart a cluster under load: [SEED=number]
 #   make chaos-unfenced   show that this fails without the attempt check
 #   make clean    remove build/

@@ -1,6 +1,7 @@
 """Measures Sherpa beside its baselines, and prints a Markdown table.
 
 Results are saved after each measurement, so the same command carries on after an interruption.
+The modes of coverage.py, which has more options, follow with tables of their own and start afresh.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import coverage
 import laptop
 import scale
 import service
@@ -24,15 +26,19 @@ SAVED = BUILD / "bench-unfinished.json"
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkouts", nargs="*", type=Path, help="folders of CMake libraries")
-    parser.add_argument("--only", action="append", choices=BENCHMARKS, help="may be repeated")
+    parser.add_argument("libraries", nargs="*", metavar="CHECKOUT[=HARNESSDIR]")
+    names = [*BENCHMARKS, *coverage.MODES]
+    parser.add_argument("--only", action="append", choices=names, help="may be repeated")
     parser.add_argument("--fresh", action="store_true", help="forget an interrupted run")
     arguments = parser.parse_args()
-    arguments.only = arguments.only or list(BENCHMARKS)
-    needing = [name for name in arguments.only if BENCHMARKS[name][1]]
+    chosen = arguments.only or names
+    arguments.only = [name for name in chosen if name in BENCHMARKS]
+    arguments.modes = [name for name in chosen if name in coverage.MODES]
+    arguments.checkouts = [Path(library.partition("=")[0]) for library in arguments.libraries]
+    needing = [name for name in arguments.only if BENCHMARKS[name][1]] + arguments.modes
     if needing and not arguments.checkouts:
         parser.error(f'{", ".join(needing)} need checkouts: make bench LIBS="folder..."')
-    for checkout in arguments.checkouts:
+    for checkout in arguments.checkouts if "job" in chosen else []:
         if not (checkout / "CMakeLists.txt").is_file():
             parser.error(f"{checkout} has no CMakeLists.txt, which the baseline build needs")
     return arguments
@@ -65,7 +71,11 @@ def main():
                 f"| {figure} | {of} | {measured} | {target} | {'yes' if met else '**no**'} |"
                 for figure, measured, target, met in saved[key]
             ]
-    print("\n".join(table))
+    if arguments.only:
+        print("\n".join(table))
+    for mode in arguments.modes:
+        print()
+        coverage.main([f"--mode={mode}", *arguments.libraries])
     save({key: rows for key, rows in saved.items() if key not in keys})
 
 

@@ -49,6 +49,13 @@ def hand_offs(records):
             yield record["node"], at - ended
 
 
+def first_execution_sec(done):
+    """The job's own clock starts with the command, and stands still between steps."""
+    gaps = list(hand_offs(json_lines(done.out / ".sherpa" / "services.log")))
+    before_fuzzing = gaps[: [node for node, _ in gaps].index("run") + 1]
+    return done.summary["timing"]["first_execution_sec"] + sum(gap for _, gap in before_fuzzing)
+
+
 def job(scratch, checkout):
     baseline = plain_build_sec(checkout, scratch)
     began = time.monotonic()
@@ -57,9 +64,7 @@ def job(scratch, checkout):
     assert done.status in (0, 1), done.text
 
     gaps = list(hand_offs(json_lines(done.out / ".sherpa" / "services.log")))
-    # The job's own clock starts with the command, and stands still between steps.
-    before_fuzzing = gaps[: [node for node, _ in gaps].index("run") + 1]
-    first = done.summary["timing"]["first_execution_sec"] + sum(gap for _, gap in before_fuzzing)
+    first = first_execution_sec(done)
     limit = 1.5 * baseline + 5
     measured = f"{first:.1f} s; plain build {baseline:.1f} s"
     yield "Command to first execution", measured, f"at most {limit:.1f} s", first <= limit
