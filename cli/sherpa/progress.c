@@ -21,6 +21,14 @@ char *progress_name(const Json *job)
     return name;
 }
 
+int progress_findings(const Json *job)
+{
+    int count = 0;
+    json_each (finding, json_get(job, "findings"))
+        count += !json_get_bool(finding, "repaired");
+    return count;
+}
+
 GStrv progress_fuzzers(const Json *job)
 {
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
@@ -63,7 +71,7 @@ GStrv progress_block(const Json *job)
         g_autoptr(GString) head = g_string_new(NULL);
         g_string_printf(head, "%s  %-10s  ", name, json_get_text(step, "node"));
         append_budget(head, job);
-        int findings = json_length(json_get(job, "findings"));
+        int findings = progress_findings(job);
         if (findings > 0)
             g_string_append_printf(head, "  %d finding%s", findings, findings == 1 ? "" : "s");
         g_strv_builder_add(lines, head->str);

@@ -20,3 +20,6 @@ GStrv progress_block(const Json *job);
  * that it is told once. Beside a live block, only finished steps and warnings are worth a line.
  */
 char *progress_log_line(const Json *line, bool beside_block);
+
+/* How many findings the job has, other than the errors of a harness that trials have repaired. */
+int progress_findings(const Json *job);

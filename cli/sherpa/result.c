@@ -72,7 +72,7 @@ static void describe_bugs(GString *text, const Json *job)
     }
     if (listed > MAX_LISTED_BUGS)
         g_string_append_printf(text, "  and %d more\n", listed - MAX_LISTED_BUGS);
-    int others = json_length(json_get(job, "findings")) - listed;
+    int others = progress_findings(job) - listed;
     if (others > 0)
         g_string_append_printf(text,
                                "  %d other crash%s the harness's fault or did not recur; see the "
@@ -100,6 +100,11 @@ static void describe_dropouts(GString *text, const Json *summary, const char *fo
     g_autofree char *log = result_path(folder, "fuzz", "build_full.log");
     if (json_get_int(summary, "build_rc") != 0)
         g_string_append_printf(text, "Warning   not every fuzzer built; see %s\n", log);
+    const Json *candidate = json_get(summary, "candidate");
+    if (*json_get_text(candidate, "dropped"))
+        g_string_append_printf(text, "Warning   %s was left out: %s\n",
+                               json_get_text(candidate, "fuzzer"),
+                               json_get_text(candidate, "dropped"));
     json_each (detail, json_get(summary, "run_details")) {
         if (*json_get_text(detail, "run_error_kind"))
             g_string_append_printf(text, "Warning   %s\n", json_get_text(detail, "error"));

@@ -1,5 +1,9 @@
 #include "runner/fuzzer.h"
 
+#include "constraints/constraints.h"
+#include "runner/sanitizers.h"
+#include "workflow/candidate.h"
+
 static const char *harness_of(const Json *recipe, const char *name)
 {
     json_each (row, recipe_fuzzers(recipe)) {
@@ -9,29 +13,46 @@ static const char *harness_of(const Json *recipe, const char *name)
     return "";
 }
 
-Fuzzer *fuzzer_open(const Step *step, GError **error)
+Fuzzer *fuzzer_describe(const Step *step, GError **error)
 {
     const char *name = json_get_text(step->input, "fuzzer");
     g_autoptr(Json) recipe = recipe_load(step, error);
-    g_autoptr(Folder) out =
-        recipe ? step_recorded(step, NODE_BUILD, "public/fuzz/out", error) : NULL;
-    if (!out)
+    if (!recipe)
         return NULL;
-    if (!folder_has_file(out, name)) {
-        fail(error, FAULT_NOT_FOUND, "the fuzzer %s is missing from %s; start the job again", name,
-             folder_path(out));
-        return NULL;
+    g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
+    fuzzer->name = name;
+    fuzzer->harness = g_strdup(harness_of(recipe, name));
+    if (candidate_is(step->state, name)) {
+        g_autoptr(Json) constraints = constraints_load(step, error);
+        if (!constraints)
+            return NULL;
+        fuzzer->rules = constraints_text(constraints);
     }
 
-    Fuzzer *fuzzer = g_new0(Fuzzer, 1);
-    fuzzer->name = name;
-    fuzzer->program = g_build_filename(FUZZER_OUT_MOUNT, name, NULL);
-    fuzzer->harness = g_strdup(harness_of(recipe, name));
+    fuzzer->out = step_recorded(step, NODE_BUILD, "public/fuzz/out", NULL);
     g_autofree char *dictionary = g_strconcat(name, ".dict", NULL);
-    if (folder_has_file(out, dictionary))
+    if (fuzzer->out && folder_has_file(fuzzer->out, name))
+        fuzzer->program = g_build_filename(FUZZER_OUT_MOUNT, name, NULL);
+    if (fuzzer->out && folder_has_file(fuzzer->out, dictionary))
         fuzzer->dictionary = g_build_filename(FUZZER_OUT_MOUNT, dictionary, NULL);
-    fuzzer->out = g_steal_pointer(&out);
-    return fuzzer;
+    return g_steal_pointer(&fuzzer);
+}
+
+Fuzzer *fuzzer_open(const Step *step, GError **error)
+{
+    g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, error);
+    if (!fuzzer || fuzzer->program)
+        return g_steal_pointer(&fuzzer);
+    fail(error, FAULT_NOT_FOUND, "the fuzzer %s is missing from %s; start the job again",
+         fuzzer->name, folder_path(fuzzer->out ? fuzzer->out : step->job));
+    return NULL;
+}
+
+GStrv fuzzer_environment(const Fuzzer *fuzzer, bool detect_leaks)
+{
+    GStrv environment = g_strdupv((char **)sanitizers_environment(detect_leaks));
+    return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
+                         : environment;
 }
 
 void fuzzer_close(Fuzzer *fuzzer)
@@ -42,5 +63,6 @@ void fuzzer_close(Fuzzer *fuzzer)
     g_free(fuzzer->program);
     g_free(fuzzer->dictionary);
     g_free(fuzzer->harness);
+    g_free(fuzzer->rules);
     g_free(fuzzer);
 }

@@ -7,18 +7,27 @@
 #define FUZZER_OUT_MOUNT RECIPE_FUZZ_MOUNT "/out"
 /* Beside a crashing input in a run's folder, this file has what the fuzzer printed. */
 #define FUZZER_LOG_SUFFIX ".log"
+/* Where users find the crashing inputs. */
+#define FUZZER_ARTIFACTS "fuzz/out/artifacts"
 #define FUZZER_MAX_ARTIFACT_BYTES (64 << 20)
 
 typedef struct {
     const char *name;
     Folder *out;
-    char *program;    /* in a sandbox */
+    char *program;    /* in a sandbox; NULL if the latest build lacks it */
     char *dictionary; /* in a sandbox, or NULL if it has none */
     char *harness;    /* its source, relative to fuzz/ */
+    char *rules;      /* the latest constraints as text; NULL unless it is the candidate */
 } Fuzzer;
 
 /* The one that the step's input names. */
 MUST_CHECK Fuzzer *fuzzer_open(const Step *step, GError **error);
+
+/* The same, but it need not be built: a candidate's crash can outlast its program. */
+MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
+
+/* The sanitizers' options, and the candidate's rules. */
+GStrv fuzzer_environment(const Fuzzer *fuzzer, bool detect_leaks);
 
 void fuzzer_close(Fuzzer *fuzzer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fuzzer, fuzzer_close)

@@ -6,6 +6,7 @@
 int main(int argc, char **argv)
 {
     static const NodeTable nodes = {
+        [NODE_TRIAL] = trial_node,
         [NODE_RUN] = run_node,
         [NODE_TRIAGE] = triage_node,
         [NODE_MEASURE] = measure_node,

@@ -3,6 +3,7 @@
 
 #include "step/step.h"
 
+NodeFunction trial_node;
 NodeFunction run_node;
 NodeFunction triage_node;
 NodeFunction measure_node;

@@ -1,6 +1,6 @@
 #include "workflow/budget.h"
 
-#include "workflow/checkpoint.h"
+#include "workflow/candidate.h"
 
 #include <math.h>
 
@@ -9,6 +9,8 @@
 #define MAX_RESERVE_SHARE (1.0 / 3)
 /* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
 #define OVERRUN_SEC 3.5
+/* What a trial of crashes may take of the time that is held back. */
+#define LAST_TRIAL_SEC 2.0
 
 double budget_left(const Situation *job)
 {
@@ -25,13 +27,38 @@ double budget_left_for_fuzzing(const Situation *job)
     return left - (has_fuzzed ? reserve : fmin(reserve, left / 2));
 }
 
+double budget_cpu_left(const Situation *job)
+{
+    return job->spec.fuzz_sec > 0
+               ? job->spec.fuzz_sec - json_get_number(job->state, "charged_cpu_sec")
+               : INFINITY;
+}
+
+static void fit_trial(const Situation *job, Json *input)
+{
+    double spare = fmax(budget_left_for_fuzzing(job), 0);
+    double least = json_get(input, "crashes") ? LAST_TRIAL_SEC : BUDGET_MIN_TURN_SEC;
+    json_set_number(input, "seconds", fmin(json_get_number(input, "seconds"), fmax(spare, least)));
+    json_set_number(input, "fuzz_seconds",
+                    fmin(json_get_number(input, "fuzz_seconds"), floor(spare)));
+}
+
 double budget_admit(const Situation *job, Node node, Json *input)
 {
     double left = budget_left(job);
+    if (node != NODE_TRIAL && candidate_owns_step(node, input))
+        return fmax(budget_left_for_fuzzing(job), 0);
     switch (node) {
     case NODE_SUMMARY:
         return INFINITY;
+    case NODE_TRIAL:
+        fit_trial(job, input);
+        return fmax(left, LAST_TRIAL_SEC + BUDGET_MIN_TURN_SEC);
     case NODE_TRIAGE:
+        /* A trial may leave many crashes, and it has replayed each of them. */
+        if (json_get(input, "blame") && budget_left_for_fuzzing(job) <= 0)
+            json_set_bool(input, "hurried", true);
+        return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     case NODE_MEASURE:
         return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     case NODE_RUN:

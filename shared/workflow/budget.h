@@ -11,8 +11,11 @@ double budget_left(const Situation *job);
 /* What is left once time is held back for triage, coverage and the summary. */
 double budget_left_for_fuzzing(const Situation *job);
 
+/* What is left of the fuzzers' CPU time. */
+double budget_cpu_left(const Situation *job);
+
 /*
- * How long a step that starts now may take. A run that waited in the queue, or is being tried
+ * How long a step that starts now may take. One that waited in the queue, or is being tried
  * again, has its `input` cut down to fit.
  */
 double budget_admit(const Situation *job, Node node, Json *input);

@@ -1,5 +1,8 @@
 #include "workflow/checkpoint.h"
 
+#include "workflow/candidate.h"
+#include "workflow/crashes.h"
+
 #include <math.h>
 
 /* How much a fuzzer's latest turn counts in its yield. The first finds the easy edges. */
@@ -49,9 +52,11 @@ bool checkpoint_keeps(const Json *state, const char *name)
 
 static void record_build(Json *state, const FinishedStep *step)
 {
-    if (step->node == NODE_BUILD || step->outcome->kind == OUTCOME_BUILD_FAILED)
+    bool replaces_fuzzers =
+        step->node == NODE_BUILD && !candidate_owns_step(step->node, step->input);
+    if (replaces_fuzzers || step->outcome->kind == OUTCOME_BUILD_FAILED)
         json_add_number(state, "build_attempts", 1);
-    if (step->node != NODE_BUILD)
+    if (!replaces_fuzzers)
         return;
     json_remove(state, "fuzzing_over");
     json_each (fuzzer, json_get(state, "fuzzers")) {
@@ -80,36 +85,6 @@ static void record_repair(Json *state, const FinishedStep *step)
         checkpoint_set_due(state, NODE_PREPARE, true);
 }
 
-static Json *find_finding(const Json *state, const char *id)
-{
-    json_each (finding, json_get(state, "findings")) {
-        if (g_str_equal(json_get_text(finding, "id"), id))
-            return finding;
-    }
-    return NULL;
-}
-
-/* A crash that is new waits in `untriaged` until the router starts its triage. */
-static bool record_crash(Json *state, const char *fuzzer, const Json *crash)
-{
-    const char *signature = json_get_text(crash, "signature");
-    double hits = fmax(json_get_number(crash, "hits"), 1);
-    Json *crashes = json_ensure_object(state, "crashes");
-    bool is_new = !json_get(crashes, signature);
-    Json *known = json_ensure_object(crashes, signature);
-    json_add_number(known, "hits", hits);
-
-    Json *finding = find_finding(state, json_get_text(known, "finding"));
-    if (finding)
-        json_add_number(finding, "hits", hits);
-    if (is_new) {
-        Json *input = json_append(json_ensure_array(state, "untriaged"), json_copy(crash));
-        json_remove(input, "hits");
-        json_set_text(input, "fuzzer", fuzzer);
-    }
-    return is_new;
-}
-
 static void record_turn(Json *fuzzer, const FinishedStep *step, bool found_new_crash)
 {
     const Json *facts = step->outcome->facts;
@@ -128,26 +103,14 @@ static void record_turn(Json *fuzzer, const FinishedStep *step, bool found_new_c
         json_set_text(fuzzer, "retired", "failed");
 }
 
-static void record_run(Json *state, const FinishedStep *step)
+/* Returns the fuzzer's record. */
+static Json *charge_fuzzing(Json *state, const FinishedStep *step)
 {
     const Json *facts = step->outcome->facts;
     const char *name = json_get_text(step->input, "fuzzer");
     Json *fuzzer = json_ensure_object(json_ensure_object(state, "fuzzers"), name);
     json_add_number(fuzzer, "cpu_sec", json_get_number(facts, "cpu_sec"));
     json_add_number(fuzzer, "executions", json_get_number(facts, "executions"));
-    if (json_get(facts, "detail"))
-        json_set(fuzzer, "detail", json_copy(json_get(facts, "detail")));
-
-    bool found_new_crash = false;
-    json_each (crash, json_get(facts, "crashes")) {
-        if (record_crash(state, name, crash)) {
-            found_new_crash = true;
-            json_append(json_ensure_array(fuzzer, "artifacts"),
-                        json_copy(json_get(crash, "artifact")));
-        }
-    }
-    if (step->outcome->kind == OUTCOME_OK || step->outcome->kind == OUTCOME_FUZZER_FAILED)
-        record_turn(fuzzer, step, found_new_crash);
 
     Json *timing = json_ensure_object(state, "timing");
     json_add_number(timing, "fuzz_cpu_sec", json_get_number(facts, "cpu_sec"));
@@ -158,36 +121,53 @@ static void record_run(Json *state, const FinishedStep *step)
                          first_sec < json_get_number(timing, "first_execution_sec")))
         json_set_number(timing, "first_execution_sec", first_sec);
     json_set_bool(state, "unmeasured", true);
+    return fuzzer;
 }
 
-static void record_triage(Json *state, const FinishedStep *step)
+static void record_run(Json *state, const FinishedStep *step)
 {
-    const Json *reported = json_get(step->outcome->facts, "finding");
-    if (!reported)
-        return;
-    const char *id = json_get_text(reported, "id");
-    Json *crash = json_ensure_object(json_ensure_object(state, "crashes"),
-                                     json_get_text(step->input, "signature"));
-    json_set_text(crash, "finding", id);
+    const Json *facts = step->outcome->facts;
+    const char *name = json_get_text(step->input, "fuzzer");
+    Json *fuzzer = charge_fuzzing(state, step);
+    if (json_get(facts, "detail"))
+        json_set(fuzzer, "detail", json_copy(json_get(facts, "detail")));
 
-    /* Two signatures can be one finding. */
-    Json *finding = find_finding(state, id);
-    double hits = json_get_number(finding, "hits") + json_get_number(crash, "hits");
-    if (!finding)
-        finding = json_append(json_ensure_array(state, "findings"), json_object());
-    json_update(finding, reported);
-    json_set_number(finding, "hits", hits);
+    bool found_new_crash = false;
+    json_each (crash, json_get(facts, "crashes")) {
+        bool waits = candidate_wants_trial(state, name, json_get_text(crash, "signature"));
+        if (waits)
+            json_append(json_ensure_array(candidate_of(state), "crashes"), json_copy(crash));
+        found_new_crash |= waits || crashes_record(state, name, crash);
+    }
+    if (step->outcome->kind == OUTCOME_OK || step->outcome->kind == OUTCOME_FUZZER_FAILED)
+        record_turn(fuzzer, step, found_new_crash);
 }
 
 static void record_files(Json *state, const FinishedStep *step)
 {
+    for (char *const *name = step->sources; name && *name; name++)
+        json_set_text(json_ensure_object(state, "sources"), *name, step->folder);
+    /* The job goes on after such an error, and needs what the node's earlier step left. */
+    if (step->outcome->kind == OUTCOME_ERROR && candidate_owns_step(step->node, step->input))
+        return;
     Json *latest =
         json_set(json_ensure_object(state, "latest"), node_name(step->node), json_object());
     json_set_text(latest, "folder", step->folder);
     json_set_text(latest, "outcome", outcome_name(step->outcome->kind));
     json_set(latest, "facts", json_copy(step->outcome->facts));
-    for (char *const *name = step->sources; name && *name; name++)
-        json_set_text(json_ensure_object(state, "sources"), *name, step->folder);
+}
+
+static void record_facts(Json *state, const FinishedStep *step)
+{
+    const Json *finding = json_get(step->outcome->facts, "finding");
+    if (step->node == NODE_PREPARE || step->node == NODE_BUILD)
+        record_build(state, step);
+    else if (step->node == NODE_FIX_BUILD)
+        record_repair(state, step);
+    else if (step->node == NODE_TRIAGE && finding)
+        crashes_record_finding(state, json_get_text(step->input, "signature"), finding);
+    else if (step->node == NODE_MEASURE && !candidate_owns_step(step->node, step->input))
+        json_remove(state, "unmeasured");
 }
 
 void checkpoint_record(Json *state, const FinishedStep *step)
@@ -198,6 +178,8 @@ void checkpoint_record(Json *state, const FinishedStep *step)
                     step->seconds);
     if (step->node == NODE_RUN)
         record_run(state, step);
+    else if (step->node == NODE_TRIAL)
+        charge_fuzzing(state, step);
     if (kind == OUTCOME_CANCELLED || kind == OUTCOME_ERROR)
         checkpoint_interrupt(state, step->node, step->input);
     if (kind == OUTCOME_CANCELLED)
@@ -207,17 +189,9 @@ void checkpoint_record(Json *state, const FinishedStep *step)
     record_files(state, step);
     if (kind == OUTCOME_OK)
         checkpoint_set_due(state, step->node, false);
-    if (kind == OUTCOME_ERROR)
-        return;
-
-    if (step->node == NODE_PREPARE || step->node == NODE_BUILD)
-        record_build(state, step);
-    else if (step->node == NODE_FIX_BUILD)
-        record_repair(state, step);
-    else if (step->node == NODE_TRIAGE)
-        record_triage(state, step);
-    else if (step->node == NODE_MEASURE)
-        json_remove(state, "unmeasured");
+    if (kind != OUTCOME_ERROR)
+        record_facts(state, step);
+    candidate_record(state, step);
 }
 
 void checkpoint_interrupt(Json *state, Node node, const Json *input)

@@ -6,8 +6,9 @@ static const char *const node_names[NODE_COUNT + 1] = {
     [NODE_INIT] = "init",       [NODE_PREPARE] = "prepare",
     [NODE_PLAN] = "plan",       [NODE_SYNTHESIZE] = "synthesize",
     [NODE_BUILD] = "build",     [NODE_FIX_BUILD] = "fix_build",
-    [NODE_RUN] = "run",         [NODE_TRIAGE] = "triage",
-    [NODE_MEASURE] = "measure", [NODE_SUMMARY] = "summary",
+    [NODE_TRIAL] = "trial",     [NODE_RUN] = "run",
+    [NODE_TRIAGE] = "triage",   [NODE_MEASURE] = "measure",
+    [NODE_SUMMARY] = "summary",
 };
 
 static const char *const outcome_names[OUTCOME_COUNT] = {

@@ -1,7 +1,8 @@
 #include "workflow/rounds.h"
 
 #include "workflow/budget.h"
-#include "workflow/checkpoint.h"
+#include "workflow/candidate.h"
+#include "workflow/chain.h"
 
 #include <math.h>
 
@@ -14,18 +15,24 @@
 /* Turns in a row that found nothing new. */
 #define STUCK_ON_CRASH_TURNS 3
 #define PLATEAU_TURNS 3
+/* While the candidate is pending, the others must soon be able to give way to it. */
+#define INTERIM_TURN_SEC 5.0
+#define INTERIM_CPU_SHARE 0.5
+/* libFuzzer runs no shorter. */
+#define SCOUT_TURN_SEC 2.0
 
 typedef struct {
     const char *name;
     int rank; /* by the plan */
+    bool leads;
     bool fresh;
     double promise;
-} Candidate;
+} Entrant;
 
 typedef struct {
-    GArray *waiting; /* of Candidate, the most deserving first */
-    int fresh;       /* how many of those have had no turn */
-    int running;
+    GArray *waiting;         /* of Entrant, the most deserving first */
+    int fresh;               /* how many of those have had no turn */
+    int running;             /* with the candidate, while a slot is kept for it */
     double promised_cpu_sec; /* to the running ones */
 } Field;
 
@@ -42,21 +49,51 @@ static Json *record_of(const Json *state, const char *name)
 bool rounds_all_failed(const Json *state)
 {
     json_each (name, built_fuzzers(state)) {
+        if (candidate_is(state, json_text(name)) && !candidate_is_accepted(state))
+            continue;
         if (!g_str_equal(json_get_text(record_of(state, json_text(name)), "retired"), "failed"))
             return false;
     }
-    return true;
+    return !chain_is_open(state);
 }
 
-static const Json *open_run_of(const Situation *job, const char *name)
+static bool is_scout(const Json *state, const char *name)
 {
-    json_each (step, job->open) {
-        const Json *input = json_get(step, "input");
-        if (g_str_equal(json_get_text(step, "node"), node_name(NODE_RUN)) &&
-            g_str_equal(json_get_text(input, "fuzzer"), name))
-            return input;
+    return json_has_text(json_get(candidate_of(state), "scouts"), name);
+}
+
+/* The candidate does all that a scout does, so scouts get only the time that it cannot use. */
+static bool scouts_give_way(const Situation *job)
+{
+    const Json *state = job->state;
+    bool is_at_work = candidate_is_accepted(state) &&
+                      !json_get(record_of(state, candidate_name(state)), "retired");
+    if (job->spec.fuzz_sec > 0)
+        return is_at_work || candidate_is_pending(state);
+    return is_at_work && job->spec.parallel <= 1;
+}
+
+/* The one scout that runs although they give way, or "". */
+static const char *excepted_scout(const Situation *job)
+{
+    const char *best = "";
+    json_each (item, job->spec.fuzz_sec > 0 ? built_fuzzers(job->state) : NULL) {
+        const char *name = json_text(item);
+        if (!is_scout(job->state, name))
+            continue;
+        if (record_of(job->state, name) || situation_open(job, NODE_RUN, name))
+            return "";
+        best = *best ? best : name;
     }
-    return NULL;
+    return best;
+}
+
+static bool may_run(const Situation *job, const char *name)
+{
+    if (candidate_is(job->state, name))
+        return candidate_is_accepted(job->state) && !chain_holds_candidate(job->state);
+    return !is_scout(job->state, name) || !scouts_give_way(job) ||
+           g_str_equal(name, excepted_scout(job));
 }
 
 static void retire_if_spent(const Situation *job, Json *fuzzer)
@@ -73,8 +110,10 @@ static void retire_if_spent(const Situation *job, Json *fuzzer)
 
 static int by_merit(const void *left, const void *right)
 {
-    const Candidate *a = left;
-    const Candidate *b = right;
+    const Entrant *a = left;
+    const Entrant *b = right;
+    if (a->leads != b->leads)
+        return a->leads ? -1 : 1;
     if (a->fresh != b->fresh)
         return a->fresh ? -1 : 1;
     if (!a->fresh && a->promise != b->promise)
@@ -82,29 +121,53 @@ static int by_merit(const void *left, const void *right)
     return a->rank - b->rank;
 }
 
-static void survey(const Situation *job, Field *field)
+static void enter(const Situation *job, const char *name, int rank, Field *field)
 {
+    const Json *fuzzer = record_of(job->state, name);
+    bool is_candidate = candidate_is(job->state, name);
+    Entrant entrant = {
+        .name = name,
+        .rank = is_candidate ? -1 : rank,
+        .leads = is_candidate && job->spec.fuzz_sec <= 0 && job->spec.parallel > 1,
+        .fresh = json_get_int(fuzzer, "turns") == 0,
+        /* Where nothing grows any more, the second term favours whoever has had least time. */
+        .promise = json_get_number(fuzzer, "yield") + 1 / (1 + json_get_number(fuzzer, "cpu_sec")),
+    };
+    g_array_append_val(field->waiting, entrant);
+    field->fresh += entrant.fresh;
+}
+
+static double promised_to_trials(const Json *steps)
+{
+    double seconds = 0;
+    json_each (step, steps)
+        seconds += json_get_number(json_get(step, "input"), "fuzz_seconds");
+    return seconds;
+}
+
+static void survey(const Situation *job, const Decision *decision, Field *field)
+{
+    json_each (item, built_fuzzers(job->state)) {
+        if (!situation_open(job, NODE_RUN, json_text(item)))
+            retire_if_spent(job, record_of(job->state, json_text(item)));
+    }
     int rank = 0;
     json_each (item, built_fuzzers(job->state)) {
         const char *name = json_text(item);
-        const Json *open_run = open_run_of(job, name);
-        if (open_run) {
-            field->running++;
-            field->promised_cpu_sec += json_get_number(open_run, "cpu_seconds");
-            continue;
-        }
-        Json *fuzzer = record_of(job->state, name);
-        retire_if_spent(job, fuzzer);
-        if (json_get(fuzzer, "retired"))
-            continue;
-        /* Where nothing grows any more, the second term favours whoever has had least time. */
-        double promise =
-            json_get_number(fuzzer, "yield") + 1 / (1 + json_get_number(fuzzer, "cpu_sec"));
-        Candidate candidate = {name, rank++, json_get_int(fuzzer, "turns") == 0, promise};
-        g_array_append_val(field->waiting, candidate);
-        field->fresh += candidate.fresh;
+        const Json *open_run = situation_open(job, NODE_RUN, name);
+        field->running += open_run != NULL;
+        field->promised_cpu_sec += json_get_number(open_run, "cpu_seconds");
+        if (!open_run && !json_get(record_of(job->state, name), "retired") && may_run(job, name))
+            enter(job, name, rank++, field);
     }
     g_array_sort(field->waiting, by_merit);
+
+    field->running += chain_holds_candidate(job->state) &&
+                      !situation_open(job, NODE_RUN, candidate_name(job->state));
+    field->promised_cpu_sec +=
+        candidate_is_pending(job->state)
+            ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
+            : promised_to_trials(job->open) + promised_to_trials(decision->next);
 }
 
 typedef struct {
@@ -117,12 +180,12 @@ static Round size_round(const Situation *job, const Field *field)
 {
     const JobSpec *spec = &job->spec;
     int fuzzers = (int)field->waiting->len + field->running;
-    int width = MIN(MAX(spec->parallel, 1), fuzzers);
+    /* Even a job with one slot starts to fuzz while its candidate is made. */
+    bool is_interim = candidate_is_pending(job->state);
+    int width = MIN(MAX(spec->parallel, is_interim ? 2 : 1), fuzzers);
     Round round = {.size = width - field->running, .rounds_left = 1};
 
-    double cpu_left = spec->fuzz_sec > 0
-                          ? spec->fuzz_sec - json_get_number(job->state, "charged_cpu_sec")
-                          : INFINITY;
+    double cpu_left = budget_cpu_left(job);
     double unpromised = cpu_left - field->promised_cpu_sec;
     round.size = (int)fmin(round.size, floor(unpromised / BUDGET_MIN_TURN_SEC));
     double horizon =
@@ -132,12 +195,14 @@ static Round size_round(const Situation *job, const Field *field)
 
     double turn = field->fresh ? FIRST_TURN_SEC
                                : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
+    if (is_interim)
+        turn = INTERIM_TURN_SEC;
     if (spec->round_sec > 0)
         turn = fmin(turn, fmax(spec->round_sec, BUDGET_MIN_TURN_SEC));
     /* When fuzzers must take turns, the first turns leave time for at least one more round. */
     double needed = ceil((double)field->fresh / width) + (field->fresh && fuzzers > width);
     double rounds = isinf(horizon) ? fmax(needed, 1) : fmax(needed, ceil(horizon / turn));
-    round.rounds_left = (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
+    round.rounds_left = is_interim ? 1 : (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
     round.seconds = fmin(turn, fmin(horizon / round.rounds_left, unpromised / round.size));
     round.seconds = floor(round.seconds * 100) / 100;
     return round;
@@ -160,13 +225,16 @@ static void start_round(const Situation *job, const Field *field, Round round, D
     json_set_number(row, "hard_timeout_sec", hard_timeout_sec);
 
     for (int i = 0; i < round.size; i++) {
+        const char *name = g_array_index(field->waiting, Entrant, i).name;
+        bool is_brief = is_scout(job->state, name) && scouts_give_way(job);
+        double seconds = is_brief ? fmin(round.seconds, SCOUT_TURN_SEC) : round.seconds;
         Json *input = decision_start(decision, NODE_RUN);
-        json_set_text(input, "fuzzer", g_array_index(field->waiting, Candidate, i).name);
+        json_set_text(input, "fuzzer", name);
         json_set_number(input, "round", number);
-        json_set_number(input, "seconds", round.seconds);
+        json_set_number(input, "seconds", seconds);
         json_set_number(input, "hard_timeout_sec", hard_timeout_sec);
         if (job->spec.fuzz_sec > 0)
-            json_set_number(input, "cpu_seconds", round.seconds);
+            json_set_number(input, "cpu_seconds", seconds);
     }
 }
 
@@ -174,14 +242,14 @@ bool rounds_start_next(const Situation *job, Decision *decision)
 {
     if (json_get(job->state, "fuzzing_over"))
         return false;
-    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Candidate));
+    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Entrant));
     Field field = {waiting};
-    survey(job, &field);
+    survey(job, decision, &field);
 
     Round round = size_round(job, &field);
     if (round.size > 0)
         start_round(job, &field, round, decision);
-    else if (field.running == 0)
+    else if (field.running == 0 && !chain_is_open(job->state))
         json_set_text(job->state, "fuzzing_over",
                       waiting->len ? "the budget is spent" : "no fuzzer finds anything new");
     return round.size > 0;

@@ -3,7 +3,7 @@
  *
  * A round starts whenever one of the job's fuzzing slots is free, so a fuzzer that ends early
  * leaves no core idle. Every fuzzer gets a first turn; after that, time goes where new edges
- * still come.
+ * still come. The candidate has no turn while its chain holds it, but keeps a slot.
  */
 #pragma once
 

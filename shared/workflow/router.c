@@ -1,5 +1,8 @@
 #include "workflow/router.h"
 
+#include "workflow/candidate.h"
+#include "workflow/chain.h"
+#include "workflow/crashes.h"
 #include "workflow/rounds.h"
 
 #define MAX_REPAIRS 8
@@ -7,7 +10,7 @@
 /* Besides the nodes, a row can lead to these. */
 enum {
     ANY = -1,
-    TO_FUZZING = NODE_COUNT, /* triage and rounds; when those are over, measure and summary */
+    TO_FUZZING = NODE_COUNT, /* triage, the chain and rounds; after those, measure and summary */
     TO_FAILURE,              /* halt the open steps, then summary */
     TO_END,
 };
@@ -63,8 +66,25 @@ GUARD(new_repair_of_library)
 
 GUARD(some_fuzzers_built)
 {
+    const Json *built = checkpoint_facts(job->state, NODE_BUILD);
     return g_str_equal(json_get_text(step->input, "failed"), node_name(NODE_BUILD)) &&
-           json_length(json_get(checkpoint_facts(job->state, NODE_BUILD), "fuzzers")) > 0;
+           (json_length(json_get(built, "fuzzers")) > 0 || json_get_bool(built, "deferred"));
+}
+
+GUARD(in_chain)
+{
+    return candidate_owns_step(step->node, step->input);
+}
+
+GUARD(job_can_do_without)
+{
+    return in_chain(job, step) &&
+           (candidate_has_company(job->state) || candidate_is_accepted(job->state));
+}
+
+GUARD(candidate_is_at_fault)
+{
+    return candidate_stage(job->state) == STAGE_REPAIR;
 }
 
 GUARD(no_fuzzer_works)
@@ -83,6 +103,11 @@ static const struct Route {
     /* clang-format off */
     {NODE_SUMMARY,    ANY,                   NULL,                  TO_END,          "the job is over"},
     {ANY,             ANY,                   job_has_failed,        TO_FAILURE,      "the job is stopping"},
+
+    {ANY,             OUTCOME_OK,            in_chain,              TO_FUZZING,      "the candidate is a step further"},
+    {NODE_BUILD,      OUTCOME_BUILD_FAILED,  candidate_is_at_fault, TO_FUZZING,      "the candidate is written again"},
+    {NODE_BUILD,      OUTCOME_BUILD_FAILED,  job_can_do_without,    TO_FUZZING,      "the others go ahead without the candidate"},
+    {ANY,             OUTCOME_ERROR,         job_can_do_without,    TO_FUZZING,      "fuzzing goes on without this step"},
 
     {NODE_INIT,       OUTCOME_OK,            NULL,                  NODE_PREPARE,    "the source is fetched"},
     {NODE_PREPARE,    OUTCOME_OK,            plan_is_due,           NODE_PLAN,       "the library is built"},
@@ -183,8 +208,11 @@ void router_wind_down(const Situation *job, Decision *decision)
         decision_start(decision, NODE_SUMMARY);
 }
 
+/* A trial is no turn, whatever it has run. */
 static bool has_fuzzed(const Json *state)
 {
+    if (!json_get(json_get(json_get(state, "timing"), "steps"), node_name(NODE_RUN)))
+        return false;
     json_each (fuzzer, json_get(state, "fuzzers")) {
         if (json_get_number(fuzzer, "executions") > 0)
             return true;
@@ -192,28 +220,66 @@ static bool has_fuzzed(const Json *state)
     return json_get(state, "crashes") != NULL;
 }
 
+/* The first of those that a trial has judged, with the library's before the harness's. */
+static Json *next_judged(const Json *crashes)
+{
+    json_each (crash, crashes) {
+        if (g_str_equal(json_get_text(crash, "blame"), BLAME_LIBRARY))
+            return crash;
+    }
+    return json_first(crashes);
+}
+
+/* A trial may leave dozens of crashes. They go one at a time, so that the turns keep their slots.
+ */
 static void start_triage(const Situation *job, Decision *decision)
 {
-    json_each (crash, json_get(job->state, "untriaged"))
-        json_update(decision_start(decision, NODE_TRIAGE), crash);
+    bool is_busy = situation_open(job, NODE_TRIAGE, NULL) != NULL;
+    g_autoptr(Json) judged = json_array();
+    json_each (crash, json_get(job->state, "untriaged")) {
+        if (json_get(crash, "blame")) {
+            json_append(judged, json_copy(crash));
+        } else {
+            json_update(decision_start(decision, NODE_TRIAGE), crash);
+            is_busy = true;
+        }
+    }
     json_remove(job->state, "untriaged");
+    if (!is_busy && json_first(judged)) {
+        g_autoptr(Json) crash = json_detach(judged, next_judged(judged));
+        json_update(decision_start(decision, NODE_TRIAGE), crash);
+    }
+    if (json_first(judged))
+        json_set(job->state, "untriaged", g_steal_pointer(&judged));
+}
+
+static void note_lack_of_fuzzing(Json *state)
+{
+    const Json *detail = json_get(checkpoint_facts(state, NODE_RUN), "detail");
+    bool all_failed = candidate_has_company(state) && rounds_all_failed(state);
+    Json *failure = note_failure(state, node_name(NODE_RUN),
+                                 all_failed ? json_get_text(detail, "error")
+                                            : "the time budget ran out before any fuzzer had run. "
+                                              "Resume the job, or give it more time.");
+    json_set_text(failure, "run_error_kind",
+                  all_failed ? json_get_text(detail, "run_error_kind")
+                             : fault_name(FAULT_OUT_OF_TIME));
+    if (all_failed)
+        checkpoint_set_due(state, NODE_BUILD, true);
+    json_remove(state, "fuzzing_over");
 }
 
 static void go_on_fuzzing(const Situation *job, Decision *decision)
 {
     checkpoint_set_due(job->state, NODE_BUILD, false);
+    chain_advance(job, decision);
     start_triage(job, decision);
     rounds_start_next(job, decision);
     if (decision->next || json_length(job->open) > 0)
         return;
 
-    if (!has_fuzzed(job->state)) {
-        Json *failure = note_failure(job->state, node_name(NODE_RUN),
-                                     "the time budget ran out before any fuzzer had run. Resume "
-                                     "the job, or give it more time.");
-        json_set_text(failure, "run_error_kind", fault_name(FAULT_OUT_OF_TIME));
-        json_remove(job->state, "fuzzing_over");
-    }
+    if (!has_fuzzed(job->state))
+        note_lack_of_fuzzing(job->state);
     bool measure = has_fuzzed(job->state) && json_get_bool(job->state, "unmeasured");
     decision_start(decision, measure ? NODE_MEASURE : NODE_SUMMARY);
 }
@@ -250,6 +316,8 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
         go_on_fuzzing(job, decision);
         break;
     case NODE_FIX_BUILD:
+        if (step->node == NODE_BUILD)
+            checkpoint_set_due(job->state, NODE_BUILD, true);
         ask_for_repair(step, decision);
         break;
     default:
@@ -265,6 +333,8 @@ void router_begin(const Situation *job, Decision *decision)
     json_remove(state, "charged_cpu_sec");
     json_remove(json_get(state, "repairs"), "fingerprints");
     json_remove(json_get(state, "repairs"), "terminal_reason");
+    if (!json_get(state, "fuzzing_over"))
+        json_remove(candidate_of(state), "dropped");
 
     if (json_get(state, "unfinished_repair")) {
         json_update(decision_start(decision, NODE_FIX_BUILD), json_get(state, "unfinished_repair"));

@@ -1,5 +1,16 @@
 #include "workflow/situation.h"
 
+const Json *situation_open(const Situation *job, Node node, const char *fuzzer)
+{
+    json_each (step, job->open) {
+        const Json *input = json_get(step, "input");
+        if (g_str_equal(json_get_text(step, "node"), node_name(node)) &&
+            (!fuzzer || g_str_equal(json_get_text(input, "fuzzer"), fuzzer)))
+            return input;
+    }
+    return NULL;
+}
+
 Json *decision_start(Decision *decision, Node node)
 {
     if (!decision->next)

@@ -11,6 +11,10 @@ typedef struct {
     double spent_sec; /* of the present budget; a resume brings a fresh one */
 } Situation;
 
+/* The input of an open step of the node, or NULL. Unless it is NULL, `fuzzer` must be the step's.
+ */
+const Json *situation_open(const Situation *job, Node node, const char *fuzzer);
+
 /* Declare it as: g_auto(Decision) decision = {0}; */
 typedef struct {
     Json *next;         /* `node` and `input` of each step to start; NULL if there is none */

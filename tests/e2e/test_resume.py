@@ -17,6 +17,7 @@ OWNERS = {
     "plan": "planner",
     "synthesize": "planner",
     "build": "builder",
+    "trial": "runner",
     "triage": "runner",
     "run": "runner",
     "measure": "runner",

@@ -20,6 +20,12 @@ static void report(const Step *step, Json *facts)
             g_autofree char *name = g_strdup_printf("fuzzer_%d", (int)i);
             json_append(fuzzers, json_string(name));
         }
+        if (json_get(step->input, "candidate"))
+            json_append(fuzzers, json_string("candidate"));
+        else if (scripted(step, "candidate", NULL))
+            json_set_bool(facts, "deferred", true);
+    } else if (step->node == NODE_SYNTHESIZE && scripted(step, "candidate", NULL)) {
+        json_set_text(facts, "candidate", "candidate");
     } else if (step->node == NODE_RUN) {
         json_set_number(facts, "executions", 1);
         json_set_number(facts, "new_edges", 1);

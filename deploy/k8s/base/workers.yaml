@@ -75,6 +75,18 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: trial
+  labels: &labels { sherpa/service: runner, sherpa/node: trial }
+spec:
+  selector: { matchLabels: *labels }
+  template:
+    metadata: { labels: *labels }
+    spec:
+      containers: [{ name: sherpa, image: sherpa-runner, args: [--nodes=trial] }]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: run
   labels: &labels { sherpa/service: runner, sherpa/node: run }
 spec:

@@ -1,14 +1,25 @@
-/* The build node: compiles the recipe's harnesses and links them with the prepared library. */
+/*
+ * The build node: compiles the recipe's harnesses and links them with the prepared library.
+ *
+ * The candidate is slow to compile. So that the others can start, it is left to a second step,
+ * which takes their programs over from the first.
+ */
 #include "builder/nodes.h"
 
 #include "base/text.h"
 #include "builder/build/cache.h"
+#include "builder/build/errors.h"
 #include "builder/build/keys.h"
 #include "builder/build/workshop.h"
+#include "constraints/constraints.h"
+#include "workflow/candidate.h"
 #include "workspace/tree.h"
 
 #define OUT_MOUNT "/work/out"
 #define PUBLIC_OUT "fuzz/out"
+/* No fuzzer's name starts with a dot. */
+#define DIAGNOSTICS_FILE ".diagnostics"
+#define MAX_LOG_BYTES (8 << 20)
 
 /*
  * Each fuzzer gets a parcel: a folder with its program, its dictionary and the shared libraries
@@ -21,6 +32,25 @@ typedef struct {
     const Cache *cache; /* NULL if there is none */
     Json *keys;         /* by the fuzzer's name */
 } Build;
+
+static bool is_candidate(const Build *build, const Json *fuzzer)
+{
+    return candidate_is(build->step->state, json_get_text(fuzzer, "name"));
+}
+
+static bool is_generated(const Build *build, const Json *fuzzer)
+{
+    return !checkpoint_keeps(build->step->state, json_get_text(fuzzer, "source"));
+}
+
+static Json *find_candidate(const Build *build, const Json *recipe)
+{
+    json_each (fuzzer, recipe_fuzzers(recipe)) {
+        if (is_candidate(build, fuzzer))
+            return fuzzer;
+    }
+    return NULL;
+}
 
 static Folder *open_parcel(const Build *build, const char *fuzzer, GError **error)
 {
@@ -42,7 +72,9 @@ static bool restore_parcels(Build *build, const Json *recipe, Json *remaining, G
     Json *lacking = json_set(remaining, "fuzzers", json_array());
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
-        g_autofree char *key = key_of_fuzzer(common, fuzzer, fuzz);
+        g_autofree char *key = is_candidate(build, fuzzer) && is_generated(build, fuzzer)
+                                   ? key_of_candidate(common, fuzzer, fuzz)
+                                   : key_of_fuzzer(common, fuzzer, fuzz);
         g_autoptr(Folder) parcel = open_parcel(build, name, error);
         if (!parcel)
             return false;
@@ -73,11 +105,35 @@ static bool pack_parcel(const Build *build, const char *fuzzer, char *const *fil
     return true;
 }
 
-static bool make_parcels(const Build *build, const Json *remaining, Outcome *outcome,
-                         GError **error)
+/* build.py prints only the first errors, but clang can log them all. */
+static bool compile_candidate(const Build *build, Json *remaining, const Json *candidate,
+                              Outcome *outcome, GError **error)
 {
-    if (!workshop_build(build->workshop, remaining, "fuzzers", STRINGS("OUT=" OUT_MOUNT), outcome,
-                        error))
+    recipe_add_word(remaining, "harness", "flags", "-ferror-limit=0");
+    if (!workshop_build(build->workshop, remaining, "fuzzers",
+                        STRINGS(("OUT=" OUT_MOUNT), "CC_LOG_DIAGNOSTICS=1",
+                                ("CC_LOG_DIAGNOSTICS_FILE=" OUT_MOUNT "/" DIAGNOSTICS_FILE)),
+                        outcome, error))
+        return false;
+    if (outcome->kind == OUTCOME_OK || !is_generated(build, candidate))
+        return true;
+    g_autoptr(GString) diagnostics =
+        folder_read_tail(build->out, DIAGNOSTICS_FILE, MAX_LOG_BYTES, NULL);
+    g_autoptr(GString) output =
+        folder_read_tail(build->step->own, RECIPE_STEP_LOG, MAX_LOG_BYTES, error);
+    g_autofree char *file = g_path_get_basename(json_get_text(candidate, "source"));
+    if (output)
+        json_set(outcome->facts, "candidate_errors",
+                 errors_in_source(file, diagnostics ? diagnostics->str : "", output->str));
+    return output != NULL;
+}
+
+static bool make_parcels(const Build *build, Json *remaining, Outcome *outcome, GError **error)
+{
+    const Json *candidate = find_candidate(build, remaining);
+    if (!(candidate ? compile_candidate(build, remaining, candidate, outcome, error)
+                    : workshop_build(build->workshop, remaining, "fuzzers",
+                                     STRINGS("OUT=" OUT_MOUNT), outcome, error)))
         return false;
     g_auto(GStrv) files = folder_list(build->out, ".", error);
     json_each (fuzzer, files ? recipe_fuzzers(remaining) : NULL) {
@@ -105,17 +161,35 @@ static bool publish_parcels(const Build *build, const Json *recipe, Json *built,
     return true;
 }
 
+/* A program from the cache may have older rules built in. */
+static bool publish_rules(const Step *step, const Json *built, GError **error)
+{
+    const char *name = candidate_name(step->state);
+    if (!json_has_text(built, name))
+        return true;
+    g_autoptr(Json) constraints = constraints_load(step, error);
+    g_autofree char *rules = constraints_text(constraints);
+    g_autofree char *path = g_strconcat(PUBLIC_OUT "/", name, CONSTRAINTS_SUFFIX, NULL);
+    return constraints && folder_write_text(step->public, path, rules, error);
+}
+
 static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GError **error)
 {
     Json *built = json_ensure_array(outcome->facts, "fuzzers");
     g_autoptr(Json) remaining = json_copy(recipe);
     if (!restore_parcels(build, recipe, remaining, error))
         return false;
-    int lacking = json_length(recipe_fuzzers(remaining));
-    int cached = json_length(recipe_fuzzers(recipe)) - lacking;
+    int wanted = json_length(recipe_fuzzers(recipe));
+    int cached = wanted - json_length(recipe_fuzzers(remaining));
+    Json *candidate = find_candidate(build, remaining);
+    if (candidate && wanted > 1) {
+        json_free(json_detach(json_get(remaining, "fuzzers"), candidate));
+        json_set_bool(outcome->facts, "deferred", true);
+    }
     json_set_number(outcome->facts, "rc", 0);
-    if (((lacking > 0 || cached == 0) && !make_parcels(build, remaining, outcome, error)) ||
-        !publish_parcels(build, recipe, built, error))
+    bool compiles = json_first(recipe_fuzzers(remaining)) || cached == 0;
+    if ((compiles && !make_parcels(build, remaining, outcome, error)) ||
+        !publish_parcels(build, recipe, built, error) || !publish_rules(build->step, built, error))
         return false;
 
     if (outcome->kind != OUTCOME_OK)
@@ -124,6 +198,43 @@ static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GE
     g_autofree char *saved = g_strdup_printf(", %d from the cache", cached);
     return outcome_set(outcome, count > 0 ? OUTCOME_OK : OUTCOME_BUILD_FAILED,
                        "built %d fuzzer%s%s", count, count == 1 ? "" : "s", cached ? saved : "");
+}
+
+static bool take_over_others(const Step *step, Json *built, GError **error)
+{
+    json_each (name, json_get(step_facts(step, NODE_BUILD), "fuzzers")) {
+        if (!candidate_is(step->state, json_text(name)))
+            json_append(built, json_copy(name));
+    }
+    if (!json_first(built))
+        return true;
+    g_autoptr(Folder) earlier = step_recorded(step, NODE_BUILD, "public", error);
+    return earlier && tree_copy(earlier, PUBLIC_OUT, step->public, PUBLIC_OUT, error);
+}
+
+static bool add_candidate(Build *build, const Json *recipe, Outcome *outcome, GError **error)
+{
+    const Step *step = build->step;
+    const Json *candidate = find_candidate(build, recipe);
+    g_autoptr(Json) alone = json_copy(recipe);
+    recipe_clear_fuzzers(alone);
+    if (candidate)
+        json_append(json_get(alone, "fuzzers"), json_copy(candidate));
+
+    Json *built = json_ensure_array(outcome->facts, "fuzzers");
+    if (!take_over_others(step, built, error) ||
+        ((candidate || !json_first(built)) && !build_fuzzers(build, alone, outcome, error)))
+        return false;
+
+    /* `rc` speaks for the whole recipe, so another fuzzer's failure is carried along. */
+    const Json *earlier = step_facts(step, NODE_BUILD);
+    int others_rc = json_get_int(earlier, json_get_bool(earlier, "deferred") ? "rc" : "others_rc");
+    json_set_number(outcome->facts, "others_rc", others_rc);
+    if (outcome->kind != OUTCOME_OK)
+        return true;
+    json_set_number(outcome->facts, "rc", others_rc);
+    return outcome_set(outcome, OUTCOME_OK, candidate ? "added %s" : "%s is no longer wanted",
+                       candidate_name(step->state));
 }
 
 bool build_node(const Step *step, Outcome *outcome, GError **error)
@@ -140,6 +251,8 @@ bool build_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Workshop) workshop = workshop_open(step, &spec, error);
     g_autoptr(Cache) cache = cache_open(step->config);
     g_autoptr(Json) keys = json_object();
-    return workshop &&
-           build_fuzzers(&(Build){step, workshop, out, cache, keys}, recipe, outcome, error);
+    Build build = {step, workshop, out, cache, keys};
+    return workshop && (json_get_bool(step->input, "candidate")
+                            ? add_candidate(&build, recipe, outcome, error)
+                            : build_fuzzers(&build, recipe, outcome, error));
 }

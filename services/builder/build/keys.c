@@ -1,6 +1,7 @@
 #include "builder/build/keys.h"
 
 #include "base/fd.h"
+#include "constraints/constraints.h"
 #include "workspace/tree.h"
 
 #include <limits.h>
@@ -159,6 +160,21 @@ char *key_of_fuzzer(const char *harnesses_key, const Json *fuzzer, const Folder 
     /* A file of the repository's is not in this folder, and is part of the library's key. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_with_includes(sum, fuzz, json_get_text(fuzzer, "source"), seen);
+    add_with_includes(sum, fuzz, json_get_text(fuzzer, "dictionary"), seen);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+char *key_of_candidate(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz)
+{
+    g_autoptr(GString) source =
+        folder_read(fuzz, json_get_text(fuzzer, "source"), MAX_HARNESS_BYTES, NULL);
+    if (!source)
+        return key_of_fuzzer(harnesses_key, fuzzer, fuzz);
+    g_autoptr(GChecksum) sum = begin("candidate", harnesses_key);
+    add_json(sum, fuzzer);
+    g_autofree char *without_rules = constraints_bake(source->str, NULL);
+    add_text(sum, without_rules);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_with_includes(sum, fuzz, json_get_text(fuzzer, "dictionary"), seen);
     return g_strdup(g_checksum_get_string(sum));
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "planner/summary/findings.h"
-#include "workflow/checkpoint.h"
+#include "workflow/candidate.h"
 
 #include <math.h>
 
@@ -65,7 +65,7 @@ static Json *run_details(const SummaryInput *input)
 }
 
 /* Why the job failed, or NULL. A job that cannot vouch for the library must not look clean. */
-static const char *failure_message(const Json *state, const Json *details)
+static const char *failure_message(const Json *state, const Json *findings, const Json *details)
 {
     if (json_get(state, "failure"))
         return json_get_text(json_get(state, "failure"), "message");
@@ -79,7 +79,7 @@ static const char *failure_message(const Json *state, const Json *details)
         if (*json_get_text(row, "error"))
             return json_get_text(row, "error");
     }
-    if (json_get(state, "findings"))
+    if (findings_gravest(findings))
         return "every fuzzer crashed before it could fuzz anything. See crash_analysis.md, correct "
                "the harness in fuzz/ and resume the job.";
     return "nothing was fuzzed. Resume the job, or give it more time.";
@@ -102,7 +102,7 @@ static char *result_message(const Json *findings, const Json *details)
 static void add_result(Json *summary, const SummaryInput *input, const Json *findings,
                        const Json *details)
 {
-    const char *failure = failure_message(input->state, details);
+    const char *failure = failure_message(input->state, findings, details);
     bool has_bug = findings_count(findings, "bug") > 0;
     g_autofree char *result = result_message(findings, details);
     json_set_text(summary, "status", has_bug ? "crash_found" : failure ? "error" : "ok");
@@ -162,6 +162,16 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
     json_set_text(summary, "fix_patch_path", "");
     json_set(summary, "fix_patch_files", json_array());
     json_set_number(summary, "fix_patch_bytes", 0);
+}
+
+static void add_candidate(Json *summary, const Json *state)
+{
+    if (!candidate_of(state))
+        return;
+    Json *candidate = json_set(summary, "candidate", json_object());
+    json_set_text(candidate, "fuzzer", candidate_name(state));
+    json_set_bool(candidate, "accepted", candidate_is_accepted(state));
+    json_set_text(candidate, "dropped", json_get_text(candidate_of(state), "dropped"));
 }
 
 static Json *plan_policy(const SummaryInput *input)
@@ -228,7 +238,8 @@ Json *document_summary(const SummaryInput *input)
         summary, "model_usage",
         numbers(json_get(state, "model_usage"), STRINGS("calls", "input_tokens", "output_tokens")));
     add_errors(summary, state);
-    add_crash(summary, input, json_first(findings), details);
+    add_crash(summary, input, findings_gravest(findings), details);
+    add_candidate(summary, state);
     json_set(summary, "plan_policy", plan_policy(input));
     json_set(summary, "key_artifact_hashes", json_copy(input->hashes));
     json_set(summary, "fuzz_inventory", json_copy(input->inventory));

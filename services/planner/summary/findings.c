@@ -17,7 +17,8 @@ static int by_gravity(const void *left, const void *right)
     const Json *a = *(const Json *const *)left;
     const Json *b = *(const Json *const *)right;
     const char *const *severities = STRINGS("high", "medium", "low");
-    int order = rank_in(verdicts, a, "verdict") - rank_in(verdicts, b, "verdict");
+    int order = json_get_bool(a, "repaired") - json_get_bool(b, "repaired");
+    order = order ? order : rank_in(verdicts, a, "verdict") - rank_in(verdicts, b, "verdict");
     return order ? order : rank_in(severities, a, "severity") - rank_in(severities, b, "severity");
 }
 
@@ -35,6 +36,12 @@ Json *findings_ranked(const Json *state)
             json_set(row, "patch", json_null());
     }
     return ranked;
+}
+
+const Json *findings_gravest(const Json *ranked)
+{
+    const Json *first = json_first(ranked);
+    return json_get_bool(first, "repaired") ? NULL : first;
 }
 
 bool finding_has_verdict(const Json *finding, const char *verdict)

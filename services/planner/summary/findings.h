@@ -6,6 +6,10 @@
 /* A copy of the state's rows, gravest first: by verdict, then severity, then order of discovery. */
 Json *findings_ranked(const Json *state);
 
+/* NULL if there is none but the candidate's repaired errors, which come last and ask for nothing.
+ */
+const Json *findings_gravest(const Json *ranked);
+
 /* False for NULL. */
 bool finding_has_verdict(const Json *finding, const char *verdict);
 

@@ -33,16 +33,20 @@ static GString *start_page(const char *title, const Json *summary)
         add_paragraph(page, "Result", message);
     if (*last_error)
         add_paragraph(page, "The job did not finish", last_error);
+    const char *dropped = json_get_text(json_get(summary, "candidate"), "dropped");
+    if (*dropped && !*last_error)
+        add_paragraph(page, "The largest harness was left out", dropped);
     return page;
 }
 
 static void add_finding(GString *page, const Json *finding)
 {
     g_autofree char *location = finding_location(finding);
-    g_string_append_printf(page, "| [%s](%s/crash_info.md) | `%s` | %s | %s | ",
+    g_string_append_printf(page, "| [%s](%s/crash_info.md) | `%s`%s | %s | %s | ",
                            json_get_text(finding, "id"), json_get_text(finding, "dir"),
-                           json_get_text(finding, "verdict"), json_get_text(finding, "severity"),
-                           json_get_text(finding, "cwe"));
+                           json_get_text(finding, "verdict"),
+                           json_get_bool(finding, "repaired") ? ", repaired" : "",
+                           json_get_text(finding, "severity"), json_get_text(finding, "cwe"));
     markdown_code(page, json_get_text(finding, "function"));
     g_string_append(page, " | ");
     markdown_code(page, location);
@@ -59,8 +63,10 @@ static void add_findings(GString *page, const Json *summary)
                           "| --- | --- | --- | --- | --- | --- | ---: |\n");
     json_each (finding, findings)
         add_finding(page, finding);
-    g_string_append_printf(page, "\nTo see the first one again, run `python3 %s/reproduce.py`.\n",
-                           json_get_text(json_first(findings), "dir"));
+    if (findings_gravest(findings))
+        g_string_append_printf(page,
+                               "\nTo see the first one again, run `python3 %s/reproduce.py`.\n",
+                               json_get_text(json_first(findings), "dir"));
 }
 
 static void add_coverage(GString *page, const Json *summary)

@@ -16,7 +16,7 @@
 static void feature_gravest(const Step *step, SummaryInput *input)
 {
     g_autoptr(Json) findings = findings_ranked(step->state);
-    const Json *gravest = json_first(findings);
+    const Json *gravest = findings_gravest(findings);
     g_autoptr(GError) error = NULL;
     if (bundle_remove_earlier(step, &error) && finding_bundle(gravest)) {
         input->has_root_files = bundle_copy_to_root(step, gravest, &error);

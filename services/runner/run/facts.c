@@ -76,7 +76,7 @@ static void describe_ending(Json *detail, const Turn *turn, const GError *error)
     bool ended_badly = *kind || turn->artifact;
     json_set_number(detail, "rc", turn->launch.rc);
     json_set_number(detail, "effective_rc", ended_badly ? MAX(turn->launch.rc, 1) : 0);
-    json_set_bool(detail, "crash_found", json_length(turn->crashes) > 0);
+    json_set_bool(detail, "crash_found", !g_str_equal(turn->evidence, "none"));
     json_set_text(detail, "crash_evidence", turn->evidence);
     json_set_text(detail, "run_error_kind", kind);
     json_set_text(detail, "exception_kind", error && *kind ? fault_name(fault_of(error)) : "");
@@ -138,5 +138,8 @@ void turn_report(const Turn *turn, const GError *error, Outcome *outcome)
     else
         outcome_set(outcome, OUTCOME_OK, "%s: %" G_GINT64_FORMAT " executions, %d edges (%d new)%s",
                     turn->fuzzer->name, turn->executions, json_get_int(detail, "final_cov"),
-                    new_edges, turn->artifact ? ", a new crash" : "");
+                    new_edges,
+                    turn->artifact       ? ", a new crash"
+                    : turn->awaits_trial ? ", a crash to try"
+                                         : "");
 }

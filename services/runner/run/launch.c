@@ -132,9 +132,11 @@ bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
 
     Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC};
     g_auto(GStrv) argv = command_line(turn, seconds);
+    g_auto(GStrv) environment =
+        fuzzer_environment(turn->fuzzer, policy_detect_leaks(&turn->setbacks));
     SandboxCommand command = {
         .argv = (const char *const *)argv,
-        .environment = sanitizers_environment(policy_detect_leaks(&turn->setbacks)),
+        .environment = (const char *const *)environment,
         .on_line = on_line,
         .on_tick = on_tick,
         .context = &watch,

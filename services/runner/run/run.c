@@ -2,7 +2,8 @@
  * The run node: one fuzzer for one turn.
  *
  * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
- * counted, and the fuzzer is launched again.
+ * counted, and the fuzzer is launched again. A crash of the candidate ends the turn as long as a
+ * trial may learn from it.
  */
 #include "runner/nodes.h"
 
@@ -10,6 +11,8 @@
 #include "runner/crash/identity.h"
 #include "runner/run/turn.h"
 #include "sandbox/for_step.h"
+#include "workflow/candidate.h"
+#include "workflow/crashes.h"
 
 /* Bounds the job's state. Seeds past this number are found and left out again in every turn. */
 #define MAX_CRASHING_SEEDS 500
@@ -38,21 +41,29 @@ static Json *count_hit(Turn *turn, const char *signature)
     return row;
 }
 
-/* Saves the input and the fuzzer's output for triage, and the input for the user. */
-static bool keep_new_crash(Turn *turn, const char *signature, const char *name,
-                           const GString *input, GError **error)
+/* Saves the input and the fuzzer's output, for a trial or for triage. */
+static bool save_crash(Turn *turn, const char *signature, const char *name, const GString *input,
+                       GError **error)
 {
     const Step *step = turn->step;
     const GString *output = turn->result.output;
     g_autofree char *log = g_strconcat(name, FUZZER_LOG_SUFFIX, NULL);
-    g_autofree char *published = g_build_filename("fuzz/out/artifacts", name, NULL);
     if (!folder_write(step->own, name, input->str, input->len, 0644, error) ||
-        !folder_write(step->own, log, output->str, output->len, 0644, error) ||
-        !folder_write(step->public, published, input->str, input->len, 0644, error))
+        !folder_write(step->own, log, output->str, output->len, 0644, error))
         return false;
-
     g_autofree char *artifact = g_build_filename(step->own_path, name, NULL);
     json_set_text(count_hit(turn, signature), "artifact", artifact);
+    return true;
+}
+
+static bool keep_new_crash(Turn *turn, const char *signature, const char *name,
+                           const GString *input, GError **error)
+{
+    const Step *step = turn->step;
+    g_autofree char *published = g_build_filename(FUZZER_ARTIFACTS, name, NULL);
+    if (!folder_write(step->public, published, input->str, input->len, 0644, error) ||
+        !save_crash(turn, signature, name, input, error))
+        return false;
     turn->artifact = g_build_filename(folder_path(step->job), published, NULL);
     step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", turn->fuzzer->name, signature);
     return true;
@@ -88,7 +99,7 @@ static bool handle_crash(Turn *turn, const Report *report, bool *again, GError *
         *again = true;
         return true;
     }
-    turn->evidence = evidence_of(report, input != NULL);
+    const char *evidence = evidence_of(report, input != NULL);
     /* A crash before the first input, or after the last, leaves none. Any input replays it. */
     if (!input) {
         name = g_strdup("crash-without-input");
@@ -96,7 +107,15 @@ static bool handle_crash(Turn *turn, const Report *report, bool *again, GError *
     }
 
     g_autofree char *signature = identity_signature(report);
-    if (!json_get(json_get(turn->step->state, "crashes"), signature))
+    const Json *state = turn->step->state;
+    turn->awaits_trial = candidate_wants_trial(state, turn->fuzzer->name, signature);
+    if (turn->awaits_trial)
+        return save_crash(turn, signature, name, input, error);
+    bool is_own_fault =
+        candidate_is(state, turn->fuzzer->name) && crashes_are_repaired(state, signature);
+    if (!is_own_fault)
+        turn->evidence = evidence;
+    if (!is_own_fault && !crashes_are_settled(state, signature))
         return keep_new_crash(turn, signature, name, input, error);
     count_hit(turn, signature);
     *again = get_past_known_crash(turn, report, input);

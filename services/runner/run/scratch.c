@@ -130,6 +130,11 @@ const Folder *scratch_corpus(const Scratch *scratch)
     return scratch->corpus;
 }
 
+const Folder *scratch_artifacts(const Scratch *scratch)
+{
+    return scratch->artifacts;
+}
+
 bool scratch_sync(Scratch *scratch, GError **error)
 {
     g_auto(GStrv) names = folder_list(scratch->found, ".", error);
@@ -144,6 +149,17 @@ bool scratch_sync(Scratch *scratch, GError **error)
         if (!corpus_add(scratch->corpus, input->str, input->len, error))
             return false;
         g_hash_table_add(scratch->synced, g_steal_pointer(&hash));
+    }
+    return names != NULL;
+}
+
+bool scratch_take_found(const Scratch *scratch, GError **error)
+{
+    g_auto(GStrv) names = folder_list(scratch->found, ".", error);
+    for (char **name = names; names && *name; name++) {
+        g_autoptr(GString) input = folder_read(scratch->found, *name, CORPUS_MAX_INPUT_BYTES, NULL);
+        if (input && !corpus_add(scratch->corpus, input->str, input->len, error))
+            return false;
     }
     return names != NULL;
 }

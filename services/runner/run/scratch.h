@@ -30,8 +30,13 @@ void scratch_mounts(const Scratch *scratch, SandboxMount mounts[static SCRATCH_M
 /* The job's corpus for this fuzzer. */
 const Folder *scratch_corpus(const Scratch *scratch);
 
+const Folder *scratch_artifacts(const Scratch *scratch);
+
 /* It is safe while the fuzzer runs. */
 MUST_CHECK bool scratch_sync(Scratch *scratch, GError **error);
+
+/* Adds all that was found, whatever its name. Nothing may be writing to the folder. */
+MUST_CHECK bool scratch_take_found(const Scratch *scratch, GError **error);
 
 /* Keeps the input with this SHA-1 from the next launch. False if that would not have run it. */
 bool scratch_leave_out(const Scratch *scratch, const char *hash);

@@ -27,7 +27,8 @@ typedef struct {
     Json *crashes;        /* the rows of the fact of that name */
     Json *crashing_seeds; /* their hashes, with those from earlier turns */
     char *artifact;       /* the absolute path of a new crash's input, or NULL */
-    const char *evidence; /* a crash_evidence */
+    bool awaits_trial;    /* a crash has ended the turn, and may be the candidate's own fault */
+    const char *evidence; /* a crash_evidence; "none" until a crash counts against the fuzzer */
     const Failure *failure;
 } Turn;
 

@@ -42,6 +42,8 @@ Json *finding_row(const Finding *finding, int hits)
     json_set_text(row, "dir", folder);
     json_set_text(row, "input", input);
     json_set_text(row, "reason", finding->verdict.reason);
+    if (finding->repaired)
+        json_set_bool(row, "repaired", true);
     return row;
 }
 
@@ -84,6 +86,7 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
     g_autofree char *path = folder_of(finding);
     g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
     return folder &&
+           (!finding->rules || folder_write_text(folder, "rules", finding->rules, error)) &&
            folder_write(folder, "input", finding->input->str, finding->input->len, 0644, error) &&
            folder_write_text(folder, "crash_info.md", info, error) &&
            folder_write_text(folder, "crash_analysis.md", analysis, error) &&

@@ -11,6 +11,8 @@ typedef struct {
     const Report *report;
     ReplayEnd replay;
     Verdict verdict;
+    bool repaired;     /* it was the candidate's fault, and a trial has dealt with it */
+    const char *rules; /* under which the candidate crashes, or NULL */
 } Finding;
 
 /* The top library frame, or failing that the harness's. NULL if the stack has neither. */

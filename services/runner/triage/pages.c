@@ -152,6 +152,11 @@ static const struct {
      "state that the library or the harness keeps from one input to the next."},
 };
 
+#define REPAIRED_ADVICE                                                      \
+    "Nothing, if the reason above is right: a trial has dealt with it, and " \
+    "`fuzz/constraints.json` "                                               \
+    "has what it learned. If the library's documentation allows these calls, this is a bug."
+
 /* Clients search the page for the harness's label, so a name in the repository must not spell it.
  */
 static char *defuse(const char *text)
@@ -167,6 +172,8 @@ static void add_evidence(GString *page, const Finding *finding)
         [REPLAY_SURVIVED] = "The input was replayed in a fresh sandbox and did not crash.",
         [REPLAY_CUT_SHORT] = "The job's time ran out before a replay ended, so the verdict rests "
                              "on the fuzzer's own report.",
+        [REPLAY_LEFT_OUT] = "The input was not replayed again, so the verdict rests on the report "
+                            "of the trial or the turn that met it.",
     };
     const GPtrArray *stack = finding->report->stack;
     const struct {
@@ -198,8 +205,11 @@ char *finding_analysis_page(const Finding *finding)
     g_autoptr(GString) evidence = g_string_new(NULL);
     add_evidence(evidence, finding);
     g_autofree char *harmless = defuse(evidence->str);
+    g_autoptr(GString) reason = g_string_new(finding->repaired ? "" : finding->verdict.reason);
+    if (finding->repaired)
+        markdown_text(reason, finding->verdict.reason);
     return g_strdup_printf("# Analysis of `%s`\n\nVerdict: **%s**\n\n%s\n\n## Evidence\n\n%s\n"
                            "## What to do\n\n%s\n",
-                           finding->id, verdicts[row].label, finding->verdict.reason, harmless,
-                           verdicts[row].advice);
+                           finding->id, verdicts[row].label, reason->str, harmless,
+                           finding->repaired ? REPAIRED_ADVICE : verdicts[row].advice);
 }

@@ -33,9 +33,10 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     g_autofree char *memory =
         g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
     const char *input = INPUT_MOUNT "/input";
+    g_auto(GStrv) environment = fuzzer_environment(fuzzer, true);
     SandboxCommand command = {
         .argv = STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1", input),
-        .environment = sanitizers_environment(true),
+        .environment = (const char *const *)environment,
         .timeout_sec = allowed,
     };
     g_auto(SandboxResult) result = {0};

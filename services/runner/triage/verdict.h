@@ -11,11 +11,12 @@ typedef enum {
     REPLAY_CRASHED,
     REPLAY_SURVIVED,
     REPLAY_CUT_SHORT, /* the job's time ran out first */
+    REPLAY_LEFT_OUT,  /* a trial has replayed it, or its fuzzer is no longer built */
 } ReplayEnd;
 
 typedef struct {
     const char *name;
-    const char *reason; /* whole sentences, with nothing from the repository in them */
+    const char *reason; /* whole sentences; only a trial's name anything of the repository */
 } Verdict;
 
 /* `report` is the replay's if that crashed, and otherwise the fuzzer's own. */

@@ -62,6 +62,23 @@ spec:
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
+  name: trial
+spec:
+  scaleTargetRef: { name: trial }
+  pollingInterval: 10
+  maxReplicaCount: 20
+  triggers:
+    - type: postgresql
+      authenticationRef: { name: database }
+      metadata:
+        targetQueryValue: "1"
+        query: >-
+          SELECT count(*) FROM steps
+          WHERE node = 'trial' AND status IN ('pending', 'ready', 'running')
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
   name: run
 spec:
   scaleTargetRef: { name: run }

@@ -92,6 +92,10 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
     options = dict(option.split("=", 1) for option in SANITIZER_OPTIONS.split())
     for name in options.keys() & os.environ.keys():
         options[name] = f"{os.environ[name]}:{options[name]}"
+    # Later trials may have told the harness to keep away from this crash.
+    rules = crash_input.with_name("rules")
+    if rules.is_file():
+        options["HARNESS_RULES"] = rules.read_text()
     try:
         done = subprocess.run(
             [str(fuzzer), *FLAGS.split(), str(crash_input)],

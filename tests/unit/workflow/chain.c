@@ -1,0 +1,252 @@
+#include "base/text.h"
+#include "walk.h"
+#include "workflow/budget.h"
+#include "workflow/candidate.h"
+
+#include <criterion/criterion.h>
+
+#define WALL "{'total_sec': 600, 'parallel': 2}"
+#define CPU "{'fuzz_sec': 60, 'parallel': 2}"
+
+#define WRITTEN "{'candidate': 'big', 'scouts': ['a', 'b']}"
+#define SCOUTS "{'fuzzers': ['a', 'b'], 'deferred': true}"
+#define ALL "{'fuzzers': ['a', 'b', 'big']}"
+#define FAULTY "{'fuzzers': ['a', 'b'], 'candidate_errors': [{'line': 7}]}"
+#define ALONE "{'fuzzers': ['big']}"
+#define GROWING "{'executions': 9, 'cpu_sec': 2, 'new_edges': 90, 'detail': {'final_cov': 1000}}"
+#define FLAT "{'executions': 9, 'cpu_sec': 2, 'new_edges': 4, 'detail': {'final_cov': 1000}}"
+#define CRASHED "{'executions': 9, 'crashes': [{'signature': 'x', 'artifact': 'f'}]}"
+#define BLAMED(blame) "{'crashes': [{'signature': 'x', 'artifact': 'f', 'blame': '" blame "'}]}"
+#define STANDING \
+    "{'crashes': [{'signature': 'x', 'artifact': 'f', 'blame': 'library', 'standing': true}]}"
+#define REPAIRED "{'finding': {'id': 'f', 'verdict': 'harness_error', 'repaired': true}}"
+#define BUG "{'finding': {'id': 'f', 'verdict': 'bug'}}"
+
+typedef struct {
+    Node node;
+    OutcomeKind kind;
+    const char *facts;
+    const char *started; /* a turn is "fuzzer:seconds"; without seconds, any */
+    double spent_sec;
+} Move;
+
+static void check_started(const Walk *walk, const char *expected, size_t move)
+{
+    g_auto(GStrv) nodes = g_strsplit(walk->started, " ", -1);
+    g_auto(GStrv) words = g_strsplit(expected, " ", -1);
+    cr_assert_eq(g_strv_length(nodes), g_strv_length(words), "move %zu started: %s", move,
+                 walk->started);
+    int index = (int)g_strv_length(nodes) - json_length(walk->open);
+    json_each (step, walk->open) {
+        if (index++ < 0)
+            continue;
+        const Json *input = json_get(step, "input");
+        g_autofree char *word = g_str_equal(nodes[index - 1], "run")
+                                    ? g_strdup_printf("%s:%g", json_get_text(input, "fuzzer"),
+                                                      json_get_number(input, "seconds"))
+                                    : g_strdup(nodes[index - 1]);
+        const char *wanted = words[index - 1];
+        cr_assert(g_str_has_suffix(wanted, ":") ? g_str_has_prefix(word, wanted)
+                                                : g_str_equal(word, wanted),
+                  "move %zu started %s, not %s", move, word, wanted);
+    }
+}
+
+static void play(Walk *walk, const Move *moves)
+{
+    for (size_t i = 0; moves[i].facts; i++) {
+        walk->spent_sec = MAX(walk->spent_sec, moves[i].spent_sec);
+        walk_end(walk, moves[i].node, moves[i].kind, moves[i].facts);
+        check_started(walk, moves[i].started, i + 1);
+    }
+}
+#define PLAY(walk, ...) play(walk, (const Move[]){__VA_ARGS__, {0}})
+
+static Walk *walk_to_build(const char *spec)
+{
+    Walk *walk = walk_begin(spec);
+    for (Node node = NODE_INIT; node < NODE_BUILD; node++)
+        walk_end(walk, node, OUTCOME_OK, node == NODE_SYNTHESIZE ? WRITTEN : "{}");
+    return walk;
+}
+
+static Walk *walk_to_acceptance(const char *spec)
+{
+    Walk *walk = walk_to_build(spec);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"}, {NODE_TRIAL, OUTCOME_OK, "{}", "big:"});
+    return walk;
+}
+
+Test(chain, scouts_run_in_short_turns_until_the_candidate_is_accepted)
+{
+    g_autoptr(Walk) walk = walk_to_build(WALL);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
+         {NODE_RUN, OUTCOME_OK, GROWING, "b:5"}, {NODE_BUILD, OUTCOME_OK, ALL, "trial"});
+    cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 3);
+    cr_assert_str_eq(json_get_text(walk_input(walk, NODE_TRIAL), "proposals"), "folder");
+    PLAY(walk, {NODE_TRIAL, OUTCOME_OK, "{}", "big:"}, {NODE_RUN, OUTCOME_OK, GROWING, "a:"},
+         {NODE_RUN, OUTCOME_OK, GROWING, "big:"});
+}
+
+Test(chain, under_a_cpu_budget_one_scout_has_one_turn)
+{
+    g_autoptr(Walk) walk = walk_to_build(CPU);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""},
+         {NODE_BUILD, OUTCOME_OK, ALL, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, "{'cpu_sec': 3}", "big:27.5"},
+         {NODE_RUN, OUTCOME_OK, "{'executions': 1, 'cpu_sec': 52}", "big:3"},
+         {NODE_RUN, OUTCOME_OK, CRASHED, "trial"});
+    cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 0);
+}
+
+Test(chain, a_candidate_is_written_again_three_times_and_then_dropped)
+{
+    g_autoptr(Walk) walk = walk_to_build(CPU);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""});
+    for (int round = 0; round < 3; round++) {
+        PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "synthesize"});
+        cr_assert_eq(json_length(json_get(walk_input(walk, NODE_SYNTHESIZE), "errors")), 1);
+        PLAY(walk, {NODE_SYNTHESIZE, OUTCOME_OK, WRITTEN, "build"});
+    }
+    PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "b: a:"});
+    cr_assert(json_get(candidate_of(walk->state), "dropped"));
+}
+
+Test(chain, a_lone_candidate_goes_to_the_fixer_unless_a_line_is_at_fault)
+{
+    g_autoptr(Walk) walk = walk_to_build(WALL);
+    PLAY(walk,
+         {NODE_BUILD, OUTCOME_BUILD_FAILED, "{'candidate_errors': [{'line': 7}]}", "synthesize"},
+         {NODE_SYNTHESIZE, OUTCOME_OK, WRITTEN, "build"},
+         {NODE_BUILD, OUTCOME_BUILD_FAILED, "{'candidate_errors': [{'symbol': 's'}]}", "fix_build"},
+         {NODE_FIX_BUILD, OUTCOME_OK, "{}", "build"}, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
+         {NODE_TRIAL, OUTCOME_ERROR, "{}", "summary"}, {NODE_SUMMARY, OUTCOME_OK, "{}", ""});
+    cr_assert_not_null(router_failure(walk->state));
+    cr_assert_str_eq(walk_resume(walk), "trial");
+}
+
+Test(chain, its_failure_leaves_the_others_their_programs_and_the_job_its_success)
+{
+    g_autoptr(Walk) walk = walk_to_build(WALL);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
+         {NODE_BUILD, OUTCOME_ERROR, "{}", "b:"}, {NODE_RUN, OUTCOME_OK, GROWING, "", 599},
+         {NODE_RUN, OUTCOME_OK, GROWING, "measure"});
+    cr_assert_null(router_failure(walk->state));
+
+    g_autoptr(Walk) late = walk_to_build(WALL);
+    PLAY(late, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
+         {NODE_RUN, OUTCOME_OK, GROWING, "", 599}, {NODE_BUILD, OUTCOME_OK, ALL, "measure"});
+    cr_assert_null(router_failure(late->state));
+}
+
+Test(chain, a_resume_starts_the_step_of_the_chain_that_was_killed)
+{
+    g_autoptr(Walk) walk = walk_to_build(WALL);
+    walk_end(walk, NODE_BUILD, OUTCOME_OK, SCOUTS);
+    cr_assert_str_eq(walk_resume(walk), "build run");
+    walk_end(walk, NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY);
+    cr_assert_str_eq(walk_resume(walk), "synthesize run");
+
+    g_autoptr(Walk) trying = walk_to_acceptance(WALL);
+    walk_end(trying, NODE_RUN, OUTCOME_OK, CRASHED);
+    cr_assert_str_eq(walk_resume(trying), "trial");
+    cr_assert_eq(json_length(json_get(walk_input(trying, NODE_TRIAL), "crashes")), 1);
+    checkpoint_take_edits(trying->state, "edits", (char *const *)STRINGS("constraints.json"));
+    cr_assert_str_eq(walk_resume(trying), "synthesize");
+    cr_assert_not(checkpoint_keeps(trying->state, "constraints.json"));
+}
+
+Test(chain, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
+{
+    g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+    PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, BLAMED("harness"), "triage big:"},
+         {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, BLAMED("harness"), "big:"},
+         {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, BLAMED("library"), "triage big:"},
+         {NODE_TRIAGE, OUTCOME_OK, BUG, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "big:"});
+    const Json *finding = json_first(json_get(walk->state, "findings"));
+    cr_assert_str_eq(json_get_text(finding, "verdict"), "bug");
+    cr_assert_not(json_get_bool(finding, "repaired"));
+    cr_assert_eq(json_get_int(finding, "hits"), 4);
+}
+
+Test(chain, no_crash_is_lost)
+{
+    static const Move endings[] = {
+        {NODE_TRIAL, OUTCOME_ERROR, "{}", "triage big:"},
+        {NODE_TRIAL, OUTCOME_OK, "{}", "triage big:"},
+        {NODE_TRIAL, OUTCOME_OK, STANDING, "triage big:"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+        PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"}, endings[i],
+             {NODE_RUN, OUTCOME_OK, CRASHED, i == 2 ? "big:" : "trial"});
+    }
+    g_autoptr(Walk) late = walk_to_acceptance(WALL);
+    PLAY(late, {NODE_RUN, OUTCOME_OK, CRASHED, "triage", 599.5});
+}
+
+Test(chain, the_crashes_of_a_trial_are_triaged_one_at_a_time)
+{
+    g_autoptr(Walk) walk = walk_to_build(WALL);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
+         {NODE_TRIAL, OUTCOME_OK,
+          "{'crashes': [{'signature': 'x', 'blame': 'harness'}, "
+          "{'signature': 'y', 'blame': 'library'}]}",
+          "triage big:"});
+    cr_assert_str_eq(json_get_text(walk_input(walk, NODE_TRIAGE), "signature"), "y");
+    PLAY(walk, {NODE_TRIAGE, OUTCOME_OK, BUG, "triage"}, {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""});
+    cr_assert_str_eq(json_get_text(json_first(json_get(walk->state, "findings")), "verdict"),
+                     "bug");
+}
+
+Test(chain, a_plateau_brings_an_aim_twice_and_only_with_time_ahead)
+{
+    g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+    for (int aim = 0; aim < 2; aim++) {
+        PLAY(walk, {NODE_RUN, OUTCOME_OK, GROWING, "big:"},
+             {NODE_RUN, OUTCOME_OK, FLAT, "measure big:"},
+             {NODE_MEASURE, OUTCOME_OK, "{}", "synthesize"},
+             {NODE_SYNTHESIZE, OUTCOME_OK, "{}", ""}, {NODE_RUN, OUTCOME_OK, FLAT, "trial"},
+             {NODE_TRIAL, OUTCOME_OK, "{}", "big:"});
+    }
+    PLAY(walk, {NODE_RUN, OUTCOME_OK, FLAT, "big:"}, {NODE_RUN, OUTCOME_OK, FLAT, "measure", 599});
+
+    g_autoptr(Walk) late = walk_to_acceptance(WALL);
+    PLAY(late, {NODE_RUN, OUTCOME_OK, FLAT, "big:", 580});
+}
+
+/* The walk itself asserts after every decision that the job neither hangs nor ends too soon. */
+Test(chain, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
+{
+    static const char *const facts[NODE_COUNT][4] = {
+        [NODE_SYNTHESIZE] = {WRITTEN, WRITTEN, WRITTEN, "{}"},
+        [NODE_BUILD] = {SCOUTS, ALL, ALONE, FAULTY},
+        [NODE_TRIAL] = {"{}", BLAMED("harness"), BLAMED("library"), STANDING},
+        [NODE_RUN] = {GROWING, FLAT, FLAT, CRASHED},
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int job = 0; job < 1000; job++) {
+        g_autoptr(Walk) walk = walk_to_build(job % 2 ? WALL : CPU);
+        for (int steps = 0; !walk->ended; steps++) {
+            cr_assert_lt(steps, 400);
+            const Json *step = json_first(walk->open);
+            if (step->next && g_rand_boolean(random))
+                step = step->next;
+            Node node = NODE_INIT;
+            cr_assert(node_parse(json_get_text(step, "node"), &node, NULL));
+            int kind = g_rand_int_range(random, -40, OUTCOME_CANCELLED);
+            const char *reported = facts[node][g_rand_int_range(random, 0, 4)];
+            walk->spent_sec += 15;
+            walk_end(walk, node, (OutcomeKind)MAX(kind, OUTCOME_OK), reported ? reported : "{}");
+            Situation now = {.open = walk->open};
+            cr_assert_not(situation_open(&now, NODE_TRIAL, NULL) &&
+                          (situation_open(&now, NODE_RUN, "big") ||
+                           situation_open(&now, NODE_SYNTHESIZE, NULL)));
+        }
+        cr_assert(router_failure(walk->state) || (!json_get(walk->state, "untriaged") &&
+                                                  !json_get(candidate_of(walk->state), "crashes")));
+    }
+}
