@@ -109,6 +109,11 @@ ApiParameter *api_add_parameter(Api *api, ApiFunction *function)
     return schema_append(api, function->parameters, &parameter_shape);
 }
 
+ApiParameter *api_add_part(Api *api, ApiType *type)
+{
+    return schema_append(api, type->parts, &parameter_shape);
+}
+
 ApiRoutine *api_add_routine(Api *api)
 {
     return schema_append(api, api->routines, &routine_shape);

@@ -44,7 +44,9 @@ typedef struct {
     bool is_reference;
     bool is_const;        /* the innermost type is */
     GPtrArray *signature; /* of KIND_FUNCTION: the spellings of its result and parameters */
-    GPtrArray *parts;     /* the same as ApiParameter, with the roles that the callback sees */
+    /* The same as ApiParameter, with the roles that the callback sees. A partner is a position
+     * in this list, in which the result is 0. */
+    GPtrArray *parts;
 } ApiType;
 
 /* What a function, or anything that it calls, does with a parameter. */
@@ -65,7 +67,7 @@ typedef enum {
     USE_DIVISOR = 1 << 13,
     USE_PUBLISHED = 1 << 14,  /* stores it in a global */
     USE_UNSEEN = 1 << 15,     /* passes it to code whose source is not there */
-    USE_COMPARED = 1 << 16,   /* checks a number against a bound, or switches on it */
+    USE_COMPARED = 1 << 16,   /* checks a number against a bound but 0, or switches on it */
     USE_CLEARED = 1 << 17,    /* overwrites the whole struct, whatever it held */
     USE_SIZES = 1 << 18,      /* allocates that much, or loops that often */
     USE_DESCRIPTOR = 1 << 19, /* reads, writes or maps the file with that number */
@@ -238,6 +240,7 @@ const char *api_text(Api *api, const char *text);
 /* Each appends an empty item and returns it. */
 ApiFunction *api_add_function(Api *api);
 ApiParameter *api_add_parameter(Api *api, ApiFunction *function);
+ApiParameter *api_add_part(Api *api, ApiType *type);
 ApiRoutine *api_add_routine(Api *api);
 ApiRecord *api_add_record(Api *api, const char *name);
 ApiField *api_add_field(Api *api, ApiRecord *record);
@@ -256,8 +259,9 @@ Json *api_to_json(const Api *api);
  */
 MUST_CHECK Api *api_from_json(const Json *document, GError **error);
 
-/* Whether api_from_json would accept the text as a name or type, or as a header. */
+/* Whether api_from_json would accept the text as a name or type, between quotes, or as a header. */
 bool api_is_code(const char *text);
+bool api_is_literal(const char *text);
 bool api_is_header(const char *text);
 
 /*

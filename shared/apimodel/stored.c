@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MAX_CODE_BYTES 1000
+#define MAX_ANCESTORS 1000
 
 static Json *write_struct(const void *item, const Shape *shape);
 
@@ -100,6 +101,31 @@ bool api_is_code(const char *text)
             return false;
     }
     return strlen(text) <= MAX_CODE_BYTES;
+}
+
+/* The length of the escape that starts after a backslash, or 0 if a compiler would refuse it. */
+static size_t escape_length(const char *at)
+{
+    if (*at == 'x') {
+        size_t digits = strspn(at + 1, "0123456789abcdefABCDEF");
+        return digits == 1 || digits == 2 ? digits + 1 : 0;
+    }
+    size_t digits = MIN(strspn(at, "01234567"), 3);
+    if (digits)
+        return digits < 3 || *at <= '3' ? digits : 0;
+    return *at && strchr("abfnrtv\\'\"?", *at) ? 1 : 0;
+}
+
+bool api_is_literal(const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        if (g_ascii_iscntrl(*at) || *at == '"' || (*at == '\\' && !escape_length(at + 1)))
+            return false;
+        if (*at == '\\')
+            at += escape_length(at + 1);
+    }
+    /* Two question marks may start a trigraph, one of which is a backslash. */
+    return !strstr(text, "??") && g_utf8_validate(text, -1, NULL);
 }
 
 bool api_is_header(const char *text)
@@ -219,19 +245,67 @@ static bool read_struct(Api *api, const Json *object, void *item, const Shape *s
 }
 
 /* A buffer and its length or end must name each other. */
-static bool partner_agrees(const ApiFunction *function, int position)
+static bool partner_agrees(const GPtrArray *parameters, int position)
 {
-    const ApiParameter *parameter = api_parameter(function, position);
+    const ApiParameter *parameter = parameters->pdata[position];
     bool is_size = parameter->role == ROLE_LENGTH || parameter->role == ROLE_END;
     if (parameter->partner == API_NO_PARTNER)
         return !is_size;
-    if (parameter->partner < 0 || parameter->partner >= api_arity(function))
+    if (parameter->partner < 0 || parameter->partner >= (int)parameters->len)
         return false;
-    const ApiParameter *other = api_parameter(function, parameter->partner);
+    const ApiParameter *other = parameters->pdata[parameter->partner];
     const ApiParameter *buffer = is_size ? other : parameter;
     const ApiParameter *size = is_size ? parameter : other;
     return other->partner == position && (size->role == ROLE_LENGTH || size->role == ROLE_END) &&
            (api_is_input(buffer) || buffer->role == ROLE_OUTPUT || buffer->role == ROLE_ARRAY);
+}
+
+static bool check_type(const ApiType *type, const char *owner, GError **error);
+
+static bool check_parameters(const GPtrArray *parameters, const char *owner, GError **error)
+{
+    for (int i = 0; i < (int)parameters->len; i++) {
+        const ApiParameter *parameter = parameters->pdata[i];
+        if (!partner_agrees(parameters, i))
+            return fail(error, FAULT_INVALID,
+                        "parameter %d of %s: a buffer and its length must be each other's partner",
+                        i, owner);
+        for (guint text = 0; text < parameter->texts->len; text++) {
+            if (!api_is_literal(parameter->texts->pdata[text]))
+                return fail(error, FAULT_INVALID,
+                            "parameter %d of %s: a text must be fit to stand between quotes", i,
+                            owner);
+        }
+        if (!check_type(&parameter->type, owner, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_type(const ApiType *type, const char *owner, GError **error)
+{
+    if (type->parts->len == 0)
+        return true;
+    g_autofree char *callback = g_strconcat("a callback of ", owner, NULL);
+    if (type->parts->len > API_MAX_PARAMETERS)
+        return fail(error, FAULT_INVALID, "%s has more than %d parts", callback,
+                    API_MAX_PARAMETERS);
+    return check_parameters(type->parts, callback, error);
+}
+
+static bool check_record(const Api *api, const ApiRecord *record, GError **error)
+{
+    for (guint i = 0; i < record->fields->len; i++) {
+        if (!check_type(&((const ApiField *)record->fields->pdata[i])->type, record->name, error))
+            return false;
+    }
+    const ApiRecord *ancestor = record;
+    for (int steps = 0; ancestor && *ancestor->parent; steps++) {
+        if (steps == MAX_ANCESTORS)
+            return fail(error, FAULT_INVALID, "the parents of %s have no end", record->name);
+        ancestor = api_record(api, ancestor->parent);
+    }
+    return true;
 }
 
 static bool check_function(const Api *api, const ApiFunction *function, GError **error)
@@ -245,13 +319,8 @@ static bool check_function(const Api *api, const ApiFunction *function, GError *
         function->include < 0 || function->include > (int)api->includes->len)
         return fail(error, FAULT_INVALID, "%s has a routine or an include that is not listed",
                     function->name);
-    for (int i = 0; i < api_arity(function); i++) {
-        if (!partner_agrees(function, i))
-            return fail(error, FAULT_INVALID,
-                        "parameter %d of %s: a buffer and its length must be each other's partner",
-                        i, function->name);
-    }
-    return true;
+    return check_parameters(function->parameters, function->name, error) &&
+           check_type(&function->result, function->name, error);
 }
 
 static bool check_headers(const GPtrArray *headers, const char *key, GError **error)
@@ -275,6 +344,10 @@ static bool check_model(const Api *api, GError **error)
                 return fail(error, FAULT_INVALID, "routines[%u] calls one that is not listed", i);
         }
     }
+    for (guint i = 0; i < api->records->len; i++) {
+        if (!check_record(api, api->records->pdata[i], error))
+            return false;
+    }
     for (guint i = 0; i < api->functions->len; i++) {
         if (!check_function(api, api->functions->pdata[i], error))
             return false;
@@ -285,10 +358,11 @@ static bool check_model(const Api *api, GError **error)
 Api *api_from_json(const Json *document, GError **error)
 {
     g_autoptr(Api) api = api_new();
-    if (!read_struct(api, document, api, &api_shape, error) || !check_model(api, error)) {
+    bool is_read = read_struct(api, document, api, &api_shape, error);
+    schema_index(api);
+    if (!is_read || !check_model(api, error)) {
         g_prefix_error(error, "fuzz/" API_FILE " needs correcting: ");
         return NULL;
     }
-    schema_index(api);
     return g_steal_pointer(&api);
 }

@@ -172,6 +172,8 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
     case ROLE_INDEX:
     case ROLE_NUMBER:
         return check_number(call, position, error);
+    case ROLE_DESCRIPTOR:
+        return refuse_parameter(error, call, position, "takes a file descriptor as", "");
     case ROLE_RESULT:
         return plan_release(caller, call, position, error);
     case ROLE_OBJECT:

@@ -41,7 +41,11 @@ void scan_flow(Scan *scan, FlowKind kind, Value *from, Value *to)
 
 void scan_test(Scan *scan, Value *value)
 {
-    scan_use(value, scan->is_asserting ? 0 : USE_TESTED);
+    static const unsigned of_a_counter[] = {
+        [LOOPING_COUNT] = USE_SIZES,
+        [LOOPING_WALK] = USE_COMPARED,
+    };
+    scan_use(value, scan->is_asserting ? 0 : USE_TESTED | of_a_counter[scan->looping]);
 }
 
 typedef struct {
@@ -61,32 +65,6 @@ Value *scan_children(Scan *scan, CXCursor cursor)
     Visit state = {scan};
     clang_visitChildren(cursor, visit, &state);
     return state.last;
-}
-
-static bool is_assertion_failure(CXCursor cursor)
-{
-    cursor = cursor_unwrap(cursor);
-    return cursor.kind == CXCursor_CallExpr && g_str_has_prefix(cursor_name(cursor), "__assert");
-}
-
-/* An if statement or a ?: expression, either of which assert may expand to. */
-static Value *scan_branch(Scan *scan, CXCursor branch)
-{
-    g_autoptr(GArray) parts = cursor_children(branch);
-    if (parts->len == 0)
-        return NULL;
-    bool was_asserting = scan->is_asserting;
-    bool is_assertion = is_assertion_failure(g_array_index(parts, CXCursor, parts->len - 1));
-    scan->is_asserting |= is_assertion;
-    scan_test(scan, scan_node(scan, g_array_index(parts, CXCursor, 0)));
-    scan->is_asserting = was_asserting;
-    if (is_assertion)
-        return NULL;
-
-    Value *either = branch.kind == CXCursor_ConditionalOperator ? scan_new_value(scan, 0) : NULL;
-    for (guint i = 1; i < parts->len; i++)
-        scan_flow(scan, FLOW_COPY, scan_node(scan, g_array_index(parts, CXCursor, i)), either);
-    return either;
 }
 
 static Value *scan_literal(Scan *scan, CXCursor cursor)
@@ -112,7 +90,12 @@ static void scan_declaration(Scan *scan, CXCursor variable)
 
 static Value *scan_allocation(Scan *scan, CXCursor expression)
 {
-    scan_children(scan, expression);
+    g_autoptr(GArray) parts = cursor_children(expression);
+    for (guint i = 0; i < parts->len; i++) {
+        CXCursor part = g_array_index(parts, CXCursor, i);
+        /* The arguments of a constructor are within a call, so a bare number is a count. */
+        scan_use(scan_node(scan, part), part.kind == CXCursor_CallExpr ? 0 : USE_SIZES);
+    }
     scan->body->effects |= EFFECT_ALLOCATES;
     return scan_new_value(scan, ORIGIN_FRESH | ORIGIN_NEW);
 }
@@ -128,12 +111,25 @@ static Value *scan_by_kind(Scan *scan, CXCursor cursor)
     case CXCursor_CXXForRangeStmt:
     case CXCursor_WhileStmt:
     case CXCursor_DoStmt:
+        scan->body->complexity++;
+        scan_loop(scan, cursor);
+        return NULL;
+    case CXCursor_SwitchStmt:
+        scan_switch(scan, cursor);
+        return NULL;
     case CXCursor_CaseStmt:
+        scan->body->complexity++;
+        return scan_children(scan, cursor);
     case CXCursor_CXXCatchStmt:
         scan->body->complexity++;
+        return scan_optional(scan, cursor_last_child(cursor));
+    case CXCursor_GotoStmt:
+    case CXCursor_LambdaExpr:
+        scan->may_have_left = true;
         return scan_children(scan, cursor);
     case CXCursor_ReturnStmt:
         scan_flow(scan, FLOW_COPY, scan_children(scan, cursor), scan->body->result);
+        scan->may_have_left = true;
         return NULL;
     case CXCursor_VarDecl:
         scan_declaration(scan, cursor);
@@ -246,6 +242,9 @@ Body *body_scan(CXCursor definition)
         .accesses = g_array_new(false, false, sizeof(FieldAccess)),
         .calls = g_ptr_array_new_with_free_func(free_call),
         .literals = g_array_new(false, false, sizeof(Literal)),
+        .comparisons = g_array_new(false, false, sizeof(Comparison)),
+        .passed = g_array_new(false, false, sizeof(ConstantArgument)),
+        .overridden = g_ptr_array_new(),
     };
     body->file = cursor_file(definition, &body->line);
 
@@ -260,8 +259,21 @@ Body *body_scan(CXCursor definition)
     return body;
 }
 
+void body_dispatch(Body *method, const Body *overrider)
+{
+    Scan scan = {method};
+    Call *call = g_new(Call, 1);
+    *call = (Call){overrider->key, g_ptr_array_copy(method->parameters, NULL, NULL),
+                   scan_new_value(&scan, 0)};
+    g_ptr_array_add(method->calls, call);
+    scan_flow(&scan, FLOW_COPY, call->result, method->result);
+}
+
 void body_free(Body *body)
 {
+    g_ptr_array_unref(body->overridden);
+    g_array_unref(body->passed);
+    g_array_unref(body->comparisons);
     g_array_unref(body->literals);
     g_ptr_array_unref(body->calls);
     g_array_unref(body->accesses);

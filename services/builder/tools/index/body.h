@@ -8,6 +8,7 @@
 #pragma once
 
 #include "apimodel/api.h"
+#include "constant.h"
 
 #include <clang-c/Index.h>
 
@@ -44,13 +45,20 @@ typedef struct {
     bool is_store;
 } FieldAccess;
 
+typedef struct {
+    const Value *value;
+    Constant constant;
+    bool is_bound; /* the comparison is < or a relative */
+} Comparison;
+
 typedef struct Body Body;
 
 typedef struct {
     const char *callee;   /* its cursor_key */
     GPtrArray *arguments; /* Value or NULL; empty where the function is only named */
     Value *result;
-    Body *target; /* set by linking; NULL if the callee has no body */
+    bool is_certain; /* no run of the caller goes around it */
+    Body *target;    /* set by linking; NULL if the callee has no body */
 } Call;
 
 typedef struct {
@@ -72,14 +80,20 @@ struct Body {
     Value *result;
     unsigned handed_out[API_MAX_PARAMETERS]; /* ApiOrigin of what is stored through each */
 
-    GPtrArray *values; /* owns every Value */
-    GArray *flows;     /* Flow */
-    GArray *accesses;  /* FieldAccess */
-    GPtrArray *calls;  /* Call */
-    GArray *literals;  /* Literal */
-    int position;      /* among the model's routines; set by linking */
+    GPtrArray *values;     /* owns every Value */
+    GArray *flows;         /* Flow */
+    GArray *accesses;      /* FieldAccess */
+    GPtrArray *calls;      /* Call */
+    GArray *literals;      /* Literal */
+    GArray *comparisons;   /* Comparison */
+    GArray *passed;        /* ConstantArgument */
+    GPtrArray *overridden; /* the cursor_key of each virtual method that it stands in for */
+    int position;          /* among the model's routines; set by linking */
 };
 
 /* Scans a function's definition, or the initialiser of a global for its literals and callees. */
 Body *body_scan(CXCursor definition);
 void body_free(Body *body);
+
+/* Makes a virtual method pass its arguments on to one that overrides it, and return its result. */
+void body_dispatch(Body *method, const Body *overrider);

@@ -22,13 +22,24 @@ static GPtrArray *scan_arguments(Scan *scan, CXCursor call, const char *name)
     GPtrArray *arguments = g_ptr_array_new();
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++)
         g_ptr_array_add(arguments, scan_node(scan, clang_Cursor_getArgument(call, (unsigned)i)));
+    if (scan->is_comparing && arguments->len >= 2) {
+        scan_comparison(scan, arguments->pdata[0], clang_Cursor_getArgument(call, 1), false);
+        scan_comparison(scan, arguments->pdata[1], clang_Cursor_getArgument(call, 0), false);
+    }
     scan->is_comparing = was_comparing;
     return arguments;
+}
+
+static bool is_certain(const Scan *scan)
+{
+    return !scan->may_be_skipped && !scan->may_have_left;
 }
 
 static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *arguments)
 {
     scan->body->effects |= known->effects;
+    if (known->effects & EFFECT_EXITS && is_certain(scan))
+        scan->body->effects |= EFFECT_ENDS;
     Value *result = scan_new_value(scan, known->effects & EFFECT_ALLOCATES ? ORIGIN_FRESH : 0);
     Value *first = arguments->len ? arguments->pdata[0] : NULL;
     Value *copy = known_uses(known, 0) & USE_WRITTEN ? first : result;
@@ -59,6 +70,20 @@ static bool fills_several(CXCursor call)
            bytes > clang_Type_getSizeOf(element);
 }
 
+/* Whether a call such as memset covers all of the struct that it is pointed to. */
+static bool fills_record(CXCursor call)
+{
+    int count = clang_Cursor_getNumArguments(call);
+    if (count < 2)
+        return false;
+    CXCursor destination = cursor_unwrap(clang_Cursor_getArgument(call, 0));
+    CXType record = clang_getPointeeType(clang_getCanonicalType(clang_getCursorType(destination)));
+    gint64 bytes = 0;
+    return record.kind == CXType_Record &&
+           cursor_constant(clang_Cursor_getArgument(call, (unsigned)count - 1), &bytes) &&
+           bytes == clang_Type_getSizeOf(record);
+}
+
 /* A standard container's methods keep what they are given, and hand out what was kept. */
 static Value *apply_unseen(Scan *scan, Value *receiver, const GPtrArray *arguments)
 {
@@ -79,6 +104,17 @@ static const char *pointer_name(CXCursor call)
     while (pointer.kind == CXCursor_UnaryOperator)
         pointer = cursor_unwrap(cursor_first_child(pointer));
     return cursor_name(pointer);
+}
+
+static void note_constants(Scan *scan, CXCursor call, const Call *recorded)
+{
+    /* The object of an operator counts among the arguments of its call. */
+    guint skipped = (guint)clang_Cursor_getNumArguments(call) - recorded->arguments->len;
+    for (guint i = 0; i < recorded->arguments->len; i++) {
+        ConstantArgument passed = {recorded->callee, i};
+        if (constant_of(clang_Cursor_getArgument(call, i + skipped), &passed.constant))
+            g_array_append_val(scan->body->passed, passed);
+    }
 }
 
 Value *scan_call(Scan *scan, CXCursor call)
@@ -102,7 +138,10 @@ Value *scan_call(Scan *scan, CXCursor call)
     bool is_foreign = !is_direct || cursor_is_system(clang_getCanonicalCursor(callee)) ||
                       g_str_has_prefix(name, "__builtin_");
     if (is_foreign) {
-        const Known *known = is_direct ? known_function(name) : known_hook(name);
+        const Known *known =
+            is_direct ? known_function(name, cursor_qualified_name(callee)) : known_hook(name);
+        if (known && known->fills_first && fills_record(call))
+            scan_use(arguments->pdata[0], USE_CLEARED);
         if (known && known->fills_first && fills_several(call))
             scan_use(arguments->pdata[0], USE_ADVANCED);
         return known ? apply_known(scan, known, arguments)
@@ -110,5 +149,7 @@ Value *scan_call(Scan *scan, CXCursor call)
     }
     Call *recorded = scan_mention(scan, callee);
     g_ptr_array_extend(recorded->arguments, arguments, NULL, NULL);
+    recorded->is_certain = is_certain(scan) && !clang_CXXMethod_isVirtual(callee);
+    note_constants(scan, call, recorded);
     return recorded->result;
 }

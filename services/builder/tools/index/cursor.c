@@ -142,6 +142,24 @@ bool cursor_constant(CXCursor expression, gint64 *value)
     return is_integer;
 }
 
+const char *cursor_first_word(CXCursor cursor)
+{
+    CXFile file = NULL;
+    unsigned start = 0;
+    CXSourceLocation location = clang_getRangeStart(clang_getCursorExtent(cursor));
+    clang_getFileLocation(location, &file, NULL, NULL, &start);
+    size_t size = 0;
+    const char *text =
+        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, &size) : NULL;
+    size_t end = start;
+    while (text && end < size && (g_ascii_isalnum(text[end]) || text[end] == '_'))
+        end++;
+    if (end == start || g_ascii_isdigit(text[start]))
+        return NULL;
+    g_autofree char *word = g_strndup(text + start, end - start);
+    return g_intern_string(word);
+}
+
 const char *cursor_file_path(CXFile file)
 {
     const char *real = file ? cursor_text(clang_File_tryGetRealPathName(file)) : "";

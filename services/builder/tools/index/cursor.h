@@ -31,6 +31,9 @@ bool cursor_is_pointer(CXCursor expression);
 /* False unless the expression is an integer constant. */
 bool cursor_constant(CXCursor expression, gint64 *value);
 
+/* The identifier at which it starts as written, a macro's name for example. NULL if none. */
+const char *cursor_first_word(CXCursor cursor);
+
 /* The file's real path. */
 const char *cursor_file_path(CXFile file);
 /* Where it is written, or where the macro that writes it is used. */

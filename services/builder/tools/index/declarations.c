@@ -13,8 +13,11 @@ typedef struct {
     const Library *library;
     const Headers *headers;
     Api *api;
-    GPtrArray *keys;
+    GPtrArray *declared;
     GHashTable *seen;
+    GRegex *markers; /* of comments */
+    GHashTable *declaring_files;
+    GArray *callables; /* CXCursor: all that can be linked, even under a private name */
 } Collection;
 
 static bool is_private_name(const char *name)
@@ -22,16 +25,31 @@ static bool is_private_name(const char *name)
     return name[0] == '_' || name_has(name, "internal* private priv impl detail details");
 }
 
-static bool is_accessible(CXCursor cursor)
+static bool is_allowed(CXCursor cursor)
 {
     enum CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(cursor);
     return access != CX_CXXPrivate && access != CX_CXXProtected &&
            clang_getCursorAvailability(cursor) != CXAvailability_NotAvailable;
 }
 
+bool declarations_is_accessible(CXCursor cursor)
+{
+    return is_allowed(cursor) && !is_private_name(cursor_name(cursor));
+}
+
+bool declarations_is_open_scope(CXCursor cursor)
+{
+    bool is_template = cursor.kind == CXCursor_ClassTemplate ||
+                       cursor.kind == CXCursor_ClassTemplatePartialSpecialization ||
+                       !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
+    return cursor_is_scope(cursor) && !is_template && !clang_Cursor_isAnonymous(cursor) &&
+           declarations_is_accessible(cursor);
+}
+
 static bool is_linkable(const Library *library, CXCursor function)
 {
     return !clang_Cursor_isNull(clang_getCursorDefinition(function)) ||
+           clang_CXXMethod_isPureVirtual(function) ||
            g_hash_table_contains(library->exported,
                                  cursor_text(clang_Cursor_getMangling(function)));
 }
@@ -57,18 +75,17 @@ static bool is_helper(CXCursor function, GHashTable *declaring_files, const char
            g_hash_table_contains(declaring_files, file);
 }
 
-static const char *comment_of(Api *api, CXCursor cursor)
+static const char *comment_of(const Collection *collection, CXCursor cursor)
 {
     g_autofree char *raw = text_printable(cursor_text(clang_Cursor_getRawCommentText(cursor)), -1,
                                           MAX_COMMENT_CHARACTERS);
-    g_autoptr(GRegex) markers = g_regex_new("(\\s|/\\*+[!<]*|\\*+/|//+[!<]*|^[ \\t]*\\*+(?!/))+",
-                                            G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(markers, raw, -1, 0, " ", 0, NULL);
-    return api_text(api, plain ? g_strstrip(plain) : "");
+    g_autofree char *plain = g_regex_replace_literal(collection->markers, raw, -1, 0, " ", 0, NULL);
+    return api_text(collection->api, plain ? g_strstrip(plain) : "");
 }
 
-static const char *prototype_of(Api *api, CXCursor cursor, const ApiFunction *function)
+static const char *prototype_of(Api *api, CXCursor cursor, const Declared *declared)
 {
+    const ApiFunction *function = declared->function;
     g_autoptr(GString) text = g_string_new(NULL);
     if (function->form != FORM_CONSTRUCTOR) {
         g_string_append(text,
@@ -78,7 +95,7 @@ static const char *prototype_of(Api *api, CXCursor cursor, const ApiFunction *fu
     }
     g_string_append_printf(text, "%s(", function->name);
     for (int i = 0; i < api_arity(function); i++) {
-        CXCursor parameter = clang_Cursor_getArgument(cursor, (unsigned)i);
+        CXCursor parameter = clang_Cursor_getArgument(cursor, declared->positions[i]);
         g_string_append_printf(text, "%s%s", i ? ", " : "",
                                cursor_text(clang_getCursorPrettyPrinted(parameter, NULL)));
     }
@@ -88,37 +105,73 @@ static const char *prototype_of(Api *api, CXCursor cursor, const ApiFunction *fu
     return api_text(api, text->str);
 }
 
-static void add_parameter(Api *api, ApiFunction *function, CXCursor cursor)
+static void add_parameter(Api *api, Declared *declared, CXCursor callee, int position)
 {
-    ApiParameter *parameter = api_add_parameter(api, function);
+    CXCursor cursor = clang_Cursor_getArgument(callee, (unsigned)position);
+    ConstantArgument preset = {declared->key, (guint)api_arity(declared->function)};
+    declared->positions[preset.position] = (guint8)position;
+    ApiParameter *parameter = api_add_parameter(api, declared->function);
     if (api_is_code(cursor_name(cursor)))
         parameter->name = cursor_name(cursor);
-    types_describe(api, clang_getCursorType(cursor), &parameter->type);
-    parameter->has_default = !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(cursor));
+    types_describe_variable(api, cursor, &parameter->type);
+
+    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(cursor);
+    parameter->has_default = !clang_Cursor_isNull(initialiser) && !declared->function->is_macro;
+    if (parameter->has_default && constant_of(initialiser, &preset.constant))
+        g_array_append_val(declared->defaults, preset);
 }
 
-static void add_function(Collection *collection, CXCursor cursor, const char *file, int line)
+/* Adds a function with the result of `cursor`, and as yet no parameters. */
+static Declared *declare(Collection *collection, CXCursor cursor, const char *name,
+                         const char *file, int line)
 {
-    Api *api = collection->api;
-    ApiFunction *function = api_add_function(api);
-    g_ptr_array_add(collection->keys, (char *)cursor_key(cursor));
-    function->name = cursor_qualified_name(cursor);
+    ApiFunction *function = api_add_function(collection->api);
+    function->name = name;
     function->file = library_relative(collection->library, file);
     function->line = line;
     function->include = GPOINTER_TO_INT(g_hash_table_lookup(collection->headers->public, file));
-    function->comment = comment_of(api, cursor);
+    function->comment = comment_of(collection, cursor);
+    types_describe(collection->api, clang_getCursorResultType(cursor), &function->result);
+
+    Declared *declared = g_new(Declared, 1);
+    *declared = (Declared){function, cursor_key(cursor),
+                           .defaults = g_array_new(false, false, sizeof(ConstantArgument))};
+    g_ptr_array_add(collection->declared, declared);
+    return declared;
+}
+
+static void add_function(Collection *collection, CXCursor cursor)
+{
+    Api *api = collection->api;
+    int line = 0;
+    const char *file = cursor_file(cursor, &line);
+    Declared *declared = declare(collection, cursor, cursor_qualified_name(cursor), file, line);
+    ApiFunction *function = declared->function;
     function->is_variadic =
         clang_getCursorType(cursor).kind == CXType_FunctionProto && clang_Cursor_isVariadic(cursor);
 
     if (cursor.kind != CXCursor_FunctionDecl && !clang_CXXMethod_isStatic(cursor)) {
         function->form = cursor.kind == CXCursor_Constructor ? FORM_CONSTRUCTOR : FORM_METHOD;
+        function->is_const = clang_CXXMethod_isConst(cursor);
         function->receiver =
             types_add_record(api, clang_getCursorType(clang_getCursorSemanticParent(cursor)));
     }
-    types_describe(api, clang_getCursorResultType(cursor), &function->result);
     for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++)
-        add_parameter(api, function, clang_Cursor_getArgument(cursor, (unsigned)i));
-    function->prototype = prototype_of(api, cursor, function);
+        add_parameter(api, declared, cursor, i);
+    function->prototype = prototype_of(api, cursor, declared);
+}
+
+static void add_macro(Collection *collection, const Macro *macro, const Wrapper *wrapper,
+                      CXCursor callee)
+{
+    Declared *declared = declare(collection, callee, macro->name, macro->file, macro->line);
+    ApiFunction *function = declared->function;
+    function->is_macro = true;
+    /* The names in its body may come from any header. */
+    function->include = (int)collection->api->includes->len;
+    for (int i = 0; i < wrapper->arity; i++)
+        add_parameter(collection->api, declared, callee, wrapper->positions[i]);
+    function->prototype = prototype_of(collection->api, callee, declared);
 }
 
 static bool is_callable(CXCursor cursor, CXCursor parent)
@@ -136,39 +189,90 @@ static bool is_callable(CXCursor cursor, CXCursor parent)
            clang_Cursor_getNumArguments(cursor) <= API_MAX_PARAMETERS;
 }
 
-static void collect(Collection *collection, CXCursor scope, GHashTable *declaring_files)
+static void find_callables(Collection *collection, CXCursor scope)
 {
     g_autoptr(GArray) children = cursor_children(scope);
     for (guint i = 0; i < children->len; i++) {
         CXCursor cursor = g_array_index(children, CXCursor, i);
-        if (cursor_is_system(cursor) || !is_accessible(cursor) ||
-            is_private_name(cursor_name(cursor)))
+        if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor) || !is_allowed(cursor))
             continue;
-        bool is_template = cursor.kind == CXCursor_ClassTemplate ||
-                           !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
-        if (cursor_is_scope(cursor) && !is_template && !clang_Cursor_isAnonymous(cursor))
-            collect(collection, cursor, declaring_files);
+        if (declarations_is_open_scope(cursor))
+            find_callables(collection, cursor);
         if (!is_callable(cursor, scope))
             continue;
 
         int line = 0;
         const char *file = cursor_file(cursor, &line);
         if (g_hash_table_contains(collection->headers->public, file) &&
-            !is_helper(cursor, declaring_files, file) && is_linkable(collection->library, cursor) &&
+            !is_helper(cursor, collection->declaring_files, file) &&
+            is_linkable(collection->library, cursor) &&
             g_hash_table_add(collection->seen, (char *)cursor_key(cursor)))
-            add_function(collection, cursor, file, line);
+            g_array_append_val(collection->callables, cursor);
     }
 }
 
-GPtrArray *declarations_collect(const Library *library, const Headers *headers, Api *api)
+/* The functions at file scope by name. An overloaded name is there, but stands for NULL. */
+static GHashTable *name_callables(const Collection *collection)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Collection collection = {library, headers, api, g_ptr_array_new(), seen};
-    if (headers->unit) {
-        CXCursor top = clang_getTranslationUnitCursor(headers->unit);
-        g_autoptr(GHashTable) declaring_files = g_hash_table_new(NULL, NULL);
-        clang_visitChildren(top, find_external, declaring_files);
-        collect(&collection, top, declaring_files);
+    GHashTable *by_name = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < collection->callables->len; i++) {
+        CXCursor *cursor = &g_array_index(collection->callables, CXCursor, i);
+        char *name = (char *)cursor_qualified_name(*cursor);
+        g_hash_table_insert(by_name, name, g_hash_table_contains(by_name, name) ? NULL : cursor);
     }
-    return collection.keys;
+    return by_name;
+}
+
+static void add_all(Collection *collection, const GPtrArray *macros)
+{
+    g_autoptr(GHashTable) by_name = name_callables(collection);
+    g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < macros->len; i++) {
+        const Macro *macro = macros->pdata[i];
+        Wrapper wrapper;
+        if (is_private_name(macro->name) || !macro_as_wrapper(macro, &wrapper) ||
+            g_hash_table_contains(by_name, macro->name))
+            continue;
+        const CXCursor *callee = g_hash_table_lookup(by_name, wrapper.callee);
+        if (!callee || clang_Cursor_getNumArguments(*callee) != wrapper.callee_arity ||
+            !g_hash_table_add(defined, (char *)macro->name))
+            continue;
+        add_macro(collection, macro, &wrapper, *callee);
+        if (wrapper.adds_check || g_str_has_suffix(wrapper.callee, "_"))
+            g_hash_table_add(hidden, (char *)wrapper.callee);
+    }
+    for (guint i = 0; i < collection->callables->len; i++) {
+        CXCursor cursor = g_array_index(collection->callables, CXCursor, i);
+        if (declarations_is_accessible(cursor) &&
+            !g_hash_table_contains(hidden, cursor_qualified_name(cursor)))
+            add_function(collection, cursor);
+    }
+}
+
+static void free_declared(void *declared)
+{
+    g_array_unref(((Declared *)declared)->defaults);
+    g_free(declared);
+}
+
+GPtrArray *declarations_collect(const Library *library, const Headers *headers,
+                                const GPtrArray *macros, Api *api)
+{
+    GPtrArray *declared = g_ptr_array_new_with_free_func(free_declared);
+    if (!headers->unit)
+        return declared;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GRegex) markers = g_regex_new("(\\s|/\\*+[!<]*|\\*+/|//+[!<]*|^[ \\t]*\\*+(?!/))+",
+                                            G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GHashTable) declaring_files = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) callables = g_array_new(false, false, sizeof(CXCursor));
+    Collection collection = {library, headers,         api,      declared, seen,
+                             markers, declaring_files, callables};
+
+    CXCursor top = clang_getTranslationUnitCursor(headers->unit);
+    clang_visitChildren(top, find_external, declaring_files);
+    find_callables(&collection, top);
+    add_all(&collection, macros);
+    return declared;
 }

@@ -1,6 +1,7 @@
 /* Scans the expressions that name, read, write and compute values. */
 #include "scan.h"
 
+#include "apimodel/name.h"
 #include "cursor.h"
 
 /* Beyond this, a table holds data and no more keywords or functions of interest. */
@@ -47,6 +48,9 @@ Value *scan_reference(Scan *scan, CXCursor reference)
         scan_use(variable, scan->is_asserting ? USE_ASSERTED : 0);
         return variable;
     }
+    if (declaration.kind == CXCursor_VarDecl && cursor_is_system(declaration) &&
+        name_has(cursor_name(declaration), "stdin cin wcin"))
+        scan->body->effects |= EFFECT_WAITS;
     if (cursor_is_function(declaration) || declaration.kind == CXCursor_VarDecl)
         scan_mention(scan, declaration); /* a global may be a table of functions */
     else
@@ -215,11 +219,14 @@ static Value *scan_sum(Scan *scan, CXCursor left, Value *a, CXCursor right, Valu
 }
 
 /* The result is not tracked: once masked, a number is fit for whatever it is used for. */
-static void scan_mask(Value *value, CXCursor other)
+static void scan_mask(Scan *scan, Value *value, CXCursor other)
 {
     gint64 bits = 0;
-    if (value && cursor_constant(other, &bits) && bits > 0 && bits <= G_MAXINT32)
-        value->mask |= (unsigned)bits;
+    if (!value || !cursor_constant(other, &bits) || bits <= 0 || bits > G_MAXINT32)
+        return;
+    value->mask |= (unsigned)bits;
+    if ((bits & (bits - 1)) == 0)
+        scan_comparison(scan, value, other, false);
 }
 
 static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCursor left, Value *a,
@@ -240,8 +247,16 @@ static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCurso
         scan_use(b, USE_DIVISOR);
         return NULL;
     case CXBinaryOperator_And:
-        scan_mask(a, right);
-        scan_mask(b, left);
+        scan_mask(scan, a, right);
+        scan_mask(scan, b, left);
+        return NULL;
+    case CXBinaryOperator_LT:
+    case CXBinaryOperator_LE:
+        scan_ordering(scan, left, a, right, b);
+        return NULL;
+    case CXBinaryOperator_GT:
+    case CXBinaryOperator_GE:
+        scan_ordering(scan, right, b, left, a);
         return NULL;
     case CXBinaryOperator_LAnd:
     case CXBinaryOperator_LOr:
@@ -253,6 +268,10 @@ static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCurso
     case CXBinaryOperator_NE:
         /* Null, like any other constant, has no value here. */
         scan_test(scan, a && b ? NULL : a ? a : b);
+        scan_use(a, scan->looping == LOOPING_WALK ? USE_COMPARED : 0);
+        scan_use(b, scan->looping == LOOPING_WALK ? USE_COMPARED : 0);
+        scan_comparison(scan, a, right, false);
+        scan_comparison(scan, b, left, false);
         return NULL;
     case CXBinaryOperator_Comma:
         return b;
@@ -266,9 +285,14 @@ Value *scan_binary(Scan *scan, CXCursor operation)
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(operation);
     CXCursor left = cursor_first_child(operation);
     CXCursor right = cursor_last_child(operation);
-    Value *b = scan_node(scan, right);
+    bool is_lazy = kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr;
+    Value *b = is_lazy ? scan_optional(scan, right) : scan_node(scan, right);
     if (kind == CXBinaryOperator_Assign) {
-        store(scan, place_of(scan, left), b);
+        Place place = place_of(scan, left);
+        store(scan, place, b);
+        if (is_dereference(cursor_unwrap(left)) &&
+            clang_getCanonicalType(clang_getCursorType(left)).kind == CXType_Record)
+            scan_use(place.pointer, USE_CLEARED);
         return b;
     }
     if (operation.kind != CXCursor_CompoundAssignOperator)

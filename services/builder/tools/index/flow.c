@@ -10,7 +10,8 @@
 #define MAX_SWEEPS 100
 
 /* One field serves all objects of its type, so only facts that are harmless in excess pass it. */
-#define THROUGH_FIELDS (USE_READ | USE_WRITTEN | USE_ADVANCED | USE_PATH | USE_DIVISOR)
+#define THROUGH_FIELDS \
+    (USE_READ | USE_WRITTEN | USE_ADVANCED | USE_PATH | USE_DIVISOR | USE_SIZES | USE_DESCRIPTOR)
 #define THROUGH_INTERIORS                                                                      \
     (USE_READ | USE_WRITTEN | USE_FREED | USE_KEPT | USE_ADOPTED | USE_UNSEEN | USE_RETURNED | \
      USE_HANDED_OUT)
@@ -77,7 +78,8 @@ static void spread_through_call(Solver *solver, Body *body, const Call *call)
 {
     const Body *callee = call->target;
     if (callee)
-        learn(solver, &body->effects, callee->effects);
+        learn(solver, &body->effects,
+              callee->effects & (call->is_certain ? ~0U : ~(unsigned)EFFECT_ENDS));
     for (guint i = 0; i < call->arguments->len; i++) {
         Value *argument = call->arguments->pdata[i];
         if (!argument)

@@ -16,11 +16,15 @@ static const unsigned uses_by_letter[128] = {
     ['p'] = USE_READ | USE_ADVANCED | USE_PATH,
     ['f'] = USE_READ | USE_ADVANCED | USE_FORMAT,
     ['x'] = USE_FREED,
+    ['n'] = USE_SIZES,
+    ['d'] = USE_DESCRIPTOR,
 };
 
 static const Known functions[] = {
-    {" malloc calloc aligned_alloc memalign ", "-", EFFECT_ALLOCATES},
-    {" realloc reallocarray ", "x-", EFFECT_ALLOCATES | EFFECT_FREES},
+    {" malloc calloc aligned_alloc memalign ", "n", EFFECT_ALLOCATES},
+    {" realloc reallocarray ", "xn", EFFECT_ALLOCATES | EFFECT_FREES},
+    {" alloca reserve ", "n"},
+    {" resize ", "n-"},
     {" strdup ", "m", EFFECT_ALLOCATES},
     {" strndup ", "r-", EFFECT_ALLOCATES},
     {" asprintf vasprintf ", "ofb", EFFECT_ALLOCATES},
@@ -50,25 +54,58 @@ static const Known functions[] = {
     {" fputs ", "m-"},
 
     {" fopen fopen64 freopen open open64 creat opendir stat lstat access realpath chdir mkdir "
-     "rmdir unlink remove dlopen system popen execl execlp execv execve execvp getaddrinfo "
-     "gethostbyname basic_ifstream basic_ofstream basic_fstream ",
+     "dlopen basic_ifstream basic_ofstream basic_fstream ",
      "p-", EFFECT_FILES},
-    {" rename link symlink ", "p", EFFECT_FILES},
-    {" openat unlinkat mkdirat ", "-p-", EFFECT_FILES},
+    {" openat mkdirat ", "dp-", EFFECT_FILES},
     {" exit _exit _Exit quick_exit abort terminate ", "-", EFFECT_EXITS},
     {" expect ", "-", .returns_first = true},
 };
 
-const Known *known_function(const char *name)
+/* Methods and algorithms have many of these names too, so here the scope counts. */
+static const Known system_calls[] = {
+    {" read pread pread64 ", "dw-"},
+    {" write pwrite pwrite64 ", "dr-"},
+    {" close dup dup2 lseek lseek64 fsync ftruncate fcntl ioctl isatty fdopen readv writev ", "d-"},
+    {" fstat fstat64 ", "do"},
+    {" mmap mmap64 ", "-n--d-"},
+
+    {" sleep usleep nanosleep clock_nanosleep pause sigwait sigsuspend wait waitpid getchar "
+     "getchar_unlocked getwchar getpass select pselect poll ppoll epoll_wait "
+     "std::this_thread::sleep_for std::this_thread::sleep_until ",
+     "-", EFFECT_WAITS},
+    {" scanf vscanf ", "fo", EFFECT_WAITS},
+    {" gets ", "w", EFFECT_WAITS},
+    {" accept accept4 connect listen ", "d-", EFFECT_WAITS},
+    {" recv recvfrom recvmsg ", "dw-", EFFECT_WAITS},
+    {" send sendto sendmsg ", "dr-", EFFECT_WAITS},
+    {" getaddrinfo gethostbyname ", "p-", EFFECT_FILES | EFFECT_WAITS},
+
+    {" link symlink ", "p", EFFECT_FILES},
+    {" rmdir unlink remove truncate system popen execl execle execlp execv execve execvp "
+     "std::filesystem::remove std::filesystem::remove_all ",
+     "p-", EFFECT_FILES | EFFECT_DESTROYS},
+    {" rename std::filesystem::rename ", "p", EFFECT_FILES | EFFECT_DESTROYS},
+    {" unlinkat renameat ", "dp-", EFFECT_FILES | EFFECT_DESTROYS},
+    {" posix_spawn posix_spawnp ", "op-", EFFECT_FILES | EFFECT_DESTROYS},
+    {" fork vfork daemon kill killpg raise alarm ", "-", EFFECT_DESTROYS},
+};
+
+static const Known *find(const Known *table, size_t count, const char *name)
+{
+    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (strstr(table[i].names, word))
+            return &table[i];
+    }
+    return NULL;
+}
+
+const Known *known_function(const char *name, const char *qualified_name)
 {
     if (g_str_has_prefix(name, "__builtin_"))
         name += strlen("__builtin_");
-    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-        if (strstr(functions[i].names, word))
-            return &functions[i];
-    }
-    return NULL;
+    const Known *known = find(functions, G_N_ELEMENTS(functions), name);
+    return known ? known : find(system_calls, G_N_ELEMENTS(system_calls), qualified_name);
 }
 
 const Known *known_hook(const char *name)
@@ -78,8 +115,8 @@ const Known *known_hook(const char *name)
     if (name_has(name, "*free free* dealloc*"))
         return &release;
     if (name_has(name, "realloc* *realloc"))
-        return known_function("realloc");
-    return name_has(name, "*alloc alloc*") ? known_function("malloc") : NULL;
+        return known_function("realloc", "");
+    return name_has(name, "*alloc alloc*") ? known_function("malloc", "") : NULL;
 }
 
 unsigned known_uses(const Known *known, unsigned position)

@@ -12,7 +12,7 @@ typedef struct {
 } Known;
 
 /* NULL for a function that is not known. */
-const Known *known_function(const char *name);
+const Known *known_function(const char *name, const char *qualified_name);
 
 /* For a call through a pointer of this name: libraries let users replace malloc and free. */
 const Known *known_hook(const char *name);

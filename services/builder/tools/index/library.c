@@ -88,6 +88,7 @@ CXTranslationUnit library_parse_text(const Library *library, CXIndex index, cons
     }
     struct CXUnsavedFile file = {library->is_cpp ? "/harness.cc" : "/harness.c", text,
                                  strlen(text)};
-    return clang_parseTranslationUnit(index, file.Filename, (const char *const *)arguments->pdata,
-                                      (int)arguments->len, &file, 1, PARSE_OPTIONS);
+    return clang_parseTranslationUnit(
+        index, file.Filename, (const char *const *)arguments->pdata, (int)arguments->len, &file, 1,
+        PARSE_OPTIONS | CXTranslationUnit_DetailedPreprocessingRecord);
 }

@@ -7,6 +7,7 @@
  */
 #include "base/clock.h"
 #include "declarations.h"
+#include "examples.h"
 #include "program.h"
 
 #include <stdio.h>
@@ -51,7 +52,11 @@ static Api *index_library(const Library *library)
         g_thread_pool_push(pool, unit, NULL);
 
     Headers headers = headers_parse(library, index, api);
-    g_autoptr(GPtrArray) keys = declarations_collect(library, &headers, api);
+    g_autoptr(GPtrArray) macros = macros_collect(&headers);
+    g_autoptr(GPtrArray) declared = declarations_collect(library, &headers, macros, api);
+    g_autoptr(Glossary) glossary = glossary_new(library, &headers, macros);
+    g_autoptr(Values) values = values_new(api, glossary);
+    examples_mine(library, glossary, api, values);
     g_thread_pool_free(pool, false, true);
     if (headers.unit)
         program_add_unit(program, headers.unit);
@@ -64,7 +69,10 @@ static Api *index_library(const Library *library)
                             json_length(library->units), MAX_PARSING_SEC);
         g_ptr_array_add(api->problems, (char *)api_text(api, problem));
     }
-    program_describe(program, library, keys, api);
+    program_describe(program, library, declared, api);
+    program_offer_values(program, declared, values);
+    for (guint i = 0; i < api->functions->len; i++)
+        values_assign(values, api->functions->pdata[i]);
     return api;
 }
 

@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include "cursor.h"
+#include "declarations.h"
 #include "flow.h"
 #include "ownership.h"
 #include "roles.h"
@@ -9,6 +10,7 @@
 
 #define MAX_LITERALS 2000
 #define MAX_LITERAL_BYTES 128
+#define ONLY_OF_NUMBERS (USE_COMPARED | USE_SIZES | USE_DESCRIPTOR)
 
 struct Program {
     GMutex lock;
@@ -55,6 +57,24 @@ static bool is_table(CXCursor cursor)
     return initialiser == CXCursor_InitListExpr || initialiser == CXCursor_StringLiteral;
 }
 
+/* A pure virtual method gets an empty body, through which calls reach those that override it. */
+static void note_overridden(Program *program, Body *body, CXCursor method)
+{
+    CXCursor *overridden = NULL;
+    unsigned count = 0;
+    clang_getOverriddenCursors(method, &overridden, &count);
+    for (unsigned i = 0; i < count; i++) {
+        CXCursor base = overridden[i];
+        if (cursor_is_system(base))
+            continue;
+        g_ptr_array_add(body->overridden, (char *)cursor_key(base));
+        if (clang_CXXMethod_isPureVirtual(base) && claim(program, cursor_key(base)))
+            add_body(program, body_scan(base));
+        note_overridden(program, body, base);
+    }
+    clang_disposeOverriddenCursors(overridden);
+}
+
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent G_GNUC_UNUSED, void *program)
 {
     if (cursor_is_system(cursor))
@@ -62,8 +82,12 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent G_GNUC_UNU
     if (cursor_is_scope(cursor))
         return CXChildVisit_Recurse;
     bool has_body = cursor_is_function(cursor) && clang_isCursorDefinition(cursor);
-    if ((has_body || is_table(cursor)) && claim(program, cursor_key(cursor)))
-        add_body(program, body_scan(cursor));
+    if ((has_body || is_table(cursor)) && claim(program, cursor_key(cursor))) {
+        Body *body = body_scan(cursor);
+        if (cursor.kind == CXCursor_CXXMethod)
+            note_overridden(program, body, cursor);
+        add_body(program, body);
+    }
     return CXChildVisit_Continue;
 }
 
@@ -80,6 +104,15 @@ static int in_source_order(const void *one, const void *other)
     if (a->file != b->file)
         return strcmp(a->file, b->file);
     return a->line != b->line ? a->line - b->line : strcmp(a->key, b->key);
+}
+
+static void link_overrider(const Program *program, const Body *body)
+{
+    for (guint i = 0; i < body->overridden->len; i++) {
+        Body *method = g_hash_table_lookup(program->by_key, body->overridden->pdata[i]);
+        if (method)
+            body_dispatch(method, body);
+    }
 }
 
 static void add_routine(Api *api, const Library *library, const Body *body)
@@ -110,8 +143,9 @@ static void add_literals(Api *api, const GPtrArray *bodies, GHashTable *listed, 
     }
 }
 
-static void observe(const Api *api, ApiFunction *function, const Body *body)
+static void observe(const Api *api, const Declared *declared, const Body *body)
 {
+    ApiFunction *function = declared->function;
     function->routine = body->position;
     function->effects = body->effects;
     function->success = body->success;
@@ -119,17 +153,23 @@ static void observe(const Api *api, ApiFunction *function, const Body *body)
     g_autofree bool *reached = g_new0(bool, api->routines->len);
     function->reach = api_reach(api, function, reached);
 
-    for (int i = 0; i < MIN(api_arity(function), (int)body->parameters->len); i++) {
+    for (int i = 0; i < api_arity(function); i++) {
+        guint position = declared->positions[i];
+        if (position >= body->parameters->len)
+            continue;
         ApiParameter *parameter = api_parameter(function, i);
-        const Value *value = body->parameters->pdata[i];
+        const Value *value = body->parameters->pdata[position];
         bool is_address = parameter->type.pointers || parameter->type.is_reference;
         bool is_scalar = !is_address && parameter->type.kind != KIND_CONTAINER &&
                          parameter->type.kind != KIND_VIEW;
-        unsigned of_numbers = USE_INDEX | USE_DIVISOR | USE_ASSERTED;
+        unsigned of_numbers = USE_INDEX | USE_DIVISOR | USE_ASSERTED | ONLY_OF_NUMBERS;
+        bool is_number =
+            is_scalar || (!parameter->type.pointers && parameter->type.kind == KIND_INTEGER);
         parameter->uses = flow_visible_uses(value) & (is_scalar ? of_numbers : ~0U);
+        parameter->uses &= is_number ? ~0U : ~(unsigned)ONLY_OF_NUMBERS;
         parameter->mask = is_scalar ? value->mask : 0;
         if (parameter->type.pointers + parameter->type.is_reference > 1)
-            parameter->origins = body->handed_out[i];
+            parameter->origins = body->handed_out[position];
     }
 }
 
@@ -143,12 +183,14 @@ static void note_passed_on(const Body *body, GHashTable *passed_on)
     }
 }
 
-void program_describe(Program *program, const Library *library, const GPtrArray *keys, Api *api)
+void program_describe(Program *program, const Library *library, const GPtrArray *declared, Api *api)
 {
     GPtrArray *bodies = program->bodies;
     g_ptr_array_sort(bodies, in_source_order);
-    for (guint i = 0; i < bodies->len; i++)
+    for (guint i = 0; i < bodies->len; i++) {
         ((Body *)bodies->pdata[i])->position = (int)i;
+        link_overrider(program, bodies->pdata[i]);
+    }
     flow_solve(bodies, program->by_key);
 
     for (guint i = 0; i < bodies->len; i++)
@@ -159,10 +201,11 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
 
     g_autoptr(GHashTable) given_away = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < api->functions->len; i++) {
-        ApiFunction *function = api->functions->pdata[i];
-        const Body *body = g_hash_table_lookup(program->by_key, keys->pdata[i]);
+        const Declared *entry = declared->pdata[i];
+        ApiFunction *function = entry->function;
+        const Body *body = g_hash_table_lookup(program->by_key, entry->key);
         if (body)
-            observe(api, function, body);
+            observe(api, entry, body);
         roles_assign(api, function);
         ownership_assign(api, function);
         if (body && function->ownership == OWNERSHIP_CALLER)
@@ -172,7 +215,47 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];
         if (function->ownership == OWNERSHIP_UNKNOWN &&
-            g_hash_table_contains(given_away, keys->pdata[i]))
+            g_hash_table_contains(given_away, ((const Declared *)declared->pdata[i])->key))
             function->ownership = OWNERSHIP_CALLER;
+    }
+}
+
+static void count_passed(const GPtrArray *callees, ConstantArgument passed, Values *values)
+{
+    for (guint i = 0; callees && i < callees->len; i++) {
+        const Declared *callee = callees->pdata[i];
+        for (int position = 0; position < api_arity(callee->function); position++) {
+            if (callee->positions[position] == passed.position)
+                values_count(values, api_parameter(callee->function, position), passed.constant);
+        }
+    }
+}
+
+void program_offer_values(const Program *program, const GPtrArray *declared, Values *values)
+{
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < declared->len; i++) {
+        Declared *entry = declared->pdata[i];
+        if (!g_hash_table_contains(by_key, entry->key))
+            g_hash_table_insert(by_key, (char *)entry->key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_key, entry->key), entry);
+
+        for (guint j = 0; j < entry->defaults->len; j++) {
+            ConstantArgument preset = g_array_index(entry->defaults, ConstantArgument, j);
+            values_count(values, api_parameter(entry->function, (int)preset.position),
+                         preset.constant);
+        }
+        const Body *body = g_hash_table_lookup(program->by_key, entry->key);
+        for (int j = 0; body && j < api_arity(entry->function); j++)
+            values_add_compared(values, api_parameter(entry->function, j), body,
+                                entry->positions[j]);
+    }
+    for (guint i = 0; i < program->bodies->len; i++) {
+        const GArray *all = ((const Body *)program->bodies->pdata[i])->passed;
+        for (guint j = 0; j < all->len; j++) {
+            ConstantArgument passed = g_array_index(all, ConstantArgument, j);
+            count_passed(g_hash_table_lookup(by_key, passed.callee), passed, values);
+        }
     }
 }

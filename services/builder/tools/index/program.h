@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apimodel/api.h"
-#include "library.h"
+#include "values.h"
 
 typedef struct Program Program;
 
@@ -15,6 +15,10 @@ void program_add_unit(Program *program, CXTranslationUnit unit);
 
 /*
  * Adds the call graph and the literals to the model, and to each function what its body shows and
- * what follows from that. `keys` has the cursor_key of each of the model's functions.
+ * what follows from that. `declared` has a Declared for each of the model's functions.
  */
-void program_describe(Program *program, const Library *library, const GPtrArray *keys, Api *api);
+void program_describe(Program *program, const Library *library, const GPtrArray *declared,
+                      Api *api);
+
+/* Once that is done, hands on the constants that the library passes to each or compares there. */
+void program_offer_values(const Program *program, const GPtrArray *declared, Values *values);

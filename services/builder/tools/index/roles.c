@@ -4,12 +4,8 @@
 
 #include <string.h>
 
-#define LENGTH_WORDS "*len *length *size *sz *bytes n nb cb *count *cnt num *cap capacity max l"
-#define NOT_LENGTH_WORDS "flag* opt* mode type index idx offset pos depth level width height indent"
-#define COUNT_WORDS "n nmemb nitems count cnt num"
 #define END_WORDS "*end last limit stop"
 #define INDEX_WORDS "index idx offset off pos position start begin from which at"
-#define FLAG_WORDS "*flags flag opts options"
 #define PATH_WORDS "*path pathname *file *filename fname fn dir dirname directory folder"
 #define OUTPUT_WORDS "out output dst dest destination result"
 #define CONTEXT_WORDS "user* *data udata ud ctx context opaque arg cookie closure priv* payload"
@@ -265,6 +261,9 @@ static ApiRole role_of_number(const ApiParameter *parameter)
         return parameter->mask && name_has(type->spelling, FLAG_WORDS) ? ROLE_FLAGS : ROLE_CHOICE;
     if (type->kind == KIND_REAL)
         return ROLE_NUMBER;
+    if (type->kind == KIND_INTEGER &&
+        (parameter->uses & USE_DESCRIPTOR || name_has(parameter->name, "*fd fildes filedes")))
+        return ROLE_DESCRIPTOR;
     if (parameter->mask && name_has(parameter->name, FLAG_WORDS))
         return ROLE_FLAGS;
     if (parameter->uses & USE_INDEX || name_has(parameter->name, INDEX_WORDS))

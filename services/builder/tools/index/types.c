@@ -1,6 +1,7 @@
 #include "types.h"
 
 #include "apimodel/name.h"
+#include "callbacks.h"
 #include "cursor.h"
 
 #include <string.h>
@@ -110,16 +111,21 @@ static ApiKind kind_of(CXType canonical)
     }
 }
 
+static bool is_named_as_handle(CXCursor alias)
+{
+    return clang_isDeclaration(alias.kind) && api_is_code(cursor_qualified_name(alias)) &&
+           !name_has(cursor_name(alias), "*void void* *ptr *pointer data user*");
+}
+
 /* An alias of void * that stands for an object, as opposed to one that stands for any memory. */
 static bool is_handle(CXType type)
 {
     CXType canonical = clang_getCanonicalType(type);
-    CXCursor alias = clang_getTypeDeclaration(type);
-    if (canonical.kind != CXType_Pointer || !clang_isDeclaration(alias.kind))
+    if (canonical.kind != CXType_Pointer)
         return false;
     CXType pointee = clang_getPointeeType(canonical);
     return pointee.kind == CXType_Void && !clang_isConstQualifiedType(pointee) &&
-           !name_has(cursor_name(alias), "*void void* *ptr *pointer data user*");
+           is_named_as_handle(clang_getTypeDeclaration(type));
 }
 
 static void add_enum(Api *api, CXType type, const char *name)
@@ -157,13 +163,62 @@ static bool is_usable(CXCursor member)
            clang_getCursorAvailability(member) != CXAvailability_NotAvailable;
 }
 
+/* libclang shows no members of a template's instance, so the template's stand in for them. */
+static GArray *members_of(CXCursor definition)
+{
+    CXCursor pattern = clang_getCursorDefinition(clang_getSpecializedCursorTemplate(definition));
+    return cursor_children(clang_Cursor_isNull(pattern) ? definition : pattern);
+}
+
+static const char *add_parent(Api *api, CXCursor definition)
+{
+    g_autoptr(GArray) members = members_of(definition);
+    for (guint i = 0; i < members->len; i++) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        CXType type = clang_getCanonicalType(clang_getCursorType(member));
+        if (member.kind == CXCursor_CXXBaseSpecifier && type.kind == CXType_Record &&
+            clang_getCXXAccessSpecifier(member) == CX_CXXPublic)
+            return types_add_record(api, type);
+    }
+    return "";
+}
+
+static bool has_virtual_destructor(CXCursor definition)
+{
+    g_autoptr(GArray) members = cursor_children(definition);
+    for (guint i = 0; i < members->len; i++) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        if (member.kind == CXCursor_Destructor)
+            return clang_CXXMethod_isVirtual(member);
+    }
+    for (guint i = 0; i < members->len; i++) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        CXType type = clang_getCanonicalType(clang_getCursorType(member));
+        if (member.kind == CXCursor_CXXBaseSpecifier &&
+            has_virtual_destructor(clang_getTypeDeclaration(type)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_deletable(CXCursor definition)
+{
+    g_autoptr(GArray) members = members_of(definition);
+    for (guint i = 0; i < members->len; i++) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        bool is_destructor = member.kind == CXCursor_Destructor;
+        if ((is_destructor || g_str_equal(cursor_name(member), "operator delete")) &&
+            !is_usable(member))
+            return false;
+    }
+    return !clang_CXXRecord_isAbstract(definition) || has_virtual_destructor(definition);
+}
+
 static bool is_constructible(CXCursor definition)
 {
     bool has_constructor = false;
     bool has_default = false;
-    CXCursor pattern = clang_getSpecializedCursorTemplate(definition);
-    g_autoptr(GArray) members =
-        cursor_children(clang_Cursor_isNull(pattern) ? definition : pattern);
+    g_autoptr(GArray) members = members_of(definition);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
         if (member.kind == CXCursor_Destructor && !is_usable(member))
@@ -184,7 +239,7 @@ static void add_fields(Api *api, ApiRecord *record, CXCursor definition)
             continue;
         ApiField *field = api_add_field(api, record);
         field->name = cursor_name(member);
-        types_describe(api, clang_getCursorType(member), &field->type);
+        types_describe_variable(api, member, &field->type);
     }
 }
 
@@ -207,13 +262,17 @@ const char *types_add_record(Api *api, CXType type)
     /* A standard container that was only ever named has no definition yet, but can be made. */
     if (g_regex_match_simple("^std::(vector|(unordered_)?(map|set)|list|deque)<", name, 0, 0)) {
         record->is_complete = record->is_class = record->is_constructible = true;
+        record->is_deletable = true;
     } else if (clang_Type_getSizeOf(type) >= 0) {
         record->is_complete = true;
         record->is_class = !clang_isPODType(type);
         record->is_constructible = is_constructible(declaration);
+        record->is_deletable = is_deletable(declaration);
         clang_Type_visitFields(type, find_pointer, &record->holds_pointers);
-        if (!cursor_is_system(declaration))
+        if (!cursor_is_system(declaration)) {
+            record->parent = add_parent(api, declaration);
             add_fields(api, record, declaration);
+        }
     }
     return name;
 }
@@ -269,7 +328,43 @@ static void describe_spellings(Api *api, CXType type, ApiType *described)
     }
 }
 
-void types_describe(Api *api, CXType type, ApiType *described)
+/* The cursor whose children declare the parameters of a function type, or the null cursor. */
+static CXCursor find_declarator(CXCursor declaration, GString *names)
+{
+    g_string_append_printf(names, "%s ", cursor_name(declaration));
+    CXCursor alias = clang_getNullCursor();
+    g_autoptr(GArray) children = cursor_children(declaration);
+    for (guint i = 0; i < children->len; i++) {
+        CXCursor child = g_array_index(children, CXCursor, i);
+        if (child.kind == CXCursor_ParmDecl)
+            return declaration;
+        if (child.kind == CXCursor_TypeRef)
+            alias = clang_getCursorReferenced(child);
+    }
+    bool is_alias = alias.kind == CXCursor_TypedefDecl || alias.kind == CXCursor_TypeAliasDecl;
+    return is_alias ? find_declarator(alias, names) : clang_getNullCursor();
+}
+
+static void describe_parts(Api *api, CXType function, CXCursor variable, ApiType *described)
+{
+    types_describe(api, clang_getResultType(function), &api_add_part(api, described)->type);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GArray) declared = cursor_children(find_declarator(variable, names));
+    for (guint i = declared->len; i-- > 0;) {
+        if (g_array_index(declared, CXCursor, i).kind != CXCursor_ParmDecl)
+            g_array_remove_index(declared, i);
+    }
+    for (int i = 0; i < clang_getNumArgTypes(function); i++) {
+        ApiParameter *part = api_add_part(api, described);
+        types_describe(api, clang_getArgType(function, (guint)i), &part->type);
+        if ((int)declared->len == clang_getNumArgTypes(function) &&
+            api_is_code(cursor_name(g_array_index(declared, CXCursor, i))))
+            part->name = cursor_name(g_array_index(declared, CXCursor, i));
+    }
+    callbacks_assign(described->parts, names->str);
+}
+
+static void describe(Api *api, CXType type, CXCursor variable, ApiType *described)
 {
     bool is_temporary = clang_getCanonicalType(type).kind == CXType_RValueReference;
     described->is_reference = is_reference(clang_getCanonicalType(type));
@@ -283,8 +378,11 @@ void types_describe(Api *api, CXType type, ApiType *described)
         type = inner_type(type);
         canonical = clang_getCanonicalType(type);
     }
-    if (is_handle(type)) {
-        described->pointers++;
+    bool points_to_handle = described->pointers && canonical.kind == CXType_Void &&
+                            is_named_as_handle(clang_getTypeDeclaration(type));
+    if (is_handle(type) || points_to_handle) {
+        described->pointers += !points_to_handle;
+        described->is_const |= points_to_handle && clang_isConstQualifiedType(canonical);
         described->kind = KIND_RECORD;
         described->base = cursor_qualified_name(clang_getTypeDeclaration(type));
         if (!api_record(api, described->base))
@@ -292,6 +390,8 @@ void types_describe(Api *api, CXType type, ApiType *described)
     } else {
         describe_base(api, type, described);
     }
+    if (described->signature->len && described->signature->len <= API_MAX_PARAMETERS)
+        describe_parts(api, type, variable, described);
 
     bool is_writable = api_is_code(described->spelling) && api_is_code(described->pointee);
     if (!is_writable)
@@ -299,4 +399,14 @@ void types_describe(Api *api, CXType type, ApiType *described)
     if (!is_writable || is_temporary ||
         (described->kind != KIND_FUNCTION && strpbrk(described->spelling, "([")))
         described->kind = KIND_OTHER;
+}
+
+void types_describe(Api *api, CXType type, ApiType *described)
+{
+    describe(api, type, clang_getTypeDeclaration(type), described);
+}
+
+void types_describe_variable(Api *api, CXCursor variable, ApiType *described)
+{
+    describe(api, clang_getCursorType(variable), variable, described);
 }

@@ -11,5 +11,8 @@
  */
 void types_describe(Api *api, CXType type, ApiType *described);
 
+/* The same for the type of a parameter or field, whose declarator may name a callback's parts. */
+void types_describe_variable(Api *api, CXCursor variable, ApiType *described);
+
 /* Adds a class to the model, and returns its name there or "". */
 const char *types_add_record(Api *api, CXType type);

@@ -1,0 +1,27 @@
+/* The integer constants that the public headers give a name: macros, enumerators and variables. */
+#pragma once
+
+#include "macros.h"
+
+typedef struct {
+    const char *word;        /* its name with no scope; interned, as is all its text */
+    const char *name;        /* as a harness writes it */
+    const char *enumeration; /* the base of its type if it is an enumerator, else NULL */
+    bool is_scoped;          /* it does not convert to an integer */
+    gint64 number;
+    const char *file;
+    int line;
+    guint position; /* among all terms */
+} Term;
+
+typedef struct Glossary Glossary;
+
+Glossary *glossary_new(const Library *library, const Headers *headers, const GPtrArray *macros);
+void glossary_free(Glossary *glossary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Glossary, glossary_free)
+
+/* NULL if no constant has that name. `word` must be interned. */
+const Term *glossary_find(const Glossary *glossary, const char *word);
+
+/* A new array of the Terms that seem to be alternatives to this one, by prefix or by place. */
+GPtrArray *glossary_family(const Glossary *glossary, const Term *term);
