@@ -194,7 +194,7 @@ GPtrArray *glossary_family(const Glossary *glossary, const Term *term)
     for (const char *at = term->word; (at = strchr(at, '_')); at++) {
         g_autofree char *prefix = g_strndup(term->word, (size_t)(at - term->word));
         GPtrArray *sharing = g_hash_table_lookup(glossary->by_prefix, prefix);
-        if (sharing->len <= MAX_FAMILY && sharing->len < glossary->terms->len) {
+        if (sharing->len <= MAX_FAMILY && sharing->len <= glossary->terms->len / 2) {
             g_ptr_array_extend(family, sharing, NULL, NULL);
             break;
         }

@@ -84,7 +84,8 @@ static bool run(const char *library_path, const char *api_path, GError **error)
     g_autoptr(Api) api = index_library(library);
     g_autoptr(Json) document = api_to_json(api);
     g_autofree char *text = json_print_pretty(document);
-    return g_file_set_contents_full(api_path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, error);
+    return g_file_set_contents_full(api_path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644,
+                                    error);
 }
 
 int main(int argc, char **argv)
