@@ -22,7 +22,7 @@ static void add_word(GPtrArray *words, const char *text, size_t length)
 static void add_quoted(GPtrArray *words, const char *line)
 {
     for (const char *at = line; *(at += strcspn(at, "\"'[\\"));) {
-        char closing = *at == '[' ? ']' : *at;
+        int closing = *at == '[' ? ']' : *at;
         const char *end = at + 1;
         while (closing != '\\' && *end && *end != closing)
             end += *end == '\\' && end[1] ? 2 : 1;
