@@ -78,11 +78,13 @@ Json *inventory_hashes(const Step *step)
     Json *hashes = json_object();
     for (const char *const *name = STRINGS("PLAN.md", "targets.json", "build.py"); *name; name++) {
         g_autofree char *recorded = step_source_path(step, *name);
-        g_autoptr(GString) bytes =
-            recorded ? folder_read(step->job, recorded, MAX_HASHED_BYTES, NULL) : NULL;
+        g_autofree char *path = g_build_filename("fuzz", *name, NULL);
+        /* This very step may be about to replace it. */
+        g_autoptr(GString) bytes = folder_read(step->public, path, MAX_HASHED_BYTES, NULL);
+        if (!bytes && recorded)
+            bytes = folder_read(step->job, recorded, MAX_HASHED_BYTES, NULL);
         if (!bytes)
             continue;
-        g_autofree char *path = g_build_filename("fuzz", *name, NULL);
         g_autofree char *hash =
             g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes->str, bytes->len);
         json_set_text(hashes, path, hash);

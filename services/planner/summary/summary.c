@@ -6,11 +6,16 @@
 #include "planner/nodes.h"
 
 #include "base/clock.h"
+#include "constraints/constraints.h"
 #include "planner/summary/bundle.h"
 #include "planner/summary/document.h"
 #include "planner/summary/findings.h"
 #include "planner/summary/inventory.h"
 #include "planner/summary/pages.h"
+#include "planner/summary/reached.h"
+
+#define PLAN_FILE "PLAN.md"
+#define MAX_PLAN_BYTES (16 << 20)
 
 /* These are copies of what findings/ has, so failing to make them must not cost the reports. */
 static void feature_gravest(const Step *step, SummaryInput *input)
@@ -27,6 +32,26 @@ static void feature_gravest(const Step *step, SummaryInput *input)
                  error->message);
 }
 
+/* An edit that the user has made while the job ran is left for a resume to take. */
+static void tell_what_was_reached(const Step *step)
+{
+    g_autofree char *path = step_source_path(step, PLAN_FILE);
+    g_autoptr(GString) plan = path ? folder_read(step->job, path, MAX_PLAN_BYTES, NULL) : NULL;
+    g_autoptr(GString) shown = folder_read(step->job, "fuzz/" PLAN_FILE, MAX_PLAN_BYTES, NULL);
+    g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", NULL);
+    g_autoptr(Json) functions =
+        measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
+    if (!plan || !shown || !g_string_equal(plan, shown) || !functions)
+        return;
+
+    g_autoptr(Json) targets = step_source_json(step, "targets.json", NULL);
+    g_autoptr(Json) constraints = constraints_load(step, NULL);
+    g_autofree char *page = reached_page(plan->str, targets, functions, constraints);
+    g_autoptr(GError) error = NULL;
+    if (!folder_write_text(step->public, "fuzz/" PLAN_FILE, page, &error))
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", error->message);
+}
+
 static bool write_reports(const Folder *public, const Json *summary, GError **error)
 {
     g_autoptr(Json) effectiveness = document_effectiveness(summary);
@@ -40,6 +65,7 @@ static bool write_reports(const Folder *public, const Json *summary, GError **er
 
 bool summary_node(const Step *step, Outcome *outcome, GError **error)
 {
+    tell_what_was_reached(step);
     g_autoptr(Json) inventory = inventory_take(step);
     g_autoptr(Json) hashes = inventory_hashes(step);
     SummaryInput input = {

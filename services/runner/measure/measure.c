@@ -2,8 +2,10 @@
 #include "runner/nodes.h"
 
 #include "base/text.h"
+#include "constraints/constraints.h"
 #include "recipe/recipe.h"
 #include "sandbox/for_step.h"
+#include "workflow/candidate.h"
 #include "workspace/tree.h"
 
 #include <math.h>
@@ -11,6 +13,10 @@
 #define TOOLS_MOUNT "/work/tools"
 #define CORPUS_MOUNT "/work/corpus"
 #define SCRATCH_MOUNT "/work/coverage"
+/* In the folder of a step on a plateau, the coverage build that later steps start from. */
+#define KEPT_BUILD "build"
+#define REPORT_FILE "coverage.json"
+#define FUNCTIONS_FILE "functions.json"
 
 /* For a job with no time limit. */
 #define MAX_SECONDS 1800.0
@@ -40,20 +46,49 @@ static void folders_clear(Folders *folders)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
+static const char *latest_build(const Step *step)
+{
+    return json_get_text(json_get(json_get(step->state, "latest"), node_name(NODE_BUILD)),
+                         "folder");
+}
+
+static bool is_on_plateau(const Step *step)
+{
+    return json_get_bool(step->input, "plateau");
+}
+
+/* Whatever changes the library or a harness is followed by a build step. */
+static bool reuse_build(const Step *step, const Folder *scratch, GError **error)
+{
+    const char *kept_for = json_get_text(step_facts(step, NODE_MEASURE), "kept_for");
+    g_autoptr(Folder) earlier = step_recorded(step, NODE_MEASURE, ".", NULL);
+    if (!g_str_equal(kept_for, latest_build(step)) || !earlier ||
+        !folder_has_folder(earlier, KEPT_BUILD))
+        return true;
+    g_autoptr(Folder) copy = tree_copy(earlier, KEPT_BUILD, step->own, "tmp/kept", error)
+                                 ? folder_enter(step->own, "tmp/kept", error)
+                                 : NULL;
+    return copy && tree_remove(copy, REPORT_FILE, error) && tree_merge(copy, scratch, error);
+}
+
 static bool open_folders(const Step *step, Folders *folders, GError **error)
 {
+    const char *scratch = is_on_plateau(step) ? KEPT_BUILD : "tmp/coverage";
     return (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
            (folders->library = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)) &&
            (folders->corpora = folder_make(step->job, "fuzz/corpus", error)) &&
            (folders->fuzz = folder_make(step->own, "tmp/fuzz", error)) &&
            (folders->tools = folder_make(step->own, "tmp/tools", error)) &&
-           (folders->scratch = folder_make(step->own, "tmp/coverage", error));
+           (folders->scratch = folder_make(step->own, scratch, error)) &&
+           reuse_build(step, folders->scratch, error);
 }
 
 static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,
                        GError **error)
 {
-    if (!step_gather_sources(step, folders->fuzz, error) ||
+    g_autoptr(Json) constraints =
+        candidate_of(step->state) ? constraints_load(step, error) : json_array();
+    if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
         !folder_write_text(folders->tools, "measure.py", embedded_measure_py, error) ||
         !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
         return false;
@@ -72,11 +107,15 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     double left = fmin(stop_seconds_left(step->stop) - SANDBOX_SECONDS, MAX_SECONDS);
     char seconds[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(seconds, sizeof seconds, "%.2f", fmax(left, 0));
+    g_autofree char *rules = constraints_text(constraints);
+    g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
+    const char *candidate = candidate_name(step->state);
+    bool is_built = json_has_text(json_get(step_facts(step, NODE_BUILD), "fuzzers"), candidate);
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
-                        CORPUS_MOUNT, "--out", SCRATCH_MOUNT),
-        .environment = STRINGS("PYTHONPATH=" RECIPE_FUZZ_MOUNT),
+                        CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--skip", is_built ? "" : candidate),
+        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);
 }
@@ -94,14 +133,33 @@ static Json *totals_of(const Json *report)
     return totals;
 }
 
+static bool keep_functions(const Step *step, const Folder *scratch, GError **error)
+{
+    g_autoptr(Json) reported = folder_read_json(scratch, FUNCTIONS_FILE, NULL);
+    g_autoptr(Json) rows = json_array();
+    json_each (function, reported) {
+        Json *row = json_append(rows, json_object());
+        for (const char *const *key = STRINGS("name", "file"); *key; key++)
+            json_set_text(row, *key, json_get_text(function, *key));
+        for (const char *const *key = STRINGS("line", "calls", "branches", "covered"); *key; key++)
+            json_set_number(row, *key, fmin(fmax(json_get_number(function, *key), 0), G_MAXINT));
+    }
+    return !reported || folder_write_json(step->own, FUNCTIONS_FILE, rows, error);
+}
+
 static bool deliver(const Step *step, const Folder *scratch, Outcome *outcome, GError **error)
 {
-    g_autoptr(Json) report = folder_read_json(scratch, "coverage.json", error);
+    g_autoptr(Json) report = folder_read_json(scratch, REPORT_FILE, error);
     if (!report || !folder_write_json(step->public, "coverage/coverage.json", report, error))
         return false;
     if (folder_has_file(scratch, "lcov.info") &&
         !tree_copy(scratch, "lcov.info", step->public, "coverage/lcov.info", error))
         return false;
+
+    if (!keep_functions(step, scratch, error))
+        return false;
+    if (is_on_plateau(step))
+        json_set_text(outcome->facts, "kept_for", latest_build(step));
 
     int gaps = json_length(json_get(report, "gaps"));
     if (gaps > 0)
@@ -125,7 +183,7 @@ bool measure_node(const Step *step, Outcome *outcome, GError **error)
     bool ran = run_script(step, &folders, &result, &cause);
     /* The report appears whole or not at all, so one that the deadline just missed is sound. */
     if ((ran || fault_is(cause, FAULT_OUT_OF_TIME)) &&
-        folder_has_file(folders.scratch, "coverage.json"))
+        folder_has_file(folders.scratch, REPORT_FILE))
         return deliver(step, folders.scratch, outcome, error);
     if (!ran)
         return fail_with(error, &cause);

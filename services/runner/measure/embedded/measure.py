@@ -2,13 +2,17 @@
 
 It compiles the library again from the commands that build.py recorded, so nothing is configured
 twice. When time runs short it reports what it has replayed, and lists the rest under "gaps".
+What an earlier measurement has built in the output folder is used as it is.
 """
 
 from __future__ import annotations
 
 import argparse
+import bisect
+import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -42,6 +46,16 @@ class Measurement:
 
     def compile(self, unit: Unit, name: str) -> Unit:
         return unit.compile(self.site, [*FUZZING_MACROS, *COVERAGE], self.site.out / f"{name}.o")
+
+    def obtain_library(self) -> None:
+        record = self.site.out / "library.json"
+        for profile in self.site.out.glob("*.profraw"):
+            profile.unlink()
+        if record.is_file():
+            self.mapped, self.gaps = json.loads(record.read_text())
+            return
+        self.build_library()
+        record.write_text(json.dumps([self.mapped, self.gaps]))
 
     def build_library(self) -> None:
         site, toolchain = self.site, self.site.toolchain
@@ -92,6 +106,8 @@ class Measurement:
     def link(self, fuzzer: Fuzzer) -> Path:
         site = self.site
         name = f"fuzzer-{fuzzer.name}"
+        if (site.out / name).is_file():
+            return site.out / name
         harness = self.compile(fuzzers.harness_unit(site, self.library, fuzzer), name)
         if harness.failure:
             raise BuildError(harness.failure)
@@ -122,6 +138,17 @@ class Measurement:
         is_own = layout.role(self.site, path) == layout.Role.OWN
         return os.path.relpath(path, self.site.copy) if is_own else None
 
+    def demangle(self, functions: list[dict[str, Any]]) -> None:
+        """Gives C++ functions their qualified names, if the toolchain has the tool for it."""
+        mangled = [row for row in functions if row["name"].startswith("_Z")]
+        if not mangled:
+            return
+        with contextlib.suppress(BuildError, OSError):
+            command = [self.site.toolchain.tool("cxxfilt"), "--no-params"]
+            names = _output(command, "".join(f"{row['name']}\n" for row in mangled))
+            for row, name in zip(mangled, names.splitlines()):
+                row["name"] = _without_arguments(name)
+
     def report(self) -> None:
         summaries, lcov = self.export()
         summaries = [row for row in summaries if row["summary"]["lines"]["count"] > 0]
@@ -136,11 +163,15 @@ class Measurement:
             for count in COUNTS
         }
 
+        functions: list[dict[str, Any]] = []
         with (self.site.out / "lcov.info").open("w", errors="replace") as file:
             for record in lcov.split("end_of_record\n"):
                 first, _, rest = record.partition("\n")
                 if name := names.get(first.removeprefix("SF:")):
                     file.write(f"SF:{name}\n{rest}end_of_record\n")
+                    functions += _functions(name, rest)
+        self.demangle(functions)
+        (self.site.out / "functions.json").write_text(json.dumps(functions))
         draft = self.site.out / "coverage.draft"
         draft.write_text(json.dumps({"totals": totals, "gaps": sorted(self.gaps), "files": files}))
         draft.rename(self.site.out / "coverage.json")
@@ -150,10 +181,40 @@ def _counts(summary: Any) -> dict[str, Any]:
     return {n: {"covered": summary[n]["covered"], "total": summary[n]["count"]} for n in COUNTS}
 
 
-def _output(command: list[str]) -> str:
-    done = subprocess.run(command, capture_output=True, errors="replace")
+def _functions(file: str, record: str) -> list[dict[str, Any]]:
+    """The functions in one file's lcov record. Those on one line, as a template's are, are one.
+
+    The record does not say where a function ends, so it has the branches up to the next one.
+    """
+    calls = {name: int(count) for count, name in re.findall(r"^FNDA:(\d+),(.*)$", record, re.M)}
+    rows: dict[int, dict[str, Any]] = {}
+    for line, symbol in re.findall(r"^FN:(\d+),(.*)$", record, re.M):
+        # A static function's symbol starts with its file.
+        name = re.split("[:;]", symbol)[-1]
+        blank = dict(name=name, file=file, line=int(line), calls=0, branches=0, covered=0)
+        rows.setdefault(int(line), blank)["calls"] += calls.get(symbol, 0)
+    starts = sorted(rows)
+    for line, taken in re.findall(r"^BRDA:(\d+),.*,([\d-]+)$", record, re.M):
+        if position := bisect.bisect(starts, int(line)):
+            row = rows[starts[position - 1]]
+            row["branches"] += 1
+            row["covered"] += taken not in ("-", "0")
+    return [rows[line] for line in starts]
+
+
+def _without_arguments(name: str) -> str:
+    """A C++ name without its template arguments and ABI tags."""
+    scope, operator, symbol = name.partition("::operator")
+    count = 1
+    while count:
+        scope, count = re.subn(r"<[^<>]*>|\[abi:\w+\]", "", scope)
+    return scope + operator + symbol
+
+
+def _output(command: list[str], given: str = "") -> str:
+    done = subprocess.run(command, input=given, capture_output=True, errors="replace")
     if done.returncode != 0:
-        raise BuildError(f"llvm-cov failed: {done.stderr}")
+        raise BuildError(f"{Path(command[0]).name} failed: {done.stderr}")
     return done.stdout
 
 
@@ -168,9 +229,9 @@ def measure(options: argparse.Namespace) -> None:
 
     measurement = Measurement(site, library, options.corpora)
     # Without the whole library there is no total, so only the sandbox's deadline ends this part.
-    measurement.build_library()
+    measurement.obtain_library()
     site.deadline = deadline
-    parallel(measurement.replay, recipe.fuzzers)
+    parallel(measurement.replay, [row for row in recipe.fuzzers if row.name != options.skip])
     site.deadline = None
     if not any(site.out.glob("*.profraw")) and measurement.gaps:
         raise BuildError(measurement.gaps[0])
@@ -180,6 +241,7 @@ def measure(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, required=True)
+    parser.add_argument("--skip", metavar="FUZZER", help="one that was never built")
     for folder in ("--fuzz", "--work", "--corpora", "--out"):
         parser.add_argument(folder, type=Path, required=True)
     try:
