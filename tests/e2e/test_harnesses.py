@@ -60,6 +60,7 @@ def fuzzers(out):
 
 def left_out(out):
     section = (out / "fuzz" / "PLAN.md").read_text().partition("## Left out")[2]
+    section = section.partition("## Reached")[0]
     return dict(re.findall(r"^\| `(.+?)` \| .+? \| (.+) \|$", section, re.MULTILINE))
 
 

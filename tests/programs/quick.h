@@ -9,6 +9,7 @@
  *   fail=NODE      that node fails in a job's first budget
  *   repair=1       the first build needs a repair
  *   fuzzers=N      so many are built (1)
+ *   candidate=1    a candidate is built and tried beside them
  *   crash=1        every run meets the same crash
  *
  * A run reports one execution and that it used all its CPU time, so `fuzz_time` and

@@ -166,8 +166,6 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
 
 static void add_candidate(Json *summary, const Json *state)
 {
-    if (!candidate_of(state))
-        return;
     Json *candidate = json_set(summary, "candidate", json_object());
     json_set_text(candidate, "fuzzer", candidate_name(state));
     json_set_bool(candidate, "accepted", candidate_is_accepted(state));

@@ -34,6 +34,7 @@ Json *findings_ranked(const Json *state)
         Json *row = json_append(ranked, json_copy(rows->pdata[i]));
         if (!json_get(row, "patch"))
             json_set(row, "patch", json_null());
+        json_set_bool(row, "repaired", json_get_bool(row, "repaired"));
     }
     return ranked;
 }
