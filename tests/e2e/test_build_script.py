@@ -391,3 +391,10 @@ def test_the_libraries_of_unpacked_packages_are_linked(tmp_path):
     write_tree(folder, {"crc.c": "int crc(int value) { return value; }\n"})
     subprocess.run(["cc", "-shared", "-o", "libtinycrc.so", "crc.c"], cwd=folder, check=True)
     project.build()
+
+
+def test_a_harness_may_size_an_array_by_an_empty_input(tmp_path):
+    project = Project(tmp_path, PLAIN)
+    write_tree(project.fuzz, {"tally.c": HARNESS.replace("return 0", "char copy[size]; return 0")})
+    project.build()
+    assert "runtime error" not in project.run(b"")

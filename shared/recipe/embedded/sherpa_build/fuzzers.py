@@ -17,6 +17,8 @@ from .units import Unit
 from .usage import USUAL_LIBRARIES
 from .wrapper import LANGUAGES, suitable
 
+# A harness that copies its input to an array of that size would die of the first, empty input.
+LENIENCE = ["-fno-sanitize=vla-bound"]
 NEEDED_LIBRARY = re.compile(r"^\s*NEEDED\s+([\w+.-]+)$", re.MULTILINE)
 PREFIXED_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]((?:\w[\w+.-]*/)+\w[\w+.-]*)', re.MULTILINE)
 
@@ -103,7 +105,7 @@ def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         unit = harness_unit(site, library, fuzzer)
         output = Path(scratch, f"{fuzzer.name}.o")
-        unit = unit.compile(site, site.instrumentation(unit.language), output)
+        unit = unit.compile(site, site.instrumentation(unit.language) + LENIENCE, output)
         if unit.failure:
             notes = leads.to_headers(site, unit.failure, for_harness=True)
             notes += leads.to_macros(site, unit.failure)
