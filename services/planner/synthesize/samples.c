@@ -11,6 +11,8 @@
 #define MAX_QUOTED_BESIDE_BINARY 4
 #define MAX_QUOTED_BYTES (24 << 10)
 #define MIN_QUOTE_BYTES 4
+#define MAX_SHORT_BYTES 1024
+#define ENOUGH_SHORT 24
 #define MAX_PROSE 3
 #define ENOUGH_QUOTED 8
 
@@ -86,6 +88,19 @@ static GPtrArray *pick_files(Variety *variety, const Samples *samples, const Api
     return variety_pick(variety, which == SPECIMENS_PROSE ? MAX_PROSE : MAX_FILES, MAX_FILE_BYTES);
 }
 
+/* libFuzzer lets every input grow to the size of the largest seed, which can halve its speed. */
+static void drop_long_texts(GPtrArray *documents)
+{
+    guint short_ones = 0;
+    for (guint i = 0; i < documents->len; i++)
+        short_ones += g_bytes_get_size(documents->pdata[i]) <= MAX_SHORT_BYTES;
+    for (guint i = documents->len; short_ones >= ENOUGH_SHORT && i > 0; i--) {
+        GBytes *document = documents->pdata[i - 1];
+        if (g_bytes_get_size(document) > MAX_SHORT_BYTES && !is_binary(document))
+            g_ptr_array_remove_index(documents, i - 1);
+    }
+}
+
 GPtrArray *samples_mine(const Samples *samples, const Api *api)
 {
     g_autoptr(Variety) variety = variety_new(api);
@@ -98,6 +113,7 @@ GPtrArray *samples_mine(const Samples *samples, const Api *api)
     GPtrArray *documents = interleave(files, quoted);
     if (!files->len && count_texts(quoted) < ENOUGH_QUOTED)
         g_ptr_array_extend_and_steal(documents, pick_files(variety, samples, api, SPECIMENS_PROSE));
+    drop_long_texts(documents);
     g_ptr_array_extend_and_steal(documents,
                                  pick_files(variety, samples, api, SPECIMENS_OF_FUZZING));
     return documents;

@@ -98,6 +98,23 @@ Test(mining, takes_one_of_files_that_are_alike_and_the_start_of_a_large_one)
     cr_assert_geq(position(documents, large), 0);
 }
 
+Test(mining, does_without_a_long_text_once_it_has_many_short_ones)
+{
+    g_autofree char *text = g_strnfill(2000, 'a');
+    for (int i = 0; i < 100; i++)
+        text[i] = (char)('!' + i * i % 89);
+    put("tests/long.tally", text);
+    g_autoptr(GPtrArray) alone = mine(false);
+    cr_assert_eq(position(alone, text), 0);
+
+    for (int sign = '!'; sign <= '~'; sign++) {
+        g_autofree char *path = g_strdup_printf("tests/%d.tally", sign);
+        put(path, (char[]){(char)sign, '\n', '\0'});
+    }
+    g_autoptr(GPtrArray) among_many = mine(false);
+    cr_assert_eq(position(among_many, text), -1);
+}
+
 Test(mining, reads_what_belongs_to_fuzzing_only_if_allowed)
 {
     put("tests/one.tally", "a = 1\n");
