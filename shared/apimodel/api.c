@@ -1,6 +1,8 @@
 /* The model in memory. Its parts are never freed one by one: the store releases them together. */
 #include "apimodel/schema.h"
 
+#include <string.h>
+
 struct ApiStore {
     GStringChunk *texts;
     GPtrArray *structs;
@@ -153,6 +155,55 @@ const ApiRecord *api_record(const Api *api, const char *name)
 const ApiEnum *api_enum(const Api *api, const char *name)
 {
     return g_hash_table_lookup(api->store->enums, name);
+}
+
+typedef struct {
+    Api *api;
+    const char *spelling;
+    const char *alias;
+} Renaming;
+
+static void rename_in_text(const Renaming *renaming, const char **text)
+{
+    const char *rest = *text;
+    if (!strstr(rest, renaming->spelling))
+        return;
+    g_autoptr(GString) renamed = g_string_new(NULL);
+    for (const char *at = NULL; (at = strstr(rest, renaming->spelling));) {
+        bool is_whole = at == *text || !(g_ascii_isalnum(at[-1]) || strchr("_:", at[-1]));
+        g_string_append_len(renamed, rest, at - rest);
+        g_string_append(renamed, is_whole ? renaming->alias : renaming->spelling);
+        rest = at + strlen(renaming->spelling);
+    }
+    *text = api_text(renaming->api, g_string_append(renamed, rest)->str);
+}
+
+static void rename_in_struct(const Renaming *renaming, void *item, const Shape *shape)
+{
+    for (const Slot *slot = shape->slots; slot->key; slot++) {
+        void *field = (char *)item + slot->offset;
+        if (slot->kind == SLOT_CODE || slot->kind == SLOT_TEXT)
+            rename_in_text(renaming, field);
+        if (slot->kind == SLOT_STRUCT)
+            rename_in_struct(renaming, field, slot->shape);
+        if (slot->kind != SLOT_CODES && slot->kind != SLOT_STRUCTS)
+            continue;
+        GPtrArray *list = *(GPtrArray **)field;
+        for (guint i = 0; i < list->len; i++) {
+            if (slot->shape)
+                rename_in_struct(renaming, list->pdata[i], slot->shape);
+            else
+                rename_in_text(renaming, (const char **)&list->pdata[i]);
+        }
+    }
+}
+
+void api_rename_type(Api *api, const char *spelling, const char *alias)
+{
+    rename_in_struct(&(Renaming){api, spelling, alias}, api, &api_shape);
+    g_hash_table_remove_all(api->store->records);
+    g_hash_table_remove_all(api->store->enums);
+    schema_index(api);
 }
 
 int api_reach(const Api *api, const ApiFunction *function, bool *reached)

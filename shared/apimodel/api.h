@@ -155,7 +155,7 @@ typedef enum {
 
 /* A public function. */
 typedef struct {
-    const char *name; /* with its namespaces and class */
+    const char *name; /* with its namespaces and class; it may end as in operator[] or get<int> */
     const char *prototype;
     const char *comment;
     const char *file; /* of the declaration, relative to the repository */
@@ -250,6 +250,9 @@ ApiConstant *api_add_constant(Api *api, ApiEnum *enumeration);
 /* NULL if there is none of that name. */
 const ApiRecord *api_record(const Api *api, const char *name);
 const ApiEnum *api_enum(const Api *api, const char *name);
+
+/* Spells a type by its alias wherever the model names it. */
+void api_rename_type(Api *api, const char *spelling, const char *alias);
 
 Json *api_to_json(const Api *api);
 

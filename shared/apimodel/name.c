@@ -9,8 +9,14 @@ typedef struct {
 
 const char *name_unqualified(const char *name)
 {
-    const char *scope = g_strrstr(name, "::");
-    return scope ? scope + 2 : name;
+    const char *start = name;
+    int depth = 0; /* within a template's arguments */
+    for (const char *at = name; *at; at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 0 && at[0] == ':' && at[1] == ':')
+            start = at + 2;
+    }
+    return start;
 }
 
 /* A hump is the capital of "parseText", or the last capital of "XMLText". */

@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The name without its namespaces and class. It points into `name`. */
+/* The name without its namespaces and class. It points into `name`, and keeps a template's
+ * arguments. */
 const char *name_unqualified(const char *name);
 
 /*

@@ -94,9 +94,18 @@ Json *api_to_json(const Api *api)
     return write_struct(api, &api_shape);
 }
 
+/* Only the name of a comparison may have a = or a !, and only at its very end. */
+static bool is_comparison_sign(const char *text, const char *at)
+{
+    static const char *const signs[] = {"==", "!=", "<=", ">=", NULL};
+    size_t length = strlen("operator");
+    return at - text >= (ptrdiff_t)length && strncmp(at - length, "operator", length) == 0 &&
+           (at - length == text || at[-(ptrdiff_t)length - 1] == ':') && g_strv_contains(signs, at);
+}
+
 bool api_is_code(const char *text)
 {
-    for (const char *at = text; *at; at++) {
+    for (const char *at = text; *at && !is_comparison_sign(text, at); at++) {
         if (!g_ascii_isalnum(*at) && !strchr("_$:<>,*&[]()-. ", *at) && (guchar)*at < 0x80)
             return false;
     }

@@ -3,6 +3,8 @@
 
 #include "apimodel/name.h"
 
+#include <string.h>
+
 #define MAX_CALLS_IN_TREE 6
 #define MAX_WRITERS 12
 #define MAX_SETTER_REACH 10
@@ -244,6 +246,8 @@ Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GE
     const char *obstacle = NULL;
     if (function->is_variadic)
         obstacle = "it takes a variable number of arguments";
+    else if (strpbrk(name_unqualified(function->name), "<>[(="))
+        obstacle = "it is an operator or needs a template's arguments";
     else if (function->effects & EFFECT_EXITS &&
              name_has(name_unqualified(function->name), ENDING_WORDS))
         obstacle = "it is meant to end the process";

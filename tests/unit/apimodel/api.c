@@ -59,6 +59,11 @@ Test(api, refuses_what_would_mislead_the_planner)
         {"{'functions': [{'name': 'f', 'parameters': [{'role': 'blob'}]}]}", "takes only unknown"},
         {"{'functions': [{'name': 'f', 'parameters': [{'role': 'length'}]}]}", "partner"},
         {"{'functions': [{'name': 'f', 'parameters': [{'partner': 5}]}]}", "partner"},
+        {"{'functions': [{'name': 'f', 'parameters': [{'type': {'parts': [{'partner': 1}]}}]}]}",
+         "partner"},
+        {"{'records': [{'fields': [{'type': {'parts': [{'role': 'end'}]}}]}]}", "partner"},
+        {"{'records': [{'name': 'a', 'parent': 'a'}]}", "no end"},
+        {"{'functions': [{'name': 'f', 'parameters': [{'texts': ['a\\\\']}]}]}", "between quotes"},
         {"{'routines': [{'calls': [1]}]}", "not listed"},
         {"{'includes': ['a.h\\n#error']}", "#include"},
     };
@@ -67,6 +72,26 @@ Test(api, refuses_what_would_mislead_the_planner)
         cr_assert_null(read_model(cases[i][0], &error), "%s", cases[i][0]);
         cr_assert(strstr(error->message, cases[i][1]), "%s", error->message);
     }
+}
+
+Test(api, lets_only_operators_have_signs)
+{
+    cr_assert(api_is_code("a::b::operator=="));
+    cr_assert(api_is_code("operator<="));
+    cr_assert_not(api_is_code("operator==(f())"));
+    cr_assert_not(api_is_code("my_operator=="));
+    cr_assert_not(api_is_code("a; operator!="));
+    cr_assert_not(api_is_code("a::operator="));
+}
+
+Test(api, knows_what_may_stand_between_quotes)
+{
+    cr_assert(api_is_literal("a\\\"\\\\\\x41-\\377\\0"));
+    cr_assert_not(api_is_literal("a\"b"));
+    cr_assert_not(api_is_literal("a\nb"));
+    cr_assert_not(api_is_literal("\\x414"));
+    cr_assert_not(api_is_literal("\\400"));
+    cr_assert_not(api_is_literal("?\?/"));
 }
 
 Test(api, counts_each_reachable_routine_once)
@@ -92,4 +117,6 @@ Test(api, finds_words_in_names)
     cr_assert(name_ends("lib_global_init", "init"));
     cr_assert_not(name_ends("init_table", "init"));
     cr_assert_str_eq(name_unqualified("a::b::parse"), "parse");
+    cr_assert_str_eq(name_unqualified("a<b::c>::get<std::string>"), "get<std::string>");
+    cr_assert_str_eq(name_unqualified("a::operator>>"), "operator>>");
 }

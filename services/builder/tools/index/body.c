@@ -178,29 +178,6 @@ Value *scan_node(Scan *scan, CXCursor cursor)
     return value;
 }
 
-/* Failures return from within a condition or after a label, so the first plain return succeeds. */
-static void learn_success(Body *body, CXCursor block)
-{
-    g_autoptr(GArray) statements = cursor_children(block);
-    for (guint i = 0; i < statements->len; i++) {
-        CXCursor statement = g_array_index(statements, CXCursor, i);
-        if (statement.kind != CXCursor_ReturnStmt)
-            continue;
-        CXCursor result = cursor_first_child(statement);
-        gint64 constant = 0;
-        if (cursor_constant(result, &constant) && constant >= 0)
-            body->success = constant ? SUCCESS_NONZERO : SUCCESS_ZERO;
-        if (cursor_unwrap(result).kind != CXCursor_CallExpr)
-            return;
-        const char *callee = cursor_key(clang_getCursorReferenced(cursor_unwrap(result)));
-        for (guint call = 0; call < body->calls->len; call++) {
-            if (((Call *)body->calls->pdata[call])->callee == callee)
-                body->delegate = body->calls->pdata[call];
-        }
-        return;
-    }
-}
-
 static void scan_function(Scan *scan, CXCursor function)
 {
     Body *body = scan->body;
@@ -211,14 +188,13 @@ static void scan_function(Scan *scan, CXCursor function)
         if (part.kind == CXCursor_ParmDecl && body->parameters->len < API_MAX_PARAMETERS) {
             Value *parameter = scan_variable(scan, clang_hashCursor(part));
             parameter->aliases = 1U << body->parameters->len;
+            body->names[body->parameters->len] = cursor_name(part);
             g_ptr_array_add(body->parameters, parameter);
         } else if (clang_isExpression(part.kind) && member.kind == CXCursor_MemberRef) {
             scan_keep_in_field(scan, clang_getCursorReferenced(member), scan_node(scan, part));
         } else if (clang_isExpression(part.kind) || clang_isStatement(part.kind)) {
             scan_node(scan, part);
         }
-        if (part.kind == CXCursor_CompoundStmt)
-            learn_success(body, part);
         member = part;
     }
 }
@@ -236,6 +212,7 @@ Body *body_scan(CXCursor definition)
         .key = cursor_key(definition),
         .name = cursor_qualified_name(definition),
         .complexity = cursor_is_function(definition),
+        .status = status_scan(definition),
         .parameters = g_ptr_array_new(),
         .values = g_ptr_array_new_with_free_func(g_free),
         .flows = g_array_new(false, false, sizeof(Flow)),
@@ -271,6 +248,7 @@ void body_dispatch(Body *method, const Body *overrider)
 
 void body_free(Body *body)
 {
+    g_ptr_array_unref(body->status.callees);
     g_ptr_array_unref(body->overridden);
     g_array_unref(body->passed);
     g_array_unref(body->comparisons);

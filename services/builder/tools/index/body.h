@@ -9,6 +9,7 @@
 
 #include "apimodel/api.h"
 #include "constant.h"
+#include "status.h"
 
 #include <clang-c/Index.h>
 
@@ -73,10 +74,10 @@ struct Body {
     const char *file;
     int line;
     int complexity;
-    unsigned effects;      /* ApiEffect */
-    ApiSuccess success;    /* from the constant that its main path returns */
-    const Call *delegate;  /* or the call whose result that path returns */
-    GPtrArray *parameters; /* Value */
+    unsigned effects; /* ApiEffect */
+    Status status;
+    GPtrArray *parameters;                 /* Value */
+    const char *names[API_MAX_PARAMETERS]; /* of the parameters */
     Value *result;
     unsigned handed_out[API_MAX_PARAMETERS]; /* ApiOrigin of what is stored through each */
 

@@ -52,7 +52,7 @@ static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *argum
     return result;
 }
 
-/* Whether a call such as memcpy may write more than the one number that it is pointed to. */
+/* Whether a call such as memcpy may write more than the one element that it is pointed to. */
 static bool fills_several(CXCursor call)
 {
     int count = clang_Cursor_getNumArguments(call);
@@ -63,7 +63,8 @@ static bool fills_several(CXCursor call)
     /* A parameter that is declared as an array keeps that type here. */
     CXType element =
         type.kind == CXType_Pointer ? clang_getPointeeType(type) : clang_getArrayElementType(type);
-    if (element.kind < CXType_Bool || element.kind > CXType_LongDouble)
+    if (element.kind != CXType_Record &&
+        (element.kind < CXType_Bool || element.kind > CXType_LongDouble))
         return false;
     gint64 bytes = 0;
     return !cursor_constant(clang_Cursor_getArgument(call, (unsigned)count - 1), &bytes) ||

@@ -22,16 +22,32 @@ const char *cursor_qualified_name(CXCursor cursor)
             scope.kind == CXCursor_LinkageSpec || scope.kind == CXCursor_UnexposedDecl ||
             clang_Cursor_isAnonymous(scope) || clang_Cursor_isInlineNamespace(scope) ||
             (scope.kind == CXCursor_EnumDecl && !clang_EnumDecl_isScoped(scope));
+        if (cursor_is_instance(scope) && clang_getCursorType(scope).kind == CXType_Record) {
+            g_string_prepend(g_string_prepend(name, "::"),
+                             cursor_text(clang_getTypeSpelling(clang_getCursorType(scope))));
+            break;
+        }
         if (!is_transparent)
             g_string_prepend(g_string_prepend(name, "::"), cursor_name(scope));
     }
     return g_intern_string(name->str);
 }
 
+bool cursor_is_instance(CXCursor cursor)
+{
+    return !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
+}
+
+CXCursor cursor_pattern(CXCursor cursor)
+{
+    while (cursor_is_instance(cursor))
+        cursor = clang_getSpecializedCursorTemplate(cursor);
+    return cursor;
+}
+
 const char *cursor_key(CXCursor cursor)
 {
-    CXCursor pattern = clang_getSpecializedCursorTemplate(cursor);
-    return cursor_text(clang_getCursorUSR(clang_Cursor_isNull(pattern) ? cursor : pattern));
+    return cursor_text(clang_getCursorUSR(cursor_pattern(cursor)));
 }
 
 static enum CXChildVisitResult collect(CXCursor child, CXCursor parent G_GNUC_UNUSED, void *array)
@@ -44,6 +60,16 @@ GArray *cursor_children(CXCursor cursor)
 {
     GArray *children = g_array_new(false, false, sizeof(CXCursor));
     clang_visitChildren(cursor, collect, children);
+    return children;
+}
+
+GArray *cursor_parameters(CXCursor declaration)
+{
+    GArray *children = cursor_children(declaration);
+    for (guint i = children->len; i-- > 0;) {
+        if (g_array_index(children, CXCursor, i).kind != CXCursor_ParmDecl)
+            g_array_remove_index(children, i);
+    }
     return children;
 }
 

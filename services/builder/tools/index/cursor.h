@@ -14,8 +14,14 @@ const char *cursor_qualified_name(CXCursor cursor);
 /* The same in every translation unit, and for all instances of a template. */
 const char *cursor_key(CXCursor cursor);
 
-/* An array of CXCursor. */
+/* Whether it was made from a template, or is a member of a class that was. */
+bool cursor_is_instance(CXCursor cursor);
+/* The declaration that the source has for an instance; any other cursor stands for itself. */
+CXCursor cursor_pattern(CXCursor cursor);
+
+/* Arrays of CXCursor. */
 GArray *cursor_children(CXCursor cursor);
+GArray *cursor_parameters(CXCursor declaration);
 /* The null cursor if there is none. */
 CXCursor cursor_first_child(CXCursor cursor);
 CXCursor cursor_last_child(CXCursor cursor);

@@ -1,8 +1,8 @@
 #include "declarations.h"
 
-#include "apimodel/name.h"
 #include "base/text.h"
 #include "cursor.h"
+#include "exposure.h"
 #include "types.h"
 
 #include <string.h>
@@ -19,32 +19,6 @@ typedef struct {
     GHashTable *declaring_files;
     GArray *callables; /* CXCursor: all that can be linked, even under a private name */
 } Collection;
-
-static bool is_private_name(const char *name)
-{
-    return name[0] == '_' || name_has(name, "internal* private priv impl detail details");
-}
-
-static bool is_allowed(CXCursor cursor)
-{
-    enum CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(cursor);
-    return access != CX_CXXPrivate && access != CX_CXXProtected &&
-           clang_getCursorAvailability(cursor) != CXAvailability_NotAvailable;
-}
-
-bool declarations_is_accessible(CXCursor cursor)
-{
-    return is_allowed(cursor) && !is_private_name(cursor_name(cursor));
-}
-
-bool declarations_is_open_scope(CXCursor cursor)
-{
-    bool is_template = cursor.kind == CXCursor_ClassTemplate ||
-                       cursor.kind == CXCursor_ClassTemplatePartialSpecialization ||
-                       !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
-    return cursor_is_scope(cursor) && !is_template && !clang_Cursor_isAnonymous(cursor) &&
-           declarations_is_accessible(cursor);
-}
 
 static bool is_linkable(const Library *library, CXCursor function)
 {
@@ -115,6 +89,11 @@ static void add_parameter(Api *api, Declared *declared, CXCursor callee, int pos
         parameter->name = cursor_name(cursor);
     types_describe_variable(api, cursor, &parameter->type);
 
+    /* An instance gets its default arguments only where a call leaves them out. */
+    g_autoptr(GArray) written =
+        cursor_is_instance(callee) ? cursor_parameters(cursor_pattern(callee)) : NULL;
+    if (written && (guint)position < written->len)
+        cursor = g_array_index(written, CXCursor, position);
     CXCursor initialiser = clang_Cursor_getVarDeclInitializer(cursor);
     parameter->has_default = !clang_Cursor_isNull(initialiser) && !declared->function->is_macro;
     if (parameter->has_default && constant_of(initialiser, &preset.constant))
@@ -140,12 +119,12 @@ static Declared *declare(Collection *collection, CXCursor cursor, const char *na
     return declared;
 }
 
-static void add_function(Collection *collection, CXCursor cursor)
+static ApiFunction *add_function(Collection *collection, CXCursor cursor, const char *name)
 {
     Api *api = collection->api;
     int line = 0;
     const char *file = cursor_file(cursor, &line);
-    Declared *declared = declare(collection, cursor, cursor_qualified_name(cursor), file, line);
+    Declared *declared = declare(collection, cursor, name, file, line);
     ApiFunction *function = declared->function;
     function->is_variadic =
         clang_getCursorType(cursor).kind == CXType_FunctionProto && clang_Cursor_isVariadic(cursor);
@@ -159,6 +138,7 @@ static void add_function(Collection *collection, CXCursor cursor)
     for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++)
         add_parameter(api, declared, cursor, i);
     function->prototype = prototype_of(api, cursor, declared);
+    return function;
 }
 
 static void add_macro(Collection *collection, const Macro *macro, const Wrapper *wrapper,
@@ -182,10 +162,8 @@ static bool is_callable(CXCursor cursor, CXCursor parent)
         return false;
     if (cursor.kind == CXCursor_Constructor && clang_CXXRecord_isAbstract(parent))
         return false;
-    const char *name = cursor_name(cursor);
-    return !g_regex_match_simple("^(operator\\b|main$)", name, G_REGEX_RAW, 0) &&
+    return exposure_is_callable_name(cursor_name(cursor)) &&
            api_is_code(cursor_qualified_name(cursor)) &&
-           clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor)) &&
            clang_Cursor_getNumArguments(cursor) <= API_MAX_PARAMETERS;
 }
 
@@ -194,11 +172,12 @@ static void find_callables(Collection *collection, CXCursor scope)
     g_autoptr(GArray) children = cursor_children(scope);
     for (guint i = 0; i < children->len; i++) {
         CXCursor cursor = g_array_index(children, CXCursor, i);
-        if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor) || !is_allowed(cursor))
+        if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor) ||
+            !exposure_is_allowed(cursor))
             continue;
-        if (declarations_is_open_scope(cursor))
+        if (exposure_is_open_scope(cursor))
             find_callables(collection, cursor);
-        if (!is_callable(cursor, scope))
+        if (cursor_is_instance(cursor) || !is_callable(cursor, scope))
             continue;
 
         int line = 0;
@@ -231,7 +210,7 @@ static void add_all(Collection *collection, const GPtrArray *macros)
     for (guint i = 0; i < macros->len; i++) {
         const Macro *macro = macros->pdata[i];
         Wrapper wrapper;
-        if (is_private_name(macro->name) || !macro_as_wrapper(macro, &wrapper) ||
+        if (exposure_is_private_name(macro->name) || !macro_as_wrapper(macro, &wrapper) ||
             g_hash_table_contains(by_name, macro->name))
             continue;
         const CXCursor *callee = g_hash_table_lookup(by_name, wrapper.callee);
@@ -244,9 +223,26 @@ static void add_all(Collection *collection, const GPtrArray *macros)
     }
     for (guint i = 0; i < collection->callables->len; i++) {
         CXCursor cursor = g_array_index(collection->callables, CXCursor, i);
-        if (declarations_is_accessible(cursor) &&
+        if (exposure_is_public(cursor) &&
             !g_hash_table_contains(hidden, cursor_qualified_name(cursor)))
-            add_function(collection, cursor);
+            add_function(collection, cursor, cursor_qualified_name(cursor));
+    }
+}
+
+static void add_instances(Collection *collection, const GArray *instances)
+{
+    for (guint i = 0; i < instances->len; i++) {
+        Instance instance = g_array_index(instances, Instance, i);
+        CXCursor cursor = instance.cursor;
+        bool is_defined = !clang_Cursor_isNull(clang_getCursorDefinition(cursor_pattern(cursor)));
+        if (!is_callable(cursor, clang_getCursorSemanticParent(cursor)) ||
+            !(is_defined || is_linkable(collection->library, cursor)))
+            continue;
+        g_autofree char *name =
+            g_strconcat(cursor_qualified_name(cursor), instance.arguments, NULL);
+        /* What makes an instance compile may be in any header. */
+        add_function(collection, cursor, g_intern_string(name))->include =
+            (int)collection->api->includes->len;
     }
 }
 
@@ -257,7 +253,7 @@ static void free_declared(void *declared)
 }
 
 GPtrArray *declarations_collect(const Library *library, const Headers *headers,
-                                const GPtrArray *macros, Api *api)
+                                const GPtrArray *macros, const Instances *instances, Api *api)
 {
     GPtrArray *declared = g_ptr_array_new_with_free_func(free_declared);
     if (!headers->unit)
@@ -273,6 +269,12 @@ GPtrArray *declarations_collect(const Library *library, const Headers *headers,
     CXCursor top = clang_getTranslationUnitCursor(headers->unit);
     clang_visitChildren(top, find_external, declaring_files);
     find_callables(&collection, top);
+    /* Instances go first, because only their unit has the classes of aliases complete. */
+    add_instances(&collection, instances->functions);
     add_all(&collection, macros);
+    for (guint i = 0; i < instances->aliases->len; i++) {
+        Alias alias = g_array_index(instances->aliases, Alias, i);
+        api_rename_type(api, alias.spelling, alias.name);
+    }
     return declared;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "constant.h"
+#include "instances.h"
 #include "macros.h"
 
 /* What ties one of the model's functions to its body. */
@@ -17,9 +18,4 @@ typedef struct {
  * for each, in the same order.
  */
 GPtrArray *declarations_collect(const Library *library, const Headers *headers,
-                                const GPtrArray *macros, Api *api);
-
-/* Whether a caller may name it, and is meant to. */
-bool declarations_is_accessible(CXCursor cursor);
-/* Whether it is a namespace or class of which that holds, and no template. */
-bool declarations_is_open_scope(CXCursor cursor);
+                                const GPtrArray *macros, const Instances *instances, Api *api);

@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "usage.h"
 
+#include <string.h>
+
 #define MAX_SEC 2.0
 #define MAX_OVERLOADS 16
 #define MAX_HISTORY 16
@@ -92,23 +94,34 @@ static bool is_member_access(const Token *token)
     return token_is(token, ".") || token_is(token, "->");
 }
 
+/* The position of the first parameter that is an object, or its arity if none is. */
+static int subject_of(const ApiFunction *function)
+{
+    int position = 0;
+    while (position < api_arity(function) &&
+           api_parameter(function, position)->type.kind != KIND_RECORD)
+        position++;
+    return position;
+}
+
 /* The variable that a call works on, or NULL. */
 static const char *object_of(const ApiFunction *function, const Token *name, const Span *arguments,
                              int count)
 {
     if (function->form == FORM_METHOD)
         return name[-2].kind == TOKEN_WORD ? token_text(name - 2) : NULL;
-    if (count == 0 || !api_arity(function) || api_parameter(function, 0)->type.kind != KIND_RECORD)
+    if (subject_of(function) >= MIN(count, api_arity(function)))
         return NULL;
-    Span first = span_unwrap(arguments[0]);
-    first.first += token_is(first.first, "&");
-    return first.end - first.first == 1 ? token_text(first.first) : NULL;
+    Span subject = span_unwrap(arguments[subject_of(function)]);
+    subject.first += token_is(subject.first, "&");
+    return subject.end - subject.first == 1 ? token_text(subject.first) : NULL;
 }
 
 static bool only_looks(const ApiFunction *function)
 {
-    return function->form == FORM_METHOD ? function->is_const
-                                         : api_parameter(function, 0)->type.is_const;
+    return function->form == FORM_METHOD
+               ? function->is_const
+               : api_parameter(function, subject_of(function))->type.is_const;
 }
 
 static void note_order(Mine *mine, ApiFunction *function, const char *object)
@@ -142,6 +155,19 @@ static bool accepts(const ApiFunction *function, const Token *name, int count)
     return api_parameter(function, count)->has_default;
 }
 
+/* The "(" that follows a name and any arguments of a template, or NULL. */
+static const Token *find_open(const Token *name)
+{
+    const Token *at = name + 1;
+    if (token_is(at, "<")) {
+        for (at++; at->kind == TOKEN_WORD || token_is(at, "::");)
+            at++;
+        if (!token_is(at++, ">"))
+            return NULL;
+    }
+    return token_is(at, "(") ? at : NULL;
+}
+
 static void mine_call(Mine *mine, const Token *name)
 {
     /* After a type, a name is being declared. If the type is a class, that calls a constructor. */
@@ -151,7 +177,8 @@ static void mine_call(Mine *mine, const Token *name)
         g_hash_table_lookup(mine->overloads, token_text(is_declared ? name - 1 : name));
     Span arguments[API_MAX_PARAMETERS];
     const Token *close = NULL;
-    int count = overloads ? tokens_arguments(name + 1, arguments, API_MAX_PARAMETERS, &close) : -1;
+    int count =
+        overloads ? tokens_arguments(find_open(name), arguments, API_MAX_PARAMETERS, &close) : -1;
     for (guint i = 0; count >= 0 && i < MIN(overloads->len, MAX_OVERLOADS); i++) {
         ApiFunction *function = overloads->pdata[i];
         if (!accepts(function, name, count) || (is_declared && function->form != FORM_CONSTRUCTOR))
@@ -203,7 +230,7 @@ static void mine_text(Mine *mine, const char *text, size_t size, bool is_prose)
 
         if (at->kind == TOKEN_WORD && in_head)
             g_hash_table_add(mine->strangers, (char *)token_text(at));
-        else if (at->kind == TOKEN_WORD && token_is(at + 1, "("))
+        else if (at->kind == TOKEN_WORD && find_open(at))
             mine_call(mine, at);
         else if (token_is(at, "="))
             mine_assignment(mine, at);
@@ -232,8 +259,9 @@ void examples_mine(const Library *library, const Glossary *glossary, Api *api, V
                  0,        histories, strangers, strings};
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];
-        const char *word = g_intern_string(name_unqualified(function->name));
-        g_ptr_array_add(list_under(overloads, word), function);
+        const char *name = name_unqualified(function->name);
+        g_autofree char *word = g_strndup(name, strcspn(name, "<"));
+        g_ptr_array_add(list_under(overloads, g_intern_string(word)), function);
     }
 
     double deadline = clock_monotonic() + MAX_SEC;

@@ -40,6 +40,15 @@ static void access_field(Scan *scan, const char *field, Value *value, bool is_st
         g_array_append_val(scan->body->accesses, ((FieldAccess){field, value, is_store}));
 }
 
+static bool is_terminal(CXCursor expression)
+{
+    if (expression.kind != CXCursor_DeclRefExpr)
+        return false;
+    CXCursor declaration = clang_getCursorReferenced(expression);
+    return declaration.kind == CXCursor_VarDecl && cursor_is_system(declaration) &&
+           name_has(cursor_name(declaration), "stdin cin wcin");
+}
+
 Value *scan_reference(Scan *scan, CXCursor reference)
 {
     CXCursor declaration = clang_getCursorReferenced(reference);
@@ -48,8 +57,7 @@ Value *scan_reference(Scan *scan, CXCursor reference)
         scan_use(variable, scan->is_asserting ? USE_ASSERTED : 0);
         return variable;
     }
-    if (declaration.kind == CXCursor_VarDecl && cursor_is_system(declaration) &&
-        name_has(cursor_name(declaration), "stdin cin wcin"))
+    if (is_terminal(reference))
         scan->body->effects |= EFFECT_WAITS;
     if (cursor_is_function(declaration) || declaration.kind == CXCursor_VarDecl)
         scan_mention(scan, declaration); /* a global may be a table of functions */
@@ -280,13 +288,25 @@ static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCurso
     }
 }
 
+/* A stream may be compared with the terminal, or fall back on it if the caller gives no other. */
+static bool only_names_terminal(const Scan *scan, enum CXBinaryOperatorKind kind, CXCursor left,
+                                CXCursor right)
+{
+    bool is_comparison = kind == CXBinaryOperator_EQ || kind == CXBinaryOperator_NE;
+    bool is_fallback = kind == CXBinaryOperator_Assign && scan->may_be_skipped &&
+                       !is_local(clang_getCursorReferenced(cursor_unwrap(left)));
+    return (is_comparison || is_fallback) && is_terminal(cursor_unwrap(right));
+}
+
 Value *scan_binary(Scan *scan, CXCursor operation)
 {
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(operation);
     CXCursor left = cursor_first_child(operation);
     CXCursor right = cursor_last_child(operation);
     bool is_lazy = kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr;
-    Value *b = is_lazy ? scan_optional(scan, right) : scan_node(scan, right);
+    Value *b = NULL;
+    if (!only_names_terminal(scan, kind, left, right))
+        b = is_lazy ? scan_optional(scan, right) : scan_node(scan, right);
     if (kind == CXBinaryOperator_Assign) {
         Place place = place_of(scan, left);
         store(scan, place, b);

@@ -106,10 +106,6 @@ static void spread_uses(Solver *solver, Body *body)
         spread_through_field(solver, g_array_index(body->accesses, FieldAccess, i));
     for (guint i = 0; i < body->calls->len; i++)
         spread_through_call(solver, body, body->calls->pdata[i]);
-    if (body->delegate && body->delegate->target && body->success == SUCCESS_UNKNOWN) {
-        body->success = body->delegate->target->success;
-        solver->changed |= body->success != SUCCESS_UNKNOWN;
-    }
 }
 
 /* An allocation that this body stores somewhere is no longer its caller's alone. */

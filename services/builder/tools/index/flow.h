@@ -5,7 +5,7 @@
 
 /*
  * Sets each call's target from `by_key`, then completes every value's uses, mask, aliases and
- * origins, and every body's effects, success and handed_out.
+ * origins, and every body's effects and handed_out.
  */
 void flow_solve(const GPtrArray *bodies, GHashTable *by_key);
 

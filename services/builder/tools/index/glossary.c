@@ -1,7 +1,7 @@
 #include "glossary.h"
 
 #include "cursor.h"
-#include "declarations.h"
+#include "exposure.h"
 
 #include <string.h>
 
@@ -60,11 +60,11 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, void *con
     const Reading *reading = context;
     if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor))
         return CXChildVisit_Continue;
-    if (cursor.kind == CXCursor_EnumDecl ? declarations_is_accessible(cursor)
-                                         : declarations_is_open_scope(cursor))
+    if (cursor.kind == CXCursor_EnumDecl ? exposure_is_public(cursor)
+                                         : exposure_is_open_scope(cursor))
         return CXChildVisit_Recurse;
     Term term = {0};
-    if (!read_value(cursor, parent, &term) || !declarations_is_accessible(cursor))
+    if (!read_value(cursor, parent, &term) || !exposure_is_public(cursor))
         return CXChildVisit_Continue;
     term.word = cursor_name(cursor);
     term.name = reading->library->is_cpp ? cursor_qualified_name(cursor) : term.word;

@@ -53,11 +53,15 @@ static Api *index_library(const Library *library)
 
     Headers headers = headers_parse(library, index, api);
     g_autoptr(GPtrArray) macros = macros_collect(&headers);
-    g_autoptr(GPtrArray) declared = declarations_collect(library, &headers, macros, api);
+    Instances instances = instances_find(library, index, &headers, api);
+    g_autoptr(GPtrArray) declared =
+        declarations_collect(library, &headers, macros, &instances, api);
     g_autoptr(Glossary) glossary = glossary_new(library, &headers, macros);
     g_autoptr(Values) values = values_new(api, glossary);
     examples_mine(library, glossary, api, values);
     g_thread_pool_free(pool, false, true);
+    program_add_instances(program, &instances);
+    instances_clear(&instances);
     if (headers.unit)
         program_add_unit(program, headers.unit);
     headers_clear(&headers);

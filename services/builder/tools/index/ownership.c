@@ -31,7 +31,7 @@ static bool changes_an_object(const ApiFunction *function)
 {
     for (int i = 0; i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);
-        if (parameter->role == ROLE_OBJECT && parameter->uses & USE_WRITTEN)
+        if (parameter->role == ROLE_OBJECT && parameter->uses & (USE_WRITTEN | USE_UNSEEN))
             return true;
     }
     return function->form == FORM_METHOD;
@@ -59,11 +59,19 @@ static ApiOwnership with_lender(const ApiFunction *function, unsigned origins)
         return OWNERSHIP_CALLER;
     if (!is_allocated && name_has(name, TAKING_WORDS))
         return name_has(name, "detach") ? OWNERSHIP_CALLER : by_words(function);
-    if (!(function->effects & EFFECT_ALLOCATES) && !changes_an_object(function))
+    /* No lender can have kept an allocation without being changed. */
+    if (is_allocated && !(origins & ~(unsigned)(ORIGIN_FRESH | ORIGIN_SHARED | ORIGIN_NEW)) &&
+        !changes_an_object(function))
+        return OWNERSHIP_CALLER;
+    if (!(function->effects & EFFECT_ALLOCATES) &&
+        (function->form == FORM_METHOD || !changes_an_object(function)))
         return OWNERSHIP_NONE;
     ApiOwnership said = by_words(function);
     if (said != OWNERSHIP_UNKNOWN)
         return said;
+    if (origins & ORIGIN_FRESH && name_has(name, "new create copy clone dup*") &&
+        !name_has(name, LENDING_WORDS) && function->form != FORM_METHOD)
+        return OWNERSHIP_CALLER;
     return !(origins & ORIGIN_FRESH) && name_has(name, LENDING_WORDS) ? OWNERSHIP_NONE
                                                                       : OWNERSHIP_UNKNOWN;
 }
@@ -77,7 +85,8 @@ static ApiOwnership judge(const Api *api, const ApiFunction *function, const Api
     if (function->routine < 0)
         return without_body(api, function);
     if (origins && !(origins & ~(unsigned)(ORIGIN_STATIC | ORIGIN_ARGUMENT)))
-        return OWNERSHIP_NONE;
+        return name_has(name_unqualified(function->name), "detach") ? OWNERSHIP_UNKNOWN
+                                                                    : OWNERSHIP_NONE;
     if (has_lender(api, function))
         return with_lender(function, origins);
 

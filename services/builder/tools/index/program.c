@@ -75,6 +75,17 @@ static void note_overridden(Program *program, Body *body, CXCursor method)
     clang_disposeOverriddenCursors(overridden);
 }
 
+static bool add_definition(Program *program, CXCursor cursor)
+{
+    if (!claim(program, cursor_key(cursor)))
+        return false;
+    Body *body = body_scan(cursor);
+    if (cursor.kind == CXCursor_CXXMethod)
+        note_overridden(program, body, cursor);
+    add_body(program, body);
+    return true;
+}
+
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent G_GNUC_UNUSED, void *program)
 {
     if (cursor_is_system(cursor))
@@ -82,18 +93,37 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent G_GNUC_UNU
     if (cursor_is_scope(cursor))
         return CXChildVisit_Recurse;
     bool has_body = cursor_is_function(cursor) && clang_isCursorDefinition(cursor);
-    if ((has_body || is_table(cursor)) && claim(program, cursor_key(cursor))) {
-        Body *body = body_scan(cursor);
-        if (cursor.kind == CXCursor_CXXMethod)
-            note_overridden(program, body, cursor);
-        add_body(program, body);
-    }
+    if (has_body || is_table(cursor))
+        add_definition(program, cursor);
     return CXChildVisit_Continue;
 }
 
 void program_add_unit(Program *program, CXTranslationUnit unit)
 {
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, program);
+}
+
+static enum CXChildVisitResult queue_callee(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
+                                            void *queue)
+{
+    if (cursor.kind == CXCursor_CallExpr) {
+        CXCursor callee = clang_getCursorReferenced(cursor);
+        g_array_append_val((GArray *)queue, callee);
+    }
+    return CXChildVisit_Recurse;
+}
+
+void program_add_instances(Program *program, const Instances *instances)
+{
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(CXCursor));
+    for (guint i = 0; i < instances->functions->len; i++)
+        g_array_append_val(queue, g_array_index(instances->functions, Instance, i).cursor);
+    for (guint next = 0; next < queue->len; next++) {
+        CXCursor definition = clang_getCursorDefinition(g_array_index(queue, CXCursor, next));
+        if (cursor_is_function(definition) && !cursor_is_system(definition) &&
+            add_definition(program, definition))
+            clang_visitChildren(definition, queue_callee, queue);
+    }
 }
 
 /* The order in which threads finish must not show in the model. */
@@ -148,7 +178,6 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
     ApiFunction *function = declared->function;
     function->routine = body->position;
     function->effects = body->effects;
-    function->success = body->success;
     function->origins = function->result.pointers ? flow_visible_origins(body->result) : 0;
     g_autofree bool *reached = g_new0(bool, api->routines->len);
     function->reach = api_reach(api, function, reached);
@@ -159,6 +188,8 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
             continue;
         ApiParameter *parameter = api_parameter(function, i);
         const Value *value = body->parameters->pdata[position];
+        if (!*parameter->name && api_is_code(body->names[position]))
+            parameter->name = body->names[position];
         bool is_address = parameter->type.pointers || parameter->type.is_reference;
         bool is_scalar = !is_address && parameter->type.kind != KIND_CONTAINER &&
                          parameter->type.kind != KIND_VIEW;
@@ -193,8 +224,12 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
     }
     flow_solve(bodies, program->by_key);
 
-    for (guint i = 0; i < bodies->len; i++)
-        add_routine(api, library, bodies->pdata[i]);
+    g_autoptr(GHashTable) statuses = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < bodies->len; i++) {
+        Body *body = bodies->pdata[i];
+        add_routine(api, library, body);
+        g_hash_table_insert(statuses, (char *)body->key, &body->status);
+    }
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     add_literals(api, bodies, listed, true);
     add_literals(api, bodies, listed, false);
@@ -208,6 +243,7 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
             observe(api, entry, body);
         roles_assign(api, function);
         ownership_assign(api, function);
+        status_assign(api, function, entry->key, statuses);
         if (body && function->ownership == OWNERSHIP_CALLER)
             note_passed_on(body, given_away);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apimodel/api.h"
+#include "instances.h"
 #include "values.h"
 
 typedef struct Program Program;
@@ -12,6 +13,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
 /* Scans the definitions that no other unit has supplied. Threads may call it at the same time. */
 void program_add_unit(Program *program, CXTranslationUnit unit);
+
+/*
+ * Scans instances, and those that they call, in place of their templates, whose calls cannot be
+ * resolved. A template that a unit has already supplied stays as it is.
+ */
+void program_add_instances(Program *program, const Instances *instances);
 
 /*
  * Adds the call graph and the literals to the model, and to each function what its body shows and

@@ -4,9 +4,11 @@
 
 #include <string.h>
 
+#define NOT_GROUPED (-2)
+
 #define END_WORDS "*end last limit stop"
 #define INDEX_WORDS "index idx offset off pos position start begin from which at"
-#define PATH_WORDS "*path pathname *file *filename fname fn dir dirname directory folder"
+#define PATH_WORDS "*path pathname *file *filename fname fn *dir dirname directory folder"
 #define OUTPUT_WORDS "out output dst dest destination result"
 #define CONTEXT_WORDS "user* *data udata ud ctx context opaque arg cookie closure priv* payload"
 
@@ -120,6 +122,35 @@ static bool is_end(const ApiParameter *buffer, const ApiParameter *parameter)
            buffer->type.kind != KIND_VOID && name_has(parameter->name, END_WORDS);
 }
 
+/* As in (source, target, source_size, capacity), where no size is next to its buffer. */
+static int find_grouped_size(const ApiFunction *function, int position)
+{
+    const ApiParameter *buffer = api_parameter(function, position);
+    int first = buffer->type.is_const ? position : position - 1;
+    if (first < 0 || first + 2 >= api_arity(function))
+        return NOT_GROUPED;
+    const ApiParameter *source = api_parameter(function, first);
+    const ApiParameter *target = api_parameter(function, first + 1);
+    if (!is_memory(&source->type) || !source->type.is_const || !is_memory(&target->type) ||
+        target->type.is_const || !name_has(target->name, OUTPUT_WORDS))
+        return NOT_GROUPED;
+
+    int found = API_NO_PARTNER;
+    for (int i = first + 2; i < api_arity(function); i++) {
+        const ApiParameter *size = unassigned(function, i);
+        if (is_memory(&api_parameter(function, i)->type))
+            break;
+        if (!is_given_length(function, size))
+            continue;
+        bool is_capacity = name_has(size->name, "max *cap capacity original " OUTPUT_WORDS);
+        if (buffer == source && !is_capacity)
+            return source->uses & USE_MEASURED && i == api_arity(function) - 1 ? NOT_GROUPED : i;
+        if (buffer == target && (is_capacity || source->partner != API_NO_PARTNER))
+            found = found == API_NO_PARTNER || name_has(size->name, "max capacity") ? i : found;
+    }
+    return buffer == target && source->partner != API_NO_PARTNER ? found : NOT_GROUPED;
+}
+
 /* The position of the parameter that gives the size of the buffer at `position`. */
 static int find_size(const ApiFunction *function, int position)
 {
@@ -130,6 +161,9 @@ static int find_size(const ApiFunction *function, int position)
             g_str_has_prefix(other->name, buffer->name))
             return i;
     }
+    int grouped = find_grouped_size(function, position);
+    if (grouped != NOT_GROUPED)
+        return grouped;
     const ApiParameter *next = unassigned(function, position + 1);
     if (is_given_length(function, next) || is_end(buffer, next))
         return position + 1;
@@ -177,12 +211,34 @@ static bool has_constant_memory(const ApiFunction *function)
     return false;
 }
 
+/* As in read(object, buffer, size): the data comes from the object, whatever else is done. */
+static bool is_fetched_into(const ApiFunction *function, const ApiParameter *buffer)
+{
+    const char *name = name_unqualified(function->name);
+    bool has_source = function->form == FORM_METHOD || api_find_role(function, ROLE_COUNT) ||
+                      api_parameter(function, 0)->type.kind == KIND_RECORD;
+    return has_source && buffer->partner != API_NO_PARTNER &&
+           buffer->uses & (USE_WRITTEN | USE_UNSEEN) &&
+           (name_ends(name, "*read") || name_has(name, "get save"));
+}
+
 /* A buffer that is both read and written is scratch space if the input comes from elsewhere. */
 static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
 {
     if (buffer->type.is_const)
         return false;
-    if (name_has(function->name, "print* dump* serial* render") && !(buffer->uses & USE_MEASURED))
+    bool is_only_read =
+        (buffer->uses & (USE_READ | USE_WRITTEN | USE_UNSEEN | USE_KEPT)) == USE_READ;
+    if (name_has(function->name, "print* dump* serial* render") && !(buffer->uses & USE_MEASURED) &&
+        !is_only_read)
+        return true;
+    /* In write(object, buffer, size) the buffer is the source, but not where it leads or lacks a
+     * size. */
+    bool is_target = buffer == api_parameter(function, 0) || buffer->partner == API_NO_PARTNER;
+    if (is_target && name_has(function->name, "write") && has_kind(function, KIND_RECORD) &&
+        (buffer->uses & (USE_WRITTEN | USE_MEASURED)) == USE_WRITTEN)
+        return true;
+    if (is_fetched_into(function, buffer))
         return true;
     bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
@@ -252,7 +308,25 @@ static bool is_array(const ApiFunction *function, int position)
     return is_advanced || (is_counted && !is_named_length(parameter));
 }
 
-static ApiRole role_of_number(const ApiParameter *parameter)
+static bool is_descriptor(const ApiFunction *function, const ApiParameter *parameter)
+{
+    bool is_file_of_name = name_ends(function->name, "*fd") &&
+                           g_str_equal(parameter->type.spelling, "int") && !parameter->mask &&
+                           !api_find_role(function, ROLE_DESCRIPTOR);
+    return parameter->type.kind == KIND_INTEGER &&
+           (parameter->uses & USE_DESCRIPTOR || name_has(parameter->name, "*fd fildes filedes") ||
+            is_file_of_name);
+}
+
+/* A mask of whole bytes takes a number apart, and tests no flags. */
+static bool has_flags(const ApiParameter *parameter)
+{
+    return parameter->mask && (parameter->mask & 0xff) != 0xff &&
+           !(parameter->uses & USE_DIVISOR) &&
+           !name_has(parameter->name, "value val " LENGTH_WORDS);
+}
+
+static ApiRole role_of_number(const ApiFunction *function, const ApiParameter *parameter)
 {
     const ApiType *type = &parameter->type;
     if (type->kind == KIND_BOOL || name_has(type->spelling, "*bool boolean"))
@@ -261,14 +335,13 @@ static ApiRole role_of_number(const ApiParameter *parameter)
         return parameter->mask && name_has(type->spelling, FLAG_WORDS) ? ROLE_FLAGS : ROLE_CHOICE;
     if (type->kind == KIND_REAL)
         return ROLE_NUMBER;
-    if (type->kind == KIND_INTEGER &&
-        (parameter->uses & USE_DESCRIPTOR || name_has(parameter->name, "*fd fildes filedes")))
+    if (is_descriptor(function, parameter))
         return ROLE_DESCRIPTOR;
     if (parameter->mask && name_has(parameter->name, FLAG_WORDS))
         return ROLE_FLAGS;
     if (parameter->uses & USE_INDEX || name_has(parameter->name, INDEX_WORDS))
         return ROLE_INDEX;
-    return parameter->mask && !(parameter->uses & USE_DIVISOR) ? ROLE_FLAGS : ROLE_NUMBER;
+    return has_flags(parameter) ? ROLE_FLAGS : ROLE_NUMBER;
 }
 
 static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *parameter)
@@ -287,7 +360,7 @@ static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *par
         if (levels > 1)
             return ROLE_UNKNOWN;
         /* It is edited in place, unless the input comes from elsewhere or its name says "out". */
-        return api_takes_input(function) || name_has(parameter->name, "err* " OUTPUT_WORDS)
+        return api_takes_input(function) || name_has(parameter->name, "err* warn* " OUTPUT_WORDS)
                    ? ROLE_RESULT
                    : ROLE_BYTES;
     case KIND_RECORD:
@@ -299,7 +372,7 @@ static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *par
         return ROLE_UNKNOWN;
     default:
         if (levels == 0)
-            return role_of_number(parameter);
+            return role_of_number(function, parameter);
         if (levels == 1)
             return type->kind == KIND_VOID || type->is_const ? ROLE_UNKNOWN : ROLE_RESULT;
     }
@@ -316,7 +389,8 @@ static void assign_array(const Api *api, ApiFunction *function, int position)
     const ApiRecord *record = api_record(api, array->type.base);
     if (record && record->is_class)
         return;
-    array->role = array->type.is_const ? ROLE_ARRAY : ROLE_OUTPUT;
+    bool is_given = name_has(name_unqualified(function->name), "set add append");
+    array->role = array->type.is_const || is_given ? ROLE_ARRAY : ROLE_OUTPUT;
     if (!array->type.extent && is_given_length(function, unassigned(function, position + 1)))
         pair(function, position, position + 1);
 }

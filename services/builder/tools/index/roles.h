@@ -5,7 +5,7 @@
 
 #define LENGTH_WORDS "*len *length *size *sz *bytes n nb cb *count *cnt num *cap capacity max l"
 #define NOT_LENGTH_WORDS "flag* opt* mode type index idx offset pos depth level width height indent"
-#define FLAG_WORDS "*flags flag opts options"
+#define FLAG_WORDS "*flags flag flg opts options"
 #define COUNT_WORDS "n nmemb nitems count cnt num"
 
 /* Sets the role and partner of each, from types and uses first, then names and the comment. */

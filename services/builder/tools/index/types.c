@@ -3,6 +3,7 @@
 #include "apimodel/name.h"
 #include "callbacks.h"
 #include "cursor.h"
+#include "exposure.h"
 
 #include <string.h>
 
@@ -156,13 +157,6 @@ static enum CXVisitorResult find_pointer(CXCursor field, void *found)
     return CXVisit_Continue;
 }
 
-static bool is_usable(CXCursor member)
-{
-    enum CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(member);
-    return access != CX_CXXPrivate && access != CX_CXXProtected &&
-           clang_getCursorAvailability(member) != CXAvailability_NotAvailable;
-}
-
 /* libclang shows no members of a template's instance, so the template's stand in for them. */
 static GArray *members_of(CXCursor definition)
 {
@@ -208,7 +202,7 @@ static bool is_deletable(CXCursor definition)
         CXCursor member = g_array_index(members, CXCursor, i);
         bool is_destructor = member.kind == CXCursor_Destructor;
         if ((is_destructor || g_str_equal(cursor_name(member), "operator delete")) &&
-            !is_usable(member))
+            !exposure_is_allowed(member))
             return false;
     }
     return !clang_CXXRecord_isAbstract(definition) || has_virtual_destructor(definition);
@@ -221,10 +215,11 @@ static bool is_constructible(CXCursor definition)
     g_autoptr(GArray) members = members_of(definition);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
-        if (member.kind == CXCursor_Destructor && !is_usable(member))
+        if (member.kind == CXCursor_Destructor && !exposure_is_allowed(member))
             return false;
         has_constructor |= member.kind == CXCursor_Constructor;
-        has_default |= clang_CXXConstructor_isDefaultConstructor(member) && is_usable(member);
+        has_default |=
+            clang_CXXConstructor_isDefaultConstructor(member) && exposure_is_allowed(member);
     }
     return !clang_CXXRecord_isAbstract(definition) && (has_default || !has_constructor);
 }
@@ -234,7 +229,7 @@ static void add_fields(Api *api, ApiRecord *record, CXCursor definition)
     g_autoptr(GArray) members = cursor_children(definition);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
-        if (member.kind != CXCursor_FieldDecl || !is_usable(member) ||
+        if (member.kind != CXCursor_FieldDecl || !exposure_is_allowed(member) ||
             !api_is_code(cursor_name(member)))
             continue;
         ApiField *field = api_add_field(api, record);
@@ -349,11 +344,7 @@ static void describe_parts(Api *api, CXType function, CXCursor variable, ApiType
 {
     types_describe(api, clang_getResultType(function), &api_add_part(api, described)->type);
     g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GArray) declared = cursor_children(find_declarator(variable, names));
-    for (guint i = declared->len; i-- > 0;) {
-        if (g_array_index(declared, CXCursor, i).kind != CXCursor_ParmDecl)
-            g_array_remove_index(declared, i);
-    }
+    g_autoptr(GArray) declared = cursor_parameters(find_declarator(variable, names));
     for (int i = 0; i < clang_getNumArgTypes(function); i++) {
         ApiParameter *part = api_add_part(api, described);
         types_describe(api, clang_getArgType(function, (guint)i), &part->type);

@@ -1,0 +1,349 @@
+"""The real sherpa-index, on small libraries that each show a few things."""
+
+import pytest
+from rigs.indexer import Model, index
+
+HEADER = """
+#include <stddef.h>
+#include <stdio.h>
+#define BOX_VERSION "1.0"
+#define BOX_MODE_FAST 1
+#define BOX_MODE_SMALL (1 << 1)
+#define BOX_MODE_SAFE (BOX_MODE_SMALL << 1)
+#define BOX_MODE_GONE 8
+#undef BOX_MODE_GONE
+
+#define BOX_LEVEL_MAX 9
+
+#define BOX_OK 0
+
+typedef struct box { struct box *next; int cells[4], fd; char *text; FILE *input;
+                     void (*seen)(void *user, const char *text, size_t len); } box;
+typedef void SHELF;
+typedef enum { BOX_FAILED, BOX_STATUS_OK } box_status;
+typedef enum { BOX_ERROR_NONE, BOX_ERROR_FULL } box_error;
+typedef int box_reader(void *data, unsigned char *buffer, size_t size, size_t *size_read);
+
+int box_init_(box *b, int level, const char *version, int size);
+#define box_init(level, b) box_init_((b), (level), BOX_VERSION, (int)sizeof(box))
+int box_name_sized(box *b, const char *name, size_t length);
+#define box_name(b, name) box_name_sized(b, name, strlen(name))
+#define box_twice(b) (box_reset(b), box_reset(b))
+#define box_fill(b, array) box_name_sized(b, array, sizeof(array))
+void box_reset(box *b);
+void box_touch(box *b);
+int box_checked(box *b, int i);
+int box_asserted(box *b, int i);
+int box_signed(box *b, int i);
+box *box_walk(box *b, int n);
+int box_sum(box *b, int n);
+void box_reserve(box *b, size_t n);
+void box_attach(box *b, int source);
+void box_pull(box *b);
+void box_quit(void);
+void box_may_quit(box *b);
+int box_ask(void);
+int box_is_terminal(FILE *file);
+void box_discard(const char *path);
+void box_set_reader(box *b, box_reader *reader, void *data);
+void box_visit(box *b, void (*visit)(box *item, const char *key, void *user), void *user);
+void box_set_allocator(void *(*resize)(void *memory, size_t size));
+SHELF *shelf_new(void);
+void box_set_mode(box *b, unsigned flags);
+int box_pick(int kind);
+int box_find(box *b, const char *key);
+int box_unnamed(const char *, int);
+int box_pack(const char *src, char *dst, int plainSize, int dstCapacity);
+box_status box_flush(box *b);
+box_error box_sync(box *b);
+int box_grow(box *b);
+int box_label(box *b);
+int box_count(box *b);
+box *box_copy(const box *b);
+"""
+
+SOURCE = """
+#include "box.h"
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int box_init_(box *b, int level, const char *version, int size) {
+    if (level > BOX_LEVEL_MAX || *version != '1' || size != sizeof *b) return -1;
+    memset(b, 0, sizeof *b);
+    return 0;
+}
+int box_name_sized(box *b, const char *name, size_t length) { return name[length - 1]; }
+void box_reset(box *b) { *b = (box){0}; }
+void box_touch(box *b) { memset(b->cells, 0, sizeof b->cells); }
+static int is_within(int i) { return i >= 0 && i < 4; }
+int box_checked(box *b, int i) { return is_within(i) ? b->cells[i] : 0; }
+int box_asserted(box *b, int i) { assert(i < 4); return b->cells[i]; }
+int box_signed(box *b, int i) { return i < 0 ? 0 : b->cells[i]; }
+box *box_walk(box *b, int n) { while (b && n > 0) { b = b->next; n--; } return b; }
+int box_sum(box *b, int n) { int s = 0; for (int i = 0; i < n; i++) s += b->fd; return s; }
+void box_reserve(box *b, size_t n) { b->text = malloc(n + 1); }
+void box_attach(box *b, int source) { b->fd = source; }
+void box_pull(box *b) { read(b->fd, b->cells, 4); }
+static void die(void) { exit(1); }
+void box_quit(void) { die(); }
+void box_may_quit(box *b) { if (!b) die(); }
+int box_ask(void) { return fgetc(stdin); }
+int box_is_terminal(FILE *file) { return file == stdin; }
+void box_discard(const char *path) { unlink(path); }
+void box_set_reader(box *b, box_reader *reader, void *data) {}
+void box_visit(box *b, void (*visit)(box *, const char *, void *), void *user) {}
+void box_set_allocator(void *(*resize)(void *, size_t)) {}
+SHELF *shelf_new(void) { return malloc(8); }
+void box_set_mode(box *b, unsigned flags) { b->cells[0] = flags; }
+int box_pick(int kind) { switch (kind) { case 7: case 11: return 1; } return 0; }
+int box_find(box *b, const char *key) { return !strcmp(key, "width") + box_pick(5); }
+int box_unnamed(const char *data, int len) { return data[len - 1]; }
+int box_pack(const char *src, char *dst, int plainSize, int dstCapacity) { return *dst = *src; }
+box_status box_flush(box *b) { return b->fd; }
+box_error box_sync(box *b) { return b->fd; }
+int box_grow(box *b) { int result = BOX_OK; if (b->fd) result = 3; return result; }
+int box_label(box *b) { if (b == NULL) return 0; if (b->fd) return 1; return 0; }
+int box_count(box *b) { if (b) return b->fd; return 0; }
+box *box_copy(const box *b) { box *c = calloc(1, sizeof *c); c->next = c; return c; }
+"""
+
+EXAMPLE = r"""
+int one(void)
+{
+    box b;
+    const char *key = "tab\t" "bed";
+    box_init(3, &b);
+    box_reserve(&b, 5);
+    box_set_mode(&b, BOX_MODE_FAST);
+    return box_find(&b, key) + box_find(&b, "bad\xfff") /* box_find(&b, "comment") */;
+}
+int two(void)
+{
+    box b;
+    box_init(6, &b);
+    box_init(6, &b);
+    box_set_mode(&b, 0);
+}
+"""
+
+CPP_HEADER = """
+#include <algorithm>
+#include <iostream>
+#include <string>
+#include <vector>
+namespace kit {
+static const unsigned read_comments = 1;
+static const unsigned read_spaces = 4;
+enum class Style { plain, fancy };
+
+class Source {
+public:
+    virtual ~Source() {}
+    virtual int next(int limit) = 0;
+};
+class Keyboard : public Source {
+public:
+    int next(int limit) override { std::cin >> limit; return limit > 8 ? 8 : limit; }
+};
+class Part { ~Part(); public: int size() const { return 1; } };
+inline int drain(Source &source) { return source.next(1); }
+inline void strip(std::string &text) { std::remove(text.begin(), text.end(), ' '); }
+inline void load(const char *text, unsigned options = read_comments, Style style = Style::fancy) {}
+
+template <class T> struct Convert;
+template <> struct Convert<int> { static int from(int number) { return number; } };
+class Node {
+public:
+    int operator[](int index) const { return index; }
+    bool operator!=(const Node &) const { return true; }
+    Node &operator+=(int) { return *this; }
+    template <class T> T as() const { return Convert<T>::from(1); }
+    template <class T, class S> T as(const S &fallback) const { return T(); }
+    template <class Key> bool has(const Key &key) const { return key.empty(); }
+};
+
+template <class Number = double> class basic_tree {
+public:
+    basic_tree() {}
+    explicit basic_tree(Number number) {}
+    Number at(int index, bool strict = true) const { return step(index); }
+    template <class Input> static basic_tree parse(Input &&input) { return basic_tree(); }
+    template <class T> T get() const { return T(); }
+private:
+    template <class T> Number step(T index) const { return index > 3 ? 1 : index ? 2 : 3; }
+    void at(char) {}
+};
+using tree = basic_tree<>;
+inline int weigh(const tree &) { return 0; }
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def box(tmp_path_factory):
+    files = {
+        "box.h": HEADER,
+        "box.c": SOURCE,
+        "examples/use.c": EXAMPLE,
+        "README.md": 'Don\'t guess:\n```\nbox_find(b, "height");\n```\n',
+        "tests/fuzzing/harness.c": 'void f(void) { box_find(b, "secret"); }',
+        "tests/box_fuzzer.c": 'void f(void) { box_find(b, "secret"); }',
+    }
+    return Model(index(tmp_path_factory.mktemp("box"), files, "c"))
+
+
+@pytest.fixture(scope="module")
+def kit(tmp_path_factory):
+    return Model(index(tmp_path_factory.mktemp("kit"), {"kit.h": CPP_HEADER}, "c++"))
+
+
+@pytest.mark.parametrize(
+    ("function", "name", "use", "expected"),
+    [
+        ("box_checked", "i", "compared", True),
+        ("box_walk", "n", "compared", True),
+        ("box_pick", "kind", "compared", True),
+        ("box_asserted", "i", "compared", False),
+        ("box_signed", "i", "compared", False),
+        ("box_sum", "n", "compared", False),
+        ("box_sum", "n", "sizes", True),
+        ("box_reserve", "n", "sizes", True),
+        ("box_walk", "n", "sizes", False),
+        ("box_init", "b", "cleared", True),
+        ("box_reset", "b", "cleared", True),
+        ("box_touch", "b", "cleared", False),
+        ("box_attach", "source", "descriptor", True),
+    ],
+)
+def test_uses(box, function, name, use, expected):
+    assert (use in box.parameter(function, name).get("uses", [])) == expected
+
+
+@pytest.mark.parametrize(
+    ("function", "effects"),
+    [
+        ("box_quit", {"exits", "ends"}),
+        ("box_may_quit", {"exits"}),
+        ("box_ask", {"waits"}),
+        ("box_is_terminal", set()),
+        ("box_discard", {"files", "destroys"}),
+    ],
+)
+def test_effects(box, function, effects):
+    assert set(box.function(function).get("effects", [])) == effects
+
+
+def roles(parameters):
+    return [(each.get("name"), each.get("role"), each.get("partner")) for each in parameters]
+
+
+def test_roles(box):
+    assert box.parameter("box_attach", "source")["role"] == "descriptor"
+    assert roles(box.function("box_unnamed")["parameters"]) == [
+        ("data", "bytes", 1),
+        ("len", "length", 0),
+    ]
+    assert [each["partner"] for each in box.function("box_pack")["parameters"]] == [2, 3, 0, 1]
+
+
+def test_callbacks_have_parts(box):
+    assert roles(box.parameter("box_set_reader", "reader")["type"]["parts"][1:]) == [
+        ("data", "context", None),
+        ("buffer", "output", 3),
+        ("size", "length", 2),
+        ("size_read", "result", None),
+    ]
+    visit = box.parameter("box_visit", "visit")["type"]["parts"]
+    assert [part.get("role") for part in visit] == [None, "object", "string", "context"]
+    resize = box.parameter("box_set_allocator", "resize")["type"]["parts"]
+    assert resize[1].get("role") != "bytes"
+    seen = box.record("struct box")["fields"][-1]["type"]["parts"]
+    assert roles(seen[2:]) == [("text", "bytes", 3), ("len", "length", 2)]
+
+
+def test_an_alias_of_void_is_a_record(box):
+    result = box.function("shelf_new")["result"]
+    assert (result["kind"], result["base"], result["pointers"]) == ("record", "SHELF", 1)
+
+
+def test_wrapper_macros_are_functions(box):
+    init = box.function("box_init")
+    assert init["is_macro"]
+    assert roles(init["parameters"]) == [("level", "number", None), ("b", "object", None)]
+    assert roles(box.function("box_name")["parameters"])[1] == ("name", "string", None)
+    assert "box_name_sized" in box.names
+    assert not {"box_init_", "box_twice", "box_fill"} & box.names
+
+
+def test_values_come_from_callers_and_then_from_checks(box):
+    assert box.parameter("box_init", "level")["values"] == ["6", "3", "BOX_LEVEL_MAX", "8", "10"]
+    assert box.parameter("box_pick", "kind")["values"] == ["5", "7", "11"]
+    flags = box.parameter("box_set_mode", "flags")
+    assert flags["values"] == ["BOX_MODE_FAST", "0", "BOX_MODE_SMALL", "BOX_MODE_SAFE"]
+    assert (flags["role"], flags["mask"]) == ("flags", 7)
+
+
+def test_texts_are_valid_and_come_from_no_harness(box):
+    assert box.parameter("box_find", "key")["texts"] == ["height", r"tab\tbed", "width"]
+
+
+def test_examples_show_the_order_of_calls(box):
+    assert box.function("box_set_mode")["examples"] == 2
+    assert box.function("box_set_mode")["after"] == ["box_init"]
+    assert "after" not in box.function("box_init")
+
+
+@pytest.mark.parametrize(
+    ("function", "success"),
+    [
+        ("box_init", "zero"),
+        ("box_flush", "nonzero"),
+        ("box_sync", "zero"),
+        ("box_grow", "zero"),
+        ("box_label", "nonzero"),
+        ("box_count", None),
+    ],
+)
+def test_success(box, function, success):
+    assert box.function(function).get("success") == success
+
+
+def test_a_copy_that_no_lender_holds_is_the_callers(box):
+    assert box.function("box_copy")["ownership"] == "caller"
+
+
+def test_classes(kit):
+    assert kit.record("kit::Keyboard")["parent"] == "kit::Source"
+    assert kit.record("kit::Source")["is_deletable"]
+    assert not kit.record("kit::Part").get("is_deletable")
+    assert kit.function("kit::Part::size")["is_const"]
+    assert "destroys" not in kit.function("kit::strip").get("effects", [])
+
+
+def test_virtual_calls_reach_their_overriders(kit):
+    assert "waits" in kit.function("kit::drain")["effects"]
+    assert "compared" in kit.parameter("kit::Source::next", "limit")["uses"]
+
+
+def test_constants_have_their_scopes(kit):
+    options = kit.parameter("kit::load", "options")
+    assert (options["values"], options["mask"]) == (["kit::read_comments", "kit::read_spaces"], 5)
+    assert kit.parameter("kit::load", "style")["values"][0] == "kit::Style::fancy"
+
+
+def test_operators_and_the_templates_that_compile(kit):
+    members = {name.removeprefix("kit::Node::") for name in kit.names if "::Node::" in name}
+    assert members == {"operator[]", "operator!=", "as<int>", "has"}
+    assert kit.parameter("kit::Node::has", "key")["role"] == "bytes"
+
+
+def test_a_class_template_is_listed_by_its_alias(kit):
+    at = kit.function("kit::tree::at")
+    assert (at["receiver"], at["result"]["spelling"]) == ("kit::tree", "double")
+    assert at["parameters"][1]["has_default"]
+    assert at["reach"] == 4
+    assert kit.function("kit::tree::parse")["result"]["base"] == "kit::tree"
+    assert kit.function("kit::weigh")["parameters"][0]["type"]["base"] == "kit::tree"
+    assert {"kit::tree::get<double>", "kit::tree::get<std::string>"} <= kit.names
+    assert kit.record("kit::tree")["is_constructible"]
