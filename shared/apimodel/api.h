@@ -71,6 +71,7 @@ typedef enum {
     USE_CLEARED = 1 << 17,    /* overwrites the whole struct, whatever it held */
     USE_SIZES = 1 << 18,      /* allocates that much, or loops that often */
     USE_DESCRIPTOR = 1 << 19, /* reads, writes or maps the file with that number */
+    USE_GUARDED = 1 << 20,    /* compares it with null before it does anything else with it */
 } ApiUse;
 
 /* Where a pointer that a function hands out may come from. */
@@ -164,6 +165,7 @@ typedef struct {
     ApiForm form;
     const char *receiver; /* the record of a method or constructor */
     bool is_variadic;
+    bool is_deprecated;
     bool is_const;         /* a method that leaves its object as it is */
     bool is_macro;         /* it wraps the function whose routine it has */
     GPtrArray *parameters; /* ApiParameter */

@@ -7,9 +7,9 @@ static const char *const kinds[] = {
     "record", "function", "stream", "arguments", "container", "view",    NULL,
 };
 static const char *const uses[] = {
-    "read",      "written", "advanced", "measured", "scanned",  "path",       "format",
-    "freed",     "kept",    "adopted",  "tested",   "asserted", "index",      "divisor",
-    "published", "unseen",  "compared", "cleared",  "sizes",    "descriptor", NULL,
+    "read",     "written", "advanced", "measured",   "scanned", "path",    "format",    "freed",
+    "kept",     "adopted", "tested",   "asserted",   "index",   "divisor", "published", "unseen",
+    "compared", "cleared", "sizes",    "descriptor", "guarded", NULL,
 };
 static const char *const origins[] = {
     "fresh", "new", "shared", "loaded", "static", "argument", NULL,
@@ -27,7 +27,7 @@ static const char *const forms[] = {"function", "method", "constructor", NULL};
 
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_VIEW + 2);
 G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_DESCRIPTOR + 2);
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_DESCRIPTOR);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_GUARDED);
 
 #define SLOT(type, field, ...) {#field, offsetof(type, field), __VA_ARGS__}
 #define SHAPE(type, ...)             \
@@ -78,6 +78,7 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, form, SLOT_ENUM, forms),
     SLOT(ApiFunction, receiver, SLOT_CODE),
     SLOT(ApiFunction, is_variadic, SLOT_FLAG),
+    SLOT(ApiFunction, is_deprecated, SLOT_FLAG),
     SLOT(ApiFunction, is_const, SLOT_FLAG),
     SLOT(ApiFunction, is_macro, SLOT_FLAG),
     SLOT(ApiFunction, parameters, SLOT_STRUCTS, .shape = &parameter_shape),

@@ -29,8 +29,10 @@ Value *scan_variable(Scan *scan, guint identity)
 
 void scan_use(Value *value, unsigned uses)
 {
-    if (value)
-        value->uses |= uses;
+    if (!value)
+        return;
+    bool follows = uses & (USE_READ | USE_WRITTEN | USE_ADVANCED | USE_UNSEEN);
+    value->uses |= uses | (follows && !value->is_tested_first ? USE_TRUSTED : 0);
 }
 
 void scan_flow(Scan *scan, FlowKind kind, Value *from, Value *to)
@@ -45,6 +47,8 @@ void scan_test(Scan *scan, Value *value)
         [LOOPING_COUNT] = USE_SIZES,
         [LOOPING_WALK] = USE_COMPARED,
     };
+    if (value && !scan->is_asserting && !(value->uses & USE_TRUSTED))
+        value->is_tested_first = true;
     scan_use(value, scan->is_asserting ? 0 : USE_TESTED | of_a_counter[scan->looping]);
 }
 

@@ -15,15 +15,17 @@
 
 /* Uses that matter within a body only. They continue ApiUse. */
 enum {
-    USE_RETURNED = 1 << 20,
-    USE_HANDED_OUT = 1 << 21, /* stored through a parameter: *out = value */
+    USE_TRUSTED = 1 << 27, /* followed with no test for null before */
+    USE_RETURNED = 1 << 28,
+    USE_HANDED_OUT = 1 << 29, /* stored through a parameter: *out = value */
 };
 
 typedef struct {
-    unsigned uses;    /* ApiUse */
-    unsigned mask;    /* the bits that are tested with & */
-    unsigned origins; /* ApiOrigin */
-    guint32 aliases;  /* a bit for each parameter that it may equal or point into */
+    unsigned uses;        /* ApiUse */
+    unsigned mask;        /* the bits that are tested with & */
+    unsigned origins;     /* ApiOrigin */
+    guint32 aliases;      /* a bit for each parameter that it may equal or point into */
+    bool is_tested_first; /* for null, before the body follows it */
 } Value;
 
 typedef enum {

@@ -126,6 +126,7 @@ static ApiFunction *add_function(Collection *collection, CXCursor cursor, const 
     const char *file = cursor_file(cursor, &line);
     Declared *declared = declare(collection, cursor, name, file, line);
     ApiFunction *function = declared->function;
+    function->is_deprecated = clang_getCursorAvailability(cursor) == CXAvailability_Deprecated;
     function->is_variadic =
         clang_getCursorType(cursor).kind == CXType_FunctionProto && clang_Cursor_isVariadic(cursor);
 

@@ -14,7 +14,7 @@
     (USE_READ | USE_WRITTEN | USE_ADVANCED | USE_PATH | USE_DIVISOR | USE_SIZES | USE_DESCRIPTOR)
 #define THROUGH_INTERIORS                                                                      \
     (USE_READ | USE_WRITTEN | USE_FREED | USE_KEPT | USE_ADOPTED | USE_UNSEEN | USE_RETURNED | \
-     USE_HANDED_OUT)
+     USE_HANDED_OUT | USE_TRUSTED)
 #define THROUGH_CONTENTS (USE_PATH | USE_FORMAT)
 
 typedef struct {
@@ -28,6 +28,11 @@ static void learn(Solver *solver, unsigned *known, unsigned more)
 {
     solver->changed |= (more & ~*known) != 0;
     *known |= more;
+}
+
+static void learn_uses(Solver *solver, Value *value, unsigned uses)
+{
+    learn(solver, &value->uses, value->is_tested_first ? uses & ~(unsigned)USE_TRUSTED : uses);
 }
 
 unsigned flow_visible_uses(const Value *parameter)
@@ -49,7 +54,7 @@ static void spread_along(Solver *solver, Flow flow)
         [FLOW_CONTENT] = THROUGH_CONTENTS,
         [FLOW_HAND_OUT] = 0,
     };
-    learn(solver, &flow.from->uses, flow.to->uses & passing[flow.kind]);
+    learn_uses(solver, flow.from, flow.to->uses & passing[flow.kind]);
     if (flow.kind == FLOW_COPY)
         learn(solver, &flow.from->mask, flow.to->mask);
     if (flow.kind == FLOW_COPY || flow.kind == FLOW_INTERIOR)
@@ -85,11 +90,14 @@ static void spread_through_call(Solver *solver, Body *body, const Call *call)
         if (!argument)
             continue;
         if (!callee || i >= callee->parameters->len) {
-            learn(solver, &argument->uses, callee ? USE_READ : USE_UNSEEN);
+            learn_uses(solver, argument, USE_TRUSTED | (callee ? USE_READ : USE_UNSEEN));
             continue;
         }
         const Value *parameter = callee->parameters->pdata[i];
-        learn(solver, &argument->uses, flow_visible_uses(parameter));
+        /* A struct that is wiped only on some path, as when a call fails, was no blank before. */
+        learn_uses(solver, argument,
+                   flow_visible_uses(parameter) &
+                       (call->is_certain ? ~0U : ~(unsigned)USE_CLEARED));
         learn(solver, &argument->mask, parameter->mask);
         if (callee->result->aliases & 1U << i)
             spread_along(solver, (Flow){FLOW_COPY, argument, call->result});

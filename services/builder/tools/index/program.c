@@ -198,6 +198,9 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
             is_scalar || (!parameter->type.pointers && parameter->type.kind == KIND_INTEGER);
         parameter->uses = flow_visible_uses(value) & (is_scalar ? of_numbers : ~0U);
         parameter->uses &= is_number ? ~0U : ~(unsigned)ONLY_OF_NUMBERS;
+        if ((parameter->uses & (USE_TESTED | USE_TRUSTED)) == USE_TESTED)
+            parameter->uses |= USE_GUARDED;
+        parameter->uses &= ~(unsigned)USE_TRUSTED;
         parameter->mask = is_scalar ? value->mask : 0;
         if (parameter->type.pointers + parameter->type.is_reference > 1)
             parameter->origins = body->handed_out[position];
