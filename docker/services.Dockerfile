@@ -1,6 +1,6 @@
 # The five services, one target each. They are compiled once, and share all but their last layer.
 #
-# BASE and LLVM must match the runtime image's, because the builder's sherpa-index runs there.
+# BASE and LLVM must match the runtime image's, because sherpa-index and sherpa-trial run there.
 ARG BASE=debian:12
 
 FROM ${BASE} AS compiled
@@ -58,5 +58,5 @@ COPY --from=compiled /build/bin/sherpa-builder /build/bin/sherpa-index /usr/loca
 ENTRYPOINT ["sherpa-builder"]
 
 FROM service AS runner
-COPY --from=compiled /build/bin/sherpa-runner /usr/local/bin/
+COPY --from=compiled /build/bin/sherpa-runner /build/bin/sherpa-trial /usr/local/bin/
 ENTRYPOINT ["sherpa-runner"]

@@ -30,3 +30,8 @@ endforeach()
 add_custom_target(mixed-indexer COMMAND ${CMAKE_COMMAND} -E copy_if_different
                   $<TARGET_FILE:sherpa-index> ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(mixed-builder mixed-indexer)
+
+# So does a runner for its tool.
+add_custom_target(mixed-trial COMMAND ${CMAKE_COMMAND} -E copy_if_different
+                  $<TARGET_FILE:sherpa-trial> ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(mixed-runner mixed-trial)

@@ -16,8 +16,9 @@ typedef char *Check(const Config *config, GError **error);
 
 static char *check_programs(const Config *config G_GNUC_UNUSED, GError **error)
 {
-    for (const char *const *name = STRINGS("sherpa-api", "sherpa-planner", "sherpa-builder",
-                                           "sherpa-runner", "sherpa-fixer", "sherpa-index");
+    for (const char *const *name =
+             STRINGS("sherpa-api", "sherpa-planner", "sherpa-builder", "sherpa-runner",
+                     "sherpa-fixer", "sherpa-index", "sherpa-trial");
          *name; name++) {
         g_autofree char *path = program_sibling(*name);
         if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {

@@ -1,0 +1,262 @@
+#include "inquiry.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "remedies.h"
+#include "steps.h"
+
+#include <string.h>
+
+/* The first run may wait for libFuzzer's own report. Later ones take being stopped for the same. */
+#define FIRST_RUN_SEC 8
+#define RUN_SEC 1.5
+#define HANGING_RUN_SEC 0.25
+#define MAX_OVERTIME_SEC 3
+#define MAX_REMEDIES 40
+
+typedef struct {
+    Lab *lab;
+    GPtrArray *parts; /* of the smallest input so far */
+    Run run;          /* of that input, or for a hang of the first one */
+    bool hangs;
+} Inquiry;
+
+static void inquiry_clear(Inquiry *inquiry)
+{
+    g_ptr_array_unref(inquiry->parts);
+    run_clear(&inquiry->run);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+
+static Run attempt(const Inquiry *inquiry, guint first, guint count, const char *rules)
+{
+    g_autoptr(GBytes) input = steps_join(inquiry->parts, first, count);
+    return lab_try(inquiry->lab, input, rules, inquiry->hangs ? HANGING_RUN_SEC : RUN_SEC);
+}
+
+static bool is_same(const Inquiry *inquiry, const Run *run)
+{
+    return run->report ? g_str_equal(run->signature, inquiry->run.signature)
+                       : inquiry->hangs && run->was_stopped;
+}
+
+/* Another crash that is known to be the library's does not speak against a rule. */
+static bool is_cured(const Inquiry *inquiry, const Run *run)
+{
+    return !run->was_stopped &&
+           (!run->report || (!is_same(inquiry, run) &&
+                             g_hash_table_contains(inquiry->lab->standing, run->signature)));
+}
+
+/* Blames by removal: the steps that are left are those that the crash needs. */
+static void remove_steps(Inquiry *inquiry)
+{
+    GPtrArray *parts = inquiry->parts;
+    for (guint count = MAX(parts->len / 3, 1); count > 0; count /= 2) {
+        for (guint end = parts->len;
+             end > count && parts->len > count + 1 && lab_has_time(inquiry->lab);
+             end -= MIN(end, count)) {
+            g_auto(Run) run = attempt(inquiry, end - count, count, "");
+            if (!is_same(inquiry, &run))
+                continue;
+            g_ptr_array_remove_range(parts, end - count, count);
+            if (!run.report) { /* the trace is the new one, and the report the old */
+                g_autofree char *old = g_steal_pointer(&inquiry->run.output);
+                inquiry->run.output =
+                    g_strconcat(run.output, "\n", inquiry->run.report->text, NULL);
+                continue;
+            }
+            run_clear(&inquiry->run);
+            inquiry->run = run;
+            run = (Run){0};
+        }
+    }
+}
+
+static char *line_of(const Remedy *remedy)
+{
+    return g_strdup_printf("%s %s %s\n", remedy->operation, remedy->argument, remedy->rule);
+}
+
+static bool is_in_force(const Lab *lab, const char *line)
+{
+    g_autofree char *within = g_strconcat("\n", line, NULL);
+    return g_str_has_prefix(lab->rules->str, line) || strstr(lab->rules->str, within);
+}
+
+static bool all_return(const Trace *trace, const Run *run)
+{
+    for (guint i = 0; i < trace->calls->len; i++) {
+        if (!trace_has_return(run->output, g_array_index(trace->calls, Called, i).name))
+            return false;
+    }
+    return true;
+}
+
+/* A rule that leaves calls out must not leave out all of them. */
+static bool spares_witnesses(const Inquiry *inquiry, const Remedy *remedy, const Trace *trace,
+                             const char *rules)
+{
+    g_autoptr(GPtrArray) paths =
+        witnesses_of(inquiry->lab->witnesses, trace_find(trace, remedy->operation)->number);
+    if (!paths->len || g_str_equal(remedy->rule, "off"))
+        return true;
+    g_ptr_array_add(paths, NULL);
+    g_auto(Run) run = lab_screen(inquiry->lab, (char *const *)paths->pdata, rules);
+    if (!run.report)
+        return !remedy->skips || trace_has_return(run.output, remedy->operation);
+    /* A witness that crashes without the rule as well says nothing against it. */
+    g_auto(Run) control = lab_screen(inquiry->lab, (char *const *)paths->pdata, "");
+    return control.report != NULL;
+}
+
+/*
+ * Fills `chosen` with rules that avoid the crash, on top of `given`. One input may show two faults,
+ * so the first rule that changes the crash into another gets a second one to go with it.
+ */
+static bool find_rules(const Inquiry *inquiry, const Run *crash, const char *given, GArray *chosen)
+{
+    g_auto(Trace) trace = trace_read(crash->output, crash->report);
+    if (!trace.culprit.name)
+        return false;
+    g_autoptr(GArray) remedies = remedies_for(
+        crash->report, &trace, g_hash_table_contains(inquiry->lab->completed, trace.culprit.name));
+    g_auto(Run) changed = {0};
+    Remedy changer = {0};
+    for (guint i = 0; i < MIN(remedies->len, MAX_REMEDIES) && lab_has_time(inquiry->lab); i++) {
+        Remedy remedy = g_array_index(remedies, Remedy, i);
+        g_autofree char *line = line_of(&remedy);
+        g_autofree char *rules = g_strconcat(given, line, NULL);
+        if (is_in_force(inquiry->lab, line) || strstr(given, line))
+            continue;
+        g_auto(Run) run = attempt(inquiry, 0, 0, rules);
+        if (is_cured(inquiry, &run) && (remedy.skips || all_return(&trace, &run)) &&
+            spares_witnesses(inquiry, &remedy, &trace, rules)) {
+            g_array_append_val(chosen, remedy);
+            return true;
+        }
+        if (!*given && !changed.report && run.report && !is_same(inquiry, &run) && !remedy.skips &&
+            text_index(STRINGS("after", "finished-by"), remedy.rule) < 0) {
+            changer = remedy;
+            changed = run;
+            run = (Run){0};
+        }
+    }
+    g_autofree char *line = changed.report ? line_of(&changer) : NULL;
+    if (!line || !find_rules(inquiry, &changed, line, chosen))
+        return false;
+    g_array_prepend_val(chosen, changer);
+    return true;
+}
+
+/* Whether the same steps get through with no document. */
+static bool works_without_document(const Inquiry *inquiry, const char *culprit)
+{
+    g_auto(Run) run = attempt(inquiry, 0, 1, "");
+    return is_cured(inquiry, &run) && trace_has_return(run.output, culprit);
+}
+
+static bool impose(Lab *lab, const Remedy *remedy, const char *because, Json *result)
+{
+    g_autofree char *line = line_of(remedy);
+    if (is_in_force(lab, line))
+        return false;
+    g_string_append(lab->rules, line);
+    Json *row = json_append(json_ensure_array(result, "constraints"), json_object());
+    json_set_text(row, "operation", remedy->operation);
+    if (!g_str_equal(remedy->argument, "-"))
+        json_set_text(row, "argument", remedy->argument);
+    json_set_text(row, "rule", remedy->rule);
+    json_set_text(row, "because", because);
+    return true;
+}
+
+static Json *record(const Run *run, GBytes *input, const char *out, Json *result)
+{
+    Json *crashes = json_ensure_array(result, "crashes");
+    g_autofree char *name = g_strdup_printf("crash-%d", json_length(crashes) + 1);
+    g_autofree char *path = g_build_filename(out, name, NULL);
+    g_autofree char *log = g_strconcat(path, ".log", NULL);
+    steps_write(path, input);
+    g_file_set_contents_full(log, run->output, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL);
+    Json *row = json_append(crashes, json_object());
+    json_set_text(row, "signature", run->signature);
+    json_set_text(row, "file", name);
+    json_set_text(row, "blame", "library");
+    return row;
+}
+
+void inquiry_record_elusive(const Run *run, GBytes *input, const char *out, Json *result)
+{
+    json_set_text(record(run, input, out, result), "reason", "It does not crash a fresh process.");
+}
+
+static void conclude_remedied(const Inquiry *inquiry, const GArray *chosen, Json *row, Json *result)
+{
+    const Remedy *first = &g_array_index(chosen, Remedy, 0);
+    const char *signature = inquiry->run.signature;
+    g_autofree char *reason =
+        g_strdup_printf("The crash goes under the rule \"%s %s %s\": %s.", first->operation,
+                        first->argument, first->rule, first->meaning);
+    json_set_text(row, "reason", reason);
+    if (!first->clears_library) {
+        /* The input must still crash when triage replays it, which a paused operation allows. */
+        g_autofree char *because = g_strconcat("it meets a crash: ", signature, NULL);
+        impose(inquiry->lab, &(Remedy){first->operation, "-", "paused"}, because, result);
+        return;
+    }
+    json_set_text(row, "blame", "harness");
+    for (guint i = 0; i < chosen->len; i++) {
+        const Remedy *remedy = &g_array_index(chosen, Remedy, i);
+        g_autofree char *because = g_strdup_printf("%s (%s)", remedy->meaning, signature);
+        impose(inquiry->lab, remedy, because, result);
+    }
+}
+
+static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
+{
+    Lab *lab = inquiry->lab;
+    const Run *run = &inquiry->run;
+    g_auto(Trace) trace = trace_read(run->output, run->report);
+    const char *culprit = trace.culprit.name;
+    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(Remedy));
+    if (find_rules(inquiry, run, "", chosen)) {
+        conclude_remedied(inquiry, chosen, row, result);
+        return INQUIRY_AVOIDED;
+    }
+    Circumstances circumstances = {
+        .steps = inquiry->parts->len - 1,
+        .has_completed = culprit && (g_hash_table_contains(lab->completed, culprit) ||
+                                     works_without_document(inquiry, culprit)),
+    };
+    Judgement judgement = remedies_judge(run->report, &trace, circumstances);
+    json_set_text(row, "blame", judgement.blames_library ? "library" : "harness");
+    json_set_text(row, "reason", judgement.reason);
+    g_autofree char *because = g_strdup_printf("it meets a crash: %s", run->signature);
+    if (judgement.rule && impose(lab, &(Remedy){culprit, "-", judgement.rule}, because, result))
+        return INQUIRY_AVOIDED;
+    json_set_bool(row, "standing", true);
+    g_hash_table_add(lab->standing, g_strdup(run->signature));
+    return INQUIRY_STANDING;
+}
+
+InquiryEnd inquiry_hold(Lab *lab, GBytes *input, const char *out, Json *result)
+{
+    g_auto(Inquiry) inquiry = {lab, steps_split(input), lab_try(lab, input, "", FIRST_RUN_SEC)};
+    const Report *report = inquiry.run.report;
+    if (!report)
+        return INQUIRY_NO_CRASH;
+    if (g_hash_table_contains(lab->standing, inquiry.run.signature))
+        return INQUIRY_STANDING;
+    inquiry.hangs =
+        g_str_equal(report->kind, KIND_TIMEOUT) || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
+
+    /* An inquiry that was cut short would blame the library for want of trying. */
+    double deadline = lab->deadline;
+    lab->deadline = MAX(deadline, clock_monotonic() + MAX_OVERTIME_SEC);
+    remove_steps(&inquiry);
+    g_autoptr(GBytes) smallest = steps_join(inquiry.parts, 0, 0);
+    InquiryEnd end = conclude(&inquiry, record(&inquiry.run, smallest, out, result), result);
+    lab->deadline = deadline;
+    return end;
+}

@@ -1,0 +1,155 @@
+#include "lab.h"
+
+#include "base/clock.h"
+#include "constraints/constraints.h"
+#include "runner/crash/identity.h"
+#include "steps.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define INPUT_PATH "/tmp/trial-input"
+#define OUTPUT_PATH "/tmp/trial-output"
+#define RETURNS "harness: returns "
+/* Programs are short, so one that takes this long will not end. Triage allows it more. */
+#define INPUT_TIMEOUT "-timeout=2"
+#define LAST_WORDS_SEC 3.5
+
+void run_clear(Run *run)
+{
+    g_free(run->output);
+    g_clear_pointer(&run->report, report_free);
+    g_free(run->signature);
+    *run = (Run){0};
+}
+
+bool lab_has_time(const Lab *lab)
+{
+    return clock_monotonic() < lab->deadline;
+}
+
+static GStrv with_option(GStrv environment, const char *variable, const char *option)
+{
+    const char *given = g_environ_getenv(environment, variable);
+    g_autofree char *options = g_strconcat(given ? given : "", ":", option, NULL);
+    return g_environ_setenv(environment, variable, options, true);
+}
+
+static GStrv environment_for(const Lab *lab, const char *extra, bool traces)
+{
+    g_autofree char *rules = g_strconcat(lab->rules->str, extra, NULL);
+    GStrv environment = g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, rules, true);
+    if (traces)
+        environment = g_environ_setenv(environment, "HARNESS_TRACE", "1", true);
+    environment = with_option(environment, "ASAN_OPTIONS",
+                              lab->detects_leaks ? "symbolize=0" : "symbolize=0:detect_leaks=0");
+    return with_option(environment, "UBSAN_OPTIONS", "symbolize=0");
+}
+
+static bool ends_within(int process, double seconds)
+{
+    return poll(&(struct pollfd){process, POLLIN}, 1, (int)(1000 * MAX(seconds, 0))) != 0;
+}
+
+/* `stop` is the signal for the end of its time. Returns its wait status. */
+static int await(GPid child, double limit_sec, int stop, Run *run)
+{
+    int process = pidfd_open(child, 0);
+    run->was_stopped = !ends_within(process, limit_sec);
+    if (run->was_stopped)
+        kill(child, stop);
+    if (run->was_stopped && !ends_within(process, LAST_WORDS_SEC))
+        kill(child, SIGKILL);
+    close(process);
+    int status = 0;
+    struct rusage usage = {0};
+    wait4(child, &status, 0, &usage);
+    run->cpu_sec = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
+    return status;
+}
+
+static void read_output(Lab *lab, bool has_failed, Run *run)
+{
+    g_autofree char *output = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(OUTPUT_PATH, &output, &size, NULL))
+        output = g_strdup("");
+    for (char *nul = output; (nul = memchr(nul, '\0', size - (size_t)(nul - output)));)
+        *nul = ' ';
+    run->output = has_failed ? symbols_resolve(lab->symbols, output) : g_steal_pointer(&output);
+    run->report = has_failed ? report_parse(run->output, lab->harness) : NULL;
+    run->signature = run->report ? identity_signature(run->report) : NULL;
+}
+
+static Run launch(Lab *lab, GStrvBuilder *words, GStrv environment, double limit_sec, int stop)
+{
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    Run run = {0};
+    GPid child = 0;
+    unlink(LAB_ARTIFACT);
+    int output = open(OUTPUT_PATH, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    g_autoptr(GError) error = NULL;
+    bool started = g_spawn_async_with_fds(
+        NULL, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
+        NULL, &child, -1, output, output, &error);
+    close(output);
+    g_strfreev(environment);
+    if (!started) {
+        run.output = g_strdup(error->message);
+        return run;
+    }
+    int status = await(child, limit_sec, stop, &run);
+    read_output(lab, status != 0, &run);
+    return run;
+}
+
+static GStrvBuilder *command(const Lab *lab)
+{
+    GStrvBuilder *words = g_strv_builder_new();
+    g_autofree char *memory = g_strdup_printf("-rss_limit_mb=%d", lab->rss_limit_mb);
+    g_strv_builder_add_many(words, lab->program, memory, INPUT_TIMEOUT,
+                            "-exact_artifact_path=" LAB_ARTIFACT,
+                            lab->detects_leaks ? "-detect_leaks=1" : "-detect_leaks=0", NULL);
+    return words;
+}
+
+Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec)
+{
+    steps_write(INPUT_PATH, input);
+    g_autoptr(GStrvBuilder) words = command(lab);
+    g_strv_builder_add_many(words, "-close_fd_mask=1", INPUT_PATH, NULL);
+    return launch(lab, words, environment_for(lab, extra, true), limit_sec, SIGKILL);
+}
+
+Run lab_screen(Lab *lab, char *const *paths, const char *extra)
+{
+    g_autoptr(GStrvBuilder) words = command(lab);
+    g_strv_builder_add(words, "-close_fd_mask=1");
+    g_strv_builder_addv(words, (const char **)paths);
+    Run run = launch(lab, words, environment_for(lab, extra, true),
+                     lab->deadline - clock_monotonic(), SIGKILL);
+    /* What the last file did proves nothing if it then crashed or leaked. */
+    const char *end = run.report ? g_strrstr(run.output, "Running: ") : NULL;
+    for (const char *at = run.output; (at = strstr(at, RETURNS)) && (!end || at < end);) {
+        at += strlen(RETURNS);
+        g_hash_table_add(lab->completed, g_strndup(at, strcspn(at, " \n")));
+    }
+    return run;
+}
+
+Run lab_fuzz(Lab *lab, char *const *arguments, double seconds)
+{
+    g_autoptr(GStrvBuilder) words = command(lab);
+    g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0",
+                            "-print_final_stats=1", NULL);
+    g_strv_builder_addv(words, (const char **)arguments);
+    /* At this signal libFuzzer ends between two inputs. */
+    return launch(lab, words, environment_for(lab, "", false), seconds, SIGUSR1);
+}

@@ -1,0 +1,44 @@
+/* Runs the candidate: on one input under some rules, on many, or fuzzing. */
+#pragma once
+
+#include "base/json.h"
+#include "runner/crash/report.h"
+#include "symbols.h"
+#include "witnesses.h"
+
+#define LAB_ARTIFACT "/tmp/trial-artifact"
+
+typedef struct {
+    const char *program;
+    const char *harness; /* its source, as report_parse wants it */
+    int rss_limit_mb;
+    double deadline; /* on clock_monotonic */
+    GString *rules;  /* those in force, a line each */
+    bool detects_leaks;
+    GHashTable *completed; /* the set of operations that have returned */
+    GHashTable *standing;  /* the set of signatures that no rule avoids */
+    Symbols *symbols;
+    Witnesses *witnesses;
+} Lab;
+
+typedef struct {
+    char *output;   /* with its frames named */
+    Report *report; /* NULL if it did not crash */
+    char *signature;
+    bool was_stopped; /* at its time limit */
+    double cpu_sec;
+} Run;
+
+void run_clear(Run *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+/* Each of these leaves the input that crashed, if libFuzzer saved one, at LAB_ARTIFACT. */
+
+/* `extra` are more rules. After `limit_sec` the run is stopped. */
+Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec);
+/* Runs the files in turn, up to the first that crashes. */
+Run lab_screen(Lab *lab, char *const *paths, const char *extra);
+/* `arguments` are libFuzzer's flags and corpus folders. */
+Run lab_fuzz(Lab *lab, char *const *arguments, double seconds);
+
+bool lab_has_time(const Lab *lab);

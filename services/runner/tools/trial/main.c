@@ -1,0 +1,217 @@
+/*
+ * sherpa-trial REQUEST_JSON RESULT_JSON
+ *
+ * Tries the candidate harness, in the sandbox: it looks into the crashes that it is given, screens
+ * the proposed programs, and fuzzes briefly. docs/nodes.md has the request and the result.
+ */
+#include "base/clock.h"
+#include "constraints/constraints.h"
+#include "inquiry.h"
+#include "steps.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define RUNNING "Running: "
+#define EXECUTIONS "stat::number_of_executed_units: "
+#define MAX_ATTEMPTS_AT_PROPOSAL 4
+#define MAX_STANDING_HITS 3
+#define SHORTEST_FUZZING_SEC 0.1
+
+typedef struct {
+    const Json *request;
+    Json *result;
+    Lab lab;
+    int standing_hits;
+} Trial;
+
+static InquiryEnd look_into(Trial *trial, const char *path)
+{
+    g_autoptr(GBytes) input = steps_read(path);
+    return input ? inquiry_hold(&trial->lab, input, json_get_text(trial->request, "out"),
+                                trial->result)
+                 : INQUIRY_NO_CRASH;
+}
+
+/* A leak that stays would end every later run at once. */
+static void note_standing(Trial *trial, const Run *run)
+{
+    if (g_str_equal(run->report->kind, KIND_LEAK))
+        trial->lab.detects_leaks = false;
+    else
+        trial->standing_hits++;
+}
+
+static void admit(const Trial *trial, const char *path)
+{
+    g_autoptr(GBytes) input = steps_read(path);
+    if (!input)
+        return;
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input);
+    g_autofree char *copy = g_build_filename(json_get_text(trial->request, "found"), hash, NULL);
+    steps_write(copy, input);
+    witnesses_add(trial->lab.witnesses, path);
+}
+
+static int by_name(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+static GPtrArray *list_proposals(const char *folder)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = *folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, by_name);
+    g_ptr_array_add(paths, NULL);
+    return paths;
+}
+
+static guint count_started(const char *output)
+{
+    guint count = 0;
+    for (const char *at = output; (at = strstr(at, RUNNING "/")); at++)
+        count++;
+    return count;
+}
+
+/*
+ * One that crashes is tried again under its new rule. Those that there is no time for join the
+ * corpus unscreened, since a crash in a later turn comes back to a trial.
+ */
+static void screen(Trial *trial)
+{
+    g_autoptr(GPtrArray) proposals = list_proposals(json_get_text(trial->request, "proposals"));
+    char *const *next = (char *const *)proposals->pdata;
+    for (int attempts = 0; *next && lab_has_time(&trial->lab);) {
+        g_auto(Run) run = lab_screen(&trial->lab, next, "");
+        guint started = MIN(count_started(run.output), g_strv_length((char **)next));
+        json_add_number(trial->result, "executions", started);
+        if (!run.report || !started)
+            break;
+        attempts = started == 1 ? attempts + 1 : 1;
+        for (; started > 1; started--)
+            admit(trial, *next++);
+        bool is_standing = g_hash_table_contains(trial->lab.standing, run.signature);
+        InquiryEnd end = is_standing ? INQUIRY_STANDING : look_into(trial, *next);
+        if (end == INQUIRY_STANDING)
+            note_standing(trial, &run);
+        if (end != INQUIRY_AVOIDED || attempts == MAX_ATTEMPTS_AT_PROPOSAL ||
+            g_str_has_suffix(trial->lab.rules->str, " paused\n")) {
+            next++;
+            attempts = 0;
+        }
+    }
+    for (; *next; next++)
+        admit(trial, *next);
+}
+
+static GStrv fuzzing_arguments(const Json *request)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autofree char *length = g_strdup_printf("-max_len=%d", json_get_int(request, "max_len"));
+    g_autofree char *dictionary = g_strconcat("-dict=", json_get_text(request, "dictionary"), NULL);
+    if (json_get(request, "dictionary"))
+        g_strv_builder_add(words, dictionary);
+    g_strv_builder_add_many(words, length, json_get_text(request, "found"),
+                            json_get_text(request, "corpus"), NULL);
+    return g_strv_builder_end(words);
+}
+
+static void fuzz(Trial *trial)
+{
+    g_auto(GStrv) arguments = fuzzing_arguments(trial->request);
+    for (trial->standing_hits = 0; trial->standing_hits < MAX_STANDING_HITS;) {
+        double seconds = MIN(json_get_number(trial->request, "fuzz_seconds") -
+                                 json_get_number(trial->result, "cpu_sec"),
+                             trial->lab.deadline - clock_monotonic());
+        if (seconds < SHORTEST_FUZZING_SEC)
+            return;
+        g_auto(Run) run = lab_fuzz(&trial->lab, arguments, seconds);
+        const char *executions = g_strrstr(run.output, EXECUTIONS);
+        json_add_number(trial->result, "cpu_sec", run.cpu_sec);
+        json_add_number(trial->result, "executions",
+                        executions ? g_ascii_strtod(executions + strlen(EXECUTIONS), NULL) : 0);
+        g_autoptr(GBytes) input = run.report ? steps_read(LAB_ARTIFACT) : NULL;
+        if (!input)
+            return;
+        const char *out = json_get_text(trial->request, "out");
+        witnesses_add_folder(trial->lab.witnesses, json_get_text(trial->request, "found"));
+        InquiryEnd end = inquiry_hold(&trial->lab, input, out, trial->result);
+        if (end == INQUIRY_NO_CRASH)
+            inquiry_record_elusive(&run, input, out, trial->result);
+        if (end != INQUIRY_AVOIDED)
+            note_standing(trial, &run);
+    }
+}
+
+static GHashTable *set_of(const Json *texts)
+{
+    GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_each (text, texts)
+        g_hash_table_add(set, g_strdup(json_text(text)));
+    return set;
+}
+
+static void conduct(const Json *request, Json *result)
+{
+    Trial trial = {request, result};
+    Lab *lab = &trial.lab;
+    *lab = (Lab){
+        .program = json_get_text(request, "program"),
+        .harness = json_get_text(request, "harness"),
+        .rss_limit_mb = json_get_int(request, "rss_limit_mb"),
+        .deadline = clock_monotonic() + json_get_number(request, "seconds"),
+        .rules = g_string_new(g_getenv(CONSTRAINTS_VARIABLE)),
+        .detects_leaks = true,
+        .completed = set_of(json_get(request, "completed")),
+        .standing = set_of(NULL),
+        .symbols = symbols_new(),
+        .witnesses = witnesses_new(),
+    };
+    witnesses_add_folder(lab->witnesses, json_get_text(request, "corpus"));
+    json_set_number(result, "first_execution_at", clock_unix());
+    json_each (path, json_get(request, "crashes"))
+        look_into(&trial, json_text(path));
+    screen(&trial);
+    fuzz(&trial);
+
+    g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(lab->completed, NULL);
+    json_set(result, "completed", json_from_strv(completed));
+    witnesses_free(lab->witnesses);
+    symbols_free(lab->symbols);
+    g_hash_table_unref(lab->standing);
+    g_hash_table_unref(lab->completed);
+    g_string_free(lab->rules, true);
+}
+
+static bool run(const char *request_path, const char *result_path, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(request_path, &text, &size, error))
+        return false;
+    g_autoptr(Json) request = json_parse(text, (gssize)size, error);
+    if (!request)
+        return false;
+    g_autoptr(Json) result = json_object();
+    conduct(request, result);
+    g_autofree char *printed = json_print_pretty(result);
+    return g_file_set_contents_full(result_path, printed, -1, G_FILE_SET_CONTENTS_NONE, 0644,
+                                    error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: sherpa-trial REQUEST_JSON RESULT_JSON\n", stderr);
+        return 2;
+    }
+    g_autoptr(GError) error = NULL;
+    if (run(argv[1], argv[2], &error))
+        return 0;
+    fprintf(stderr, "sherpa-trial: %s\n", error->message);
+    return 1;
+}

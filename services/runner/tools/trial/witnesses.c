@@ -1,0 +1,58 @@
+#include "witnesses.h"
+
+#include "steps.h"
+
+#define MAX_FOR_OPERATION 24
+#define MAX_FILES_OF_FOLDER 3000
+
+struct Witnesses {
+    GHashTable *by_operation; /* an array of interned paths */
+};
+
+Witnesses *witnesses_new(void)
+{
+    Witnesses *witnesses = g_new(Witnesses, 1);
+    witnesses->by_operation =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    return witnesses;
+}
+
+void witnesses_free(Witnesses *witnesses)
+{
+    g_hash_table_unref(witnesses->by_operation);
+    g_free(witnesses);
+}
+
+void witnesses_add(Witnesses *witnesses, const char *path)
+{
+    g_autoptr(GBytes) input = steps_read(path);
+    g_autoptr(GPtrArray) parts = input ? steps_split(input) : NULL;
+    char *name = (char *)g_intern_string(path);
+    for (guint i = 1; parts && i < parts->len; i++) {
+        void *operation = GUINT_TO_POINTER(steps_operation(parts->pdata[i]));
+        GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, operation);
+        if (!paths) {
+            paths = g_ptr_array_new();
+            g_hash_table_insert(witnesses->by_operation, operation, paths);
+        }
+        if (paths->len < MAX_FOR_OPERATION && !g_ptr_array_find(paths, name, NULL))
+            g_ptr_array_add(paths, name);
+    }
+}
+
+void witnesses_add_folder(Witnesses *witnesses, const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    const char *name = NULL;
+    for (int count = 0; listing && count < MAX_FILES_OF_FOLDER && (name = g_dir_read_name(listing));
+         count++) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        witnesses_add(witnesses, path);
+    }
+}
+
+GPtrArray *witnesses_of(const Witnesses *witnesses, guint operation)
+{
+    GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, GUINT_TO_POINTER(operation));
+    return paths ? g_ptr_array_copy(paths, NULL, NULL) : g_ptr_array_new();
+}
