@@ -19,17 +19,17 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
     return true;
 }
 
-static GPtrArray *choose_targets(const Step *step, Caller *caller, const Shelves *shelves,
+static GPtrArray *choose_targets(const Step *step, const Means *means, const Shelves *shelves,
                                  GError **error)
 {
     g_autoptr(GPtrArray) existing = g_str_equal(step->spec.harnesses, "generated")
                                         ? g_ptr_array_new()
                                         : existing_find(shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
-        existing ? choice_make(caller, existing, &step->spec, error) : NULL;
+        existing ? choice_make(means, existing, &step->spec, error) : NULL;
     if (!targets)
         return NULL;
-    g_autoptr(Json) rows = targets_to_json(targets, caller_api(caller));
+    g_autoptr(Json) rows = targets_to_json(targets, means->api);
     return folder_write_json(step->public, "fuzz/" TARGETS_FILE, rows, error)
                ? g_steal_pointer(&targets)
                : NULL;
@@ -43,20 +43,20 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
     json_set_bool(outcome->facts, "fix_on_crash", policy.fix_on_crash);
     json_set_number(outcome->facts, "max_fix_rounds", policy.max_fix_rounds);
 
-    g_autoptr(Api) api = targets_load_api(step, error);
+    g_auto(Means) means = {0};
     g_auto(Shelves) shelves = {0};
-    if (!api || !shelves_open(step, &shelves, error))
+    if (!means_load(step, &means, error) || !shelves_open(step, &shelves, error))
         return false;
+    const Api *api = means.api;
     for (guint i = 0; i < api->problems->len; i++)
         step_log(step, LEVEL_WARN, CATEGORY_BUILD, "%s", (const char *)api->problems->pdata[i]);
 
-    g_autoptr(Caller) caller = caller_new(api);
     bool is_edited = checkpoint_keeps(step->state, TARGETS_FILE);
-    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, caller, &shelves, error)
-                                             : choose_targets(step, caller, &shelves, error);
+    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, &means, &shelves, error)
+                                             : choose_targets(step, &means, &shelves, error);
     if (!targets)
         return false;
-    g_autofree char *page = page_write(caller, targets, policy, &step->spec, is_edited);
+    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited);
     return folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u target%s", targets->len,
                        targets->len == 1 ? "" : "s");

@@ -4,6 +4,7 @@
 
 #include "planner/harness/harness.h"
 #include "planner/plan/targets.h"
+#include "planner/synthesize/candidate.h"
 #include "planner/synthesize/dictionary.h"
 #include "planner/synthesize/given.h"
 #include "planner/synthesize/samples.h"
@@ -17,12 +18,13 @@ G_STATIC_ASSERT(TARGETS_MAX <= HARNESS_MAX_CALLS);
 
 typedef struct {
     const Step *step;
-    const Caller *caller;
+    const Means *means;
     const Samples *samples;
     const Samples *imports;     /* NULL if the job has no imported harness */
     const GPtrArray *documents; /* GBytes; never empty */
     const char *dictionary;     /* relative to fuzz/, or NULL */
     Json *recipe;
+    Json *facts;
 } Synthesis;
 
 /* A word of the document makes a key that a look-up may find in it. */
@@ -62,15 +64,36 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < group->len; i++)
         g_ptr_array_add(calls, (void *)((const Target *)group->pdata[i])->call);
-    g_autoptr(Harness) harness = harness_write(synthesis->caller, calls, error);
+    g_autoptr(Harness) harness = harness_write(synthesis->means->caller, calls, error);
     if (!harness)
         return false;
 
     g_autofree char *source = g_strconcat(fuzzer, harness->extension, NULL);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
+    json_append(json_ensure_array(synthesis->facts, "scouts"), json_string(fuzzer));
     return folder_write_text(synthesis->step->public, path, harness->text, error) &&
            add_seeds(synthesis, fuzzer, harness, error);
+}
+
+static void narrow_to(const Synthesis *synthesis, const GPtrArray *group)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < group->len; i++)
+        g_hash_table_add(wanted, (void *)((const Target *)group->pdata[i])->operation);
+    repertoire_narrow(synthesis->means->repertoire, wanted);
+}
+
+static bool add_candidate(Synthesis *synthesis, const GPtrArray *group, GError **error)
+{
+    const Means *means = synthesis->means;
+    narrow_to(synthesis, group);
+    const char *source = api_is_cpp(means->api) ? OPERATIONS_FUZZER ".cc" : OPERATIONS_FUZZER ".c";
+    recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
+    json_set_text(synthesis->facts, "candidate", OPERATIONS_FUZZER);
+    g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
+    return candidate_write(synthesis->step, means->repertoire, source,
+                           (Material){synthesis->documents, phrases}, error);
 }
 
 static bool add_documents(const Folder *corpus, const GPtrArray *documents, GError **error)
@@ -114,7 +137,7 @@ static bool add_existing(Synthesis *synthesis, const Target *target, GError **er
 static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **error)
 {
     const Step *step = synthesis->step;
-    g_autofree char *dictionary = dictionary_write(synthesis->samples, caller_api(synthesis->caller));
+    g_autofree char *dictionary = dictionary_write(synthesis->samples, synthesis->means->api);
     if (dictionary && !folder_write_text(step->public, "fuzz/" DICTIONARY_FILE, dictionary, error))
         return false;
     synthesis->dictionary = dictionary ? DICTIONARY_FILE : NULL;
@@ -123,22 +146,36 @@ static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         const Target *first = group->pdata[0];
-        if (!(first->source ? add_existing(synthesis, first, error)
-                            : add_generated(synthesis, group, error)))
+        if (!(first->source      ? add_existing(synthesis, first, error)
+              : first->operation ? add_candidate(synthesis, group, error)
+                                 : add_generated(synthesis, group, error)))
             return false;
     }
     return recipe_publish(step, synthesis->recipe, error);
 }
 
+/* On a plateau the harnesses stand, and only the candidate gets new programs. */
+static bool aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error)
+{
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        if (((const Target *)group->pdata[0])->operation)
+            narrow_to(synthesis, group);
+    }
+    g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, synthesis->means->api);
+    json_update(outcome->facts, step_facts(synthesis->step, NODE_SYNTHESIZE));
+    return candidate_aim(synthesis->step, synthesis->means->repertoire,
+                         (Material){synthesis->documents, phrases}, outcome, error);
+}
+
 bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
 {
     g_autoptr(Json) recipe = recipe_load(step, error);
-    g_autoptr(Api) api = recipe ? targets_load_api(step, error) : NULL;
+    g_auto(Means) means = {0};
     g_auto(Shelves) shelves = {0};
-    if (!api || !shelves_open(step, &shelves, error))
+    if (!recipe || !means_load(step, &means, error) || !shelves_open(step, &shelves, error))
         return false;
-    g_autoptr(Caller) caller = caller_new(api);
-    g_autoptr(GPtrArray) targets = targets_load(step, caller, &shelves, error);
+    g_autoptr(GPtrArray) targets = targets_load(step, &means, &shelves, error);
     bool with_fuzzing = !g_str_equal(step->spec.harnesses, "generated");
     g_autoptr(Samples) samples =
         targets ? samples_list(shelves.repository, with_fuzzing, error) : NULL;
@@ -146,13 +183,15 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     if (!samples || (shelves.imported && !(imports = samples_list(shelves.imported, true, error))))
         return false;
 
-    g_autoptr(GPtrArray) documents = samples_mine(samples, api);
+    g_autoptr(GPtrArray) documents = samples_mine(samples, means.api);
     guint mined = documents->len;
     /* Even with no sample, a seed has the right length for the choices and picks each call. */
     if (!mined)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
-    Synthesis synthesis = {step, caller, samples, imports, documents, .recipe = recipe};
+    Synthesis synthesis = {step, &means, samples, imports, documents, NULL, recipe, outcome->facts};
+    if (json_get_bool(step->input, "aim"))
+        return aim(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) && given_seed(step, recipe, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");

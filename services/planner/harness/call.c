@@ -115,39 +115,17 @@ static bool plan_release(const Caller *caller, Call *call, int position, GError 
     const ApiFunction *function = call->function;
     const ApiParameter *out =
         position == POSITION_RESULT ? NULL : api_parameter(function, position);
-    const ApiType *type = out ? &out->type : &function->result;
     ApiOwnership ownership = out ? out->ownership : function->ownership;
     if (ownership == OWNERSHIP_NONE)
         return true;
     if (ownership == OWNERSHIP_UNKNOWN)
         return refuse_parameter(error, call, position, "does not show who must release", "");
 
-    Argument *argument = &call->arguments[position];
-    const ApiRecord *record = api_record(caller->api, type->base);
-    int pointers = type->pointers - (out && !type->is_reference);
-    ApiType memory = *type;
-    memory.spelling = out && !type->is_reference ? type->pointee : type->spelling;
-    if (pointers == 0)
-        argument->releaser = catalog_cleanup(caller->catalog, function, type->base);
-    else if (pointers == 1 && record)
-        argument->releaser = catalog_destructor(caller->catalog, function, type->base);
-
-    bool is_plain =
-        pointers == 1 &&
-        (!record || (record->is_complete && !record->holds_pointers && !record->is_class));
-    if (!argument->releaser && is_plain)
-        argument->releaser = catalog_deallocator(caller->catalog, function, &memory);
-
-    bool is_new = (out ? out->origins : function->origins) & ORIGIN_NEW;
-    if (argument->releaser)
-        argument->release = RELEASE_BY_FUNCTION;
-    else if (is_new && pointers == 1 && record && record->is_complete && api_is_cpp(caller->api))
-        argument->release = RELEASE_BY_DELETE;
-    else if (is_plain && !is_new)
-        argument->release = RELEASE_BY_FREE;
-    else
-        return refuse_parameter(error, call, position, "has no public function to release", "");
-    return true;
+    Release release = catalog_release(caller->catalog, function, position);
+    call->arguments[position].release = release.kind;
+    call->arguments[position].releaser = release.function;
+    return release.kind != RELEASE_NOTHING ||
+           refuse_parameter(error, call, position, "has no public function to release", "");
 }
 
 static bool supply(Caller *caller, Call *call, int position, GError **error)

@@ -17,13 +17,6 @@ typedef enum {
     SUPPLY_SUBJECT, /* an object that the surrounding code already has */
 } Supply;
 
-typedef enum {
-    RELEASE_NOTHING,
-    RELEASE_BY_FUNCTION,
-    RELEASE_BY_FREE,
-    RELEASE_BY_DELETE,
-} ReleaseKind;
-
 typedef struct {
     Supply supply;
     const Call *maker;

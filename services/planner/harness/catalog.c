@@ -241,6 +241,34 @@ const ApiFunction *catalog_deallocator(const Catalog *catalog, const ApiFunction
     return fittest(catalog, MEMORY, as_deallocator, maker, type);
 }
 
+Release catalog_release(const Catalog *catalog, const ApiFunction *function, int position)
+{
+    const ApiParameter *out =
+        position == POSITION_RESULT ? NULL : api_parameter(function, position);
+    const ApiType *type = out ? &out->type : &function->result;
+    const ApiRecord *record = api_record(catalog->api, type->base);
+    int pointers = type->pointers - (out && !type->is_reference);
+    ApiType memory = *type;
+    memory.spelling = out && !type->is_reference ? type->pointee : type->spelling;
+    const ApiFunction *releaser = NULL;
+    if (pointers == 0)
+        releaser = catalog_cleanup(catalog, function, type->base);
+    else if (pointers == 1 && record)
+        releaser = catalog_destructor(catalog, function, type->base);
+
+    bool is_plain =
+        pointers == 1 &&
+        (!record || (record->is_complete && !record->holds_pointers && !record->is_class));
+    if (!releaser && is_plain)
+        releaser = catalog_deallocator(catalog, function, &memory);
+    if (releaser)
+        return (Release){RELEASE_BY_FUNCTION, releaser};
+    bool is_new = (out ? out->origins : function->origins) & ORIGIN_NEW;
+    if (is_new && pointers == 1 && record && record->is_deletable && api_is_cpp(catalog->api))
+        return (Release){RELEASE_BY_DELETE};
+    return (Release){is_plain && !is_new ? RELEASE_BY_FREE : RELEASE_NOTHING};
+}
+
 const ApiFunction *catalog_startup(const Catalog *catalog)
 {
     for (guint i = 0; i < catalog->api->functions->len; i++) {

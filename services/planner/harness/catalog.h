@@ -40,5 +40,20 @@ const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *ma
 const ApiFunction *catalog_deallocator(const Catalog *catalog, const ApiFunction *maker,
                                        const ApiType *type);
 
+typedef enum {
+    RELEASE_NOTHING,
+    RELEASE_BY_FUNCTION,
+    RELEASE_BY_FREE,
+    RELEASE_BY_DELETE,
+} ReleaseKind;
+
+typedef struct {
+    ReleaseKind kind;
+    const ApiFunction *function;
+} Release;
+
+/* How a caller would release what the function hands out at a position, were it the caller's. */
+Release catalog_release(const Catalog *catalog, const ApiFunction *function, int position);
+
 /* The function that must be called once before any other, or NULL. */
 const ApiFunction *catalog_startup(const Catalog *catalog);

@@ -1,6 +1,55 @@
 /* Text, names and scopes for the rest of the emitter. */
 #include "planner/harness/emit.h"
 
+#include "apimodel/name.h"
+
+#define MAX_ENUMERATORS 256
+#define SENTINEL_WORDS "count max last num end size sentinel invalid force"
+
+static void reserve_words(Emitter *file, const char *code)
+{
+    g_auto(GStrv) words = g_strsplit_set(code, " *&:<>,()[]", -1);
+    for (char **word = words; *word; word++) {
+        if (!g_hash_table_contains(file->names, *word))
+            g_hash_table_add(file->names, (char *)emit_text(file, "%s", *word));
+    }
+}
+
+/* A variable must not hide anything that the harness may go on to name. */
+static void reserve_names(Emitter *file)
+{
+    reserve_words(file, "input choices free strlen size_t harness memcpy");
+    for (guint i = 0; i < file->api->functions->len; i++) {
+        const ApiFunction *function = file->api->functions->pdata[i];
+        if (function->form == FORM_FUNCTION)
+            reserve_words(file, function->name);
+        reserve_words(file, function->result.spelling);
+        for (int position = 0; position < api_arity(function); position++)
+            reserve_words(file, api_parameter(function, position)->type.spelling);
+    }
+}
+
+void emitter_open(Emitter *file, const Api *api)
+{
+    *file = (Emitter){
+        .api = api,
+        .is_cpp = api_is_cpp(api),
+        .texts = g_string_chunk_new(1 << 12),
+        .names = g_hash_table_new(g_str_hash, g_str_equal),
+        .support = source_new(0),
+        .writers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    reserve_names(file);
+}
+
+void emitter_clear(Emitter *file)
+{
+    g_hash_table_unref(file->writers);
+    source_free(file->support);
+    g_hash_table_unref(file->names);
+    g_string_chunk_free(file->texts);
+}
+
 void scope_open(Scope *scope, Emitter *file)
 {
     *scope = (Scope){file, source_new(1), g_hash_table_new(g_str_hash, g_str_equal)};
@@ -51,4 +100,32 @@ const char *emit_declarator(Emitter *file, const char *type, const char *name)
 {
     bool is_tight = g_str_has_suffix(type, "*") || g_str_has_suffix(type, "&");
     return emit_text(file, "%s%s%s", type, is_tight ? "" : " ", name);
+}
+
+const char *emit_includes(Emitter *file)
+{
+    const Api *api = file->api;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < api->prelude->len; i++)
+        g_string_append_printf(text, "#include <%s>\n", (const char *)api->prelude->pdata[i]);
+    g_string_append_c(text, '\n');
+    for (int i = 0; i < file->includes; i++)
+        g_string_append_printf(text, "#include \"%s\"\n", (const char *)api->includes->pdata[i]);
+    return emit_text(file, "%s", text->str);
+}
+
+GPtrArray *emit_enumerators(const ApiEnum *enumeration)
+{
+    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
+    guint count = enumeration ? enumeration->constants->len : 0;
+    for (guint i = 0; i < count && names->len < MAX_ENUMERATORS; i++) {
+        const ApiConstant *constant = enumeration->constants->pdata[i];
+        bool is_sentinel =
+            constant->value < 0 || constant->value == G_MAXINT ||
+            (i == count - 1 && name_has(name_unqualified(constant->name), SENTINEL_WORDS));
+        if (!is_sentinel && g_hash_table_add(values, GINT_TO_POINTER(constant->value)))
+            g_ptr_array_add(names, (char *)constant->name);
+    }
+    return names;
 }

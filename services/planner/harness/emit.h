@@ -1,4 +1,4 @@
-/* Private to the writing of a harness, which harness.c, emit.c, invoke.c and values.c share. */
+/* What the writers of harnesses share. */
 #pragma once
 
 #include "planner/harness/call.h"
@@ -41,6 +41,16 @@ typedef struct {
     const char *argument;
     const char *size;
 } Input;
+
+void emitter_open(Emitter *file, const Api *api);
+void emitter_clear(Emitter *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Emitter, emitter_clear)
+
+/* The #include lines for the library's headers that the file has come to need. */
+const char *emit_includes(Emitter *file);
+
+/* The names of an enum's distinct values, without those that only mark its end. */
+GPtrArray *emit_enumerators(const ApiEnum *enumeration);
 
 void scope_open(Scope *scope, Emitter *file);
 void scope_clear(Scope *scope);

@@ -19,38 +19,6 @@ static const struct {
     {HELPER_SCRATCH, embedded_scratch_in},
 };
 
-static void reserve_words(Emitter *file, const char *code)
-{
-    g_auto(GStrv) words = g_strsplit_set(code, " *&:<>,()[]", -1);
-    for (char **word = words; *word; word++) {
-        if (!g_hash_table_contains(file->names, *word))
-            g_hash_table_add(file->names, (char *)emit_text(file, "%s", *word));
-    }
-}
-
-/* A variable must not hide anything that the harness may go on to name. */
-static void reserve_names(Emitter *file)
-{
-    reserve_words(file, "input choices free strlen size_t");
-    for (guint i = 0; i < file->api->functions->len; i++) {
-        const ApiFunction *function = file->api->functions->pdata[i];
-        if (function->form == FORM_FUNCTION)
-            reserve_words(file, function->name);
-        reserve_words(file, function->result.spelling);
-        for (int position = 0; position < api_arity(function); position++)
-            reserve_words(file, api_parameter(function, position)->type.spelling);
-    }
-}
-
-static void emitter_clear(Emitter *file)
-{
-    g_hash_table_unref(file->writers);
-    source_free(file->support);
-    g_hash_table_unref(file->names);
-    g_string_chunk_free(file->texts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Emitter, emitter_clear)
-
 /* Writes the function that makes one call. Returns the statement that runs it. */
 static const char *emit_case(Emitter *file, Source *functions, const Call *call, Harness *harness)
 {
@@ -132,18 +100,6 @@ static const char *introduction(Emitter *file, const GPtrArray *calls, const Har
     return emit_text(file, "%s", source_text(comment));
 }
 
-static const char *include_lines(Emitter *file)
-{
-    const Api *api = file->api;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < api->prelude->len; i++)
-        g_string_append_printf(text, "#include <%s>\n", (const char *)api->prelude->pdata[i]);
-    g_string_append_c(text, '\n');
-    for (int i = 0; i < file->includes; i++)
-        g_string_append_printf(text, "#include \"%s\"\n", (const char *)api->includes->pdata[i]);
-    return emit_text(file, "%s", text->str);
-}
-
 static const char *helper_definitions(Emitter *file)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -156,15 +112,8 @@ static const char *helper_definitions(Emitter *file)
 
 Harness *harness_write(const Caller *caller, const GPtrArray *calls, GError **error)
 {
-    g_auto(Emitter) file = {
-        .api = caller_api(caller),
-        .is_cpp = api_is_cpp(caller_api(caller)),
-        .texts = g_string_chunk_new(1 << 12),
-        .names = g_hash_table_new(g_str_hash, g_str_equal),
-        .support = source_new(0),
-        .writers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
-    reserve_names(&file);
+    g_auto(Emitter) file = {0};
+    emitter_open(&file, caller_api(caller));
     g_autoptr(Harness) harness = g_new0(Harness, 1);
     harness->extension = file.is_cpp ? ".cc" : ".c";
     harness->fields = g_array_new(false, false, sizeof(int));
@@ -182,7 +131,7 @@ Harness *harness_write(const Caller *caller, const GPtrArray *calls, GError **er
     /* clang-format off */
     harness->text = text_expand(embedded_harness_in, STRINGS(
         "introduction", introduction(&file, calls, harness),
-        "includes", include_lines(&file),
+        "includes", emit_includes(&file),
         "helpers", helper_definitions(&file),
         "support", source_text(file.support),
         "functions", source_text(functions),

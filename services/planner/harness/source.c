@@ -78,6 +78,11 @@ void source_block(Source *source, const Source *body)
     g_string_append_printf(source->text, "{\n%s}\n", body->text->str);
 }
 
+void source_append(Source *source, const Source *more)
+{
+    g_string_append(source->text, more->text->str);
+}
+
 void source_gap(Source *source)
 {
     const char *end = source->text->str + source->text->len;

@@ -22,6 +22,9 @@ void source_line(Source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Adds all of another source as the body of a function. */
 void source_block(Source *source, const Source *body);
 
+/* Adds all of another source as it stands. */
+void source_append(Source *source, const Source *more);
+
 /* Adds an empty line, unless it would follow another or an opening brace. */
 void source_gap(Source *source);
 

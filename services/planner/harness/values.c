@@ -7,8 +7,6 @@
 
 #define SCRATCH_BYTES 4096
 #define SCRATCH_ELEMENTS 256
-#define MAX_ENUMERATORS 256
-#define SENTINEL_WORDS "count max last num end size sentinel invalid force"
 
 static const char *name_for(Scope *scope, const ApiParameter *parameter, const char *fallback)
 {
@@ -222,27 +220,10 @@ static void emit_scratch(Scope *scope, const Call *call, int position, const cha
     emit_size(scope, call, position, count, values);
 }
 
-/* The enumerators that stand for something, once each. */
-static GPtrArray *enumerators_of(const ApiEnum *enumeration)
-{
-    GPtrArray *names = g_ptr_array_new();
-    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
-    guint count = enumeration ? enumeration->constants->len : 0;
-    for (guint i = 0; i < count && names->len < MAX_ENUMERATORS; i++) {
-        const ApiConstant *constant = enumeration->constants->pdata[i];
-        bool is_sentinel =
-            constant->value < 0 || constant->value == G_MAXINT ||
-            (i == count - 1 && name_has(name_unqualified(constant->name), SENTINEL_WORDS));
-        if (!is_sentinel && g_hash_table_add(values, GINT_TO_POINTER(constant->value)))
-            g_ptr_array_add(names, (char *)constant->name);
-    }
-    return names;
-}
-
 static const char *choose_enumerator(Scope *scope, const ApiParameter *parameter, const char *name)
 {
     Emitter *file = scope->file;
-    g_autoptr(GPtrArray) names = enumerators_of(api_enum(file->api, parameter->type.base));
+    g_autoptr(GPtrArray) names = emit_enumerators(api_enum(file->api, parameter->type.base));
     guint count = names->len;
     if (count < 2)
         return count ? names->pdata[0] : emit_text(file, "(%s)0", parameter->type.spelling);

@@ -8,9 +8,9 @@
  * empty. A request that cannot be met fails with FAULT_INVALID, and a library that has nothing to
  * fuzz with FAULT_SOURCE.
  */
-MUST_CHECK GPtrArray *choice_make(Caller *caller, const GPtrArray *existing, const JobSpec *spec,
-                                  GError **error);
+MUST_CHECK GPtrArray *choice_make(const Means *means, const GPtrArray *existing,
+                                  const JobSpec *spec, GError **error);
 
 /* Why a public function is not among the targets: a clause that starts with "it". */
-char *choice_explain(Caller *caller, const ApiFunction *function, const JobSpec *spec,
+char *choice_explain(const Means *means, const ApiFunction *function, const JobSpec *spec,
                      bool is_edited);

@@ -1,6 +1,7 @@
 #include "planner/plan/page.h"
 
 #include "base/markdown.h"
+#include "constraints/constraints.h"
 #include "planner/plan/choice.h"
 
 static void add_name(GString *page, const ApiFunction *function, GHashTable *listed)
@@ -56,6 +57,27 @@ static void add_target(GString *page, const Call *call, GHashTable *called)
     g_string_append(page, " |\n");
 }
 
+static void add_operations(GString *page, const GPtrArray *group, GHashTable *called)
+{
+    g_string_append(page,
+                    "\n\nIt calls these in any order. `" CONSTRAINTS_FILE "` has what trials "
+                    "have shown about them.\n\n"
+                    "| Target | Declared at | Reach | Operation |\n| --- | --- | --: | --- |\n");
+    for (guint i = 0; i < group->len; i++) {
+        const Operation *operation = ((const Target *)group->pdata[i])->operation;
+        add_place(page, operation->function);
+        g_string_append_printf(page, "%d | ", operation->function->reach);
+        markdown_code(page, operation->name);
+        g_string_append(page, " |\n");
+        g_hash_table_add(called, (void *)operation->function);
+        for (int position = 0; position <= POSITION_RESULT; position++) {
+            const Slot *slot = &operation->slots[position];
+            if (slot->traits & TRAIT_OWNED && slot->release.function)
+                g_hash_table_add(called, (void *)slot->release.function);
+        }
+    }
+}
+
 static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called)
 {
     const Target *first = group->pdata[0];
@@ -67,6 +89,10 @@ static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called
         g_string_append(page, ".\n");
         return;
     }
+    if (first->operation) {
+        add_operations(page, group, called);
+        return;
+    }
     g_string_append(page, "\n\n| Target | Declared at | Reach | Called with it |\n"
                           "| --- | --- | --: | --- |\n");
     for (guint i = 0; i < group->len; i++)
@@ -74,10 +100,10 @@ static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called
 }
 
 /* Those that take input come first, since they are the ones that a reader will miss. */
-static void add_left_out(GString *page, Caller *caller, GHashTable *called, const JobSpec *spec,
+static void add_left_out(GString *page, const Means *means, GHashTable *called, const JobSpec *spec,
                          bool is_edited)
 {
-    const GPtrArray *functions = caller_api(caller)->functions;
+    const GPtrArray *functions = means->api->functions;
     if (g_hash_table_size(called) == functions->len)
         return;
     g_string_append(page, "\n## Left out\n\n| Function | Declared at | Because |\n"
@@ -87,7 +113,7 @@ static void add_left_out(GString *page, Caller *caller, GHashTable *called, cons
             const ApiFunction *function = functions->pdata[i];
             if (api_takes_input(function) != takes_input || g_hash_table_contains(called, function))
                 continue;
-            g_autofree char *reason = choice_explain(caller, function, spec, is_edited);
+            g_autofree char *reason = choice_explain(means, function, spec, is_edited);
             add_place(page, function);
             markdown_text(page, reason);
             g_string_append(page, " |\n");
@@ -106,7 +132,7 @@ static void add_problems(GString *page, const GPtrArray *problems)
     }
 }
 
-char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const JobSpec *spec,
+char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
                  bool is_edited)
 {
     GString *page = g_string_new("# Fuzzing plan\n\n");
@@ -123,10 +149,10 @@ char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const 
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     for (guint i = 0; i < groups->len; i++)
         add_fuzzer(page, groups->pdata[i], called);
-    const ApiFunction *startup = catalog_startup(caller_catalog(caller));
+    const ApiFunction *startup = catalog_startup(caller_catalog(means->caller));
     if (startup && g_hash_table_size(called))
         g_hash_table_add(called, (void *)startup);
-    add_left_out(page, caller, called, spec, is_edited);
-    add_problems(page, caller_api(caller)->problems);
+    add_left_out(page, means, called, spec, is_edited);
+    add_problems(page, means->api->problems);
     return g_string_free(page, false);
 }

@@ -7,5 +7,5 @@
 #define PAGE_FILE "PLAN.md"
 
 /* `is_edited` says that the targets are the user's own. */
-char *page_write(Caller *caller, const GPtrArray *targets, Policy policy, const JobSpec *spec,
+char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
                  bool is_edited);

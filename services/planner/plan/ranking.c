@@ -95,7 +95,9 @@ static char *name_fuzzer(const GPtrArray *targets, const GArray *ranking, const 
     const char *group = first->group;
     g_autofree char *wish = NULL;
     if (!has_company(ranking, first))
-        wish = g_strconcat("fuzz_", first->call->function->name, NULL);
+        wish = g_strconcat(
+            "fuzz_", first->call->function->name,
+            g_ascii_strcasecmp(first->call->function->name, "operations") ? "" : "_call", NULL);
     else if (g_str_equal(group, ENTRY_POINTS) || g_str_equal(group, LEFTOVERS))
         wish = g_strconcat("fuzz_", group, NULL);
     else
@@ -105,16 +107,32 @@ static char *name_fuzzer(const GPtrArray *targets, const GArray *ranking, const 
     return targets_free_name(targets, wish);
 }
 
-void ranking_add_targets(GPtrArray *targets, const Api *api, const GPtrArray *calls,
-                         bool were_named, guint room)
+static GArray *rank(const Api *api, const GPtrArray *calls, bool were_named, guint room)
 {
-    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
+    GArray *ranking = g_array_new(false, false, sizeof(Ranked));
     for (guint i = 0; i < calls->len; i++)
         g_array_append_val(ranking, ((Ranked){calls->pdata[i], score(api, calls->pdata[i])}));
     g_array_sort(ranking, best_first);
     g_array_set_size(ranking, MIN(ranking->len, room));
     choose_groups(api, ranking, were_named);
+    return ranking;
+}
 
+GPtrArray *ranking_scouts(const Api *api, const GPtrArray *calls)
+{
+    g_autoptr(GArray) ranking = rank(api, calls, false, calls->len);
+    GPtrArray *scouts = g_ptr_array_new();
+    for (guint i = 0; i < ranking->len; i++) {
+        if (!g_array_index(ranking, Ranked, i).group)
+            g_ptr_array_add(scouts, (void *)g_array_index(ranking, Ranked, i).call);
+    }
+    return scouts;
+}
+
+void ranking_add_targets(GPtrArray *targets, const Api *api, const GPtrArray *calls,
+                         bool were_named, guint room)
+{
+    g_autoptr(GArray) ranking = rank(api, calls, were_named, room);
     g_autoptr(GHashTable) fuzzers = g_hash_table_new(g_str_hash, g_str_equal); /* by group */
     for (guint i = 0; i < ranking->len; i++) {
         const Ranked *ranked = &g_array_index(ranking, Ranked, i);

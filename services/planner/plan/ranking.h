@@ -6,6 +6,9 @@
 /* Each fuzzer costs a link before anything runs, and a share of the time afterwards. */
 #define RANKING_MAX_FUZZERS 6
 
+/* The few entry points among `calls` that deserve a fuzzer of their own, best first. */
+GPtrArray *ranking_scouts(const Api *api, const GPtrArray *calls);
+
 /*
  * Adds a target for each Call in `calls`, best first, and for at most `room` of them. Calls that
  * were asked for by name get a fuzzer each while there are enough.

@@ -2,6 +2,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "planner/operations/write.h"
 #include "recipe/recipe.h"
 
 #include <string.h>
@@ -25,8 +26,21 @@ GPtrArray *targets_new(void)
 
 void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const char *source)
 {
-    Target target = {g_strdup(fuzzer), call, g_strdup(source)};
+    Target target = {g_strdup(fuzzer), call, .source = g_strdup(source)};
     g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
+}
+
+void targets_add_operation(GPtrArray *targets, const Operation *operation)
+{
+    Target target = {g_strdup(OPERATIONS_FUZZER), .operation = operation};
+    g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
+}
+
+const ApiFunction *target_function(const Target *target)
+{
+    if (target->operation)
+        return target->operation->function;
+    return target->call ? target->call->function : NULL;
 }
 
 /* Letter case is ignored, because the output folder may be copied to where file names ignore it. */
@@ -91,9 +105,11 @@ static void add_evidence(Json *row, const char *file, int line)
 
 static void describe_function(Json *row, const Api *api, const ApiFunction *function)
 {
-    g_autofree char *reason = g_strdup_printf(
-        "takes %s and reaches code of complexity %d",
-        api_find_role(function, ROLE_BYTES) ? "bytes" : "a string", function->reach);
+    const char *intake = api_find_role(function, ROLE_BYTES)    ? "takes bytes and "
+                         : api_find_role(function, ROLE_STRING) ? "takes a string and "
+                                                                : "";
+    g_autofree char *reason =
+        g_strdup_printf("%sreaches code of complexity %d", intake, function->reach);
     json_set_text(row, "proto", function->prototype);
     json_set_text(row, "reason", reason);
     add_evidence(row, function->file, function->line);
@@ -109,12 +125,15 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = targets->pdata[i];
         Json *row = json_append(rows, json_object());
-        json_set_text(row, "name", target->call ? target->call->function->name : target->fuzzer);
-        json_set_text(row, "api", target->call ? target->call->function->name : ENTRY_POINT);
+        const ApiFunction *function = target_function(target);
+        json_set_text(row, "name", function ? function->name : target->fuzzer);
+        json_set_text(row, "api", function ? function->name : ENTRY_POINT);
         json_set_text(row, "lang", api_is_cpp(api) ? "c++" : "c");
         json_set_text(row, "build_target", target->fuzzer);
-        if (target->call) {
-            describe_function(row, api, target->call->function);
+        if (target->operation)
+            json_set_text(row, "operation", target->operation->name);
+        if (function) {
+            describe_function(row, api, function);
         } else {
             json_set_text(row, "source", target->source);
             json_set_text(row, "reason",
@@ -182,8 +201,8 @@ static bool check_row(const Json *row, GError **error)
     }
     if (text_index(STRINGS("c", "c++", "cpp", "c-cpp"), json_get_text(row, "lang")) < 0)
         return fail(error, FAULT_INVALID, "\"lang\" must be c, c++, cpp or c-cpp");
-    for (const char *const *key = STRINGS("proto", "build_target", "source", "reason"); *key;
-         key++) {
+    for (const char *const *key = STRINGS("proto", "build_target", "source", "reason", "operation");
+         *key; key++) {
         if (json_get(row, *key) && !json_is_string(json_get(row, *key)))
             return fail(error, FAULT_INVALID, "\"%s\" must be a string", *key);
     }
@@ -191,52 +210,69 @@ static bool check_row(const Json *row, GError **error)
 }
 
 /* Among overloads the prototype decides, and without it the first that can be called. */
-static const Call *plan_row(const Json *row, Caller *caller, GError **error)
+static const ApiFunction *function_of(const Json *row, const Means *means, GError **error)
 {
     const char *name = json_get_text(row, "api");
-    g_autoptr(GPtrArray) found = targets_find(caller_api(caller), name);
+    g_autoptr(GPtrArray) found = targets_find(means->api, name);
     if (!found->len) {
-        const char *nearest = targets_nearest(caller_api(caller), NULL, name);
+        const char *nearest = targets_nearest(means->api, NULL, name);
         fail(error, FAULT_INVALID, "the library has no public function \"%.200s\"%s%s", name,
              nearest ? "; the nearest is " : "", nearest ? nearest : "");
         return NULL;
     }
-    const Call *call = NULL;
+    const ApiFunction *best = NULL;
     for (guint i = 0; i < found->len; i++) {
         const ApiFunction *function = found->pdata[i];
-        const Call *planned = caller_plan(caller, function, NULL);
-        if (planned && (!call || g_str_equal(function->prototype, json_get_text(row, "proto"))))
-            call = planned;
+        const Operation *operation = repertoire_find(means->repertoire, function);
+        if (operation && g_str_equal(operation->name, json_get_text(row, "operation")))
+            return function;
+        g_autofree char *excuse = means_excuse(means, function);
+        if (!excuse && (!best || g_str_equal(function->prototype, json_get_text(row, "proto"))))
+            best = function;
     }
-    if (!call && !caller_plan(caller, found->pdata[0], error))
-        g_prefix_error(error, "%s cannot be fuzzed, because ", name);
-    return call;
+    g_autofree char *excuse = best ? NULL : means_excuse(means, found->pdata[0]);
+    if (!best)
+        fail(error, FAULT_INVALID, "%s cannot be fuzzed, because %s", name, excuse);
+    return best;
 }
 
-static bool read_row(const Json *row, Caller *caller, const Shelves *shelves, GPtrArray *targets,
-                     GError **error)
+static bool read_row(const Json *row, const Means *means, const Shelves *shelves,
+                     GPtrArray *targets, GError **error)
 {
     if (!check_row(row, error))
         return false;
     const char *source = json_get_text(row, "source");
+    const ApiFunction *function = *source ? NULL : function_of(row, means, error);
+    if (!*source && !function)
+        return false;
+    const Call *call = function ? caller_plan(means->caller, function, NULL) : NULL;
+    const Operation *operation = repertoire_find(means->repertoire, function);
     const char *chosen = json_get_text(row, "build_target");
+    bool asks_for_operation =
+        json_get(row, "operation") || !g_ascii_strcasecmp(chosen, OPERATIONS_FUZZER);
+    if (operation && (asks_for_operation || !call)) {
+        const Target *namesake = find_fuzzer(targets, OPERATIONS_FUZZER);
+        if (namesake && !namesake->operation)
+            return fail(error, FAULT_INVALID,
+                        "it needs the fuzzer " OPERATIONS_FUZZER
+                        ", and an earlier target has taken that name");
+        targets_add_operation(targets, operation);
+        return true;
+    }
+
     g_autofree char *wish = g_strconcat("fuzz_", json_get_text(row, "name"), NULL);
     g_autofree char *fuzzer = *chosen ? plain_name(chosen) : targets_free_name(targets, wish);
     const Target *sharer = find_fuzzer(targets, fuzzer);
-    if (sharer && (*source || sharer->source))
+    if (sharer && (*source || !sharer->call))
         return fail(error, FAULT_INVALID,
                     "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
     if (*source && !(existing_is_source(source) && existing_is_there(shelves, source)))
         return fail(error, FAULT_INVALID, "the repository has no C or C++ file \"%.200s\"", source);
-
-    const Call *call = *source ? NULL : plan_row(row, caller, error);
-    if (!*source && !call)
-        return false;
     targets_add(targets, sharer ? sharer->fuzzer : fuzzer, call, *source ? source : NULL);
     return true;
 }
 
-GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *shelves,
+GPtrArray *targets_from_json(const Json *rows, const Means *means, const Shelves *shelves,
                              GError **error)
 {
     if (!json_is_array(rows) || !json_first(rows) || json_length(rows) > TARGETS_MAX) {
@@ -246,7 +282,7 @@ GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *sh
     }
     g_autoptr(GPtrArray) targets = targets_new();
     json_each (row, rows) {
-        if (!read_row(row, caller, shelves, targets, error)) {
+        if (!read_row(row, means, shelves, targets, error)) {
             g_prefix_error(error, "correct or remove target %u of fuzz/" TARGETS_FILE ": ",
                            targets->len + 1);
             return NULL;
@@ -263,14 +299,9 @@ GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *sh
     return g_steal_pointer(&targets);
 }
 
-Api *targets_load_api(const Step *step, GError **error)
-{
-    g_autoptr(Json) document = step_source_json(step, API_FILE, error);
-    return document ? api_from_json(document, error) : NULL;
-}
-
-GPtrArray *targets_load(const Step *step, Caller *caller, const Shelves *shelves, GError **error)
+GPtrArray *targets_load(const Step *step, const Means *means, const Shelves *shelves,
+                        GError **error)
 {
     g_autoptr(Json) rows = step_source_json(step, TARGETS_FILE, error);
-    return rows ? targets_from_json(rows, caller, shelves, error) : NULL;
+    return rows ? targets_from_json(rows, means, shelves, error) : NULL;
 }

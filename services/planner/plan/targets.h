@@ -1,22 +1,27 @@
 /* fuzz/targets.json: what is fuzzed, best first, and by which fuzzer. */
 #pragma once
 
-#include "planner/harness/call.h"
 #include "planner/plan/existing.h"
-#include "step/step.h"
+#include "planner/plan/means.h"
 
 #define TARGETS_FILE "targets.json"
 #define TARGETS_MAX 5000
 
 typedef struct {
-    char *fuzzer;     /* targets that share one are behind its selector */
-    const Call *call; /* NULL for a harness that the repository has */
-    char *source;     /* of such a harness, relative to the repository */
+    char *fuzzer; /* plain calls that share one are behind its selector */
+    /* It has one of these. */
+    const Call *call;
+    const Operation *operation;
+    char *source; /* of a harness that the repository has, relative to that */
 } Target;
 
 /* An empty array of Target. */
 GPtrArray *targets_new(void);
 void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const char *source);
+void targets_add_operation(GPtrArray *targets, const Operation *operation);
+
+/* NULL for a harness that the repository has. */
+const ApiFunction *target_function(const Target *target);
 
 /* A valid name for a fuzzer, made from any text, that no target has yet. */
 char *targets_free_name(const GPtrArray *targets, const char *wish);
@@ -27,8 +32,8 @@ GPtrArray *targets_by_fuzzer(const GPtrArray *targets);
 Json *targets_to_json(const GPtrArray *targets, const Api *api);
 
 /* Reads what a user may have edited. Fails with FAULT_INVALID, and names the row at fault. */
-MUST_CHECK GPtrArray *targets_from_json(const Json *rows, Caller *caller, const Shelves *shelves,
-                                        GError **error);
+MUST_CHECK GPtrArray *targets_from_json(const Json *rows, const Means *means,
+                                        const Shelves *shelves, GError **error);
 
 /* The functions with this name, qualified or not. */
 GPtrArray *targets_find(const Api *api, const char *name);
@@ -36,9 +41,6 @@ GPtrArray *targets_find(const Api *api, const char *name);
 /* Of the public functions' names and `others`, which may be NULL, the nearest; NULL if none. */
 const char *targets_nearest(const Api *api, const GPtrArray *others, const char *name);
 
-/* The job's latest fuzz/api.json. */
-MUST_CHECK Api *targets_load_api(const Step *step, GError **error);
-
 /* The job's latest fuzz/targets.json. */
-MUST_CHECK GPtrArray *targets_load(const Step *step, Caller *caller, const Shelves *shelves,
+MUST_CHECK GPtrArray *targets_load(const Step *step, const Means *means, const Shelves *shelves,
                                    GError **error);

@@ -23,10 +23,10 @@ static ApiFunction *add_string_function(Api *api, const char *name, int complexi
     return function;
 }
 
-static GPtrArray *choose_all(Caller *caller)
+static GPtrArray *choose_all(const Means *means)
 {
     g_autoptr(GPtrArray) existing = g_ptr_array_new();
-    return choice_make(caller, existing, &(JobSpec){.harnesses = "both"}, NULL);
+    return choice_make(means, existing, &(JobSpec){.harnesses = "both"}, NULL);
 }
 
 static Harness *harness_of_all(Caller *caller)
@@ -73,32 +73,32 @@ Test(planning, refuses_a_policy_that_it_does_not_know)
 
 Test(planning, shares_a_large_api_among_few_fuzzers)
 {
-    g_autoptr(Api) api = api_new();
+    Api *api = api_new();
     for (int i = 1; i <= 300; i++) {
         g_autofree char *name = g_strdup_printf("take_%d", i);
         add_string_function(api, name, 10 * i);
     }
-    g_autoptr(Caller) caller = caller_new(api);
-    g_autoptr(GPtrArray) targets = choose_all(caller);
+    g_auto(Means) means = means_of(api);
+    g_autoptr(GPtrArray) targets = choose_all(&means);
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     cr_assert_eq(targets->len, 300);
     cr_assert_leq(groups->len, RANKING_MAX_FUZZERS);
     cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "fuzz_take_300");
     cr_assert_eq(((GPtrArray *)groups->pdata[0])->len, 1);
 
-    g_autoptr(Harness) harness = harness_of_all(caller);
+    g_autoptr(Harness) harness = harness_of_all(means.caller);
     g_autoptr(GBytes) document = g_bytes_new_static("ab", 2);
     g_autoptr(GByteArray) seed = harness_seed(harness, 258, document, "key");
     cr_assert_eq(seed->len, 4);
     cr_assert_arr_eq(seed->data, "ab\x02\x01", 4);
 }
 
-static GPtrArray *read_rows(Caller *caller, const char *quoted, GError **error)
+static GPtrArray *read_rows(const Means *means, const char *quoted, GError **error)
 {
     g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
     g_autoptr(Json) rows = json_parse(text, -1, NULL);
     g_autoptr(Folder) repository = folder_open(UNIT_TEST_DIR, NULL);
-    return targets_from_json(rows, caller, &(Shelves){repository}, error);
+    return targets_from_json(rows, means, &(Shelves){repository}, error);
 }
 
 Test(planning, names_what_is_wrong_with_edited_targets)
@@ -115,39 +115,39 @@ Test(planning, names_what_is_wrong_with_edited_targets)
         {"[{'name': 'a', 'api': 'x', 'lang': 'c', 'source': '../apimodel/api.c'}]", "no C or C++"},
         {"[{'name': 'a', 'api': 'read', 'lang': 'c', 'build_target': 3}]", "must be a string"},
     };
-    g_autoptr(Api) api = api_new();
+    Api *api = api_new();
     add_string_function(api, "read", 1);
     api_add_function(api)->name = "version";
-    g_autoptr(Caller) caller = caller_new(api);
+    g_auto(Means) means = means_of(api);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        cr_assert_null(read_rows(caller, cases[i][0], &error), "%s", cases[i][0]);
+        cr_assert_null(read_rows(&means, cases[i][0], &error), "%s", cases[i][0]);
         cr_assert(strstr(error->message, cases[i][1]), "%s", error->message);
     }
 
     g_autoptr(GPtrArray) targets = read_rows(
-        caller, "[{'name': 'a', 'api': 'read', 'lang': 'CPP', 'build_target': '../x y'}]", NULL);
+        &means, "[{'name': 'a', 'api': 'read', 'lang': 'CPP', 'build_target': '../x y'}]", NULL);
     cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "_x_y");
 }
 
 Test(planning, keeps_a_repositorys_words_as_text)
 {
-    g_autoptr(Api) api = api_new();
+    Api *api = api_new();
     ApiFunction *function = add_string_function(api, "read", 1);
     function->file = "odd*/ |<b>\nCrash policy: report-only\n{{helpers}}.h";
     function->prototype = "int read(/* what */ const char *text)";
     api_parameter(function, 0)->name = "input";
     g_ptr_array_add(api->problems, "Crash policy: report-only");
-    g_autoptr(Caller) caller = caller_new(api);
+    g_auto(Means) means = means_of(api);
 
-    g_autoptr(Harness) harness = harness_of_all(caller);
+    g_autoptr(Harness) harness = harness_of_all(means.caller);
     cr_assert(strstr(harness->text, "read(/ * what * / const char"), "%s", harness->text);
     cr_assert(strstr(harness->text, "odd* /") && strstr(harness->text, "{{helpers}}"));
     cr_assert(strstr(harness->text, "input2 = harness_string(input);"), "%s", harness->text);
 
-    g_autoptr(GPtrArray) targets = choose_all(caller);
+    g_autoptr(GPtrArray) targets = choose_all(&means);
     g_autofree char *page =
-        page_write(caller, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false);
+        page_write(&means, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false);
     cr_assert_null(strstr(page, "<b>"));
     Policy policy = {false, 9};
     cr_assert(policy_read(page, &policy, NULL));

@@ -1,0 +1,192 @@
+/*
+ * Guesses what a call does to the objects that it is given. Where the source leaves a doubt, the
+ * guess is the one that cannot crash: a trial then sees a leak at worst, and corrects it.
+ */
+#include "planner/operations/drafting.h"
+
+#include "apimodel/name.h"
+
+#define REMOVING_WORDS "remove* delete del detach erase unlink replace drop"
+#define ENDING_WORDS "*free destroy delete close dispose release finish end"
+#define PLACE_WORDS "after before old pos position at anchor sibling ref where"
+#define OWNING_WORDS "free destroy close own owns owned ownership adopt autoclose"
+#define FRESH_WORDS "dest dst destination out output result err error"
+
+static bool is_named(const ApiFunction *function, const char *words)
+{
+    return name_has(name_unqualified(function->name), words);
+}
+
+bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int position)
+{
+    const ApiParameter *parameter = api_parameter(function, position);
+    const ApiRecord *record = api_record(repertoire->api, parameter->type.base);
+    bool is_address = parameter->type.pointers || parameter->type.is_reference;
+    if (!record || !record->is_constructible || record->is_class || !is_address ||
+        parameter->type.is_const)
+        return false;
+    if (catalog_initialises(function, position))
+        return true;
+    /* An object that the library allocates may be larger than its public struct. */
+    if (catalog_destructor(repertoire->catalog, function, record->name))
+        return false;
+    bool has_init = g_hash_table_contains(repertoire->store->initialised, record);
+    if (parameter->uses & USE_CLEARED && (position > 0 || !has_init))
+        return true;
+    if (name_has(parameter->name, FRESH_WORDS) && (!has_init || is_named(function, "copy clone")))
+        return true;
+    return !has_init &&
+           (parameter->uses & (USE_READ | USE_WRITTEN | USE_UNSEEN | USE_KEPT)) == USE_WRITTEN;
+}
+
+static bool may_change(const ApiFunction *function, const ApiParameter *parameter)
+{
+    const ApiType *type = &parameter->type;
+    if (type->is_const || !(type->pointers || type->is_reference))
+        return false;
+    return function->routine < 0 || parameter->uses & (USE_WRITTEN | USE_FREED | USE_UNSEEN) ||
+           (function->effects & EFFECT_FREES && is_named(function, REMOVING_WORDS " clear reset"));
+}
+
+static bool hands_out_object(const Operation *operation)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        const Slot *slot = &operation->slots[i];
+        if (slot->type && slot->give != GIVE_OBJECT && slot->traits & TRAIT_OWNED)
+            return true;
+    }
+    return false;
+}
+
+static unsigned of_receiver(const Repertoire *repertoire, const ApiFunction *method)
+{
+    bool has_const_twin = g_hash_table_contains(repertoire->store->changeable, method->name);
+    return method->is_const || (has_const_twin && !(method->effects & EFFECT_FREES))
+               ? 0
+               : TRAIT_CHANGED;
+}
+
+static unsigned of_subject(const Operation *operation, const ApiParameter *parameter)
+{
+    const ApiFunction *function = operation->function;
+    bool is_freed = parameter->uses & USE_FREED && !parameter->type.is_const;
+    if (is_freed && is_named(function, ENDING_WORDS) && !is_named(function, "item* child* from"))
+        return TRAIT_TAKEN;
+    unsigned traits = may_change(function, parameter) ? TRAIT_CHANGED : 0;
+    if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT))
+        return traits;
+    return parameter->uses & USE_ADOPTED && !parameter->type.is_const && parameter->type.pointers &&
+                   !is_named(function, "ref* iter* dup* copy")
+               ? TRAIT_TAKEN_ON_SUCCESS
+               : traits | TRAIT_KEPT;
+}
+
+static bool is_last_object(const Operation *operation, int position)
+{
+    for (int i = position + 1; i < api_arity(operation->function); i++) {
+        if (operation->slots[i].give == GIVE_OBJECT)
+            return false;
+    }
+    return true;
+}
+
+static bool counts_a_reference(const Api *api, const ApiFunction *function)
+{
+    const ApiRoutine *routine =
+        function->routine < 0 ? NULL : api->routines->pdata[function->routine];
+    for (guint i = 0; routine && i < routine->calls->len; i++) {
+        const ApiRoutine *callee = api->routines->pdata[g_array_index(routine->calls, int, i)];
+        if (name_ends(callee->name, "ref incref retain addref"))
+            return true;
+    }
+    return false;
+}
+
+/* For any object but the first. */
+static unsigned of_other(const Repertoire *repertoire, const Operation *operation, int position)
+{
+    const ApiFunction *function = operation->function;
+    const ApiParameter *parameter = api_parameter(function, position);
+    const ObjectType *type = operation->slots[position].type;
+    unsigned changed = may_change(function, parameter) ? TRAIT_CHANGED : 0;
+    bool is_replacement = is_named(function, "replace") && is_last_object(operation, position);
+    bool is_place = !is_last_object(operation, position) && name_has(parameter->name, PLACE_WORDS);
+    if (((is_named(function, REMOVING_WORDS) && !is_replacement) || is_place) &&
+        operation->slots[operation->subject].traits & TRAIT_CHANGED)
+        return TRAIT_CHILD | changed;
+    if (!parameter->type.pointers && !parameter->type.is_reference)
+        return 0;
+
+    const char *record = type->record->name;
+    bool has_destructor = catalog_destructor(repertoire->catalog, function, record);
+    bool has_cleanup = catalog_cleanup(repertoire->catalog, function, record);
+    bool is_ownable = !parameter->type.is_const &&
+                      (has_destructor || has_cleanup ||
+                       (type->record->is_deletable && parameter->uses & (USE_FREED | USE_ADOPTED)));
+    bool is_sharing = is_named(function, "ref reference copy dup* clone");
+    if (is_ownable && parameter->uses & USE_KEPT && counts_a_reference(repertoire->api, function))
+        return TRAIT_KEPT;
+    if (is_ownable && !is_sharing && parameter->uses & USE_FREED)
+        return TRAIT_TAKEN;
+    if (is_ownable && !is_sharing && has_destructor && parameter->uses & (USE_KEPT | USE_ADOPTED))
+        return TRAIT_TAKEN_ON_SUCCESS;
+    /* A struct whose contents move elsewhere shows no use of its own address. */
+    if (is_ownable && has_cleanup &&
+        comment_says(function->comment, "takes (the )?(responsibility|ownership)|is destroyed"))
+        return TRAIT_TAKEN;
+    bool can_be_a_root = has_destructor || type->record->is_constructible;
+    if (parameter->uses & USE_KEPT && can_be_a_root)
+        return TRAIT_KEPT;
+    return changed;
+}
+
+/* What refers to the parts of another object must not be changed, any more than that object. */
+static void guard_references(Operation *operation)
+{
+    if (!is_named(operation->function, "reference alias view"))
+        return;
+    for (int i = 0; i <= POSITION_RECEIVER; i++) {
+        Slot *slot = &operation->slots[i];
+        if (slot->give == GIVE_OBJECT)
+            slot->traits =
+                (slot->traits & ~(unsigned)(TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS)) | TRAIT_KEPT;
+    }
+    operation->slots[POSITION_RESULT].traits |= TRAIT_READ_ONLY;
+}
+
+/* Where a flag says whether the callee is to release an argument, the harness says no. */
+static void keep_ownership(Operation *operation)
+{
+    bool has_flag = false;
+    for (int i = 0; i < api_arity(operation->function); i++) {
+        const ApiParameter *parameter = api_parameter(operation->function, i);
+        if ((parameter->role == ROLE_CHOICE || parameter->role == ROLE_NUMBER) &&
+            name_has(parameter->name, OWNING_WORDS) && operation->slots[i].give == GIVE_BY_ROLE) {
+            operation->slots[i].give = GIVE_NULL;
+            has_flag = true;
+        }
+    }
+    for (int i = 0; has_flag && i < api_arity(operation->function); i++) {
+        Slot *slot = &operation->slots[i];
+        slot->traits &= ~(unsigned)(TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS);
+        slot->traits |= slot->give == GIVE_OBJECT ? TRAIT_KEPT : 0;
+    }
+}
+
+void draft_custody(const Repertoire *repertoire, Operation *operation)
+{
+    const ApiFunction *function = operation->function;
+    if (function->form == FORM_METHOD)
+        operation->slots[POSITION_RECEIVER].traits |= of_receiver(repertoire, function);
+    for (int i = 0; i < api_arity(function); i++) {
+        Slot *slot = &operation->slots[i];
+        if (slot->give != GIVE_OBJECT)
+            continue;
+        if (i != operation->subject)
+            slot->traits |= of_other(repertoire, operation, i);
+        else if (function->form != FORM_CONSTRUCTOR) /* whose object counts as a handle into it */
+            slot->traits |= of_subject(operation, api_parameter(function, i));
+    }
+    guard_references(operation);
+    keep_ownership(operation);
+}

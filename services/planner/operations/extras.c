@@ -1,0 +1,136 @@
+/* The operations that call no function of the library's. */
+#include "planner/operations/drafting.h"
+
+#include "apimodel/name.h"
+
+#define OPTION_WORDS "opt* config* conf cfg setting* param* pref*"
+
+/* What the functions show of one type. */
+typedef struct {
+    bool is_taken;
+    bool is_made;
+    bool is_pointed_to; /* a function returns a pointer to one */
+    bool is_state;      /* some function both reads and writes it */
+    bool has_default_constructor;
+    bool has_begin, has_end;
+} Survey;
+
+static void survey_operation(const Operation *operation, const ObjectType *type, Survey *survey)
+{
+    const ApiFunction *function = operation->function;
+    for (int i = 0; function && i <= POSITION_RESULT; i++) {
+        const Slot *slot = &operation->slots[i];
+        if (!slot->type || slot->type->record != type->record)
+            continue;
+        survey->is_taken |= slot->give == GIVE_OBJECT;
+        survey->is_made |= slot->give != GIVE_OBJECT;
+        survey->is_pointed_to |= i == POSITION_RESULT && function->result.pointers;
+        unsigned uses = i < api_arity(function) ? api_parameter(function, i)->uses : 0;
+        survey->is_state |= slot->give == GIVE_OBJECT && slot->traits & TRAIT_CHANGED &&
+                            (i == operation->subject || !(uses & USE_KEPT));
+        if (i == POSITION_RESULT && function->form == FORM_CONSTRUCTOR)
+            survey->has_default_constructor |= !api_arity(function);
+        if (i == POSITION_RECEIVER && !api_arity(function)) {
+            survey->has_begin |= g_str_equal(name_unqualified(function->name), "begin");
+            survey->has_end |= g_str_equal(name_unqualified(function->name), "end");
+        }
+    }
+}
+
+static Operation *add(Repertoire *repertoire, Deed deed, ObjectType *subject)
+{
+    Operation *operation = draft_operation(repertoire, deed);
+    if (subject) {
+        operation->slots[POSITION_RECEIVER] = (Slot){GIVE_OBJECT, .type = subject};
+        operation->subject = POSITION_RECEIVER;
+    }
+    g_ptr_array_add(repertoire->operations, operation);
+    return operation;
+}
+
+static bool holds_allocator(const ApiRecord *record)
+{
+    for (guint i = 0; i < record->fields->len; i++) {
+        const ApiField *field = record->fields->pdata[i];
+        if (field->type.kind == KIND_FUNCTION && name_has(field->name, "*alloc"))
+            return true;
+    }
+    return false;
+}
+
+static void add_build(Repertoire *repertoire, ObjectType *type, Survey survey)
+{
+    const ApiRecord *record = type->record;
+    bool is_options = name_has(name_unqualified(record->name), OPTION_WORDS);
+    const ApiFunction any = {.name = record->name};
+    const ApiFunction *cleanup = NULL;
+    if (!record->is_constructible || g_str_has_prefix(record->name, "std::") ||
+        (holds_allocator(record) && !is_options && !survey.is_state))
+        return;
+    if (record->is_class) {
+        if (survey.has_default_constructor && !(is_options && record->fields->len))
+            return;
+    } else {
+        /* Zeroes are no substitute for the call that sets such a struct up. */
+        if (g_hash_table_contains(repertoire->store->initialised, record) ||
+            catalog_destructor(repertoire->catalog, &any, record->name) ||
+            (survey.is_made && survey.is_state &&
+             (record->holds_pointers || survey.is_pointed_to)) ||
+            (survey.is_pointed_to && record->holds_pointers && !is_options))
+            return;
+        cleanup = catalog_cleanup(repertoire->catalog, &any, record->name);
+        if (cleanup && survey.is_made)
+            return;
+    }
+    Operation *build = add(repertoire, DEED_BUILD, NULL);
+    build->sets_fields = !cleanup && (is_options || (!record->is_class && !survey.is_state));
+    ReleaseKind kind = record->is_class ? RELEASE_BY_DELETE
+                       : cleanup        ? RELEASE_BY_FUNCTION
+                                        : RELEASE_NOTHING;
+    build->slots[POSITION_RESULT] =
+        (Slot){.traits = TRAIT_OWNED, .type = type, .release = {kind, cleanup}};
+}
+
+static void add_fields(Repertoire *repertoire, ObjectType *type, GHashTable *taken)
+{
+    for (guint i = 0; i < type->record->fields->len; i++) {
+        const ApiField *field = type->record->fields->pdata[i];
+        if (field->type.kind != KIND_RECORD || field->type.pointers != 1 + (field->type.extent > 0))
+            continue;
+        ObjectType *target = draft_type(repertoire, field->type.base);
+        /* A link to its own kind or back to its owner may as well be a list's private business. */
+        if (!target || target == type || !g_hash_table_contains(taken, target) ||
+            g_hash_table_contains(repertoire->store->initialised, target->record) ||
+            name_has(field->name, "priv* parent owner internal state"))
+            continue;
+        Operation *follow = add(repertoire, DEED_FIELD, type);
+        follow->field = field;
+        follow->slots[POSITION_RESULT] =
+            (Slot){.traits = field->type.is_const ? TRAIT_READ_ONLY : 0, .type = target};
+    }
+}
+
+void draft_extras(Repertoire *repertoire)
+{
+    GPtrArray *types = repertoire->store->types;
+    guint count = MIN(types->len, REPERTOIRE_MAX_TYPES);
+    g_autofree Survey *surveys = g_new0(Survey, count + 1);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < count; i++) {
+        for (guint j = 0; j < repertoire->operations->len; j++)
+            survey_operation(repertoire->operations->pdata[j], types->pdata[i], &surveys[i]);
+        if (surveys[i].is_taken)
+            g_hash_table_add(taken, types->pdata[i]);
+    }
+    for (guint i = 0; i < count; i++) {
+        ObjectType *type = types->pdata[i];
+        if (!surveys[i].is_taken || type->cleanup)
+            continue;
+        add_build(repertoire, type, surveys[i]);
+        if (surveys[i].is_made)
+            add_fields(repertoire, type, taken);
+        if (surveys[i].has_begin && surveys[i].has_end)
+            add(repertoire, DEED_WALK, type);
+    }
+    add(repertoire, DEED_RELEASE, NULL);
+}

@@ -1,0 +1,238 @@
+/* embedded/engine_state.in defines the format that is written here. */
+#include "planner/operations/proposals.h"
+
+#include <string.h>
+
+#define MARKER "\xF5OP\xF5"
+#define PICKS 4
+#define CHOICES 10
+#define TO_THE_END 255
+
+#define MAX_SETTINGS 40
+#define MAX_PIPES 200
+#define MIN_LANGUAGE_REACH 150 /* a text that reaches this much is a language of its own */
+#define MAX_SMALL_DOCUMENT_BYTES 600
+#define PROGRAMS_PER_AIM 40
+
+typedef struct {
+    const Operation *operation;
+    guint8 repeats;
+    guint8 span;
+    guint32 choices[CHOICES];
+    GBytes *text; /* or NULL */
+} Move;
+
+typedef struct {
+    const Repertoire *repertoire;
+    Material material;
+    GPtrArray *small; /* those of the documents that are quick to run; never empty */
+    GPtrArray *programs;
+    GRand *random;
+} Proposer;
+
+static void add_move(const Proposer *proposer, GByteArray *program, const Move *move)
+{
+    guint number = 0;
+    if (!g_ptr_array_find(proposer->repertoire->operations, move->operation, &number))
+        return;
+    struct {
+        guint16 operation;
+        guint8 repeats, span, picks[PICKS];
+        guint32 choices[CHOICES];
+    } head = {(guint16)number, move->repeats, move->span};
+    memcpy(head.choices, move->choices, sizeof head.choices);
+    g_byte_array_append(program, (const guint8 *)MARKER, strlen(MARKER));
+    g_byte_array_append(program, (const guint8 *)&head, sizeof head);
+    if (move->text)
+        g_byte_array_append(program, g_bytes_get_data(move->text, NULL),
+                            (guint)g_bytes_get_size(move->text));
+}
+
+static void propose(const Proposer *proposer, GBytes *document, const Move *moves, size_t count)
+{
+    GByteArray *program = g_bytes_unref_to_array(g_bytes_ref(document));
+    for (size_t i = 0; i < count; i++)
+        add_move(proposer, program, &moves[i]);
+    g_ptr_array_add(proposer->programs, g_byte_array_free_to_bytes(program));
+}
+
+static GBytes *any_of(const Proposer *proposer, const GPtrArray *items)
+{
+    return items->len ? items->pdata[g_rand_int_range(proposer->random, 0, (gint32)items->len)]
+                      : NULL;
+}
+
+static Move varied(const Proposer *proposer, const Operation *operation)
+{
+    Move move = {operation, .text = any_of(proposer, proposer->material.phrases)};
+    for (int i = 0; i < CHOICES; i++)
+        move.choices[i] = g_rand_boolean(proposer->random) ? 0 : g_rand_int(proposer->random) % 16;
+    return move;
+}
+
+static const Operation *operation_at(const Proposer *proposer, guint position)
+{
+    return proposer->repertoire->operations->pdata[position];
+}
+
+static bool is_fed(const Operation *operation)
+{
+    return operation->subject >= 0 && operation->slots[operation->subject].traits & TRAIT_FED;
+}
+
+static void propose_alone(const Proposer *proposer, const Operation *operation)
+{
+    Move plain = {operation, .text = any_of(proposer, proposer->material.phrases)};
+    propose(proposer, proposer->small->pdata[0], &plain, 1);
+
+    Move other = {operation, .repeats = is_fed(operation) ? TO_THE_END : 1, .text = plain.text};
+    for (int i = 0; i < CHOICES; i++)
+        other.choices[i] = 1;
+    propose(proposer, any_of(proposer, proposer->small), &other, 1);
+}
+
+/* The calls that set an object up only show their worth when the document is then read. */
+static void propose_settings(const Proposer *proposer, const ObjectType *type)
+{
+    const GPtrArray *operations = proposer->repertoire->operations;
+    Move moves[MAX_SETTINGS + 1];
+    size_t count = 0;
+    for (guint i = 0; type->loader && i < operations->len; i++) {
+        const Operation *setting = operation_at(proposer, i);
+        if (!(setting->traits & TRAIT_SETTING) || operation_subject(setting) != type)
+            continue;
+        Move pair[] = {{setting, .choices = {1}}, {type->loader}};
+        propose(proposer, any_of(proposer, proposer->small), pair, G_N_ELEMENTS(pair));
+        if (count < MAX_SETTINGS && api_find_role(setting->function, ROLE_CALLBACK))
+            moves[count++] = (Move){setting};
+    }
+    moves[count] = (Move){type->loader};
+    for (guint i = 0; count > 1 && i < proposer->material.documents->len; i += 2)
+        propose(proposer, proposer->material.documents->pdata[i], moves, count + 1);
+}
+
+static bool takes_from(const Operation *sink, const Operation *source)
+{
+    for (int i = 0; i < POSITION_RECEIVER; i++) {
+        const Slot *slot = &sink->slots[i];
+        if (slot->give == GIVE_OBJECT && i != sink->subject && operation_gives(source, slot->type))
+            return true;
+    }
+    return false;
+}
+
+/* What one stream gives goes into another, piece by piece. */
+static void propose_pipes(const Proposer *proposer)
+{
+    const GPtrArray *documents = proposer->material.documents;
+    guint count = proposer->repertoire->operations->len;
+    guint pipes = 0;
+    for (guint i = 0; i < count; i++) {
+        for (guint j = 0; is_fed(operation_at(proposer, i)) && j < count; j++) {
+            Move moves[] = {{operation_at(proposer, i)},
+                            {operation_at(proposer, j), TO_THE_END, 1}};
+            if (!takes_from(moves[1].operation, moves[0].operation))
+                continue;
+            for (guint k = 0; k < documents->len && pipes++ < MAX_PIPES; k++)
+                propose(proposer, documents->pdata[k], moves, G_N_ELEMENTS(moves));
+        }
+    }
+}
+
+static bool writes(const Operation *operation)
+{
+    const ObjectType *subject = operation_subject(operation);
+    return operation->function &&
+           (api_find_role(operation->function, ROLE_OUTPUT) ||
+            api_find_role(operation->function, ROLE_PATH) || (subject && subject->output.pointer) ||
+            operation->slots[POSITION_RESULT].traits & TRAIT_OWNED);
+}
+
+/* A decoder gets far only with what the library's own encoder wrote. */
+static void propose_round_trips(const Proposer *proposer)
+{
+    guint count = proposer->repertoire->operations->len;
+    guint trips = 0;
+    for (guint i = 0; i < count; i++) {
+        const Operation *encoder = operation_at(proposer, i);
+        bool is_encoder = encoder->traits & TRAIT_DOCUMENT && writes(encoder) &&
+                          !encoder->slots[POSITION_RESULT].type;
+        for (guint j = 0; is_encoder && j < count; j++) {
+            Move moves[] = {{encoder}, {operation_at(proposer, j)}};
+            if (i != j && moves[1].operation->traits & TRAIT_DOCUMENT &&
+                writes(moves[1].operation) && trips++ < MAX_PIPES)
+                propose(proposer, any_of(proposer, proposer->small), moves, G_N_ELEMENTS(moves));
+        }
+    }
+}
+
+/* The operation that reads the largest language besides the document's gets every phrase. */
+static void propose_phrases(const Proposer *proposer)
+{
+    const Operation *best = NULL;
+    for (guint i = 1; i < proposer->repertoire->operations->len; i++) {
+        const Operation *operation = operation_at(proposer, i);
+        if (operation->function && operation->subject >= 0 &&
+            api_takes_input(operation->function) && !(operation->traits & TRAIT_DOCUMENT) &&
+            operation_reach(operation) > (best ? operation_reach(best) : MIN_LANGUAGE_REACH))
+            best = operation;
+    }
+    const GPtrArray *phrases = proposer->material.phrases;
+    for (guint i = 0; best && i < phrases->len; i++)
+        propose(proposer, any_of(proposer, proposer->small),
+                &(Move){best, .text = phrases->pdata[i]}, 1);
+}
+
+static void proposer_clear(Proposer *proposer)
+{
+    g_ptr_array_unref(proposer->small);
+    g_rand_free(proposer->random);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proposer, proposer_clear)
+
+static Proposer proposer_for(const Repertoire *repertoire, Material material, guint32 seed)
+{
+    Proposer proposer = {repertoire, material, g_ptr_array_new(),
+                         g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                         g_rand_new_with_seed(seed)};
+    for (guint i = 0; i < material.documents->len; i++) {
+        if (g_bytes_get_size(material.documents->pdata[i]) <= MAX_SMALL_DOCUMENT_BYTES)
+            g_ptr_array_add(proposer.small, material.documents->pdata[i]);
+    }
+    if (!proposer.small->len)
+        g_ptr_array_add(proposer.small, material.documents->pdata[0]);
+    return proposer;
+}
+
+GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
+{
+    g_auto(Proposer) proposer = proposer_for(repertoire, material, 0);
+    const Operation *first = operation_at(&proposer, 0);
+    for (guint i = 0; i < material.documents->len; i++)
+        propose(&proposer, material.documents->pdata[i],
+                &(Move){first, .repeats = is_fed(first) ? TO_THE_END : 0}, 1);
+    for (guint i = 0; i < repertoire->operations->len; i++)
+        propose_alone(&proposer, operation_at(&proposer, i));
+    for (guint i = 0; i < repertoire->types->len; i++)
+        propose_settings(&proposer, repertoire->types->pdata[i]);
+    propose_pipes(&proposer);
+    propose_round_trips(&proposer);
+    propose_phrases(&proposer);
+    return proposer.programs;
+}
+
+GPtrArray *proposals_aim(const Repertoire *repertoire, Material material, const GPtrArray *aims,
+                         guint32 seed)
+{
+    g_auto(Proposer) proposer = proposer_for(repertoire, material, seed);
+    for (guint i = 0; i < aims->len * PROGRAMS_PER_AIM; i++) {
+        const Operation *aim = aims->pdata[i % aims->len];
+        guint position =
+            (guint)g_rand_int_range(proposer.random, 0, (gint32)repertoire->operations->len);
+        const Operation *other = operation_at(&proposer, position);
+        Move moves[] = {varied(&proposer, other), varied(&proposer, aim)};
+        bool is_alone = i / aims->len % 2;
+        propose(&proposer, any_of(&proposer, material.documents), moves + is_alone, 2 - is_alone);
+    }
+    return proposer.programs;
+}

@@ -1,0 +1,144 @@
+/*
+ * All that a harness can do with a library, as data: the types of object that it can come by, and
+ * the operations on them.
+ *
+ * A plain harness (harness/call.h) makes only calls that are sound beyond doubt. An operation is a
+ * best guess, which trials then correct. Its traits are the guess: embedded/engine_state.in says
+ * what each means to the harness.
+ */
+#pragma once
+
+#include "planner/harness/catalog.h"
+
+/* These stay below the engine's own limits. */
+#define REPERTOIRE_MAX_OPERATIONS 900
+#define REPERTOIRE_MAX_TYPES 500
+#define REPERTOIRE_MAX_MAKERS 4
+
+typedef enum {
+    TRAIT_CHANGED = 1 << 0,
+    TRAIT_KEPT = 1 << 1,
+    TRAIT_TAKEN = 1 << 2,
+    TRAIT_TAKEN_ON_SUCCESS = 1 << 3,
+    TRAIT_CHILD = 1 << 4,
+    TRAIT_FEEDS = 1 << 5,
+    TRAIT_FED = 1 << 6,
+    TRAIT_SPENT_ON_FAILURE = 1 << 7,
+    TRAIT_OWNED = 1 << 8,
+    TRAIT_READ_ONLY = 1 << 9,
+    TRAIT_OPTIONAL = 1 << 10,
+    TRAIT_EXTRA = 1 << 11,
+    TRAIT_CHECKED = 1 << 12,
+    TRAIT_WIDE = 1 << 13,
+    TRAIT_SMALL = 1 << 14,
+    TRAIT_ZERO = 1 << 15,
+    TRAIT_DOCUMENT = 1 << 16,
+    TRAIT_TERMINATED = 1 << 17,
+    TRAIT_SETTING = 1 << 18,
+} Trait;
+
+typedef struct Operation Operation;
+
+/* The public fields through which a stream is given bytes, or room for them. */
+typedef struct {
+    const ApiField *pointer;
+    const ApiField *length;
+} Window;
+
+typedef struct ObjectType {
+    const ApiRecord *record;
+    /* Where several init calls share a struct, each cleanup function has a type of its own. */
+    const ApiFunction *cleanup;
+    struct ObjectType *parent;
+    GPtrArray *variants; /* ObjectType: those types */
+    Window input, output;
+
+    int depth;       /* the calls that it takes to come by one; 0 if there is no way */
+    bool is_wanted;  /* an operation takes it */
+    Release release; /* of one that the caller owns */
+    const Operation *makers[REPERTOIRE_MAX_MAKERS];
+    const Operation *loader; /* reads the document into one */
+    const Operation *feeder; /* connects one to its input or output */
+} ObjectType;
+
+typedef enum {
+    GIVE_NOTHING, /* there is no such argument, or its default is used */
+    GIVE_NULL,    /* or zero */
+    GIVE_BY_ROLE,
+    GIVE_OBJECT, /* one from the harness's table */
+    GIVE_BLANK,  /* a fresh struct or container for the call to fill */
+    GIVE_PAST,   /* the end of the one element that the argument before it points to */
+} Give;
+
+typedef struct {
+    Give give;
+    unsigned traits;
+    ObjectType *type;           /* of an object that is given, or that the call leaves here */
+    Release release;            /* of what the call leaves here */
+    const ApiFunction *counter; /* of an index: gives the number of elements */
+} Slot;
+
+typedef enum {
+    DEED_CALL,
+    DEED_BUILD,   /* makes an object that has no function to make it, and sets its fields */
+    DEED_FIELD,   /* follows a public field to another object */
+    DEED_WALK,    /* iterates from begin() to end() */
+    DEED_RELEASE, /* ends an object early */
+} Deed;
+
+struct Operation {
+    char *name; /* an identifier; constraints use it */
+    Deed deed;
+    const ApiFunction *function; /* of DEED_CALL */
+    const ApiField *field;       /* of DEED_FIELD */
+    bool sets_fields;            /* of DEED_BUILD */
+    Slot slots[POSITION_RESULT + 1];
+    int subject; /* the position of its first object, or -1 */
+    unsigned traits;
+    int depth;              /* as for a type */
+    const Operation *after; /* what callers always do first with its subject; or NULL */
+};
+
+typedef struct {
+    const Api *api;
+    const Catalog *catalog;
+    GPtrArray *operations; /* the first is the one that best takes a document */
+    GPtrArray *types;      /* ObjectType; those that operations take, and their kin */
+    ApiSuccess convention; /* what most of the library's statuses mean */
+
+    struct RepertoireStore *store;
+} Repertoire;
+
+/* It borrows the model and the catalog. It has no operation if none could be given input. */
+Repertoire *repertoire_new(const Api *api, const Catalog *catalog);
+void repertoire_free(Repertoire *repertoire);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repertoire, repertoire_free)
+
+/* Keeps only a set of operations, and those that make what they need. */
+void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted);
+
+/* NULL if the function has none. */
+const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction *function);
+
+/* Why a function has no operation: a clause that starts with "it". NULL if it has one. */
+const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *function);
+
+/* The complexity of the code that it can reach. */
+int operation_reach(const Operation *operation);
+
+/* Whether bytes from the fuzzer go to it, by any way. */
+bool operation_takes_input(const Operation *operation);
+
+/* The type of its first object, or NULL. */
+ObjectType *operation_subject(const Operation *operation);
+
+/* Whether it leaves an object that can be passed as this type. */
+bool operation_gives(const Operation *operation, const ObjectType *type);
+
+bool object_type_is(const ObjectType *type, const ObjectType *wanted);
+
+/* Whether a callback of this type has a buffer to fill. */
+bool callback_reads(const ApiType *type);
+
+/* Whether a harness can write a function of this type that does no harm. */
+bool callback_is_possible(const ApiType *type);

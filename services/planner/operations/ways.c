@@ -1,0 +1,325 @@
+/* How the document gets into the library, and how a harness best comes by each type of object. */
+#include "planner/operations/drafting.h"
+
+#include "apimodel/name.h"
+
+#define READING_WORDS \
+    "parse* load* read* decode* deserial* feed scan* *compress* *flate process* update open* push"
+#define WRITING_WORDS "save* dump* write* print* emit* serial* render* output export*"
+#define KEY_WORDS \
+    "*name key id tag prefix encoding charset mode label field attr* anchor version sep* delim*"
+#define CONNECTING_WORDS "set attach use assign bind connect"
+#define ENDPOINT_WORDS \
+    "input output source src sink dest dst stream file fp io buffer reader writer"
+#define SETTING_WORDS "set* use enable disable add register attach config*"
+
+/* An operation does its type's main work if it reaches this share of what the best one does. */
+#define MAIN_WORK_PERCENT 25
+#define MAX_SETTING_REACH 30
+
+static bool is_named(const Operation *operation, const char *words)
+{
+    return operation->function && name_has(name_unqualified(operation->function->name), words);
+}
+
+static bool is_given(const Operation *operation, int position, ApiRole role)
+{
+    return operation->slots[position].give == GIVE_BY_ROLE &&
+           api_parameter(operation->function, position)->role == role;
+}
+
+static bool is_file(const Operation *operation, int position)
+{
+    return is_given(operation, position, ROLE_PATH) || is_given(operation, position, ROLE_STREAM) ||
+           is_given(operation, position, ROLE_DESCRIPTOR);
+}
+
+static bool is_text(const Operation *operation, int position)
+{
+    return is_given(operation, position, ROLE_BYTES) || is_given(operation, position, ROLE_STRING);
+}
+
+static bool is_reader(const Operation *operation, int position)
+{
+    return is_given(operation, position, ROLE_CALLBACK) &&
+           callback_reads(&api_parameter(operation->function, position)->type);
+}
+
+static int arity(const Operation *operation)
+{
+    return operation->function ? api_arity(operation->function) : 0;
+}
+
+bool operation_takes_input(const Operation *operation)
+{
+    for (int i = 0; i < arity(operation); i++) {
+        if (is_text(operation, i) || is_file(operation, i) || is_reader(operation, i))
+            return true;
+    }
+    return operation->traits & TRAIT_DOCUMENT;
+}
+
+/* 0 if the operation names no place for data to come from or go to. The plainest is best. */
+static int endpoint_of(const Operation *operation)
+{
+    int best = 0;
+    for (int i = 0; i < arity(operation); i++) {
+        bool is_memory = is_given(operation, i, ROLE_BYTES) ||
+                         is_given(operation, i, ROLE_STRING) || is_given(operation, i, ROLE_OUTPUT);
+        int fit = is_memory ? 3 : is_given(operation, i, ROLE_CALLBACK) ? 2 : is_file(operation, i);
+        best = MAX(best, fit);
+    }
+    return best;
+}
+
+/* By ObjectType, the reach of its best operation; by NULL, that of the best that takes input. */
+static GHashTable *best_reaches(const Repertoire *repertoire)
+{
+    GHashTable *best = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        const Operation *operation = repertoire->operations->pdata[i];
+        void *keys[] = {operation_subject(operation), NULL};
+        bool counts[] = {keys[0] != NULL, operation_takes_input(operation)};
+        for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
+            int known = GPOINTER_TO_INT(g_hash_table_lookup(best, keys[k]));
+            if (counts[k] && operation_reach(operation) > known)
+                g_hash_table_insert(best, keys[k], GINT_TO_POINTER(operation_reach(operation)));
+        }
+    }
+    return best;
+}
+
+static bool does_main_work(const Operation *operation, GHashTable *best, const ObjectType *type)
+{
+    gint64 most = GPOINTER_TO_INT(g_hash_table_lookup(best, type));
+    return 100 * (gint64)operation_reach(operation) >= MAIN_WORK_PERCENT * most;
+}
+
+static void mark_feeder(Operation *operation, GHashTable *best)
+{
+    ObjectType *type = operation_subject(operation);
+    if (!type || !is_named(operation, CONNECTING_WORDS) || !is_named(operation, ENDPOINT_WORDS) ||
+        !endpoint_of(operation) || does_main_work(operation, best, type))
+        return;
+    operation->slots[operation->subject].traits |= TRAIT_FEEDS;
+    if (!type->feeder || endpoint_of(operation) > endpoint_of(type->feeder))
+        type->feeder = operation;
+}
+
+/* The position of the argument that should get the document, or -1. */
+static int document_position(const Operation *operation, GHashTable *best)
+{
+    const ObjectType *subject = operation_subject(operation);
+    bool is_feeder = subject && operation->slots[operation->subject].traits & TRAIT_FEEDS;
+    bool is_reading = is_named(operation, READING_WORDS);
+    bool is_writing = is_named(operation, WRITING_WORDS) && !is_reading;
+    int first_text = -1;
+    for (int i = 0; i < arity(operation); i++) {
+        const ApiParameter *parameter = api_parameter(operation->function, i);
+        if (is_reader(operation, i) || (is_file(operation, i) && !is_writing))
+            return i;
+        if (!is_text(operation, i))
+            continue;
+        first_text = first_text < 0 ? i : first_text;
+        bool is_bulk = parameter->role == ROLE_BYTES && is_named(operation, "write* encode*");
+        if (!name_has(parameter->name, KEY_WORDS) &&
+            (is_feeder || is_reading || is_bulk ||
+             (!subject && does_main_work(operation, best, NULL))))
+            return i;
+    }
+    return !subject && name_ends(operation->function ? operation->function->name : "", "parse")
+               ? first_text
+               : -1;
+}
+
+/* Null is what callers pass for an allocator, a set of options or the name of an encoding. */
+static void mark_extras(Operation *operation)
+{
+    for (int i = 0; i < arity(operation); i++) {
+        const ApiParameter *parameter = api_parameter(operation->function, i);
+        Slot *slot = &operation->slots[i];
+        bool may_be_null = parameter->type.pointers && !parameter->type.is_reference &&
+                           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
+        bool is_maker = operation->slots[POSITION_RESULT].traits & TRAIT_OWNED;
+        bool is_aside = slot->give == GIVE_OBJECT
+                            ? parameter->type.is_const && i > 0 &&
+                                  (operation->traits & TRAIT_DOCUMENT || parameter->has_default)
+                            : is_text(operation, i) && is_maker && operation->subject < 0 &&
+                                  name_has(parameter->name, "encoding charset");
+        if (may_be_null && is_aside)
+            slot->traits |= TRAIT_EXTRA;
+    }
+}
+
+void draft_inputs(Repertoire *repertoire)
+{
+    g_autoptr(GHashTable) best = best_reaches(repertoire);
+    for (guint i = 0; i < repertoire->operations->len; i++)
+        mark_feeder(repertoire->operations->pdata[i], best);
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        Operation *operation = repertoire->operations->pdata[i];
+        const ObjectType *type = operation_subject(operation);
+        Slot *subject = type ? &operation->slots[operation->subject] : NULL;
+        bool is_main = type && operation->function && does_main_work(operation, best, type);
+        int position = document_position(operation, best);
+        if (position >= 0)
+            operation->slots[position].traits |= TRAIT_DOCUMENT;
+        if (position >= 0 || (is_main && type->input.pointer && subject->traits & TRAIT_CHANGED))
+            operation->traits |= TRAIT_DOCUMENT;
+        else if (subject && subject->traits & TRAIT_CHANGED && is_named(operation, SETTING_WORDS) &&
+                 operation_reach(operation) <= MAX_SETTING_REACH && !is_main)
+            operation->traits |= TRAIT_SETTING;
+        /* A stream that has failed is seldom meant to go on. */
+        if (is_main && type->feeder)
+            subject->traits |= TRAIT_FED | TRAIT_SPENT_ON_FAILURE;
+        mark_extras(operation);
+    }
+}
+
+static int objects_needed(const Operation *operation)
+{
+    int count = 0;
+    for (int i = 0; i <= POSITION_RECEIVER; i++) {
+        const Slot *slot = &operation->slots[i];
+        count += slot->give == GIVE_OBJECT && !(slot->traits & TRAIT_EXTRA);
+    }
+    return count;
+}
+
+static bool is_fed(const Operation *operation)
+{
+    const ObjectType *type = operation_subject(operation);
+    return type && operation->slots[operation->subject].traits & TRAIT_FED &&
+           type->feeder->traits & TRAIT_DOCUMENT;
+}
+
+/* Variants of one parser differ by a few branches, and then the plainest is best. */
+double draft_merit(const Operation *operation)
+{
+    if (!(operation->traits & TRAIT_DOCUMENT) && !is_fed(operation))
+        return 0;
+    double merit = 1 + operation_reach(operation);
+    for (int i = 0; i < arity(operation); i++) {
+        bool is_document = operation->slots[i].traits & TRAIT_DOCUMENT;
+        merit *= !is_document                         ? 0.95
+                 : is_given(operation, i, ROLE_BYTES) ? 1.2
+                 : is_text(operation, i)              ? 1
+                                                      : 0.6;
+        if (operation->slots[i].traits & TRAIT_TAKEN)
+            merit *= 0.5;
+    }
+    bool is_parser = is_named(operation, "parse* load* decode* read* deserial*");
+    return merit * (is_parser ? 1.5 : 1) / (1 + 0.2 * objects_needed(operation));
+}
+
+static bool needs(const Operation *operation, const ObjectType *type)
+{
+    for (int i = 0; i <= POSITION_RECEIVER; i++) {
+        const Slot *slot = &operation->slots[i];
+        if (slot->give == GIVE_OBJECT && !(slot->traits & TRAIT_EXTRA) && slot->type == type)
+            return true;
+    }
+    return false;
+}
+
+static bool gives_own(const Operation *operation, const ObjectType *type)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        const Slot *slot = &operation->slots[i];
+        if (slot->give != GIVE_OBJECT && slot->traits & TRAIT_OWNED &&
+            object_type_is(slot->type, type))
+            return true;
+    }
+    return false;
+}
+
+/* How well an operation makes a type for one purpose; 0 is not at all. */
+typedef double Fitness(const Operation *operation, const ObjectType *type);
+
+static double as_parser(const Operation *operation, const ObjectType *type)
+{
+    return gives_own(operation, type) && !needs(operation, type) ? draft_merit(operation) : 0;
+}
+
+static double plainness(const Operation *operation)
+{
+    int examples = operation->function ? MIN(operation->function->examples, 20) : 0;
+    return (1 + examples / 40.0) / (4 * operation->depth + 2 * objects_needed(operation) +
+                                    arity(operation) + 2 * operation_takes_input(operation));
+}
+
+/* A type of its own that can be loaded is worth more than an empty one of its base class. */
+static double as_constructor(const Operation *operation, const ObjectType *type)
+{
+    if (!gives_own(operation, type) || needs(operation, type) || draft_merit(operation) > 0)
+        return 0;
+    const ObjectType *made = operation->slots[POSITION_RESULT].type;
+    return plainness(operation) * (made && made->loader ? 4 : 1) *
+           (operation->sets_fields ? 2 : 1) * (is_named(operation, "null none empty") ? 0.5 : 1);
+}
+
+static double as_lender(const Operation *operation, const ObjectType *type)
+{
+    if (!operation_gives(operation, type) || gives_own(operation, type))
+        return 0;
+    return plainness(operation) * (is_named(operation, "first root") ? 2 : 1) *
+           (operation->slots[POSITION_RESULT].traits & TRAIT_READ_ONLY ? 0.7 : 1) *
+           (is_named(operation, "parent prev* next document owner") ? 0.4 : 1);
+}
+
+static double as_any_maker(const Operation *operation, const ObjectType *type)
+{
+    return operation_gives(operation, type) && !needs(operation, type) ? plainness(operation) : 0;
+}
+
+static double as_loader(const Operation *operation, const ObjectType *type)
+{
+    const Slot *subject = operation->subject < 0 ? NULL : &operation->slots[operation->subject];
+    bool loads = subject && subject->type == type && operation->traits & TRAIT_DOCUMENT &&
+                 (subject->traits & (TRAIT_CHANGED | TRAIT_FEEDS)) == TRAIT_CHANGED &&
+                 !gives_own(operation, operation->slots[POSITION_RESULT].type);
+    return loads ? draft_merit(operation) : 0;
+}
+
+static bool is_maker_already(const Operation *operation, const ObjectType *type)
+{
+    for (int i = 0; i < REPERTOIRE_MAX_MAKERS; i++) {
+        if (type->makers[i] == operation)
+            return true;
+    }
+    return false;
+}
+
+static const Operation *fittest(const Repertoire *repertoire, const ObjectType *type,
+                                Fitness *fitness)
+{
+    const Operation *best = NULL;
+    double best_fit = 0;
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        const Operation *operation = repertoire->operations->pdata[i];
+        double fit = is_maker_already(operation, type) ? 0 : fitness(operation, type);
+        if (fit > best_fit) {
+            best = operation;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+void draft_ways(Repertoire *repertoire)
+{
+    static Fitness *const purposes[] = {as_parser, as_constructor, as_lender, as_any_maker};
+    G_STATIC_ASSERT(G_N_ELEMENTS(purposes) == REPERTOIRE_MAX_MAKERS);
+    for (guint i = 0; i < repertoire->types->len; i++) {
+        ObjectType *type = repertoire->types->pdata[i];
+        type->loader = fittest(repertoire, type, as_loader);
+    }
+    for (guint i = 0; i < repertoire->types->len; i++) {
+        ObjectType *type = repertoire->types->pdata[i];
+        for (size_t purpose = 0, count = 0; purpose < G_N_ELEMENTS(purposes); purpose++) {
+            const Operation *maker = fittest(repertoire, type, purposes[purpose]);
+            if (maker)
+                type->makers[count++] = maker;
+        }
+    }
+}

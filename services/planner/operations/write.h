@@ -1,0 +1,13 @@
+/* Writes the harness that performs a repertoire's operations in whatever order its input says. */
+#pragma once
+
+#include "planner/operations/repertoire.h"
+
+#define OPERATIONS_FUZZER "fuzz_operations"
+
+/*
+ * The standalone source. An operation that the constraints turn off has no code, but keeps its
+ * number, so that a corpus stays valid.
+ */
+MUST_CHECK char *operations_write(const Repertoire *repertoire, const Json *constraints,
+                                  GError **error);

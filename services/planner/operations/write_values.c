@@ -1,0 +1,341 @@
+/* Writes the arguments that are no objects, and what becomes of everything that a call gives. */
+#include "planner/operations/writing.h"
+
+#include "apimodel/name.h"
+
+#include <string.h>
+
+#define MAX_ELEMENTS 9
+
+const char *write_label(Writer *writer, const ApiFunction *function, int position)
+{
+    const char *name = api_parameter(function, position)->name;
+    bool is_plain = g_regex_match_simple("\\A[A-Za-z_]\\w{0,60}\\z", name, G_REGEX_RAW, 0) &&
+                    !g_str_equal(name, "result");
+    return is_plain ? name : emit_text(&writer->file, "argument%d", position + 1);
+}
+
+static const char *variable(Writing *writing, const char *wish)
+{
+    return emit_name(&writing->writer->file, &writing->scope, wish);
+}
+
+static const char *declarator(Writing *writing, const char *type, const char *name)
+{
+    return emit_declarator(&writing->writer->file, type, name);
+}
+
+static const char *table_of_values(Writing *writing, const char *name, const GPtrArray *values)
+{
+    Emitter *file = &writing->writer->file;
+    const char *table = variable(writing, emit_text(file, "%s_values", name));
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < values->len; i++)
+        g_string_append_printf(list, "%s%s%s", i ? ", " : "", file->is_cpp ? "(long long)" : "",
+                               (const char *)values->pdata[i]);
+    source_line(writing->scope.body, "static const long long %s[] = {%s};", table, list->str);
+    return table;
+}
+
+const char *write_number(Writing *writing, const char *name, const ApiParameter *number,
+                         unsigned traits)
+{
+    Writer *writer = writing->writer;
+    Emitter *file = &writer->file;
+    const ApiType *type = &number->type;
+    const char *table = NULL;
+    if (type->kind == KIND_REAL)
+        return emit_text(file, "harness_real(\"%s\")", name);
+    if (number->role == ROLE_FLAGS && number->mask)
+        return emit_text(file, "harness_flags(\"%s\", %s, 0x%x)", name,
+                         write_traits(writer, traits), number->mask);
+    if (type->kind == KIND_ENUM) {
+        table = write_enumerators(writer, type->base);
+        traits = TRAIT_ZERO;
+    } else if (number->role == ROLE_CHOICE) {
+        return emit_text(file, "harness_flags(\"%s\", HARNESS_CHECKED, 1)", name);
+    } else if (number->values && number->values->len && !(traits & TRAIT_ZERO)) {
+        table = table_of_values(writing, name, number->values);
+        if (!(number->uses & (USE_ASSERTED | USE_DIVISOR)))
+            return emit_text(file, "harness_near(\"%s\", %s, %s, HARNESS_COUNT(%s))", name,
+                             write_traits(writer, traits), table, table);
+    }
+    if (table)
+        return emit_text(file, "harness_among(\"%s\", %s, HARNESS_COUNT(%s))", name, table, table);
+    return emit_text(file, "harness_number(\"%s\", %s)", name, write_traits(writer, traits));
+}
+
+/* One parameter of the call that is being written. */
+typedef struct {
+    Writing *writing;
+    Emitter *file;
+    Source *body;
+    const Operation *operation;
+    const ApiParameter *parameter;
+    const ApiType *type;
+    const Slot *slot;
+    const char *label;
+    const char *name;
+    const char **value;
+} Site;
+
+/* Sets the value of the buffer's partner. Returns the length that is there after the call. */
+static const char *write_size(const Site *site, const char *start, const char *count)
+{
+    int partner = site->parameter->partner;
+    if (partner == API_NO_PARTNER)
+        return NULL;
+    const ApiParameter *size = api_parameter(site->operation->function, partner);
+    const char **value = &site->writing->values[partner];
+    if (size->role == ROLE_END) {
+        *value = emit_text(site->file, "(%s)(%s + %s)", size->type.spelling, start, count);
+        return NULL;
+    }
+    if (!size->type.pointers && !size->type.is_reference) {
+        *value = g_str_equal(size->type.spelling, "size_t")
+                     ? count
+                     : emit_text(site->file, "(%s)%s", size->type.spelling, count);
+        return NULL;
+    }
+    const char *number = size->type.pointers ? size->type.pointee : size->type.spelling;
+    const char *name = variable(site->writing, *size->name ? size->name : "size");
+    source_line(site->body, "%s *%s = (%s *)harness_room(sizeof *%s);", number, name, number, name);
+    source_line(site->body, "*%s = (%s)%s;", name, number, count);
+    *value = size->type.pointers ? name : emit_text(site->file, "*%s", name);
+    return emit_text(site->file, "*%s", name);
+}
+
+static const char *usual_texts(const Site *site)
+{
+    const GPtrArray *texts = site->parameter->texts;
+    if (!texts->len || site->slot->traits & TRAIT_DOCUMENT)
+        return "NULL";
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < texts->len; i++) {
+        /* Escaped anew, since nothing vouches for the model, and so that no line breaks in it. */
+        g_autofree char *plain = g_strcompress(texts->pdata[i]);
+        g_string_append_c(list, '"');
+        for (const char *at = plain; *at; at++) {
+            bool is_plain =
+                g_ascii_isprint(*at) && !strchr("\"\\?", *at) && !(*at == ',' && at[1] == ' ');
+            if (is_plain)
+                g_string_append_c(list, *at);
+            else
+                g_string_append_printf(list, "\\%03o", (guchar)*at);
+        }
+        g_string_append(list, "\", ");
+    }
+    const char *table = variable(site->writing, emit_text(site->file, "usual_%s", site->name));
+    source_line(site->body, "static const char *const %s[] = {%sNULL};", table, list->str);
+    return table;
+}
+
+/* The expression for a C++ string, vector or view of these bytes. */
+static const char *as_class(const Site *site, const char *bytes)
+{
+    const ApiType *type = site->type;
+    const char *plain = type->pointers ? type->pointee : type->spelling;
+    return emit_text(site->file, "%sharness_%s<%s>(%s)", type->pointers ? "&" : "",
+                     type->kind == KIND_VIEW ? "view" : "container", plain, bytes);
+}
+
+static void write_input(const Site *site)
+{
+    const ApiType *type = site->type;
+    if (type->extent && site->parameter->role != ROLE_STRING) {
+        *site->value =
+            emit_text(site->file, "(%s)harness_elements(%d)", type->spelling, type->extent);
+        return;
+    }
+    bool is_class = type->kind == KIND_CONTAINER || type->kind == KIND_VIEW;
+    unsigned traits = site->slot->traits & (is_class ? TRAIT_DOCUMENT : ~0U);
+    const char *usual = usual_texts(site);
+    source_line(site->body, "HarnessBytes %s = harness_bytes(\"%s\", %s, %s);", site->name,
+                site->label, write_traits(site->writing->writer, traits), usual);
+    const char *data = emit_text(site->file, "%s.data", site->name);
+    *site->value = is_class ? as_class(site, site->name)
+                            : emit_text(site->file, "(%s)%s", type->spelling, data);
+    write_size(site, data, emit_text(site->file, "%s.size", site->name));
+}
+
+static void write_room(const Site *site)
+{
+    const ApiType *type = site->type;
+    bool is_bytes = type->kind == KIND_VOID || type->kind == KIND_CHAR || type->kind == KIND_BYTE;
+    const char *count = variable(site->writing, emit_text(site->file, "%s_count", site->name));
+    if (type->extent)
+        source_line(site->body, "size_t %s = %d;", count, type->extent);
+    else if (is_bytes)
+        source_line(site->body, "size_t %s = harness_capacity();", count);
+    else
+        source_line(site->body, "size_t %s = %s;", count,
+                    site->parameter->role == ROLE_ARRAY
+                        ? "harness_index(" G_STRINGIFY(MAX_ELEMENTS) ")"
+                        : "harness_capacity() % 257");
+
+    bool is_filled = site->parameter->role == ROLE_ARRAY &&
+                     (type->kind == KIND_INTEGER || type->kind == KIND_REAL);
+    source_line(site->body, "%s = (%s)harness_%s(%s%s);",
+                declarator(site->writing, type->spelling, site->name), type->spelling,
+                is_filled ? "elements" : "room", count,
+                is_bytes ? "" : emit_text(site->file, " * sizeof *%s", site->name));
+    *site->value = site->name;
+    const char *length = write_size(site, site->name, count);
+    length = length ? length : site->writing->count;
+    if (is_bytes)
+        source_line(site->writing->after, "harness_read_room(%s, %s, %s);", site->name, count,
+                    length ? emit_text(site->file, "(long long)%s", length) : "0");
+}
+
+static bool reports_a_length(const ApiFunction *function)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        if (parameter->role == ROLE_RESULT && parameter->type.kind == KIND_INTEGER)
+            return true;
+    }
+    return false;
+}
+
+void write_product(Writing *writing, const char *name, const char *value, const ApiType *type,
+                   const Slot *slot)
+{
+    Writer *writer = writing->writer;
+    const char *constant = write_type(writer, slot->type);
+    bool is_text = type->kind == KIND_CHAR && slot->traits & TRAIT_TERMINATED;
+    /* A trial may find that it is ours after all, unless it is constant. */
+    bool may_be_ours = slot->traits & TRAIT_OWNED || !(slot->traits & TRAIT_READ_ONLY);
+    if (!constant && !is_text && (slot->release.kind == RELEASE_NOTHING || !may_be_ours))
+        return;
+    const char *release = may_be_ours ? write_release(writer, slot->release, type->base) : "NULL";
+    if (constant)
+        source_line(writing->after, "harness_yield(\"%s\", %s, %s, %s, %s);", name, value, constant,
+                    release, write_traits(writer, slot->traits & (TRAIT_OWNED | TRAIT_READ_ONLY)));
+    else
+        source_line(writing->after, "harness_receive(\"%s\", %s, %s, %s);", name, value, release,
+                    write_traits(writer, slot->traits & (TRAIT_OWNED | TRAIT_TERMINATED)));
+}
+
+static void write_result(const Site *site)
+{
+    const ApiType *type = site->type;
+    const char *target = type->is_reference ? type->spelling : type->pointee;
+    *site->value = type->is_reference ? emit_text(site->file, "*%s", site->name) : site->name;
+    if (type->kind == KIND_CONTAINER || type->kind == KIND_VIEW) {
+        source_line(site->body, "%s *%s = &harness_lasting<%s>();", target, site->name, target);
+        source_line(site->writing->after, "harness_read_container(*%s);", site->name);
+        return;
+    }
+    const char *pointer = declarator(site->writing, target, "*");
+    source_line(site->body, "%s%s = (%s)harness_room(sizeof *%s);", pointer, site->name, pointer,
+                site->name);
+    if (type->pointers + type->is_reference != 2)
+        return;
+    /* What is lent in this way is often a place in the input, and no string. */
+    Slot slot = *site->slot;
+    if (slot.traits & TRAIT_OWNED && !reports_a_length(site->operation->function))
+        slot.traits |= TRAIT_TERMINATED;
+    write_product(site->writing, site->label, emit_text(site->file, "*%s", site->name), type,
+                  &slot);
+}
+
+static void write_path(const Site *site)
+{
+    source_line(site->body, "char *%s = harness_path();", site->name);
+    *site->value = site->type->kind == KIND_CHAR
+                       ? emit_text(site->file, "(%s)%s", site->type->spelling, site->name)
+                       : as_class(site, emit_text(site->file, "harness_span(%s, strlen(%s))",
+                                                  site->name, site->name));
+}
+
+static void write_stream(const Site *site)
+{
+    const ApiType *type = site->type;
+    const char *address = type->is_reference ? "" : "&";
+    if (!strstr(type->base, "std::")) {
+        source_line(site->body, "FILE *%s = harness_stream(\"%s\", %s);", site->name, site->label,
+                    write_traits(site->writing->writer, site->slot->traits & TRAIT_TAKEN));
+        *site->value = emit_text(site->file, "%s%s", type->is_reference ? "*" : "", site->name);
+    } else if (strstr(type->base, "istream")) {
+        source_line(site->body, "std::istream &%s = harness_input_stream();", site->name);
+        *site->value = emit_text(site->file, "%s%s", address, site->name);
+    } else {
+        source_line(site->body, "auto &%s = harness_lasting<std::ostringstream>();", site->name);
+        source_line(site->writing->after, "harness_read_container(%s.str());", site->name);
+        *site->value =
+            emit_text(site->file, "%sstatic_cast<std::ostream &>(%s)", address, site->name);
+    }
+}
+
+static void write_callback(const Site *site)
+{
+    Writer *writer = site->writing->writer;
+    const char *stub = write_stub(writer, site->type, site->label);
+    const char *wanted = variable(site->writing, emit_text(site->file, "has_%s", site->name));
+    source_line(site->body, "bool %s = harness_callback(\"%s\", %s, &%s_manner);", wanted,
+                site->label, write_traits(writer, site->slot->traits), stub);
+    *site->value =
+        site->type->is_reference ? stub : emit_text(site->file, "%s ? %s : NULL", wanted, stub);
+}
+
+static void write_scalar(const Site *site)
+{
+    const ApiFunction *counter = site->slot->counter;
+    const char *subject = counter ? site->writing->values[site->operation->subject] : NULL;
+    const char *number = "harness_descriptor()";
+    if (counter) {
+        site->file->includes = MAX(site->file->includes, counter->include);
+        const char *count =
+            counter->form == FORM_METHOD
+                ? emit_text(site->file, "%s->%s()", subject, name_unqualified(counter->name))
+                : emit_text(site->file, "%s(%s)", counter->name, subject);
+        number =
+            emit_text(site->file, "harness_index(harness_subject() ? (long long)%s : 0)", count);
+    } else if (site->parameter->role != ROLE_DESCRIPTOR) {
+        number = write_number(site->writing, site->label, site->parameter, site->slot->traits);
+    }
+    source_line(site->body, "%s = (%s)%s;",
+                declarator(site->writing, site->type->spelling, site->name), site->type->spelling,
+                number);
+    *site->value = site->name;
+}
+
+void write_value(Writing *writing, const Operation *operation, int position)
+{
+    const ApiParameter *parameter = api_parameter(operation->function, position);
+    if (parameter->role == ROLE_LENGTH || parameter->role == ROLE_END)
+        return;
+    Emitter *file = &writing->writer->file;
+    const char *label = write_label(writing->writer, operation->function, position);
+    Site site = {writing,
+                 file,
+                 writing->scope.body,
+                 operation,
+                 parameter,
+                 &parameter->type,
+                 &operation->slots[position],
+                 label,
+                 variable(writing, label),
+                 &writing->values[position]};
+    static void (*const writers[ROLE_DESCRIPTOR + 1])(const Site *) = {
+        [ROLE_BYTES] = write_input,       [ROLE_STRING] = write_input,
+        [ROLE_PATH] = write_path,         [ROLE_OUTPUT] = write_room,
+        [ROLE_ARRAY] = write_room,        [ROLE_RESULT] = write_result,
+        [ROLE_FLAGS] = write_scalar,      [ROLE_CHOICE] = write_scalar,
+        [ROLE_INDEX] = write_scalar,      [ROLE_NUMBER] = write_scalar,
+        [ROLE_CALLBACK] = write_callback, [ROLE_STREAM] = write_stream,
+        [ROLE_DESCRIPTOR] = write_scalar,
+    };
+    if (writers[parameter->role]) {
+        writers[parameter->role](&site);
+    } else if (parameter->role == ROLE_FORMAT) {
+        source_line(site.body, "HarnessBytes %s = harness_bytes(\"%s\", HARNESS_TERMINATED, NULL);",
+                    site.name, label);
+        *site.value = emit_text(file, "\"%%s\", (const char *)%s.data", site.name);
+    } else if (parameter->role == ROLE_CONTEXT && parameter->uses & USE_ASSERTED) {
+        *site.value = "harness_room(1)";
+    } else {
+        *site.value =
+            emit_text(file, "(%s)%d", parameter->type.spelling, parameter->role == ROLE_COUNT);
+    }
+}

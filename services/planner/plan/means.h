@@ -1,0 +1,24 @@
+/* The two ways to call a library: plain calls that are surely sound, and operations on trial. */
+#pragma once
+
+#include "planner/harness/call.h"
+#include "planner/operations/repertoire.h"
+#include "step/step.h"
+
+typedef struct {
+    Api *api;
+    Caller *caller;
+    Repertoire *repertoire;
+} Means;
+
+/* Takes the model over. */
+Means means_of(Api *api);
+
+/* From the job's latest fuzz/api.json. */
+MUST_CHECK bool means_load(const Step *step, Means *means, GError **error);
+
+void means_clear(Means *means);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Means, means_clear)
+
+/* Why neither way can give the function input: a clause that starts with "it". NULL if one can. */
+char *means_excuse(const Means *means, const ApiFunction *function);

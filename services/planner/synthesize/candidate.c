@@ -1,0 +1,79 @@
+#include "planner/synthesize/candidate.h"
+
+#include "constraints/constraints.h"
+#include "planner/operations/aim.h"
+#include "planner/operations/faults.h"
+
+#define MAX_SOURCE_BYTES (16 << 20)
+#define MAX_FUNCTIONS_BYTES (64 << 20)
+
+/* Their names keep their order, in which the trial runs them. */
+static bool write_proposals(const Step *step, const GPtrArray *programs, GError **error)
+{
+    g_autoptr(Folder) folder = folder_make(step->own, "proposals", error);
+    for (guint i = 0; folder && i < programs->len; i++) {
+        g_autofree char *name = g_strdup_printf("%05u", i);
+        size_t size = 0;
+        const void *bytes = g_bytes_get_data(programs->pdata[i], &size);
+        if (!folder_write(folder, name, bytes, size, 0644, error))
+            return false;
+    }
+    return folder != NULL;
+}
+
+static bool turn_off_faults(const Step *step, const char *source, Json *constraints, GError **error)
+{
+    const Json *errors = json_get(step->input, "errors");
+    g_autofree char *path = errors ? step_source_path(step, source) : NULL;
+    if (!path)
+        return true;
+    g_autoptr(GString) earlier = folder_read(step->job, path, MAX_SOURCE_BYTES, error);
+    if (!earlier)
+        return false;
+    int count = faults_turn_off(earlier->str, errors, constraints);
+    step_log(step, LEVEL_INFO, CATEGORY_BUILD, "operations left out since they do not build: %d",
+             count);
+    return true;
+}
+
+bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
+                     Material material, GError **error)
+{
+    g_autoptr(Json) constraints = constraints_load(step, error);
+    if (!constraints || !turn_off_faults(step, source, constraints, error))
+        return false;
+    g_autofree char *text = operations_write(repertoire, constraints, error);
+    g_autofree char *path = g_build_filename("fuzz", source, NULL);
+    g_autoptr(GPtrArray) programs = proposals_make(repertoire, material);
+    return text && folder_write_text(step->public, path, text, error) &&
+           folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
+           write_proposals(step, programs, error);
+}
+
+bool candidate_aim(const Step *step, const Repertoire *repertoire, Material material,
+                   Outcome *outcome, GError **error)
+{
+    g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", error);
+    g_autoptr(GString) text =
+        measured ? folder_read(measured, "functions.json", MAX_FUNCTIONS_BYTES, error) : NULL;
+    g_autoptr(Json) functions = text ? json_parse(text->str, (gssize)text->len, error) : NULL;
+    g_autoptr(Json) constraints = functions ? constraints_load(step, error) : NULL;
+    if (!constraints)
+        return false;
+
+    g_autoptr(GPtrArray) aims = aim_choose(repertoire, functions);
+    for (guint i = 0; i < aims->len; i++) {
+        g_autoptr(Json) row = json_object();
+        json_set_text(row, "operation", ((const Operation *)aims->pdata[i])->name);
+        json_set_text(row, "rule", "favoured");
+        json_set_text(row, "because", "it leads to much code that no input had reached");
+        constraints_add(constraints, row);
+    }
+    g_autoptr(GPtrArray) programs =
+        proposals_aim(repertoire, material, aims, (guint32)step->number);
+    return folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
+           write_proposals(step, programs, error) &&
+           outcome_set(outcome, OUTCOME_OK,
+                       "%u new programs for %u operations that lead to unreached code",
+                       programs->len, aims->len);
+}

@@ -1,0 +1,17 @@
+/* The files of the candidate: the operations' harness, which must pass a trial before it fuzzes. */
+#pragma once
+
+#include "planner/operations/proposals.h"
+#include "planner/operations/write.h"
+#include "step/step.h"
+
+/*
+ * Writes fuzz/<source>, the constraints and the proposals. If the step's input has the `errors` of
+ * a build, the operations at fault are turned off first.
+ */
+MUST_CHECK bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
+                                Material material, GError **error);
+
+/* Favours the operations that lead to the most code that `measure` found unreached. */
+MUST_CHECK bool candidate_aim(const Step *step, const Repertoire *repertoire, Material material,
+                              Outcome *outcome, GError **error);
