@@ -116,6 +116,20 @@ static void add_symbol(Json *rows, int line, const char *symbol)
     add_row(rows, line, message, symbol);
 }
 
+/* The source may name only the inline function that needs the symbol, which lld gives too. */
+static void add_referrer(Json *rows, const char *file, const char *line, const char *symbol)
+{
+    g_autofree char *object = g_strdup_printf("/%.*s.o:(", (int)strcspn(file, "."), file);
+    const char *start = strstr(line, object);
+    if (!start || has_symbol(rows, symbol) || !g_str_has_suffix(line, ")"))
+        return;
+    start += strlen(object);
+    g_autofree char *referrer =
+        text_printable(start, (gssize)strlen(start) - 1, MAX_MESSAGE_CHARACTERS);
+    g_autofree char *message = g_strconcat("undefined symbol: ", symbol, NULL);
+    add_row(rows, 0, message, referrer);
+}
+
 static void add_linker_errors(Json *rows, const char *file, const char *output)
 {
     g_autofree char *escaped = g_regex_escape_string(file, -1);
@@ -133,6 +147,8 @@ static void add_linker_errors(Json *rows, const char *file, const char *output)
         g_autoptr(GMatchInfo) match = NULL;
         if (symbol && g_regex_match(place, *line, 0, &match))
             add_symbol(rows, fetch_number(match, 1), symbol);
+        else if (symbol)
+            add_referrer(rows, file, *line, symbol);
     }
     add_symbol(rows, 0, symbol);
 }

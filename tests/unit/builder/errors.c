@@ -37,3 +37,13 @@ Test(errors, a_link_error_has_its_lines_or_only_its_symbol)
            "{'line':0,'message':'undefined symbol: g','symbol':'g'},"
            "{'line':20,'message':'undefined symbol: h','symbol':'h'}]");
 }
+
+Test(errors, a_link_error_in_an_inline_function_names_that_too)
+{
+    expect("",
+           "ld.lld: error: undefined symbol: Box::fold()\n"
+           ">>> referenced by box.h:5 (/work/src/box.h:5)\n"
+           ">>>               /tmp/big.o:(Box::pack(int))\n",
+           "[{'line':0,'message':'undefined symbol: Box::fold()','symbol':'Box::pack(int)'},"
+           "{'line':0,'message':'undefined symbol: Box::fold()','symbol':'Box::fold()'}]");
+}
