@@ -36,6 +36,7 @@ FINDING = {
     **dict.fromkeys(["id", "verdict", "kind", "severity", "cwe", "function", "file"], str),
     **dict.fromkeys(["fuzzer", "dir", "input"], str),
     **dict.fromkeys(["line", "hits"], int),
+    "repaired": bool,
     "patch": type(None),
 }
 SUMMARY = {
@@ -46,6 +47,7 @@ SUMMARY = {
     **dict.fromkeys(["step_count", "build_attempts", "build_rc", "run_rc", "schema_version"], int),
     **dict.fromkeys(["crash_found", "harness_error"], bool),
     "timestamp": NUMBER,
+    "candidate": {"fuzzer": str, "accepted": bool, "dropped": str},
     "bundles": [str],
     "fix_patch_path": str,
     "fix_patch_files": [str],
