@@ -11,7 +11,7 @@
 #define DIAGNOSTIC              \
     FIELD("level", "string")    \
     FIELD("filename", "string") \
-        FIELD("line", "integer") "(?:" FIELD("column", "integer") ")?" FIELD("message", "string")
+    FIELD("line", "integer") "(?:" FIELD("column", "integer") ")?" FIELD("message", "string")
 enum {
     LEVEL = 1,
     FILENAME,
