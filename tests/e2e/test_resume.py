@@ -17,13 +17,29 @@ OWNERS = {
     "plan": "planner",
     "synthesize": "planner",
     "build": "builder",
-    "trial": "runner",
     "triage": "runner",
     "run": "runner",
+    "trial": "runner",
     "measure": "runner",
     "summary": "planner",
 }
-ONCE = ["init", "prepare", "plan", "synthesize", "build", "triage", "measure"]
+# How often a node may finish, whatever interrupts it. The second build adds the candidate.
+LIMITS = {
+    "init": 1,
+    "prepare": 1,
+    "plan": 1,
+    "synthesize": 1,
+    "build": 2,
+    "triage": 1,
+    "measure": 1,
+}
+
+# An object is what gives the job a candidate, and so a trial.
+SUM_HEADER = """
+typedef struct { size_t total; } Sum;
+size_t sum_double(Sum *sum);
+"""
+SUM_SOURCE = "size_t sum_double(Sum *sum) { return sum->total *= 2; }\n"
 
 
 def started(out):
@@ -59,13 +75,15 @@ def interrupt_in(node, command, out, how):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_job_interrupted_in_every_step_is_finished(tmp_path, how):
-    source = write_tree(tmp_path / "tally", {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
+    files = {"tally.h": HEADER + SUM_HEADER, "tally.c": FAULTY_SOURCE + SUM_SOURCE}
+    source = write_tree(tmp_path / "tally", files)
     out = tmp_path / "out"
     command = ["run", source, "--out", out, "--time", "5m", "--fuzz-time", "4"]
     kept, interrupted = set(), []
     for node in OWNERS:
         # A step of a few milliseconds can slip by while the one before it is interrupted.
-        if (node not in ONCE or node not in started(out)) and interrupt_in(node, command, out, how):
+        is_ahead = node == "run" or node not in started(out)
+        if is_ahead and interrupt_in(node, command, out, how):
             interrupted.append(node)
         command = ["resume", out]
         assert kept <= corpus(out)
@@ -74,11 +92,12 @@ def test_a_job_interrupted_in_every_step_is_finished(tmp_path, how):
     done = sherpa("resume", out, out=out)
     assert done.status == 1, done.text
     assert {"init", "run", "measure"} <= set(interrupted)
+    assert "trial" in started(out) and done.summary["candidate"]["accepted"]
     assert kept and kept <= corpus(out)
     assert done.summary["status"] == "crash_found"
     assert len(done.summary["findings"]) == 1
     assert done.summary["coverage"]["branches"]["covered"] > 0
-    assert all(finished(out)[node] <= 1 for node in ONCE), finished(out)
+    assert all(finished(out)[node] <= most for node, most in LIMITS.items()), finished(out)
     assert started(out).count("prepare") == 2
 
 

@@ -81,7 +81,9 @@ Test(planning, shares_a_large_api_among_few_fuzzers)
     g_auto(Means) means = means_of(api);
     g_autoptr(GPtrArray) targets = choose_all(&means);
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
-    cr_assert_eq(targets->len, 300);
+    const GPtrArray *operations = groups->pdata[groups->len - 1];
+    cr_assert_str_eq(((Target *)operations->pdata[0])->fuzzer, "fuzz_operations");
+    cr_assert_eq(operations->len, 300);
     cr_assert_leq(groups->len, RANKING_MAX_FUZZERS);
     cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "fuzz_take_300");
     cr_assert_eq(((GPtrArray *)groups->pdata[0])->len, 1);
@@ -110,7 +112,7 @@ Test(planning, names_what_is_wrong_with_edited_targets)
         {"[{'name': 'a', 'api': 'read', 'lang': 'c'}, {'name': 'b'}]", "target 2"},
         {"[{'name': 'a', 'api': 'read', 'lang': 'go'}]", "\"lang\" must be"},
         {"[{'name': 'a', 'api': 'raed', 'lang': 'c'}]", "the nearest is read"},
-        {"[{'name': 'a', 'api': 'version', 'lang': 'c'}]", "neither bytes nor a string"},
+        {"[{'name': 'a', 'api': 'version', 'lang': 'c'}]", "neither bytes, a string nor a"},
         {"[{'name': 'a', 'api': 'x', 'lang': 'c', 'source': 'absent.c'}]", "no C or C++ file"},
         {"[{'name': 'a', 'api': 'x', 'lang': 'c', 'source': '../apimodel/api.c'}]", "no C or C++"},
         {"[{'name': 'a', 'api': 'read', 'lang': 'c', 'build_target': 3}]", "must be a string"},
