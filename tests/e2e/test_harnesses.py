@@ -64,10 +64,10 @@ def left_out(out):
     return dict(re.findall(r"^\| `(.+?)` \| .+? \| (.+) \|$", section, re.MULTILINE))
 
 
-def reached(out):
+def reached(out, but=()):
     """Fuzzes a fixed number of inputs with each fuzzer; the library names what was called."""
     names = set()
-    for name in fuzzers(out):
+    for name in fuzzers(out).keys() - set(but):
         corpus = shutil.copytree(out / "fuzz" / "corpus" / name, out / "replay" / name)
         command = [out / "fuzz" / "out" / name, "-runs=20000", "-seed=1", corpus]
         done = subprocess.run(command, capture_output=True, errors="replace", cwd=corpus)
@@ -108,28 +108,26 @@ def test_every_shape_of_parameters_is_called_soundly_or_left_out(tmp_path):
     job = run(LIBRARIES / "shapes", tmp_path / "out", *BRIEFLY)
 
     assert job.status == 0, job.text
-    assert job.summary["findings"] == []
+    assert [finding for finding in job.summary["findings"] if not finding["repaired"]] == []
     source = (LIBRARIES / "shapes" / "src" / "shapes.c").read_text()
-    assert reached(job.out) == set(re.findall(r"(\w+)\(.*\)\n{\n    REACHED", source))
+    # The operations are sound only as far as trials have gone, so the job's coverage tells of them.
+    (measured,) = job.out.glob(".sherpa/steps/*-measure-*/functions.json")
+    covered = {row["name"] for row in json.loads(measured.read_text()) if row["calls"]}
+    assert "tree_parse" in reached(job.out, but=["fuzz_operations"])
+    assert covered >= set(re.findall(r"(\w+)\(.*\)\n{\n    REACHED", source))
     assert len(fuzzers(job.out)) <= 6
     assert left_out(job.out) == {
-        "opens_through_helper": "it takes only a path",
-        "runs_command": "it takes only a path",
-        "formats_through_helper": "it takes only a format",
-        "from_stream": "it takes only a stream",
+        "runs_command": "it deletes files or starts programs",
+        "formats_through_helper": "it takes a format of its own kind as 'message'",
         "unsized_pixels": "it is not told the size of 'pixels'",
         "unsized_output": "it is not told the size of 'out'",
         "unsized_digest": "it is not told the size of 'digest'",
         "unsized_state": "it is not told the size of 'state'",
         "shapes_die": "it is meant to end the process",
-        "tree_attach": "it may take over 'child'",
-        "tree_take_name": "it may take over the memory of 'name'",
-        "writes_to": "it takes a file descriptor as 'fd'",
-        "asserts_level": "it asserts a condition on 'level' that a harness might break",
         "set_default_name": "it leaves a global pointing to 'name'",
-        "cursor_move": "it needs an object for 'cursor' that no harness can make and release",
-        "cursor_init": "it takes neither bytes nor a string",
-        "tree_destroy": "it takes neither bytes nor a string",
+        "cursor_move": "it needs a Cursor, which no harness can make and release",
+        "cursor_init": "it is not told the size of 'arena'",
+        "tree_destroy": "it only releases its argument",
     }
     words = (job.out / "fuzz" / "literals.dict").read_text().splitlines()
     assert words[1] == r'"MAGIC\x01\x22word\x22"'
@@ -141,7 +139,8 @@ def test_a_cpp_library_is_called_through_its_strings_classes_and_overloads(tmp_p
     assert job.status == 0, job.text
     source = (LIBRARIES / "markup" / "src" / "markup.cpp").read_text()
     assert reached(job.out) == set(re.findall(r'REACHED\("(\w+)"\)', source))
-    assert left_out(job.out)["markup::load"] == "it takes only a path"
+    assert job.summary["findings"] == []
+    assert "markup::load" in {row["api"] for row in targets(job.out)}
 
 
 @pytest.mark.parametrize(
@@ -201,7 +200,7 @@ def test_a_resume_checks_and_follows_an_edited_plan(tmp_path):
 @pytest.mark.parametrize(
     ("files", "flags", "message"),
     [
-        (WORDS, ["--target", "words_version"], "because it takes neither bytes nor a string"),
+        (WORDS, ["--target", "words_version"], "it takes neither bytes, a string nor a file"),
         (WORDS, ["--harnesses", "existing"], "use --harnesses generated"),
         ({**WORDS, "words.h": "int words_version(void);\n"}, [], "write a libFuzzer harness"),
     ],

@@ -387,7 +387,7 @@ int formats_through_helper(const char *message)
 
 int runs_command(const char *line)
 {
-    abort();
+    REQUIRE(!line);
     return system(line);
 }
 
