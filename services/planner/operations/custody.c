@@ -137,7 +137,10 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     bool can_be_a_root = has_destructor || type->record->is_constructible;
     if (parameter->uses & USE_KEPT && can_be_a_root)
         return TRAIT_KEPT;
-    return changed;
+    /* Its parts may go into the first object, which must not come to hold itself. */
+    const Slot *subject = &operation->slots[operation->subject];
+    bool may_share = has_destructor && subject->type == type && subject->traits & TRAIT_CHANGED;
+    return changed | (may_share ? TRAIT_APART : 0);
 }
 
 /* What refers to the parts of another object must not be changed, any more than that object. */

@@ -110,6 +110,25 @@ static void add_fields(Repertoire *repertoire, ObjectType *type, GHashTable *tak
     }
 }
 
+/* Only a library that reads or writes it has to name its byte orders. */
+static bool knows_utf16(const Api *api)
+{
+    g_autoptr(GRegex) mention =
+        g_regex_new("utf.?16.?(le|be)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < api->literals->len; i++) {
+        if (g_regex_match(mention, api->literals->pdata[i], 0, NULL))
+            return true;
+    }
+    for (guint i = 0; i < api->enums->len; i++) {
+        const GPtrArray *constants = ((const ApiEnum *)api->enums->pdata[i])->constants;
+        for (guint j = 0; j < constants->len; j++) {
+            if (g_regex_match(mention, ((const ApiConstant *)constants->pdata[j])->name, 0, NULL))
+                return true;
+        }
+    }
+    return false;
+}
+
 void draft_extras(Repertoire *repertoire)
 {
     GPtrArray *types = repertoire->store->types;
@@ -133,4 +152,6 @@ void draft_extras(Repertoire *repertoire)
             add(repertoire, DEED_WALK, type);
     }
     add(repertoire, DEED_RELEASE, NULL);
+    if (knows_utf16(repertoire->api))
+        add(repertoire, DEED_WIDEN, NULL)->traits = TRAIT_SETTING;
 }

@@ -9,6 +9,7 @@
 #define TO_THE_END 255
 
 #define MAX_SETTINGS 40
+#define DOCUMENTS_FOR_READER 6
 #define MAX_PIPES 200
 #define MIN_LANGUAGE_REACH 150 /* a text that reaches this much is a language of its own */
 #define MAX_SMALL_DOCUMENT_BYTES 600
@@ -89,6 +90,13 @@ static void propose_alone(const Proposer *proposer, const Operation *operation)
     for (int i = 0; i < CHOICES; i++)
         other.choices[i] = 1;
     propose(proposer, any_of(proposer, proposer->small), &other, 1);
+
+    bool reads = operation->traits & TRAIT_DOCUMENT || is_fed(operation);
+    for (int i = 0; i < (reads ? DOCUMENTS_FOR_READER : 1); i++) {
+        Move move = i % 2 ? plain : varied(proposer, operation);
+        move.repeats = is_fed(operation) ? TO_THE_END : 0;
+        propose(proposer, any_of(proposer, proposer->small), &move, 1);
+    }
 }
 
 /* The calls that set an object up only show their worth when the document is then read. */
@@ -107,6 +115,15 @@ static void propose_settings(const Proposer *proposer, const ObjectType *type)
             moves[count++] = (Move){setting};
     }
     moves[count] = (Move){type->loader};
+    for (guint i = 0; type->loader && i < operations->len * DOCUMENTS_FOR_READER; i++) {
+        const Operation *other = operation_at(proposer, i / DOCUMENTS_FOR_READER);
+        bool prepares = (operation_gives(other, type) && !(other->traits & TRAIT_DOCUMENT)) ||
+                        (other->traits & TRAIT_SETTING && operation_subject(other) == type &&
+                         !api_find_role(other->function, ROLE_CALLBACK));
+        Move pair[] = {varied(proposer, other), {type->loader}};
+        if (prepares && (other->subject < 0 || operation_subject(other)->loader))
+            propose(proposer, any_of(proposer, proposer->small), pair, G_N_ELEMENTS(pair));
+    }
     for (guint i = 0; count > 1 && i < proposer->material.documents->len; i += 2)
         propose(proposer, proposer->material.documents->pdata[i], moves, count + 1);
 }
@@ -183,6 +200,21 @@ static void propose_phrases(const Proposer *proposer)
                 &(Move){best, .text = phrases->pdata[i]}, 1);
 }
 
+/* Every third program so far comes again for a document in UTF-16. */
+static void propose_widened(const Proposer *proposer, const Operation *widen)
+{
+    for (guint i = 0, count = proposer->programs->len; i < count; i += 3) {
+        size_t size = 0;
+        const guint8 *bytes = g_bytes_get_data(proposer->programs->pdata[i], &size);
+        const guint8 *steps = memmem(bytes, size, MARKER, strlen(MARKER));
+        GByteArray *program =
+            g_byte_array_append(g_byte_array_new(), bytes, (guint)(steps - bytes));
+        add_move(proposer, program, &(Move){widen, .choices = {i % 4}});
+        g_byte_array_append(program, steps, (guint)(bytes + size - steps));
+        g_ptr_array_add(proposer->programs, g_byte_array_free_to_bytes(program));
+    }
+}
+
 static void proposer_clear(Proposer *proposer)
 {
     g_ptr_array_unref(proposer->small);
@@ -218,6 +250,10 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
     propose_pipes(&proposer);
     propose_round_trips(&proposer);
     propose_phrases(&proposer);
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        if (operation_at(&proposer, i)->deed == DEED_WIDEN)
+            propose_widened(&proposer, operation_at(&proposer, i));
+    }
     return proposer.programs;
 }
 

@@ -14,6 +14,11 @@ int operation_reach(const Operation *operation)
     return operation->function ? operation->function->reach : 0;
 }
 
+bool operation_is_built_in(const Operation *operation)
+{
+    return operation->deed == DEED_RELEASE || operation->deed == DEED_WIDEN;
+}
+
 ObjectType *operation_subject(const Operation *operation)
 {
     return operation->subject < 0 ? NULL : operation->slots[operation->subject].type;
@@ -241,6 +246,8 @@ static char *wish_for(const Operation *operation)
         return g_strconcat("walk_", name_unqualified(record), NULL);
     case DEED_RELEASE:
         return g_strdup("release");
+    case DEED_WIDEN:
+        return g_strdup("widen");
     default:
         if (function->form == FORM_FUNCTION)
             return g_strdup(name_unqualified(function->name));
@@ -254,6 +261,7 @@ static void name_operations(const Repertoire *repertoire)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(taken, "release");
+    g_hash_table_add(taken, "widen");
     for (guint i = 0; i < repertoire->operations->len; i++) {
         Operation *operation = repertoire->operations->pdata[i];
         g_autofree char *wish = wish_for(operation);
@@ -266,7 +274,7 @@ static void name_operations(const Repertoire *repertoire)
         }
         operation->name = g_strdup(plain->str);
         for (int number = 2;
-             operation->deed != DEED_RELEASE && g_hash_table_contains(taken, operation->name);
+             !operation_is_built_in(operation) && g_hash_table_contains(taken, operation->name);
              number++) {
             g_free(operation->name);
             operation->name = g_strdup_printf("%s_%d", plain->str, number);
@@ -403,7 +411,7 @@ void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted)
     bool wants_all = true;
     for (guint i = 0; i < operations->len; i++) {
         const Operation *operation = operations->pdata[i];
-        if (g_hash_table_contains(wanted, operation) || operation->deed == DEED_RELEASE)
+        if (g_hash_table_contains(wanted, operation) || operation_is_built_in(operation))
             keep(operation, kept);
         else if (operation->deed == DEED_CALL)
             wants_all = false;

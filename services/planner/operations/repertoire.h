@@ -35,6 +35,7 @@ typedef enum {
     TRAIT_DOCUMENT = 1 << 16,
     TRAIT_TERMINATED = 1 << 17,
     TRAIT_SETTING = 1 << 18,
+    TRAIT_APART = 1 << 19,
 } Trait;
 
 typedef struct Operation Operation;
@@ -83,6 +84,7 @@ typedef enum {
     DEED_BUILD,   /* makes an object that has no function to make it, and sets its fields */
     DEED_FIELD,   /* follows a public field to another object */
     DEED_WALK,    /* iterates from begin() to end() */
+    DEED_WIDEN,   /* turns the document into UTF-16 */
     DEED_RELEASE, /* ends an object early */
 } Deed;
 
@@ -122,6 +124,9 @@ const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction
 
 /* Why a function has no operation: a clause that starts with "it". NULL if it has one. */
 const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *function);
+
+/* Whether the engine has its code, whatever the library. */
+bool operation_is_built_in(const Operation *operation);
 
 /* The complexity of the code that it can reach. */
 int operation_reach(const Operation *operation);

@@ -22,6 +22,16 @@ static bool is_named(const Operation *operation, const char *words)
     return operation->function && name_has(name_unqualified(operation->function->name), words);
 }
 
+/* The name of a parser's type is in many a name that does no parsing. */
+static bool has_verb(const Operation *operation, const char *verbs)
+{
+    g_autoptr(GRegex) agent =
+        g_regex_new("(pars|load|read|decod|scann)er", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    const char *name = operation->function ? name_unqualified(operation->function->name) : "";
+    g_autofree char *rest = g_regex_replace_literal(agent, name, -1, 0, "_", 0, NULL);
+    return name_has(rest, verbs);
+}
+
 static bool is_given(const Operation *operation, int position, ApiRole role)
 {
     return operation->slots[position].give == GIVE_BY_ROLE &&
@@ -111,7 +121,7 @@ static int document_position(const Operation *operation, GHashTable *best)
 {
     const ObjectType *subject = operation_subject(operation);
     bool is_feeder = subject && operation->slots[operation->subject].traits & TRAIT_FEEDS;
-    bool is_reading = is_named(operation, READING_WORDS);
+    bool is_reading = has_verb(operation, READING_WORDS);
     bool is_writing = is_named(operation, WRITING_WORDS) && !is_reading;
     int first_text = -1;
     for (int i = 0; i < arity(operation); i++) {
@@ -170,8 +180,10 @@ void draft_inputs(Repertoire *repertoire)
                  operation_reach(operation) <= MAX_SETTING_REACH && !is_main)
             operation->traits |= TRAIT_SETTING;
         /* A stream that has failed is seldom meant to go on. */
-        if (is_main && type->feeder)
+        if (is_main && type->feeder) {
             subject->traits |= TRAIT_FED | TRAIT_SPENT_ON_FAILURE;
+            operation->traits |= TRAIT_FED;
+        }
         mark_extras(operation);
     }
 }
@@ -208,7 +220,7 @@ double draft_merit(const Operation *operation)
         if (operation->slots[i].traits & TRAIT_TAKEN)
             merit *= 0.5;
     }
-    bool is_parser = is_named(operation, "parse* load* decode* read* deserial*");
+    bool is_parser = has_verb(operation, "parse* load* decode* read* deserial*");
     return merit * (is_parser ? 1.5 : 1) / (1 + 0.2 * objects_needed(operation));
 }
 

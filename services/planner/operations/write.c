@@ -66,7 +66,7 @@ static void write_operations(Writer *writer, Source *into, GHashTable *off)
             const Operation *operation = repertoire->operations->pdata[i];
             const ObjectType *subject = operation_subject(operation);
             if ((subject && subject->is_wanted ? subject : NULL) != type ||
-                operation->deed == DEED_RELEASE || g_hash_table_contains(off, operation->name))
+                operation_is_built_in(operation) || g_hash_table_contains(off, operation->name))
                 continue;
             if (!has_heading) {
                 source_comment(into, type ? emit_text(&writer->file, "---- Operations on a %s ----",
@@ -119,7 +119,7 @@ static void write_tables(Writer *writer, Source *into, GHashTable *off)
     for (guint i = 0; i < repertoire->operations->len; i++) {
         const Operation *operation = repertoire->operations->pdata[i];
         bool is_off = g_hash_table_contains(off, operation->name);
-        guint weight = operation->deed == DEED_RELEASE
+        guint weight = operation_is_built_in(operation)
                            ? 2 + repertoire->operations->len / 32
                            : 1 + g_bit_storage((gulong)MAX(operation_reach(operation), 0)) / 3;
         source_line(into, "{\"%s\", %s, %u, %s, %s},", operation->name,

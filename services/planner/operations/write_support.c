@@ -10,9 +10,9 @@ static const char *const trait_names[] = {
     "CHILD",    "FEEDS",      "FED",      "SPENT_ON_FAILURE",
     "OWNED",    "READ_ONLY",  "OPTIONAL", "EXTRA",
     "CHECKED",  "WIDE",       "SMALL",    "ZERO",
-    "DOCUMENT", "TERMINATED", "SETTING",
+    "DOCUMENT", "TERMINATED", "SETTING",  "APART",
 };
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_SETTING);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_APART);
 
 const char *write_traits(Writer *writer, unsigned traits)
 {

@@ -8,11 +8,13 @@
 
 #include "base/clock.h"
 #include "runner/sanitizers.h"
+#include "workflow/candidate.h"
 
 #include <math.h>
 
 #define PROGRESS_INTERVAL_SEC 0.5
 #define SYNC_INTERVAL_SEC 2
+#define CANDIDATE_TIMEOUT_SEC 1
 
 extern const char embedded_launch_sh[];
 
@@ -44,9 +46,13 @@ static GStrv command_line(const Turn *turn, int seconds)
     add_number_flag(words, "verbosity", 2);
     /* Discards the library's stdout. Its stderr is needed, for the text of a failed assertion. */
     add_number_flag(words, "close_fd_mask", 1);
+    /* Mutating quick inputs more often than slow ones gives several times the executions. */
+    add_number_flag(words, "entropic_scale_per_exec_time", 1);
     add_number_flag(words, "max_total_time", seconds);
     add_number_flag(words, "max_len", turn->step->spec.max_len);
-    add_number_flag(words, "timeout", INPUT_TIMEOUT_SEC);
+    /* A candidate's own mistakes often hang, and its trial and triage will allow the input more. */
+    bool is_candidate = candidate_is(turn->step->state, turn->fuzzer->name);
+    add_number_flag(words, "timeout", is_candidate ? CANDIDATE_TIMEOUT_SEC : INPUT_TIMEOUT_SEC);
     add_number_flag(words, "rss_limit_mb", sanitizers_memory_limit_mb(turn->step->config));
     add_number_flag(words, "detect_leaks", policy_detect_leaks(&turn->setbacks));
     if (turn->fuzzer->dictionary) {

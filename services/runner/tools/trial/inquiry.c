@@ -93,6 +93,16 @@ static bool all_return(const Trace *trace, const Run *run)
     return true;
 }
 
+/* An object has been through its maker in any case, so such a rule only leaves other objects out.
+ */
+static bool is_hollow(const Remedy *remedy, const Run *run, const Run *crash)
+{
+    if (!g_str_equal(remedy->rule, "after"))
+        return false;
+    g_auto(Trace) trace = trace_read(run->output, crash->report);
+    return !trace_has_argument(&trace, remedy->argument, "object", 0);
+}
+
 /* A rule that leaves calls out must not leave out all of them. */
 static bool spares_witnesses(const Inquiry *inquiry, const Remedy *remedy, const Trace *trace,
                              const char *rules)
@@ -131,7 +141,7 @@ static bool find_rules(const Inquiry *inquiry, const Run *crash, const char *giv
             continue;
         g_auto(Run) run = attempt(inquiry, 0, 0, rules);
         if (is_cured(inquiry, &run) && (remedy.skips || all_return(&trace, &run)) &&
-            spares_witnesses(inquiry, &remedy, &trace, rules)) {
+            !is_hollow(&remedy, &run, crash) && spares_witnesses(inquiry, &remedy, &trace, rules)) {
             g_array_append_val(chosen, remedy);
             return true;
         }
@@ -233,7 +243,8 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
     json_set_text(row, "blame", judgement.blames_library ? "library" : "harness");
     json_set_text(row, "reason", judgement.reason);
     g_autofree char *because = g_strdup_printf("it meets a crash: %s", run->signature);
-    if (judgement.rule && impose(lab, &(Remedy){culprit, "-", judgement.rule}, because, result))
+    if (judgement.operation &&
+        impose(lab, &(Remedy){judgement.operation, "-", judgement.rule}, because, result))
         return INQUIRY_AVOIDED;
     json_set_bool(row, "standing", true);
     g_hash_table_add(lab->standing, g_strdup(run->signature));

@@ -18,7 +18,7 @@
 #define OUTPUT_PATH "/tmp/trial-output"
 #define RETURNS "harness: returns "
 /* Programs are short, so one that takes this long will not end. Triage allows it more. */
-#define INPUT_TIMEOUT "-timeout=2"
+#define INPUT_TIMEOUT "-timeout=1"
 #define LAST_WORDS_SEC 3.5
 
 void run_clear(Run *run)
@@ -148,7 +148,7 @@ Run lab_fuzz(Lab *lab, char *const *arguments, double seconds)
 {
     g_autoptr(GStrvBuilder) words = command(lab);
     g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0",
-                            "-print_final_stats=1", NULL);
+                            "-entropic_scale_per_exec_time=1", "-print_final_stats=1", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
     return launch(lab, words, environment_for(lab, "", false), seconds, SIGUSR1);

@@ -57,7 +57,7 @@ static const struct Row {
     {NOT_MISREAD, "number",   0,            0,          "small",            "it has a range"},
     {NOT_MISREAD, "number",   0,            0,          "zero",             "it has a range"},
     {REFUSAL,     "object",   MARK_FIRST,   0,          "fed",              "it must have its input or output first"},
-    {MISREAD | EXCESS | REFUSAL,
+    {MISREAD | OF_STATE,
                   "callback", 0,            0,          "null",             "a stub will not do for it"},
 }, skipping_rows[] = {
     {OF_STATE,    "object",   0,            MARK_FIRST, "apart",            "it must be no part of the first object"},
@@ -87,25 +87,35 @@ static Symptom symptom_of(const Report *report)
     return family == FAMILY_ACCESS ? BOUNDS : family == FAMILY_OPERATION ? ARITHMETIC : EXCESS;
 }
 
+/* False for a rule that could avoid the crash only by chance, and at a cost. */
+static bool is_plausible(const struct Row *row, const Argument *argument, const Trace *trace,
+                         bool skips)
+{
+    const Called *called = trace_find(trace, argument->operation);
+    if (skips)
+        return argument->operation == trace->culprit.name && called->number > 0;
+    /* A result can only be the lost memory if its call allocated that, or took it out. */
+    if (g_str_equal(row->rule, "owned"))
+        return called->is_active || called->changes;
+    /* It takes a result to keep the first object. */
+    if (g_str_equal(row->rule, "kept") && argument->marks & MARK_FIRST)
+        return trace_has_argument(trace, called->name, "result", MARK_OWNED) ||
+               trace_has_argument(trace, called->name, "handle", MARK_OWNED);
+    return true;
+}
+
 static void add_row(GArray *remedies, const struct Row *row, const Trace *trace, Symptom symptom,
                     bool skips)
 {
     /* The latest call is the likeliest to be at fault. */
     for (guint i = trace->arguments->len; row->symptoms & symptom && i-- > 0;) {
         const Argument *argument = &g_array_index(trace->arguments, Argument, i);
-        const Called *called = trace_find(trace, argument->operation);
-        bool fits = called && g_str_equal(row->kind, argument->kind) &&
+        bool fits = trace_find(trace, argument->operation) &&
+                    g_str_equal(row->kind, argument->kind) &&
                     (argument->marks & (row->with | row->without)) == row->with;
         bool is_flaw = g_str_equal(row->kind, "number") && argument->marks & MARK_CHECKED &&
                        symptom & (BOUNDS | LIFETIME) && !g_str_equal(row->rule, "unsigned");
-        /* Leaving out a call avoids much by chance, and what an object keeps is the likelier cause.
-         */
-        bool is_chance =
-            skips && trace->culprit.keeps && argument->operation != trace->culprit.name;
-        /* A result can only be the lost memory if its call allocated that, or took it out. */
-        bool is_elsewhere =
-            fits && g_str_equal(row->rule, "owned") && !called->is_active && !called->changes;
-        if (fits && !is_chance && !is_elsewhere)
+        if (fits && is_plausible(row, argument, trace, skips))
             g_array_append_val(remedies, ((Remedy){argument->operation, argument->name, row->rule,
                                                    row->meaning, skips, !is_flaw}));
     }
@@ -185,6 +195,20 @@ static void add_empty_makers(GArray *remedies, const Trace *trace)
     }
 }
 
+/* The calls that changed something come first, the latest of them before the others. */
+static void add_exclusions(GArray *remedies, const Trace *trace, bool of_itself, bool of_others)
+{
+    const char *culprit = trace->culprit.name;
+    for (int changes = 1; changes >= 0; changes--) {
+        for (guint i = 0; i < trace->calls->len; i++) {
+            const Called *other =
+                &g_array_index(trace->calls, Called, changes ? trace->calls->len - 1 - i : i);
+            if (other->changes == changes && (other->name == culprit ? of_itself : of_others))
+                add_order(remedies, culprit, other->name, false);
+        }
+    }
+}
+
 GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_work)
 {
     GArray *remedies = g_array_new(false, false, sizeof(Remedy));
@@ -203,11 +227,9 @@ GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_
         add_finishers(remedies, trace);
     for (size_t i = 0; i < G_N_ELEMENTS(skipping_rows); i++)
         add_row(remedies, &skipping_rows[i], trace, symptom, true);
-    for (guint i = 0; symptom & OF_STATE && !trace->culprit.keeps && i < trace->calls->len; i++) {
-        const char *other = g_array_index(trace->calls, Called, i).name;
-        if (other == culprit ? !is_assertion : is_known_to_work)
-            add_order(remedies, culprit, other, false);
-    }
+    if (symptom & OF_STATE && !trace->culprit.keeps)
+        add_exclusions(remedies, trace, !is_assertion,
+                       is_known_to_work && (is_assertion || trace->culprit.number > 0));
     return remedies;
 }
 
@@ -218,13 +240,13 @@ static bool asserts_on_entry(const Report *report)
                stack_outermost(report->stack, OWNER_LIBRARY);
 }
 
-Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances circumstances)
+static Judgement judge(const Report *report, const Trace *trace, Circumstances circumstances)
 {
     Symptom symptom = symptom_of(report);
     Called culprit = trace->culprit;
     bool is_main = culprit.name && culprit.number == 0;
-    const char *pause = is_main || !culprit.name ? NULL : "paused";
-    const char *drop = pause && !circumstances.has_completed ? "off" : pause;
+    const char *pause = "paused";
+    const char *drop = circumstances.has_completed || is_main ? pause : "off";
     bool is_one_call = circumstances.steps <= 1;
     if (symptom == MISREAD || !stack_innermost(report->stack, OWNER_LIBRARY))
         return (Judgement){false, drop, "The fault is in the harness's own code."};
@@ -245,4 +267,16 @@ Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances
     return (Judgement){
         false, pause,
         "It takes calls whose ownership or order no rule describes, which leaves a doubt."};
+}
+
+/* The main operation always stays. If it crashes only after another step, that one goes. */
+Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances circumstances)
+{
+    Judgement judgement = judge(report, trace, circumstances);
+    const Called *other = circumstances.steps > 1 ? trace_last_other_step(trace) : NULL;
+    if (trace->culprit.number > 0)
+        judgement.operation = trace->culprit.name;
+    else if (other)
+        judgement.operation = other->name;
+    return judgement;
 }

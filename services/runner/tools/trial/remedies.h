@@ -29,8 +29,9 @@ typedef struct {
 
 typedef struct {
     bool blames_library;
-    const char *rule; /* "off" or "paused", for the culprit; NULL if it has to stay */
+    const char *rule; /* "off" or "paused" */
     const char *reason;
+    const char *operation; /* that the rule is for; NULL if the crash has to stay */
 } Judgement;
 
 Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances circumstances);

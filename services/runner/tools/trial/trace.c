@@ -14,6 +14,27 @@ const Called *trace_find(const Trace *trace, const char *name)
     return NULL;
 }
 
+const Called *trace_last_other_step(const Trace *trace)
+{
+    for (guint i = trace->calls->len; i-- > 0;) {
+        const Called *called = &g_array_index(trace->calls, Called, i);
+        if (called->is_step && called->number > 0)
+            return called;
+    }
+    return NULL;
+}
+
+bool trace_has_argument(const Trace *trace, const char *operation, const char *kind, unsigned marks)
+{
+    for (guint i = 0; i < trace->arguments->len; i++) {
+        const Argument *argument = &g_array_index(trace->arguments, Argument, i);
+        if (g_str_equal(argument->operation, operation) && g_str_equal(argument->kind, kind) &&
+            (argument->marks & marks) == marks)
+            return true;
+    }
+    return false;
+}
+
 bool trace_has_return(const char *output, const char *name)
 {
     g_autofree char *line = g_strconcat(PREFIX "returns ", name, " ", NULL);
@@ -53,7 +74,8 @@ static void read_line(Trace *trace, const char *start)
     if (count < 3 || !g_str_equal(words[0], "calls") || trace_find(trace, words[1]))
         return;
     Called called = {g_intern_string(words[1]), (guint)g_ascii_strtoull(words[2], NULL, 10),
-                     count > 3, .is_bare = true};
+                     g_strv_contains((const char *const *)words + 3, "document"),
+                     g_strv_contains((const char *const *)words + 3, "step"), .is_bare = true};
     for (guint i = 0; i < trace->arguments->len; i++) {
         const Argument *argument = &g_array_index(trace->arguments, Argument, i);
         if (argument->operation != called.name)

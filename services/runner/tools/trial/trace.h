@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     guint number; /* 0 for the main one */
     bool takes_document;
+    bool is_step;   /* of the input, and not called for the sake of one */
     bool keeps;     /* an object that it was given */
     bool changes;   /* such an object */
     bool is_bare;   /* it is given nothing */
@@ -41,6 +42,13 @@ typedef struct {
 
 /* NULL if the operation was not called. */
 const Called *trace_find(const Trace *trace, const char *name);
+
+/* The last step that is not the main operation, or NULL. */
+const Called *trace_last_other_step(const Trace *trace);
+
+/* Whether the operation has an argument of this kind with these marks. */
+bool trace_has_argument(const Trace *trace, const char *operation, const char *kind,
+                        unsigned marks);
 
 /* Whether the output says that the operation returned. */
 bool trace_has_return(const char *output, const char *name);
