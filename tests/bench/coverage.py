@@ -2,7 +2,8 @@
 
   coverage  compares them with each library's existing harnesses, for the same fuzzing time
   census    gives each library one job of 180 s, and tells its share of branches or why it failed
-  repeat    times the first execution of a second job, which has the first one's cache
+  repeat    times the first execution of a second job, which has the first one's cache, and
+            the first job's harnesses
 
 Each job's figures and output folder stay in the results folder, so --side can measure one side
 again and take the other from there.
@@ -17,7 +18,7 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,9 @@ SIDES = ("generated", "existing")
 CENSUS_SEC = 180
 CENSUS_SHARE = 0.25
 REPEAT_TARGET_SEC = 3
+# With less CPU time the first trial would not fuzz, and end sooner than it usually does.
+WHOLE_TRIAL_SEC = 9
+GENERATED = "--harnesses=generated"
 # For building and measuring. It is ample, so that only --fuzz-time ends the fuzzing.
 SPARE_SEC = 900
 CACHE_MB = "4096"
@@ -79,12 +83,22 @@ def findings(results: list[Result]) -> str:
     return ", ".join(f"{n} {verdict}" for verdict, n in sorted(most.items())) or "none"
 
 
+def for_each(
+    options: argparse.Namespace, work: Callable[[Library], jobs.Row]
+) -> list[tuple[Library, jobs.Row]]:
+    libraries = options.libraries
+    rows = jobs.on_each_core(work, libraries) if options.one_core else map(work, libraries)
+    return list(zip(libraries, rows))
+
+
 def measure(
     options: argparse.Namespace, library: Library, label: str, time: int, flags: list[str]
 ) -> Result:
     name = f"{library.name}.{label}"
     print("measuring", name, file=sys.stderr, flush=True)
     env = {"SHERPA_CACHE_MB": CACHE_MB} if options.cache else {}
+    if options.one_core:
+        env["SHERPA_PARALLEL_FUZZERS"] = "1"
     result = jobs.measure(library.checkout, options.results / name, time, flags, env)
     (options.results / f"{name}.json").write_text(json.dumps(dataclasses.asdict(result)))
     return result
@@ -105,38 +119,38 @@ def results_of(options: argparse.Namespace, library: Library, side: str) -> list
 
 
 def compare(options: argparse.Namespace) -> str:
-    rows, ratios, waits, errors = [], [], [], []
-    for library in options.libraries:
-        sides = [results_of(options, library, side) for side in SIDES]
+    def both_sides(library: Library) -> list[list[Result]]:
+        return [results_of(options, library, side) for side in SIDES]
+
+    rows, ratios, errors = [], [], []
+    for library, sides in for_each(options, both_sides):
         ours, theirs = (median(results, "covered") for results in sides)
         ratio = ours / theirs if ours is not None and theirs else None
-        wait = median(sides[0], "harnesses_sec")
         ratios += [] if ratio is None else [ratio]
-        waits += [] if wait is None else [wait]
         for side, results in zip(SIDES, sides):
             errors += [f"- {library.name}, {side}: {it.error}" for it in results if it.error]
         total = max((it.total for results in sides for it in results), default=None)
         rows.append(
             [library.name, shown(ours), shown(theirs), shown(total), shown(ratio, 2)]
             + [" / ".join(shown(median(it, key)) for it in sides) for key in ("cpu_sec", "fuzzers")]
-            + [" / ".join(findings(it) if it else "-" for it in sides), shown(wait, 1)]
+            + [" / ".join(findings(it) if it else "-" for it in sides)]
         )
     heads = ["Library", "Generated", "Existing", "Branches", "Ratio", "CPU, s", "Fuzzers"]
-    lines = [table([*heads, "Findings", "To the last harness, s"], rows), ""]
+    lines = [table([*heads, "Findings"], rows), ""]
     lines.append("A pair of figures is generated / existing.")
     if ratios:
         mean = statistics.geometric_mean(ratios) if all(ratios) else 0
         lines.append(f"Geometric mean of {len(ratios)} ratios: {mean:.2f}.")
         lines.append(f"Lowest ratio: {min(ratios):.2f}.")
-    if waits:
-        lines.append(f"Median time to the last harness: {statistics.median(waits):.1f} s.")
     return "\n".join(lines + ["", *dict.fromkeys(errors)] if errors else lines)
 
 
 def census(options: argparse.Namespace) -> str:
+    def one_job(library: Library) -> Result:
+        return measure(options, library, "census", CENSUS_SEC, [GENERATED])
+
     rows, passed = [], 0
-    for library in options.libraries:
-        result = measure(options, library, "census", CENSUS_SEC, ["--harnesses=generated"])
+    for library, result in for_each(options, one_job):
         share = result.covered / result.total if result.total else 0
         passed += share >= CENSUS_SHARE
         branches = f"{share:.0%} ({result.covered} of {result.total})" if result.total else "-"
@@ -146,21 +160,27 @@ def census(options: argparse.Namespace) -> str:
 
 
 def repeat(options: argparse.Namespace) -> str:
-    rows = []
-    flags = ["--harnesses=generated", "--fuzz-time=1"]
+    rows, waits = [], []
     for library in options.libraries:
         print("measuring", library.name, file=sys.stderr, flush=True)
         with tempfile.TemporaryDirectory(prefix="sherpa-bench-") as cache:
             env = {"SHERPA_CACHE_MB": CACHE_MB, "SHERPA_CACHE_DIR": cache}
             out = options.results / f"{library.name}.repeat"
             first, *later = (
-                jobs.measure(library.checkout, out, SPARE_SEC, flags, env)
-                for _ in range(1 + options.repeats)
+                jobs.measure(
+                    library.checkout, out, SPARE_SEC, [GENERATED, f"--fuzz-time={it}"], env
+                )
+                for it in [WHOLE_TRIAL_SEC] + [1] * options.repeats
             )
         again = median(later, "first_execution_sec")
         met = "yes" if again is not None and again < REPEAT_TARGET_SEC else "**no**"
-        rows.append([library.name, shown(first.first_execution_sec, 1), shown(again, 1), met])
-    return table(["Library", "First job, s", "Repeat, s", f"Under {REPEAT_TARGET_SEC} s"], rows)
+        times = (first.first_execution_sec, first.harnesses_sec, again)
+        rows.append([library.name, *(shown(it, 1) for it in times), met])
+        waits += [] if first.harnesses_sec is None else [first.harnesses_sec]
+    heads = ["Library", "First execution, s", "To the last harness, s", "Repeat, s"]
+    middle = shown(statistics.median(waits) if waits else None, 1)
+    lines = [table([*heads, f"Under {REPEAT_TARGET_SEC} s"], rows), ""]
+    return "\n".join([*lines, f"Median time to the last harness: {middle} s."])
 
 
 MODES = {"coverage": compare, "census": census, "repeat": repeat}
@@ -178,6 +198,7 @@ def main(arguments: list[str]) -> None:
     add("--side", choices=[*SIDES, "both", "none"], default="both", help="which to measure (both)")
     add("--results", type=Path, default=BUILD / "bench-coverage", metavar="DIR")
     add("--cache", action="store_true", help="use your build cache, which flatters the times")
+    add("--one-core", action="store_true", help="give each job one core, and each core a job")
     options = parser.parse_args(arguments)
     if len({library.name for library in options.libraries}) < len(options.libraries):
         parser.error("results are stored by a checkout's name, so the names must differ")

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import os
+import queue
 import shutil
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from laptop import first_execution_sec
 from rigs.live import json_lines
 from rigs.sherpa import run
 
 GRACE_SEC = 120
+
+Item = TypeVar("Item")
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,19 @@ def measure(checkout: Path, out: Path, time: int, flags: list[str], env: dict[st
         first_execution_sec=first_execution_sec(done) if summary["run_details"] else None,
         error=summary["last_error"],
     )
+
+
+def on_each_core(work: Callable[[Item], Row], items: list[Item]) -> list[Row]:
+    """Works on as many items at once as there are cores. What one starts stays on its core."""
+    cores: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for core in os.sched_getaffinity(0):
+        cores.put(core)
+
+    def pin_thread() -> None:
+        os.sched_setaffinity(0, {cores.get()})
+
+    with ThreadPoolExecutor(cores.qsize(), initializer=pin_thread) as pool:
+        return list(pool.map(work, items))
 
 
 def harnesses_sec(records: list[Any]) -> float | None:

@@ -11,14 +11,13 @@ def test_each_side_is_measured_alone_and_the_table_joins_them(tmp_path):
     library = write_tree(tmp_path / "tally", PLAIN)
     harnesses = write_tree(tmp_path / "harnesses", {"entry.c": HARNESS})
 
-    def row_after(side):
+    def row_after(side, *flags):
         command = [sys.executable, "-B", ROOT / "tests/bench/coverage.py", f"{library}={harnesses}"]
-        command += ["--fuzz-time=1", f"--results={tmp_path / 'results'}", f"--side={side}"]
+        command += ["--fuzz-time=1", f"--results={tmp_path / 'results'}", f"--side={side}", *flags]
         table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         return table.splitlines()[2].strip("| ").split(" | ")
 
-    name, generated, existing, total, ratio, *_ = row_after("existing")
+    name, generated, existing, total, ratio, *_ = row_after("existing", "--one-core")
     assert (name, generated, existing, ratio) == ("tally", "-", total, "-")
-    _, generated, existing, _, ratio, *_, seconds = row_after("generated")
+    _, generated, existing, _, ratio, *_ = row_after("generated")
     assert (generated, existing, ratio) == (total, total, "1.00")
-    assert float(seconds) > 0
