@@ -113,6 +113,7 @@ static void describe_work(Json *detail, const Turn *turn)
     json_set_number(detail, "corpus_files", size.files);
     json_set_number(detail, "corpus_size_bytes", (double)size.bytes);
     json_set(detail, "crashing_seeds", json_copy(turn->crashing_seeds));
+    json_set_bool(detail, "counts_hits", turn->counts_hits);
 }
 
 void turn_report(const Turn *turn, const GError *error, Outcome *outcome)

@@ -48,6 +48,7 @@ static GStrv command_line(const Turn *turn, int seconds)
     add_number_flag(words, "close_fd_mask", 1);
     /* Mutating quick inputs more often than slow ones gives several times the executions. */
     add_number_flag(words, "entropic_scale_per_exec_time", 1);
+    add_number_flag(words, "use_counters", turn->counts_hits);
     add_number_flag(words, "max_total_time", seconds);
     add_number_flag(words, "max_len", turn->step->spec.max_len);
     /* A candidate's own mistakes often hang, and its trial and triage will allow the input more. */

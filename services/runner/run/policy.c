@@ -13,6 +13,10 @@
 /* Opening the sandbox must not cost a turn its last whole second. */
 #define START_UP_SEC 0.25
 
+#define MIN_STALL_SEC 1.5
+#define STALL_SHARE 0.3 /* of a fuzzer's age */
+#define INTERVAL_GROWTH 3
+
 #define AT_ONCE_SEC 1
 #define MAX_STALLS 10
 #define MAX_LEAKS 3
@@ -31,6 +35,17 @@ int policy_launch_seconds(const TurnLimits *limits, double now, double cpu_spent
         (left < SHORTEST_LAUNCH_SEC / 2.0 || now >= limit_or_infinity(limits->hard_timeout)))
         return -1;
     return isinf(left) ? 0 : (int)fmax(floor(left + START_UP_SEC), SHORTEST_LAUNCH_SEC) - 1;
+}
+
+bool policy_edges_have_stalled(const Launch *launch, double age)
+{
+    return launch->ended_at - launch->grew_at >= fmax(MIN_STALL_SEC, STALL_SHARE * age);
+}
+
+int policy_edge_seconds(int seconds, double age)
+{
+    double interval = fmax(INTERVAL_GROWTH * age, SHORTEST_LAUNCH_SEC);
+    return seconds == 0 || seconds >= interval + SHORTEST_LAUNCH_SEC ? (int)interval - 1 : seconds;
 }
 
 static bool is_on_plateau(const TurnLimits *limits, const Launch *launch, double now)

@@ -41,6 +41,16 @@ typedef struct {
 /* The value for -max_total_time, where 0 is no limit. -1 if no further launch fits in the turn. */
 int policy_launch_seconds(const TurnLimits *limits, double now, double cpu_spent, bool first);
 
+/*
+ * A fuzzer first keeps only inputs that reach a new edge. To keep those that pass an old one more
+ * often makes the corpus three times as large and the search slower, so that waits until the edges
+ * stall. `age` is the CPU time that the fuzzer has had in all its turns.
+ */
+bool policy_edges_have_stalled(const Launch *launch, double age);
+
+/* Shortens -max_total_time, so that the question above is asked at ever longer intervals. */
+int policy_edge_seconds(int seconds, double age);
+
 Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now);
 
 typedef struct {

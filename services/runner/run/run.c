@@ -138,6 +138,12 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
     return true;
 }
 
+static double age_of(const Turn *turn)
+{
+    const Json *record = json_get(json_get(turn->step->state, "fuzzers"), turn->fuzzer->name);
+    return json_get_number(record, "cpu_sec") + turn->cpu_sec;
+}
+
 static bool fuzz(Turn *turn, GError **error)
 {
     SandboxSpec spec = sandbox_spec_for(turn->step);
@@ -152,9 +158,13 @@ static bool fuzz(Turn *turn, GError **error)
                                             turn->launches == 0);
         if (seconds < 0)
             break;
+        int part = turn->counts_hits ? seconds : policy_edge_seconds(seconds, age_of(turn));
         again = false;
-        if (!turn_launch(turn, sandbox, seconds, error) || !judge_launch(turn, &again, error))
+        if (!turn_launch(turn, sandbox, part, error) || !judge_launch(turn, &again, error))
             return false;
+        turn->counts_hits |= policy_edges_have_stalled(&turn->launch, age_of(turn));
+        again |= part != seconds && turn->launch.rc == 0 && turn->launch.cutoff == CUTOFF_NONE &&
+                 !turn->failure;
     }
     return true;
 }
@@ -185,6 +195,7 @@ bool run_node(const Step *step, Outcome *outcome, GError **error)
     };
     const Json *crashing_seeds = json_get(turn_previous_detail(&turn), "crashing_seeds");
     turn.crashing_seeds = crashing_seeds ? json_copy(crashing_seeds) : json_array();
+    turn.counts_hits = json_get_bool(turn_previous_detail(&turn), "counts_hits");
 
     g_autoptr(GError) cause = NULL;
     g_autoptr(Scratch) scratch = scratch_open(step, fuzzer->name, crashing_seeds, &cause);

@@ -15,6 +15,7 @@ typedef struct {
     Launch launch;        /* the current one, or the last */
     SandboxResult result; /* of the last launch that ended */
     Setbacks setbacks;
+    bool counts_hits; /* see policy_edges_have_stalled */
 
     /* Over all the launches that have ended. */
     int launches;

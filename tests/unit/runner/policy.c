@@ -24,6 +24,19 @@ Test(policy, a_launch_gets_what_is_left_of_the_wall_and_cpu_time)
                      cases[i].expected, "case %zu", i);
 }
 
+Test(policy, hits_count_once_edges_stall_for_a_share_of_the_fuzzers_age)
+{
+    cr_expect(policy_edges_have_stalled(&(Launch){.grew_at = 0.2, .ended_at = 2}, 2));
+    cr_expect_not(policy_edges_have_stalled(&(Launch){.grew_at = 1.2, .ended_at = 2}, 2));
+    cr_expect_not(policy_edges_have_stalled(&(Launch){.grew_at = 10, .ended_at = 30}, 100));
+
+    cr_expect_eq(policy_edge_seconds(29, 0), 1);
+    cr_expect_eq(policy_edge_seconds(27, 2), 5);
+    cr_expect_eq(policy_edge_seconds(21, 8), 21);
+    cr_expect_eq(policy_edge_seconds(2, 0), 2, "no launch would fit in the rest");
+    cr_expect_eq(policy_edge_seconds(0, 8), 23, "a turn with no limit is divided too");
+}
+
 Test(policy, a_fuzzer_is_killed_only_for_a_reason)
 {
     const TurnLimits timed = {.seconds = 100, .hard_timeout = 130, .idle_timeout = 60};
