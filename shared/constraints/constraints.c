@@ -10,10 +10,10 @@
 static const char *const keys[] = {"operation", "argument", "rule", "because", NULL};
 
 static const char *const rules_of_arguments[] = {
-    "lent",        "present",     "changed",  "kept",  "taken", "taken-on-success",
-    "child",       "apart",       "fed",      "spent", "owned", "spent-on-failure",
-    "borrowed",    "null",        "unsigned", "small", "zero",  "after",
-    "never-after", "finished-by", NULL,
+    "lent",  "present",  "changed", "kept",  "taken", "taken-on-success", "child",
+    "apart", "fed",      "fresh",   "spent", "owned", "spent-on-failure", "borrowed",
+    "null",  "unsigned", "small",   "zero",  "after", "never-after",      "finished-by",
+    NULL,
 };
 
 static const char *const rules_of_operations[] = {"off", "paused", "favoured", "changes", NULL};

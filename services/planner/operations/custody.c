@@ -8,6 +8,7 @@
 
 #define REMOVING_WORDS "remove* delete del detach erase unlink replace drop"
 #define ENDING_WORDS "*free destroy delete close dispose release finish end"
+#define FINAL_WORDS "finish final finalize finalise"
 #define PLACE_WORDS "after before old pos position at anchor sibling ref where"
 #define OWNING_WORDS "free destroy close own owns owned ownership adopt autoclose"
 #define FRESH_WORDS "dest dst destination out output result err error"
@@ -60,7 +61,7 @@ static bool hands_out_object(const Operation *operation)
 
 static unsigned of_receiver(const Repertoire *repertoire, const ApiFunction *method)
 {
-    bool has_const_twin = g_hash_table_contains(repertoire->store->changeable, method->name);
+    bool has_const_twin = g_hash_table_contains(repertoire->store->const_methods, method->name);
     return method->is_const || (has_const_twin && !(method->effects & EFFECT_FREES))
                ? 0
                : TRAIT_CHANGED;
@@ -73,6 +74,8 @@ static unsigned of_subject(const Operation *operation, const ApiParameter *param
     if (is_freed && is_named(function, ENDING_WORDS) && !is_named(function, "item* child* from"))
         return TRAIT_TAKEN;
     unsigned traits = may_change(function, parameter) ? TRAIT_CHANGED : 0;
+    if (traits && name_ends(function->name, FINAL_WORDS))
+        traits |= TRAIT_SPENT;
     if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT))
         return traits;
     return parameter->uses & USE_ADOPTED && !parameter->type.is_const && parameter->type.pointers &&

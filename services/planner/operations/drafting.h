@@ -4,14 +4,14 @@
 #include "planner/operations/repertoire.h"
 
 struct RepertoireStore {
-    GPtrArray *operations;   /* owns them all, the dropped ones too */
-    GPtrArray *types;        /* the same */
-    GHashTable *by_record;   /* ObjectType, of no variant */
-    GHashTable *by_function; /* Operation */
-    GHashTable *excuses;     /* by function */
-    GHashTable *releasers;   /* the set of functions */
-    GHashTable *initialised; /* the set of records that an init call sets up */
-    GHashTable *changeable;  /* the set of method names that have a const overload */
+    GPtrArray *operations;     /* owns them all, the dropped ones too */
+    GPtrArray *types;          /* the same */
+    GHashTable *by_record;     /* ObjectType, of no variant */
+    GHashTable *by_function;   /* Operation */
+    GHashTable *excuses;       /* by function */
+    GHashTable *releasers;     /* the set of functions */
+    GHashTable *initialised;   /* the set of records that an init call sets up */
+    GHashTable *const_methods; /* the set of method names that have a const overload */
 };
 
 /* In repertoire.c. The operation is kept only once it is added to the repertoire's list. */

@@ -63,7 +63,7 @@ static void survey_functions(Repertoire *repertoire)
         const ApiFunction *function = repertoire->api->functions->pdata[i];
         zero += (function->success == SUCCESS_ZERO) - (function->success == SUCCESS_NONZERO);
         if (function->is_const)
-            g_hash_table_add(repertoire->store->changeable, (char *)function->name);
+            g_hash_table_add(repertoire->store->const_methods, (char *)function->name);
     }
     repertoire->convention = zero < 0 ? SUCCESS_NONZERO : SUCCESS_ZERO;
 }
@@ -339,7 +339,7 @@ static struct RepertoireStore *new_store(void)
         .excuses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .releasers = g_hash_table_new(NULL, NULL),
         .initialised = g_hash_table_new(NULL, NULL),
-        .changeable = g_hash_table_new(g_str_hash, g_str_equal),
+        .const_methods = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return store;
 }
@@ -373,7 +373,7 @@ Repertoire *repertoire_new(const Api *api, const Catalog *catalog)
 void repertoire_free(Repertoire *repertoire)
 {
     struct RepertoireStore *store = repertoire->store;
-    g_hash_table_unref(store->changeable);
+    g_hash_table_unref(store->const_methods);
     g_hash_table_unref(store->initialised);
     g_hash_table_unref(store->releasers);
     g_hash_table_unref(store->excuses);

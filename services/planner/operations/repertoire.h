@@ -36,6 +36,7 @@ typedef enum {
     TRAIT_TERMINATED = 1 << 17,
     TRAIT_SETTING = 1 << 18,
     TRAIT_APART = 1 << 19,
+    TRAIT_SPENT = 1 << 20,
 } Trait;
 
 typedef struct Operation Operation;

@@ -302,20 +302,20 @@ static bool is_maker_already(const Operation *operation, const ObjectType *type)
     return false;
 }
 
-static const Operation *fittest(const Repertoire *repertoire, const ObjectType *type,
-                                Fitness *fitness)
+/* False if none fits at all. */
+static bool choose_fittest(const Repertoire *repertoire, const ObjectType *type, Fitness *fitness,
+                           const Operation **chosen)
 {
-    const Operation *best = NULL;
     double best_fit = 0;
     for (guint i = 0; i < repertoire->operations->len; i++) {
         const Operation *operation = repertoire->operations->pdata[i];
         double fit = is_maker_already(operation, type) ? 0 : fitness(operation, type);
         if (fit > best_fit) {
-            best = operation;
+            *chosen = operation;
             best_fit = fit;
         }
     }
-    return best;
+    return best_fit > 0;
 }
 
 void draft_ways(Repertoire *repertoire)
@@ -324,14 +324,11 @@ void draft_ways(Repertoire *repertoire)
     G_STATIC_ASSERT(G_N_ELEMENTS(purposes) == REPERTOIRE_MAX_MAKERS);
     for (guint i = 0; i < repertoire->types->len; i++) {
         ObjectType *type = repertoire->types->pdata[i];
-        type->loader = fittest(repertoire, type, as_loader);
+        choose_fittest(repertoire, type, as_loader, &type->loader);
     }
     for (guint i = 0; i < repertoire->types->len; i++) {
         ObjectType *type = repertoire->types->pdata[i];
-        for (size_t purpose = 0, count = 0; purpose < G_N_ELEMENTS(purposes); purpose++) {
-            const Operation *maker = fittest(repertoire, type, purposes[purpose]);
-            if (maker)
-                type->makers[count++] = maker;
-        }
+        for (size_t purpose = 0, count = 0; purpose < G_N_ELEMENTS(purposes); purpose++)
+            count += choose_fittest(repertoire, type, purposes[purpose], &type->makers[count]);
     }
 }

@@ -12,8 +12,8 @@
 #define MOST_DOCUMENT_PERCENT 75
 
 extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_rules_in[],
-    embedded_engine_values_in[], embedded_engine_objects_in[], embedded_engine_mutator_in[],
-    embedded_engine_cpp_in[];
+    embedded_engine_values_in[], embedded_engine_objects_in[], embedded_engine_text_in[],
+    embedded_engine_mutator_in[], embedded_engine_cpp_in[];
 
 static GHashTable *turned_off(const Json *constraints)
 {
@@ -212,7 +212,7 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     g_autofree char *engine =
         g_strconcat(embedded_engine_state_in, embedded_engine_rules_in, embedded_engine_values_in,
                     embedded_engine_objects_in, file->is_cpp ? embedded_engine_cpp_in : "",
-                    embedded_engine_mutator_in, NULL);
+                    embedded_engine_text_in, embedded_engine_mutator_in, NULL);
 
     /* clang-format off */
     g_autofree char *source = text_expand(embedded_operations_in, STRINGS(

@@ -11,8 +11,9 @@ static const char *const trait_names[] = {
     "OWNED",    "READ_ONLY",  "OPTIONAL", "EXTRA",
     "CHECKED",  "WIDE",       "SMALL",    "ZERO",
     "DOCUMENT", "TERMINATED", "SETTING",  "APART",
+    "SPENT",
 };
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_APART);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_SPENT);
 
 const char *write_traits(Writer *writer, unsigned traits)
 {

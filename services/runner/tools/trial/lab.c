@@ -148,7 +148,8 @@ Run lab_fuzz(Lab *lab, char *const *arguments, double seconds)
 {
     g_autoptr(GStrvBuilder) words = command(lab);
     g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0",
-                            "-entropic_scale_per_exec_time=1", "-print_final_stats=1", NULL);
+                            "-entropic_scale_per_exec_time=1", "-use_counters=0",
+                            "-print_final_stats=1", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
     return launch(lab, words, environment_for(lab, "", false), seconds, SIGUSR1);

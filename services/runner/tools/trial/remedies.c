@@ -62,6 +62,7 @@ static const struct Row {
 }, skipping_rows[] = {
     {OF_STATE,    "object",   0,            MARK_FIRST, "apart",            "it must be no part of the first object"},
     {OF_STATE,    "object",   0,            MARK_FIRST, "child",            "it must be a part of the first object"},
+    {REFUSAL,     "object",   MARK_FIRST,   0,          "fresh",            "it can only be set up before it is used"},
     {OF_STATE,    "object",   MARK_FIRST,   0,          "spent-on-failure", "it can only be released once the call has failed"},
       /* clang-format on */
 };
@@ -92,6 +93,8 @@ static bool is_plausible(const struct Row *row, const Argument *argument, const 
                          bool skips)
 {
     const Called *called = trace_find(trace, argument->operation);
+    if (g_str_equal(row->rule, "fresh") && !name_has(called->name, "set"))
+        return false;
     if (skips)
         return argument->operation == trace->culprit.name && called->number > 0;
     /* A result can only be the lost memory if its call allocated that, or took it out. */
