@@ -3,7 +3,7 @@
 sherpa_module(api USES bus request service)
 sherpa_module(planner USES apimodel constraints recipe step)
 sherpa_module(builder USES constraints origin recipe sandbox)
-sherpa_module(runner USES constraints recipe sandbox)
+sherpa_module(runner USES apimodel constraints recipe sandbox suppression)
 sherpa_module(fixer USES recipe step)
 
 sherpa_program(sherpa-api api/main.c api)

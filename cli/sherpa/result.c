@@ -34,9 +34,18 @@ static int count_bugs(const Json *job)
     return bugs;
 }
 
+/* Those that the baseline has. */
+static int count_known_bugs(const Json *job)
+{
+    int bugs = 0;
+    json_each (finding, json_get(job, "findings"))
+        bugs += is_bug(finding) && json_get_bool(finding, "known");
+    return bugs;
+}
+
 ExitStatus result_status(const Json *job)
 {
-    if (count_bugs(job) > 0)
+    if (count_bugs(job) > count_known_bugs(job))
         return EXIT_BUG;
     return status_class(status_of(job)) == STATUS_SUCCESS ? EXIT_NO_BUG : EXIT_JOB_FAILED;
 }
@@ -57,22 +66,36 @@ static const char *plural(double count)
     return count == 1 ? "" : "s";
 }
 
+static void describe_bug(GString *text, const Json *job, const Json *finding)
+{
+    g_autofree char *info =
+        result_path(json_get_text(job, "folder"), json_get_text(finding, "dir"), "crash_info.md");
+    g_string_append_printf(text, "  %s in %s (%s:%d), severity %s%s\n    %s\n",
+                           json_get_text(finding, "kind"), json_get_text(finding, "function"),
+                           json_get_text(finding, "file"), json_get_int(finding, "line"),
+                           json_get_text(finding, "severity"),
+                           json_get_bool(finding, "known") ? ", in the baseline" : "", info);
+}
+
 static void describe_bugs(GString *text, const Json *job)
 {
     int listed = 0;
-    json_each (finding, json_get(job, "findings")) {
-        if (!is_bug(finding) || ++listed > MAX_LISTED_BUGS)
-            continue;
-        g_autofree char *info = result_path(json_get_text(job, "folder"),
-                                            json_get_text(finding, "dir"), "crash_info.md");
-        g_string_append_printf(text, "  %s in %s (%s:%d), severity %s\n    %s\n",
-                               json_get_text(finding, "kind"), json_get_text(finding, "function"),
-                               json_get_text(finding, "file"), json_get_int(finding, "line"),
-                               json_get_text(finding, "severity"), info);
+    int suppressed = 0;
+    for (int known = 0; known <= 1; known++) {
+        json_each (finding, json_get(job, "findings")) {
+            if (json_get_bool(finding, "known") != known)
+                continue;
+            suppressed += g_str_equal(json_get_text(finding, "verdict"), "suppressed");
+            if (is_bug(finding) && ++listed <= MAX_LISTED_BUGS)
+                describe_bug(text, job, finding);
+        }
     }
     if (listed > MAX_LISTED_BUGS)
         g_string_append_printf(text, "  and %d more\n", listed - MAX_LISTED_BUGS);
-    int others = progress_findings(job) - listed;
+    if (suppressed > 0)
+        g_string_append_printf(text, "  %d finding%s suppressed.\n", suppressed,
+                               suppressed == 1 ? " is" : "s are");
+    int others = progress_findings(job) - listed - suppressed;
     if (others > 0)
         g_string_append_printf(text,
                                "  %d other crash%s the harness's fault or did not recur; see the "
@@ -122,7 +145,11 @@ char *result_findings(const Json *job)
     bool finished = status_class(status_of(job)) == STATUS_SUCCESS;
     g_autofree char *name = progress_name(job);
     GString *text = g_string_new("\n");
-    if (bugs > 0)
+    int known = count_known_bugs(job);
+    if (known > 0)
+        g_string_append_printf(text, "Found %d new bug%s in %s, and %d that the baseline has.\n",
+                               bugs - known, plural(bugs - known), name, known);
+    else if (bugs > 0)
         g_string_append_printf(text, "Found %d bug%s in %s.\n", bugs, plural(bugs), name);
     else
         g_string_append_printf(text, "No bug found in %s%s.\n", name, finished ? "" : " so far");
@@ -136,7 +163,8 @@ char *result_findings(const Json *job)
     g_autofree char *report = result_path(folder, "run_summary.md", NULL);
     g_autofree char *reproducer = result_path(folder, "reproduce.py", NULL);
     g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");
-    g_string_append_printf(text, "Report    %s\n", report);
+    g_autofree char *page = result_path(folder, "report.html", NULL);
+    g_string_append_printf(text, "Report    %s\n          %s\n", report, page);
     if (bugs > 0)
         g_string_append_printf(text, "Next      see it crash: python3 %s\n", reproducer);
     else if (finished)

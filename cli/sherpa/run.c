@@ -4,6 +4,7 @@
 #include "origin/origin.h"
 #include "request/request.h"
 #include "request/settings.h"
+#include "sherpa/accepted.h"
 #include "sherpa/local.h"
 #include "sherpa/remote.h"
 #include "sherpa/signals.h"
@@ -16,16 +17,17 @@
 
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
-    char *harness_dir, *corpus;
+    char *harness_dir, *corpus, *baseline, *suppressions;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->time,    flags->run_time, flags->fuzz_time,   flags->out,
-                     flags->ref,     flags->subdir,   flags->harnesses,   flags->jobs,
-                     flags->sandbox, flags->server,   flags->harness_dir, flags->corpus};
+    char *texts[] = {flags->time,     flags->run_time,    flags->fuzz_time,   flags->out,
+                     flags->ref,      flags->subdir,      flags->harnesses,   flags->jobs,
+                     flags->sandbox,  flags->server,      flags->harness_dir, flags->corpus,
+                     flags->baseline, flags->suppressions};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);
@@ -57,6 +59,10 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
          "Take more existing harnesses from this folder", "DIR"},
         {"corpus", 0, 0, text, &flags->corpus,
          "Start from the inputs in this folder, or in an earlier output folder", "DIR"},
+        {"baseline", 0, 0, text, &flags->baseline,
+         "Exit with 1 only for bugs that this earlier run_summary.json lacks", "FILE"},
+        {"suppressions", 0, 0, text, &flags->suppressions, "Accept the findings that this lists",
+         "FILE"},
         {"jobs", 0, 0, text, &flags->jobs, "Run this many fuzzers at a time (2)", "N"},
         {"report-only", 0, 0, G_OPTION_ARG_NONE, &flags->report_only,
          "Set the crash policy to report-only"},
@@ -90,7 +96,8 @@ static Json *request_of(const Flags *flags, GError **error)
     g_autoptr(Json) job = json_object();
     if (!command_read_time("--time", flags->time, job, "total_time_budget", error) ||
         !command_read_time("--run-time", flags->run_time, job, "run_time_budget", error) ||
-        !command_read_time("--fuzz-time", flags->fuzz_time, job, "fuzz_time", error))
+        !command_read_time("--fuzz-time", flags->fuzz_time, job, "fuzz_time", error) ||
+        !accepted_read(flags->baseline, flags->suppressions, job, error))
         return NULL;
     json_set_text(job, "ref", flags->ref);
     json_set_text(job, "subdir", flags->subdir);

@@ -1,7 +1,7 @@
 #include "runner/fuzzer.h"
 
+#include "base/text.h"
 #include "constraints/constraints.h"
-#include "runner/sanitizers.h"
 #include "workflow/candidate.h"
 
 static const char *harness_of(const Json *recipe, const char *name)
@@ -21,6 +21,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
         return NULL;
     g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
     fuzzer->name = name;
+    fuzzer->config = step->config;
     fuzzer->harness = g_strdup(harness_of(recipe, name));
     if (candidate_is(step->state, name)) {
         g_autoptr(Json) constraints = constraints_load(step, error);
@@ -48,11 +49,21 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
     return NULL;
 }
 
-GStrv fuzzer_environment(const Fuzzer *fuzzer, bool detect_leaks)
+GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
-    GStrv environment = g_strdupv((char **)sanitizers_environment(detect_leaks));
+    GStrv environment = sanitizers_environment(fuzzer->config, purpose);
     return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
                          : environment;
+}
+
+GStrv fuzzer_without_symbols(GStrv environment)
+{
+    for (const char *const *name = STRINGS("ASAN_OPTIONS", "UBSAN_OPTIONS"); *name; name++) {
+        g_autofree char *options =
+            g_strconcat(g_environ_getenv(environment, *name), ":symbolize=0", NULL);
+        environment = g_environ_setenv(environment, *name, options, true);
+    }
+    return environment;
 }
 
 void fuzzer_close(Fuzzer *fuzzer)

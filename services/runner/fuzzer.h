@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "runner/sanitizers.h"
 
 /* Where a sandbox has the folder of the built fuzzers. */
 #define FUZZER_OUT_MOUNT RECIPE_FUZZ_MOUNT "/out"
@@ -13,6 +14,7 @@
 
 typedef struct {
     const char *name;
+    const Config *config;
     Folder *out;
     char *program;    /* in a sandbox; NULL if the latest build lacks it */
     char *dictionary; /* in a sandbox, or NULL if it has none */
@@ -27,7 +29,10 @@ MUST_CHECK Fuzzer *fuzzer_open(const Step *step, GError **error);
 MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
 
 /* The sanitizers' options, and the candidate's rules. */
-GStrv fuzzer_environment(const Fuzzer *fuzzer, bool detect_leaks);
+GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose);
+
+/* Takes that environment over, and gives one in which reports are quick and have only addresses. */
+GStrv fuzzer_without_symbols(GStrv environment);
 
 void fuzzer_close(Fuzzer *fuzzer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fuzzer, fuzzer_close)

@@ -11,6 +11,10 @@
  *       A global that a build compiles twice would stop the fuzzer before its first input.
  *   print_legend=0
  *       The key to the shadow bytes would push the report out of a log's tail.
+ *   hard_rss_limit_mb, soft_rss_limit_mb
+ *       libFuzzer looks at its memory once a second, in which a fast loop fills the sandbox and
+ *       leaves no input. ASan looks ten times as often. Only its hard limit lets libFuzzer save the
+ *       input, and only its soft one gives a stack.
  */
 #define ASAN                                                                               \
     "ASAN_OPTIONS=handle_abort=1:handle_sigill=1:handle_sigtrap=1:detect_odr_violation=0:" \
@@ -24,11 +28,13 @@
  */
 #define UBSAN "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:report_error_type=1"
 
-const char *const *sanitizers_environment(bool detect_leaks)
+GStrv sanitizers_environment(const Config *config, Purpose purpose)
 {
-    static const char *const with_leaks[] = {ASAN ":detect_leaks=1", UBSAN, NULL};
-    static const char *const without_leaks[] = {ASAN ":detect_leaks=0", UBSAN, NULL};
-    return detect_leaks ? with_leaks : without_leaks;
+    int limit = sanitizers_memory_limit_mb(config);
+    g_autofree char *asan = g_strdup_printf(ASAN ":%s_rss_limit_mb=%d:detect_leaks=%d",
+                                            purpose == PURPOSE_REPLAY ? "soft" : "hard",
+                                            limit + limit / 2, purpose != PURPOSE_PAST_LEAKS);
+    return g_strdupv((char *[]){asan, UBSAN, NULL});
 }
 
 int sanitizers_memory_limit_mb(const Config *config)

@@ -14,8 +14,14 @@ static inline int sanitizers_alarm_period_sec(int timeout_sec)
     return timeout_sec / 2 + 1;
 }
 
-/* NAME=value strings for the sanitizers, NULL-terminated and never to be freed. */
-const char *const *sanitizers_environment(bool detect_leaks);
+typedef enum {
+    PURPOSE_FUZZING,
+    PURPOSE_PAST_LEAKS, /* fuzzing with no check for leaks */
+    PURPOSE_REPLAY,
+} Purpose;
+
+/* NAME=value strings for the sanitizers. */
+GStrv sanitizers_environment(const Config *config, Purpose purpose);
 
 /* The value for -rss_limit_mb. */
 int sanitizers_memory_limit_mb(const Config *config);

@@ -32,6 +32,26 @@ char *text_printable(const char *bytes, gssize length, size_t max_characters)
     return g_string_free(text, false);
 }
 
+char *text_dump(const char *bytes, size_t size)
+{
+    const size_t width = 16;
+    GString *dump = g_string_new(NULL);
+    for (size_t start = 0; start < MIN(size, TEXT_DUMP_BYTES); start += width) {
+        g_string_append_printf(dump, "%04zx ", start);
+        for (size_t i = start; i < start + width; i++) {
+            if (i < size)
+                g_string_append_printf(dump, " %02x", (guchar)bytes[i]);
+            else
+                g_string_append(dump, "   ");
+        }
+        g_string_append(dump, "  ");
+        for (size_t i = start; i < start + width && i < size; i++)
+            g_string_append_c(dump, g_ascii_isprint(bytes[i]) ? bytes[i] : '.');
+        g_string_append_c(dump, '\n');
+    }
+    return g_string_free(dump, false);
+}
+
 GStrv text_lines(const char *text)
 {
     if (g_str_has_prefix(text, BYTE_ORDER_MARK))

@@ -15,6 +15,11 @@ int text_index(const char *const *words, const char *word);
  */
 char *text_printable(const char *bytes, gssize length, size_t max_characters);
 
+#define TEXT_DUMP_BYTES 256
+
+/* The first TEXT_DUMP_BYTES as lines of an offset, hexadecimal digits and ASCII. */
+char *text_dump(const char *bytes, size_t size);
+
 /* The lines of a text that a person saved, without byte-order mark or line endings. */
 GStrv text_lines(const char *text);
 

@@ -88,6 +88,14 @@ bool constraint_has_rule(const Json *row, const char *rule)
     return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
 }
 
+bool constraint_stems_from(const Json *row, const char *signature)
+{
+    const char *because = json_get_text(row, "because");
+    g_autofree char *as_aside = g_strconcat("(", signature, ")", NULL);
+    g_autofree char *as_cause = g_strconcat(": ", signature, NULL);
+    return g_str_has_suffix(because, as_aside) || g_str_has_suffix(because, as_cause);
+}
+
 static bool is_same(const Json *one, const Json *other)
 {
     return g_str_equal(json_get_text(one, "operation"), json_get_text(other, "operation")) &&

@@ -28,6 +28,9 @@ bool constraints_add(Json *rows, const Json *row);
 /* Whether a row states this rule, in any letter case. */
 bool constraint_has_rule(const Json *row, const char *rule);
 
+/* Whether a trial added the row on account of the crash with this signature. */
+bool constraint_stems_from(const Json *row, const char *signature);
+
 /* A line "operation argument rule" for each checked row, with "-" for no argument. */
 char *constraints_text(const Json *rows);
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "origin/origin.h"
 #include "request/fields.h"
+#include "suppression/suppression.h"
 #include "workflow/spec.h"
 #include "workspace/corpus.h"
 
@@ -36,6 +37,8 @@ static const Field job_fields[] = {
     {"targets", FIELD_TEXTS},
     {"harnesses", FIELD_TEXT},
     {"report_only", FIELD_FLAG},
+    {"baseline", FIELD_TEXTS},
+    {"suppressions", FIELD_TEXTS},
     {0},
 };
 
@@ -106,6 +109,10 @@ static bool check_job(const Json *job, const Config *config, GError **error)
     if (*subdir == '/' || g_strv_contains((const char *const *)parts, ".."))
         return fail(error, FAULT_INVALID,
                     "subdir must be a path within the repository, with no \"..\" in it");
+    if (!suppressions_check(json_get(job, "suppressions"), error)) {
+        g_prefix_error(error, "suppressions: ");
+        return false;
+    }
     return request_check_image("docker_image", json_get_text(job, "docker_image"), config, error);
 }
 
@@ -148,6 +155,8 @@ static Json *spec_of(const Json *job, const Context *context)
         .harnesses =
             harness_choices[text_index(harness_choices, text_or(job, "harnesses", "both"))],
         .report_only = json_get_bool(job, "report_only"),
+        .baseline = json_get(job, "baseline"),
+        .suppressions = json_get(job, "suppressions"),
         .max_len = json_get_int(job, "max_tokens"),
         .total_sec = total_sec,
         .round_sec = round_sec,

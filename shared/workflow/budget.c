@@ -55,10 +55,6 @@ double budget_admit(const Situation *job, Node node, Json *input)
         fit_trial(job, input);
         return fmax(left, LAST_TRIAL_SEC + BUDGET_MIN_TURN_SEC);
     case NODE_TRIAGE:
-        /* A trial may leave many crashes, and it has replayed each of them. */
-        if (json_get(input, "blame") && budget_left_for_fuzzing(job) <= 0)
-            json_set_bool(input, "hurried", true);
-        return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     case NODE_MEASURE:
         return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     case NODE_RUN:

@@ -1,8 +1,11 @@
 #include "workflow/crashes.h"
 
+#include "base/text.h"
 #include "workflow/candidate.h"
 
 #include <math.h>
+
+#define MAX_FINGERPRINTS 16
 
 static Json *find_finding(const Json *state, const char *id)
 {
@@ -13,15 +16,21 @@ static Json *find_finding(const Json *state, const char *id)
     return NULL;
 }
 
-bool crashes_are_repaired(const Json *state, const char *signature)
+static bool is_repaired(const Json *state, const char *signature)
 {
     return json_get_bool(json_get(json_get(state, "crashes"), signature), "repaired");
 }
 
+bool crashes_are_fault_of(const Json *state, const char *signature, const char *fuzzer)
+{
+    const Json *culprits = json_get(json_get(json_get(state, "crashes"), signature), "culprits");
+    return is_repaired(state, signature) &&
+           (candidate_is(state, fuzzer) || json_has_text(culprits, fuzzer));
+}
+
 bool crashes_are_settled(const Json *state, const char *signature)
 {
-    return json_get(json_get(state, "crashes"), signature) &&
-           !crashes_are_repaired(state, signature);
+    return json_get(json_get(state, "crashes"), signature) && !is_repaired(state, signature);
 }
 
 static bool needs_verdict(const Json *state, const char *fuzzer, const Json *crash)
@@ -29,10 +38,9 @@ static bool needs_verdict(const Json *state, const char *fuzzer, const Json *cra
     const char *signature = json_get_text(crash, "signature");
     if (!json_get(json_get(state, "crashes"), signature))
         return true;
-    bool clears_candidate =
-        !candidate_is(state, fuzzer) || g_str_equal(json_get_text(crash, "blame"), BLAME_LIBRARY);
-    return clears_candidate && crashes_are_repaired(state, signature) &&
-           *json_get_text(crash, "artifact");
+    bool clears_harness = !crashes_are_fault_of(state, signature, fuzzer) ||
+                          g_str_equal(json_get_text(crash, "blame"), BLAME_LIBRARY);
+    return clears_harness && is_repaired(state, signature) && *json_get_text(crash, "artifact");
 }
 
 bool crashes_record(Json *state, const char *fuzzer, const Json *crash)
@@ -80,4 +88,67 @@ void crashes_record_finding(Json *state, const char *signature, const Json *repo
         json_update(finding, reported);
     }
     json_set_number(finding, "hits", hits);
+}
+
+void crashes_record_blame(Json *state, const Json *input, const char *blame)
+{
+    Json *crash = json_get(json_get(state, "crashes"), json_get_text(input, "signature"));
+    const char *fuzzer = json_get_text(input, "fuzzer");
+    bool was_blamed = g_str_equal(json_get_text(input, "blame"), BLAME_HARNESS);
+    if (!crash || !*blame || was_blamed == g_str_equal(blame, BLAME_HARNESS))
+        return;
+    if (was_blamed) {
+        json_remove(crash, "repaired");
+        return;
+    }
+    json_set_bool(crash, "repaired", true);
+    if (!json_has_text(json_get(crash, "culprits"), fuzzer))
+        json_append(json_ensure_array(crash, "culprits"), json_string(fuzzer));
+}
+
+/* Least first. A suppression is the user's word on the fault, whichever way it was reached. */
+static int rank_of(const Json *row)
+{
+    const char *const *verdicts =
+        STRINGS(VERDICT_UNREPRODUCIBLE, VERDICT_HARNESS, VERDICT_BUG, VERDICT_SUPPRESSED);
+    return json_get_bool(row, "repaired") ? -1
+                                          : text_index(verdicts, json_get_text(row, "verdict"));
+}
+
+static bool is_librarys(const Json *row)
+{
+    return text_index(STRINGS(VERDICT_BUG, VERDICT_SUPPRESSED), json_get_text(row, "verdict")) >= 0;
+}
+
+const Json *crashes_find_same(const Json *state, const Json *row)
+{
+    json_each (other, json_get(state, "findings")) {
+        if (is_librarys(row) && is_librarys(other) &&
+            crashes_share_fingerprint(other, json_get(row, "fingerprints")))
+            return other;
+    }
+    return find_finding(state, json_get_text(row, "id"));
+}
+
+bool crashes_outranks(const Json *row, const Json *earlier)
+{
+    return rank_of(row) > rank_of(earlier);
+}
+
+bool crashes_share_fingerprint(const Json *row, const Json *fingerprints)
+{
+    json_each (fingerprint, json_get(row, "fingerprints")) {
+        if (json_has_text(fingerprints, json_text(fingerprint)))
+            return true;
+    }
+    return json_has_text(fingerprints, json_get_text(row, "id"));
+}
+
+void crashes_add_fingerprints(Json *row, const Json *other)
+{
+    Json *own = json_ensure_array(row, "fingerprints");
+    json_each (fingerprint, is_librarys(other) ? json_get(other, "fingerprints") : NULL) {
+        if (!json_has_text(own, json_text(fingerprint)) && json_length(own) < MAX_FINGERPRINTS)
+            json_append(own, json_copy(fingerprint));
+    }
 }

@@ -7,10 +7,15 @@
 #define BLAME_HARNESS "harness"
 #define BLAME_LIBRARY "library"
 
-/* Whether trials have blamed the candidate for all crashes with this signature so far. */
-bool crashes_are_repaired(const Json *state, const char *signature);
+#define VERDICT_BUG "bug"
+#define VERDICT_HARNESS "harness_error"
+#define VERDICT_UNREPRODUCIBLE "unreproducible"
+#define VERDICT_SUPPRESSED "suppressed"
 
-/* Whether the signature is known and not only as the candidate's fault, which might hide a bug. */
+/* Whether all crashes with this signature have been a harness's fault, and this fuzzer is one. */
+bool crashes_are_fault_of(const Json *state, const char *signature, const char *fuzzer);
+
+/* Whether the signature is known and not only as a harness's fault, which might hide a bug. */
 bool crashes_are_settled(const Json *state, const char *signature);
 
 /*
@@ -21,3 +26,21 @@ bool crashes_record(Json *state, const char *fuzzer, const Json *crash);
 
 /* Takes the row of `findings` that triage made of a signature. */
 void crashes_record_finding(Json *state, const char *signature, const Json *reported);
+
+/* Takes the `blame` of a triage step with this input, which overrules a trial's. */
+void crashes_record_blame(Json *state, const Json *input, const char *blame);
+
+/* The rest is about rows of `findings`. */
+
+/* The state's row for the same fault, or NULL: one with its id, or a bug with a fingerprint of it.
+ */
+const Json *crashes_find_same(const Json *state, const Json *row);
+
+/* Whether a row says more than the earlier one for its fault, and so takes its place. */
+bool crashes_outranks(const Json *row, const Json *earlier);
+
+/* Whether an array of texts has the row's id or one of its fingerprints. */
+bool crashes_share_fingerprint(const Json *row, const Json *fingerprints);
+
+/* Gives a row the fingerprints of another, which may be NULL. */
+void crashes_add_fingerprints(Json *row, const Json *other);

@@ -220,37 +220,50 @@ static bool has_fuzzed(const Json *state)
     return json_get(state, "crashes") != NULL;
 }
 
-/* The first of those that a trial has judged, with the library's before the harness's. */
-static Json *next_judged(const Json *crashes)
+static bool is_hang(const Json *crash)
 {
-    json_each (crash, crashes) {
-        if (g_str_equal(json_get_text(crash, "blame"), BLAME_LIBRARY))
-            return crash;
-    }
-    return json_first(crashes);
+    return g_str_has_prefix(json_get_text(crash, "signature"), "timeout");
 }
 
-/* A trial may leave dozens of crashes. They go one at a time, so that the turns keep their slots.
+static bool is_triaging(const Situation *job, bool hang)
+{
+    json_each (step, job->open) {
+        if (g_str_equal(json_get_text(step, "node"), node_name(NODE_TRIAGE)) &&
+            is_hang(json_get(step, "input")) == hang)
+            return true;
+    }
+    return false;
+}
+
+/* The first that waits, with those that may be bugs before those that a trial has repaired. */
+static Json *next_to_triage(const Json *crashes, bool hang)
+{
+    Json *repaired = NULL;
+    json_each (crash, crashes) {
+        if (is_hang(crash) != hang)
+            continue;
+        if (!g_str_equal(json_get_text(crash, "blame"), BLAME_HARNESS))
+            return crash;
+        repaired = repaired ? repaired : crash;
+    }
+    return repaired;
+}
+
+/*
+ * Crashes go one at a time, so that each is compared with all earlier findings and the turns keep
+ * their slots. A hang takes seconds and can only be the same as a hang, so those queue apart.
  */
 static void start_triage(const Situation *job, Decision *decision)
 {
-    bool is_busy = situation_open(job, NODE_TRIAGE, NULL) != NULL;
-    g_autoptr(Json) judged = json_array();
-    json_each (crash, json_get(job->state, "untriaged")) {
-        if (json_get(crash, "blame")) {
-            json_append(judged, json_copy(crash));
-        } else {
+    Json *waiting = json_get(job->state, "untriaged");
+    for (int hang = 0; hang <= 1; hang++) {
+        Json *next = is_triaging(job, hang) ? NULL : next_to_triage(waiting, hang);
+        g_autoptr(Json) crash = next ? json_detach(waiting, next) : NULL;
+        if (crash)
             json_update(decision_start(decision, NODE_TRIAGE), crash);
-            is_busy = true;
-        }
     }
-    json_remove(job->state, "untriaged");
-    if (!is_busy && json_first(judged)) {
-        g_autoptr(Json) crash = json_detach(judged, next_judged(judged));
-        json_update(decision_start(decision, NODE_TRIAGE), crash);
-    }
-    if (json_first(judged))
-        json_set(job->state, "untriaged", g_steal_pointer(&judged));
+    if (!json_first(waiting))
+        json_remove(job->state, "untriaged");
 }
 
 static void note_lack_of_fuzzing(Json *state)

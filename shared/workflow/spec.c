@@ -30,6 +30,7 @@ static const struct {
     FIELD(proxy_host, TYPE_OVERRIDE),  FIELD(oss_fuzz_dir, TYPE_TEXT),
     FIELD(oss_fuzz_url, TYPE_TEXT),    FIELD(force_clone, TYPE_FLAG),
     FIELD(harness_dir, TYPE_TEXT),     FIELD(corpus_dir, TYPE_TEXT),
+    FIELD(baseline, TYPE_LIST),        FIELD(suppressions, TYPE_LIST),
 };
 
 JobSpec spec_view(const Json *stored)

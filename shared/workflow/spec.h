@@ -16,6 +16,8 @@ typedef struct {
     /* Absolute paths of the user's own folders. Only `sherpa run` sets them, never a request. */
     const char *harness_dir;
     const char *corpus_dir;
+    const Json *baseline;     /* the ids and fingerprints of bugs that are known */
+    const Json *suppressions; /* lines as in suppression.h */
     bool report_only;
     int max_len; /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* Gravest first, and in step with each other. */
-static const char *const verdicts[] = {"bug", "harness_error", "unreproducible", NULL};
+static const char *const verdicts[] = {VERDICT_BUG, VERDICT_HARNESS, VERDICT_UNREPRODUCIBLE, NULL};
 static const char *const bundles[] = {"challenge_bundle", "false_positive", "unreproducible", NULL};
 
 static int rank_in(const char *const *words, const Json *finding, const char *key)
@@ -19,6 +19,7 @@ static int by_gravity(const void *left, const void *right)
     const char *const *severities = STRINGS("high", "medium", "low");
     int order = json_get_bool(a, "repaired") - json_get_bool(b, "repaired");
     order = order ? order : rank_in(verdicts, a, "verdict") - rank_in(verdicts, b, "verdict");
+    order = order ? order : json_get_bool(a, "known") - json_get_bool(b, "known");
     return order ? order : rank_in(severities, a, "severity") - rank_in(severities, b, "severity");
 }
 
@@ -35,6 +36,8 @@ Json *findings_ranked(const Json *state)
         if (!json_get(row, "patch"))
             json_set(row, "patch", json_null());
         json_set_bool(row, "repaired", json_get_bool(row, "repaired"));
+        json_set_bool(row, "known", json_get_bool(row, "known"));
+        json_ensure_array(row, "fingerprints");
     }
     return ranked;
 }
@@ -42,7 +45,9 @@ Json *findings_ranked(const Json *state)
 const Json *findings_gravest(const Json *ranked)
 {
     const Json *first = json_first(ranked);
-    return json_get_bool(first, "repaired") ? NULL : first;
+    return json_get_bool(first, "repaired") || finding_has_verdict(first, VERDICT_SUPPRESSED)
+               ? NULL
+               : first;
 }
 
 bool finding_has_verdict(const Json *finding, const char *verdict)
@@ -73,4 +78,15 @@ const char *finding_bundle(const Json *finding)
 const char *const *findings_bundles(void)
 {
     return bundles;
+}
+
+const FindingStack *findings_stacks(void)
+{
+    static const FindingStack stacks[] = {
+        {"stack", "Stack"},
+        {"freed", "Where the memory was freed"},
+        {"allocated", "Where the memory was allocated"},
+        {NULL},
+    };
+    return stacks;
 }

@@ -1,13 +1,12 @@
 /* The job's findings, as the reports order and present them. */
 #pragma once
 
-#include "base/json.h"
+#include "workflow/crashes.h"
 
-/* A copy of the state's rows, gravest first: by verdict, then severity, then order of discovery. */
+/* A copy of the state's rows, gravest first: by verdict, novelty, severity and discovery. */
 Json *findings_ranked(const Json *state);
 
-/* NULL if there is none but the candidate's repaired errors, which come last and ask for nothing.
- */
+/* NULL if all are suppressed or repaired. Those come last, and ask for nothing. */
 const Json *findings_gravest(const Json *ranked);
 
 /* False for NULL. */
@@ -23,3 +22,10 @@ const char *finding_bundle(const Json *finding);
 
 /* The folders of all bundles, NULL-terminated. */
 const char *const *findings_bundles(void);
+
+typedef struct {
+    const char *key; /* in finding.json; NULL ends the list */
+    const char *title;
+} FindingStack;
+
+const FindingStack *findings_stacks(void);

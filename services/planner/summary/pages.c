@@ -45,7 +45,9 @@ static void add_finding(GString *page, const Json *finding)
     g_string_append_printf(page, "| [%s](%s/crash_info.md) | `%s`%s | %s | %s | ",
                            json_get_text(finding, "id"), json_get_text(finding, "dir"),
                            json_get_text(finding, "verdict"),
-                           json_get_bool(finding, "repaired") ? ", repaired" : "",
+                           json_get_bool(finding, "repaired") ? ", repaired"
+                           : json_get_bool(finding, "known")  ? ", known"
+                                                              : "",
                            json_get_text(finding, "severity"), json_get_text(finding, "cwe"));
     markdown_code(page, json_get_text(finding, "function"));
     g_string_append(page, " | ");

@@ -6,15 +6,20 @@
 #include "planner/nodes.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "constraints/constraints.h"
+#include "planner/summary/annotation.h"
 #include "planner/summary/bundle.h"
 #include "planner/summary/document.h"
 #include "planner/summary/findings.h"
+#include "planner/summary/html.h"
 #include "planner/summary/inventory.h"
 #include "planner/summary/pages.h"
 #include "planner/summary/reached.h"
+#include "planner/summary/sarif.h"
 
 #define PLAN_FILE "PLAN.md"
+#define MAX_INPUT_BYTES (64 << 20)
 #define MAX_PLAN_BYTES (16 << 20)
 
 /* These are copies of what findings/ has, so failing to make them must not cost the reports. */
@@ -63,6 +68,35 @@ static bool write_reports(const Folder *public, const Json *summary, GError **er
            folder_write_text(public, "fuzz/out/fuzz_effectiveness.md", effectiveness_page, error);
 }
 
+/* Each finding.json by its id. A job from before that file existed has none. */
+static Json *read_details(const Step *step, const Json *summary)
+{
+    Json *details = json_object();
+    json_each (finding, json_get(summary, "findings")) {
+        g_autoptr(Folder) folder = folder_enter(step->job, json_get_text(finding, "dir"), NULL);
+        g_autoptr(Json) detail = folder ? folder_read_json(folder, "finding.json", NULL) : NULL;
+        g_autoptr(GString) input =
+            folder ? folder_read(folder, "input", MAX_INPUT_BYTES, NULL) : NULL;
+        if (!json_is_object(detail) || !input)
+            continue;
+        g_autofree char *dump = text_dump(input->str, input->len);
+        json_set_text(detail, "dump", dump);
+        json_set(details, json_get_text(finding, "id"), g_steal_pointer(&detail));
+    }
+    return details;
+}
+
+/* These say nothing new, and are large, so failing to write them must not cost the reports. */
+static void write_views(const Step *step, const Json *summary, const Json *details)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) annotations = annotations_take(step);
+    g_autofree char *page = html_report(summary, details, annotations, &error);
+    if (!page || !folder_write_text(step->public, "report.html", page, &error) ||
+        !annotations_publish(annotations, step, &error))
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", error->message);
+}
+
 bool summary_node(const Step *step, Outcome *outcome, GError **error)
 {
     tell_what_was_reached(step);
@@ -84,6 +118,11 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     const char *message = json_get_text(summary, "message");
     json_set_text(outcome->facts, "status", json_get_text(summary, "status"));
     json_set_text(outcome->facts, "message", message);
-    return write_reports(step->public, summary, error) &&
-           outcome_set(outcome, OUTCOME_OK, "%s", message);
+    g_autoptr(Json) details = read_details(step, summary);
+    g_autoptr(Json) sarif = sarif_log(summary, details, step->spec.baseline != NULL);
+    if (!write_reports(step->public, summary, error) ||
+        !folder_write_json(step->public, "findings.sarif", sarif, error))
+        return false;
+    write_views(step, summary, details);
+    return outcome_set(outcome, OUTCOME_OK, "%s", message);
 }

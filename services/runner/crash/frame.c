@@ -130,12 +130,18 @@ Frame *frame_parse(const char *line, const char *harness)
     return frame;
 }
 
+const char *frame_code(const Frame *frame)
+{
+    return frame->excerpt ? frame->excerpt[frame->line - frame->first_line] : "";
+}
+
 void frame_free(Frame *frame)
 {
     if (!frame)
         return;
     g_free(frame->function);
     g_free(frame->file);
+    g_strfreev(frame->excerpt);
     g_free(frame);
 }
 
@@ -167,4 +173,12 @@ Owner stack_actor(const GPtrArray *stack)
             return frame->owner;
     }
     return OWNER_SYSTEM;
+}
+
+guint stack_telling_length(const GPtrArray *stack)
+{
+    guint length = stack->len;
+    while (length > 0 && ((const Frame *)stack->pdata[length - 1])->owner == OWNER_SYSTEM)
+        length--;
+    return length > 0 ? length : stack->len;
 }

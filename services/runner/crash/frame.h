@@ -15,6 +15,11 @@ typedef struct {
     /* Relative to the checkout, so a generated harness is in "../fuzz/". "" if unknown. */
     char *file;
     int line; /* 0 if unknown */
+
+    /* Only triage reads the source, and fills these in. */
+    GStrv excerpt;   /* the printable lines around `line`, or NULL */
+    int first_line;  /* of the excerpt */
+    bool only_fails; /* its function is a few lines that end with this one */
 } Frame;
 
 /*
@@ -22,6 +27,9 @@ typedef struct {
  * the harness's source, relative to fuzz/: a repository's own lies among the library's files.
  */
 Frame *frame_parse(const char *line, const char *harness);
+
+/* The text of its own line, or "". */
+const char *frame_code(const Frame *frame);
 
 void frame_free(Frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
@@ -32,3 +40,6 @@ const Frame *stack_outermost(const GPtrArray *stack, Owner owner);
 
 /* Whose code is innermost, not counting the system's. OWNER_SYSTEM if there is no other. */
 Owner stack_actor(const GPtrArray *stack);
+
+/* How many frames there are without the fuzzer's own, which end every stack. */
+guint stack_telling_length(const GPtrArray *stack);

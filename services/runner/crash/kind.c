@@ -16,6 +16,7 @@ static const struct {
     {"TRAP", "deadly-signal"},
     {"null-pointer-use", KIND_NULL},
     {"allocation-size-too-big", "excessive-allocation"},
+    {"rss-limit-exceeded", KIND_OUT_OF_MEMORY},
     {"calloc-overflow", "excessive-allocation"},
     {"reallocarray-overflow", "excessive-allocation"},
     {"invalid-shift-base", "invalid-shift"},

@@ -8,11 +8,15 @@
 #define MAX_LINE_CHARACTERS 300
 /* How far above a report the C and C++ libraries say why they abort. */
 #define PREAMBLE_LINES 6
+/* Enough to get past the frames of abort and the sanitizer, and three into the library. */
+#define PRINTED_FRAMES 10
 
-#define FIRST_LINE "==\\d+== ?ERROR: (?:\\w+Sanitizer|libFuzzer): |: runtime error: "
+#define HARD_LIMIT "==\\d+==AddressSanitizer: hard rss limit exhausted"
+#define FIRST_LINE "==\\d+== ?ERROR: (?:\\w+Sanitizer|libFuzzer): |: runtime error: |" HARD_LIMIT
 #define ASSERTION "(?|Assertion [`'](.*)' failed|called after throwing an instance of '(.*)')"
 #define SANITIZER_TROUBLE                                                                       \
     "^==\\d+==(?:ERROR: )?((?:Shadow memory range interleaves|ReserveShadowMemoryRange failed|" \
+    "AddressSanitizer failed to allocate 0x[0-9a-f]{10,} |"                                     \
     "LeakSanitizer has encountered a fatal error|ASan runtime does not come first).*)"
 
 /* Kinds that the summary line does not give. The first pattern that fits the report applies. */
@@ -23,7 +27,7 @@ static const struct {
     {"ERROR: LeakSanitizer: detected memory leaks", KIND_LEAK},
     {"ERROR: libFuzzer: timeout", KIND_TIMEOUT},
     {"ERROR: libFuzzer: out-of-memory \\(malloc", "excessive-allocation"},
-    {"ERROR: libFuzzer: out-of-memory", KIND_OUT_OF_MEMORY},
+    {"ERROR: libFuzzer: out-of-memory|" HARD_LIMIT, KIND_OUT_OF_MEMORY},
     {"ERROR: libFuzzer: fuzz target exited", "unexpected-exit"},
     {"Hint: address points to the zero page", KIND_NULL},
     {"Assertion [`'].*' failed| in __assert_fail ", KIND_ASSERTION},
@@ -168,6 +172,23 @@ bool report_lacks_symbols(const Report *report)
     }
     /* A smashed stack has a frame or two without a name, whatever the symbolizer. */
     return report->stack->len > 2;
+}
+
+char *report_bare_print(const Report *report)
+{
+    GString *print = g_string_new(report->kind);
+    g_string_append(print, report->assertion);
+    g_autoptr(GRegex) offset = compile("^ +#\\d+ 0x\\w+ +\\(.*?(\\+0x[0-9a-f]+)\\)");
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(offset, report->text, 0, &match);
+    /* A stack overflows at any frame. */
+    guint frames = report->info->family == FAMILY_RECURSION ? 0 : report->stack->len;
+    for (guint i = 0; i < MIN(frames, PRINTED_FRAMES) && g_match_info_matches(match); i++) {
+        g_autofree char *place = g_match_info_fetch(match, 1);
+        g_string_append(print, place);
+        g_match_info_next(match, NULL);
+    }
+    return g_string_free(print, false);
 }
 
 bool report_check_sanitizer(const char *output, GError **error)

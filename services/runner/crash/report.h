@@ -28,5 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 /* Whether the stack is only addresses, as it is where there is no symbolizer. */
 bool report_lacks_symbols(const Report *report);
 
+/* Text that two reports with no symbols share if they are of one crash of one program. */
+char *report_bare_print(const Report *report);
+
 /* Fails with FAULT_SANDBOX if a sanitizer says in the output that it cannot work here. */
 MUST_CHECK bool report_check_sanitizer(const char *output, GError **error);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "constraints/constraints.h"
 #include "recipe/recipe.h"
+#include "runner/sanitizers.h"
 #include "sandbox/for_step.h"
 #include "workflow/candidate.h"
 #include "workspace/tree.h"
@@ -111,11 +112,13 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
     const char *candidate = candidate_name(step->state);
     bool is_built = json_has_text(json_get(step_facts(step, NODE_BUILD), "fuzzers"), candidate);
+    g_autofree char *memory =
+        g_strdup_printf("COVERAGE_MEMORY_MB=%d", sanitizers_memory_limit_mb(step->config));
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
                         CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--skip", is_built ? "" : candidate),
-        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
+        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), memory, rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);
 }

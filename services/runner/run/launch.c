@@ -139,8 +139,8 @@ bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
 
     Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC};
     g_auto(GStrv) argv = command_line(turn, seconds);
-    g_auto(GStrv) environment =
-        fuzzer_environment(turn->fuzzer, policy_detect_leaks(&turn->setbacks));
+    Purpose purpose = policy_detect_leaks(&turn->setbacks) ? PURPOSE_FUZZING : PURPOSE_PAST_LEAKS;
+    g_auto(GStrv) environment = fuzzer_environment(turn->fuzzer, purpose);
     SandboxCommand command = {
         .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,

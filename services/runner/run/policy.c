@@ -114,3 +114,10 @@ bool policy_detect_leaks(const Setbacks *setbacks)
 {
     return setbacks->leaks < MAX_LEAKS;
 }
+
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch)
+{
+    double length =
+        fmin(limit_or_infinity(limits->seconds), limit_or_infinity(limits->cpu_seconds));
+    return launch->ended_at >= fmin(length, MIN_PLATEAU_SEC) / 2;
+}

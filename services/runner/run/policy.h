@@ -80,3 +80,6 @@ bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
 
 /* A leak harms no later input, so a fuzzer that keeps meeting one goes on without the check. */
 bool policy_detect_leaks(const Setbacks *setbacks);
+
+/* After a known crash, whether the operations that are paused for a bug have had their share. */
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch);

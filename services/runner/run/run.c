@@ -3,11 +3,13 @@
  *
  * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
  * counted, and the fuzzer is launched again. A crash of the candidate ends the turn as long as a
- * trial may learn from it.
+ * trial may learn from it. Operations that are paused for a bug are fuzzed all the same, until
+ * their crashes have had half of the turn.
  */
 #include "runner/nodes.h"
 
 #include "base/clock.h"
+#include "constraints/constraints.h"
 #include "runner/crash/identity.h"
 #include "runner/run/turn.h"
 #include "sandbox/for_step.h"
@@ -23,6 +25,7 @@ static void turn_clear(Turn *turn)
     json_free(turn->crashes);
     json_free(turn->crashing_seeds);
     g_free(turn->artifact);
+    g_free(turn->cautious_rules);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 
@@ -90,35 +93,43 @@ static const char *evidence_of(const Report *report, bool has_input)
     return g_str_equal(report->kind, KIND_TIMEOUT) ? "timeout_artifact" : "artifact";
 }
 
-static bool handle_crash(Turn *turn, const Report *report, bool *again, GError **error)
+typedef struct {
+    const Report *report;
+    const GString *input; /* NULL if libFuzzer saved none */
+    const char *name;     /* that it gave the input */
+} Crash;
+
+static bool handle_crash(Turn *turn, const Crash *crash, bool *again, GError **error)
 {
-    g_autofree char *name = NULL;
-    g_autoptr(GString) input = scratch_take_artifact(turn->scratch, &name);
+    const Report *report = crash->report;
     /* Leaks that go unchecked add up, and the input that meets the limit is not to blame. */
     if (!policy_detect_leaks(&turn->setbacks) && g_str_equal(report->kind, KIND_OUT_OF_MEMORY)) {
         *again = true;
         return true;
     }
-    const char *evidence = evidence_of(report, input != NULL);
+    const char *evidence = evidence_of(report, crash->input != NULL);
     /* A crash before the first input, or after the last, leaves none. Any input replays it. */
-    if (!input) {
-        name = g_strdup("crash-without-input");
-        input = g_string_new(NULL);
-    }
+    const GString *input = crash->input ? crash->input : &(GString){""};
+    const char *name = crash->input ? crash->name : "crash-without-input";
 
     g_autofree char *signature = identity_signature(report);
     const Json *state = turn->step->state;
     turn->awaits_trial = candidate_wants_trial(state, turn->fuzzer->name, signature);
     if (turn->awaits_trial)
         return save_crash(turn, signature, name, input, error);
-    bool is_own_fault =
-        candidate_is(state, turn->fuzzer->name) && crashes_are_repaired(state, signature);
+    bool is_own_fault = crashes_are_fault_of(state, signature, turn->fuzzer->name);
     if (!is_own_fault)
         turn->evidence = evidence;
     if (!is_own_fault && !crashes_are_settled(state, signature))
         return keep_new_crash(turn, signature, name, input, error);
     count_hit(turn, signature);
     *again = get_past_known_crash(turn, report, input);
+    if (turn->cautious_rules && (!*again || policy_restores_pauses(&turn->limits, &turn->launch))) {
+        g_free(turn->fuzzer->rules);
+        turn->fuzzer->rules = g_steal_pointer(&turn->cautious_rules);
+        turn->setbacks.stalls = 0;
+        *again = input->len > 0;
+    }
     return true;
 }
 
@@ -132,8 +143,18 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
         return false;
 
     g_autoptr(Report) report = died ? report_parse(output, turn->fuzzer->harness) : NULL;
-    if (report)
-        return handle_crash(turn, report, again, error);
+    if (report && !launch->status.executing && launch->status.edges_total == 0 &&
+        stack_actor(report->stack) == OWNER_SYSTEM)
+        return fail(error, FAULT_SANDBOX,
+                    "the sanitizer of %s fails as it starts (%s). Try a newer LLVM, or "
+                    "`sysctl vm.mmap_rnd_bits=28`",
+                    turn->fuzzer->name, report->kind);
+    g_autofree char *name = NULL;
+    g_autoptr(GString) input = report ? scratch_take_artifact(turn->scratch, &name) : NULL;
+    /* Among inputs, libFuzzer saves the one that crashed. With none, the library printed the text.
+     */
+    if (report && (input || !launch->status.executing || launch->status.done))
+        return handle_crash(turn, &(Crash){report, input, name}, again, error);
     turn->failure = policy_failure(launch);
     return true;
 }
@@ -144,13 +165,41 @@ static double age_of(const Turn *turn)
     return json_get_number(record, "cpu_sec") + turn->cpu_sec;
 }
 
+static bool is_paused_for_bug(const Json *state, const Json *row)
+{
+    json_each (crash, constraint_has_rule(row, "paused") ? json_get(state, "crashes") : NULL) {
+        if (crashes_are_settled(state, json_key(crash)) &&
+            constraint_stems_from(row, json_key(crash)))
+            return true;
+    }
+    return false;
+}
+
+/* A trial pauses an operation that meets a bug, which would hide every other bug in it for good. */
+static bool lift_pauses(Turn *turn, GError **error)
+{
+    Fuzzer *fuzzer = turn->fuzzer;
+    g_autoptr(Json) constraints =
+        fuzzer->rules ? constraints_load(turn->step, error) : json_array();
+    g_autoptr(Json) kept = json_array();
+    json_each (row, constraints) {
+        if (!is_paused_for_bug(turn->step->state, row))
+            json_append(kept, json_copy(row));
+    }
+    if (json_length(kept) < json_length(constraints)) {
+        turn->cautious_rules = fuzzer->rules;
+        fuzzer->rules = constraints_text(kept);
+    }
+    return constraints != NULL;
+}
+
 static bool fuzz(Turn *turn, GError **error)
 {
     SandboxSpec spec = sandbox_spec_for(turn->step);
     spec.mounts[0] = (SandboxMount){turn->fuzzer->out, FUZZER_OUT_MOUNT};
     scratch_mounts(turn->scratch, &spec.mounts[1]);
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
-    if (!sandbox)
+    if (!sandbox || !lift_pauses(turn, error))
         return false;
 
     for (bool again = true; again;) {

@@ -7,7 +7,8 @@
 
 typedef struct {
     const Step *step;
-    const Fuzzer *fuzzer;
+    Fuzzer *fuzzer;
+    char *cautious_rules; /* the candidate's with all their pauses, while some are lifted */
     Scratch *scratch;
     TurnLimits limits;
     double began; /* on clock_monotonic */

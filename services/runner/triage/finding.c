@@ -2,12 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runner/crash/identity.h"
 #include "runner/sanitizers.h"
 
 #include <string.h>
-
-#define MAX_SOURCE_BYTES (16 << 20)
-#define FUZZ_FOLDER "../fuzz/"
 
 extern const char embedded_reproduce_py[];
 
@@ -22,7 +20,7 @@ static char *folder_of(const Finding *finding)
     return g_build_filename("findings", finding->id, NULL);
 }
 
-Json *finding_row(const Finding *finding, int hits)
+Json *finding_row(const Finding *finding)
 {
     const Frame *frame = finding_frame(finding);
     g_autofree char *folder = folder_of(finding);
@@ -38,37 +36,21 @@ Json *finding_row(const Finding *finding, int hits)
     json_set_text(row, "file", frame ? frame->file : "");
     json_set_number(row, "line", frame ? frame->line : 0);
     json_set_text(row, "fuzzer", finding->fuzzer);
-    json_set_number(row, "hits", hits);
     json_set_text(row, "dir", folder);
     json_set_text(row, "input", input);
     json_set_text(row, "reason", finding->verdict.reason);
+    g_auto(GStrv) fingerprints = identity_fingerprints(finding->report);
+    json_set(row, "fingerprints", json_from_strv(fingerprints));
     if (finding->repaired)
         json_set_bool(row, "repaired", true);
     return row;
 }
 
-static GString *read_recorded_source(const Step *step, const char *file)
-{
-    if (g_str_has_prefix(file, FUZZ_FOLDER)) {
-        g_auto(GStrv) parts = g_strsplit(file + strlen(FUZZ_FOLDER), "/", 2);
-        g_autofree char *top = parts[0] ? step_source_path(step, parts[0]) : NULL;
-        g_autofree char *path = top ? g_build_filename(top, parts[1], NULL) : NULL;
-        return path ? folder_read(step->job, path, MAX_SOURCE_BYTES, NULL) : NULL;
-    }
-    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
-    return checkout ? folder_read(checkout, file, MAX_SOURCE_BYTES, NULL) : NULL;
-}
-
-static char *read_job_source(const char *file, const void *step)
-{
-    GString *text = read_recorded_source(step, file);
-    return text ? g_string_free(text, false) : NULL;
-}
-
 /* No value needs quoting: an id and a fuzzer's name have only letters, digits and "_-.". */
 static char *reproducer(const Finding *finding, const Config *config, GError **error)
 {
-    g_autofree char *options = g_strjoinv(" ", (char **)sanitizers_environment(true));
+    g_auto(GStrv) environment = sanitizers_environment(config, PURPOSE_REPLAY);
+    g_autofree char *options = g_strjoinv(" ", environment);
     g_autofree char *flags = g_strdup_printf("-timeout=%d -rss_limit_mb=%d", REPLAY_TIMEOUT_SEC,
                                              sanitizers_memory_limit_mb(config));
     g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
@@ -80,7 +62,8 @@ static char *reproducer(const Finding *finding, const Config *config, GError **e
 
 bool finding_publish(const Finding *finding, const Step *step, GError **error)
 {
-    g_autofree char *info = finding_info_page(finding, read_job_source, step);
+    g_autofree char *info = finding_info_page(finding);
+    g_autoptr(Json) document = finding_document(finding);
     g_autofree char *analysis = finding_analysis_page(finding);
     g_autofree char *script = reproducer(finding, step->config, error);
     g_autofree char *path = folder_of(finding);
@@ -88,6 +71,7 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
     return folder &&
            (!finding->rules || folder_write_text(folder, "rules", finding->rules, error)) &&
            folder_write(folder, "input", finding->input->str, finding->input->len, 0644, error) &&
+           folder_write_json(folder, "finding.json", document, error) &&
            folder_write_text(folder, "crash_info.md", info, error) &&
            folder_write_text(folder, "crash_analysis.md", analysis, error) &&
            folder_write(folder, "reproduce.py", script, strlen(script), 0755, error);

@@ -5,16 +5,7 @@
 #include "base/text.h"
 
 #define MAX_FRAMES 8
-#define CONTEXT_LINES 2
-#define MAX_SOURCE_COLUMNS 160
-#define PREVIEW_BYTES 256
-#define BYTES_PER_ROW 16
-
-typedef struct {
-    GString *text;
-    SourceReader *read_source;
-    const void *context;
-} Page;
+#define MAX_CALLS 40
 
 static void add_place(GString *page, const Frame *frame)
 {
@@ -54,84 +45,89 @@ static void add_overview(GString *page, const Finding *finding)
                            finding->fuzzer);
 }
 
-static void add_excerpt(const Page *page, const Frame *frame)
+static void add_excerpt(GString *page, const Frame *frame)
 {
-    g_autofree char *source = frame->line ? page->read_source(frame->file, page->context) : NULL;
-    g_auto(GStrv) lines = source ? text_lines(source) : NULL;
-    int count = lines ? (int)g_strv_length(lines) : 0;
-    if (!lines || frame->line > count)
-        return;
     g_autoptr(GString) excerpt = g_string_new(NULL);
-    int last = MIN(frame->line + CONTEXT_LINES, count);
-    for (int number = MAX(frame->line - CONTEXT_LINES, 1); number <= last; number++) {
-        g_autofree char *code = text_printable(lines[number - 1], -1, MAX_SOURCE_COLUMNS);
+    for (int i = 0; frame->excerpt && frame->excerpt[i]; i++) {
+        const char *code = frame->excerpt[i];
+        int number = frame->first_line + i;
         g_string_append_printf(excerpt, "%c %5d%s%s\n", number == frame->line ? '>' : ' ', number,
                                *code ? "  " : "", code);
     }
-    markdown_block(page->text, excerpt->str);
+    if (excerpt->len > 0)
+        markdown_block(page, excerpt->str);
 }
 
-static void add_stack(const Page *page, const char *heading, const GPtrArray *stack)
+static void add_stack(GString *page, const char *heading, const GPtrArray *stack)
 {
     if (stack_actor(stack) == OWNER_SYSTEM)
         return;
-    g_string_append_printf(page->text, "## %s\n\n", heading);
+    g_string_append_printf(page, "## %s\n\n", heading);
     int shown = 0;
     for (guint i = 0; i < stack->len && shown < MAX_FRAMES; i++) {
         const Frame *frame = stack->pdata[i];
         if (frame->owner == OWNER_SYSTEM)
             continue;
-        g_string_append(page->text, shown++ ? "called from " : "In ");
-        add_place(page->text, frame);
-        g_string_append(page->text, frame->owner == OWNER_HARNESS ? ", the harness\n\n" : "\n\n");
+        g_string_append(page, shown++ ? "called from " : "In ");
+        add_place(page, frame);
+        g_string_append(page, frame->owner == OWNER_HARNESS ? ", the harness\n\n" : "\n\n");
         add_excerpt(page, frame);
+        /* Where the harness calls the library, the rest is its own machinery. */
+        if (frame->owner == OWNER_HARNESS && shown > 1)
+            break;
     }
 }
 
-static void add_dump_row(GString *dump, const GString *input, size_t start)
+static void add_calls(GString *page, const GPtrArray *calls)
 {
-    g_string_append_printf(dump, "%04zx ", start);
-    for (size_t i = start; i < start + BYTES_PER_ROW; i++) {
-        if (i < input->len)
-            g_string_append_printf(dump, " %02x", (guchar)input->str[i]);
-        else
-            g_string_append(dump, "   ");
+    if (calls->len == 0)
+        return;
+    guint first = calls->len - MIN(calls->len, MAX_CALLS);
+    g_string_append(page, "## Calls\n\n");
+    if (first > 0)
+        g_string_append(page, "These are the last ones; `finding.json` has them all.\n\n");
+    for (guint i = first; i < calls->len; i++) {
+        const Call *call = calls->pdata[i];
+        g_string_append_printf(page, "%u. ", i + 1);
+        markdown_code(page, call->function ? call->function->prototype : call->name);
+        if (call->times > 1)
+            g_string_append_printf(page, ", %d times", call->times);
+        g_string_append_c(page, '\n');
     }
-    g_string_append(dump, "  ");
-    for (size_t i = start; i < start + BYTES_PER_ROW && i < input->len; i++)
-        g_string_append_c(dump, g_ascii_isprint(input->str[i]) ? input->str[i] : '.');
-    g_string_append_c(dump, '\n');
+    g_string_append_c(page, '\n');
 }
 
-static void add_input(GString *page, const GString *input)
+static void add_input(GString *page, const Finding *finding)
 {
+    const GString *input = finding->input;
     g_string_append(page, "## Input\n\n");
     if (input->len == 0) {
         g_string_append(page, "The input is empty.\n\n");
         return;
     }
-    g_string_append_printf(page, "%zu byte%s%s:\n\n", input->len, input->len == 1 ? "" : "s",
-                           input->len > PREVIEW_BYTES ? ", starting with" : "");
-    g_autoptr(GString) dump = g_string_new(NULL);
-    for (size_t start = 0; start < MIN(input->len, PREVIEW_BYTES); start += BYTES_PER_ROW)
-        add_dump_row(dump, input, start);
-    markdown_block(page, dump->str);
+    g_string_append_printf(page, "%zu byte%s", input->len, input->len == 1 ? "" : "s");
+    if (finding->found_size > input->len)
+        g_string_append_printf(page, ", cut down from %zu", finding->found_size);
+    g_string_append(page, input->len > TEXT_DUMP_BYTES ? ", starting with:\n\n" : ":\n\n");
+    g_autofree char *dump = text_dump(input->str, input->len);
+    markdown_block(page, dump);
 }
 
-char *finding_info_page(const Finding *finding, SourceReader *read_source, const void *context)
+char *finding_info_page(const Finding *finding)
 {
     const Report *report = finding->report;
-    Page page = {g_string_new(NULL), read_source, context};
-    add_title(page.text, finding);
-    add_overview(page.text, finding);
-    add_stack(&page, "Stack", report->stack);
-    add_stack(&page, "Where the memory was freed", report->freed);
-    add_stack(&page, "Where the memory was allocated", report->allocated);
-    add_input(page.text, finding->input);
-    g_string_append(page.text, "## Report\n\n");
-    markdown_block(page.text, report->text);
-    g_string_truncate(page.text, page.text->len - 1);
-    return g_string_free(page.text, false);
+    GString *page = g_string_new(NULL);
+    add_title(page, finding);
+    add_overview(page, finding);
+    add_stack(page, "Stack", report->stack);
+    add_stack(page, "Where the memory was freed", report->freed);
+    add_stack(page, "Where the memory was allocated", report->allocated);
+    add_calls(page, finding->calls);
+    add_input(page, finding);
+    g_string_append(page, "## Report\n\n");
+    markdown_block(page, report->text);
+    g_string_truncate(page, page->len - 1);
+    return g_string_free(page, false);
 }
 
 static const struct {
@@ -144,12 +140,14 @@ static const struct {
      "in `src/` and run `python3 reproduce.py`, which rebuilds the fuzzer and exits with 0 once "
      "the crash is gone."},
     {VERDICT_HARNESS, "HARNESS ERROR",
-     "This is not counted as a bug of the library. If the harness keeps to the library's "
-     "documentation, the library may still have given it a bad pointer or length. Otherwise "
-     "correct the harness."},
+     "This is not counted as a bug of the library. Read the calls in `crash_info.md`: if the "
+     "library means to allow them, or gave the harness a bad pointer or length, it is one all the "
+     "same. Otherwise correct the harness."},
     {VERDICT_UNREPRODUCIBLE, "UNREPRODUCIBLE",
      "This is not counted as a bug. Read the fuzzer's report in `crash_info.md`, and look for "
      "state that the library or the harness keeps from one input to the next."},
+    {VERDICT_SUPPRESSED, "SUPPRESSED",
+     "Nothing. It is not counted as a bug until its suppression is removed."},
 };
 
 #define REPAIRED_ADVICE                                                      \
@@ -205,9 +203,9 @@ char *finding_analysis_page(const Finding *finding)
     g_autoptr(GString) evidence = g_string_new(NULL);
     add_evidence(evidence, finding);
     g_autofree char *harmless = defuse(evidence->str);
-    g_autoptr(GString) reason = g_string_new(finding->repaired ? "" : finding->verdict.reason);
-    if (finding->repaired)
-        markdown_text(reason, finding->verdict.reason);
+    g_autofree char *plain_reason = defuse(finding->verdict.reason);
+    g_autoptr(GString) reason = g_string_new(NULL);
+    markdown_text(reason, plain_reason);
     return g_strdup_printf("# Analysis of `%s`\n\nVerdict: **%s**\n\n%s\n\n## Evidence\n\n%s\n"
                            "## What to do\n\n%s\n",
                            finding->id, verdicts[row].label, reason->str, harmless,

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "runner/sanitizers.h"
+#include "runner/triage/calls.h"
 #include "sandbox/for_step.h"
 
 #include <math.h>
 
-#define INPUT_MOUNT "/work/replay"
 #define ATTEMPTS 3
 /* After this long without a crash there is no further attempt: the input is merely slow. */
 #define PATIENCE_SEC 2
@@ -18,6 +18,24 @@
 void replay_clear(Replay *replay)
 {
     g_clear_pointer(&replay->report, report_free);
+    g_clear_pointer(&replay->output, g_free);
+}
+
+Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer, const Folder *inputs,
+                             GError **error)
+{
+    SandboxSpec spec = sandbox_spec_for(step);
+    spec.mounts[0] = (SandboxMount){fuzzer->out, FUZZER_OUT_MOUNT};
+    spec.mounts[1] = (SandboxMount){inputs, REPLAY_MOUNT};
+    return sandbox_open(&spec, error);
+}
+
+GStrv replay_command(const Step *step, const Fuzzer *fuzzer)
+{
+    g_autofree char *timeout = g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC);
+    g_autofree char *memory =
+        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
+    return g_strdupv((char **)STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1"));
 }
 
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
@@ -29,13 +47,15 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     if (allowed <= 0)
         return true;
 
-    g_autofree char *timeout = g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC);
-    g_autofree char *memory =
-        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
-    const char *input = INPUT_MOUNT "/input";
-    g_auto(GStrv) environment = fuzzer_environment(fuzzer, true);
+    g_auto(GStrv) program = replay_command(step, fuzzer);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)program);
+    g_strv_builder_add(words, REPLAY_MOUNT "/input");
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(GStrv) environment = g_environ_setenv(fuzzer_environment(fuzzer, PURPOSE_REPLAY),
+                                                 CALLS_TRACE_VARIABLE, CALLS_TRACE_ALL, true);
     SandboxCommand command = {
-        .argv = STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1", input),
+        .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,
         .timeout_sec = allowed,
     };
@@ -50,6 +70,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
             return false;
         replay->report = report_parse(result.output->str, fuzzer->harness);
     }
+    replay->output = replay->report ? g_strdup(result.output->str) : NULL;
     replay->end = replay->report ? REPLAY_CRASHED : REPLAY_SURVIVED;
     return true;
 }
@@ -57,10 +78,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
 static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Folder *inputs,
                                Replay *replay, GError **error)
 {
-    SandboxSpec spec = sandbox_spec_for(step);
-    spec.mounts[0] = (SandboxMount){fuzzer->out, FUZZER_OUT_MOUNT};
-    spec.mounts[1] = (SandboxMount){inputs, INPUT_MOUNT};
-    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    g_autoptr(Sandbox) sandbox = replay_open_sandbox(step, fuzzer, inputs, error);
     if (!sandbox)
         return false;
 
@@ -77,7 +95,8 @@ static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Fol
 bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input, Replay *replay,
                   GError **error)
 {
-    *replay = (Replay){.end = REPLAY_CUT_SHORT};
+    replay_clear(replay);
+    replay->end = REPLAY_CUT_SHORT;
     g_autoptr(Folder) inputs = folder_make(step->own, "tmp/replay", error);
     if (!inputs || !folder_write(inputs, "input", input->str, input->len, 0644, error))
         return false;

@@ -3,11 +3,15 @@
 
 #include "runner/fuzzer.h"
 #include "runner/triage/verdict.h"
+#include "sandbox/sandbox.h"
+
+#define REPLAY_MOUNT "/work/replay"
 
 /* Declare it as: g_auto(Replay) replay = {0}; */
 typedef struct {
     ReplayEnd end;
     Report *report; /* only of REPLAY_CRASHED */
+    char *output;   /* likewise; the candidate's has a trace of all its calls */
 } Replay;
 
 void replay_clear(Replay *replay);
@@ -19,3 +23,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replay, replay_clear)
  */
 MUST_CHECK bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input,
                              Replay *replay, GError **error);
+
+/* A sandbox with the fuzzer, and with `inputs` at REPLAY_MOUNT. */
+MUST_CHECK Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer,
+                                        const Folder *inputs, GError **error);
+
+/* The fuzzer and its flags. The paths of the inputs go after them. */
+GStrv replay_command(const Step *step, const Fuzzer *fuzzer);

@@ -1,92 +1,91 @@
-/* The triage node: replays one crash, judges it and writes its finding. */
+/* The triage node: looks into one crash, judges it, and files it as a finding or under one. */
 #include "runner/nodes.h"
 
-#include "constraints/constraints.h"
 #include "runner/crash/identity.h"
 #include "runner/triage/finding.h"
-#include "runner/triage/replay.h"
-#include "sandbox/sandbox.h"
+#include "runner/triage/hearing.h"
+#include "runner/triage/manual.h"
+#include "runner/triage/ruling.h"
+#include "suppression/suppression.h"
 #include "workflow/crashes.h"
 #include "workspace/tree.h"
 
-/* What the fuzzer printed when it first met the crash. */
-static Report *original_report(const Step *step, const Fuzzer *fuzzer, GError **error)
+#include <string.h>
+
+/* A harness that the repository has, or that the user has edited, is a person's. */
+static bool is_generated(const Step *step, const Fuzzer *fuzzer)
 {
-    const char *artifact = json_get_text(step->input, "artifact");
-    g_autofree char *path = g_strconcat(artifact, FUZZER_LOG_SUFFIX, NULL);
-    g_autoptr(GString) output = folder_read_tail(step->job, path, SANDBOX_MAX_OUTPUT_BYTES, error);
-    if (!output)
+    return !strchr(fuzzer->harness, '/') &&
+           !json_get(json_get(step->state, "edited"), fuzzer->harness);
+}
+
+static Ruling judge(const Step *step, const Hearing *hearing)
+{
+    Usage usage = {hearing->api, manual_mentions, step};
+    return ruling_on(&(Evidence){
+        .report = hearing->report,
+        .replay = hearing->replay,
+        .calls = hearing->calls,
+        .usage = hearing->api && is_generated(step, hearing->fuzzer) ? &usage : NULL,
+        .is_candidate = hearing->fuzzer->rules != NULL,
+        .is_traced = hearing->is_traced,
+        .blame = json_get_text(step->input, "blame"),
+        .reason = json_get_text(step->input, "reason"),
+    });
+}
+
+/* A file that cannot be read suppresses nothing, so that a slip in it hides no bug. */
+static Json *repository_suppressions(const Step *step)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", &error);
+    g_autoptr(GString) text =
+        checkout ? folder_read(checkout, SUPPRESSIONS_FILE, SUPPRESSIONS_MAX_BYTES, &error) : NULL;
+    Json *lines = text ? suppressions_read(text->str, text->len, &error) : NULL;
+    if (error && !fault_is(error, FAULT_NOT_FOUND))
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, SUPPRESSIONS_FILE " is not used: %s",
+                 error->message);
+    return lines;
+}
+
+/* The reason for which a bug is suppressed, or NULL. */
+static char *suppression_of(const Step *step, const Finding *finding)
+{
+    if (!g_str_equal(finding->verdict.name, VERDICT_BUG))
         return NULL;
-    Report *report = report_parse(output->str, fuzzer->harness);
-    if (!report)
-        fail(error, FAULT_INVALID, "%s holds no crash report; start the job again", path);
-    return report;
+    g_autoptr(Json) row = finding_row(finding);
+    g_autoptr(Json) own = repository_suppressions(step);
+    const char *line = suppressions_match(step->spec.suppressions, row);
+    line = line ? line : suppressions_match(own, row);
+    return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
 }
 
-/* An earlier finding with this id stands, unless this crash proves the bug that it only hinted. */
-static const Json *standing_row(const Step *step, const Finding *finding)
+static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **error)
 {
-    json_each (row, json_get(step->state, "findings")) {
-        if (!g_str_equal(json_get_text(row, "id"), finding->id))
-            continue;
-        if (json_get_bool(row, "repaired") && !finding->repaired)
-            return NULL;
-        bool was_bug = g_str_equal(json_get_text(row, "verdict"), VERDICT_BUG);
-        return was_bug || !g_str_equal(finding->verdict.name, VERDICT_BUG) ? row : NULL;
-    }
-    return NULL;
-}
-
-static bool record(const Step *step, const Finding *finding, Outcome *outcome, GError **error)
-{
-    const char *signature = json_get_text(step->input, "signature");
-    const Json *crash = json_get(json_get(step->state, "crashes"), signature);
-    int hits = MAX(json_get_int(crash, "hits"), 1);
-
-    const Json *standing = standing_row(step, finding);
-    if (standing) {
-        json_set_number(json_set(outcome->facts, "finding", json_copy(standing)), "hits", hits);
+    g_autoptr(Json) own_row = finding_row(finding);
+    const Json *earlier = crashes_find_same(step->state, own_row);
+    bool stands = earlier && !crashes_outranks(own_row, earlier);
+    finding->id = earlier ? json_get_text(earlier, "id") : finding->id;
+    Json *row =
+        json_set(outcome->facts, "finding", stands ? json_copy(earlier) : finding_row(finding));
+    crashes_add_fingerprints(row, stands ? own_row : earlier);
+    json_set_bool(row, "known", crashes_share_fingerprint(row, step->spec.baseline));
+    if (stands)
         return outcome_set(outcome, OUTCOME_OK, "another way to reach %s", finding->id);
-    }
-    if (!finding_publish(finding, step, error))
-        return false;
-    json_set(outcome->facts, "finding", finding_row(finding, hits));
+
     const Frame *frame = finding_frame(finding);
-    return outcome_set(outcome, OUTCOME_OK, "%s: %s%s%s, see findings/%s",
+    return finding_publish(finding, step, error) &&
+           outcome_set(outcome, OUTCOME_OK, "%s%s: %s%s%s, see findings/%s",
+                       json_get_bool(row, "known") ? "known " : "",
                        finding->repaired ? "repaired in the harness" : finding->verdict.name,
                        finding->report->kind, frame ? " in " : "", frame ? frame->function : "",
                        finding->id);
 }
 
-static char *rules_before_pauses(const Step *step, GError **error)
-{
-    g_autoptr(Json) constraints = constraints_load(step, error);
-    g_autoptr(Json) others = json_array();
-    json_each (row, constraints) {
-        if (!constraint_has_rule(row, "paused"))
-            json_append(others, json_copy(row));
-    }
-    return constraints ? constraints_text(others) : NULL;
-}
-
-/* A trial pauses an operation that keeps meeting a bug, so the latest rules may hide this crash. */
-static bool replay_crash(const Step *step, Fuzzer *fuzzer, const GString *input, Replay *replay,
-                         GError **error)
-{
-    if (fuzzer->program && !json_get_bool(step->input, "hurried") &&
-        !replay_input(step, fuzzer, input, replay, error))
-        return false;
-    if (replay->end == REPLAY_CRASHED || !fuzzer->rules)
-        return true;
-    g_autofree char *latest = fuzzer->rules;
-    fuzzer->rules = rules_before_pauses(step, error);
-    return fuzzer->rules && (replay->end != REPLAY_SURVIVED || g_str_equal(fuzzer->rules, latest) ||
-                             replay_input(step, fuzzer, input, replay, error));
-}
-
 /* A turn cannot know whose fault the candidate's crashes are, so it leaves them unpublished. */
-static bool publish_input(const Step *step, const char *artifact, GError **error)
+static bool publish_artifact(const Step *step, GError **error)
 {
+    const char *artifact = json_get_text(step->input, "artifact");
     g_autofree char *name = g_path_get_basename(artifact);
     g_autofree char *path = g_build_filename(FUZZER_ARTIFACTS, name, NULL);
     return tree_copy(step->job, artifact, step->public, path, error);
@@ -94,34 +93,29 @@ static bool publish_input(const Step *step, const char *artifact, GError **error
 
 bool triage_node(const Step *step, Outcome *outcome, GError **error)
 {
-    const char *artifact = json_get_text(step->input, "artifact");
-    const char *blame = json_get_text(step->input, "blame");
-    bool repaired = g_str_equal(blame, BLAME_HARNESS);
-    g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, error);
-    g_autoptr(GString) input =
-        fuzzer ? folder_read(step->job, artifact, FUZZER_MAX_ARTIFACT_BYTES, error) : NULL;
-    g_auto(Replay) replay = {.end = REPLAY_LEFT_OUT};
-    if (!input || (!repaired && !(replay_crash(step, fuzzer, input, &replay, error) &&
-                                  publish_input(step, artifact, error))))
+    g_auto(Hearing) hearing = {0};
+    if (!hearing_hold(step, &hearing, error))
         return false;
+    g_auto(Ruling) ruling = judge(step, &hearing);
+    json_set_text(outcome->facts, "blame", ruling.blames_calls ? BLAME_HARNESS : BLAME_LIBRARY);
 
-    g_autoptr(Report) report =
-        replay.report ? g_steal_pointer(&replay.report) : original_report(step, fuzzer, error);
-    if (!report)
-        return false;
-    /* With bare addresses every bug would pass for the harness's. */
-    if (report_lacks_symbols(report))
-        return fail(error, FAULT_SANDBOX,
-                    "%s crashed, but its stack has no names because the sandbox has no "
-                    "llvm-symbolizer",
-                    fuzzer->name);
-
-    g_autofree char *id = identity_finding(report);
-    Finding finding = {id,         fuzzer->name,
-                       input,      report,
-                       replay.end, verdict_of(report, replay.end),
-                       repaired,   repaired ? NULL : fuzzer->rules};
-    if (repaired)
-        finding.verdict = (Verdict){VERDICT_HARNESS, json_get_text(step->input, "reason")};
-    return record(step, &finding, outcome, error);
+    g_autofree char *id = identity_finding(hearing.report);
+    Finding finding = {
+        .id = id,
+        .fuzzer = hearing.fuzzer->name,
+        .input = hearing.input,
+        .report = hearing.report,
+        .replay = hearing.replay,
+        .verdict = {ruling.verdict, ruling.reason},
+        .calls = hearing.calls,
+        .found_size = hearing.found_size,
+        .repaired =
+            ruling.blames_calls && g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS),
+        .rules = hearing.fuzzer->rules,
+    };
+    g_autofree char *suppression = suppression_of(step, &finding);
+    if (suppression)
+        finding.verdict = (Verdict){VERDICT_SUPPRESSED, suppression};
+    return (finding.repaired || publish_artifact(step, error)) &&
+           file(step, &finding, outcome, error);
 }

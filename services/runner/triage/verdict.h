@@ -2,10 +2,7 @@
 #pragma once
 
 #include "runner/crash/report.h"
-
-#define VERDICT_BUG "bug"
-#define VERDICT_HARNESS "harness_error"
-#define VERDICT_UNREPRODUCIBLE "unreproducible"
+#include "workflow/crashes.h"
 
 typedef enum {
     REPLAY_CRASHED,
@@ -16,7 +13,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *reason; /* whole sentences; only a trial's name anything of the repository */
+    const char *reason; /* whole sentences, which may quote the repository */
 } Verdict;
 
 /* `report` is the replay's if that crashed, and otherwise the fuzzer's own. */

@@ -104,7 +104,7 @@ static Json *run_tool(const Trial *trial, GError **error)
     spec.mounts[2 + SCRATCH_MOUNTS] = (SandboxMount){trial->proposals, PROPOSALS_MOUNT};
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
 
-    g_auto(GStrv) environment = fuzzer_environment(trial->fuzzer, true);
+    g_auto(GStrv) environment = fuzzer_environment(trial->fuzzer, PURPOSE_FUZZING);
     SandboxCommand command = {
         .argv = STRINGS((TOOLS_MOUNT "/" TOOL), (TOOLS_MOUNT "/" REQUEST_FILE),
                         (SCRATCH_ARTIFACTS_MOUNT "/" RESULT_FILE)),

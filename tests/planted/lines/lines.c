@@ -60,7 +60,7 @@ static int keep(Lines *lines, const char *data, size_t size)
     if (size > MAX_LINE - lines->length)
         return -1;
 #ifdef BUG_second_piece
-    lines->pending = realloc(lines->pending, size + 1);
+    lines->pending = realloc(lines->pending, (size > lines->length ? size : lines->length) + 1);
 #else
     lines->pending = realloc(lines->pending, lines->length + size + 1);
 #endif

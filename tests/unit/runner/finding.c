@@ -1,5 +1,6 @@
 #include "runner/triage/finding.h"
 
+#include "runner/triage/excerpt.h"
 #include "samples.h"
 
 #include <string.h>
@@ -7,8 +8,9 @@
 static Finding finding_of(const Report *report, ReplayEnd replay)
 {
     static const GString input = {"h\0<b>\x1b", 6};
-    return (Finding){"kind-0123abcd", "fuzz_box", &input,
-                     report,          replay,     verdict_of(report, replay)};
+    static const GPtrArray no_calls = {0};
+    return (Finding){
+        "kind-0123abcd", "fuzz_box", &input, report, replay, verdict_of(report, replay), &no_calls};
 }
 
 Test(finding, the_verdict_follows_from_whose_code_was_at_fault)
@@ -63,8 +65,9 @@ static char *read_numbered_source(const char *file, const void *context G_GNUC_U
 Test(finding, the_page_shows_the_stack_with_its_source_as_text)
 {
     g_autoptr(Report) report = sample_report("heap-write");
+    excerpt_attach(report, read_numbered_source, NULL);
     Finding finding = finding_of(report, REPLAY_CRASHED);
-    g_autofree char *page = finding_info_page(&finding, read_numbered_source, NULL);
+    g_autofree char *page = finding_info_page(&finding);
     static const char *const expected[] = {
         "In `copy_name` at `box.c:11`\n\n````text\n      9  code9 ",
         ">    11  code11 ",

@@ -8,8 +8,8 @@ Test(identity, a_signature_is_the_kind_and_the_top_library_frames)
         {"heap-write", "heap-buffer-overflow in copy_name < box_parse"},
         {"leak", "memory-leak in box_name < box_parse"},
         {"recursion", "stack-overflow in ping < pong"},
-        {"assertion", "assertion-failure in box_parse: size < 3 && \"a short box\""},
-        {"exception", "uncaught-exception in shelf::Shelf::at: std::out_of_range"},
+        {"assertion", "assertion-failure in box_parse:44: size < 3 && \"a short box\""},
+        {"exception", "uncaught-exception in shelf::Shelf::at:4: std::out_of_range"},
         {"harness-overflow",
          "heap-buffer-overflow in LLVMFuzzerTestOneInput of ../fuzz/fuzz_box.cc"},
     };

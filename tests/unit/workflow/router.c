@@ -137,7 +137,7 @@ Test(router, a_cancelled_job_owes_its_triage_to_the_resume)
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_CANCELLED, CRASHED("y", 1)), "summary");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{'status': 'error'}");
     cr_assert_str_eq(router_failure(walk->state), "cancelled by user");
-    cr_assert_str_eq(walk_resume(walk), "triage triage run");
+    cr_assert_str_eq(walk_resume(walk), "triage run");
 }
 
 Test(router, a_resume_starts_the_very_step_that_was_killed)

@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 #define SECONDS_PER_INPUT 1
-#define MAX_MEMORY_BYTES ((rlim_t)2 << 30)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -59,8 +58,11 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
 
     /* AddressSanitizer reserves terabytes that it never uses. */
-    if (!start_address_sanitizer)
-        setrlimit(RLIMIT_AS, &(struct rlimit){MAX_MEMORY_BYTES, MAX_MEMORY_BYTES});
+    const char *memory_mb = getenv("COVERAGE_MEMORY_MB");
+    if (memory_mb && !start_address_sanitizer) {
+        rlim_t bytes = (rlim_t)strtoul(memory_mb, NULL, 10) << 20;
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
+    }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -31,10 +32,20 @@ NEARBY = [HERE, *list(HERE.parents)[:2]]
 BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".json"}
 # libFuzzer's own timeout ends a hang long before this, unless the code blocks its signal.
 LAST_RESORT_SEC = 120
+# libFuzzer prints this once the sanitizers have started.
+STARTED = "Running: "
 
 
 class ReplayError(Exception):
     """Neither a crash nor a pass. The message gives the cause and the remedy."""
+
+
+def printable(output: bytes | None) -> str:
+    """A library, its file names and its input may all hold terminal escapes."""
+    text = (output or b"").decode(errors="replace")
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+    encoding = sys.stdout.encoding or "ascii"
+    return text.encode(encoding, errors="replace").decode(encoding)
 
 
 def find_nearby(*paths: str) -> Path | None:
@@ -62,15 +73,18 @@ def has_changed(output: Path) -> bool:
 
 
 def build(output: Path, scratch: Path) -> Path:
-    print(f"Building {FUZZER} from {output / 'src'}", flush=True)
+    print(f"Building {FUZZER} from {printable(os.fsencode(output / 'src'))}", flush=True)
     script = output / "fuzz" / "build.py"
-    subprocess.run(
+    done = subprocess.run(
         [sys.executable, str(script), "--work", str(scratch / "work")],
         env={**os.environ, "OUT": str(scratch / "out")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         check=False,  # another fuzzer that no longer builds does not matter
     )
     fuzzer = scratch / "out" / FUZZER
     if not fuzzer.is_file():
+        print(printable(done.stdout), end="", file=sys.stderr)
         raise ReplayError(
             f"{FUZZER} did not build. Correct the error above, or pass --no-build to run the "
             "fuzzer that found the crash."
@@ -101,13 +115,22 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
             [str(fuzzer), *FLAGS.split(), str(crash_input)],
             env={**os.environ, **options},
             cwd=scratch,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             timeout=LAST_RESORT_SEC,
             check=False,
         )
-    except subprocess.TimeoutExpired:
+    except subprocess.TimeoutExpired as expired:
+        print(printable(expired.stderr), end="", file=sys.stderr)
         return True
-    if done.returncode == 127:
-        raise ReplayError(f"{fuzzer} does not start here. Run fuzz/build.py and try again.")
+    output = printable(done.stderr)
+    print(output, end="", file=sys.stderr)
+    has_report = re.search(r"^SUMMARY: ", output, re.MULTILINE)
+    if (STARTED not in output and not has_report) or "has encountered a fatal error" in output:
+        raise ReplayError(
+            f"{FUZZER} or its sanitizer does not work here. See the message above, or run "
+            "fuzz/build.py and try again."
+        )
     return done.returncode != 0
 
 
@@ -125,7 +148,7 @@ def main() -> int:
             scratch = Path(name)
             crashed = crashes(choose_fuzzer(may_build, scratch), crash_input, scratch)
     except (ReplayError, OSError) as error:
-        print(f"reproduce.py: error: {error}", file=sys.stderr)
+        print(f"reproduce.py: error: {printable(os.fsencode(str(error)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,0 +1,8 @@
+/* --baseline and --suppressions: the user's files, as fields of a job's request. */
+#pragma once
+
+#include "base/json.h"
+
+/* Sets `baseline` and `suppressions` of the job. Either path may be NULL. */
+MUST_CHECK bool accepted_read(const char *baseline, const char *suppressions, Json *job,
+                              GError **error);

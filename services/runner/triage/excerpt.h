@@ -1,0 +1,14 @@
+/* Puts the source beside the frames of a report. */
+#pragma once
+
+#include "runner/crash/report.h"
+#include "step/step.h"
+
+/* The text of a file that a frame names, or NULL if it cannot be had. */
+typedef char *SourceReader(const char *file, const void *context);
+
+/* Reads the files of the job that a Step, the context, belongs to. */
+SourceReader excerpt_read_job_source;
+
+/* Fills in `excerpt`, `first_line` and `only_fails` of the frames that are not the system's. */
+void excerpt_attach(Report *report, SourceReader *read_source, const void *context);

@@ -1,0 +1,140 @@
+#include "runner/triage/hearing.h"
+
+#include "constraints/constraints.h"
+#include "runner/crash/identity.h"
+#include "runner/triage/excerpt.h"
+#include "runner/triage/shrink.h"
+#include "runner/triage/usage.h"
+#include "workflow/crashes.h"
+
+#include <math.h>
+
+#define MAX_SHRINK_SEC 2.0
+/* Of the step's time, shrinking leaves this much for the replay, which matters more. */
+#define REPLAY_RESERVE_SEC 6.0
+
+void hearing_clear(Hearing *hearing)
+{
+    g_clear_pointer(&hearing->fuzzer, fuzzer_close);
+    g_clear_pointer(&hearing->calls, g_ptr_array_unref);
+    g_clear_pointer(&hearing->api, api_free);
+    g_clear_pointer(&hearing->report, report_free);
+    if (hearing->input)
+        g_string_free(g_steal_pointer(&hearing->input), true);
+}
+
+static void take_report(const Step *step, Hearing *hearing, Report *report, const char *output)
+{
+    g_clear_pointer(&hearing->report, report_free);
+    g_clear_pointer(&hearing->calls, g_ptr_array_unref);
+    hearing->report = report;
+    if (hearing->fuzzer->rules) {
+        g_autofree char *path = g_strconcat("../fuzz/", hearing->fuzzer->harness, NULL);
+        g_autofree char *harness = excerpt_read_job_source(path, step);
+        hearing->calls = calls_from_trace(output, harness ? harness : "", hearing->api);
+    }
+    hearing->is_traced = hearing->calls && hearing->calls->len > 0;
+    if (hearing->is_traced)
+        return;
+    g_clear_pointer(&hearing->calls, g_ptr_array_unref);
+    hearing->calls = calls_from_stacks(report, hearing->api);
+}
+
+/* What the fuzzer or the trial saved when it met the crash. */
+static bool read_artifact(const Step *step, Hearing *hearing, GError **error)
+{
+    const char *artifact = json_get_text(step->input, "artifact");
+    g_autofree char *log = g_strconcat(artifact, FUZZER_LOG_SUFFIX, NULL);
+    hearing->input = folder_read(step->job, artifact, FUZZER_MAX_ARTIFACT_BYTES, error);
+    g_autoptr(GString) output =
+        hearing->input ? folder_read_tail(step->job, log, SANDBOX_MAX_OUTPUT_BYTES, error) : NULL;
+    if (!output)
+        return false;
+    hearing->found_size = hearing->input->len;
+    Report *report = report_parse(output->str, hearing->fuzzer->harness);
+    if (report)
+        take_report(step, hearing, report, output->str);
+    return report ||
+           fail(error, FAULT_INVALID, "%s holds no crash report; start the job again", log);
+}
+
+/* Constraints are only ever appended, so those before this crash's own were in force at it. */
+static bool turn_back_rules(const Step *step, Fuzzer *fuzzer, GError **error)
+{
+    g_autoptr(Json) constraints = constraints_load(step, error);
+    g_autoptr(Json) earlier = json_array();
+    json_each (row, constraints) {
+        if (constraint_stems_from(row, json_get_text(step->input, "signature")))
+            break;
+        json_append(earlier, json_copy(row));
+    }
+    g_free(fuzzer->rules);
+    fuzzer->rules = constraints_text(earlier);
+    return constraints != NULL;
+}
+
+static double time_to_shrink(const Step *step, const Report *report)
+{
+    /* Each try would take seconds. */
+    bool is_slow =
+        report->info->family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
+    return is_slow ? 0 : fmin(stop_seconds_left(step->stop) - REPLAY_RESERVE_SEC, MAX_SHRINK_SEC);
+}
+
+static bool is_same_crash(const Report *one, const Report *other)
+{
+    g_autofree char *signature = identity_signature(one);
+    g_autofree char *other_signature = identity_signature(other);
+    /* A shorter input may recur through fewer functions. */
+    return g_str_equal(signature, other_signature) ||
+           (one->info->family == FAMILY_RECURSION && other->info->family == FAMILY_RECURSION);
+}
+
+static bool replay_smallest(const Step *step, Hearing *hearing, Replay *replay, GError **error)
+{
+    double seconds = time_to_shrink(step, hearing->report);
+    g_autoptr(GString) small =
+        seconds > 0 ? shrink_input(step, hearing->fuzzer, hearing->input, seconds, error) : NULL;
+    if (seconds > 0 && !small)
+        return false;
+    if (small && small->len < hearing->input->len) {
+        if (!replay_input(step, hearing->fuzzer, small, replay, error))
+            return false;
+        if (replay->report && is_same_crash(replay->report, hearing->report)) {
+            g_string_free(hearing->input, true);
+            hearing->input = g_steal_pointer(&small);
+            return true;
+        }
+    }
+    return replay_input(step, hearing->fuzzer, hearing->input, replay, error);
+}
+
+bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
+{
+    g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
+    hearing->api = stored_api ? api_from_json(stored_api, NULL) : NULL;
+    hearing->fuzzer = fuzzer_describe(step, error);
+    if (!hearing->fuzzer || !read_artifact(step, hearing, error))
+        return false;
+    bool is_repaired = g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS);
+    if (is_repaired && hearing->fuzzer->rules && !turn_back_rules(step, hearing->fuzzer, error))
+        return false;
+
+    /* A trial leaves dozens of the candidate's own faults, and has replayed each of them. */
+    bool is_worth_it = !is_repaired || usage_conviction(hearing->report, hearing->calls);
+    g_auto(Replay) replay = {.end = REPLAY_LEFT_OUT};
+    if (is_worth_it && hearing->fuzzer->program && !replay_smallest(step, hearing, &replay, error))
+        return false;
+    hearing->replay = replay.end;
+    if (replay.report)
+        take_report(step, hearing, g_steal_pointer(&replay.report), replay.output);
+
+    /* With bare addresses every bug would pass for the harness's. */
+    if (report_lacks_symbols(hearing->report))
+        return fail(error, FAULT_SANDBOX,
+                    "%s crashed, but its stack has no names because the sandbox has no "
+                    "llvm-symbolizer",
+                    hearing->fuzzer->name);
+    excerpt_attach(hearing->report, excerpt_read_job_source, step);
+    return true;
+}

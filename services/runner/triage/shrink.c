@@ -1,0 +1,169 @@
+/*
+ * Cuts pieces out of the input, from halves down to single bytes, and keeps each cut that leaves
+ * the crash as it was.
+ *
+ * Starting a sanitized process costs a thousand times what an input does, and naming its frames
+ * more again. So one process tries many cuts, up to the first that crashes, and crashes are
+ * compared by their bare addresses.
+ */
+#include "runner/triage/shrink.h"
+
+#include "base/clock.h"
+#include "runner/triage/replay.h"
+
+#include <string.h>
+
+#define BATCH 32
+#define MAX_BATCH_BYTES (4 << 20)
+/* A cut may turn the crash into a hang. */
+#define MAX_RUN_SEC 1.0
+#define RUNNING "Running: " REPLAY_MOUNT "/"
+/* The candidate's steps start with this. A trial has cut them down, and its verdict is on those. */
+#define STEP_MARKER "\xF5OP\xF5"
+
+typedef struct {
+    size_t start;
+    size_t size; /* 0 once every cut has been tried */
+} Cut;
+
+typedef struct {
+    const Fuzzer *fuzzer;
+    const Step *step;
+    const Folder *inputs;
+    Sandbox *sandbox;
+    double deadline;
+    GString *best;
+    size_t tail; /* how many bytes at its end stay as they are */
+    char *print; /* of the crash to keep */
+} Shrinking;
+
+/* The cut itself if it lies within `length` bytes, or else the first of the next size. */
+static Cut settle(Cut cut, size_t length)
+{
+    if (length == 0)
+        return (Cut){0};
+    if (cut.start < length)
+        return cut;
+    return (Cut){0, cut.size > 1 ? (MIN(cut.size, length) + 1) / 2 : 0};
+}
+
+static Cut after(Cut cut, size_t length)
+{
+    return settle((Cut){cut.start + cut.size, cut.size}, length);
+}
+
+static size_t open_length(const Shrinking *shrinking)
+{
+    return shrinking->best->len - shrinking->tail;
+}
+
+static GString *apply(const Shrinking *shrinking, Cut cut)
+{
+    GString *input = g_string_new_len(shrinking->best->str, (gssize)shrinking->best->len);
+    return g_string_erase(input, (gssize)cut.start,
+                          (gssize)MIN(cut.size, open_length(shrinking) - cut.start));
+}
+
+/* Runs the input with each cut. Gives the last one that began, and its crash's print or NULL. */
+static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int *last,
+                     char **print, GError **error)
+{
+    g_auto(GStrv) program = replay_command(shrinking->step, shrinking->fuzzer);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)program);
+    for (int i = 0; i < count; i++) {
+        g_autoptr(GString) input = apply(shrinking, cuts[i]);
+        g_autofree char *path = g_strdup_printf(REPLAY_MOUNT "/%d", i);
+        if (!folder_write(shrinking->inputs, strrchr(path, '/') + 1, input->str, input->len, 0644,
+                          error))
+            return false;
+        g_strv_builder_add(words, path);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(GStrv) environment =
+        fuzzer_without_symbols(fuzzer_environment(shrinking->fuzzer, PURPOSE_REPLAY));
+    SandboxCommand command = {
+        .argv = (const char *const *)argv,
+        .environment = (const char *const *)environment,
+        .timeout_sec = MAX_RUN_SEC,
+    };
+    g_auto(SandboxResult) result = {0};
+    if (!sandbox_run(shrinking->sandbox, &command, &result, error))
+        return false;
+
+    const char *running = g_strrstr(result.output->str, RUNNING);
+    guint64 number = running ? g_ascii_strtoull(running + strlen(RUNNING), NULL, 10) : G_MAXUINT64;
+    *last = (int)MIN(number, (guint64)count - 1);
+    bool died = running && result.end == SANDBOX_EXITED && result.status != 0;
+    g_autoptr(Report) report = died ? report_parse(running, "") : NULL;
+    *print = report ? report_bare_print(report) : NULL;
+    return true;
+}
+
+static bool sweep(Shrinking *shrinking, GError **error)
+{
+    size_t most = CLAMP(MAX_BATCH_BYTES / (shrinking->best->len + 1), 1, BATCH);
+    Cut next = {0, open_length(shrinking)};
+    while (next.size > 0 && clock_monotonic() < shrinking->deadline) {
+        Cut cuts[BATCH] = {0};
+        int count = 0;
+        for (; next.size > 0 && count < (int)most; next = after(next, open_length(shrinking)))
+            cuts[count++] = next;
+
+        int last = 0;
+        g_autofree char *print = NULL;
+        if (!try_cuts(shrinking, cuts, count, &last, &print, error))
+            return false;
+        if (g_strcmp0(print, shrinking->print) != 0) {
+            next = after(cuts[last], open_length(shrinking));
+            continue;
+        }
+        g_autoptr(GString) longer = shrinking->best;
+        shrinking->best = apply(shrinking, cuts[last]);
+        next = settle(cuts[last], open_length(shrinking));
+    }
+    return true;
+}
+
+static bool shrink(Shrinking *shrinking, GError **error)
+{
+    int last = 0;
+    if (!try_cuts(shrinking, &(Cut){0}, 1, &last, &shrinking->print, error))
+        return false;
+    for (size_t before = G_MAXSIZE; shrinking->print && shrinking->best->len < before;) {
+        before = shrinking->best->len;
+        if (!sweep(shrinking, error))
+            return false;
+    }
+    return true;
+}
+
+GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *input, double seconds,
+                      GError **error)
+{
+    const char *steps =
+        fuzzer->rules ? memmem(input->str, input->len, STEP_MARKER, strlen(STEP_MARKER)) : NULL;
+    g_autoptr(Folder) inputs = folder_make(step->own, "tmp/shrink", error);
+    if (!inputs)
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Sandbox) sandbox = replay_open_sandbox(step, fuzzer, inputs, &cause);
+    Shrinking shrinking = {
+        .fuzzer = fuzzer,
+        .step = step,
+        .inputs = inputs,
+        .sandbox = sandbox,
+        .deadline = clock_monotonic() + seconds,
+        .best = g_string_new_len(input->str, (gssize)input->len),
+        .tail = steps ? input->len - (size_t)(steps - input->str) : 0,
+    };
+    /* Whatever else goes wrong costs only bytes, and the replay will meet it if it matters. */
+    bool is_cancelled =
+        !(sandbox && shrink(&shrinking, &cause)) && fault_is(cause, FAULT_CANCELLED);
+    g_autoptr(GString) best = shrinking.best;
+    g_free(shrinking.print);
+    if (!is_cancelled)
+        return g_steal_pointer(&best);
+    fail_with(error, &cause);
+    return NULL;
+}
