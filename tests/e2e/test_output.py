@@ -3,12 +3,11 @@
 import hashlib
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from rigs import sherpa
+from rigs.findings import move, reproduce
 
 NUMBER = (int, float)
 SHARE = {"covered": int, "total": int}
@@ -173,11 +172,6 @@ def fuzz(folder, bodies, *flags, **options):
     return run
 
 
-def reproduce(script, *flags):
-    command = [sys.executable, "-I", script, *flags]
-    return subprocess.run(command, capture_output=True, text=True, cwd="/", timeout=120)
-
-
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clean")
@@ -290,7 +284,7 @@ def test_the_gravest_finding_is_at_the_root_and_in_a_bundle_that_stands_alone(fa
 
 
 def test_the_reproducer_passes_once_the_source_is_corrected(faulty, tmp_path):
-    moved = shutil.copytree(faulty.out, tmp_path / "moved", ignore=shutil.ignore_patterns(".*"))
+    moved = move(faulty.out, tmp_path / "moved")
     (moved / "src/faults.c").write_text(FAULTS.replace("malloc(4)", "malloc(size)"))
     replay = reproduce(moved / "reproduce.py")
     assert replay.returncode == 0, replay

@@ -48,3 +48,11 @@ def write(library, folder, bugs=None):
 
 def write_twin(library, folder):
     return write(library, folder, bugs=[])
+
+
+def score(library, findings):
+    """(The names of the bugs that are reported exactly once, the reports that match no bug.)"""
+    reported = [(it["function"], it["kind"]) for it in findings if it["verdict"] == "bug"]
+    names = {(bug.function, bug.kind): bug.name for bug in BUGS[library]}
+    once = [name for place, name in names.items() if reported.count(place) == 1]
+    return once, [place for place in reported if place not in names or reported.count(place) > 1]
