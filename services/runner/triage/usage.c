@@ -307,13 +307,19 @@ static bool only_looks(const ApiFunction *function)
 /* The look must have a comment, since that is where a condition on the object would be stated. */
 static bool fails_on_a_document(const Report *report, const GPtrArray *calls)
 {
-    if (calls->len != 2 || !g_str_equal(report->kind, KIND_NULL))
+    if (calls->len < 2 || !g_str_equal(report->kind, KIND_NULL))
         return false;
+    for (guint i = 1; i < calls->len; i++) {
+        const Call *call = calls->pdata[i];
+        if (!call->function || !is_offered_at_any_time(call->function) ||
+            name_has(name_unqualified(call->name), ENDING_WORDS))
+            return false;
+    }
     const ApiFunction *maker = ((const Call *)calls->pdata[0])->function;
-    const ApiFunction *look = ((const Call *)calls->pdata[1])->function;
-    return maker && look && !*subject_of(maker) && api_takes_input(maker) &&
+    const ApiFunction *look = ((const Call *)calls->pdata[calls->len - 1])->function;
+    return maker && !*subject_of(maker) && api_takes_input(maker) &&
            name_has(name_unqualified(maker->name), READING_WORDS) && only_looks(look) &&
-           *look->comment && is_offered_at_any_time(look);
+           *look->comment;
 }
 
 const char *usage_conviction(const Report *report, const GPtrArray *calls)

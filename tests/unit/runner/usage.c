@@ -93,7 +93,8 @@ Test(usage, a_trials_rule_does_not_excuse_a_look_at_an_accepted_document)
         {"box_open box_label", VERDICT_HARNESS},
         {"box_parse box_lid", VERDICT_HARNESS},
         {"box_parse box_size", VERDICT_HARNESS},
-        {"box_parse box_push box_label", VERDICT_HARNESS},
+        {"box_parse box_push box_label", VERDICT_BUG},
+        {"box_parse box_lid box_label", VERDICT_HARNESS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         cr_expect_str_eq(verdict_on("null-load", cases[i][0], BLAME_HARNESS), cases[i][1], "%s",
