@@ -9,6 +9,10 @@
 #define MAX_READ_BYTES (3 << 20)
 #define MAX_GAP_TOKENS 16
 #define MAX_SIGNATURE_BYTES 16
+#define MAX_OPENING_PARTS 3
+#define MAX_PREFIXES 2
+#define MAX_PREFIX_BYTES 4
+#define TAG_WORDS "start marker* tag sync"
 #define SIGNATURE_WORDS "magic* sig signature* bom marker* header fourcc"
 
 typedef struct {
@@ -24,6 +28,12 @@ typedef struct {
     bool is_negated; /* it is a chain of != and || */
     int gap;         /* the tokens since its last member */
     int links;       /* of those, the operators that continue the chain */
+
+    GString *tags; /* bytes that constants name as such */
+
+    GString *opening;  /* the strings that the current function has compared bytes with */
+    int opening_parts; /* how many those are */
+    bool is_comparing; /* such a string is due */
 } Scan;
 
 static void free_string(void *string)
@@ -36,10 +46,20 @@ GPtrArray *keywords_new_list(void)
     return g_ptr_array_new_with_free_func(free_string);
 }
 
-static bool names_signature(Token name)
+static void add_copy(GPtrArray *list, const GString *bytes)
+{
+    g_ptr_array_add(list, g_string_new_len(bytes->str, (gssize)bytes->len));
+}
+
+static bool is_named(Token name, const char *words)
 {
     g_autofree char *text = g_strndup(name.start, name.length);
-    return text && name_has(text, SIGNATURE_WORDS);
+    return text && name_has(text, words);
+}
+
+static bool names_signature(Token name)
+{
+    return is_named(name, SIGNATURE_WORDS);
 }
 
 static bool is_all_letters(const GString *run)
@@ -59,7 +79,10 @@ static void end_run(Scan *scan)
     bool is_table = scan->is_list && scan->is_numeric && !is_all_letters(run) &&
                     (run->len > MAX_SIGNATURE_BYTES || !names_signature(scan->subject));
     if (run->len > 1 && !is_table)
-        g_ptr_array_add(scan->keywords->runs, g_string_new_len(run->str, (gssize)run->len));
+        add_copy(scan->keywords->runs, run);
+    if (run->len > 1 && scan->is_list && run->len <= MAX_SIGNATURE_BYTES &&
+        names_signature(scan->subject))
+        add_copy(scan->keywords->openings, run);
     g_string_truncate(run, 0);
     scan->is_numeric = false;
 }
@@ -134,8 +157,14 @@ static void follow_magic(Scan *scan, Token token, const GString *value)
 {
     if (token.kind == TOKEN_CHARACTER && value->len == 4 && g_ascii_isalpha(value->str[0]))
         add_magic(scan, value->str, value->len);
-    if (!is_hexadecimal(token) || token.number <= 0xFF)
+    if (!is_hexadecimal(token))
         return;
+    if (token.number <= 0xFF) {
+        bool is_definition = token_is(scan->previous, "=") || scan->previous.kind == TOKEN_NAME;
+        if (is_definition && is_named(scan->name, TAG_WORDS))
+            g_string_append_c(scan->tags, (char)token.number);
+        return;
+    }
     size_t digits = strspn(token.start + 2, "0123456789abcdefABCDEF");
     bool is_mask = strspn(token.start + 2, "0178fF") >= digits;
     bool is_compared = token_is(scan->previous, "==") || token_is(scan->previous, "!=") ||
@@ -147,6 +176,25 @@ static void follow_magic(Scan *scan, Token token, const GString *value)
     add_magic(scan, (const char *)&big_endian + sizeof big_endian - size, size);
 }
 
+/* A reader that checks a signature and then a version accepts no input that lacks either. */
+static void follow_opening(Scan *scan, Token token, const GString *value, bool starts_line)
+{
+    if (token_is(token, "}") && starts_line) {
+        g_string_truncate(scan->opening, 0);
+        scan->opening_parts = 0;
+    } else if (token_is(token, "memcmp") || token_is(token, ";") || token_is(token, "{")) {
+        scan->is_comparing = token.kind == TOKEN_NAME;
+    } else if (token.kind == TOKEN_STRING && value->len > 1 && value->len <= MAX_SIGNATURE_BYTES) {
+        if (scan->is_comparing && scan->opening_parts++ < MAX_OPENING_PARTS)
+            add_copy(scan->keywords->openings,
+                     g_string_append_len(scan->opening, value->str, (gssize)value->len));
+        else if (!scan->is_comparing && !token_is(scan->previous, "(") &&
+                 !token_is(scan->previous, ",") && names_signature(scan->name))
+            add_copy(scan->keywords->openings, value);
+        scan->is_comparing = false;
+    }
+}
+
 static void scan_source(Scan *scan, const char *source)
 {
     g_auto(Lexer) lexer = lexer_start(source);
@@ -154,6 +202,7 @@ static void scan_source(Scan *scan, const char *source)
     for (Token token; (token = lexer_next(&lexer)).kind; scan->previous = token) {
         int byte = byte_of(scan, token, lexer.value);
         follow_magic(scan, token, lexer.value);
+        follow_opening(scan, token, lexer.value, token.start > source && token.start[-1] == '\n');
         if (scan->is_list)
             follow_list(scan, token, byte);
         else
@@ -207,9 +256,25 @@ static GPtrArray *library_files(const Samples *samples, const Api *api)
     return listing_spread(files, MAX_FILES);
 }
 
+/* Comparisons of single bytes give the fuzzer no hint, so a tag is hard to find unaided. */
+static void add_markers(Keywords *keywords, const GString *tags)
+{
+    for (guint i = 0, prefixes = 0; i < keywords->runs->len && prefixes < MAX_PREFIXES; i++) {
+        const GString *prefix = keywords->runs->pdata[i];
+        if (prefix->len > MAX_PREFIX_BYTES || g_ascii_isprint(prefix->str[0]))
+            continue;
+        prefixes++;
+        for (size_t j = 0; j < tags->len; j++) {
+            GString *marker = g_string_new_len(prefix->str, (gssize)prefix->len);
+            g_ptr_array_add(keywords->markers, g_string_append_c(marker, tags->str[j]));
+        }
+    }
+}
+
 void keywords_gather(Keywords *keywords, const Samples *samples, const Api *api)
 {
-    *keywords = (Keywords){keywords_new_list(), keywords_new_list()};
+    *keywords = (Keywords){keywords_new_list(), keywords_new_list(), keywords_new_list(),
+                           keywords_new_list()};
     g_autoptr(GPtrArray) files = library_files(samples, api);
     size_t share = listing_share(files, MAX_READ_BYTES);
     g_autoptr(GPtrArray) sources = keywords_new_list();
@@ -220,13 +285,18 @@ void keywords_gather(Keywords *keywords, const Samples *samples, const Api *api)
         g_ptr_array_add(sources, source);
     }
     g_autoptr(GString) run = g_string_new(NULL);
-    Scan scan = {keywords, macros, .run = run};
+    g_autoptr(GString) opening = g_string_new(NULL);
+    g_autoptr(GString) tags = g_string_new(NULL);
+    Scan scan = {keywords, macros, .run = run, .tags = tags, .opening = opening};
     for (guint i = 0; i < sources->len; i++)
         scan_source(&scan, ((GString *)sources->pdata[i])->str);
+    add_markers(keywords, tags);
 }
 
 void keywords_clear(Keywords *keywords)
 {
     g_clear_pointer(&keywords->runs, g_ptr_array_unref);
     g_clear_pointer(&keywords->magic, g_ptr_array_unref);
+    g_clear_pointer(&keywords->markers, g_ptr_array_unref);
+    g_clear_pointer(&keywords->openings, g_ptr_array_unref);
 }

@@ -5,8 +5,11 @@
 
 /* Arrays of GString, which may repeat. Declare it as: g_auto(Keywords) keywords = {0}; */
 typedef struct {
-    GPtrArray *runs;  /* characters that are listed or compared one after another */
-    GPtrArray *magic; /* numbers that are compared or named as a signature, in both byte orders */
+    GPtrArray *runs;    /* characters that are listed or compared one after another */
+    GPtrArray *magic;   /* numbers that are compared or named as a signature, in both byte orders */
+    GPtrArray *markers; /* a few compared bytes, followed by one that is named as a record's tag */
+    GPtrArray
+        *openings; /* how a file may begin: signatures, and strings that are compared in turn */
 } Keywords;
 
 /* Reads the sources and headers in the folders that hold the API's code. */

@@ -13,7 +13,7 @@
 
 extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_rules_in[],
     embedded_engine_values_in[], embedded_engine_objects_in[], embedded_engine_text_in[],
-    embedded_engine_mutator_in[], embedded_engine_cpp_in[];
+    embedded_engine_cost_in[], embedded_engine_mutator_in[], embedded_engine_cpp_in[];
 
 static GHashTable *turned_off(const Json *constraints)
 {
@@ -159,7 +159,10 @@ static int document_percent(const Repertoire *repertoire)
                 reaches[is_other] += api_reach(repertoire->api, operation->function, reached);
         }
     }
-    return (int)CLAMP(100 * reaches[0] / (reaches[0] + reaches[1] + 1), LEAST_DOCUMENT_PERCENT,
+    /* The orders of a few operations are soon tried, and then only the document leads further. */
+    int least =
+        MAX(MOST_DOCUMENT_PERCENT - 2 * (int)repertoire->operations->len, LEAST_DOCUMENT_PERCENT);
+    return (int)CLAMP(100 * reaches[0] / (reaches[0] + reaches[1] + 1), least,
                       MOST_DOCUMENT_PERCENT);
 }
 
@@ -209,10 +212,10 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     g_autoptr(Source) tables = source_new(0);
     write_tables(&writer, tables, off);
     const char *startup = startup_line(&writer);
-    g_autofree char *engine =
-        g_strconcat(embedded_engine_state_in, embedded_engine_rules_in, embedded_engine_values_in,
-                    embedded_engine_objects_in, file->is_cpp ? embedded_engine_cpp_in : "",
-                    embedded_engine_text_in, embedded_engine_mutator_in, NULL);
+    g_autofree char *engine = g_strconcat(
+        embedded_engine_state_in, embedded_engine_rules_in, embedded_engine_values_in,
+        embedded_engine_objects_in, file->is_cpp ? embedded_engine_cpp_in : "",
+        embedded_engine_text_in, embedded_engine_cost_in, embedded_engine_mutator_in, NULL);
 
     /* clang-format off */
     g_autofree char *source = text_expand(embedded_operations_in, STRINGS(

@@ -11,6 +11,7 @@
 #define MAX_GRAMMAR_WORDS 150
 #define MAX_RUNS 120
 #define MAX_MAGIC 100
+#define MAX_MARKERS 40
 #define MIN_WORD_BYTES 2 /* the fuzzer finds single bytes unaided */
 #define MAX_WORD_BYTES 32
 
@@ -80,6 +81,7 @@ char *dictionary_write(const Samples *samples, const Api *api)
     add_section(&dictionary, "Keywords of the library's grammars.", of_grammars, MAX_GRAMMAR_WORDS);
     add_section(&dictionary, "Characters that it lists or compares.", keywords.runs, MAX_RUNS);
     add_section(&dictionary, "Magic numbers, in both byte orders.", keywords.magic, MAX_MAGIC);
+    add_section(&dictionary, "Markers of records.", keywords.markers, MAX_MARKERS);
     add_section(&dictionary, "Strings from its source.", literals, MAX_WORDS);
     return text->len ? g_strdup(text->str) : NULL;
 }

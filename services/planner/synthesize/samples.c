@@ -1,6 +1,7 @@
 #include "planner/synthesize/samples.h"
 
 #include "planner/mining/quotes.h"
+#include "planner/mining/skeletons.h"
 #include "planner/mining/specimens.h"
 
 #include <string.h>
@@ -111,8 +112,10 @@ GPtrArray *samples_mine(const Samples *samples, const Api *api)
         pick_quoted(variety, quotes, reads_binary ? MAX_QUOTED_BESIDE_BINARY : MAX_QUOTED);
 
     GPtrArray *documents = interleave(files, quoted);
-    if (!files->len && count_texts(quoted) < ENOUGH_QUOTED)
+    if (!files->len && count_texts(quoted) < ENOUGH_QUOTED) {
+        g_ptr_array_extend_and_steal(documents, skeletons_make(samples, api));
         g_ptr_array_extend_and_steal(documents, pick_files(variety, samples, api, SPECIMENS_PROSE));
+    }
     drop_long_texts(documents);
     g_ptr_array_extend_and_steal(documents,
                                  pick_files(variety, samples, api, SPECIMENS_OF_FUZZING));

@@ -16,8 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
 
 /*
  * An array of GBytes: documents that are likely to be the library's input, from sample files and
- * from what tests and documentation quote. They differ from one another, the best come first, and
- * none is empty or over 16 KiB. Those from the repository's own fuzzing only add to the others.
+ * from what tests and documentation quote; with no such file, also from its signatures. They differ
+ * from one another, the best come first, and none is empty or over 16 KiB. Those from the
+ * repository's own fuzzing only add to the others.
  */
 GPtrArray *samples_mine(const Samples *samples, const Api *api);
 

@@ -182,3 +182,41 @@ Test(mining, finds_words_that_are_no_string_literals)
     g_autofree char *words = g_regex_replace_literal(framing, text, -1, 0, "", 0, NULL);
     cr_assert_str_eq(words, "red\nyes\nbegin\n=>\nSUM\nOK\n\\x89T\nif\ndo\nABCD\nDCBA\n");
 }
+
+static int count_starting_with(GPtrArray *documents, const char *start, size_t size)
+{
+    int count = 0;
+    for (guint i = 0; i < documents->len; i++)
+        count += g_bytes_get_size(documents->pdata[i]) > size &&
+                 memcmp(g_bytes_get_data(documents->pdata[i], NULL), start, size) == 0;
+    return count;
+}
+
+Test(mining, makes_headers_from_signatures_only_for_want_of_samples)
+{
+    put("src/tally.c", "int tally_read(const char *p)\n{\n"
+                       "    if (memcmp(p, \"TLY\", 3)) { puts(\"no signature\"); return 0; }\n"
+                       "    return memcmp(\"v2\", p + 3, 2);\n}\n"
+                       "int is_end(const char *p)\n{\n    return memcmp(p, \"END\", 3);\n}\n");
+    g_autoptr(GPtrArray) documents = mine(false);
+    cr_assert_eq(count_starting_with(documents, "TLYv2\x08\x00", 7), 2);
+    cr_assert_eq(count_starting_with(documents, "TLYv2\x00\x08", 7), 1);
+    cr_assert_eq(count_starting_with(documents, "TLYv2END", 8), 0);
+    cr_assert_gt(count_starting_with(documents, "END", 3), 0);
+
+    put("tests/first.tally", "TLYv2 1 2 3");
+    g_autoptr(GPtrArray) with_sample = mine(false);
+    cr_assert_eq(with_sample->len, 1);
+}
+
+Test(mining, joins_a_compared_prefix_with_the_tags_of_records)
+{
+    put("src/tally.c",
+        "#define TAG_FRAME 0xD8\nstatic const int START_INDEX = 0xB3, LIMIT = 0x55;\n"
+        "int is_record(char *p) { return p[0] == 0x00 && p[1] == 0x01; }\n");
+    g_autofree char *words = dictionary();
+    cr_assert(strstr(words, "\"\\x00\\x01\\xD8\"\n\"\\x00\\x01\\xB3\"\n"), "%s", words);
+    cr_assert_null(strstr(words, "\\x01U"));
+    g_autoptr(GPtrArray) documents = mine(false);
+    cr_assert_gt(count_starting_with(documents, "\x00\x01\xB3", 3), 0);
+}

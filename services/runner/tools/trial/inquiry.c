@@ -166,6 +166,32 @@ static bool works_without_document(const Inquiry *inquiry, const char *culprit)
     return is_cured(inquiry, &run) && trace_has_return(run.output, culprit);
 }
 
+/* Whether the corpus has an input for which the call returns. */
+static bool works_for_witness(const Inquiry *inquiry, const Called *culprit)
+{
+    g_autoptr(GPtrArray) paths = witnesses_of(inquiry->lab->witnesses, culprit->number);
+    if (!paths->len)
+        return false;
+    g_ptr_array_add(paths, NULL);
+    g_auto(Run) run = lab_screen(inquiry->lab, (char *const *)paths->pdata, "");
+    return trace_has_return(run.output, culprit->name);
+}
+
+/*
+ * A pause hides all the code behind a call. A crash that takes a particular document may be rare,
+ * so it is borne until it comes a second time in one trial.
+ */
+static bool is_borne(const Inquiry *inquiry, Json *row)
+{
+    if (g_hash_table_contains(inquiry->lab->borne, inquiry->run.signature))
+        return false;
+    g_auto(Run) run = attempt(inquiry, 0, 1, "");
+    if (!is_cured(inquiry, &run))
+        return false;
+    json_set_bool(row, "standing", true);
+    return g_hash_table_add(inquiry->lab->borne, g_strdup(inquiry->run.signature));
+}
+
 static bool impose(Lab *lab, const Remedy *remedy, const char *because, Json *result)
 {
     g_autofree char *line = line_of(remedy);
@@ -237,11 +263,14 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
     Circumstances circumstances = {
         .steps = inquiry->parts->len - 1,
         .has_completed = culprit && (g_hash_table_contains(lab->completed, culprit) ||
-                                     works_without_document(inquiry, culprit)),
+                                     works_without_document(inquiry, culprit) ||
+                                     works_for_witness(inquiry, &trace.culprit)),
     };
     Judgement judgement = remedies_judge(run->report, &trace, circumstances);
     json_set_text(row, "blame", judgement.blames_library ? "library" : "harness");
     json_set_text(row, "reason", judgement.reason);
+    if (judgement.operation && judgement.blames_library && is_borne(inquiry, row))
+        return INQUIRY_BORNE;
     g_autofree char *because = g_strdup_printf("it meets a crash: %s", run->signature);
     if (judgement.operation &&
         impose(lab, &(Remedy){judgement.operation, "-", judgement.rule}, because, result))

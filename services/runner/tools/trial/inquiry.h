@@ -6,6 +6,7 @@
 typedef enum {
     INQUIRY_NO_CRASH, /* the input does not crash on its own */
     INQUIRY_AVOIDED,  /* a new rule is in force */
+    INQUIRY_BORNE,    /* it stays for now, and a second hit gets a rule */
     INQUIRY_STANDING,
 } InquiryEnd;
 

@@ -17,6 +17,7 @@ typedef struct {
     bool detects_leaks;
     GHashTable *completed; /* the set of operations that have returned */
     GHashTable *standing;  /* the set of signatures that no rule avoids */
+    GHashTable *borne;     /* and of those that were met once, and may be rare */
     Symbols *symbols;
     Witnesses *witnesses;
 } Lab;

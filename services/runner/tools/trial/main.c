@@ -142,7 +142,7 @@ static void fuzz(Trial *trial)
         InquiryEnd end = inquiry_hold(&trial->lab, input, out, trial->result);
         if (end == INQUIRY_NO_CRASH)
             inquiry_record_elusive(&run, input, out, trial->result);
-        if (end != INQUIRY_AVOIDED)
+        if (end != INQUIRY_AVOIDED && end != INQUIRY_BORNE)
             note_standing(trial, &run);
     }
 }
@@ -168,6 +168,7 @@ static void conduct(const Json *request, Json *result)
         .detects_leaks = true,
         .completed = set_of(json_get(request, "completed")),
         .standing = set_of(NULL),
+        .borne = set_of(NULL),
         .symbols = symbols_new(),
         .witnesses = witnesses_new(),
     };
@@ -182,6 +183,7 @@ static void conduct(const Json *request, Json *result)
     json_set(result, "completed", json_from_strv(completed));
     witnesses_free(lab->witnesses);
     symbols_free(lab->symbols);
+    g_hash_table_unref(lab->borne);
     g_hash_table_unref(lab->standing);
     g_hash_table_unref(lab->completed);
     g_string_free(lab->rules, true);
