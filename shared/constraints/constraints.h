@@ -2,7 +2,7 @@
  * fuzz/constraints.json: the rules that the candidate harness obeys when it calls the library.
  *
  * It is an array of rows {operation, argument, rule, because}, which the planner and the trials add
- * to and users edit. docs/nodes.md lists the rules. The candidate reads them when it starts, so a
+ * to and users edit. docs/trials.md lists the rules. The candidate reads them when it starts, so a
  * change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else from the file named as
  * its program with CONSTRAINTS_SUFFIX, else from its own source.
  */
