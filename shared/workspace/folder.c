@@ -202,8 +202,16 @@ static bool write_all(int fd, const char *bytes, size_t size)
     return true;
 }
 
-bool folder_write(const Folder *folder, const char *path, const void *bytes, size_t size,
-                  mode_t mode, GError **error)
+/* Only root can give a file away, so for others a new owner is no failure. */
+static bool take_after(int fd, const struct stat *model)
+{
+    return (fchown(fd, model->st_uid, model->st_gid) == 0 || errno == EPERM) &&
+           fchmod(fd, model->st_mode & ALLPERMS) == 0 && fsync(fd) == 0;
+}
+
+/* With `replaced`, the status of the file that is there, the write is durable. */
+static bool write_by_rename(const Folder *folder, const char *path, const void *bytes, size_t size,
+                            mode_t mode, const struct stat *replaced, GError **error)
 {
     g_autofree char *parent_path = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
@@ -214,11 +222,27 @@ bool folder_write(const Folder *folder, const char *path, const void *bytes, siz
     g_autofree char *id = text_random_id();
     g_autofree char *draft = g_strconcat(".draft-", id, NULL);
     SCOPED_FD int fd = openat(parent->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0 && write_all(fd, bytes, size) && renameat(parent->fd, draft, parent->fd, name) == 0)
+    if (fd >= 0 && write_all(fd, bytes, size) && (!replaced || take_after(fd, replaced)) &&
+        renameat(parent->fd, draft, parent->fd, name) == 0 && (!replaced || fsync(parent->fd) == 0))
         return true;
     fail_on(error, "write", folder, path);
     unlinkat(parent->fd, draft, 0);
     return false;
+}
+
+bool folder_write(const Folder *folder, const char *path, const void *bytes, size_t size,
+                  mode_t mode, GError **error)
+{
+    return write_by_rename(folder, path, bytes, size, mode, NULL, error);
+}
+
+bool folder_replace(const Folder *folder, const char *path, const void *bytes, size_t size,
+                    GError **error)
+{
+    SCOPED_FD int fd = folder_open_file(folder, path, error);
+    struct stat status;
+    return fd >= 0 && (fstat(fd, &status) == 0 || fail_on(error, "read", folder, path)) &&
+           write_by_rename(folder, path, bytes, size, 0600, &status, error);
 }
 
 bool folder_write_text(const Folder *folder, const char *path, const char *text, GError **error)

@@ -59,5 +59,9 @@ MUST_CHECK bool folder_write_text(const Folder *folder, const char *path, const 
 MUST_CHECK bool folder_write_json(const Folder *folder, const char *path, const Json *value,
                                   GError **error);
 
+/* Gives a plain file new contents: atomically, durably, and with the mode and owner that it had. */
+MUST_CHECK bool folder_replace(const Folder *folder, const char *path, const void *bytes,
+                               size_t size, GError **error);
+
 /* The sorted names in a folder; "." lists the folder itself. */
 MUST_CHECK GStrv folder_list(const Folder *folder, const char *path, GError **error);

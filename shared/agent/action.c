@@ -1,0 +1,183 @@
+#include "agent/action.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_ARGUMENTS 3
+
+typedef enum {
+    TYPE_TEXT,
+    TYPE_FILLED_TEXT,
+    TYPE_LINE,
+    TYPE_FLAG,
+} Type;
+
+static const char *const type_names[] = {
+    [TYPE_TEXT] = "a string",
+    [TYPE_FILLED_TEXT] = "a string that is not empty",
+    [TYPE_LINE] = "a whole number from 1",
+    [TYPE_FLAG] = "true or false",
+};
+
+typedef struct {
+    const char *name;
+    Type type;
+    bool is_optional;
+} Argument;
+
+static const Argument reason = {"reason", TYPE_TEXT, true};
+
+static const struct {
+    const char *name;
+    Argument arguments[MAX_ARGUMENTS + 1]; /* the first is the one that a summary shows */
+    const char *purpose;
+    const char *example; /* of the arguments */
+} kinds[ACTION_COUNT] = {
+    [ACTION_LIST_FILES] = {"list_files",
+                           {{"path", TYPE_TEXT, true}},
+                           "List a folder; without a path, the workspace.",
+                           "\"path\": \"src\""},
+    [ACTION_READ_FILE] = {"read_file",
+                          {{"path", TYPE_FILLED_TEXT},
+                           {"start_line", TYPE_LINE, true},
+                           {"end_line", TYPE_LINE, true}},
+                          "Read a file. The lines are optional.",
+                          "\"path\": \"src/list.c\", \"start_line\": 1, \"end_line\": 120"},
+    [ACTION_SEARCH_TEXT] = {"search_text",
+                            {{"path", TYPE_TEXT, true}, {"query", TYPE_FILLED_TEXT}},
+                            "Find the lines that hold an exact text. The path is optional.",
+                            "\"query\": \"list_append(\", \"path\": \"src\""},
+    [ACTION_APPLY_PATCH] = {"apply_patch",
+                            {{"path", TYPE_FILLED_TEXT},
+                             {"old", TYPE_FILLED_TEXT},
+                             {"new", TYPE_TEXT}},
+                            "Replace one block of an existing file. \"old\" must occur exactly "
+                            "once, with the same white space.",
+                            "\"path\": \"src/list.c\", \"old\": \"    if (i > n)\\n\", "
+                            "\"new\": \"    if (i >= n)\\n\""},
+    [ACTION_RUN_CHECK] = {"run_check",
+                          {{"name", TYPE_FILLED_TEXT}},
+                          "Run one of the checks that are listed below.",
+                          "\"name\": \"tests\""},
+    [ACTION_FINISH] = {"finish",
+                       {{"success", TYPE_FLAG}, {"summary", TYPE_TEXT}},
+                       "End the work.",
+                       "\"success\": true, \"summary\": \"The bound was off by one.\""},
+    [ACTION_FIND_SYMBOL] = {"find_symbol",
+                            {{"name", TYPE_FILLED_TEXT}},
+                            "Show where a function is defined, its callers and its callees.",
+                            "\"name\": \"list_append\""},
+    [ACTION_WRITE_FILE] = {"write_file",
+                           {{"path", TYPE_FILLED_TEXT}, {"content", TYPE_FILLED_TEXT}},
+                           "Write a whole file under fuzz/ that the task names.",
+                           "\"path\": \"fuzz/name.c\", \"content\": \"#include <stdint.h>\\n\""},
+};
+
+ActionKind action_kind(const Json *action)
+{
+    ActionKind kind = 0;
+    while (kind < ACTION_COUNT && !g_str_equal(kinds[kind].name, json_get_text(action, "action")))
+        kind++;
+    return kind;
+}
+
+bool action_writes(const Json *action)
+{
+    return action_kind(action) == ACTION_APPLY_PATCH || action_kind(action) == ACTION_WRITE_FILE;
+}
+
+static char *without_fence(const char *reply)
+{
+    g_autofree char *text = g_strstrip(g_strdup(reply));
+    const char *start = strchr(text, '\n');
+    if (!start || !g_str_has_prefix(text, "```") || !g_str_has_suffix(start, "```"))
+        return g_steal_pointer(&text);
+    return g_strndup(start, strlen(start) - strlen("```"));
+}
+
+Json *action_read(const char *reply, unsigned offered, GError **error)
+{
+    if (strlen(reply) > ACTION_MAX_BYTES) {
+        fail(error, FAULT_INVALID, "the reply is longer than %d bytes", ACTION_MAX_BYTES);
+        return NULL;
+    }
+    g_autofree char *text = without_fence(reply);
+    g_autoptr(Json) read = json_parse(text, -1, error);
+    if (!read || offered & ACTION_BIT(action_kind(read)))
+        return g_steal_pointer(&read);
+    fail(error, FAULT_INVALID, "the member \"action\" names none of the actions");
+    return NULL;
+}
+
+static bool has_type(const Json *value, Type type)
+{
+    if (type == TYPE_FLAG)
+        return json_is_bool(value);
+    double number = json_is_number(value) ? cJSON_GetNumberValue(value) : 0;
+    if (type == TYPE_LINE)
+        return number >= 1 && number < G_MAXINT && number == floor(number);
+    return json_is_string(value) && (type == TYPE_TEXT || *json_text(value));
+}
+
+static bool take(const Json *read, const Argument *argument, Json *action, GError **error)
+{
+    const Json *value = json_get(read, argument->name);
+    if (!value && argument->is_optional)
+        return true;
+    if (!has_type(value, argument->type))
+        return fail(error, FAULT_INVALID, "\"%s\" must be %s", argument->name,
+                    type_names[argument->type]);
+    json_set(action, argument->name, json_copy(value));
+    return true;
+}
+
+Json *action_check(const Json *read, GError **error)
+{
+    ActionKind kind = action_kind(read);
+    g_autoptr(Json) action = json_object();
+    json_set_text(action, "action", kinds[kind].name);
+    for (const Argument *argument = kinds[kind].arguments; argument->name; argument++) {
+        if (!take(read, argument, action, error))
+            return NULL;
+    }
+    if (!take(read, &reason, action, error))
+        return NULL;
+    json_each (member, read) {
+        if (json_get(read, json_key(member)) && !json_get(action, json_key(member))) {
+            fail(error, FAULT_INVALID, "%s has no argument \"%s\"", kinds[kind].name,
+                 json_key(member));
+            return NULL;
+        }
+    }
+    if (kind == ACTION_APPLY_PATCH &&
+        json_equal(json_get(action, "old"), json_get(action, "new"))) {
+        fail(error, FAULT_INVALID, "\"old\" and \"new\" are the same");
+        return NULL;
+    }
+    return g_steal_pointer(&action);
+}
+
+char *action_digest(const Json *action)
+{
+    g_autofree char *text = json_print(action);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+char *action_summary(const Json *action)
+{
+    const char *name = kinds[action_kind(action)].arguments[0].name;
+    if (json_is_bool(json_get(action, name)))
+        return g_strdup(json_get_bool(action, name) ? "success" : "failure");
+    return g_strdup(*json_get_text(action, name) ? json_get_text(action, name) : ".");
+}
+
+char *action_manual(unsigned offered)
+{
+    GString *text = g_string_new(NULL);
+    for (ActionKind kind = 0; kind < ACTION_COUNT; kind++) {
+        if (offered & ACTION_BIT(kind))
+            g_string_append_printf(text, "%s\n{\"action\": \"%s\", %s}\n", kinds[kind].purpose,
+                                   kinds[kind].name, kinds[kind].example);
+    }
+    return g_strchomp(g_string_free(text, false));
+}

@@ -1,0 +1,7 @@
+/* Unified diffs. Pure. */
+#pragma once
+
+#include "base/fault.h"
+
+/* Appends what `git apply` needs to turn `before` into `after`; nothing if they are the same. */
+void diff_append(GString *patch, const char *path, const GString *before, const GString *after);

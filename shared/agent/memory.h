@@ -1,0 +1,17 @@
+/*
+ * What failed and what worked, for later runs: an array of notes {topic, worked, text}, oldest
+ * first. One that comes from a file may have any shape. Pure.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#define MEMORY_MAX_NOTES 100
+
+void memory_note(Json *notes, const char *topic, bool worked, const char *text);
+
+/* The notes of both, each once and well formed, without the oldest if they are too many. */
+Json *memory_merge(const Json *older, const Json *newer);
+
+/* The latest notes on a topic as lines of untrusted text, or "". */
+char *memory_recall(const Json *notes, const char *topic);

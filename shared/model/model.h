@@ -1,0 +1,65 @@
+/*
+ * A language model behind an OpenAI-compatible or an Anthropic Messages API.
+ *
+ * A question is one request, which is repeated after the failures that may pass. No redirect is
+ * followed, since libcurl would take `x-api-key` along. No error holds the key.
+ * A Model serves one thread at a time.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "base/stop.h"
+#include "config/config.h"
+
+/* No string is NULL. */
+typedef struct {
+    const char *url;
+    const char *name;
+    const char *key;         /* empty for a server that needs none */
+    const char *api;         /* "openai", "anthropic", or "auto" to go by the URL */
+    const char *limit_field; /* "max_tokens", "max_completion_tokens" or "auto" */
+    const char *plain_hosts; /* see endpoint_admit */
+    int max_output_tokens;
+    int retries;
+    double silence_sec;
+} ModelSettings;
+
+/* What the environment sets; `url` is empty if that is no model. It borrows from `config`. */
+ModelSettings model_settings_from(const Config *config);
+
+typedef struct Model Model;
+
+/* Checks and copies the settings, and does not connect yet. Fails with FAULT_INVALID. */
+MUST_CHECK Model *model_new(const ModelSettings *settings, GError **error);
+void model_free(Model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+typedef enum {
+    REPLY_COMPLETE,
+    REPLY_CUT_OFF,
+    REPLY_REFUSED,
+} ReplyEnd;
+
+/* Declare it as: g_auto(Reply) reply = {0}; */
+typedef struct {
+    ReplyEnd end;
+    char *text; /* without the model's reasoning */
+    int input_tokens;
+    int output_tokens;
+} Reply;
+
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+typedef struct {
+    const char *system;
+    const Json *messages; /* {role, content}, the user's first and last */
+    const Stop *stop;
+    double seconds; /* for all tries together */
+} Question;
+
+/*
+ * Fails with FAULT_CANCELLED on request, with FAULT_OUT_OF_TIME at either limit of time, and with
+ * FAULT_UNAVAILABLE for whatever else keeps the model from answering.
+ */
+MUST_CHECK bool model_ask(Model *model, const Question *question, Reply *reply, GError **error);
