@@ -3,6 +3,7 @@
 #   make          build everything into build/bin/
 #   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
 #   make up       run Sherpa as a service on this machine, until Ctrl-C
+#   make demo     show safe-fix in three scenarios, offline
 #   make test     run the tests, the unit tests also under ASan and UBSan
 #   make test-deploy   build the images, and test Compose and Kubernetes; needs root and micromamba
 #   make lint     check formatting, and run the linters and the type checker
@@ -21,7 +22,7 @@ override REPO := $(value REPO)
 override TIME := $(value TIME)
 export REPO TIME
 
-.PHONY: all programs run up test test-deploy lint format docs bench chaos chaos-unfenced clean
+.PHONY: all programs run up demo test test-deploy lint format docs bench chaos chaos-unfenced clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -44,6 +45,9 @@ run: programs
 up: programs
 	scripts/setup up
 	exec $(SHERPA) up
+
+demo: programs
+	$(PYTHON) -B examples/safe-fix/demo.py build/bin/safe-fix
 
 test: all
 	scripts/setup test

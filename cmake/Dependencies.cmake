@@ -5,9 +5,11 @@ find_package(Threads REQUIRED)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
 pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq>=14)
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.84)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=1.9)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(secret REQUIRED IMPORTED_TARGET libsecret-1)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
 # One LLVM serves the indexer and the sandbox's compiler, so that both read a header alike.

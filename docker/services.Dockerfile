@@ -9,7 +9,7 @@ RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         cmake gcc libc6-dev ninja-build pkg-config \
         libarchive-dev libcivetweb-dev libcjson-dev libclang-${LLVM}-dev libcurl4-openssl-dev \
-        libglib2.0-dev libpq-dev librdkafka-dev \
+        libglib2.0-dev libpq-dev librdkafka-dev libsecret-1-dev libyaml-dev \
  && apt-get clean
 WORKDIR /src
 COPY CMakeLists.txt ./

@@ -1,0 +1,1 @@
+"""A shop's sums, with one mistake for safe-fix to repair."""
