@@ -22,6 +22,7 @@ Command command_list;
 Command command_status;
 Command command_logs;
 Command command_stop;
+Command command_decide;
 Command command_up;
 Command command_doctor;
 Command command_settings;

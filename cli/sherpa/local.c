@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/model.h"
 #include "sandbox/sandbox.h"
 #include "sherpa/result.h"
 #include "sherpa/stack.h"
@@ -13,6 +14,8 @@
 
 bool local_choose_sandbox(Config *config, const char *flag, GError **error)
 {
+    if (!model_check_setup(config, error))
+        return false;
     if (flag && text_index(STRINGS("auto", "docker", "bwrap"), flag) < 0)
         return fail(error, FAULT_INVALID, "--sandbox is \"%s\"; give docker or bwrap", flag);
     if (flag)
@@ -48,6 +51,8 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
     json_set_text(settings, "SHERPA_KAFKA_BROKERS", "");
     json_set_text(settings, "SHERPA_RETENTION_DAYS", "0");
     json_set_text(settings, "SHERPA_LISTEN", "off");
+    /* With no API, nobody could approve. */
+    json_set_text(settings, "SHERPA_APPROVAL_TIMEOUT_SEC", "0");
     return stack_start_services(stack, settings, error);
 }
 

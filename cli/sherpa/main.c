@@ -19,6 +19,8 @@ static const struct {
     {"status", command_status, "Show how a task or job on a server is getting on"},
     {"logs", command_logs, "Print or follow its log"},
     {"stop", command_stop, "Stop it"},
+    {"approve", command_decide, "Allow a change that a job waits to make"},
+    {"deny", command_decide, "Refuse it"},
     {"up", command_up, "Run Sherpa as a service on this machine, with Kafka and the HTTP API"},
     {"doctor", command_doctor, "Check that this machine has what Sherpa needs"},
     {"settings", command_settings, "Describe the environment variables"},

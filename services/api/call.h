@@ -43,4 +43,5 @@ Handler route_submit, route_task, route_tasks, route_progress, route_logs, route
 Handler route_resume, route_stop;
 Handler route_events;
 Handler route_files;
+Handler route_approvals, route_approve, route_deny;
 Handler route_get_config, route_put_config, route_system, route_openapi;

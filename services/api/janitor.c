@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/approvals.h"
 #include "store/steps.h"
 #include "store/tasks.h"
 #include "store/views.h"
@@ -42,6 +43,7 @@ static bool sweep(Service *service, bool leases_are_telling, GError **error)
     int requeued = 0;
     int announced = 0;
     bool swept = gauge_queue(service, error) &&
+                 approvals_expire(service->store, service->config->approval_timeout_sec, error) &&
                  (!leases_are_telling || steps_requeue_expired(service->store, &requeued, error)) &&
                  steps_announce_overdue(service->store, OVERDUE_LEASES * service->config->lease_sec,
                                         &announced, error);

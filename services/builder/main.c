@@ -9,6 +9,7 @@ int main(int argc, char **argv)
         [NODE_INIT] = init_node,
         [NODE_PREPARE] = prepare_node,
         [NODE_BUILD] = build_node,
+        [NODE_CHECK] = check_node,
     };
     return worker_main("builder", nodes, image_check_awaited, argc, argv);
 }

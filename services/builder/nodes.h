@@ -6,3 +6,4 @@
 NodeFunction init_node;
 NodeFunction prepare_node;
 NodeFunction build_node;
+NodeFunction check_node;

@@ -1,8 +1,10 @@
-/* The fix_build node: edits the recipe if a rule knows the failure, and otherwise explains it. */
+/* The fix_build node: edits the recipe if a rule knows the failure, else asks the model, else
+ * explains. */
 #include "fixer/nodes.h"
 
 #include "base/text.h"
-#include "fixer/diagnosis.h"
+#include "consult/consult.h"
+#include "fixer/agent_repair.h"
 #include "fixer/rules.h"
 #include "recipe/recipe.h"
 
@@ -64,10 +66,17 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
         .log = diagnosis_evidence(log),
         .made_archives = json_get(step_facts(step, NODE_PREPARE), "made_archives"),
     };
-    Repair repair =
-        diagnosis_is_infrastructure(&diagnosis) ? (Repair){0} : rules_repair(recipe, &evidence);
-    if (!repair.rule)
+    if (diagnosis_is_infrastructure(&diagnosis))
         return give_up(step, failed, &diagnosis, recipe, outcome);
+    bool is_begun = json_get(step->input, "work") != NULL;
+    Repair repair = is_begun ? (Repair){0} : rules_repair(recipe, &evidence);
+    if (!repair.rule) {
+        bool repaired = false;
+        if ((is_begun || consult_has_model(step)) &&
+            !agent_repair(step, failed, &diagnosis, log, outcome, &repaired, error))
+            return false;
+        return repaired || give_up(step, failed, &diagnosis, recipe, outcome);
+    }
 
     json_set_text(outcome->facts, "rule", repair.rule);
     json_set_text(outcome->facts, "rebuild",

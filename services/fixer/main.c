@@ -1,4 +1,5 @@
-/* sherpa-fixer repairs builds by editing their recipe. It executes nothing. */
+/* sherpa-fixer repairs builds and proposes patches. It executes nothing. */
+#include "consult/consult.h"
 #include "fixer/nodes.h"
 #include "worker/worker.h"
 
@@ -6,6 +7,7 @@ int main(int argc, char **argv)
 {
     static const NodeTable nodes = {
         [NODE_FIX_BUILD] = fix_build_node,
+        [NODE_FIX_CRASH] = fix_crash_node,
     };
-    return worker_main("fixer", nodes, NULL, argc, argv);
+    return consult_is_set_up() ? worker_main("fixer", nodes, NULL, argc, argv) : 2;
 }

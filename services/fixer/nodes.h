@@ -4,3 +4,4 @@
 #include "step/step.h"
 
 NodeFunction fix_build_node;
+NodeFunction fix_crash_node;

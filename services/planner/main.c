@@ -1,4 +1,5 @@
 /* sherpa-planner chooses targets and writes harnesses and reports. It executes nothing. */
+#include "consult/consult.h"
 #include "planner/nodes.h"
 #include "worker/worker.h"
 
@@ -9,5 +10,5 @@ int main(int argc, char **argv)
         [NODE_SYNTHESIZE] = synthesize_node,
         [NODE_SUMMARY] = summary_node,
     };
-    return worker_main("planner", nodes, NULL, argc, argv);
+    return consult_is_set_up() ? worker_main("planner", nodes, NULL, argc, argv) : 2;
 }

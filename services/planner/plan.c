@@ -1,6 +1,7 @@
 /* The plan node: chooses what to fuzz, and settles what to do about a crash. */
 #include "planner/nodes.h"
 
+#include "planner/advice.h"
 #include "planner/plan/choice.h"
 #include "planner/plan/existing.h"
 #include "planner/plan/page.h"
@@ -20,14 +21,14 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
 }
 
 static GPtrArray *choose_targets(const Step *step, const Means *means, const Shelves *shelves,
-                                 GError **error)
+                                 Outcome *outcome, GError **error)
 {
     g_autoptr(GPtrArray) existing = g_str_equal(step->spec.harnesses, "generated")
                                         ? g_ptr_array_new()
                                         : existing_find(shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
         existing ? choice_make(means, existing, &step->spec, error) : NULL;
-    if (!targets)
+    if (!targets || !advice_rank(step, targets, outcome, error))
         return NULL;
     g_autoptr(Json) rows = targets_to_json(targets, means->api);
     return folder_write_json(step->public, "fuzz/" TARGETS_FILE, rows, error)
@@ -52,8 +53,9 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
         step_log(step, LEVEL_WARN, CATEGORY_BUILD, "%s", (const char *)api->problems->pdata[i]);
 
     bool is_edited = checkpoint_keeps(step->state, TARGETS_FILE);
-    g_autoptr(GPtrArray) targets = is_edited ? targets_load(step, &means, &shelves, error)
-                                             : choose_targets(step, &means, &shelves, error);
+    g_autoptr(GPtrArray) targets = is_edited
+                                       ? targets_load(step, &means, &shelves, error)
+                                       : choose_targets(step, &means, &shelves, outcome, error);
     if (!targets)
         return false;
     g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited);

@@ -2,6 +2,7 @@
  * built. */
 #include "planner/nodes.h"
 
+#include "planner/advice.h"
 #include "planner/harness/harness.h"
 #include "planner/plan/targets.h"
 #include "planner/synthesize/candidate.h"
@@ -192,7 +193,9 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     Synthesis synthesis = {step, &means, samples, imports, documents, NULL, recipe, outcome->facts};
     if (json_get_bool(step->input, "aim"))
         return aim(&synthesis, groups, outcome, error);
-    return add_fuzzers(&synthesis, groups, error) && given_seed(step, recipe, error) &&
+    return add_fuzzers(&synthesis, groups, error) &&
+           advice_add_harnesses(step, means.api, targets, recipe, outcome, error) &&
+           given_seed(step, recipe, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");
 }

@@ -30,7 +30,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
         fuzzer->rules = constraints_text(constraints);
     }
 
-    fuzzer->out = step_recorded(step, NODE_BUILD, "public/fuzz/out", NULL);
+    fuzzer->out = step_fuzzer_folder(step, name, NULL);
     g_autofree char *dictionary = g_strconcat(name, ".dict", NULL);
     if (fuzzer->out && folder_has_file(fuzzer->out, name))
         fuzzer->program = g_build_filename(FUZZER_OUT_MOUNT, name, NULL);

@@ -74,15 +74,23 @@ static bool apply(const Json *edit, GString **bytes, GError **error)
     return hunk_apply(*bytes, json_get_text(edit, "old"), json_get_text(edit, "new"), error);
 }
 
+static bool replay(const Json *edits, const char *path, GString **bytes, GError **error)
+{
+    json_each (edit, edits) {
+        if (touches(edit, path) && !apply(edit, bytes, error))
+            return false;
+    }
+    return true;
+}
+
 GString *desk_read(const Desk *desk, const char *path, GError **error)
 {
     const char *rest = NULL;
     const Folder *root = locate(desk, path, &rest);
     g_autoptr(GString) bytes = root ? folder_read(root, rest, DESK_MAX_FILE_BYTES, NULL) : NULL;
-    json_each (edit, listed_edits(desk)) {
-        if (touches(edit, path) && !apply(edit, &bytes, error))
-            return NULL;
-    }
+    if (!replay(desk->earlier, path, &bytes, error) ||
+        !replay(listed_edits(desk), path, &bytes, error))
+        return NULL;
     if (!bytes)
         fail_to_read(
             path, desk_has_file(desk, path) ? "is too large or may not be read" : "is not a file",
@@ -147,10 +155,11 @@ bool desk_commit(const Desk *desk, const char *path, const GString *bytes, GErro
     return !desk->edits_in_place || folder_replace(root, rest, bytes->str, bytes->len, error);
 }
 
-bool desk_export(const Desk *desk, const Folder *into, GError **error)
+bool desk_export(const Desk *desk, const Json *paths, const Folder *into, GError **error)
 {
-    g_autoptr(Json) paths = desk_touched(desk->edits);
     json_each (path, paths) {
+        if (!desk_has_file(desk, json_text(path)))
+            continue;
         g_autoptr(GString) bytes = desk_read(desk, json_text(path), error);
         if (!bytes || !folder_write(into, json_text(path), bytes->str, bytes->len, 0644, error))
             return false;

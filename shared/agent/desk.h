@@ -19,7 +19,9 @@ typedef struct {
 typedef struct {
     DeskRoot roots[DESK_MAX_ROOTS];
     bool edits_in_place;
-    const Json *edits; /* the apply_patch and write_file actions so far, or NULL */
+    /* Lists of apply_patch and write_file actions, or NULL. */
+    const Json *earlier; /* those that the work starts from */
+    const Json *edits;   /* its own so far */
 } Desk;
 
 /* Whether the path is a link or leads through one. */
@@ -38,8 +40,9 @@ MUST_CHECK GString *desk_preview(const Desk *desk, const Json *edit, GError **er
 MUST_CHECK bool desk_commit(const Desk *desk, const char *path, const GString *bytes,
                             GError **error);
 
-/* Writes every file that the edits touch to the same path beneath a folder. */
-MUST_CHECK bool desk_export(const Desk *desk, const Folder *into, GError **error);
+/* Writes those of an array of paths that exist to the same paths beneath a folder. */
+MUST_CHECK bool desk_export(const Desk *desk, const Json *paths, const Folder *into,
+                            GError **error);
 
 /* The paths that a list of edits touches, each once. */
 Json *desk_touched(const Json *edits);

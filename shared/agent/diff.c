@@ -126,3 +126,17 @@ void diff_append(GString *patch, const char *path, const GString *before, const 
         first = last;
     }
 }
+
+int diff_follow_line(const GString *before, const GString *after, int line)
+{
+    g_autoptr(GArray) script = edit_script(before, after);
+    int old = 0, new = 0;
+    for (guint i = 0; i < script->len; i++) {
+        char mark = g_array_index(script, Line, i).mark;
+        old += mark != '+';
+        if (old == line && mark != '+')
+            return new + 1;
+        new += mark != '-';
+    }
+    return line;
+}

@@ -9,6 +9,8 @@
 #define MAX_PLACES 200
 #define FALLBACK_LINES 8
 #define FINGERPRINT_DIGITS 16
+/* Opens the output of a check that says in its own words why it has failed. */
+#define HEADLINE "Failed: "
 
 /* The first row that any line matches gives the class. */
 static const struct {
@@ -73,6 +75,17 @@ static GStrv lines_matching(char *const *lines, const char *pattern)
     return g_strv_builder_end(found);
 }
 
+/* Takes `telling` over. */
+static GStrv with_headline(GStrv telling, const char *headline)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_autofree char *line = text_printable(headline, -1, MAX_LINE_CHARACTERS);
+    g_strv_builder_add(all, line);
+    g_strv_builder_addv(all, (const char **)telling);
+    g_strfreev(telling);
+    return g_strv_builder_end(all);
+}
+
 Failure failure_read(const char *check, const char *output, const char *class, const char *pattern)
 {
     g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
@@ -85,6 +98,8 @@ Failure failure_read(const char *check, const char *output, const char *class, c
         telling = lines_matching(lines, both);
         shown = signs[i].class;
     }
+    if (*telling && g_str_has_prefix(output, HEADLINE) && !g_str_has_prefix(*telling, HEADLINE))
+        telling = with_headline(telling, *lines);
     if (!*telling) {
         guint count = g_strv_length(lines);
         g_strfreev(telling);

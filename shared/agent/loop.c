@@ -195,6 +195,7 @@ bool loop_ask(const LoopHost *host, Json *state, Model *model, const Json *promp
     double began = clock_monotonic();
     bool answered = model_ask(model, &question, &reply, &cause);
     json_add_number(state, "seconds", clock_monotonic() - began);
+    json_set_bool(state, "unanswered", !answered);
     if (answered)
         take_reply(host, state, &reply);
     else if (fault_is(cause, FAULT_CANCELLED))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "model/endpoint.h"
+#include "model/prompts.h"
 #include "model/protocol.h"
 #include "model/redact.h"
 
@@ -232,5 +233,16 @@ bool model_ask(Model *model, const Question *question, Reply *reply, GError **er
         }
         stop_sleep(question->stop, pause);
     }
+    return false;
+}
+
+bool model_check_setup(const Config *config, GError **error)
+{
+    g_autoptr(Json) prompts = prompts_load(config->prompts_file, error);
+    ModelSettings settings = model_settings_from(config);
+    g_autoptr(Model) model = prompts && *settings.url ? model_new(&settings, error) : NULL;
+    if (prompts && (model || !*settings.url))
+        return true;
+    g_prefix_error(error, "%s: ", prompts ? "the model's settings" : "SHERPA_PROMPTS_FILE");
     return false;
 }

@@ -27,6 +27,10 @@ typedef struct {
 /* What the environment sets; `url` is empty if that is no model. It borrows from `config`. */
 ModelSettings model_settings_from(const Config *config);
 
+/* Whether the environment's model, if it sets one, and its prompts can be used. Connects to none.
+ */
+MUST_CHECK bool model_check_setup(const Config *config, GError **error);
+
 typedef struct Model Model;
 
 /* Checks and copies the settings, and does not connect yet. Fails with FAULT_INVALID. */

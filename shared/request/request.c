@@ -157,6 +157,7 @@ static Json *spec_of(const Json *job, const Context *context)
         .report_only = json_get_bool(job, "report_only"),
         .baseline = json_get(job, "baseline"),
         .suppressions = json_get(job, "suppressions"),
+        .model = json_get_text(job, "model"),
         .max_len = json_get_int(job, "max_tokens"),
         .total_sec = total_sec,
         .round_sec = round_sec,

@@ -12,7 +12,7 @@ const char *log_level_name(LogLevel level)
 
 const char *log_category_name(LogCategory category)
 {
-    return STRINGS("workflow", "build", "docker", "task", "job", "general")[category];
+    return STRINGS("workflow", "build", "docker", "task", "job", "general", "opencode")[category];
 }
 
 void step_log(const Step *step, LogLevel level, LogCategory category, const char *format, ...)
@@ -49,6 +49,30 @@ Folder *step_recorded(const Step *step, Node node, const char *path, GError **er
     }
     g_autofree char *inner = g_build_filename(recorded, path, NULL);
     return folder_enter(step->job, inner, error);
+}
+
+/* The folder of the check that built it, or "". */
+static const char *patched_copy(const Step *step)
+{
+    return json_get(step->input, "copy")
+               ? json_get_text(step->input, "copy")
+               : json_get_text(json_get(step->state, "patched"), "folder");
+}
+
+void step_name_copy(const Step *step, Json *crashes)
+{
+    json_each (crash, crashes)
+        json_set_text(crash, "copy", patched_copy(step));
+}
+
+Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error)
+{
+    const char *checked = patched_copy(step);
+    g_autofree char *path = g_build_filename(checked, STEP_PATCHED_OUT, NULL);
+    g_autoptr(Folder) patched = *checked ? folder_enter(step->job, path, NULL) : NULL;
+    if (patched && folder_has_file(patched, fuzzer))
+        return g_steal_pointer(&patched);
+    return step_recorded(step, NODE_BUILD, "public/fuzz/out", error);
 }
 
 char *step_source_path(const Step *step, const char *name)

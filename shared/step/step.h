@@ -27,6 +27,7 @@ typedef enum {
     CATEGORY_TASK,
     CATEGORY_JOB,
     CATEGORY_GENERAL,
+    CATEGORY_AGENT,
 } LogCategory;
 
 const char *log_level_name(LogLevel level);
@@ -42,12 +43,14 @@ typedef struct {
 typedef struct {
     const char *name; /* unique to the job, step and attempt */
     const char *job_id;
-    int number; /* the job's steps count from 1 */
+    int number;  /* the job's steps count from 1 */
+    int attempt; /* and so do a step's attempts */
     Node node;
     JobSpec spec;
     const char *credentials; /* "user:password" from the source's URL, percent-encoded, or "" */
     const Json *input;       /* from the router */
     const Json *state;       /* the job's checkpoint when this attempt began */
+    const Json *memory;      /* of the repository's earlier repairs, or NULL */
     double spent_sec;        /* of the job's wall time so far, over all its resumes */
     const Config *config;
     const Stop *stop; /* its deadline is the time that the budget leaves this step */
@@ -77,6 +80,18 @@ const Json *step_facts(const Step *step, Node node);
 
 /* A subfolder of the node's latest recorded step, such as "public/src" of NODE_INIT. */
 MUST_CHECK Folder *step_recorded(const Step *step, Node node, const char *path, GError **error);
+
+/* In a check's folder, the fuzzers that it built with a patch. */
+#define STEP_PATCHED_OUT "out"
+
+/* The folder to run a fuzzer from: that of the patched copy if there is one, else the build's. */
+MUST_CHECK Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error);
+
+/*
+ * Gives each row the key `copy`. A step with that in its input runs the same fuzzer as this one,
+ * although a patch may have been adopted meanwhile that would make the crash look unreproducible.
+ */
+void step_name_copy(const Step *step, Json *crashes);
 
 /*
  * The files and folders directly under fuzz/, other than out/ and corpus/, are the job's "sources":

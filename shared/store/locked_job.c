@@ -1,6 +1,7 @@
 #include "store/locked_job.h"
 
 #include "base/text.h"
+#include "store/approvals.h"
 #include "store/journal.h"
 #include "store/listener.h"
 
@@ -120,6 +121,28 @@ static bool announce_findings(const LockedJob *job, int known, GError **error)
     return true;
 }
 
+static bool announce_patch(const LockedJob *job, const FinishedStep *result, GError **error)
+{
+    const Json *patch = json_get(result->outcome->facts, "patch");
+    if (!patch || result->outcome->kind != OUTCOME_OK)
+        return true;
+    g_autoptr(Json) data = json_object();
+    json_set_text(data, "job_id", job->id);
+    json_set_text(data, "finding_id", json_get_text(result->input, "finding"));
+    json_set(data, "patch", json_copy(patch));
+    return journal_event(job->db, job->task_id, "patch.verified", data, error);
+}
+
+static bool keep_memory(const LockedJob *job, const Json *facts, GError **error)
+{
+    if (!json_get(facts, "memory"))
+        return true;
+    return db_run(job->db, error,
+                  "INSERT INTO memories VALUES (%s, %p) "
+                  "ON CONFLICT (source) DO UPDATE SET notes = excluded.notes",
+                  job_situation(job).spec.source, json_get(facts, "memory"));
+}
+
 bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **error)
 {
     job_charge(job, job->now);
@@ -142,6 +165,7 @@ bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **
                   outcome_name(result->outcome->kind), result->outcome->message, result->folder,
                   job->id, number) &&
            log_outcome(job, number, result, error) && announce_findings(job, findings, error) &&
+           announce_patch(job, result, error) && keep_memory(job, result->outcome->facts, error) &&
            job_apply(job, closed, &decision, error);
 }
 
@@ -179,6 +203,7 @@ bool job_drop_steps(LockedJob *job, bool running_too, GError **error)
             continue;
         }
         if (!node_parse(json_get_text(step, "node"), &node, error) ||
+            !approvals_withdraw(job, json_get_int(step, "number"), error) ||
             !db_run(job->db, error,
                     "UPDATE steps SET status = 'dropped', finished_at = unix_now(), "
                     "  lease_until = NULL WHERE job_id = %s AND number = %d",
@@ -194,12 +219,14 @@ static bool start_step(LockedJob *job, const Json *next, GError **error)
     json_add_number(job->row, "last_step", 1);
     int number = json_get_int(job->row, "last_step");
     const char *node = json_get_text(next, "node");
+    const Json *approval = json_get(json_get(next, "input"), "approval");
     return db_run(job->db, error,
-                  "INSERT INTO steps (job_id, number, task_id, node, input, turn) "
-                  "VALUES (%s, %d, %s, %s, %p, next_turn(%s, %s))",
-                  job->id, number, job->task_id, node, json_get(next, "input"), job->task_id,
-                  node) &&
-           journal_announce(job->db, job->id, number, node, error);
+                  "INSERT INTO steps (job_id, number, task_id, node, input, turn, held) "
+                  "VALUES (%s, %d, %s, %s, %p, next_turn(%s, %s), %d)",
+                  job->id, number, job->task_id, node, json_get(next, "input"), job->task_id, node,
+                  approval != NULL) &&
+           (approval ? approvals_request(job, number, approval, error)
+                     : journal_announce(job->db, job->id, number, node, error));
 }
 
 static bool record_decision(const LockedJob *job, const Json *step, const Decision *decision,

@@ -2,9 +2,11 @@
 #include "store/store.h"
 
 extern const char embedded_001_initial_sql[];
+extern const char embedded_002_repairs_sql[];
 
 static const char *const migrations[] = {
     embedded_001_initial_sql,
+    embedded_002_repairs_sql,
 };
 
 /* Whoever comes second waits here for as long as the first one's migration takes. */

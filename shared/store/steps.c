@@ -39,7 +39,7 @@ bool steps_mark_ready(Store *store, const char *message, size_t length, GError *
     Db *db = store_borrow(store, &session, error);
     return db && db_run(db, error,
                         "UPDATE steps SET status = 'ready' "
-                        "WHERE job_id = %s AND number = %d AND status = 'pending' "
+                        "WHERE job_id = %s AND number = %d AND status = 'pending' AND NOT held "
                         "RETURNING pg_notify('" CHANNEL_READY "', node), " DB_UNHURRIED,
                         json_get_text(announcement, "job_id"), json_get_int(announcement, "step"));
 }
@@ -55,6 +55,7 @@ static Claim *claim_from(const Json *row, GError **error)
     claim->spec = json_get(row, "spec");
     claim->input = json_get(row, "input");
     claim->state = json_get(row, "state");
+    claim->memory = json_get(row, "notes");
     claim->spent_sec = json_get_number(row, "spent_sec");
     claim->earlier_sec = json_get_number(row, "earlier_sec");
     return node_parse(json_get_text(row, "node"), &claim->node, error) ? g_steal_pointer(&claim)
@@ -95,6 +96,8 @@ bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **cl
         "RETURNING s.job_id, s.number, s.attempt, s.node, s.input, j.folder, j.spec, j.state, "
         "  j.started_at AS job_started_at, j.earlier_sec, "
         "  j.spent_sec + uncharged_sec(j.id, j.charged_until, unix_now()) AS spent_sec, "
+        "  (SELECT notes FROM memories WHERE s.node IN ('fix_build', 'fix_crash') "
+        "     AND source = j.spec->>'source'), "
         "  (SELECT secret FROM credentials WHERE job_id = j.id AND s.node = 'init')",
         nodes, worker, store_config(store)->lease_sec);
     if (!rows || !json_first(rows))
@@ -237,7 +240,7 @@ bool steps_announce_overdue(Store *store, double seconds, int *count, GError **e
         db_rows(db, error,
                 "UPDATE steps SET announced_at = unix_now() WHERE (job_id, number) IN ("
                 "  SELECT job_id, number FROM steps s "
-                "  WHERE status = 'pending' AND announced_at < unix_now() - %f "
+                "  WHERE status = 'pending' AND NOT held AND announced_at < unix_now() - %f "
                 "    AND NOT EXISTS (SELECT FROM outbox WHERE key = s.job_id) "
                 "  LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED) "
                 "RETURNING job_id, number, node",

@@ -23,6 +23,7 @@ typedef struct {
     const Json *spec;
     Json *input;
     Json *state;
+    const Json *memory; /* the repository's, for a repair; or NULL */
     double spent_sec;   /* since the job first began */
     double earlier_sec; /* of that, before the present budget began */
     Json *row;          /* owns all of the above */

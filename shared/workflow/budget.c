@@ -57,6 +57,11 @@ double budget_admit(const Situation *job, Node node, Json *input)
     case NODE_TRIAGE:
     case NODE_MEASURE:
         return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
+    case NODE_FIX_CRASH:
+        /* Delivering a patch that has passed takes no time to speak of. */
+        return fmax(budget_left_for_fuzzing(job), BUDGET_MIN_TURN_SEC);
+    case NODE_CHECK:
+        return fmax(json_get(input, "finding") ? budget_left_for_fuzzing(job) : left, 0);
     case NODE_RUN:
         json_set_number(input, "seconds",
                         fmin(json_get_number(input, "seconds"),

@@ -2,6 +2,8 @@
 
 #include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workflow/errand.h"
+#include "workflow/patches.h"
 
 #include <math.h>
 
@@ -58,6 +60,9 @@ static void record_build(Json *state, const FinishedStep *step)
         json_add_number(state, "build_attempts", 1);
     if (!replaces_fuzzers)
         return;
+    /* The new fuzzers are of the checkout as it is. */
+    json_remove(state, "patched");
+    json_remove(state, "unfinished_fix");
     json_remove(state, "fuzzing_over");
     json_each (fuzzer, json_get(state, "fuzzers")) {
         json_remove(fuzzer, "retired");
@@ -154,7 +159,10 @@ static void record_files(Json *state, const FinishedStep *step)
         json_set(json_ensure_object(state, "latest"), node_name(step->node), json_object());
     json_set_text(latest, "folder", step->folder);
     json_set_text(latest, "outcome", outcome_name(step->outcome->kind));
-    json_set(latest, "facts", json_copy(step->outcome->facts));
+    Json *facts = json_set(latest, "facts", json_copy(step->outcome->facts));
+    /* These are kept elsewhere, and a later step that repeats the facts must not count them. */
+    json_remove(facts, "memory");
+    json_remove(facts, "model_usage");
 }
 
 static void record_facts(Json *state, const FinishedStep *step)
@@ -162,7 +170,7 @@ static void record_facts(Json *state, const FinishedStep *step)
     const Json *finding = json_get(step->outcome->facts, "finding");
     if (step->node == NODE_PREPARE || step->node == NODE_BUILD)
         record_build(state, step);
-    else if (step->node == NODE_FIX_BUILD)
+    else if (step->node == NODE_FIX_BUILD && !errand_goes_on(step))
         record_repair(state, step);
     else if (step->node == NODE_TRIAGE && finding)
         crashes_record_finding(state, json_get_text(step->input, "signature"), finding);
@@ -182,7 +190,9 @@ void checkpoint_record(Json *state, const FinishedStep *step)
         record_run(state, step);
     else if (step->node == NODE_TRIAL)
         charge_fuzzing(state, step);
-    if (kind == OUTCOME_CANCELLED || kind == OUTCOME_ERROR)
+    errand_record_model(state, step->outcome->facts);
+    /* The step that asked for a check is told of its error. */
+    if (kind == OUTCOME_CANCELLED || (kind == OUTCOME_ERROR && step->node != NODE_CHECK))
         checkpoint_interrupt(state, step->node, step->input);
     if (kind == OUTCOME_CANCELLED)
         return;
@@ -193,6 +203,8 @@ void checkpoint_record(Json *state, const FinishedStep *step)
         checkpoint_set_due(state, step->node, false);
     if (kind != OUTCOME_ERROR)
         record_facts(state, step);
+    if (step->node == NODE_FIX_CRASH && !errand_goes_on(step))
+        patches_record(state, step);
     candidate_record(state, step);
 }
 
@@ -201,8 +213,8 @@ void checkpoint_interrupt(Json *state, Node node, const Json *input)
     /* Every other step follows from the rest of the state. */
     if (node == NODE_TRIAGE)
         json_append(json_ensure_array(state, "untriaged"), json_copy(input));
-    else if (node == NODE_FIX_BUILD)
-        json_set(state, "unfinished_repair", json_copy(input));
+    else if (node == NODE_FIX_BUILD || node == NODE_FIX_CRASH || node == NODE_CHECK)
+        errand_interrupt(state, node, input);
 }
 
 void checkpoint_take_edits(Json *state, const char *folder, char *const *names)

@@ -14,6 +14,8 @@ typedef enum {
     NODE_RUN,
     NODE_TRIAGE,
     NODE_MEASURE,
+    NODE_FIX_CRASH,
+    NODE_CHECK,
     NODE_SUMMARY,
     NODE_COUNT
 } Node;

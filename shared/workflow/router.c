@@ -3,6 +3,8 @@
 #include "workflow/candidate.h"
 #include "workflow/chain.h"
 #include "workflow/crashes.h"
+#include "workflow/errand.h"
+#include "workflow/patches.h"
 #include "workflow/rounds.h"
 
 #define MAX_REPAIRS 8
@@ -12,6 +14,7 @@ enum {
     ANY = -1,
     TO_FUZZING = NODE_COUNT, /* triage, the chain and rounds; after those, measure and summary */
     TO_FAILURE,              /* halt the open steps, then summary */
+    TO_ERRAND,               /* the check or approval that a repair awaits, and back */
     TO_END,
 };
 
@@ -71,6 +74,11 @@ GUARD(some_fuzzers_built)
            (json_length(json_get(built, "fuzzers")) > 0 || json_get_bool(built, "deferred"));
 }
 
+GUARD(repair_goes_on)
+{
+    return errand_goes_on(step);
+}
+
 GUARD(in_chain)
 {
     return candidate_owns_step(step->node, step->input);
@@ -103,6 +111,11 @@ static const struct Route {
     /* clang-format off */
     {NODE_SUMMARY,    ANY,                   NULL,                  TO_END,          "the job is over"},
     {ANY,             ANY,                   job_has_failed,        TO_FAILURE,      "the job is stopping"},
+
+    {NODE_CHECK,      ANY,                   repair_goes_on,        TO_ERRAND,       "the check has an answer"},
+    {ANY,             ANY,                   repair_goes_on,        TO_ERRAND,       "the repair waits for an answer"},
+    {NODE_FIX_CRASH,  OUTCOME_OK,            NULL,                  TO_FUZZING,      "a fix round is over"},
+    {NODE_FIX_CRASH,  OUTCOME_ERROR,         NULL,                  TO_FUZZING,      "the finding goes without a patch"},
 
     {ANY,             OUTCOME_OK,            in_chain,              TO_FUZZING,      "the candidate is a step further"},
     {NODE_BUILD,      OUTCOME_BUILD_FAILED,  candidate_is_at_fault, TO_FUZZING,      "the candidate is written again"},
@@ -288,6 +301,7 @@ static void go_on_fuzzing(const Situation *job, Decision *decision)
     chain_advance(job, decision);
     start_triage(job, decision);
     rounds_start_next(job, decision);
+    patches_advance(job, decision);
     if (decision->next || json_length(job->open) > 0)
         return;
 
@@ -312,7 +326,7 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
     checkpoint_record(job->state, step);
     const struct Route *route = find_route(job, step);
     decision->reason = route->reason;
-    if (step->node == NODE_FIX_BUILD && route->to >= TO_FUZZING)
+    if (step->node == NODE_FIX_BUILD && route->to >= TO_FUZZING && route->to != TO_ERRAND)
         json_set_text(json_ensure_object(job->state, "repairs"), "terminal_reason", route->reason);
 
     switch (route->to) {
@@ -327,6 +341,9 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
         break;
     case TO_FUZZING:
         go_on_fuzzing(job, decision);
+        break;
+    case TO_ERRAND:
+        errand_continue(step, decision);
         break;
     case NODE_FIX_BUILD:
         if (step->node == NODE_BUILD)
@@ -344,6 +361,7 @@ void router_begin(const Situation *job, Decision *decision)
     decision->reason = json_get(state, "latest") ? "the job is resumed" : "the job is accepted";
     json_remove(state, "failure");
     json_remove(state, "charged_cpu_sec");
+    json_remove(state, "model_rests_until");
     json_remove(json_get(state, "repairs"), "fingerprints");
     json_remove(json_get(state, "repairs"), "terminal_reason");
     if (!json_get(state, "fuzzing_over"))

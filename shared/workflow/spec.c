@@ -31,6 +31,7 @@ static const struct {
     FIELD(oss_fuzz_url, TYPE_TEXT),    FIELD(force_clone, TYPE_FLAG),
     FIELD(harness_dir, TYPE_TEXT),     FIELD(corpus_dir, TYPE_TEXT),
     FIELD(baseline, TYPE_LIST),        FIELD(suppressions, TYPE_LIST),
+    FIELD(model, TYPE_TEXT),
 };
 
 JobSpec spec_view(const Json *stored)

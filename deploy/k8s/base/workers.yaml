@@ -123,6 +123,30 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: fix-crash
+  labels: &labels { sherpa/service: fixer, sherpa/node: fix_crash }
+spec:
+  selector: { matchLabels: *labels }
+  template:
+    metadata: { labels: *labels }
+    spec:
+      containers: [{ name: sherpa, image: sherpa-fixer, args: [--nodes=fix_crash] }]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: check
+  labels: &labels { sherpa/service: builder, sherpa/node: check }
+spec:
+  selector: { matchLabels: *labels }
+  template:
+    metadata: { labels: *labels }
+    spec:
+      containers: [{ name: sherpa, image: sherpa-builder, args: [--nodes=check] }]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: summary
   labels: &labels { sherpa/service: planner, sherpa/node: summary }
 spec:

@@ -5,6 +5,8 @@
 
 static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "reproduce.py",
                                          NULL};
+/* A finding may lack these. */
+static const char *const patch_files[] = {"fix.patch", "fix_summary.md", NULL};
 
 static bool remove_all(const Folder *folder, const char *const *names, GError **error)
 {
@@ -17,18 +19,26 @@ static bool remove_all(const Folder *folder, const char *const *names, GError **
 
 bool bundle_remove_earlier(const Step *step, GError **error)
 {
-    return remove_all(step->job, root_files, error) &&
+    return remove_all(step->job, root_files, error) && remove_all(step->job, patch_files, error) &&
            remove_all(step->job, findings_bundles(), error);
+}
+
+static bool copy_all(const Step *step, const Json *finding, const char *const *names, bool optional,
+                     GError **error)
+{
+    for (; *names; names++) {
+        g_autofree char *path = g_build_filename(json_get_text(finding, "dir"), *names, NULL);
+        if ((!optional || folder_has_file(step->job, path)) &&
+            !tree_copy(step->job, path, step->public, *names, error))
+            return false;
+    }
+    return true;
 }
 
 bool bundle_copy_to_root(const Step *step, const Json *finding, GError **error)
 {
-    for (const char *const *name = root_files; *name; name++) {
-        g_autofree char *path = g_build_filename(json_get_text(finding, "dir"), *name, NULL);
-        if (!tree_copy(step->job, path, step->public, *name, error))
-            return false;
-    }
-    return true;
+    return copy_all(step, finding, root_files, false, error) &&
+           copy_all(step, finding, patch_files, true, error);
 }
 
 /* Leaves out the other fuzzers, and keeps what lies beside them, such as shared libraries. */

@@ -159,9 +159,11 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
         input->has_bundle ? g_build_filename(input->root, finding_bundle(gravest), NULL) : NULL;
     json_set(summary, "bundles", json_from_strv((char *[]){bundle, NULL}));
 
-    json_set_text(summary, "fix_patch_path", "");
-    json_set(summary, "fix_patch_files", json_array());
-    json_set_number(summary, "fix_patch_bytes", 0);
+    const Json *patch = json_get(gravest, "patch");
+    const Json *files = json_get(patch, "files");
+    set_path(summary, "fix_patch_path", input->root, copied && files ? "fix.patch" : NULL);
+    json_set(summary, "fix_patch_files", files ? json_copy(files) : json_array());
+    json_set_number(summary, "fix_patch_bytes", json_get_number(patch, "bytes"));
 }
 
 static void add_candidate(Json *summary, const Json *state)

@@ -71,6 +71,23 @@ static void add_findings(GString *page, const Json *summary)
                                json_get_text(json_first(findings), "dir"));
 }
 
+static void add_patches(GString *page, const Json *summary)
+{
+    const char *heading = "\n## Patches\n\n";
+    json_each (finding, json_get(summary, "findings")) {
+        const Json *patch = json_get(finding, "patch");
+        if (!json_get(patch, "path"))
+            continue;
+        g_string_append_printf(page, "%s- [%s](%s/fix_summary.md), by a %s.", heading,
+                               json_get_text(finding, "id"), json_get_text(finding, "dir"),
+                               json_get_text(patch, "source"));
+        json_each (check, json_get(patch, "checks"))
+            g_string_append_printf(page, " `%s` %s%s", json_get_text(check, "name"),
+                                   json_get_text(check, "result"), check->next ? "," : ".\n");
+        heading = "";
+    }
+}
+
 static void add_coverage(GString *page, const Json *summary)
 {
     const Json *coverage = json_get(summary, "coverage");
@@ -148,6 +165,7 @@ char *pages_summary(const Json *summary)
     };
     GString *page = start_page("Fuzzing summary", summary);
     add_findings(page, summary);
+    add_patches(page, summary);
     add_coverage(page, summary);
     add_fuzzers(page, summary, columns);
     add_timing(page, summary);

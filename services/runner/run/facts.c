@@ -125,7 +125,7 @@ void turn_report(const Turn *turn, const GError *error, Outcome *outcome)
     json_set_number(facts, "cpu_sec", turn->cpu_sec);
     json_set_number(facts, "executions", (double)turn->executions);
     json_set_number(facts, "new_edges", new_edges);
-    json_set(facts, "crashes", json_copy(turn->crashes));
+    step_name_copy(turn->step, json_set(facts, "crashes", json_copy(turn->crashes)));
 
     Json *detail = json_set(facts, "detail", json_object());
     json_set_text(detail, "fuzzer", turn->fuzzer->name);

@@ -116,6 +116,7 @@ bool result_take_crashes(const Step *step, const Fuzzer *fuzzer, const Json *res
         if (!take_crash(step, fuzzer, given, out, crashes, error))
             return false;
     }
+    step_name_copy(step, crashes);
     return true;
 }
 

@@ -126,3 +126,20 @@ spec:
         query: >-
           SELECT count(*) FROM steps
           WHERE node = 'measure' AND status IN ('pending', 'ready', 'running')
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: check
+spec:
+  scaleTargetRef: { name: check }
+  pollingInterval: 10
+  maxReplicaCount: 20
+  triggers:
+    - type: postgresql
+      authenticationRef: { name: database }
+      metadata:
+        targetQueryValue: "1"
+        query: >-
+          SELECT count(*) FROM steps
+          WHERE node = 'check' AND status IN ('pending', 'ready', 'running')

@@ -1,0 +1,204 @@
+/*
+ * The check node: tries what a fixer's step has proposed on a copy, and leaves results.json.
+ *
+ * The checks of a patch share one build, so the named one runs after those that come before it.
+ * embedded/check_patch.py does that work. A check that fails is a result, not an error.
+ */
+#include "builder/nodes.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "builder/build/packages.h"
+#include "builder/build/workshop.h"
+#include "constraints/constraints.h"
+#include "sandbox/for_step.h"
+#include "workflow/patches.h"
+#include "workspace/corpus.h"
+#include "workspace/tree.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CHECK_MOUNT "/work/check"
+#define OUT_MOUNT "/work/out"
+#define RESULTS_FILE "results.json"
+#define MAX_OUTPUT_BYTES (32 << 10)
+#define MAX_RULES_BYTES (1 << 20)
+#define MAX_QUOTED_CHARACTERS 600
+/* For a job with no time limit. */
+#define MAX_SECONDS 3600.0
+
+#define EACH_TOOL(X)   \
+    X(check_patch, py) \
+    X(check_site, py) X(check_tests, py) X(check_traces, py) X(check_crashes, py) X(trace_driver, c)
+#define DECLARE(name, extension) extern const char embedded_##name##_##extension[];
+#define ROW(name, extension) {#name "." #extension, embedded_##name##_##extension},
+
+EACH_TOOL(DECLARE)
+
+static const char *const tools[][2] = {EACH_TOOL(ROW)};
+
+/* Copies a folder of the step that asked. */
+static bool copy_proposal(const Step *step, const char *path, const Folder *to, const char *to_path,
+                          GError **error)
+{
+    const char *work = json_get_text(json_get(step->input, "resume"), "work");
+    g_autofree char *from = g_build_filename(work, path, NULL);
+    return !folder_has_folder(step->job, from) || tree_copy(step->job, from, to, to_path, error);
+}
+
+static void add_result(Json *results, const char *name, const char *result, const char *output)
+{
+    size_t length = strlen(output);
+    g_autofree char *tail =
+        text_printable(output + length - MIN(length, MAX_OUTPUT_BYTES), -1, G_MAXSIZE);
+    bool passed = g_strv_contains(STRINGS("passed", "not_available"), result);
+    Json *row = json_append(results, json_object());
+    json_set_text(row, "name", name);
+    json_set_text(row, "result", passed ? result : "failed");
+    json_set_bool(row, "passed", passed);
+    json_set_text(row, "output", tail);
+}
+
+static bool check_build(const Step *step, Json *results, GError **error)
+{
+    g_autoptr(Folder) work = folder_make(step->own, "tmp/work", error);
+    g_autoptr(Folder) out = work ? folder_make(step->own, "tmp/out", error) : NULL;
+    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, true}, {out, OUT_MOUNT, true}}};
+    g_autoptr(Workshop) workshop = out ? workshop_open(step, &spec, error) : NULL;
+    if (!workshop || !copy_proposal(step, "after/fuzz", workshop_fuzz(workshop), ".", error))
+        return false;
+    g_autoptr(Json) recipe = folder_read_json(workshop_fuzz(workshop), RECIPE_FILE, error);
+    g_autoptr(Json) packages =
+        recipe && recipe_check(recipe, error) ? packages_wanted(step, recipe, error) : NULL;
+
+    g_auto(Outcome) built = {OUTCOME_OK, json_object()};
+    bool is_complete = false;
+    bool with_fuzzers = g_str_equal(json_get_text(step->input, "of"), node_name(NODE_BUILD));
+    if (!packages || !packages_fetch(step, packages, work, &is_complete, error) ||
+        !workshop_build(workshop, recipe, "library", NULL, &built, error) ||
+        (with_fuzzers && built.kind == OUTCOME_OK &&
+         !workshop_build(workshop, recipe, "fuzzers", STRINGS("OUT=" OUT_MOUNT), &built, error)))
+        return false;
+    g_autoptr(GString) log = folder_read_tail(step->own, RECIPE_STEP_LOG, MAX_OUTPUT_BYTES, error);
+    if (log)
+        add_result(results, "build", built.kind == OUTCOME_OK ? "passed" : "failed", log->str);
+    return log != NULL;
+}
+
+/* The finding's own, which are those that it crashes under; else the candidate's latest. */
+static char *rules_for(const Step *step, const Json *finding)
+{
+    g_autofree char *path = g_build_filename(json_get_text(finding, "dir"), "rules", NULL);
+    g_autoptr(GString) own = folder_read(step->job, path, MAX_RULES_BYTES, NULL);
+    g_autoptr(Json) constraints = own ? NULL : constraints_load(step, NULL);
+    return own ? g_strdup(own->str) : constraints_text(constraints);
+}
+
+static bool write_request(const Step *step, const Json *finding, const Folder *folder,
+                          GError **error)
+{
+    g_autoptr(Json) request = json_object();
+    json_set_text(request, "of", json_get_text(step->input, "of"));
+    json_set_text(request, "through", json_get_text(step->input, "name"));
+    json_set_text(request, "fuzzer", json_get_text(finding, "fuzzer"));
+    json_set(request, "fuzzers", json_copy(json_get(step_facts(step, NODE_BUILD), "fuzzers")));
+    json_set_number(request, "seconds", fmin(stop_seconds_left(step->stop), MAX_SECONDS));
+    json_set_number(request, "refuzz_seconds", step->config->refuzz_sec);
+    json_set_number(request, "max_len", step->spec.max_len);
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+        if (!folder_write_text(folder, tools[i][0], tools[i][1], error))
+            return false;
+    }
+    return folder_write_json(folder, "request.json", request, error) &&
+           tree_copy(step->job, json_get_text(finding, "dir"), folder, "finding", error) &&
+           copy_proposal(step, "before", folder, "before", error) &&
+           copy_proposal(step, "after", folder, "after", error);
+}
+
+typedef struct {
+    Folder *source, *fuzz, *work, *check, *corpus, *earlier, *out;
+} Folders;
+
+static void folders_clear(Folders *folders)
+{
+    Folder *all[] = {folders->source, folders->fuzz,    folders->work, folders->check,
+                     folders->corpus, folders->earlier, folders->out};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        folder_close(all[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
+
+static bool fill_folders(const Step *step, const Json *finding, Folders *folders, GError **error)
+{
+    const char *fuzzer = json_get_text(finding, "fuzzer");
+    g_autoptr(Folder) prepared = step_recorded(step, NODE_PREPARE, ".", error);
+    return prepared && (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
+           (folders->fuzz = folder_make(step->own, "tmp/fuzz", error)) &&
+           (folders->work = folder_make(step->own, "tmp/work", error)) &&
+           (folders->check = folder_make(step->own, "tmp/check", error)) &&
+           (folders->corpus = corpus_open(step->job, fuzzer, error)) &&
+           (folders->earlier = step_fuzzer_folder(step, fuzzer, error)) &&
+           (folders->out = folder_make(step->own, STEP_PATCHED_OUT, error)) &&
+           step_gather_sources(step, folders->fuzz, error) &&
+           tree_copy(prepared, RECIPE_STEP_WORK, folders->work, ".", error) &&
+           write_request(step, finding, folders->check, error);
+}
+
+static bool check_patch(const Step *step, Json *results, GError **error)
+{
+    const Json *finding = patches_finding(step->state, json_get_text(step->input, "finding"));
+    g_auto(Folders) folders = {0};
+    if (!fill_folders(step, finding, &folders, error))
+        return false;
+    SandboxSpec spec = sandbox_spec_for(step);
+    const SandboxMount mounts[] = {
+        {folders.source, RECIPE_SOURCE_MOUNT},   {folders.fuzz, RECIPE_FUZZ_MOUNT, true},
+        {folders.work, RECIPE_WORK_MOUNT, true}, {folders.check, CHECK_MOUNT},
+        {folders.corpus, "/work/corpus"},        {folders.earlier, "/work/earlier"},
+        {folders.out, OUT_MOUNT, true},
+    };
+    memcpy(spec.mounts, mounts, sizeof mounts);
+    g_autofree char *rules = rules_for(step, finding);
+    g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
+    SandboxCommand command = {
+        .argv = STRINGS("python3", "-B", (CHECK_MOUNT "/check_patch.py")),
+        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
+        .timeout_sec = MAX_SECONDS,
+    };
+    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    g_auto(SandboxResult) result = {0};
+    if (!sandbox || !sandbox_run(sandbox, &command, &result, error))
+        return false;
+
+    g_autoptr(Json) reported = folder_read_json(folders.work, RESULTS_FILE, NULL);
+    if (result.status != 0 || !json_first(reported)) {
+        size_t skipped = result.output->len - MIN(result.output->len, MAX_QUOTED_CHARACTERS);
+        g_autofree char *said = text_printable(result.output->str + skipped, -1, G_MAXSIZE);
+        return fail(error, FAULT_SOURCE, "cannot check the patch: %s", g_strstrip(said));
+    }
+    json_each (row, reported)
+        add_result(results, json_get_text(row, "name"), json_get_text(row, "result"),
+                   json_get_text(row, "output"));
+    return true;
+}
+
+bool check_node(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(Json) results = json_array();
+    double began = clock_monotonic();
+    if (!(json_get(step->input, "finding") ? check_patch : check_build)(step, results, error))
+        return false;
+    json_set_number(json_first(results), "seconds", clock_monotonic() - began);
+
+    g_autoptr(GString) message = g_string_new(NULL);
+    bool passed = true;
+    json_each (row, results) {
+        passed = passed && json_get_bool(row, "passed");
+        g_string_append_printf(message, "%s%s %s", message->len ? ", " : "",
+                               json_get_text(row, "name"), json_get_text(row, "result"));
+    }
+    return (passed || tree_remove(step->own, STEP_PATCHED_OUT, error)) &&
+           folder_write_json(step->own, RESULTS_FILE, results, error) &&
+           outcome_set(outcome, OUTCOME_OK, "%s", message->str);
+}

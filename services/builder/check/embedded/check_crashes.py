@@ -1,0 +1,126 @@
+"""The checks that run the fuzzer itself: replay and refuzz."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from check_site import WORK, Bench, Failed
+from sherpa_build.recipe import BuildError
+
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:report_error_type=1",
+}
+INPUT_TIMEOUT_SEC = 5
+REPORT_START = re.compile(r"^.*(ERROR: \w+|: runtime error: |Assertion)", re.MULTILINE)
+KIND = re.compile(r"^SUMMARY: \w+: (?:\d+ byte\(s\) )?([\w-]+)", re.MULTILINE)
+FRAME = re.compile(rf"^\s*#\d+ \w+ in (.+) {WORK}/(src|fuzz)/\S+$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Crash:
+    """Two are equal if they are of one kind and in one function."""
+
+    kind: str
+    function: str
+    is_in_harness: bool = field(compare=False)
+    report: str = field(compare=False)
+
+
+def crash_in(output: str) -> Crash:
+    start, kind, frame = REPORT_START.search(output), KIND.search(output), FRAME.search(output)
+    report = output[start.start() if start else -2000 :]
+    # Where these two strike is chance.
+    if not kind or not frame or kind[1] in ("timeout", "stack-overflow"):
+        return Crash(kind[1] if kind else "exit", "", False, report)
+    return Crash(kind[1], frame[1], frame[2] == "fuzz", report)
+
+
+def run(bench: Bench, program: Path, *arguments: str) -> tuple[int, str]:
+    done = subprocess.run(
+        [program, f"-timeout={INPUT_TIMEOUT_SEC}", *arguments],
+        cwd=bench.scratch,
+        env={**os.environ, **SANITIZER_OPTIONS},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    return done.returncode, done.stderr[-(1 << 18) :].decode(errors="replace")
+
+
+def outcome(bench: Bench, version: str, path: Path) -> Crash | None:
+    """A program that leaves with status 0 before the input is done has not run it clean."""
+    folder = bench.site.out if version == "after" else WORK / "earlier"
+    status, output = run(bench, folder / bench.fuzzer.name, str(path))
+    return None if status == 0 and f"\nExecuted {path}" in output else crash_in(output)
+
+
+def known_crashes(bench: Bench) -> set[Crash]:
+    found = {crash for path in bench.inputs if (crash := outcome(bench, "before", path))}
+    if not found:
+        raise BuildError("the finding's input runs clean without it; an earlier patch may cover it")
+    return found
+
+
+def replay(bench: Bench) -> None:
+    known_crashes(bench)
+    for path in bench.inputs:
+        if crash := outcome(bench, "after", path):
+            raise Failed(f"Failed: the finding's input still fails.\n{crash.report}")
+
+
+def blame(bench: Bench, known: set[Crash], path: Path) -> str | None:
+    """Why a crash that fuzzing met counts against the patch, if it does."""
+    crash = outcome(bench, "after", path)
+    if not crash:
+        return None
+    before = outcome(bench, "before", path)
+    if crash in known:
+        why = "the crash comes back"
+    elif bench.is_of_harness:
+        why = "the harness crashes" if crash.is_in_harness else ""
+    elif not before:
+        why = "what ran clean without the patch now crashes"
+    else:
+        # Any other is a bug that was there before, or that this one was hiding.
+        moved = crash != before and crash.function in bench.patched_functions
+        why = "the patched code crashes in another way" if moved else ""
+    shown = path.read_bytes()[:200]
+    return f"Failed: {why}.\n{crash.report}\nThe input is {shown!r}." if why else None
+
+
+def refuzz(bench: Bench) -> None:
+    known = known_crashes(bench)
+    corpus, artifact = bench.scratch / "refuzz", bench.scratch / "artifact"
+    corpus.mkdir()
+    for number, path in enumerate(bench.inputs):
+        shutil.copyfile(path, corpus / str(number))
+    dictionary = bench.site.out / f"{bench.fuzzer.name}.dict"
+    # The value profile leads through a comparison that singles the stored input out.
+    flags = ["-use_value_profile=1", f"-exact_artifact_path={artifact}"]
+    flags += [f"-max_len={bench.request['max_len']}", str(corpus)]
+    flags += [f"-dict={dictionary}"] if dictionary.is_file() else []
+
+    left = float(bench.request["refuzz_seconds"])
+    for seed in itertools.count(1):
+        began = time.monotonic()
+        limits = f"-seed={seed}", f"-max_total_time={math.ceil(left)}"
+        artifact.unlink(missing_ok=True)
+        status, output = run(bench, bench.site.out / bench.fuzzer.name, *limits, *flags)
+        if not artifact.is_file():
+            if status == 0 and "\nDone " in output:
+                return
+            raise Failed(f"Failed: the fuzzer ended without a crash.\n{output[-2000:]}")
+        left -= time.monotonic() - began
+        if reason := blame(bench, known, artifact):
+            raise Failed(reason)
+        if left <= 0:
+            return

@@ -1,0 +1,17 @@
+/*
+ * What a model adds to the planner's own work. Without one, or with one that fails, nothing
+ * changes; only a request to stop, or a full disk, is an error.
+ */
+#pragma once
+
+#include "planner/plan/targets.h"
+
+/* Puts the targets that the model ranks first, in its order. None is dropped. */
+MUST_CHECK bool advice_rank(const Step *step, GPtrArray *targets, Outcome *outcome, GError **error);
+
+/*
+ * Adds to the recipe the model's harnesses for the largest code that no target reaches, and lists
+ * their files in the fact `written`. The model is asked once in a job.
+ */
+MUST_CHECK bool advice_add_harnesses(const Step *step, const Api *api, const GPtrArray *targets,
+                                     Json *recipe, Outcome *outcome, GError **error);
