@@ -48,6 +48,8 @@ static char *plain_name(const char *symbol)
         }
         if (g_str_has_prefix(at, ANONYMOUS_NAMESPACE))
             at += strlen(ANONYMOUS_NAMESPACE) - 1;
+        else if (g_str_has_prefix(at, "[abi:") && strchr(at, ']'))
+            at = strchr(at, ']');
         else if (*at == '<' || *at == '>')
             depth += *at == '<' ? 1 : -1;
         else if (depth <= 0 && *at == '(')

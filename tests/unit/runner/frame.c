@@ -42,6 +42,7 @@ Test(frame, reduces_a_cpp_symbol_to_its_name)
         {"a::B<void (*)(int)>::operator()(int)", "a::B::operator()"},
         {"a::operator<<(a::B&, int)", "a::operator<<"},
         {"a::B::operator bool() const", "a::B::operator bool"},
+        {"a::B::text[abi:cxx11](int) const", "a::B::text"},
         {"a::B::~B()", "a::B::~B"},
         {"operator_table", "operator_table"},
     };
