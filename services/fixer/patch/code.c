@@ -178,6 +178,23 @@ static char *error_path_by_type(const Code *code)
     return NULL;
 }
 
+static char *error_path_by_ending(const Code *code)
+{
+    /* A search succeeds from within its loop, and fails at its end. */
+    g_autoptr(GArray) last =
+        code_find(code, code->body, code->end, "\\}\\s*(?!return\\s+0)(" FAILURE ")\\s*\\z");
+    if (last->len)
+        return g_strdup(g_array_index(last, Match, 0).groups[0]);
+
+    /* One that has only ever succeeded fails as those before it do. */
+    g_autoptr(GArray) returns = code_find(code, code->body, code->end, "\\breturn\\b([^;]*);");
+    g_autoptr(GArray) types = code_find(code, code->head, code->body, "\\bint\\s+\\w+\\s*\\(");
+    g_autoptr(GArray) others = code_find(code, 0, code->head, "\\breturn\\s+-1;");
+    bool gives_status = types->len && returns->len == 1 &&
+                        g_str_equal(g_array_index(returns, Match, 0).groups[0], "0");
+    return gives_status && others->len ? g_strdup("return -1;") : NULL;
+}
+
 char *code_error_path(const Code *code, int near)
 {
     /* What comes before in its block is kept only if it is calls and assignments: the clean-up. */
@@ -198,7 +215,10 @@ char *code_error_path(const Code *code, int near)
             best = statements;
         }
     }
-    return best ? one_a_line(best) : error_path_by_type(code);
+    if (best)
+        return one_a_line(best);
+    char *by_ending = error_path_by_ending(code);
+    return by_ending ? by_ending : error_path_by_type(code);
 }
 
 static int skip_space(const Code *code, int at)

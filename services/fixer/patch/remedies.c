@@ -216,7 +216,7 @@ static void guard_copy(const Search *search)
             if (declared->len)
                 guard(search, copy->start, "%s %s sizeof %s", length, is_string ? ">=" : ">",
                       array);
-            else if (*bounds && !search->crash->is_cpp)
+            else if (*bounds && !g_str_equal(*bounds, length) && !search->crash->is_cpp)
                 guard(search, copy->start, "%s > %s", length, *bounds);
         }
     }

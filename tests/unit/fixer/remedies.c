@@ -41,6 +41,13 @@ Test(remedies, each_leaves_by_the_functions_own_path_in_its_own_style)
          "    if (i) {\n        if (i >= count)\n            return;\n        v[i] = 0;\n    }\n"},
         {"assertion-failure", "char *f(int n)\n{\n$    assert(n < 4);\n    return g(n);\n}\n",
          "    if (n >= 4)\n        return NULL;\n    assert(n < 4);"},
+        {"assertion-failure",
+         "int f(int n)\n{\n    for (; n; n++) {\n$        assert(n < 4);\n    }\n    return "
+         "-1;\n}\n",
+         "        if (n >= 4)\n            return -1;\n        assert(n < 4);"},
+        {"integer-divide-by-zero",
+         "int e(void) { return -1; }\nint f(S *s)\n{\n$    s->m /= s->n;\n    return 0;\n}\n",
+         "    if (s->n == 0)\n        return -1;\n    s->m /="},
         {"memory-leak",
          "char *f(int n)\n{\n$    char *p = malloc(4);\n    if (!p)\n        return NULL;\n"
          "    if (n)\n        return NULL;\n    return p;\n}\n",
