@@ -15,12 +15,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import coverage
 import laptop
+import repair
 import scale
 import service
 from rigs.sherpa import BUILD
 
 # name: (function, whether it takes a checkout). Each yields (figure, measured, target, met).
-BENCHMARKS = {**laptop.BENCHMARKS, **service.BENCHMARKS, **scale.BENCHMARKS}
+BENCHMARKS = {**laptop.BENCHMARKS, **service.BENCHMARKS, **scale.BENCHMARKS, **repair.BENCHMARKS}
 SAVED = BUILD / "bench-unfinished.json"
 
 

@@ -2,9 +2,10 @@
 
   planted    gives each library of tests/planted one job with its bugs, and one as its twin
   reproduce  runs each reproduce.py of those jobs in a moved folder, with the bugs and without
+  patches    compares each patch of those jobs with the twin; give `planted` the flag --patch
   triage     times the triage of ten crashes of one bug and of a thousand, and the first report
 
-Output folders stay in the results folder, where `reproduce` finds those of `planted`.
+Output folders stay in the results folder, where the later modes find those of `planted`.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ from rigs.findings import bugs, move, reproduce
 from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER
 from rigs.live import Live, json_lines, wait_for
 from rigs.sherpa import BUILD, Run, run, write_tree
+from rigs.twins import Twin
 
 SIDES = ("faulty", "twin")
 FEW_CRASHES = 10
@@ -46,7 +48,7 @@ def fuzz_planted(options: argparse.Namespace, library: str, side: str) -> Run:
     folder = options.results / library / side
     shutil.rmtree(folder, ignore_errors=True)
     source = planted.write(library, folder / library, None if side == "faulty" else [])
-    flags = [f"--time={options.time}", "--report-only"]
+    flags = [f"--time={options.time}", *([] if options.patch else ["--report-only"])]
     job = run(source, folder / "out", *flags, timeout=options.time + jobs.GRACE_SEC)
     if job.status not in (0, 1):
         sys.exit(f"The job on {source} failed:\n{job.text}")
@@ -79,9 +81,50 @@ def measure_planted(options: argparse.Namespace) -> Iterator[str]:
     yield row("All", *totals[:4], totals[4] if "twin" in options.side else "-")
 
 
+def planted_jobs(options: argparse.Namespace) -> dict[str, Run]:
+    found = {it: Run(1, "", "", options.results / it / "faulty" / "out") for it in options.only}
+    for library, job in found.items():
+        if not (job.out / "run_summary.json").is_file():
+            sys.exit(f"{options.results} has no job on {library}. Measure `planted` first.")
+    return found
+
+
+def measure_patches(options: argparse.Namespace) -> Iterator[str]:
+    done = planted_jobs(options)
+
+    def work(library: str) -> tuple[int, list[str], list[str]]:
+        """How many inputs were compared, and the bugs whose patches agree and disagree."""
+        job, known = done[library], planted.BUGS[library]
+        patched = [finding for finding in bugs(job) if finding["patch"]]
+        inputs, agreeing, disagreeing = 0, [], []
+        with tempfile.TemporaryDirectory(prefix="sherpa-bench-") as scratch:
+            twin = Twin(library, job.out, Path(scratch)) if patched else None
+            for finding in patched:
+                place = finding["function"], finding["kind"]
+                names = [bug.name for bug in known if (bug.function, bug.kind) == place]
+                comparison = twin.compare(names, job.out / finding["patch"]["path"])
+                inputs = comparison.inputs
+                if comparison.differing or not inputs:
+                    disagreeing += names or [finding["id"]]
+                    print(finding["id"], "differs on", *comparison.differing[:3], file=sys.stderr)
+                else:
+                    agreeing += names
+        return inputs, agreeing, disagreeing
+
+    yield heading("Library", "Planted", "Inputs", "Patch agrees with the twin", "Patch disagrees")
+    totals = [0] * 4
+    for library, (inputs, *lists) in zip(done, jobs.on_each_core(work, list(done))):
+        counts = [len(planted.BUGS[library]), inputs]
+        totals = [total + more for total, more in zip(totals, [*counts, *map(len, lists)])]
+        yield row(library, *counts, *(", ".join(names) or "none" for names in lists))
+    yield row("All", *totals)
+
+
 def measure_reproduce(options: argparse.Namespace) -> Iterator[str]:
+    done = planted_jobs(options)
+
     def work(library: str) -> str:
-        job = Run(1, "", "", options.results / library / "faulty" / "out")
+        job = done[library]
         with tempfile.TemporaryDirectory(prefix="sherpa-bench-") as scratch:
             moved = move(job.out, Path(scratch) / "moved")
             scripts = [moved / finding["dir"] / "reproduce.py" for finding in bugs(job)]
@@ -90,9 +133,6 @@ def measure_reproduce(options: argparse.Namespace) -> Iterator[str]:
             passing = sum(reproduce(script).returncode == 0 for script in scripts)
         return row(library, len(scripts), failing, passing)
 
-    for library in options.only:
-        if not (options.results / library / "faulty" / "out" / "run_summary.json").is_file():
-            sys.exit(f"{options.results} has no job on {library}. Measure `planted` first.")
     yield heading("Library", "Scripts", "Fail with the bugs", "Pass on the twin")
     yield from jobs.on_each_core(work, options.only)
 
@@ -124,7 +164,12 @@ def measure_triage(options: argparse.Namespace) -> Iterator[str]:
         yield crash_often(options.results / f"triage-{count}", count)
 
 
-MODES = {"planted": measure_planted, "reproduce": measure_reproduce, "triage": measure_triage}
+MODES = {
+    "planted": measure_planted,
+    "reproduce": measure_reproduce,
+    "patches": measure_patches,
+    "triage": measure_triage,
+}
 
 
 def main() -> None:
@@ -135,10 +180,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=planted.BUGS, default=list(planted.BUGS))
     parser.add_argument("--side", nargs="+", choices=SIDES, default=SIDES)
     parser.add_argument("--time", type=int, default=60, help="seconds for each planted job (60)")
+    parser.add_argument(
+        "--patch", action="store_true", help="let the planted jobs patch their bugs"
+    )
     parser.add_argument("--one-core", action="store_true", help="run one job on each core")
     parser.add_argument("--crashes", type=int, default=1000, help="the larger number (1000)")
     parser.add_argument("--results", type=Path, default=BUILD / "bench-findings")
     options = parser.parse_args()
+    options.results = options.results.resolve()
     for mode in options.modes:
         print("\n".join(MODES[mode](options)), end="\n\n", flush=True)
 
