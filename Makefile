@@ -4,15 +4,16 @@
 #   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
 #   make up       run Sherpa as a service on this machine, until Ctrl-C
 #   make demo     show safe-fix in three scenarios, offline
+#   make console  build only the web console, which `make run` does without
 #   make test     run the tests, the unit tests also under ASan and UBSan
 #   make test-deploy   build the images, and test Compose and Kubernetes; needs root and micromamba
 #   make lint     check formatting, and run the linters and the type checker
-#   make format   format the C and Python sources
+#   make format   format the sources
 #   make docs     write the generated pages of docs/
 #   make bench    measure speed and coverage: LIBS="checkout[=harness-dir]..." [ONLY=name]
 #   make chaos    kill, freeze and restart a cluster under load: [SEED=number]
 #   make chaos-unfenced   show that this fails without the attempt check
-#   make clean    remove build/
+#   make clean    remove build/ and the console's packages
 
 PYTHON ?= /usr/bin/python3
 SHERPA := build/bin/sherpa
@@ -22,11 +23,12 @@ override REPO := $(value REPO)
 override TIME := $(value TIME)
 export REPO TIME
 
-.PHONY: all programs run up demo test test-deploy lint format docs bench chaos chaos-unfenced clean
+.PHONY: all programs console run up demo test test-deploy lint format docs bench chaos \
+	chaos-unfenced clean
 .NOTPARALLEL:
 .SILENT:
 
-all:
+all: console
 	scripts/setup run up unit
 	cmake --preset default -DSHERPA_TESTS=ON --log-level=WARNING >/dev/null
 	cmake --build --preset default
@@ -37,12 +39,16 @@ programs:
 	cmake --preset default -DSHERPA_TESTS=OFF --log-level=WARNING >/dev/null
 	cmake --build --preset default
 
+console:
+	scripts/setup console
+	scripts/console
+
 # Status 1 means that the job ran and found a bug.
 run: programs
 	[ -n "$$REPO" ] || { REPO=examples/tinyconf; TIME=$${TIME:-30}; }; \
 	$(SHERPA) run $${TIME:+--time "$$TIME"} -- "$$REPO" || [ $$? -eq 1 ]
 
-up: programs
+up: programs console
 	scripts/setup up
 	exec $(SHERPA) up
 
@@ -50,7 +56,7 @@ demo: programs
 	$(PYTHON) -B examples/safe-fix/demo.py build/bin/safe-fix
 
 test: all
-	scripts/setup test
+	scripts/setup test browser
 	cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset sanitize
 	ctest --preset default
@@ -66,7 +72,7 @@ lint: all
 	scripts/setup lint
 	scripts/lint
 
-format:
+format: console
 	scripts/setup lint
 	scripts/lint --format
 
@@ -74,6 +80,7 @@ docs: programs
 	$(SHERPA) settings >docs/settings.md
 
 bench: all
+	scripts/setup browser
 	$(PYTHON) tests/bench/bench.py $(addprefix --only ,$(ONLY)) $(LIBS)
 
 chaos: all
@@ -85,4 +92,4 @@ chaos-unfenced:
 	$(PYTHON) tests/chaos/unfenced.py
 
 clean:
-	rm -rf build compile_commands.json
+	rm -rf build compile_commands.json services/api/web/node_modules

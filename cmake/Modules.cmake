@@ -25,8 +25,13 @@ function(sherpa_module folder)
   cmake_path(ABSOLUTE_PATH folder NORMALIZE)
   cmake_path(GET folder FILENAME name)
 
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/*.py
-       ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom)
+  # Every build repeats the search, so it must not descend into the console's packages.
+  if(EXISTS ${folder}/web)
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/embedded/*)
+  else()
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/*.py
+         ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom)
+  endif()
   list(FILTER files EXCLUDE REGEX "^(main\\.c$|tools/)")
   list(TRANSFORM files PREPEND /)
   set(embedded ${files})

@@ -21,6 +21,18 @@ COPY services services
 RUN cmake -B /build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSHERPA_TESTS=OFF \
  && cmake --build /build --target services/all
 
+FROM ${BASE} AS console
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        ca-certificates nodejs npm \
+ && apt-get clean
+WORKDIR /src/services/api/web
+COPY services/api/web/.npmrc services/api/web/package*.json ./
+RUN NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt npm ci
+COPY services/api/embedded ../embedded
+COPY services/api/web ./
+RUN npm run build
+
 FROM ${BASE} AS service
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
@@ -43,6 +55,7 @@ HEALTHCHECK --interval=5s --start-period=60s \
 
 FROM service AS api
 COPY --from=compiled /build/bin/sherpa-api /usr/local/bin/
+COPY --from=console /src/build/share/sherpa/console /usr/local/share/sherpa/console
 ENTRYPOINT ["sherpa-api"]
 
 FROM service AS planner

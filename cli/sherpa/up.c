@@ -149,7 +149,7 @@ static bool start_services(const Up *up, GError **error)
 static void announce(const Up *up)
 {
     printf("Sherpa is ready. Ctrl-C stops it.\n"
-           "  API     http://127.0.0.1:%d\n"
+           "  API     http://127.0.0.1:%d (open it in a browser for the console)\n"
            "  Kafka   %s\n"
            "  Output  %s\n"
            "  State   %s\n",

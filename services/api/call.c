@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "base/text.h"
+#include "store/tasks.h"
 
 bool call_read_number(const char *text, const char *name, double minimum, double maximum,
                       double *number, GError **error)
@@ -31,6 +32,15 @@ bool call_word(const Call *call, const char *name, const char *const *words, con
         return true;
     g_autofree char *list = g_strjoinv(", ", (char **)words);
     return fail(error, FAULT_INVALID, "%s must be one of %s", name, list);
+}
+
+Json *call_job(const Call *call, GError **error)
+{
+    g_autoptr(Json) subject = tasks_identify(call->store, call->id, error);
+    const Json *jobs = json_get(subject, "jobs");
+    if (json_length(jobs) > 1)
+        fail(error, FAULT_CONFLICT, "this task has several jobs; give the id of one of them");
+    return json_length(jobs) == 1 ? json_copy(json_first(jobs)) : NULL;
 }
 
 Json *call_items(Json *items)

@@ -1,6 +1,7 @@
 /* One call of the API, as its handler sees it. */
 #pragma once
 
+#include "api/console.h"
 #include "api/hub.h"
 #include "service/service.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     Service *service;
     Hub *hub;
     double started_at; /* Unix time */
+    const Console *console;
 } Api;
 
 typedef struct {
@@ -36,12 +38,16 @@ MUST_CHECK bool call_read_number(const char *text, const char *name, double mini
 MUST_CHECK bool call_word(const Call *call, const char *name, const char *const *words,
                           const char **word, GError **error);
 
+/* The job that the call's id names, as a row of tasks_identify. A task must have only one. */
+MUST_CHECK Json *call_job(const Call *call, GError **error);
+
 /* {items: ...}, which takes `items` over; NULL for NULL. */
 Json *call_items(Json *items);
 
 Handler route_submit, route_task, route_tasks, route_progress, route_logs, route_findings;
 Handler route_resume, route_stop;
 Handler route_events;
+Handler route_steps, route_samples;
 Handler route_files;
 Handler route_approvals, route_approve, route_deny;
 Handler route_get_config, route_put_config, route_system, route_openapi;

@@ -38,7 +38,8 @@ static bool serve(GError **error)
     g_autoptr(Service) service = service_open(error);
     if (!service || !check_exposure(service->config, error))
         return false;
-    Api api = {service, hub_start(service), clock_unix()};
+    g_autoptr(Console) console = console_load();
+    Api api = {service, hub_start(service), clock_unix(), console};
     int threads = REQUEST_THREADS + service->config->max_event_streams;
     bool served = service_listen(service, DEFAULT_LISTEN, threads, routes_answer, &api, error) &&
                   work(service, error);

@@ -114,6 +114,20 @@ Json *present_child(const Json *row, const Config *config)
     return job;
 }
 
+/* Of the jobs that have been measured; NULL if none has. */
+static Json *branches_of(const Json *overview)
+{
+    Json *sum = NULL;
+    json_each (count, json_get(overview, "branches")) {
+        if (!json_is_object(count))
+            continue;
+        sum = sum ? sum : json_object();
+        json_add_number(sum, "covered", json_get_number(count, "covered"));
+        json_add_number(sum, "total", json_get_number(count, "total"));
+    }
+    return sum;
+}
+
 Json *present_list_item(const Json *overview)
 {
     Json *counts = present_counts(json_get(overview, "statuses"));
@@ -133,6 +147,8 @@ Json *present_list_item(const Json *overview)
     json_set_text(item, "result", status == STATUS_RUNNING ? NULL : result);
     json_set(item, "children_status", counts);
     json_set_number(item, "child_count", total);
+    json_set_number(item, "bug_count", json_get_number(overview, "bugs"));
+    json_set(item, "branches", branches_of(overview));
     json_set(item, "active_child_id", json_copy(json_get(active, "id")));
     json_set(item, "active_child_status", json_copy(json_get(active, "status")));
     return item;

@@ -71,15 +71,12 @@ static void send_file(Call *call, const Folder *output)
 
 Json *route_files(Call *call, GError **error)
 {
-    g_autoptr(Json) subject = tasks_identify(call->store, call->id, error);
-    const Json *jobs = json_get(subject, "jobs");
-    if (json_length(jobs) > 1)
-        fail(error, FAULT_CONFLICT, "this task has several jobs; give the id of one of them");
-    if (json_length(jobs) != 1)
+    g_autoptr(Json) job = call_job(call, error);
+    if (!job)
         return NULL;
 
     /* A job that has not begun has no folder yet. */
-    g_autofree char *root = jobs_folder(call->config, json_get_text(json_first(jobs), "folder"));
+    g_autofree char *root = jobs_folder(call->config, json_get_text(job, "folder"));
     g_autoptr(Folder) output = folder_open(root, NULL);
     http_add_header(call->http, "Content-Security-Policy", "sandbox");
     if (!*call->path || (output && is_public(call->path) && folder_has_folder(output, call->path)))

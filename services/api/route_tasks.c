@@ -46,27 +46,27 @@ Json *route_task(Call *call, GError **error)
     if (json_first(rows) && g_str_equal(json_get_text(json_first(rows), "id"), call->id))
         return present_child(json_first(rows), call->config);
 
-    g_autoptr(Json) overviews = tasks_overviews(call->store, call->id, 0, 1, error);
-    if (overviews && !json_first(overviews))
-        fail(error, FAULT_NOT_FOUND, "no task or job has this id");
-    if (!json_first(overviews))
+    g_autoptr(Json) overview = tasks_overview(call->store, call->id, error);
+    if (!overview)
         return NULL;
-    recount(json_first(overviews), rows);
+    recount(overview, rows);
     Json *children = json_array();
     json_each (row, rows)
         json_append(children, present_child(row, call->config));
-    return present_task(json_first(overviews), children);
+    return present_task(overview, children);
 }
 
 Json *route_tasks(Call *call, GError **error)
 {
     double limit = DEFAULT_TASKS;
-    double before = MAX_POSITION;
+    TaskQuery query = {MAX_POSITION, .repo = g_hash_table_lookup(call->query, "repo")};
     if (!call_number(call, "limit", 1, MAX_TASKS, &limit, error) ||
-        !call_number(call, "cursor", 0, MAX_POSITION, &before, error))
+        !call_number(call, "cursor", 0, MAX_POSITION, &query.before, error) ||
+        !call_word(call, "status", STRINGS("running", "success", "error"), &query.status, error))
         return NULL;
     /* One more than is asked for tells whether there is another page. */
-    g_autoptr(Json) overviews = tasks_overviews(call->store, NULL, before, (int)limit + 1, error);
+    query.limit = (int)limit + 1;
+    g_autoptr(Json) overviews = tasks_overviews(call->store, query, error);
     if (!overviews)
         return NULL;
 

@@ -18,6 +18,8 @@ static const struct Route {
     {"POST", "/api/task/{id}/resume", route_resume},
     {"POST", "/api/task/{id}/stop", route_stop},
     {"GET", "/api/task/{id}/progress", route_progress},
+    {"GET", "/api/task/{id}/steps", route_steps},
+    {"GET", "/api/task/{id}/samples", route_samples},
     {"GET", "/api/task/{id}/events", route_events},
     {"GET", "/api/task/{id}/logs", route_logs},
     {"GET", "/api/task/{id}/findings", route_findings},
@@ -146,7 +148,8 @@ void routes_answer(HttpRequest *request, void *context)
 {
     const Api *api = context;
     if (!g_str_has_prefix(request->path, "/api/")) {
-        service_answer_probe(request, api->service);
+        if (!console_answer(api->console, request))
+            service_answer_probe(request, api->service);
         return;
     }
     Caller caller = {http_header(request, "Authorization"), http_header(request, "Host"),

@@ -158,9 +158,10 @@ static bool send_head(HttpRequest *request, int status, const char *type, gssize
         mg_disable_connection_keep_alive(request->connection);
         http_add_header(request, "Connection", "close");
     }
+    http_add_header(request, "Cache-Control",
+                    request->immutable ? "max-age=31536000, immutable" : "no-store");
     mg_printf(request->connection,
-              "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nX-Content-Type-Options: nosniff\r\n"
-              "Cache-Control: no-store\r\n%s\r\n",
+              "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nX-Content-Type-Options: nosniff\r\n%s\r\n",
               status, mg_get_response_code_text(NULL, status), type, request->headers->str);
     return !g_str_equal(request->method, "HEAD");
 }

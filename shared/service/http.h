@@ -1,6 +1,6 @@
 /*
  * The only door to civetweb: one handler gets every request, each on a thread of its own.
- * Nothing is served from disk and no cross-origin request is approved.
+ * It serves nothing from disk by itself, and no cross-origin request is approved.
  */
 #pragma once
 
@@ -13,6 +13,7 @@ typedef struct {
     GString *headers;  /* for the reply; see http_add_header */
     bool body_read;
     struct mg_connection *connection;
+    bool immutable; /* set by a handler whose reply may be cached for good; no other is stored */
 } HttpRequest;
 
 /* It must answer the request. */

@@ -3,10 +3,12 @@
 
 extern const char embedded_001_initial_sql[];
 extern const char embedded_002_repairs_sql[];
+extern const char embedded_003_samples_sql[];
 
 static const char *const migrations[] = {
     embedded_001_initial_sql,
     embedded_002_repairs_sql,
+    embedded_003_samples_sql,
 };
 
 /* Whoever comes second waits here for as long as the first one's migration takes. */

@@ -139,8 +139,15 @@ bool steps_log(Store *store, AttemptId id, const char *level, const char *catego
 
 bool steps_report_progress(Store *store, AttemptId id, const Json *progress, GError **error)
 {
+    /* Samples thin out with the step's age, so two hours of it leave fewer than 150. */
     g_autoptr(Json) rows = store_rows(
-        store, error, "UPDATE steps SET progress = %p WHERE " IS_ATTEMPT " RETURNING " DB_UNHURRIED,
+        store, error,
+        "WITH live AS (UPDATE steps SET progress = %p WHERE " IS_ATTEMPT
+        "    RETURNING job_id, number, started_at, progress, unix_now() AS now), "
+        "  kept AS (INSERT INTO samples SELECT job_id, number, now, progress FROM live "
+        "    WHERE NOT EXISTS (SELECT FROM samples WHERE job_id = live.job_id AND step = number "
+        "      AND at > now - greatest(0.9, (now - started_at) / 20))) "
+        "SELECT " DB_UNHURRIED " FROM live",
         progress, id.job_id, id.number, id.attempt);
     return passed_fence(rows, error);
 }

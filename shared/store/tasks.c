@@ -102,18 +102,35 @@ Json *tasks_identify(Store *store, const char *id, GError **error)
     "    max(resume_attempts) AS resume_attempts, bool_or(cancel_requested) AS cancel_requested, " \
     "    min(resume_error_code) AS resume_error_code, "                                            \
     "    (array_agg(error ORDER BY position) "                                                     \
-    "       FILTER (WHERE status IN ('error', 'resume_failed')))[1] AS first_error "               \
+    "       FILTER (WHERE status IN ('error', 'resume_failed')))[1] AS first_error, "              \
+    "    sum((SELECT count(*) FROM json_array_elements(state -> 'findings') f "                    \
+    "         WHERE f ->> 'verdict' = 'bug')) AS bugs, "                                           \
+    "    json_agg(state #> '{latest,measure,facts,coverage,branches}') AS branches "               \
     "  FROM jobs WHERE task_id = t.id) c ORDER BY t.position DESC"
 
-Json *tasks_overviews(Store *store, const char *id, double before, int limit, GError **error)
+Json *tasks_overview(Store *store, const char *id, GError **error)
 {
-    if (id)
-        return store_rows(store, error, OVERVIEWS_OF("SELECT * FROM tasks WHERE id = %s"), id);
-    return store_rows(store, error,
-                      OVERVIEWS_OF("SELECT id, position, created_at, finished_at FROM tasks "
-                                   "WHERE position < %f::float8::bigint "
-                                   "ORDER BY position DESC LIMIT %d"),
-                      before, limit);
+    g_autoptr(Json) rows =
+        store_rows(store, error, OVERVIEWS_OF("SELECT * FROM tasks WHERE id = %s"), id);
+    if (rows && !json_first(rows))
+        fail(error, FAULT_NOT_FOUND, "no task or job has this id");
+    return json_copy(json_first(rows));
+}
+
+Json *tasks_overviews(Store *store, TaskQuery query, GError **error)
+{
+    return store_rows(
+        store, error,
+        OVERVIEWS_OF(
+            "SELECT id, position, created_at, finished_at FROM tasks "
+            "WHERE position < %f::float8::bigint "
+            "  AND (%s::text IS NULL OR %s = CASE WHEN finished_at IS NULL THEN 'running' "
+            "    WHEN EXISTS (SELECT FROM jobs WHERE task_id = tasks.id "
+            "      AND status IN ('error', 'resume_failed')) THEN 'error' ELSE 'success' END) "
+            "  AND (%s::text IS NULL OR EXISTS (SELECT FROM jobs WHERE task_id = tasks.id "
+            "    AND strpos(lower(spec ->> 'source'), lower(%s)) > 0)) "
+            "ORDER BY position DESC LIMIT %d"),
+        query.before, query.status, query.status, query.repo, query.repo, query.limit);
 }
 
 Json *tasks_jobs(Store *store, const char *id, int log_chars, GError **error)

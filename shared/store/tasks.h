@@ -28,12 +28,20 @@ MUST_CHECK char *tasks_admit(Store *store, const NewTask *task, const Receipt *r
 MUST_CHECK Json *tasks_identify(Store *store, const char *id, GError **error);
 
 /*
- * Overviews of tasks, newest first: the one with `id`, or if that is NULL the `limit` before the
- * `position` given. They have the task's columns, `statuses` (its children counted by status) and
- * what the children add up to; only the one asked for by id has its `request`.
+ * The task's columns, `statuses` (its children counted by status) and what the children add up to.
+ * Fails with FAULT_NOT_FOUND.
  */
-MUST_CHECK Json *tasks_overviews(Store *store, const char *id, double before, int limit,
-                                 GError **error);
+MUST_CHECK Json *tasks_overview(Store *store, const char *id, GError **error);
+
+typedef struct {
+    double before; /* the `position` of the first task that is too new */
+    int limit;
+    const char *status; /* NULL is any */
+    const char *repo;   /* part of a job's source, in any letter case; NULL is any */
+} TaskQuery;
+
+/* Such overviews, newest first and without their `request`. */
+MUST_CHECK Json *tasks_overviews(Store *store, TaskQuery query, GError **error);
 
 /* The columns of a job or of a task's children, with the last `log_chars` of each one's log. */
 MUST_CHECK Json *tasks_jobs(Store *store, const char *id, int log_chars, GError **error);

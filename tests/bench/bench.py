@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import console
 import coverage
 import laptop
 import repair
@@ -21,7 +22,13 @@ import service
 from rigs.sherpa import BUILD
 
 # name: (function, whether it takes a checkout). Each yields (figure, measured, target, met).
-BENCHMARKS = {**laptop.BENCHMARKS, **service.BENCHMARKS, **scale.BENCHMARKS, **repair.BENCHMARKS}
+BENCHMARKS = {
+    **laptop.BENCHMARKS,
+    **service.BENCHMARKS,
+    **scale.BENCHMARKS,
+    **repair.BENCHMARKS,
+    **console.BENCHMARKS,
+}
 SAVED = BUILD / "bench-unfinished.json"
 
 

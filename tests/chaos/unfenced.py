@@ -23,7 +23,12 @@ EXPECTED = "only_the_last_attempt_is_recorded: "
 def build_without_check(source, build):
     source.mkdir()
     for name in SOURCES:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, source / name, ignore=shutil.ignore_patterns("node_modules")
+            )
+        else:
+            shutil.copy(ROOT / name, source / name)
     for name, (check, replacement) in REMOVALS.items():
         text = (source / name).read_text()
         assert text.count(check) == 1, f"the attempt check has moved from {name}"

@@ -124,6 +124,12 @@ def test_a_task_over_http_finds_the_bug(stack, faulty_task):
     assert stack.api.summary(faulty_task)["coverage"]["branches"]["covered"] > 0
 
 
+def test_the_api_serves_the_console(stack):
+    stack.api.get("/api/system")
+    (script,) = re.findall(r'<script[^>]* src="([^"]+)"', stack.api.call("GET", "/").body.decode())
+    assert stack.api.call("GET", script).status == 200
+
+
 def test_a_task_over_kafka_is_fuzzed_in_containers(site, stack):
     kafka = Kcat("127.0.0.1:9092")
     site.island.wait_for(lambda: "sherpa.events" in (kafka.topics() or ()), "the topics")

@@ -1,0 +1,74 @@
+import type { Finding } from "../api/types";
+import type { Look, Tone } from "./status";
+
+/** The parts of findings/<id>/finding.json that are shown. docs/output.md describes the file. */
+export interface Detail {
+  meaning: string;
+  report: string;
+  stack: Frame[];
+  freed: Frame[];
+  allocated: Frame[];
+}
+
+export interface Frame {
+  function: string;
+  file: string;
+  line: number;
+  owner: "system" | "harness" | "library";
+  source: { line: number; text: string }[];
+}
+
+/** Gravest first. */
+export const VERDICTS: Record<Finding["verdict"], Look> = {
+  bug: { label: "Bug", tone: "bad" },
+  harness_error: { label: "Harness error", tone: "neutral" },
+  unreproducible: { label: "Unreproducible", tone: "neutral" },
+  suppressed: { label: "Suppressed", tone: "neutral" },
+};
+
+const SEVERITIES: Record<string, Tone> = { high: "bad", medium: "warn", low: "neutral" };
+
+export function findingLook({ verdict, severity }: Finding): Look {
+  if (verdict !== "bug" || !severity) return VERDICTS[verdict];
+  return { label: `Bug · ${severity}`, tone: SEVERITIES[severity] ?? "neutral" };
+}
+
+function rank(table: object, key = "") {
+  const keys = Object.keys(table);
+  return keys.includes(key) ? keys.indexOf(key) : keys.length;
+}
+
+export const gravestFirst = (findings: Finding[]) =>
+  [...findings].sort(
+    (a, b) =>
+      rank(VERDICTS, a.verdict) - rank(VERDICTS, b.verdict) ||
+      rank(SEVERITIES, a.severity) - rank(SEVERITIES, b.severity),
+  );
+
+export const bugCount = (findings: Finding[]) =>
+  findings.filter((it) => it.verdict === "bug").length;
+
+export const placeOf = ({ file, line }: { file?: string; line?: number }) =>
+  file && line ? `${file}:${line}` : (file ?? "");
+
+/** One of Sherpa's Markdown pages, less its headings, blank lines and escapes. */
+export const proseOf = (page: string) =>
+  page
+    .replace(/^(#.*)?\n/gm, "")
+    .replace(/\\([^\w\s]|_)/g, "$1")
+    .trimEnd();
+
+const BYTES_A_ROW = 16;
+
+export function hexDump(bytes: Uint8Array) {
+  const rows = [];
+  for (let at = 0; at < bytes.length; at += BYTES_A_ROW) {
+    const row = [...bytes.subarray(at, at + BYTES_A_ROW)];
+    const hex = row.map((byte) => byte.toString(16).padStart(2, "0")).join(" ");
+    const text = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : "·"));
+    rows.push(
+      `${at.toString(16).padStart(4, "0")}  ${hex.padEnd(BYTES_A_ROW * 3)} ${text.join("")}`,
+    );
+  }
+  return rows.join("\n");
+}

@@ -1,0 +1,260 @@
+import { Download } from "lucide-react";
+import { useState } from "react";
+import { asJson, asText, downloadFile, downloadFolders, useFile, type Shelf } from "../api/files";
+import type { Finding } from "../api/types";
+import { findingLook, hexDump, placeOf, proseOf, type Detail, type Frame } from "../model/findings";
+import { count, sentence, shellWord, visible } from "../model/format";
+import { isOpen } from "../model/status";
+import { Action, Command } from "../parts/Action";
+import { Badge, Card, Choice, Preformatted, Scroller } from "../parts/basics";
+import { Diff } from "../parts/Diff";
+import { Empty, Loaded } from "../parts/states";
+import { useJob } from "./JobFrame";
+
+const SHOWN_INPUT_BYTES = 4096;
+const OPEN_FRAMES = 2;
+const STACKS = { stack: "Stack", freed: "Freed at", allocated: "Allocated at" };
+
+const asBytes = (bytes: Uint8Array) => bytes;
+const asDetail = (bytes: Uint8Array) => asJson(bytes) as Detail;
+const asReason = (bytes: Uint8Array) => proseOf(asText(bytes));
+
+interface Props {
+  finding: Finding;
+  shelf: Shelf;
+  dir: string;
+}
+
+function Gone() {
+  return (
+    <Empty title="This file is not there">
+      The job's output folder may have been moved or deleted.
+    </Empty>
+  );
+}
+
+function FrameView({ frame, open }: { frame: Frame; open: boolean }) {
+  const title = (
+    <>
+      <code>{visible(frame.function)}</code>{" "}
+      <span className="muted">{visible(placeOf(frame))}</span>{" "}
+      {frame.owner !== "library" && <Badge plain tone="neutral" label={frame.owner} />}
+    </>
+  );
+  if (!frame.source.length) return <p className="frame">{title}</p>;
+  return (
+    <details className="frame" open={open}>
+      <summary>{title}</summary>
+      <Scroller label={`Source of ${frame.function}`}>
+        <table className="code">
+          <tbody>
+            {frame.source.map(({ line, text }) => (
+              <tr
+                key={line}
+                className={line === frame.line ? "removed" : ""}
+                aria-current={line === frame.line}
+              >
+                <td className="gutter">{line}</td>
+                <td>{visible(text)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+    </details>
+  );
+}
+
+/** For an output folder that has no finding.json. */
+function WrittenReport({ shelf, dir }: Props) {
+  const page = useFile(shelf, `${dir}/crash_info.md`, asText);
+  const stack = (text: string) =>
+    (/^## Stack\s+(.*?)^## /ms.exec(text)?.[1] ?? text).replace(/^```.*\n/gm, "");
+  return (
+    <Card title="Stack">
+      <Loaded query={page}>
+        {(text) => (text ? <Preformatted label="Stack" text={stack(text)} /> : <Gone />)}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Stacks({ detail }: { detail: Detail }) {
+  const [shown, show] = useState("stack");
+  const present = Object.entries(STACKS).filter(
+    ([key]) => detail[key as keyof typeof STACKS].length,
+  );
+  const options = { ...Object.fromEntries(present), report: "Sanitizer" };
+  const frames = shown in STACKS ? detail[shown as keyof typeof STACKS] : [];
+  const telling = frames.filter((frame) => frame.source.length).slice(0, OPEN_FRAMES);
+  return (
+    <Card
+      title="Stack"
+      aside={<Choice label="Which stack" options={options} value={shown} onChange={show} />}
+    >
+      {frames.map((frame, index) => (
+        <FrameView key={`${shown} ${index}`} frame={frame} open={telling.includes(frame)} />
+      ))}
+      {!frames.length && <Preformatted label="The sanitizer's report" text={detail.report} />}
+    </Card>
+  );
+}
+
+function Input({ shelf, dir }: Props) {
+  const input = useFile(shelf, `${dir}/input`, asBytes);
+  const [form, setForm] = useState("hex");
+  const forms = { hex: "Hex", text: "Text" };
+  return (
+    <Card
+      title="Input"
+      aside={<Choice label="Show the input as" options={forms} value={form} onChange={setForm} />}
+    >
+      <Loaded query={input}>
+        {(bytes) => {
+          if (!bytes) return <Gone />;
+          const start = bytes.subarray(0, SHOWN_INPUT_BYTES);
+          return (
+            <>
+              <Preformatted label="Input" text={form === "hex" ? hexDump(start) : asText(start)} />
+              <footer className="muted">
+                {count(bytes.length, "byte")}
+                {start.length < bytes.length &&
+                  `. Only the first ${start.length} are shown; the download has all.`}
+              </footer>
+            </>
+          );
+        }}
+      </Loaded>
+    </Card>
+  );
+}
+
+function NoPatch({ shelf, dir, open }: Props & { open: boolean }) {
+  const reason = useFile(shelf, `${dir}/fix_summary.md`, asReason).data;
+  return (
+    <Card title="Patch">
+      <p className="padded lines">
+        {visible(reason ?? (open ? "There is none so far." : "There is none."))}
+      </p>
+      <footer className="muted">
+        After an edit of your own under <code>src/</code>, the command above rebuilds the library
+        and replays the input.
+      </footer>
+    </Card>
+  );
+}
+
+function PatchView({
+  shelf,
+  id,
+  patch,
+}: {
+  shelf: Shelf;
+  id: string;
+  patch: NonNullable<Finding["patch"]>;
+}) {
+  const diff = useFile({ ...shelf, version: JSON.stringify(patch) }, patch.path, asText);
+  const download = (
+    <Action icon={Download} run={() => downloadFile(shelf.id, patch.path, `${id}.patch`)}>
+      Download patch
+    </Action>
+  );
+  return (
+    <Card title="Patch" aside={download}>
+      <Loaded query={diff}>{(text) => (text ? <Diff text={text} /> : <Gone />)}</Loaded>
+      <footer className="stack">
+        <ul className="row" aria-label="Checks">
+          {patch.checks.map(({ name, result }) => (
+            <li key={name}>
+              <Badge
+                tone={result === "passed" ? "good" : "neutral"}
+                label={`${name}: ${result.replace("_", " ")}`}
+              />
+            </li>
+          ))}
+        </ul>
+        <p className="muted">
+          Proposed by a {patch.source}. The checks do not prove it right: review it, then apply it
+          at the repository's root.
+        </p>
+        <Command
+          label="the command to apply the patch"
+          text={`git apply ${shellWord(`${id}.patch`)}`}
+        />
+      </footer>
+    </Card>
+  );
+}
+
+export function FindingView({ finding }: { finding: Finding }) {
+  const { job, progress, shelf } = useJob("Findings");
+  const dir = finding.dir ?? `findings/${finding.id}`;
+  const props = {
+    finding,
+    dir,
+    shelf: { ...shelf, version: `${shelf.version} ${finding.verdict}` },
+  };
+  const detail = useFile(props.shelf, `${dir}/finding.json`, asDetail);
+  const facts = {
+    Where: placeOf(finding),
+    Weakness: finding.cwe,
+    Fuzzer: finding.fuzzer,
+    Seen: count(finding.hits, "time") + (finding.known ? ", and in the baseline" : ""),
+  };
+  const bundle = () =>
+    downloadFolders(
+      job.job_id,
+      [dir, "fuzz", "src"],
+      ["fuzz/corpus", "fuzz/out", "src/.git"],
+      `${finding.id}.zip`,
+    );
+  return (
+    <div className="stack">
+      <Card
+        title={visible(
+          `${finding.kind ?? finding.id}${finding.function ? ` in ${finding.function}` : ""}`,
+        )}
+        aside={<Badge plain {...findingLook(finding)} />}
+      >
+        <div className="padded stack">
+          <p>
+            {detail.data && sentence(detail.data.meaning)}{" "}
+            {finding.reason && visible(sentence(finding.reason))}
+          </p>
+          <dl className="facts">
+            {Object.entries(facts).map(([name, value]) => (
+              <div key={name}>
+                <dt className="muted">{name}</dt>
+                <dd>{typeof value === "string" && value ? visible(value) : "–"}</dd>
+              </div>
+            ))}
+          </dl>
+          <Command
+            label="the command to reproduce"
+            text={`python3 ${shellWord(`${progress.folder}/${dir}/reproduce.py`)}`}
+          />
+          <div className="row">
+            <Action
+              icon={Download}
+              run={() => downloadFile(job.job_id, `${dir}/input`, `${finding.id}.input`)}
+            >
+              Download input
+            </Action>
+            <Action icon={Download} run={bundle}>
+              Download bundle
+            </Action>
+          </div>
+        </div>
+      </Card>
+      <Loaded query={detail}>
+        {(data) => (data ? <Stacks detail={data} /> : <WrittenReport {...props} />)}
+      </Loaded>
+      {finding.patch ? (
+        <PatchView shelf={shelf} id={finding.id} patch={finding.patch} />
+      ) : (
+        finding.verdict === "bug" && <NoPatch {...props} open={isOpen(job)} />
+      )}
+      <Input {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,53 @@
+import { Link, useParams } from "react-router-dom";
+import { findingLook, gravestFirst, placeOf } from "../model/findings";
+import { visible } from "../model/format";
+import { isOpen } from "../model/status";
+import { Badge } from "../parts/basics";
+import { Empty } from "../parts/states";
+import { FindingView } from "./Finding";
+import { useJob } from "./JobFrame";
+
+export function Findings() {
+  const { job, progress } = useJob("Findings");
+  const wanted = useParams().finding;
+  const findings = gravestFirst(progress.findings);
+  const chosen = wanted ? findings.find((it) => it.id === wanted) : findings[0];
+  const base = `/jobs/${job.job_id}`;
+  if (!findings.length)
+    return (
+      <div className="card">
+        {isOpen(job) ? (
+          <Empty title="No findings so far">
+            A crash appears here as soon as it has been replayed.
+          </Empty>
+        ) : (
+          <Empty title="No findings">
+            That says nothing of code that never ran:{" "}
+            <Link to={`${base}/coverage`}>see what was covered</Link>.
+          </Empty>
+        )}
+      </div>
+    );
+  return (
+    <div className="with-list">
+      <nav className="card findings" aria-label="Findings">
+        {findings.map((it) => (
+          <Link
+            key={it.id}
+            to={`${base}/findings/${encodeURIComponent(it.id)}`}
+            aria-current={it === chosen}
+          >
+            <Badge plain {...findingLook(it)} />
+            <strong>{it.kind ?? it.id}</strong>
+            <small className="muted">{visible(`${it.function ?? ""} ${placeOf(it)}`)}</small>
+          </Link>
+        ))}
+      </nav>
+      {chosen ? (
+        <FindingView key={chosen.id} finding={chosen} />
+      ) : (
+        <Empty title="This job has no such finding">Choose one from the list.</Empty>
+      )}
+    </div>
+  );
+}

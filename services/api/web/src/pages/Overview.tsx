@@ -1,0 +1,167 @@
+import { Download } from "lucide-react";
+import { Link } from "react-router-dom";
+import { downloadFile } from "../api/files";
+import { useHistory, useSamples } from "../api/queries";
+import type { Job, Progress, Sample } from "../api/types";
+import { draftOf } from "../model/draft";
+import { bugCount } from "../model/findings";
+import { compact, count, duration, number, percent, visible } from "../model/format";
+import { remember } from "../model/memory";
+import { advice, hasFailed, isOpen, isStopped } from "../model/status";
+import { Action } from "../parts/Action";
+import { Bar, Card, Figure, Scroller } from "../parts/basics";
+import { Chart } from "../parts/Chart";
+import { Empty, Loaded, Notice } from "../parts/states";
+import { useJob } from "./JobFrame";
+import { Pipeline, Steps } from "./Steps";
+
+const SHOWN_ROUNDS = 200;
+
+function Standing({ job }: { job: Job }) {
+  if (isStopped(job))
+    return (
+      <Notice tone="neutral" title="This job was stopped">
+        <p>What it found is kept. Resume goes on from there with a fresh budget.</p>
+      </Notice>
+    );
+  if (job.recoverable)
+    return (
+      <Notice tone="warn" title="This job was interrupted">
+        <p>{visible(job.error ?? "")} Resume goes on from its last finished step.</p>
+      </Notice>
+    );
+  if (!hasFailed(job)) return null;
+  return (
+    <Notice tone="bad" title="This job failed">
+      <p>{visible(job.error ?? "")}</p>
+      <p>
+        <b>What to do.</b> {advice(job)}
+      </p>
+      <div className="row">
+        <Link className="button" to="log">
+          Read the log
+        </Link>
+        {job.result?.build_error_kind && (
+          <Action
+            icon={Download}
+            run={() => downloadFile(job.job_id, "fuzz/build_full.log", "build_full.log")}
+          >
+            Build log
+          </Action>
+        )}
+        <Link
+          className="button"
+          to="/new"
+          onClick={() => remember("draft", { typed: draftOf(job) })}
+        >
+          Edit as a new task
+        </Link>
+      </div>
+    </Notice>
+  );
+}
+
+function Figures({ job, progress, samples }: { job: Job; progress: Progress; samples: Sample[] }) {
+  const { total_sec: total, spent_sec: spent, coverage, findings } = progress;
+  const bugs = bugCount(findings);
+  const edges = samples.reduce((most, sample) => Math.max(most, sample.edges), 0);
+  const fuzzing = progress.steps.filter((step) => step.node === "run" && step.status === "running");
+  const speeds = fuzzing.map((step) => Number(step.progress?.execs_per_sec ?? 0));
+  return (
+    <div className="figures">
+      <Figure label="Bugs" value={<span className={bugs ? "bugs" : ""}>{bugs}</span>}>
+        {findings.length ? (
+          <Link to="findings">Read {count(findings.length, "finding")}</Link>
+        ) : (
+          "No crash"
+        )}
+      </Figure>
+      {coverage ? (
+        <Figure label="Coverage" value={percent(coverage.branches)}>
+          {number(coverage.branches.covered)} of {number(coverage.branches.total)} branches
+        </Figure>
+      ) : (
+        <Figure label="Coverage" value={edges ? count(edges, "edge") : "–"}>
+          {isOpen(job) ? "Branches are measured later" : "Branches were not measured"}
+        </Figure>
+      )}
+      {fuzzing.length ? (
+        <Figure label="Executions" value={`${compact(speeds.reduce((a, b) => a + b))}/s`}>
+          {count(fuzzing.length, "fuzzer")} running
+        </Figure>
+      ) : (
+        <Figure label="Executions" value={compact(progress.executions)}>
+          By {count(job.run_details.length, "fuzzer")}
+        </Figure>
+      )}
+      <Figure label="Budget used" value={duration(spent)}>
+        {total ? `of ${duration(total)}` : "of no limit"}
+        {total > 0 && <Bar covered={spent} total={total} />}
+      </Figure>
+    </div>
+  );
+}
+
+function Rounds({ job }: { job: Job }) {
+  const rounds = job.run_batch_plan.slice(-SHOWN_ROUNDS).reverse();
+  const limit = (seconds: number) => (seconds > 0 ? duration(seconds) : "No limit");
+  if (!rounds.length)
+    return <Empty title="No round yet">Rounds share the time left among the fuzzers.</Empty>;
+  return (
+    <Scroller label="Rounds" className="bounded">
+      <table className="table dense">
+        <thead>
+          <tr>
+            <th>Round</th>
+            {["Fuzzers", "Budget", "Time left"].map((title) => (
+              <th key={title} className="number">
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rounds.map((round, index) => (
+            <tr key={index}>
+              <td>{round.round}</td>
+              <td className="number">{round.batch_size}</td>
+              <td className="number">{limit(round.round_budget_sec)}</td>
+              <td className="number">{limit(round.remaining_total_budget_sec)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}
+
+export function Overview() {
+  const { job, progress } = useJob("Overview");
+  const history = useHistory(job.job_id);
+  const samples = useSamples(job.job_id).data ?? [];
+  return (
+    <>
+      <Standing job={job} />
+      <Figures job={job} progress={progress} samples={samples} />
+      {history.data && <Pipeline job={job} history={history.data} />}
+      {samples.length > 0 && (
+        <div className="halves">
+          <Card title="Edges covered">
+            <Chart samples={samples} measure="edges" />
+          </Card>
+          <Card title="Executions per second">
+            <Chart samples={samples} measure="execs_per_sec" />
+          </Card>
+        </div>
+      )}
+      <div className="with-aside">
+        <Card title="Steps" aside={<span className="muted">Newest first</span>}>
+          <Loaded query={history}>{(data) => <Steps history={data} />}</Loaded>
+        </Card>
+        <Card title="Rounds">
+          <Rounds job={job} />
+        </Card>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import { useMutation } from "@tanstack/react-query";
+import { Copy, LoaderCircle, type LucideIcon } from "lucide-react";
+import { useRef, useState, type ReactNode } from "react";
+import { isOutage } from "../api/client";
+import { sentence } from "../model/format";
+
+interface Props {
+  icon: LucideIcon;
+  run: () => Promise<unknown>;
+  className?: string;
+  children: ReactNode;
+}
+
+/** A button for work that takes time and may fail. It is never `disabled`, which drops the focus. */
+export function Action({ icon: Icon, run, className, children }: Props) {
+  const { mutate, isPending, error } = useMutation({ mutationFn: run });
+  return (
+    <>
+      <button
+        type="button"
+        className={className}
+        aria-disabled={isPending}
+        onClick={() => {
+          if (!isPending) mutate();
+        }}
+      >
+        {isPending ? <LoaderCircle aria-hidden className="spin" /> : <Icon aria-hidden />}
+        {children}
+      </button>
+      {error && (
+        <span className="problem" role="alert">
+          {sentence(error.message)} {isOutage(error) && "Try again when it is back."}
+        </span>
+      )}
+    </>
+  );
+}
+
+export function Command({ label, text }: { label: string; text: string }) {
+  const code = useRef<HTMLElement>(null);
+  const [said, say] = useState("");
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      say("Copied");
+    } catch {
+      // A page that is served over plain HTTP from another machine has no clipboard.
+      if (code.current) getSelection()?.selectAllChildren(code.current);
+      say("Press Ctrl+C");
+    }
+  }
+  return (
+    <div className="command">
+      <code ref={code}>{text}</code>
+      <span role="status" className="muted">
+        {said}
+      </span>
+      <button aria-label={`Copy ${label}`} onClick={() => void copy()} onBlur={() => say("")}>
+        <Copy aria-hidden />
+        Copy
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,327 @@
+"""The console in Chromium, by keyboard alone, against the five services, Kafka and PostgreSQL."""
+
+import gzip
+import re
+import shlex
+import subprocess
+import zipfile
+
+import pytest
+from rigs import browser, kafka, ledger
+from rigs.browser import Visitor, expect
+from rigs.cluster import WORKERS, Cluster
+from rigs.gitserver import GitServer
+from rigs.libraries import HEADER, PLAIN, SOURCE
+from rigs.model import FINISH, GIVE_UP, ScriptedModel, check, patch
+from rigs.sherpa import commit_all, git, require, write_tree
+
+TOKEN = "token-0123456789"
+IMAGE = "<img src=x onerror=alert(1)>"
+SCRIPT = "<script>alert(2)</script>"
+UNKNOWN_ID = "0123456789abcdef" * 2
+
+# Only an input that starts with the script reaches the division, and the bare script crashes it.
+HOSTILE = {
+    "tally.h": HEADER + "struct clock;\nint tally_tick(struct clock *clock);\n",
+    "tally.c": f"""\
+#include "tally.h"
+#include <string.h>
+
+int tally_parse(const unsigned char *data, size_t size)
+{{
+    if (size < {len(SCRIPT)} || memcmp(data, "{SCRIPT}", {len(SCRIPT)}) != 0)
+        return -1;
+    int rest = (int)size - {len(SCRIPT)}; /* {IMAGE} */
+    return 100 / rest;
+}}
+
+int tally_tick(struct clock *clock)
+{{
+    return clock ? 1 : 0;
+}}
+""",
+}
+MENDED = f"    /* {SCRIPT} */\n{ledger.GUARD}{ledger.OVERFLOW}"
+
+
+def mend_the_ledger(request):
+    """The model knows how to patch one bug, and nothing else."""
+    if "count * UNIT" not in request.texts[0]:
+        return GIVE_UP
+    edit = patch("src/ledger.c", ledger.OVERFLOW, MENDED, reason=f"It overflows. {IMAGE}")
+    return [edit, check("refuzz"), FINISH, GIVE_UP][len(request.texts) // 2]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    require(not browser.obstacle(), browser.obstacle())
+    with browser.chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, postgres):
+    require(not kafka.obstacle(), kafka.obstacle())
+    folder = tmp_path_factory.mktemp("stack")
+    settings = {
+        "SHERPA_ALLOWED_PRIVATE_HOSTS": "127.0.0.1",
+        "SHERPA_APPROVAL_REQUIRED_GLOBS": "src/*.c",
+        "SHERPA_REFUZZ_SEC": "1",
+        "SHERPA_WORKER_SLOTS": "3",
+    }
+    with (
+        ScriptedModel(mend_the_ledger) as model,
+        kafka.Broker(folder / "kafka") as broker,
+        Cluster(folder, postgres.new_database(), **broker.env, **settings) as services,
+    ):
+        services.client = services.api()
+        for program in WORKERS:
+            services.start(program, **(model.env if program == "sherpa-fixer" else {}))
+        yield services
+
+
+@pytest.fixture
+def user(chromium, stack):
+    with Visitor(chromium, stack.client.url) as visitor:
+        yield visitor
+
+
+def has_status(user, status):
+    expect(user.role("status", "Status")).to_have_text(status)
+
+
+def submit_two(user, first, second):
+    user.page.goto("/")
+    user.sees("Healthy")
+    user.press("link", "New task")
+    user.type("Repositories", f"{first}\n\n{second}\n")
+    user.type("Total time", "10m")
+    user.type("Longest input", "64")
+    user.page.reload()
+    expect(user.field("Total time")).to_have_value("10m")
+    user.inspect("new")
+    user.press("button", "Start fuzzing")
+    user.reloads("Task of 2 jobs", IMAGE, second)
+
+
+def approve_one_and_deny_another(user):
+    user.sees("An edit to src/ledger.c waits for approval")
+    user.press("link", "Review the edit")
+    wanted, unwanted = (user.role("region", f"src/{name}.c") for name in ("ledger", "tally"))
+    user.reloads("Approvals 2", f"It overflows. {IMAGE}", f"+    /* {SCRIPT} */", "(rest == 0)")
+    user.inspect("approvals")
+    user.press("button", "Deny", within=unwanted)
+    expect(unwanted.get_by_role("status")).to_have_text("Denied")
+    user.press("button", "Approve once", within=wanted)
+    expect(wanted.get_by_role("status")).to_have_text("Approved")
+    expect(user.role("button", "Approve once")).to_have_count(0)
+    user.reloads("No edit waits")
+    user.sees("Approved src/ledger.c", "Denied src/tally.c")
+    user.inspect("decided")
+    user.page.go_back()
+
+
+def take_patch(user):
+    user.press("link", re.compile("^Findings"))
+    user.reloads("signed-integer-overflow", f"+    /* {SCRIPT} */", "refuzz: passed")
+    user.inspect("patch")
+    return user.download("Download patch")
+
+
+def watch_stop_and_resume(user):
+    user.press("link", "Overview")
+    user.sees(re.compile(r"Build fuzzers\s*Done"), re.compile(r"Fuzz\s*Running"))
+    chart = user.role("region", "Edges covered").get_by_role("img")
+    expect(chart).not_to_have_attribute("aria-label", chart.get_attribute("aria-label"))
+    assert any("/events" in url for url in user.requests)
+    user.reloads("→ prepare", "of 10 min")
+
+    user.press("button", "Stop")
+    has_status(user, "Stopped")
+    expect(user.role("alert")).to_have_count(0)
+    user.press("button", "Resume")
+    has_status(user, "Running")
+    user.press("button", "Stop")
+    has_status(user, "Stopped")
+
+
+def read_finding(user):
+    user.press("link", re.compile("^Findings"))
+    user.reloads("divide-by-zero in tally_parse", "return 100 / rest;", "3c 73 63 72 69 70 74 3e")
+    user.sees("There is none, because", "the change was denied")
+    user.inspect("findings")
+    user.press("radio", "Text")
+    user.sees(SCRIPT, within=user.role("group", "Input"))
+    assert user.download("Download input").read_text() == SCRIPT
+    with zipfile.ZipFile(user.download("Download bundle")) as bundle:
+        assert bundle.read("src/tally.c").decode() == HOSTILE["tally.c"]
+    user.press("button", "Copy the command to reproduce")
+    user.sees("Copied")
+    return shlex.split(user.page.evaluate("navigator.clipboard.readText()"))
+
+
+def read_coverage(user):
+    user.press("link", "Coverage")
+    user.press("radio", "Functions")
+    user.reloads("Never run", SCRIPT, "Left out")
+    user.sees("tally_tick", within=user.role("region", "Left out"))
+    user.inspect("coverage")
+    with zipfile.ZipFile(user.download("Download harnesses")) as harnesses:
+        assert "fuzz/build.py" in harnesses.namelist()
+
+
+def read_log(user):
+    user.press("link", "Log")
+    log = user.role("group", "Log")
+    user.type("Filter by text", "<- INIT")
+    user.reloads(re.compile(r"\d+ of \d+ lines"))
+    user.sees("<- init ok", within=log)
+    user.type("Filter by text", " ")
+    user.inspect("log")
+    user.press("radio", "Errors")
+    user.sees("No line matches")
+    assert "<- init ok" in user.download("Download").read_text()
+
+
+def test_a_maintainers_day(user, tmp_path):
+    hostile = write_tree(tmp_path / IMAGE, HOSTILE)
+    commit_all(hostile)
+    checkout = write_tree(tmp_path / "git/ledger", ledger.FILES)
+    commit_all(checkout)
+    with GitServer(tmp_path / "git") as server:
+        submit_two(user, hostile, server.url("ledger"))
+        user.press("link", re.compile("^ledger"))
+        approve_one_and_deny_another(user)
+        git(checkout, "apply", take_patch(user))
+        assert (checkout / "ledger.c").read_text() == ledger.SOURCE.replace(ledger.OVERFLOW, MENDED)
+        watch_stop_and_resume(user)
+
+    user.press("link", "one of 2 jobs")
+    user.inspect("task")
+    user.press("link", re.compile("^<img"))
+    expect(user.role("heading", IMAGE)).to_be_visible()
+    reproduce = read_finding(user)
+    replayed = subprocess.run(reproduce, capture_output=True, text=True)
+    assert replayed.returncode == 1, replayed.stdout + replayed.stderr
+    read_coverage(user)
+    read_log(user)
+    user.press("link", "Overview")
+    user.inspect("job")
+
+    user.press("link", "Tasks")
+    user.type("Filter by repository", "LEDGER")
+    user.reloads("and 1 more", "2 bugs", "1 task", f"Back to {IMAGE}")
+    user.inspect("tasks")
+    user.type("Filter by repository", "no such library")
+    user.sees("No task matches")
+
+
+def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
+    with GitServer(tmp_path) as server:
+        user.page.goto("/new")
+        typed = f"{server.url('missing')}\n\nftp://127.0.0.1/lib"
+        user.type("Repositories", typed)
+        user.type("Time per run", "soon")
+        user.press("button", "Start fuzzing")
+        expect(user.field("Time per run")).to_have_accessible_description(re.compile("such as 90s"))
+        user.type("Time per run", "45s")
+        user.press("button", "Start fuzzing")
+        expect(user.field("Repositories")).to_have_accessible_description(re.compile("^Line 3: "))
+        expect(user.field("Repositories")).to_be_focused()
+        expect(user.field("Repositories")).to_have_value(typed)
+
+        user.type("Repositories", server.url("missing"))
+        user.press("button", "Start fuzzing")
+        user.sees("This job failed", "edit the task", within=user.role("alert"))
+        user.press("link", "Edit as a new task")
+        expect(user.field("Repositories")).to_have_value(server.url("missing"))
+        expect(user.field("Time per run")).to_have_value("45s")
+
+
+def test_a_failed_build_comes_with_advice_and_its_log(user, stack, tmp_path):
+    source = write_tree(tmp_path / "broken", {**PLAIN, "tally.c": f'#error "{SCRIPT}"\n{SOURCE}'})
+    task = stack.client.submit({"code_url": str(source)})
+    user.page.goto("/")
+    user.type("Task or job id", task.upper())
+    user.press("button", "Open")
+    user.sees("This job failed", "Read the build log", within=user.role("alert"))
+    user.inspect("failed")
+    assert SCRIPT in user.download("Build log").read_text()
+    user.press("link", "Read the log")
+    log = user.role("group", "Log")
+    user.press("radio", "Warnings")
+    user.sees(SCRIPT, within=log)
+    user.press("radio", "Errors")
+    expect(log.get_by_role("listitem")).to_have_text([re.compile("workflow end status=error")])
+
+
+def test_an_unknown_id_or_page_leads_back_to_the_list(user):
+    for path in (f"/jobs/{UNKNOWN_ID}/log", f"/tasks/{UNKNOWN_ID}", "/jobs/%3Cb%3E"):
+        user.page.goto(path)
+        user.sees("No task or job has this id")
+    user.page.goto("/nowhere")
+    user.sees("There is no such page")
+    user.press("link", "the list of tasks")
+    user.type("Task or job id", "12345")
+    user.press("button", "Open")
+    user.sees("An id has 32 hexadecimal digits")
+    expect(user.field("Task or job id")).to_have_value("12345")
+
+
+def test_a_token_is_asked_for_and_typing_outlasts_an_outage(chromium, cluster):
+    (port,) = kafka.free_ports(1)
+    member = cluster.start("sherpa-api", SHERPA_API_TOKEN=TOKEN, SHERPA_LISTEN=f"127.0.0.1:{port}")
+    api = member.ready()
+    with Visitor(chromium, api.url) as user:
+        user.page.goto("/")
+        user.sees("This server needs its token")
+        user.type("API token", "wrong")
+        user.press("button", "Continue")
+        user.sees("That is not the server's token")
+        user.inspect("token")
+        user.type("API token", TOKEN)
+        user.press("button", "Continue")
+        user.reloads("No tasks yet")
+        user.press("link", "Submit a repository")
+        user.type("Repositories", "file:///quick/lib.git")
+        user.type("Total time", "2h")
+        user.press("button", "Save as defaults")
+        user.sees("Saved.")
+        assert api.get("/api/config")["fuzz_time_budget"] == 7200
+
+        member.stop()
+        user.press("button", "Start fuzzing")
+        user.sees("The console keeps trying", "What you typed is kept")
+        user.inspect("offline")
+        member.start()
+        expect(user.page.get_by_text("The console keeps trying")).to_have_count(0)
+        user.press("button", "Start fuzzing")
+        has_status(user, "Queued")
+
+        member.stop()
+        user.sees("The console keeps trying", "file:///quick/lib.git")
+        member.start()
+        (task,) = member.ready().get("/api/tasks")["items"]
+        cluster.start("quick-worker")
+        user.sees(re.compile(r"Fuzz\s*(Running|Done)"))
+        assert not any(TOKEN in url for url in user.requests)
+        assert task["repo"] == "file:///quick/lib.git"
+
+
+def test_the_page_is_served_under_a_strict_policy_and_its_script_packed(cluster):
+    api = cluster.api(SHERPA_API_TOKEN=TOKEN)
+    api.headers = {}
+    page = api.call("GET", "/jobs/any/log", headers={"Accept": "text/html"})
+    policy = page.headers["Content-Security-Policy"]
+    assert "default-src 'none'; script-src 'self';" in policy and "unsafe" not in policy
+    assert page.headers["Cache-Control"] == "no-store"
+    assert api.call("GET", "/").body == page.body
+
+    (script,) = re.findall(r'<script[^>]*?(?: src="([^"]*)")?>', page.body.decode())
+    packed = api.call("GET", script, headers={"Accept-Encoding": "br, gzip"})
+    plain = api.call("GET", script, headers={"Accept-Encoding": "gzip;q=0"})
+    assert gzip.decompress(packed.body) == plain.body
+    assert len(packed.body) < 300_000 and "immutable" in packed.headers["Cache-Control"]
+    for path in ("/assets/gone.js", "/api/nothing"):
+        assert api.call("GET", path, headers={"Accept": "text/html"}).status in (401, 404)
+    assert api.call("GET", "/jobs/any/log").status == 404
