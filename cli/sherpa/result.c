@@ -128,6 +128,9 @@ static void describe_dropouts(GString *text, const Json *summary, const char *fo
         g_string_append_printf(text, "Warning   %s was left out: %s\n",
                                json_get_text(candidate, "fuzzer"),
                                json_get_text(candidate, "dropped"));
+    if (*json_get_text(summary, "low_coverage"))
+        g_string_append_printf(text, "Warning   coverage is low: %s\n",
+                               json_get_text(summary, "low_coverage"));
     json_each (detail, json_get(summary, "run_details")) {
         if (*json_get_text(detail, "run_error_kind"))
             g_string_append_printf(text, "Warning   %s\n", json_get_text(detail, "error"));

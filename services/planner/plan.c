@@ -58,7 +58,9 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
                                        : choose_targets(step, &means, &shelves, outcome, error);
     if (!targets)
         return false;
-    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited);
+    g_autofree char *gap = NULL;
+    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited, &gap);
+    json_set_text(outcome->facts, "gap", gap);
     return folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u target%s", targets->len,
                        targets->len == 1 ? "" : "s");

@@ -47,6 +47,7 @@ SUMMARY = {
     **dict.fromkeys(["crash_found", "harness_error"], bool),
     "timestamp": NUMBER,
     "candidate": {"fuzzer": str, "accepted": bool, "dropped": str},
+    "low_coverage": str,
     "bundles": [str],
     "fix_patch_path": str,
     "fix_patch_files": [str],

@@ -7,5 +7,6 @@
 #define PAGE_FILE "PLAN.md"
 
 /* `is_edited` says that the targets are the user's own. */
+/* `gap` gets a clause on the largest function that is left out, or "" if none is large. */
 char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
-                 bool is_edited);
+                 bool is_edited, char **gap);

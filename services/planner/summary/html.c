@@ -53,6 +53,9 @@ static void add_head(GString *page, const Json *summary, const char *name)
         put(page, "<p class=\"banner $t\">$t</p>\n", json_get_text(summary, "status"), message);
     if (*failure)
         put(page, "<p class=\"banner error\">The job did not finish: $t</p>\n", failure);
+    if (*json_get_text(summary, "low_coverage"))
+        put(page, "<p class=\"banner error\">Coverage is low: $t</p>\n",
+            json_get_text(summary, "low_coverage"));
 
     double executions = 0;
     json_each (row, json_get(summary, "run_details"))

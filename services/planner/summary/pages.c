@@ -36,6 +36,8 @@ static GString *start_page(const char *title, const Json *summary)
     const char *dropped = json_get_text(json_get(summary, "candidate"), "dropped");
     if (*dropped && !*last_error)
         add_paragraph(page, "The largest harness was left out", dropped);
+    if (*json_get_text(summary, "low_coverage"))
+        add_paragraph(page, "Coverage is low", json_get_text(summary, "low_coverage"));
     return page;
 }
 

@@ -38,14 +38,11 @@ static void feature_gravest(const Step *step, SummaryInput *input)
 }
 
 /* An edit that the user has made while the job ran is left for a resume to take. */
-static void tell_what_was_reached(const Step *step)
+static void tell_what_was_reached(const Step *step, const Json *functions)
 {
     g_autofree char *path = step_source_path(step, PLAN_FILE);
     g_autoptr(GString) plan = path ? folder_read(step->job, path, MAX_PLAN_BYTES, NULL) : NULL;
     g_autoptr(GString) shown = folder_read(step->job, "fuzz/" PLAN_FILE, MAX_PLAN_BYTES, NULL);
-    g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", NULL);
-    g_autoptr(Json) functions =
-        measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
     if (!plan || !shown || !g_string_equal(plan, shown) || !functions)
         return;
 
@@ -99,7 +96,10 @@ static void write_views(const Step *step, const Json *summary, const Json *detai
 
 bool summary_node(const Step *step, Outcome *outcome, GError **error)
 {
-    tell_what_was_reached(step);
+    g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", NULL);
+    g_autoptr(Json) functions =
+        measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
+    tell_what_was_reached(step, functions);
     g_autoptr(Json) inventory = inventory_take(step);
     g_autoptr(Json) hashes = inventory_hashes(step);
     SummaryInput input = {
@@ -107,6 +107,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
         .state = step->state,
         .inventory = inventory,
         .hashes = hashes,
+        .functions = functions,
         .root = folder_path(step->job),
         .step_count = step->number,
         .total_sec = step->spent_sec,

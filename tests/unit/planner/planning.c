@@ -148,8 +148,10 @@ Test(planning, keeps_a_repositorys_words_as_text)
     cr_assert(strstr(harness->text, "input2 = harness_string(input);"), "%s", harness->text);
 
     g_autoptr(GPtrArray) targets = choose_all(&means);
+    g_autofree char *gap = NULL;
     g_autofree char *page =
-        page_write(&means, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false);
+        page_write(&means, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false, &gap);
+    cr_assert_str_empty(gap);
     cr_assert_null(strstr(page, "<b>"));
     Policy policy = {false, 9};
     cr_assert(policy_read(page, &policy, NULL));

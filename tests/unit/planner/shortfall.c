@@ -1,0 +1,39 @@
+#include "planner/summary/shortfall.h"
+
+#include <criterion/criterion.h>
+
+static char *explain(int covered, int hits, int executions, const char *gap, int calls)
+{
+    g_autofree char *summary_text = g_strdup_printf(
+        "{\"coverage\": {\"branches\": {\"covered\": %d, \"total\": 100}},"
+        " \"timing\": {\"fuzz_cpu_sec\": 10}, \"run_details\": [{\"final_iteration\": %d}],"
+        " \"findings\": [{\"hits\": 1}, {\"hits\": %d, \"kind\": \"timeout\", \"function\": "
+        "\"f\"}]}",
+        covered, executions, hits);
+    g_autofree char *functions_text = g_strdup_printf(
+        "[{\"name\": \"ran\", \"calls\": 1, \"branches\": 50},"
+        " {\"name\": \"small\", \"calls\": %d, \"branches\": 2},"
+        " {\"name\": \"large\", \"file\": \"a.c\", \"calls\": %d, \"branches\": 9}]",
+        calls, calls);
+    g_autoptr(Json) summary = json_parse(summary_text, -1, NULL);
+    g_autoptr(Json) functions = json_parse(functions_text, -1, NULL);
+    return shortfall_explain(summary, gap, functions);
+}
+
+Test(shortfall, a_quarter_of_the_branches_or_no_measurement_needs_no_cause)
+{
+    g_autofree char *enough = explain(25, 99, 1, "a gap", 0);
+    g_autofree char *unmeasured = shortfall_explain(NULL, "a gap", NULL);
+    cr_assert_str_empty(enough);
+    cr_assert_str_empty(unmeasured);
+}
+
+Test(shortfall, each_cause_that_shows_is_named)
+{
+    g_autofree char *all = explain(24, 20, 500, "a gap", 0);
+    cr_assert_str_eq(all, "a gap; 20 inputs got no further than the timeout in f; only 50 inputs "
+                          "ran a second, so more --time would help; no input led to large in a.c, "
+                          "so valid samples in --corpus may help");
+    g_autofree char *none = explain(24, 19, 3000, "", 1);
+    cr_assert(g_str_has_prefix(none, "every function ran"), "%s", none);
+}
