@@ -69,11 +69,21 @@ static bool fits_in_any_case(const char *pattern, const char *text)
     return g_pattern_match_simple(lower_pattern, lower_text);
 }
 
+/* A fingerprint counts only when it is given in full: "access-*" is no kind of bug. */
+static bool names(const char *pattern, const Json *finding)
+{
+    json_each (fingerprint, json_get(finding, "fingerprints")) {
+        if (g_ascii_strcasecmp(pattern, json_text(fingerprint)) == 0)
+            return true;
+    }
+    return fits_in_any_case(pattern, json_get_text(finding, "id"));
+}
+
 static bool covers(const char *line, const Json *finding)
 {
     g_auto(GStrv) id = split(BY_ID, line);
     if (g_strv_length(id) > 1)
-        return fits_in_any_case(id[1], json_get_text(finding, "id"));
+        return names(id[1], finding);
     g_auto(GStrv) place = split(BY_PLACE, line);
     return g_strv_length(place) > 2 && fits_in_any_case(place[1], json_get_text(finding, "kind")) &&
            (g_pattern_match_simple(place[2], json_get_text(finding, "function")) ||

@@ -4,8 +4,8 @@
  *     ID               # why
  *     KIND in PLACE    # why
  *
- * PLACE is a function or a file. "*" and "?" are wildcards in all three, and only PLACE is
- * sensitive to letter case.
+ * ID may also be a fingerprint. PLACE is a function or a file. "*" and "?" are wildcards in all
+ * three, and only PLACE is sensitive to letter case.
  */
 #pragma once
 

@@ -303,3 +303,10 @@ def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_p
     assert reproduce(script).returncode == 1
     planted.write_twin("sexp", moved / "src")
     assert reproduce(script).returncode == 0
+
+
+def test_a_corrected_twin_has_no_bug(tmp_path):
+    source = planted.write_twin("sexp", tmp_path / "sexp")
+    job = run(source, tmp_path / "out", "--fuzz-time=4")
+    assert job.summary["candidate"]["accepted"]
+    assert (job.status, bugs(job)) == (0, []), job.text

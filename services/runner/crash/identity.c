@@ -11,6 +11,7 @@
 #define HELPER "alloc|dup|abort|assert|check|die$|error|fail|fatal|panic|throw"
 /* A helper asserts what it was told, or nothing at all. Any other condition is a function's own. */
 #define BARE_CONDITION "^(!*\\w*|!\".*\"|\\w+ && .*)$"
+#define MUTE_FAILURE "^\\s*(assert|abort|exit)\\s*\\(\\s*(-?\\d*|false|EXIT_FAILURE)\\s*\\)"
 /* In a signature, the lines of a failure and of its caller tell the calls of a helper apart. */
 #define NUMBERED_FRAMES 2
 
@@ -118,12 +119,22 @@ static char *hashed(const char *prefix, const char *text)
 }
 
 /* A line is known by its text, which outlasts a shift and a change of indentation. */
-static void append_code(GString *text, const Frame *frame)
+static void append_code(GString *text, const char *code)
 {
-    for (const char *at = frame_code(frame); *at; at++) {
+    for (const char *at = code; *at; at++) {
         if (!g_ascii_isspace(*at))
             g_string_append_c(text, *at);
     }
+}
+
+/* A function may have several lines that only say "abort();", and the one before tells which. */
+static void append_lead_up(GString *text, const Frame *frame)
+{
+    if (!g_regex_match_simple(MUTE_FAILURE, frame_code(frame), 0, 0))
+        return;
+    gsize length = text->len;
+    for (int i = frame->line - frame->first_line - 1; i >= 0 && text->len <= length + 1; i--)
+        append_code(text, frame->excerpt[i]);
 }
 
 char *identity_finding(const Report *report)
@@ -136,7 +147,9 @@ char *identity_finding(const Report *report)
         g_string_append_printf(text, "\n%s", ((const Frame *)frames->pdata[0])->file);
     /* One function may give up for several reasons, which only an assertion of its own names. */
     if (report->info->family == FAMILY_GIVING_UP && culprits > (*report->assertion ? 1U : 0U))
-        append_code(text, frames->pdata[culprits - 1]);
+        append_code(text, frame_code(frames->pdata[culprits - 1]));
+    if (report->info->family == FAMILY_GIVING_UP && culprits > 0)
+        append_lead_up(text, frames->pdata[culprits - 1]);
     return hashed(report->kind, text->str);
 }
 
@@ -145,7 +158,7 @@ static void add_fingerprint(GPtrArray *prints, const char *prefix, const Frame *
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s\n%s\n", frame->file, frame->function);
     if (by_line)
-        append_code(text, frame);
+        append_code(text, frame_code(frame));
     g_autofree char *print = hashed(prefix, text->str);
     if ((!by_line || *frame_code(frame)) && prints->len < MAX_FINGERPRINTS &&
         !g_ptr_array_find_with_equal_func(prints, print, g_str_equal, NULL))

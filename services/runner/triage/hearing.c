@@ -117,7 +117,8 @@ bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
     if (!hearing->fuzzer || !read_artifact(step, hearing, error))
         return false;
     bool is_repaired = g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS);
-    if (is_repaired && hearing->fuzzer->rules && !turn_back_rules(step, hearing->fuzzer, error))
+    bool was_tried = *json_get_text(step->input, "blame");
+    if (was_tried && hearing->fuzzer->rules && !turn_back_rules(step, hearing->fuzzer, error))
         return false;
 
     /* A trial leaves dozens of the candidate's own faults, and has replayed each of them. */

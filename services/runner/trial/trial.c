@@ -15,7 +15,6 @@
 #include "runner/trial/result.h"
 #include "sandbox/for_step.h"
 #include "workflow/candidate.h"
-#include "workflow/crashes.h"
 #include "workspace/tree.h"
 
 #define TOOL "sherpa-trial"
@@ -84,11 +83,6 @@ static bool write_request(const Trial *trial, GError **error)
     json_set_number(request, "max_len", step->spec.max_len);
     json_set_number(request, "rss_limit_mb", sanitizers_memory_limit_mb(step->config));
 
-    Json *known = json_ensure_array(request, "known");
-    json_each (crash, json_get(step->state, "crashes")) {
-        if (crashes_are_settled(step->state, json_key(crash)))
-            json_append(known, json_string(json_key(crash)));
-    }
     const Json *completed = json_get(candidate_of(step->state), "completed");
     json_set(request, "completed", completed ? json_copy(completed) : json_array());
     return hand_over_crashes(trial, json_ensure_array(request, "crashes"), error) &&

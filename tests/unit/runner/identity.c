@@ -2,6 +2,8 @@
 
 #include "samples.h"
 
+#include <string.h>
+
 Test(identity, a_signature_is_the_kind_and_the_top_library_frames)
 {
     static const char *const cases[][2] = {
@@ -61,6 +63,52 @@ Test(identity, leaks_through_one_allocating_helper_are_told_apart_by_its_caller)
     g_autofree char *id = identity_finding(one);
     g_autofree char *other_id = identity_finding(other);
     cr_expect_str_neq(id, other_id);
+}
+
+static Report *failing_at(const char *sample, const char *before, const char *code)
+{
+    Report *report = sample_report(sample);
+    Frame *frame = (Frame *)stack_innermost(report->stack, OWNER_LIBRARY);
+    frame->excerpt = g_strdupv((char *[]){(char *)before, "{", (char *)code, NULL});
+    frame->first_line = frame->line - 2;
+    return report;
+}
+
+Test(identity, failures_that_name_no_condition_are_told_apart_by_the_line_before)
+{
+    static const struct {
+        const char *code;
+        bool same_id;
+    } cases[] = {{"    assert(0);", false}, {"abort();", false}, {"assert(size < 3);", true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) one = failing_at("assertion", "if (kind == 1)", cases[i].code);
+        g_autoptr(Report) other = failing_at("assertion", "if (kind == 2)", cases[i].code);
+        g_autofree char *id = identity_finding(one);
+        g_autofree char *other_id = identity_finding(other);
+        cr_expect_eq(g_str_equal(id, other_id), cases[i].same_id, "%s", cases[i].code);
+    }
+}
+
+static bool share_a_fingerprint(const Report *one, const Report *other)
+{
+    g_auto(GStrv) prints = identity_fingerprints(one);
+    g_auto(GStrv) other_prints = identity_fingerprints(other);
+    for (char **print = prints; *print; print++) {
+        if (g_strv_contains((const char *const *)other_prints, *print))
+            return true;
+    }
+    return false;
+}
+
+Test(identity, bad_accesses_of_two_kinds_share_a_fingerprint_if_they_are_on_one_line)
+{
+    g_autoptr(Report) heap = failing_at("heap-write", "", "name[i] = 0;");
+    g_autoptr(Report) same_line = failing_at("heap-write", "", "    name[i] = 0;");
+    g_autoptr(Report) other_line = failing_at("heap-write", "", "value[i] = 0;");
+    memcpy(same_line->kind, "pool", strlen("pool"));
+    memcpy(other_line->kind, "pool", strlen("pool"));
+    cr_expect(share_a_fingerprint(heap, same_line));
+    cr_expect_not(share_a_fingerprint(heap, other_line));
 }
 
 /* Users keep ids in baselines and trackers, so a change to how they are made must be deliberate. */

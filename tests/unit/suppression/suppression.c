@@ -5,6 +5,7 @@
 
 #define FINDING                                                      \
     "{\"id\": \"memory-leak-0123abcd\", \"kind\": \"memory-leak\", " \
+    "\"fingerprints\": [\"release-77d01c3e\"], "                     \
     "\"function\": \"box::Lid::operator[]\", \"file\": \"src/my box.c\"}"
 
 Test(suppression, a_line_covers_a_finding_by_its_id_or_by_its_kind_and_place)
@@ -22,6 +23,8 @@ Test(suppression, a_line_covers_a_finding_by_its_id_or_by_its_kind_and_place)
         {"memory-* in src/*", true},
         {"memory-leak in BOX::*", false},
         {"timeout in *", false},
+        {"Release-77D01C3E", true},
+        {"release-*", false},
         {"# memory-leak-0123abcd", false},
         {"\xEF\xBB\xBF# saved on Windows\r\n\r\n  memory-leak-0123abcd  \r\n", true},
         {"", false},

@@ -11,6 +11,7 @@ static const char calls[] = "harness: has box_parse box_put box_open\n"
                             "harness: argument box_put item object\n"
                             "harness: argument box_put index number checked\n"
                             "harness: argument box_put count number\n"
+                            "harness: argument box_put mode number declared\n"
                             "harness: calls box_put 1\n";
 
 static Report *sample(const char *name)
@@ -44,6 +45,9 @@ Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)
         {"heap-write", "box_open", "after", "not offered"},
         {"heap-write", "count", "small", "clears the library"},
         {"heap-write", "index", "small", "still a bug"},
+        {"heap-write", "mode", "zero", "still a bug"},
+        {"signed-overflow", "mode", "zero", "still a bug"},
+        {"assertion", "mode", "zero", "clears the library"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample(cases[i].sample);
@@ -79,4 +83,16 @@ Test(remedies, a_crash_that_no_rule_avoids_is_judged_by_its_kind)
         cr_expect_eq(judgement.blames_library, cases[i].blames_library, "case %zu", i);
         cr_expect_str_eq(judgement.rule, cases[i].rule, "case %zu", i);
     }
+}
+
+Test(remedies, a_hang_in_a_second_step_is_the_librarys_unless_a_step_changed_the_document)
+{
+    g_autoptr(Report) report = sample("hang");
+    g_autoptr(GString) reading = g_string_new(calls);
+    g_string_replace(reading, " changed", "", 0);
+    g_auto(Trace) reads = trace_read(reading->str, report);
+    g_auto(Trace) edits = trace_read(calls, report);
+    Circumstances circumstances = {.steps = 2, .has_completed = true};
+    cr_expect(remedies_judge(report, &reads, circumstances).blames_library);
+    cr_expect_not(remedies_judge(report, &edits, circumstances).blames_library);
 }

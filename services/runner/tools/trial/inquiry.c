@@ -227,7 +227,8 @@ void inquiry_record_elusive(const Run *run, GBytes *input, const char *out, Json
     json_set_text(record(run, input, out, result), "reason", "It does not crash a fresh process.");
 }
 
-static void conclude_remedied(const Inquiry *inquiry, const GArray *chosen, Json *row, Json *result)
+static void conclude_remedied(const Inquiry *inquiry, const Trace *trace, const GArray *chosen,
+                              Json *row, Json *result)
 {
     const Remedy *first = &g_array_index(chosen, Remedy, 0);
     const char *signature = inquiry->run.signature;
@@ -236,9 +237,11 @@ static void conclude_remedied(const Inquiry *inquiry, const GArray *chosen, Json
                         first->argument, first->rule, first->meaning);
     json_set_text(row, "reason", reason);
     if (!first->clears_library) {
-        /* The input must still crash when triage replays it, which a paused operation allows. */
+        /* A pause is lifted now and then, unlike a rule. But the main operation must go on. */
+        const Called *called = trace_find(trace, first->operation);
+        Remedy pause = {first->operation, "-", "paused"};
         g_autofree char *because = g_strconcat("it meets a crash: ", signature, NULL);
-        impose(inquiry->lab, &(Remedy){first->operation, "-", "paused"}, because, result);
+        impose(inquiry->lab, called && called->number == 0 ? first : &pause, because, result);
         return;
     }
     json_set_text(row, "blame", "harness");
@@ -257,7 +260,7 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
     const char *culprit = trace.culprit.name;
     g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(Remedy));
     if (find_rules(inquiry, run, "", chosen)) {
-        conclude_remedied(inquiry, chosen, row, result);
+        conclude_remedied(inquiry, &trace, chosen, row, result);
         return INQUIRY_AVOIDED;
     }
     Circumstances circumstances = {

@@ -107,6 +107,15 @@ static bool is_plausible(const struct Row *row, const Argument *argument, const 
     return true;
 }
 
+/* Whether the rule would only keep the harness from a value that the library offers to take. */
+static bool is_flaw(const struct Row *row, const Argument *argument, Symptom symptom)
+{
+    if (!g_str_equal(row->kind, "number") || g_str_equal(row->rule, "unsigned"))
+        return false;
+    return (argument->marks & MARK_CHECKED && symptom & (BOUNDS | LIFETIME)) ||
+           (argument->marks & MARK_DECLARED && symptom & (BOUNDS | ARITHMETIC | EXCESS));
+}
+
 static void add_row(GArray *remedies, const struct Row *row, const Trace *trace, Symptom symptom,
                     bool skips)
 {
@@ -116,11 +125,10 @@ static void add_row(GArray *remedies, const struct Row *row, const Trace *trace,
         bool fits = trace_find(trace, argument->operation) &&
                     g_str_equal(row->kind, argument->kind) &&
                     (argument->marks & (row->with | row->without)) == row->with;
-        bool is_flaw = g_str_equal(row->kind, "number") && argument->marks & MARK_CHECKED &&
-                       symptom & (BOUNDS | LIFETIME) && !g_str_equal(row->rule, "unsigned");
         if (fits && is_plausible(row, argument, trace, skips))
-            g_array_append_val(remedies, ((Remedy){argument->operation, argument->name, row->rule,
-                                                   row->meaning, skips, !is_flaw}));
+            g_array_append_val(remedies,
+                               ((Remedy){argument->operation, argument->name, row->rule,
+                                         row->meaning, skips, !is_flaw(row, argument, symptom)}));
     }
 }
 
@@ -243,6 +251,19 @@ static bool asserts_on_entry(const Report *report)
                stack_outermost(report->stack, OWNER_LIBRARY);
 }
 
+/* Such calls build no cycle and no giant, so what they cost is up to the document. */
+static bool only_reads(const Trace *trace)
+{
+    bool has_document = false;
+    for (guint i = 0; i < trace->calls->len; i++) {
+        const Called *called = &g_array_index(trace->calls, Called, i);
+        if (!called->takes_document && (called->changes || called->keeps))
+            return false;
+        has_document |= called->takes_document;
+    }
+    return has_document;
+}
+
 static Judgement judge(const Report *report, const Trace *trace, Circumstances circumstances)
 {
     Symptom symptom = symptom_of(report);
@@ -264,7 +285,7 @@ static Judgement judge(const Report *report, const Trace *trace, Circumstances c
         return (Judgement){
             false, drop,
             "The call never works, so it needs something that the harness does not know of."};
-    if (symptom == REFUSAL || (symptom == EXCESS && is_one_call))
+    if (symptom == REFUSAL || (symptom == EXCESS && (is_one_call || only_reads(trace))))
         return (Judgement){true, pause,
                            "The call works for other inputs, and no rule avoids this."};
     return (Judgement){

@@ -49,7 +49,7 @@ static void add_argument(Trace *trace, const char *const *words)
         .kind = g_intern_string(words[3]),
         .marks = g_str_equal(words[3], "object") ? MARK_FIRST : 0,
     };
-    static const char *const marks[] = {"checked", "kept", "owned", "taken", "changed"};
+    static const char *const marks[] = {"checked", "kept", "owned", "taken", "changed", "declared"};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         argument.marks |= (unsigned)g_strv_contains(words + 4, marks[i]) << i;
     for (guint i = 0; i < trace->arguments->len; i++) {

@@ -11,7 +11,8 @@ typedef enum {
     MARK_OWNED = 1 << 2,
     MARK_TAKEN = 1 << 3,
     MARK_CHANGED = 1 << 4,
-    MARK_FIRST = 1 << 5, /* of the operation's objects */
+    MARK_DECLARED = 1 << 5, /* the number is an enumerator, a truth value or a set of flags */
+    MARK_FIRST = 1 << 6,    /* of the operation's objects */
 } Mark;
 
 /* All text is interned. */
