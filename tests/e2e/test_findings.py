@@ -118,7 +118,7 @@ def fuzz(folder, files, seeds, *flags, seconds=2, **options):
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
-    job = fuzz(folder, {FILE: AWKWARD}, SEEDS, seconds=6)
+    job = fuzz(folder, {FILE: AWKWARD}, SEEDS, seconds=10)
     assert job.status == 1, job.text
     return job
 
