@@ -35,16 +35,31 @@ static bool is_public(const char *path)
     return *path != '/' && (!*names || g_ascii_strcasecmp(*names, ATTEMPTS_ROOT) != 0);
 }
 
+static void add_link(Json *links, const Folder *output, const char *path)
+{
+    g_autofree char *target = folder_read_link(output, path, NULL);
+    if (!target || !g_utf8_validate(target, -1, NULL))
+        return;
+    Json *link = json_append(links, json_object());
+    json_set_text(link, "path", path);
+    json_set_text(link, "target", target);
+}
+
 static Json *list(const Folder *output, const char *path)
 {
     Json *items = json_array();
+    Json *listing = call_items(items);
+    Json *links = json_set(listing, "links", json_array());
     g_auto(GStrv) names = output ? folder_list(output, *path ? path : ".", NULL) : NULL;
     for (char **name = names; names && *name; name++) {
         g_autofree char *inner = g_build_filename(path, *name, NULL);
         struct stat status;
         if (!is_public(inner) || !g_utf8_validate(inner, -1, NULL) ||
-            !folder_stat(output, inner, &status) ||
-            !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
+            !folder_stat(output, inner, &status))
+            continue;
+        if (S_ISLNK(status.st_mode))
+            add_link(links, output, inner);
+        if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
             continue;
         Json *item = json_append(items, json_object());
         json_set_text(item, "name", *name);
@@ -53,7 +68,7 @@ static Json *list(const Folder *output, const char *path)
         json_set_number(item, "size", S_ISREG(status.st_mode) ? (double)status.st_size : 0);
         json_set_bool(item, "executable", S_ISREG(status.st_mode) && status.st_mode & S_IXUSR);
     }
-    return call_items(items);
+    return listing;
 }
 
 static void send_file(Call *call, const Folder *output)

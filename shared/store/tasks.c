@@ -1,5 +1,7 @@
 #include "store/tasks.h"
 
+#include "workflow/router.h"
+
 #define MAX_LISTED_ACTIVE_JOBS 100
 /* No line of a log is shorter, as a rule; it only bounds how far back the end is looked for. */
 #define SHORTEST_LOG_LINE 8
@@ -101,7 +103,7 @@ Json *tasks_identify(Store *store, const char *id, GError **error)
     "  SELECT min(started_at) AS started_at, max(updated_at) AS updated_at, "                      \
     "    max(resume_attempts) AS resume_attempts, bool_or(cancel_requested) AS cancel_requested, " \
     "    min(resume_error_code) AS resume_error_code, "                                            \
-    "    (array_agg(error ORDER BY position) "                                                     \
+    "    (array_agg(error ORDER BY error = '" ROUTER_CANCELLED "', position) "                     \
     "       FILTER (WHERE status IN ('error', 'resume_failed')))[1] AS first_error, "              \
     "    sum((SELECT count(*) FROM json_array_elements(state -> 'findings') f "                    \
     "         WHERE f ->> 'verdict' = 'bug')) AS bugs, "                                           \

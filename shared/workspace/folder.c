@@ -123,6 +123,17 @@ bool folder_has_folder(const Folder *folder, const char *path)
     return folder_stat(folder, path, &status) && S_ISDIR(status.st_mode);
 }
 
+char *folder_read_link(const Folder *folder, const char *path, GError **error)
+{
+    SCOPED_FD int fd = open_beneath(folder, path, O_PATH | O_NOFOLLOW);
+    char target[PATH_MAX];
+    ssize_t length = fd < 0 ? -1 : readlinkat(fd, "", target, sizeof target);
+    if (length >= 0)
+        return g_strndup(target, (gsize)length);
+    fail_errno(error, "cannot read the link %s/%s", folder->path, path);
+    return NULL;
+}
+
 int folder_open_file(const Folder *folder, const char *path, GError **error)
 {
     /* Without O_NONBLOCK, opening a planted FIFO would wait for a writer. */

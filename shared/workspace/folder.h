@@ -39,6 +39,8 @@ int folder_fd(const Folder *folder);
 bool folder_stat(const Folder *folder, const char *path, struct stat *status);
 bool folder_has_file(const Folder *folder, const char *path);
 bool folder_has_folder(const Folder *folder, const char *path);
+/* What a symbolic link points to. */
+MUST_CHECK char *folder_read_link(const Folder *folder, const char *path, GError **error);
 
 /* A descriptor for reading a plain file, or -1. */
 MUST_CHECK int folder_open_file(const Folder *folder, const char *path, GError **error);

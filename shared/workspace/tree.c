@@ -65,9 +65,10 @@ static bool copy_file(const Folder *from, const char *from_path, const struct st
 static bool copy_link(const Folder *from, const char *from_path, const Folder *parent,
                       const char *name, GError **error)
 {
-    char target[PATH_MAX] = "";
-    if (readlinkat(folder_fd(from), from_path, target, sizeof target - 1) < 0 ||
-        symlinkat(target, folder_fd(parent), name) < 0)
+    g_autofree char *target = folder_read_link(from, from_path, error);
+    if (!target)
+        return false;
+    if (symlinkat(target, folder_fd(parent), name) < 0)
         return fail_errno(error, "cannot copy the link %s/%s", folder_path(from), from_path);
     return true;
 }

@@ -186,6 +186,15 @@ def test_a_task_resumes_its_unsuccessful_jobs_only(api):
     assert [event["type"] for event in api.events(id)].count("sherpa.task.finished") == 2
 
 
+def test_a_tasks_error_is_a_failure_rather_than_a_stop(api):
+    id = api.submit(quick_job(fuzz_time=10**6), quick_job("fail=build"))
+    api.finished(api.get(f"/api/task/{id}")["children"][1]["job_id"])
+    api.ok("POST", f"/api/task/{id}/stop")
+    stopped, failed = api.finished(id)["children"]
+    assert stopped["error"] == "cancelled by user"
+    assert api.finished(id)["error"] == failed["error"] != stopped["error"]
+
+
 @pytest.mark.parametrize("lost", ["workspace", "context"])
 def test_a_job_that_cannot_be_resumed_says_why(api, cluster, lost):
     id = api.submit(quick_job("fail=build"))

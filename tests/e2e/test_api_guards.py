@@ -149,6 +149,7 @@ def test_files_are_served_only_from_within_the_jobs_folder(cluster):
     files = f"/api/task/{job['job_id']}/files"
 
     assert [item["name"] for item in api.get(files)["items"]] == ["a b+é.html", "marks"]
+    assert {"path": "link", "target": "../secret"} in api.get(files)["links"]
     assert api.get(f"{files}/marks")["items"][0]["path"] == "marks/1"
     assert api.call("GET", f"{files}/marks%2F1").body == (folder / "marks/1").read_bytes()
     page = api.call("GET", f"{files}/a%20b+%C3%A9.html")

@@ -4,10 +4,13 @@ import gzip
 import re
 import shlex
 import subprocess
+import sys
 import zipfile
+from urllib.request import urlopen
 
 import pytest
 from rigs import browser, kafka, ledger
+from rigs.api import quick_job
 from rigs.browser import Visitor, expect
 from rigs.cluster import WORKERS, Cluster
 from rigs.gitserver import GitServer
@@ -25,13 +28,14 @@ HOSTILE = {
     "tally.h": HEADER + "struct clock;\nint tally_tick(struct clock *clock);\n",
     "tally.c": f"""\
 #include "tally.h"
+#include "linked.inc"
 #include <string.h>
 
 int tally_parse(const unsigned char *data, size_t size)
 {{
     if (size < {len(SCRIPT)} || memcmp(data, "{SCRIPT}", {len(SCRIPT)}) != 0)
         return -1;
-    int rest = (int)size - {len(SCRIPT)}; /* {IMAGE} */
+    int rest = (int)size - {len(SCRIPT)}; /* {IMAGE} \u202e */
     return 100 / rest;
 }}
 
@@ -133,8 +137,10 @@ def watch_stop_and_resume(user):
     user.sees(re.compile(r"Build fuzzers\s*Done"), re.compile(r"Fuzz\s*Running"))
     chart = user.role("region", "Edges covered").get_by_role("img")
     expect(chart).not_to_have_attribute("aria-label", chart.get_attribute("aria-label"))
-    assert any("/events" in url for url in user.requests)
-    user.reloads("→ prepare", "of 10 min")
+    expect(chart).to_have_attribute("aria-label", re.compile(r": [1-9]"))
+    with user.page.expect_response(re.compile("/events")) as stream:
+        user.reloads("→ prepare", "of 10 min")
+    assert stream.value.status == 200
 
     user.press("button", "Stop")
     has_status(user, "Stopped")
@@ -145,19 +151,22 @@ def watch_stop_and_resume(user):
     has_status(user, "Stopped")
 
 
-def read_finding(user):
+def read_finding(user, folder):
     user.press("link", re.compile("^Findings"))
     user.reloads("divide-by-zero in tally_parse", "return 100 / rest;", "3c 73 63 72 69 70 74 3e")
-    user.sees("There is none, because", "the change was denied")
+    user.sees("There is none, because", "the change was denied", "‹U+202E›")
+    assert "/findings/integer-divide-by-zero-" in user.page.url
     user.inspect("findings")
     user.press("radio", "Text")
     user.sees(SCRIPT, within=user.role("group", "Input"))
     assert user.download("Download input").read_text() == SCRIPT
-    with zipfile.ZipFile(user.download("Download bundle")) as bundle:
-        assert bundle.read("src/tally.c").decode() == HOSTILE["tally.c"]
+    subprocess.run(["unzip", "-q", user.download("Download bundle"), "-d", folder], check=True)
     user.press("button", "Copy the command to reproduce")
     user.sees("Copied")
-    return shlex.split(user.page.evaluate("navigator.clipboard.readText()"))
+    command = shlex.split(user.page.evaluate("navigator.clipboard.readText()"))
+    for replay in (command, [sys.executable, *folder.glob("findings/*/reproduce.py")]):
+        replayed = subprocess.run(replay, capture_output=True, text=True)
+        assert replayed.returncode == 1, replayed.stdout + replayed.stderr
 
 
 def read_coverage(user):
@@ -173,9 +182,17 @@ def read_coverage(user):
 def read_log(user):
     user.press("link", "Log")
     log = user.role("group", "Log")
+    follow = user.role("button", "Follow the end")
+    user.reach(log)
+    for key, follows in (("Home", "false"), ("End", "true")):
+        user.page.keyboard.press(key)
+        expect(follow).to_have_attribute("aria-pressed", follows)
     user.type("Filter by text", "<- INIT")
     user.reloads(re.compile(r"\d+ of \d+ lines"))
     user.sees("<- init ok", within=log)
+    user.type("Category", "Docker")
+    user.sees("No line matches")
+    user.page.keyboard.press("Home")
     user.type("Filter by text", " ")
     user.inspect("log")
     user.press("radio", "Errors")
@@ -184,7 +201,8 @@ def read_log(user):
 
 
 def test_a_maintainers_day(user, tmp_path):
-    hostile = write_tree(tmp_path / IMAGE, HOSTILE)
+    hostile = write_tree(tmp_path / IMAGE, {**HOSTILE, "real.inc": "\n"})
+    (hostile / "linked.inc").symlink_to("real.inc")
     commit_all(hostile)
     checkout = write_tree(tmp_path / "git/ledger", ledger.FILES)
     commit_all(checkout)
@@ -200,9 +218,7 @@ def test_a_maintainers_day(user, tmp_path):
     user.inspect("task")
     user.press("link", re.compile("^<img"))
     expect(user.role("heading", IMAGE)).to_be_visible()
-    reproduce = read_finding(user)
-    replayed = subprocess.run(reproduce, capture_output=True, text=True)
-    assert replayed.returncode == 1, replayed.stdout + replayed.stderr
+    read_finding(user, tmp_path / "bundle")
     read_coverage(user)
     read_log(user)
     user.press("link", "Overview")
@@ -212,6 +228,10 @@ def test_a_maintainers_day(user, tmp_path):
     user.type("Filter by repository", "LEDGER")
     user.reloads("and 1 more", "2 bugs", "1 task", f"Back to {IMAGE}")
     user.inspect("tasks")
+    user.press("radio", "Finished")
+    user.sees("No task matches")
+    user.press("radio", "Failed or stopped")
+    user.sees("1 task")
     user.type("Filter by repository", "no such library")
     user.sees("No task matches")
 
@@ -236,6 +256,13 @@ def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
         user.press("link", "Edit as a new task")
         expect(user.field("Repositories")).to_have_value(server.url("missing"))
         expect(user.field("Time per run")).to_have_value("45s")
+
+        user.type("Repositories", "not yet submitted")
+        user.page.go_back()
+        user.press("link", "Edit as a new task")
+        expect(user.field("Repositories")).to_have_value(
+            f"not yet submitted\n{server.url('missing')}"
+        )
 
 
 def test_a_failed_build_comes_with_advice_and_its_log(user, stack, tmp_path):
@@ -306,6 +333,26 @@ def test_a_token_is_asked_for_and_typing_outlasts_an_outage(chromium, cluster):
         user.sees(re.compile(r"Fuzz\s*(Running|Done)"))
         assert not any(TOKEN in url for url in user.requests)
         assert task["repo"] == "file:///quick/lib.git"
+
+
+def test_an_unlimited_job_is_followed_by_polling_when_streams_are_refused(chromium, cluster):
+    api = cluster.api(SHERPA_MAX_EVENT_STREAMS="1")
+    with Visitor(chromium, api.url) as user:
+        user.page.goto("/new")
+        user.type("Repositories", "file:///quick/lib.git")
+        user.reach(user.role("switch", "Unlimited total time"))
+        user.page.keyboard.press("Space")
+        user.type("Cap on an unlimited round", "3s")
+        other = api.submit(quick_job())
+        with urlopen(f"{api.url}/api/task/{other}/events"):
+            with user.page.expect_response(re.compile("/events")) as stream:
+                user.press("button", "Start fuzzing")
+            assert stream.value.status == 429
+            request = api.get(f"/api/task/{user.page.url.rpartition('/')[2]}")["request"]
+            assert (request["total_time_budget"], request["run_time_budget"]) == (0, 3)
+            has_status(user, "Queued")
+            cluster.start("quick-worker")
+            has_status(user, "Running")
 
 
 def test_the_page_is_served_under_a_strict_policy_and_its_script_packed(cluster):

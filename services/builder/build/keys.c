@@ -51,12 +51,10 @@ static TreeAction add_entry(const char *path, const struct stat *status, void *c
     if (digest->filter && !digest->filter(path))
         return TREE_SKIP;
     bool is_file = S_ISREG(status->st_mode);
-    char target[PATH_MAX] = "";
-    if (S_ISLNK(status->st_mode) &&
-        readlinkat(folder_fd(digest->folder), path, target, sizeof target - 1) < 0) {
-        fail_errno(error, "cannot read the link %s", path);
+    g_autofree char *target =
+        S_ISLNK(status->st_mode) ? folder_read_link(digest->folder, path, error) : g_strdup("");
+    if (!target)
         return TREE_FAIL;
-    }
     g_autofree char *heading =
         g_strdup_printf("%o %" G_GINT64_FORMAT " %s", status->st_mode & (S_IFMT | S_IXUSR),
                         is_file ? (gint64)status->st_size : 0, target);

@@ -1,12 +1,13 @@
 /** A job's output folder. Links cannot carry the token, so downloads pass through memory. */
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { zipSync, type Zippable } from "fflate";
+import { strToU8, zipSync, type Zippable } from "fflate";
 import { api, body, hasStatus } from "./client";
 import { readLog } from "./queries";
-import type { FileEntry } from "./types";
+import type { Listing } from "./types";
 
 const MAX_SHOWN_BYTES = 32 << 20;
 const MAX_DOWNLOAD_BYTES = 512 << 20;
+const MISSING_POLL_MS = 2000;
 const UNIX = 3;
 
 const tooLarge = (what: string, limit: number) =>
@@ -29,15 +30,17 @@ export interface Shelf {
   id: string;
   /** Changes when the job may have written its files again. */
   version: string;
+  /** While the job runs, a file that is missing may yet be written. */
+  open: boolean;
 }
 
 /** A file as `parse` reads it, or null if there is none. One path always has the same `parse`. */
-export const useFile = <T>({ id, version }: Shelf, path: string, parse: (bytes: Uint8Array) => T) =>
+export const useFile = <T>(shelf: Shelf, path: string, parse: (bytes: Uint8Array) => T) =>
   useQuery({
-    queryKey: ["file", id, path, version],
+    queryKey: ["file", shelf.id, path, shelf.version],
     queryFn: async () => {
       try {
-        return parse(await readFile(id, path, MAX_SHOWN_BYTES));
+        return parse(await readFile(shelf.id, path, MAX_SHOWN_BYTES));
       } catch (error) {
         if (hasStatus(error, 404)) return null;
         throw error;
@@ -47,11 +50,12 @@ export const useFile = <T>({ id, version }: Shelf, path: string, parse: (bytes: 
       query?.queryKey[2] === path ? keepPreviousData(earlier) : undefined,
     structuralSharing: false,
     staleTime: Infinity,
+    refetchInterval: (query) => shelf.open && query.state.data === null && MISSING_POLL_MS,
   });
 
 async function list(id: string, path: string) {
   const reply = api.GET("/api/task/{id}/files/{path}", { params: { path: { id, path } } });
-  return (await body(reply as Promise<{ data?: { items: FileEntry[] } }>)).items;
+  return body(reply as Promise<{ data?: Listing }>);
 }
 
 function save(name: string, parts: BlobPart[]) {
@@ -81,6 +85,8 @@ export async function downloadLog(id: string) {
   save(`${id}.log`, parts);
 }
 
+const withMode = (mode: number) => ({ os: UNIX, attrs: mode * 2 ** 16 });
+
 /** Zips the folders, less the subfolders in `without`, under the paths that they have in the job. */
 export async function downloadFolders(
   id: string,
@@ -92,7 +98,9 @@ export async function downloadFolders(
   const waiting = [...folders];
   let size = 0;
   for (const folder of waiting) {
-    for (const entry of await list(id, folder)) {
+    const { items, links } = await list(id, folder);
+    for (const link of links) archive[link.path] = [strToU8(link.target), withMode(0o120777)];
+    for (const entry of items) {
       if (without.includes(entry.path)) continue;
       if (entry.type === "folder") {
         waiting.push(entry.path);
@@ -100,10 +108,9 @@ export async function downloadFolders(
       }
       size += entry.size;
       if (size > MAX_DOWNLOAD_BYTES) throw tooLarge(name, MAX_DOWNLOAD_BYTES);
-      const attrs = (entry.executable ? 0o100755 : 0o100644) * 2 ** 16;
       archive[entry.path] = [
         await readFile(id, entry.path, MAX_DOWNLOAD_BYTES),
-        { os: UNIX, attrs },
+        withMode(entry.executable ? 0o100755 : 0o100644),
       ];
     }
   }

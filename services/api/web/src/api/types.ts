@@ -16,6 +16,6 @@ export type LogLine = Schemas["LogLine"];
 export type Finding = Schemas["Finding"];
 export type Approval = Schemas["Approval"];
 export type Covered = Schemas["Covered"];
-export type FileEntry = Schemas["File"];
+export type Listing = Schemas["Listing"];
 export type Settings = Schemas["Settings"];
 export type System = Schemas["System"];

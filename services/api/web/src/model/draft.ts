@@ -54,7 +54,7 @@ export const blankDraft = (settings?: Settings): Draft => ({
 });
 
 /** What to type to ask for that job again. */
-export function draftOf({ request }: Job): Partial<Draft> {
+function draftOf({ request }: Job): Partial<Draft> {
   const total = request.total_time_budget ?? request.time_budget;
   return {
     urls: request.code_url,
@@ -69,6 +69,17 @@ export function draftOf({ request }: Job): Partial<Draft> {
     harnesses: request.harnesses ?? "both",
     fuzzTime: request.fuzz_time ? timeText(request.fuzz_time) : "",
     reportOnly: request.report_only ?? false,
+  };
+}
+
+/** Repositories that are typed and not yet submitted stay, and so do their options. */
+export function withJob(typed: Partial<Draft>, job: Job): Partial<Draft> {
+  const lines = typed.urls?.split("\n").filter((line) => line.trim()) ?? [];
+  if (!lines.length) return draftOf(job);
+  return {
+    ...draftOf(job),
+    ...typed,
+    urls: [...new Set([...lines, job.request.code_url])].join("\n"),
   };
 }
 

@@ -8,6 +8,7 @@ export interface Look {
 }
 
 const STOPPED = "cancelled by user";
+const OUT_OF_TIME = "workflow_time_budget_exceeded";
 
 const STATUSES: Record<Status, Look> = {
   queued: { label: "Queued", tone: "neutral" },
@@ -81,11 +82,13 @@ export function nodeLook(total: NodeTotal | undefined, job: Job): Look {
 
 /** The job's own error names the cause and often the remedy. This says where to go from there. */
 export function advice(job: Job) {
+  if (job.result?.run_error_kind === OUT_OF_TIME)
+    return "Resume for a fresh budget, or submit it again with more total time.";
   if (job.result?.build_error_kind === "infra")
     return "The machine is at fault, not the library. Have its operator mend the cause, then resume.";
   if (job.result?.build_error_kind)
     return "Read the build log. Then correct fuzz/recipe.json or fuzz/system_packages.txt in the output folder and resume, or mend the library and submit it again.";
   if (job.result?.run_error_kind)
     return "The log has the fuzzer's last output. Correct the harness under fuzz/ in the output folder if it is at fault, then resume.";
-  return "If the URL or an option is wrong, edit the task and submit it again. If the cause has passed, resume.";
+  return "If the URL or an option is wrong, edit the task and submit it again; a password in the URL must be typed again. If the cause has passed, resume.";
 }

@@ -4,7 +4,6 @@ import { asJson, asText, downloadFile, downloadFolders, useFile, type Shelf } fr
 import type { Finding } from "../api/types";
 import { findingLook, hexDump, placeOf, proseOf, type Detail, type Frame } from "../model/findings";
 import { count, sentence, shellWord, visible } from "../model/format";
-import { isOpen } from "../model/status";
 import { Action, Command } from "../parts/Action";
 import { Badge, Card, Choice, Preformatted, Scroller } from "../parts/basics";
 import { Diff } from "../parts/Diff";
@@ -129,12 +128,12 @@ function Input({ shelf, dir }: Props) {
   );
 }
 
-function NoPatch({ shelf, dir, open }: Props & { open: boolean }) {
+function NoPatch({ shelf, dir }: Props) {
   const reason = useFile(shelf, `${dir}/fix_summary.md`, asReason).data;
   return (
     <Card title="Patch">
       <p className="padded lines">
-        {visible(reason ?? (open ? "There is none so far." : "There is none."))}
+        {visible(reason ?? (shelf.open ? "There is none so far." : "There is none."))}
       </p>
       <footer className="muted">
         After an edit of your own under <code>src/</code>, the command above rebuilds the library
@@ -252,7 +251,7 @@ export function FindingView({ finding }: { finding: Finding }) {
       {finding.patch ? (
         <PatchView shelf={shelf} id={finding.id} patch={finding.patch} />
       ) : (
-        finding.verdict === "bug" && <NoPatch {...props} open={isOpen(job)} />
+        finding.verdict === "bug" && <NoPatch {...props} />
       )}
       <Input {...props} />
     </div>

@@ -1,4 +1,4 @@
-import { Link, useParams } from "react-router-dom";
+import { Link, Navigate, useParams } from "react-router-dom";
 import { findingLook, gravestFirst, placeOf } from "../model/findings";
 import { visible } from "../model/format";
 import { isOpen } from "../model/status";
@@ -11,8 +11,11 @@ export function Findings() {
   const { job, progress } = useJob("Findings");
   const wanted = useParams().finding;
   const findings = gravestFirst(progress.findings);
-  const chosen = wanted ? findings.find((it) => it.id === wanted) : findings[0];
+  const chosen = findings.find((it) => it.id === wanted);
   const base = `/jobs/${job.job_id}`;
+  const address = (id: string) => `${base}/findings/${encodeURIComponent(id)}`;
+  // With an address of its own, what is being read stays when a graver bug arrives.
+  if (!wanted && findings[0]) return <Navigate replace to={address(findings[0].id)} />;
   if (!findings.length)
     return (
       <div className="card">
@@ -32,11 +35,7 @@ export function Findings() {
     <div className="with-list">
       <nav className="card findings" aria-label="Findings">
         {findings.map((it) => (
-          <Link
-            key={it.id}
-            to={`${base}/findings/${encodeURIComponent(it.id)}`}
-            aria-current={it === chosen}
-          >
+          <Link key={it.id} to={address(it.id)} aria-current={it === chosen}>
             <Badge plain {...findingLook(it)} />
             <strong>{it.kind ?? it.id}</strong>
             <small className="muted">{visible(`${it.function ?? ""} ${placeOf(it)}`)}</small>

@@ -31,7 +31,7 @@ function contextOf(job: Job, progress: Progress): Context {
     progress.coverage,
     job.run_batch_plan.length > 0,
   ]);
-  return { job, progress, shelf: { id: job.job_id, version } };
+  return { job, progress, shelf: { id: job.job_id, version, open: isOpen(job) } };
 }
 
 function AwaitedEdit({ job }: { job: Job }) {

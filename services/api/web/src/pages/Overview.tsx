@@ -3,10 +3,10 @@ import { Link } from "react-router-dom";
 import { downloadFile } from "../api/files";
 import { useHistory, useSamples } from "../api/queries";
 import type { Job, Progress, Sample } from "../api/types";
-import { draftOf } from "../model/draft";
+import { withJob, type Draft } from "../model/draft";
 import { bugCount } from "../model/findings";
 import { compact, count, duration, number, percent, visible } from "../model/format";
-import { remember } from "../model/memory";
+import { recall, remember } from "../model/memory";
 import { advice, hasFailed, isOpen, isStopped } from "../model/status";
 import { Action } from "../parts/Action";
 import { Bar, Card, Figure, Scroller } from "../parts/basics";
@@ -16,6 +16,11 @@ import { useJob } from "./JobFrame";
 import { Pipeline, Steps } from "./Steps";
 
 const SHOWN_ROUNDS = 200;
+
+function addToDraft(job: Job) {
+  const { typed } = recall<{ typed: Partial<Draft> }>("draft", { typed: {} });
+  remember("draft", { typed: withJob(typed, job) });
+}
 
 function Standing({ job }: { job: Job }) {
   if (isStopped(job))
@@ -49,11 +54,7 @@ function Standing({ job }: { job: Job }) {
             Build log
           </Action>
         )}
-        <Link
-          className="button"
-          to="/new"
-          onClick={() => remember("draft", { typed: draftOf(job) })}
-        >
+        <Link className="button" to="/new" onClick={() => addToDraft(job)}>
           Edit as a new task
         </Link>
       </div>
