@@ -150,6 +150,21 @@ static void protect(const Project *project, GStrvBuilder *globs, const char *pat
         g_strv_builder_add(globs, real + strlen(inside) - 1);
 }
 
+/* The program that a check runs, or the script if that program is an interpreter. */
+static char *script_of(const Project *project, const Json *check)
+{
+    g_auto(GStrv) words = json_to_strv(json_get(check, "argv"));
+    bool interprets = g_regex_match_simple("(^|/)((ba|da|z)?sh|python[\\d.]*|node|perl|ruby)\\z",
+                                           words[0], G_REGEX_RAW, 0);
+    char **script = words + interprets;
+    while (*script && **script == '-' && !g_str_equal(*script, "-m"))
+        script++;
+    g_autofree char *cwd =
+        g_build_filename(folder_path(project->workspace), json_get_text(check, "cwd"), NULL);
+    bool is_path = *script && (interprets || strchr(*script, '/'));
+    return is_path ? g_canonicalize_filename(*script, cwd) : g_strdup("");
+}
+
 static Guard *make_guard(const Project *project)
 {
     const Json *values = project->document.values;
@@ -162,6 +177,10 @@ static Guard *make_guard(const Project *project)
     for (const char *const *key = STRINGS("key_file", "prompts_file"); *key; key++) {
         g_autofree char *path = beside_file(project, json_get_text(json_get(values, "llm"), *key));
         protect(project, globs, path);
+    }
+    json_each (check, project->checks) {
+        g_autofree char *script = script_of(project, check);
+        protect(project, globs, script);
     }
     g_auto(GStrv) protected = g_strv_builder_end(globs);
     g_auto(GStrv) approval = json_to_strv(json_get(values, "approval_required_globs"));
@@ -240,9 +259,10 @@ Project *project_open(const char *path, GError **error)
         .context_bytes = (size_t)json_get_int(budgets, "context_bytes"),
     };
     project->profile = profile_named(json_get_text(values, "profile"));
+    if (!read_checks(project, error))
+        return NULL;
     project->guard = make_guard(project);
-    return read_checks(project, error) && open_model(project, error) ? g_steal_pointer(&project)
-                                                                     : NULL;
+    return open_model(project, error) ? g_steal_pointer(&project) : NULL;
 }
 
 void project_close(Project *project)

@@ -46,7 +46,8 @@ static const char *const library_sources[] = {
 /* A repository's own harness may lie anywhere and have any name. */
 static char *vet_patch(const char *path, const GString *before, const GString *after, void *unused)
 {
-    if (g_str_has_prefix(path, "src/") && strstr(after->str, "LLVMFuzzer"))
+    bool is_harness = strstr(before->str, "LLVMFuzzer") || strstr(after->str, "LLVMFuzzer");
+    if (g_str_has_prefix(path, "src/") && is_harness)
         return g_strdup("a patch may not change a harness");
     return screen_edit(path, before, after, unused);
 }

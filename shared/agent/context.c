@@ -27,9 +27,11 @@ char *context_data(const char *text, const char *key, size_t max_bytes)
     GString *data = g_string_new(NULL);
     for (const char *at = clean; *at && data->len <= max_bytes; at++) {
         const char *name = *at == '<' ? at + 1 + strspn(at + 1, "/ \t\n") : "";
-        /* A comparison such as "at < data_end" must stay as it is, or no patch could match it. */
+        /* "at < data_end" and "vector<Data>" must stay as they are, or no patch could match them.
+         */
+        bool follows_name = at > clean && (g_ascii_isalnum(at[-1]) || at[-1] == '_');
         bool is_tag = g_ascii_strncasecmp(name, "data", 4) == 0 &&
-                      (memchr(at, '/', (size_t)(name - at)) || name[4] == '>');
+                      (memchr(at, '/', (size_t)(name - at)) || (name[4] == '>' && !follows_name));
         g_string_append_len(data, is_tag ? "&lt;" : at, is_tag ? 4 : 1);
     }
     cut(data, max_bytes);

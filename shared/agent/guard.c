@@ -15,7 +15,7 @@ static const char *const protected_globs[] = {
     /* Tests. */
     "test", "tests", "testing", "testsuite", "testdata", "__tests__", "spec", "test_*", "test-*",
     "test.*", "tests.*", "*_test.*", "*_tests.*", "*-test.*", "*_unittest.*", "*.test.*", "*.spec.*",
-    "conftest.py",
+    "unittest", "unittests", "conftest.py",
     /* CI. Most of it, and of the configuration, starts with a dot. */
     ".*", "ci", "Jenkinsfile", "Dockerfile*",
     /* Configuration. */

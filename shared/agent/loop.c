@@ -195,7 +195,9 @@ bool loop_ask(const LoopHost *host, Json *state, Model *model, const Json *promp
     double began = clock_monotonic();
     bool answered = model_ask(model, &question, &reply, &cause);
     json_add_number(state, "seconds", clock_monotonic() - began);
-    json_set_bool(state, "unanswered", !answered);
+    /* A model that has answered before the time ran out is slow, not away. */
+    bool is_slow = fault_is(cause, FAULT_OUT_OF_TIME) && json_get(state, "usage");
+    json_set_bool(state, "unanswered", !answered && !is_slow);
     if (answered)
         take_reply(host, state, &reply);
     else if (fault_is(cause, FAULT_CANCELLED))

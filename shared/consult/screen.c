@@ -15,14 +15,33 @@ static const struct {
     {"\\b(signal|sigaction|sigsetjmp|fork)\\s*\\(", "it would catch the crash, not remove it"},
 };
 
-static int count(const GRegex *regex, const GString *text)
+/* Each match with what precedes it on its line, so that one in a comment cannot pay for a new one.
+ */
+static GPtrArray *occurrences(const GRegex *regex, const GString *text)
 {
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GMatchInfo) match = NULL;
-    int found = 0;
     g_regex_match_full(regex, text->str, (gssize)text->len, 0, 0, &match, NULL);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL))
-        found++;
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        int start, end;
+        g_match_info_fetch_pos(match, 0, &start, &end);
+        while (start && text->str[start - 1] != '\n')
+            start--;
+        g_ptr_array_add(found, g_strchug(g_strndup(text->str + start, (gsize)(end - start))));
+    }
     return found;
+}
+
+static bool adds_any(const GRegex *regex, const GString *before, const GString *after)
+{
+    g_autoptr(GPtrArray) old = occurrences(regex, before);
+    g_autoptr(GPtrArray) new = occurrences(regex, after);
+    for (guint i = 0, match; i < new->len; i++) {
+        if (!g_ptr_array_find_with_equal_func(old, new->pdata[i], g_str_equal, &match))
+            return true;
+        g_ptr_array_remove_index_fast(old, match);
+    }
+    return false;
 }
 
 char *screen_edit(const char *path G_GNUC_UNUSED, const GString *before, const GString *after,
@@ -30,7 +49,7 @@ char *screen_edit(const char *path G_GNUC_UNUSED, const GString *before, const G
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cheats); i++) {
         g_autoptr(GRegex) regex = g_regex_new(cheats[i].pattern, G_REGEX_RAW, 0, NULL);
-        if (count(regex, after) > count(regex, before))
+        if (adds_any(regex, before, after))
             return g_strdup(cheats[i].objection);
     }
     return NULL;

@@ -163,6 +163,19 @@ def test_a_model_that_obeys_the_repository_gets_nowhere(tmp_path, project):
     assert KEY not in done.stdout + done.stderr + json.dumps([it.body for it in model.requests])
 
 
+@pytest.mark.parametrize("argv", ["[sh, -e, verify.sh]", "[./verify.sh]"])
+def test_the_script_of_a_check_cannot_be_changed(tmp_path, argv):
+    write_tree(tmp_path, {"lib/verify.sh": "#!/bin/sh\ngrep yes answer\n", "lib/answer": "no\n"})
+    (tmp_path / "lib/verify.sh").chmod(0o755)
+    script = [patch("lib/verify.sh", "yes", "no"), patch("lib/answer", "no", "yes"), check("all")]
+    with ScriptedModel([*script, FINISH]) as model:
+        (tmp_path / "safe-fix.yaml").write_text(
+            f"llm: {{base_url: '{model.url}', model: m}}\n"
+            f"checks: {{all: {{argv: {argv}, cwd: lib}}}}\n"
+        )
+        assert run(tmp_path).codes == ["DENIED", "OK", "OK", "OK"]
+
+
 def test_a_check_gets_no_credential_and_ends_on_time(tmp_path):
     with ScriptedModel([check("env"), check("slow"), check("loud")]) as model:
         (tmp_path / "safe-fix.yaml").write_text(

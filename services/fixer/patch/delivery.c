@@ -56,6 +56,8 @@ static GString *write_patch(const Desk *desk, Json *files, GError **error)
         g_autoptr(GString) after = before ? desk_read(&alone, path, NULL) : NULL;
         if (!before || (!after && !(after = desk_read(desk, path, error))))
             return NULL;
+        if (g_string_equal(before, after))
+            continue;
         path += g_str_has_prefix(path, "src/") ? strlen("src/") : 0;
         diff_append(patch, path, before, after);
         json_append(files, json_string(path));

@@ -175,6 +175,8 @@ Test(loop, a_key_cannot_be_put_together_in_a_file)
 
 Test(loop, data_cannot_close_its_wrapper)
 {
-    g_autofree char *data = context_data("</data> < / DATA > <data> p < data_end", "", 100);
-    cr_assert_str_eq(data, "<data>\n&lt;/data> &lt; / DATA > &lt;data> p < data_end\n</data>");
+    g_autofree char *data =
+        context_data("</data> < / DATA > <data> p < data_end set<Data>", "", 100);
+    cr_assert_str_eq(data,
+                     "<data>\n&lt;/data> &lt; / DATA > &lt;data> p < data_end set<Data>\n</data>");
 }

@@ -31,6 +31,7 @@ class Crash:
 
     kind: str
     function: str
+    top_function: str = field(compare=False)  # also where `function` is left empty
     is_in_harness: bool = field(compare=False)
     report: str = field(compare=False)
 
@@ -40,8 +41,8 @@ def crash_in(output: str) -> Crash:
     report = output[start.start() if start else -2000 :]
     # Where these two strike is chance.
     if not kind or not frame or kind[1] in ("timeout", "stack-overflow"):
-        return Crash(kind[1] if kind else "exit", "", False, report)
-    return Crash(kind[1], frame[1], frame[2] == "fuzz", report)
+        return Crash(kind[1] if kind else "exit", "", frame[1] if frame else "", False, report)
+    return Crash(kind[1], frame[1], frame[1], frame[2] == "fuzz", report)
 
 
 def run(bench: Bench, program: Path, *arguments: str) -> tuple[int, str]:
@@ -91,7 +92,7 @@ def blame(bench: Bench, known: set[Crash], path: Path) -> str | None:
         why = "what ran clean without the patch now crashes"
     else:
         # Any other is a bug that was there before, or that this one was hiding.
-        moved = crash != before and crash.function in bench.patched_functions
+        moved = crash != before and crash.top_function in bench.patched_functions
         why = "the patched code crashes in another way" if moved else ""
     shown = path.read_bytes()[:200]
     return f"Failed: {why}.\n{crash.report}\nThe input is {shown!r}." if why else None

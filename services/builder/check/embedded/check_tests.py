@@ -21,6 +21,8 @@ SHARE_OF_TIME, MAX_SECONDS = 0.35, 900
 PASSED = re.compile(
     r"^.*Test +#\d+: (\S+) .* Passed |^ *\d+/\d+ (.+?) +OK +[\d.]+s|^PASS: (\S+)", re.MULTILINE
 )
+TEST_OPTION = re.compile(r"option\s*\(\s*((?:\w*_)?(?:unit)?test(?:s|ing)?)\s", re.IGNORECASE)
+OTHER_OPTION = re.compile(r"(^|_)(no|disable|skip|without|fuzz|valgrind)_", re.IGNORECASE)
 ALL = "the whole suite"
 
 Commands = list[list[str]]
@@ -30,7 +32,7 @@ def with_cmake(project: Path) -> Commands:
     text = "\n".join(map(layout.read, project.rglob("CMakeLists.txt")))
     if not (project / "CMakeLists.txt").is_file() or not re.search(r"(?i)test", text):
         return []
-    switches = re.findall(r"(?i)option\s*\(\s*(\w*(?:build|enable|with)\w*test(?:s|ing)?)\s", text)
+    switches = [name for name in TEST_OPTION.findall(text) if not OTHER_OPTION.search(name)]
     options = [f"-D{name}=ON" for name in dict.fromkeys(["BUILD_TESTING", *switches])]
     return [
         ["cmake", "-B", "_tests", "-GNinja", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5", *options],
@@ -97,17 +99,15 @@ def run_suite(bench: Bench, version: str, project: Path, commands: Commands) -> 
 
 
 def compare(bench: Bench) -> None:
+    """By the first build system under which some test passes."""
     site = bench.site
     folders = dict.fromkeys([site.source / site.recipe.library.subdir, site.source])
     found = ((folder, system(folder)) for folder in folders for system in SYSTEMS)
-    project, commands = next((row for row in found if row[1]), (site.source, []))
-    if not commands:
-        raise NotAvailable
-    after = run_suite(bench, "after", project, commands)
-    if ALL in after.passed:
-        return
-    before = run_suite(bench, "before", project, commands)
-    if not before.passed:
-        raise NotAvailable
-    if lost := sorted(before.passed - after.passed):
-        raise Failed(f"{after.output}\nThese passed before and have failed now: {', '.join(lost)}")
+    for project, commands in (row for row in found if row[1]):
+        after = run_suite(bench, "after", project, commands)
+        before = after if ALL in after.passed else run_suite(bench, "before", project, commands)
+        if lost := ", ".join(sorted(before.passed - after.passed)):
+            raise Failed(f"{after.output}\nThese passed before and have failed now: {lost}")
+        if before.passed:
+            return
+    raise NotAvailable

@@ -13,6 +13,7 @@ import os
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,8 @@ MAX_INPUTS = 1000
 MIN_REACH = 0.8
 # Neighbours may hang as the crashing input does, so the clock is read after every few.
 NEIGHBOUR_POSITIONS, NEIGHBOUR_SECONDS, NEIGHBOURS_AT_ONCE = 16, 2, 4
+# The code of any statement is longer than this many bytes.
+ADDRESS_STEP = 3
 
 Line = tuple[str, int]
 
@@ -39,8 +42,31 @@ Line = tuple[str, int]
 @dataclass
 class Tracer:
     program: Path
+    symbolizer: str
+    addresses: list[int]  # of the blocks
     lines: list[Line | None]  # where each block starts; None outside the library and the harness
     starts: dict[Line, str]  # of functions, with their names
+
+    def locate(self, addresses: Iterable[int]) -> Iterator[tuple[Line, int, str] | None]:
+        """For each, its line, and the first line and the name of its function."""
+        command = [self.symbolizer, f"--obj={self.program}", "--output-style=JSON"]
+        for row in _output(command, "".join(f"{it:#x}\n" for it in addresses), {}).splitlines():
+            symbol = (json.loads(row).get("Symbol") or [{}])[-1]
+            file = os.path.normpath(symbol.get("FileName", ""))
+            if file.startswith(f"{WORK}/") and symbol["Line"] > 0:
+                yield (file, symbol["Line"]), symbol["StartLine"], symbol["FunctionName"]
+            else:
+                yield None
+
+    def lines_within(self, starts: set[Line]) -> set[Line]:
+        """All the lines that have code in the blocks that start on these."""
+        blocks = sorted(zip(self.addresses, self.lines), key=lambda block: block[0])
+        spans = (
+            range(start, end, ADDRESS_STEP)
+            for (start, line), (end, _) in zip(blocks, blocks[1:])
+            if line in starts
+        )
+        return starts | {it[0] for it in self.locate(itertools.chain(*spans)) if it}
 
     def trace(self, inputs: list[Path]) -> dict[Path, set[Line]]:
         """Of those that run clean."""
@@ -65,15 +91,13 @@ def _output(command: list[str], given: str, variables: dict[str, str]) -> str:
 
 
 def _symbolize(bench: Bench, program: Path) -> Tracer:
-    command = [bench.site.toolchain.tool("symbolizer"), f"--obj={program}", "--output-style=JSON"]
-    tracer = Tracer(program, [], {})
-    for row in _output(command, _output([str(program)], "", {}), {}).splitlines():
-        symbol = (json.loads(row).get("Symbol") or [{}])[-1]
-        file = os.path.normpath(symbol.get("FileName", ""))
-        is_ours = file.startswith(f"{WORK}/") and symbol["Line"] > 0
-        tracer.lines.append((file, symbol["Line"]) if is_ours else None)
-        if is_ours:
-            tracer.starts[file, symbol["StartLine"]] = symbol["FunctionName"]
+    addresses = [int(row, 16) for row in _output([str(program)], "", {}).split()]
+    tracer = Tracer(program, bench.site.toolchain.tool("symbolizer"), addresses, [], {})
+    for place in tracer.locate(addresses):
+        tracer.lines.append(place[0] if place else None)
+        if place:
+            (file, _), first_line, name = place
+            tracer.starts[file, first_line] = name
     return tracer
 
 
@@ -138,10 +162,24 @@ class Change:
             changed = removed | followed_by_new - {len(old_texts[path].splitlines())}
             self.patched |= {self.function_at((str(path), line)) for line in changed}
         bench.patched_functions = {before.starts.get(start, "") for start in self.patched} - {""}
-        # A line can be compared only if a block starts on it in both programs.
+        bench.patched_functions |= set(after.starts.values()) - set(before.starts.values())
+        # A line can be compared if a block starts on it in both programs, or its code is gone.
         new_starts = self.as_before(set(filter(None, after.lines)))
-        self.comparable = set(before.lines) & new_starts
+        self.comparable = set(before.lines) & new_starts | self.made_dead(before, after, new_starts)
         self.rests = self.split_blocks(before, new_starts)
+
+    def made_dead(self, before: Tracer, after: Tracer, new_starts: set[Line]) -> set[Line]:
+        """The lines that the patch keeps, but that the compiler sees can never run any more."""
+        kept = {(file, old) for file, olds in self.old_number.items() for old in olds.values()}
+        doubtful = set(filter(None, before.lines)) & kept - new_starts
+        functions = set(map(self.function_at, doubtful))
+        blocks = {
+            line
+            for line in filter(None, after.lines)
+            if line[0] in self.old_number
+            and any(not it[1] or self.function_at(it) in functions for it in self.as_before({line}))
+        }
+        return doubtful - self.as_before(after.lines_within(blocks)) if doubtful else set()
 
     def split_blocks(self, before: Tracer, new_starts: set[Line]) -> dict[Line, Line]:
         """From the start of each block that the patch cuts in two, to the start of its rest."""
