@@ -29,7 +29,7 @@ export REPO TIME
 .SILENT:
 
 all: console
-	scripts/setup run up unit
+	scripts/setup run java up unit
 	cmake --preset default -DSHERPA_TESTS=ON --log-level=WARNING >/dev/null
 	cmake --build --preset default
 	ln -sf build/compile_commands.json .
@@ -43,10 +43,8 @@ console:
 	scripts/setup console
 	scripts/console
 
-# Status 1 means that the job ran and found a bug.
 run: programs
-	[ -n "$$REPO" ] || { REPO=examples/tinyconf; TIME=$${TIME:-30}; }; \
-	$(SHERPA) run $${TIME:+--time "$$TIME"} -- "$$REPO" || [ $$? -eq 1 ]
+	scripts/run
 
 up: programs console
 	scripts/setup up

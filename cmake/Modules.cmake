@@ -30,7 +30,8 @@ function(sherpa_module folder)
     file(GLOB files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/embedded/*)
   else()
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/*.py
-         ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom)
+         ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom
+         ${folder}/*.java)
   endif()
   list(FILTER files EXCLUDE REGEX "^(main\\.c$|tools/)")
   list(TRANSFORM files PREPEND /)

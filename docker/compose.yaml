@@ -57,6 +57,7 @@ x-settings: &settings
 
 x-docker-settings: &docker-settings
   SHERPA_RUNTIME_IMAGE: ${SHERPA_RUNTIME_IMAGE:-sherpa-runtime-cpp:0.1.0}
+  SHERPA_RUNTIME_JAVA_IMAGE: ${SHERPA_RUNTIME_JAVA_IMAGE:-sherpa-runtime-java:0.1.0}
   SHERPA_RUNTIME_BASE: ${SHERPA_RUNTIME_BASE:-${SHERPA_BASE:-debian:12}}
   SHERPA_DOCKER_REGISTRY_MIRROR:
   SHERPA_DOCKER_HTTP_PROXY:
@@ -117,6 +118,7 @@ services:
     environment:
       <<: *sandbox-settings
       SHERPA_GIT_CREDENTIALS:
+      SHERPA_MAVEN_SETTINGS:
 
   runner:
     <<: *service

@@ -14,7 +14,7 @@ RUN apt-get update \
 WORKDIR /src
 COPY CMakeLists.txt ./
 COPY cmake cmake
-COPY docker/runtime-cpp.Dockerfile docker/
+COPY docker/runtime-*.Dockerfile docker/
 COPY cli cli
 COPY shared shared
 COPY services services

@@ -19,5 +19,6 @@ sherpa_module(bus USES store WRAPS PkgConfig::rdkafka)
 sherpa_module(service USES store WRAPS ${CIVETWEB_LIBRARY})
 sherpa_module(worker USES step WRAPS bus model service store)
 
-sherpa_embed(sandbox ${CMAKE_SOURCE_DIR}/docker/runtime-cpp.Dockerfile)
+sherpa_embed(sandbox ${CMAKE_SOURCE_DIR}/docker/runtime-cpp.Dockerfile
+             ${CMAKE_SOURCE_DIR}/docker/runtime-java.Dockerfile)
 sherpa_embed(model ${CMAKE_CURRENT_SOURCE_DIR}/model/embedded/prompts.md)

@@ -38,10 +38,12 @@ GStrv progress_fuzzers(const Json *job)
             continue;
         double edges = json_get_number(progress, "edges");
         double total = json_get_number(progress, "edges_total");
+        g_autofree char *coverage =
+            total > 0 ? g_strdup_printf("%3.0f%% (%.0f edges)", 100 * edges / total, edges)
+                      : g_strdup_printf("%.0f edges", edges);
         g_autofree char *line =
-            g_strdup_printf("  %-28s  coverage %3.0f%% (%.0f edges)  %.0f exec/s",
-                            json_get_text(progress, "fuzzer"), total > 0 ? 100 * edges / total : 0,
-                            edges, json_get_number(progress, "execs_per_sec"));
+            g_strdup_printf("  %-28s  coverage %s  %.0f exec/s", json_get_text(progress, "fuzzer"),
+                            coverage, json_get_number(progress, "execs_per_sec"));
         g_strv_builder_add(lines, line);
     }
     return g_strv_builder_end(lines);

@@ -1,5 +1,6 @@
 /* sherpa reproduce: runs a finding's reproduce.py in the sandbox. */
 #include "base/text.h"
+#include "sandbox/image.h"
 #include "sandbox/sandbox.h"
 #include "sherpa/local.h"
 #include "sherpa/signals.h"
@@ -36,7 +37,9 @@ static ExitStatus run_script(const Config *config, const Folder *root, const cha
 {
     Stop stop = {0};
     g_autofree char *name = text_random_id();
-    SandboxSpec spec = {config, &stop, name, .mounts = {{root, OUTPUT_MOUNT}}};
+    g_autoptr(Json) recipe = folder_read_json(root, "fuzz/recipe.json", NULL);
+    const char *image = image_for(config, language_named(json_get_text(recipe, "language")));
+    SandboxSpec spec = {config, &stop, name, image, .mounts = {{root, OUTPUT_MOUNT}}};
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
     SandboxCommand command = {
         .argv = STRINGS("python3", "-I", script, may_build ? NULL : "--no-build"),

@@ -37,12 +37,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
 static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
 {
-    static const Syntax syntax = {
-        "SOURCE...",
-        "Builds a C or C++ library, writes fuzzers for it, runs them and reports what they find.\n"
-        "SOURCE is a Git URL or a folder, which is never changed.\n"
-        "T is seconds, or a number with s, m or h; 0 is no limit.",
-        1, REQUEST_MAX_JOBS};
+    static const Syntax syntax = {"SOURCE...",
+                                  "Builds a C, C++ or Java library, writes fuzzers for it, runs "
+                                  "them and reports what they find.\n"
+                                  "SOURCE is a Git URL or a folder, which is never changed.\n"
+                                  "T is seconds, or a number with s, m or h; 0 is no limit.",
+                                  1, REQUEST_MAX_JOBS};
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry options[] = {
         {"time", 0, 0, text, &flags->time, "Bound the whole job (15m)", "T"},

@@ -7,10 +7,11 @@ RUN apt-get update \
         ca-certificates docker.io tini \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
-COPY docker/runtime-cpp.Dockerfile docker/daemon/start.sh docker/daemon/ready.sh /opt/sherpa/
+COPY docker/runtime-*.Dockerfile docker/daemon/start.sh docker/daemon/ready.sh /opt/sherpa/
 ARG BASE
 ENV DOCKER_HOST=unix:///run/sherpa/docker.sock \
     SHERPA_RUNTIME_IMAGE=sherpa-runtime-cpp:0.1.0 \
+    SHERPA_RUNTIME_JAVA_IMAGE=sherpa-runtime-java:0.1.0 \
     SHERPA_RUNTIME_BASE=${BASE}
 HEALTHCHECK --interval=5s --start-period=30m CMD ["sh", "/opt/sherpa/ready.sh"]
 ENTRYPOINT ["tini", "--", "sh", "/opt/sherpa/start.sh"]

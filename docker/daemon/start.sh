@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the Docker daemon, and gets it the runtime image. Arguments go to dockerd.
+# Runs the Docker daemon, and gets it the runtime images. Arguments go to dockerd.
 set -eu
 cd /opt/sherpa
 
@@ -25,24 +25,32 @@ delegate_cgroup() {
     false
 }
 
-get_runtime_image() {
-    case $SHERPA_RUNTIME_IMAGE in
-    */*) docker pull --quiet "$SHERPA_RUNTIME_IMAGE" ;;
+# Takes the image's name and its Dockerfile.
+get_image() {
+    case $1 in
+    */*) docker pull --quiet "$1" ;;
     *)
-        docker build --force-rm --network host --tag "$SHERPA_RUNTIME_IMAGE" \
+        docker build --force-rm --network host --tag "$1" \
             --build-arg BASE="$SHERPA_RUNTIME_BASE" \
             --build-arg http_proxy --build-arg https_proxy --build-arg no_proxy \
-            - <runtime-cpp.Dockerfile
+            - <"$2"
         ;;
     esac
 }
 
-provide_runtime_image() {
+provide_image() {
+    docker image inspect "$1" >/dev/null 2>&1 || get_image "$@"
+}
+
+provide_runtime_images() {
     until docker version >/dev/null 2>&1; do sleep 0.2; done
-    until sh ready.sh >/dev/null 2>&1 || get_runtime_image; do
+    until provide_image "$SHERPA_RUNTIME_IMAGE" runtime-cpp.Dockerfile; do
         echo "Cannot get the image $SHERPA_RUNTIME_IMAGE; trying again in $RETRY_SEC seconds." >&2
         sleep "$RETRY_SEC"
     done
+    # A site that has no Java jobs need not be able to get this one.
+    provide_image "$SHERPA_RUNTIME_JAVA_IMAGE" runtime-java.Dockerfile ||
+        echo "Cannot get the image $SHERPA_RUNTIME_JAVA_IMAGE; a Java job will try again." >&2
 }
 
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
@@ -64,7 +72,7 @@ case $mirror in
 *) set -- --registry-mirror="https://$mirror" "$@" ;;
 esac
 
-provide_runtime_image &
+provide_runtime_images &
 # A sandbox has either no network or this container's, so there is no bridge to set up.
 exec dockerd --host="$DOCKER_HOST" --group="${user#*:}" --log-level=warn \
     --bridge=none --iptables=false --ip-forward=false --ip-masq=false "$@"

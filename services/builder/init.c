@@ -47,7 +47,7 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Origin) origin = origin_parse(step->spec.source, error);
     g_autoptr(Folder) checkout = origin ? folder_make(step->public, "src", error) : NULL;
     g_autofree char *commit = NULL;
-    if (!checkout || !image_make_ready(step, error) ||
+    if (!checkout || !image_make_ready(step, LANGUAGE_NATIVE, error) ||
         !obtain(step, origin, checkout, &commit, error))
         return false;
     json_set_text(outcome->facts, "commit", commit);
@@ -56,7 +56,9 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     if (!language)
         return false;
     json_set_text(outcome->facts, "language", language);
-    return oss_fuzz_import(step, origin, error) && imports_take_given(step, error) &&
+    Language needed = language_named(language);
+    return (needed == LANGUAGE_NATIVE || image_make_ready(step, needed, error)) &&
+           oss_fuzz_import(step, origin, error) && imports_take_given(step, error) &&
            outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
 }
 

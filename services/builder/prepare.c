@@ -14,11 +14,9 @@
 #include "builder/build/cache.h"
 #include "builder/build/keys.h"
 #include "builder/build/packages.h"
-#include "builder/build/workshop.h"
+#include "builder/language.h"
 #include "workspace/tree.h"
 
-#define INDEXER "sherpa-index"
-#define TOOLS_MOUNT "/work/tools"
 #define MAX_WARNINGS 5
 #define MAX_QUOTED_CHARACTERS 400
 
@@ -85,6 +83,9 @@ static char *key_of_library(const Preparation *preparation, const Json *packages
     g_autoptr(Json) inputs = recipe_of_library(preparation->recipe);
     json_set(inputs, "fetched",
              preparation->step->config->fetch_packages ? json_copy(packages) : NULL);
+    /* The repository's own harnesses may need more to be fetched. */
+    if (craft_of(preparation->step)->kept_folder)
+        json_set_text(inputs, "harnesses", preparation->step->spec.harnesses);
     return key_of("library", preparation->setting, inputs);
 }
 
@@ -95,17 +96,20 @@ static bool publish_script(const Step *step, GError **error)
     if (path)
         return true;
     g_autoptr(Folder) fuzz = folder_make(step->public, "fuzz", error);
-    return fuzz && recipe_write_script(fuzz, error);
+    return fuzz && recipe_write_script(fuzz, step_language(step), error);
 }
 
 /* A copy, because a Docker daemon sees the job's folder but not where Sherpa is installed. */
 static Folder *copy_indexer(const Step *step, GError **error)
 {
-    g_autofree char *path = program_sibling(INDEXER);
+    const char *indexer = craft_of(step)->indexer;
+    if (!indexer)
+        return folder_make(step->own, "tmp/tools", error);
+    g_autofree char *path = program_sibling(indexer);
     g_autofree char *parent = g_path_get_dirname(path);
     g_autoptr(Folder) programs = folder_open(parent, error);
     g_autoptr(Folder) tools = programs ? folder_make(step->own, "tmp/tools", error) : NULL;
-    if (!tools || !tree_copy(programs, INDEXER, tools, INDEXER, error))
+    if (!tools || !tree_copy(programs, indexer, tools, indexer, error))
         return NULL;
     return g_steal_pointer(&tools);
 }
@@ -142,6 +146,10 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
     int sources = json_length(json_get(library, "units"));
     outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s%s)", sources,
                 sources == 1 ? "" : "s", system, is_cached ? ", from the cache" : "");
+    const char *kept = craft_of(step)->kept_folder;
+    g_autofree char *copy = g_build_filename("fuzz/out", kept, NULL);
+    if (kept && !tree_copy(preparation->work, kept, step->public, copy, error))
+        return false;
     g_autoptr(Json) api = folder_read_json(preparation->work, "api.json", error);
     return api && folder_write_json(step->public, "fuzz/api.json", api, error) &&
            recipe_publish(step, recipe, error);
@@ -149,10 +157,7 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
 
 static bool index_api(const Step *step, Workshop *workshop, GError **error)
 {
-    SandboxCommand command = {
-        .argv = STRINGS(TOOLS_MOUNT "/" INDEXER, RECIPE_WORK_MOUNT "/library/index.json",
-                        RECIPE_WORK_MOUNT "/api.json"),
-    };
+    SandboxCommand command = {.argv = craft_of(step)->index_command};
     g_auto(SandboxResult) result = {0};
     if (!workshop_run(workshop, &command, &result, error))
         return false;
@@ -171,13 +176,15 @@ static bool build_library(const Preparation *preparation, const Json *packages, 
 {
     const Step *step = preparation->step;
     bool complete = false;
-    if (!packages_fetch(step, packages, preparation->work, &complete, error) ||
-        !workshop_build(preparation->workshop, preparation->recipe, "library", NULL, outcome,
-                        error))
+    Workshop *workshop = preparation->workshop;
+    Needs needs = {preparation->recipe, packages, preparation->work};
+    if (!craft_of(step)->fetch(step, workshop, &needs, &complete, outcome, error) ||
+        (outcome->kind == OUTCOME_OK &&
+         !workshop_build(workshop, preparation->recipe, "library", NULL, outcome, error)))
         return false;
     if (outcome->kind == OUTCOME_BUILD_FAILED)
         return true;
-    if (!index_api(step, preparation->workshop, error))
+    if (!index_api(step, workshop, error))
         return false;
     if (key && complete) {
         cache_store(preparation->cache, key, preparation->work);
@@ -221,7 +228,7 @@ bool prepare_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Folder) tools =
         recipe && publish_script(step, error) ? copy_indexer(step, error) : NULL;
     g_autoptr(Folder) work = tools ? folder_make(step->own, RECIPE_STEP_WORK, error) : NULL;
-    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, TOOLS_MOUNT}}};
+    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, CRAFT_TOOLS_MOUNT}}};
     g_autoptr(Workshop) workshop = work ? workshop_open(step, &spec, error) : NULL;
     if (!workshop)
         return false;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "consult/consult.h"
 #include "consult/screen.h"
+#include "fixer/language.h"
 #include "model/prompts.h"
 #include "recipe/recipe.h"
 
@@ -31,7 +32,7 @@ static void begin(Consult *consult, const Diagnosis *diagnosis, const char *log)
     g_autofree char *recipe = consult_data(consult, text ? text->str : "");
     g_autofree char *tried = g_strjoinv(", ", rules);
     g_autofree char *task = prompts_fill(
-        consult->prompts, "fix_build_execute",
+        consult->prompts, trade_of(consult->step)->build_prompt,
         STRINGS("failure", failure, "recipe", recipe, "tried", *tried ? tried : "none"));
     consult_begin(consult, task, "build");
 }
@@ -61,7 +62,7 @@ bool agent_repair(const Step *step, Node failed, const Diagnosis *diagnosis, con
                   Outcome *outcome, bool *repaired, GError **error)
 {
     ConsultSpec spec = {
-        .writable = STRINGS(RECIPE_PATH, "fuzz/*.c", "fuzz/*.cc", "fuzz/*.cpp", "fuzz/*.h"),
+        .writable = trade_of(step)->build_files,
         .checks = STRINGS("build", failed == NODE_PREPARE ? "the library builds"
                                                           : "the library and the fuzzers build"),
         .time_share = MODEL_TIME_SHARE,

@@ -31,6 +31,31 @@ static const Symptom symptoms[] = {
      "Correct the code and start a new job, or add the flags that it needs in " EDIT_RECIPE
      " and resume."},
 
+    {"^\\S.*\\.java:\\d+: error: package \\S+ does not exist", "missing_source_file",
+     "Name the jar that has it as group:artifact:version under library.dependencies in " EDIT_RECIPE
+     ", and resume."},
+    {"^\\S.*\\.java:\\d+: error: ", "compile_error",
+     "Correct the code and start a new job, or change library.flags or library.exclude "
+     "in " EDIT_RECIPE " and resume."},
+
+    {"cannot resolve .*(Could not transfer|Unknown host|Connect(ion)? (to|refused|timed))",
+     .fault = FAULT_REGISTRY,
+     .remedy = "Check the network, and the mirror and proxy in Maven's settings.xml."},
+    {"cannot resolve ", "missing_source_file",
+     "Sherpa asks only Maven Central and the repositories in Maven's settings.xml. Add one there, "
+     "or set library.system to sources and list library.dependencies in " EDIT_RECIPE
+     ", and resume."},
+    {"asks for Java \\d+, and the JDK", "compile_error",
+     "Give the sandbox a newer JDK, or try this one with \"-source\" and its version under "
+     "library.flags in " EDIT_RECIPE "."},
+    {"is an Android project|and only Java can be built", "missing_build_script",
+     "If a module of it is plain Java, name that with --subdir."},
+    {"no JDK was found", "script_error",
+     "Install a JDK and Maven: `scripts/setup java` does, as do the packages default-jdk-headless "
+     "and maven."},
+    {"is no valid build file|cannot generate the sources", "script_error",
+     "Correct the build and start a new job."},
+
     {"(?i)no space left on device|disk quota exceeded|cannot allocate memory|: out of memory"
      "|cannot fork|fork: .*resource temporarily unavailable|the compiler was killed",
      .fault = FAULT_RESOURCE_EXHAUSTED},

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "consult/consult.h"
 #include "fixer/agent_repair.h"
+#include "fixer/language.h"
 #include "fixer/rules.h"
 #include "recipe/recipe.h"
 
@@ -69,7 +70,8 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
     if (diagnosis_is_infrastructure(&diagnosis))
         return give_up(step, failed, &diagnosis, recipe, outcome);
     bool is_begun = json_get(step->input, "work") != NULL;
-    Repair repair = is_begun ? (Repair){0} : rules_repair(recipe, &evidence);
+    Repair repair =
+        is_begun || !trade_of(step)->has_rules ? (Repair){0} : rules_repair(recipe, &evidence);
     if (!repair.rule) {
         bool repaired = false;
         if ((is_begun || consult_has_model(step)) &&

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "consult/screen.h"
+#include "fixer/language.h"
 #include "fixer/patch/case.h"
 #include "recipe/recipe.h"
 #include "workflow/candidate.h"
@@ -36,20 +37,19 @@ static const char *const harness_checks[] = {
     LAST_CHECK, "fuzzing from the crashing inputs finds no fault of the harness",
     NULL,
 };
-
-static const char *const library_sources[] = {
-    "src/**/*.c", "src/**/*.cc", "src/**/*.cpp", "src/**/*.cxx", "src/**/*.h", "src/**/*.hh",
-    "src/**/*.hpp", "src/**/*.hxx", "src/**/*.inc", "src/**/*.inl", "src/**/*.ipp", NULL,
-    /* clang-format on */
-};
+/* clang-format on */
 
 /* A repository's own harness may lie anywhere and have any name. */
-static char *vet_patch(const char *path, const GString *before, const GString *after, void *unused)
+static char *vet_patch(const char *path, const GString *before, const GString *after, void *context)
 {
-    bool is_harness = strstr(before->str, "LLVMFuzzer") || strstr(after->str, "LLVMFuzzer");
-    if (g_str_has_prefix(path, "src/") && is_harness)
+    const Trade *trade = context;
+    bool is_library = g_str_has_prefix(path, "src/");
+    if (is_library && (g_regex_match_simple(trade->harness_pattern, before->str, G_REGEX_RAW, 0) ||
+                       g_regex_match_simple(trade->harness_pattern, after->str, G_REGEX_RAW, 0)))
         return g_strdup("a patch may not change a harness");
-    return screen_edit(path, before, after, unused);
+    if (is_library && trade->masking_pattern && screen_adds(trade->masking_pattern, before, after))
+        return g_strdup("it would catch or excuse the crash, not remove it");
+    return screen_edit(path, before, after, NULL);
 }
 
 static bool is_by_rule(const Consult *consult)
@@ -108,7 +108,9 @@ static const char *begin_next(const Case *subject)
     const Json *loop = consult_loop(consult);
     bool is_first_round = json_get_int(consult->step->input, "round") == 1;
     if (!loop)
-        json_set(saved, "remedies", is_first_round ? case_remedies(subject) : json_array());
+        json_set(saved, "remedies",
+                 is_first_round && trade_of(consult->step)->has_rules ? case_remedies(subject)
+                                                                      : json_array());
     else
         note_refusal(consult);
     if (g_str_equal(json_get_text(loop, "status"), "INTERRUPTED"))
@@ -188,12 +190,13 @@ bool fix_crash_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(GString) report = folder_read(step->job, path, MAX_REPORT_BYTES, error);
     const char *const only_harness[] = {harness ? harness : "", NULL};
     ConsultSpec spec = {
-        .writable = is_bug ? library_sources : only_harness,
+        .writable = is_bug ? trade_of(step)->sources : only_harness,
         .protected = STRINGS("src/**/fuzz", "src/**/fuzzing", "src/**/fuzzers", "src/**/*fuzzer*"),
         .checks = is_bug ? library_checks : harness_checks,
         .earlier = json_get(json_get(step->state, "patched"), "edits"),
         .time_share = MODEL_TIME_SHARE,
         .vet = vet_patch,
+        .context = (void *)trade_of(step),
     };
     g_autoptr(Consult) consult = report ? consult_open(step, &spec, error) : NULL;
     if (!consult)

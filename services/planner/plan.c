@@ -23,9 +23,10 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
 static GPtrArray *choose_targets(const Step *step, const Means *means, const Shelves *shelves,
                                  Outcome *outcome, GError **error)
 {
-    g_autoptr(GPtrArray) existing = g_str_equal(step->spec.harnesses, "generated")
-                                        ? g_ptr_array_new()
-                                        : existing_find(shelves, step->spec.subdir, error);
+    g_autoptr(GPtrArray) existing =
+        g_str_equal(step->spec.harnesses, "generated")
+            ? g_ptr_array_new()
+            : existing_find(means->dialect, shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
         existing ? choice_make(means, existing, &step->spec, error) : NULL;
     if (!targets || !advice_rank(step, targets, outcome, error))

@@ -2,15 +2,16 @@
 
 #include "base/text.h"
 #include "constraints/constraints.h"
+#include "runner/language.h"
 #include "workflow/candidate.h"
 
-static const char *harness_of(const Json *recipe, const char *name)
+static const Json *row_of(const Json *recipe, const char *name)
 {
     json_each (row, recipe_fuzzers(recipe)) {
         if (g_str_equal(json_get_text(row, "name"), name))
-            return json_get_text(row, "source");
+            return row;
     }
-    return "";
+    return NULL;
 }
 
 Fuzzer *fuzzer_describe(const Step *step, GError **error)
@@ -22,7 +23,9 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
     fuzzer->name = name;
     fuzzer->config = step->config;
-    fuzzer->harness = g_strdup(harness_of(recipe, name));
+    fuzzer->runtime = runtime_of(step);
+    fuzzer->harness = g_strdup(json_get_text(row_of(recipe, name), "source"));
+    fuzzer->method = g_strdup(json_get_text(row_of(recipe, name), "method"));
     if (candidate_is(step->state, name)) {
         g_autoptr(Json) constraints = constraints_load(step, error);
         if (!constraints)
@@ -51,7 +54,7 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
 
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
-    GStrv environment = sanitizers_environment(fuzzer->config, purpose);
+    GStrv environment = fuzzer->runtime->environment(fuzzer->config, purpose);
     return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
                          : environment;
 }
@@ -74,6 +77,7 @@ void fuzzer_close(Fuzzer *fuzzer)
     g_free(fuzzer->program);
     g_free(fuzzer->dictionary);
     g_free(fuzzer->harness);
+    g_free(fuzzer->method);
     g_free(fuzzer->rules);
     g_free(fuzzer);
 }

@@ -12,14 +12,19 @@
 #define FUZZER_ARTIFACTS "fuzz/out/artifacts"
 #define FUZZER_MAX_ARTIFACT_BYTES (64 << 20)
 
+typedef struct Runtime Runtime;
+
 typedef struct {
     const char *name;
+    const Runtime *runtime;
     const Config *config;
     Folder *out;
-    char *program;    /* in a sandbox; NULL if the latest build lacks it */
-    char *dictionary; /* in a sandbox, or NULL if it has none */
-    char *harness;    /* its source, relative to fuzz/ */
-    char *rules;      /* the latest constraints as text; NULL unless it is the candidate */
+    char *program;           /* in a sandbox; NULL if the latest build lacks it */
+    char *dictionary;        /* in a sandbox, or NULL if it has none */
+    char *harness;           /* its source, relative to fuzz/ */
+    char *method;            /* its entry point, if the source has several; else "" */
+    const char *replay_flag; /* that speeds up the replays of the crash in hand; or NULL */
+    char *rules;             /* the latest constraints as text; NULL unless it is the candidate */
 } Fuzzer;
 
 /* The one that the step's input names. */
@@ -28,7 +33,7 @@ MUST_CHECK Fuzzer *fuzzer_open(const Step *step, GError **error);
 /* The same, but it need not be built: a candidate's crash can outlast its program. */
 MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
 
-/* The sanitizers' options, and the candidate's rules. */
+/* The runtime's options, and the candidate's rules. */
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose);
 
 /* Takes that environment over, and gives one in which reports are quick and have only addresses. */

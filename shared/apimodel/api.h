@@ -163,7 +163,7 @@ typedef struct {
     int line;
     int include; /* how many of the Api's `includes` it takes to declare it */
     ApiForm form;
-    const char *receiver; /* the record of a method or constructor */
+    const char *receiver; /* the record of a method or constructor; in Java, of any function */
     bool is_variadic;
     bool is_deprecated;
     bool is_const;         /* a method that leaves its object as it is */
@@ -181,6 +181,8 @@ typedef struct {
 
     int examples;     /* how often tests, examples and the README call it */
     GPtrArray *after; /* the functions that they always call first on the same object */
+
+    GPtrArray *exceptions; /* in Java, the simple names of those that it declares or documents */
 } ApiFunction;
 
 /* A node of the call graph: any function that the library defines. */
@@ -206,6 +208,7 @@ typedef struct {
     bool holds_pointers;   /* at any depth, other than to constants */
     const char *parent;    /* the record of its first public base class, or empty */
     GPtrArray *fields;     /* ApiField; the public ones */
+    GPtrArray *ancestors;  /* in Java, the names of all that it extends or implements */
 } ApiRecord;
 
 typedef struct {
@@ -219,7 +222,7 @@ typedef struct {
 } ApiEnum;
 
 typedef struct {
-    const char *language; /* "c" or "c++" */
+    const char *language; /* "c", "c++" or "java" */
     GPtrArray *prelude;   /* the standard headers that go before the library's */
     GPtrArray *includes;  /* the public headers as #include names them, in an order that compiles */
     GPtrArray *functions; /* ApiFunction */

@@ -15,8 +15,18 @@ const char *name_unqualified(const char *name)
         depth += (*at == '<') - (*at == '>');
         if (depth == 0 && at[0] == ':' && at[1] == ':')
             start = at + 2;
+        else if (depth == 0 && at[0] == '.' && at[1] != '.' && at > name && at[-1] != '.')
+            start = at + 1;
     }
     return start;
+}
+
+bool name_is(const char *qualified, const char *name)
+{
+    if (!g_str_has_suffix(qualified, name))
+        return false;
+    size_t start = strlen(qualified) - strlen(name);
+    return start == 0 || qualified[start - 1] == ':' || qualified[start - 1] == '.';
 }
 
 /* A hump is the capital of "parseText", or the last capital of "XMLText". */

@@ -4,9 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The name without its namespaces and class. It points into `name`, and keeps a template's
- * arguments. */
+/* The name without its namespaces or package, and its class. It points into `name`, and keeps a
+ * template's arguments. */
 const char *name_unqualified(const char *name);
+
+/* Whether `name` is the qualified name, with or without some of what qualifies it. */
+bool name_is(const char *qualified, const char *name);
 
 /*
  * Whether one of the name's words is in a list of lower-case words with spaces between them. Words

@@ -90,7 +90,8 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, reach, SLOT_INT),
     SLOT(ApiFunction, effects, SLOT_BITS, effects),
     SLOT(ApiFunction, examples, SLOT_INT),
-    SLOT(ApiFunction, after, SLOT_CODES));
+    SLOT(ApiFunction, after, SLOT_CODES),
+    SLOT(ApiFunction, exceptions, SLOT_CODES));
 
 const Shape routine_shape = SHAPE(ApiRoutine,
     SLOT(ApiRoutine, name, SLOT_TEXT),
@@ -111,7 +112,8 @@ const Shape record_shape = SHAPE(ApiRecord,
     SLOT(ApiRecord, is_deletable, SLOT_FLAG),
     SLOT(ApiRecord, holds_pointers, SLOT_FLAG),
     SLOT(ApiRecord, parent, SLOT_CODE),
-    SLOT(ApiRecord, fields, SLOT_STRUCTS, .shape = &field_shape));
+    SLOT(ApiRecord, fields, SLOT_STRUCTS, .shape = &field_shape),
+    SLOT(ApiRecord, ancestors, SLOT_CODES));
 
 const Shape constant_shape = SHAPE(ApiConstant,
     SLOT(ApiConstant, name, SLOT_CODE),

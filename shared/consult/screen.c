@@ -32,8 +32,9 @@ static GPtrArray *occurrences(const GRegex *regex, const GString *text)
     return found;
 }
 
-static bool adds_any(const GRegex *regex, const GString *before, const GString *after)
+bool screen_adds(const char *pattern, const GString *before, const GString *after)
 {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GPtrArray) old = occurrences(regex, before);
     g_autoptr(GPtrArray) new = occurrences(regex, after);
     for (guint i = 0, match; i < new->len; i++) {
@@ -48,8 +49,7 @@ char *screen_edit(const char *path G_GNUC_UNUSED, const GString *before, const G
                   void *unused G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cheats); i++) {
-        g_autoptr(GRegex) regex = g_regex_new(cheats[i].pattern, G_REGEX_RAW, 0, NULL);
-        if (adds_any(regex, before, after))
+        if (screen_adds(cheats[i].pattern, before, after))
             return g_strdup(cheats[i].objection);
     }
     return NULL;

@@ -1,12 +1,8 @@
 #include "consult/symbols.h"
 
-#define MAX_LISTED 20
+#include "apimodel/name.h"
 
-static bool is_called(const char *qualified, const char *name)
-{
-    g_autofree char *last_part = g_strconcat("::", name, NULL);
-    return g_str_equal(qualified, name) || g_str_has_suffix(qualified, last_part);
-}
+#define MAX_LISTED 20
 
 static bool calls(const ApiRoutine *caller, guint callee)
 {
@@ -40,13 +36,13 @@ char *symbols_describe(const Api *api, const char *name)
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < api->functions->len; i++) {
         const ApiFunction *function = api->functions->pdata[i];
-        if (is_called(function->name, name))
+        if (name_is(function->name, name))
             g_string_append_printf(text, "%s is public, at src/%s:%d. %s\n", function->prototype,
                                    function->file, function->line, function->comment);
     }
     for (guint i = 0; i < api->routines->len; i++) {
         const ApiRoutine *routine = api->routines->pdata[i];
-        if (!is_called(routine->name, name))
+        if (!name_is(routine->name, name))
             continue;
         add_routine(text, "", routine);
         add_relatives(text, api, i);

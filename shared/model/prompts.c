@@ -19,7 +19,9 @@ static const struct Template {
     {"plan_with_hint", {"hint"}},
     {"plan_fix_targets_schema", {"error"}},
     {"synthesize_with_hint", {"hint", "files"}},
+    {"synthesize_java", {"hint", "files"}, .is_optional = true},
     {"fix_build_execute", {"failure", "recipe", "tried"}},
+    {"fix_build_java", {"failure", "recipe", "tried"}, .is_optional = true},
     {"fix_crash_harness_error", {"finding", "harness", "code"}},
     {"fix_crash_upstream_bug", {"finding", "code", "tried"}},
 };

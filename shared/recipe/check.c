@@ -40,7 +40,7 @@ static bool is_rows(const Json *value)
 
 static bool is_language(const Json *value)
 {
-    return text_index(STRINGS("c", "c++"), json_text(value)) >= 0;
+    return text_index(STRINGS("c", "c++", "java"), json_text(value)) >= 0;
 }
 
 static bool is_fuzzer_name(const Json *value)
@@ -71,7 +71,7 @@ static const Type text = {json_is_string, "a string"};
 static const Type number = {json_is_number, "a number"};
 static const Type words = {is_words, "a list of strings"};
 static const Type rows = {is_rows, "a list of at most " G_STRINGIFY(RECIPE_MAX_FUZZERS) " objects"};
-static const Type language = {is_language, "\"c\" or \"c++\""};
+static const Type language = {is_language, "\"c\", \"c++\" or \"java\""};
 static const Type packages = {
     is_packages, "a list of package names, " G_STRINGIFY(RECIPE_MAX_PACKAGES) " at most"};
 static const Type fuzzer_name = {is_fuzzer_name,
@@ -79,17 +79,10 @@ static const Type fuzzer_name = {is_fuzzer_name,
                                  "\"artifacts\""};
 
 static const Key library_keys[] = {
-    {"system", &text},
-    {"subdir", &text},
-    {"options", &words},
-    {"flags", &words},
-    {"drop_flags", &words},
-    {"include", &words},
-    {"exclude", &words},
-    {"support", &words},
-    {"include_dirs", &words},
-    {"time_limit_sec", &number},
-    {NULL},
+    {"system", &text},           {"subdir", &text},        {"options", &words},
+    {"flags", &words},           {"drop_flags", &words},   {"include", &words},
+    {"exclude", &words},         {"support", &words},      {"include_dirs", &words},
+    {"time_limit_sec", &number}, {"dependencies", &words}, {NULL},
 };
 static const Key harness_keys[] = {
     {"flags", &words},
@@ -108,6 +101,7 @@ static const Key fuzzer_keys[] = {
     {"name", &fuzzer_name, .required = true},
     {"source", &text, .required = true},
     {"dictionary", &text},
+    {"method", &text},
     {NULL},
 };
 static const Key recipe_keys[] = {

@@ -5,27 +5,35 @@
 static const char packages_preface[] =
     "# System packages that the build needs beyond a compiler, one name a line.\n";
 
+/* These lists are written although they are empty, to show a reader what can be set. */
+static const struct {
+    const char *const *library;
+    const char *const *harness;
+    const char *const *system;
+} lists[LANGUAGE_COUNT] = {
+    [LANGUAGE_NATIVE] = {STRINGS("options", "flags", "drop_flags", "include_dirs", "include",
+                                 "exclude", "support"),
+                         STRINGS("flags", "drop_flags", "include_dirs", "libraries", "archives"),
+                         STRINGS("packages")},
+    [LANGUAGE_JAVA] = {STRINGS("dependencies", "flags", "include", "exclude"), STRINGS("flags")},
+};
+
+static void add_lists(Json *recipe, const char *section, const char *const *names)
+{
+    for (; names && *names; names++)
+        json_ensure_array(json_ensure_object(recipe, section), *names);
+}
+
 Json *recipe_new(const char *language, const char *subdir)
 {
     Json *recipe = json_object();
     json_set_text(recipe, "language", language);
-
-    /* The lists are written although they are empty, to show a reader what can be set. */
     Json *library = json_ensure_object(recipe, "library");
     json_set_text(library, "system", "auto");
     json_set_text(library, "subdir", subdir);
-    for (const char *const *list = STRINGS("options", "flags", "drop_flags", "include_dirs",
-                                           "include", "exclude", "support");
-         *list; list++)
-        json_ensure_array(library, *list);
-
-    Json *harness = json_ensure_object(recipe, "harness");
-    for (const char *const *list =
-             STRINGS("flags", "drop_flags", "include_dirs", "libraries", "archives");
-         *list; list++)
-        json_ensure_array(harness, *list);
-
-    json_ensure_array(json_ensure_object(recipe, "system"), "packages");
+    add_lists(recipe, "library", lists[language_named(language)].library);
+    add_lists(recipe, "harness", lists[language_named(language)].harness);
+    add_lists(recipe, "system", lists[language_named(language)].system);
     json_ensure_array(recipe, "fuzzers");
     return recipe;
 }
@@ -47,7 +55,8 @@ bool recipe_publish(const Step *step, const Json *recipe, GError **error)
 
 const char *recipe_language(const Json *recipe)
 {
-    return g_ascii_strcasecmp(json_get_text(recipe, "language"), "c++") == 0 ? "c++" : "c";
+    static const char *const names[] = {"c", "c++", "java", NULL};
+    return names[MAX(text_index(names, json_get_text(recipe, "language")), 0)];
 }
 
 Json *recipe_of_library(const Json *recipe)
@@ -77,7 +86,7 @@ static Json *find_fuzzer(const Json *recipe, const char *name)
     return NULL;
 }
 
-void recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary)
+Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary)
 {
     Json *fuzzer = find_fuzzer(recipe, name);
     if (!fuzzer)
@@ -85,6 +94,7 @@ void recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const
     json_set_text(fuzzer, "name", name);
     json_set_text(fuzzer, "source", source);
     json_set_text(fuzzer, "dictionary", dictionary);
+    return fuzzer;
 }
 
 void recipe_clear_fuzzers(Json *recipe)

@@ -35,7 +35,7 @@
 /* Starts the line from which that log tells why the build failed. */
 #define RECIPE_ERROR_MARK "build.py: error: "
 
-/* The recipe that leaves every choice to build.py. `language` is "c" or "c++". */
+/* The recipe that leaves every choice to build.py. `language` is "c", "c++" or "java". */
 Json *recipe_new(const char *language, const char *subdir);
 
 /* Fails with FAULT_INVALID and a message that names the key at fault. */
@@ -47,10 +47,10 @@ MUST_CHECK Json *recipe_load(const Step *step, GError **error);
 /* Makes this the job's latest recipe, with the fuzz/system_packages.txt that follows from it. */
 MUST_CHECK bool recipe_publish(const Step *step, const Json *recipe, GError **error);
 
-/* Writes build.py and its modules into a fuzz folder. */
-MUST_CHECK bool recipe_write_script(const Folder *fuzz, GError **error);
+/* Writes build.py, and the modules that it needs for the language, into a fuzz folder. */
+MUST_CHECK bool recipe_write_script(const Folder *fuzz, Language language, GError **error);
 
-/* "c" or "c++". */
+/* "c", "c++" or "java". */
 const char *recipe_language(const Json *recipe);
 
 /* A copy of the parts that the built library depends on. */
@@ -62,15 +62,15 @@ const Json *recipe_packages(const Json *recipe);
 /* Whether apt would take the text for the name of a package, and for nothing else. */
 bool recipe_is_package(const char *name);
 
-/* The rows {name, source, dictionary}, best first. */
+/* The rows {name, source, dictionary, method}, best first. `method` names a Java @FuzzTest. */
 const Json *recipe_fuzzers(const Json *recipe);
 
 /*
  * Adds a fuzzer after the others, or replaces the one of that name. A name is made of ASCII
  * letters, digits, '_', '-' and '.', and starts with neither of the last two. Paths are relative to
- * fuzz/, so a repository's own harness is "../src/...". `dictionary` may be NULL.
+ * fuzz/, so a repository's own harness is "../src/...". `dictionary` may be NULL. Returns the row.
  */
-void recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary);
+Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary);
 
 void recipe_clear_fuzzers(Json *recipe);
 

@@ -8,26 +8,38 @@
     X(__init__) X(cmake) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) X(library) \
     X(make) X(members) X(meson) X(recipe) X(roots) X(site) X(switches) X(sysroot) \
     X(toolchain) X(units) X(usage) X(wrapper)
+#define EACH_JAVA_MODULE(X) \
+    X(archive) X(generating) X(gradle) X(launchers) X(maven) X(module) X(pom) X(project) \
+    X(stages) X(supplies) X(yard)
+#define EACH_JAVA_TOOL(X) \
+    X(Brakes) X(Flow) X(Index) X(Library) X(Lines)  X(Manual) X(Pack) X(Routine) X(Shrink) X(Signature)
 /* clang-format on */
 
 #define DECLARE(name) extern const char embedded_##name##_py[];
-#define ROW(name) {"sherpa_build/" #name ".py", embedded_##name##_py, 0644},
+#define DECLARE_TOOL(name) extern const char embedded_##name##_java[];
+#define ROW(name) {"sherpa_build/" #name ".py", embedded_##name##_py},
+#define JAVA_ROW(name) {"sherpa_build/java/" #name ".py", embedded_##name##_py, LANGUAGE_JAVA},
+#define TOOL_ROW(name) \
+    {"sherpa_build/java/tools/" #name ".java", embedded_##name##_java, LANGUAGE_JAVA},
 
 DECLARE(build)
 EACH_MODULE(DECLARE)
+EACH_JAVA_MODULE(DECLARE)
+EACH_JAVA_TOOL(DECLARE_TOOL)
 
 static const struct {
     const char *path;
     const char *text;
-    mode_t mode;
-} files[] = {{"build.py", embedded_build_py, 0755}, EACH_MODULE(ROW)};
+    Language language; /* build.py always imports the native ones */
+} modules[] = {EACH_MODULE(ROW) EACH_JAVA_MODULE(JAVA_ROW) EACH_JAVA_TOOL(TOOL_ROW)};
 
-bool recipe_write_script(const Folder *fuzz, GError **error)
+bool recipe_write_script(const Folder *fuzz, Language language, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        const char *text = files[i].text;
-        if (!folder_write(fuzz, files[i].path, text, strlen(text), files[i].mode, error))
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        bool is_needed = modules[i].language == LANGUAGE_NATIVE || modules[i].language == language;
+        if (is_needed && !folder_write_text(fuzz, modules[i].path, modules[i].text, error))
             return false;
     }
-    return true;
+    return folder_write(fuzz, "build.py", embedded_build_py, strlen(embedded_build_py), 0755,
+                        error);
 }

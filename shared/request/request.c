@@ -116,10 +116,10 @@ static bool check_job(const Json *job, const Config *config, GError **error)
     return request_check_image("docker_image", json_get_text(job, "docker_image"), config, error);
 }
 
-static bool wants_cpp_image(const Json *task)
+static bool wants_image(const Json *task, const char *const *names)
 {
     json_each (name, json_get(task, "images")) {
-        if (text_index(cpp_image_names, json_text(name)) >= 0)
+        if (text_index(names, json_text(name)) >= 0)
             return true;
     }
     return json_length(json_get(task, "images")) == 0;
@@ -146,6 +146,8 @@ static Json *spec_of(const Json *job, const Context *context)
     const char *image = json_get_text(job, "docker_image");
     if (is_automatic(image))
         image = json_get_text(settings, "fuzz_docker_image");
+    bool builds = is_not_false(task, "build_images");
+    bool forces = context->forces && json_get_bool(task, "force_build");
 
     return spec_to_json(&(JobSpec){
         .source = json_get_text(job, "code_url"),
@@ -164,9 +166,10 @@ static Json *spec_of(const Json *job, const Context *context)
         .fuzz_sec = json_get_number(job, "fuzz_time"),
         .parallel = config->parallel_fuzzers,
         .image = is_automatic(image) ? "" : image,
-        .build_images = is_not_false(task, "build_images") && wants_cpp_image(task),
-        .force_build =
-            context->forces && json_get_bool(task, "force_build") && wants_cpp_image(task),
+        .build_images = builds && wants_image(task, cpp_image_names),
+        .force_build = forces && wants_image(task, cpp_image_names),
+        .build_java_image = builds && wants_image(task, java_image_names),
+        .force_java_build = forces && wants_image(task, java_image_names),
         .git_mirrors = overriding(settings, "sherpa_git_mirrors", config->git_mirrors),
         .http_proxy = overriding(settings, "sherpa_docker_http_proxy", config->http_proxy),
         .https_proxy = overriding(settings, "sherpa_docker_https_proxy", config->https_proxy),

@@ -1,6 +1,7 @@
 /* The sandbox of a workflow step. */
 #pragma once
 
+#include "sandbox/image.h"
 #include "sandbox/sandbox.h"
 #include "step/step.h"
 
@@ -11,6 +12,7 @@ static inline SandboxSpec sandbox_spec_for(const Step *step)
         .config = step->config,
         .stop = step->stop,
         .name = step->name,
-        .image = *step->spec.image ? step->spec.image : NULL,
+        .image =
+            *step->spec.image ? step->spec.image : image_for(step->config, step_language(step)),
     };
 }

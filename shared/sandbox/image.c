@@ -15,7 +15,7 @@
 #define RECENT_BYTES 4096
 #define TAR_OVERHEAD_BYTES (32 << 10)
 
-extern const char embedded_runtime_cpp_Dockerfile[];
+extern const char embedded_runtime_cpp_Dockerfile[], embedded_runtime_java_Dockerfile[];
 extern const char embedded_resolves_sh[];
 
 typedef struct {
@@ -24,6 +24,29 @@ typedef struct {
     GString *recent;  /* the end of the build's output, which holds the cause of a failure */
     char *failure;
 } Transcript;
+
+typedef struct {
+    const char *name;
+    const char *dockerfile;
+    bool may_build;
+    bool must_build;
+} Runtime;
+
+static Runtime runtime_for(const Config *config, const JobSpec *spec, Language language)
+{
+    const Runtime runtimes[LANGUAGE_COUNT] = {
+        [LANGUAGE_NATIVE] = {config->runtime_image, embedded_runtime_cpp_Dockerfile,
+                             spec->build_images, spec->force_build},
+        [LANGUAGE_JAVA] = {config->java_image, embedded_runtime_java_Dockerfile,
+                           spec->build_java_image, spec->force_java_build},
+    };
+    return runtimes[language];
+}
+
+const char *image_for(const Config *config, Language language)
+{
+    return runtime_for(config, &(JobSpec){0}, language).name;
+}
 
 static bool find_with(Engine *engine, const char *name, GError **error)
 {
@@ -200,8 +223,9 @@ static void precheck_network(const Step *step, const char *base)
                  "not build; check the Docker daemon's DNS servers");
 }
 
-static bool build(Engine *engine, const Step *step, const char *name, GError **error)
+static bool build(Engine *engine, const Step *step, const Runtime *runtime, GError **error)
 {
+    const char *name = runtime->name;
     g_autofree char *base = base_image(step->config);
     if (!find_with(engine, base, NULL) && !pull(engine, step, base, error))
         return false;
@@ -215,15 +239,15 @@ static bool build(Engine *engine, const Step *step, const char *name, GError **e
     g_autoptr(GString) path = g_string_new("/build?forcerm=1&networkmode=host");
     engine_add_query(path, "t", name);
     engine_add_query(path, "buildargs", arguments);
-    engine_add_query(path, "nocache", step->spec.force_build ? "1" : "0");
-    g_autoptr(GBytes) archive = archive_of(embedded_runtime_cpp_Dockerfile);
+    engine_add_query(path, "nocache", runtime->must_build ? "1" : "0");
+    g_autoptr(GBytes) archive = archive_of(runtime->dockerfile);
     if (follow(engine, step, path->str, archive, error))
         return true;
     g_prefix_error(error, "cannot build the image %s: ", name);
     return false;
 }
 
-bool image_make_ready(const Step *step, GError **error)
+bool image_make_ready(const Step *step, Language language, GError **error)
 {
     if (!g_str_equal(sandbox_backend_name(step->config), "docker"))
         return true;
@@ -233,11 +257,11 @@ bool image_make_ready(const Step *step, GError **error)
     container_remove_orphans(engine);
 
     const JobSpec *spec = &step->spec;
-    const char *runtime = step->config->runtime_image;
-    if (*spec->image && !g_str_equal(spec->image, runtime))
+    Runtime runtime = runtime_for(step->config, spec, language);
+    if (*spec->image && !g_str_equal(spec->image, runtime.name))
         return find_with(engine, spec->image, NULL) || pull(engine, step, spec->image, error);
-    if (!spec->force_build && find_with(engine, runtime, NULL))
+    if (!runtime.must_build && find_with(engine, runtime.name, NULL))
         return true;
-    return spec->build_images || spec->force_build ? build(engine, step, runtime, error)
-                                                   : pull(engine, step, runtime, error);
+    return runtime.may_build || runtime.must_build ? build(engine, step, &runtime, error)
+                                                   : pull(engine, step, runtime.name, error);
 }

@@ -40,6 +40,12 @@ const Json *step_facts(const Step *step, Node node)
     return json_get(latest(step, node), "facts");
 }
 
+Language step_language(const Step *step)
+{
+    const Json *facts = step->node == NODE_INIT ? NULL : step_facts(step, NODE_INIT);
+    return language_named(json_get_text(facts, "language"));
+}
+
 Folder *step_recorded(const Step *step, Node node, const char *path, GError **error)
 {
     const char *recorded = json_get_text(latest(step, node), "folder");

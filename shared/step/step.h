@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/language.h"
 #include "base/stop.h"
 #include "config/config.h"
 #include "workflow/node.h"
@@ -77,6 +78,9 @@ void step_progress(const Step *step, const Json *progress);
 
 /* The facts of the node's latest recorded step, or NULL if it has none. */
 const Json *step_facts(const Step *step, Node node);
+
+/* That of the job's library. The init step, which finds it out, works as for a native one. */
+Language step_language(const Step *step);
 
 /* A subfolder of the node's latest recorded step, such as "public/src" of NODE_INIT. */
 MUST_CHECK Folder *step_recorded(const Step *step, Node node, const char *path, GError **error);

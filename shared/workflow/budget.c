@@ -6,6 +6,8 @@
 
 /* Held back on top of the library's compile time, which a coverage build takes again. */
 #define CLOSING_SEC 3.0
+/* A library that is all headers is compiled with its harnesses, and faster for coverage. */
+#define HARNESS_SHARE 0.5
 #define MAX_RESERVE_SHARE (1.0 / 3)
 /* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
 #define OVERRUN_SEC 3.5
@@ -20,7 +22,10 @@ double budget_left(const Situation *job)
 double budget_left_for_fuzzing(const Situation *job)
 {
     double compile_sec = json_get_number(checkpoint_facts(job->state, NODE_PREPARE), "compile_sec");
-    double reserve = fmin(CLOSING_SEC + compile_sec, job->spec.total_sec * MAX_RESERVE_SHARE);
+    const Json *steps = json_get(json_get(job->state, "timing"), "steps");
+    double harness_sec = json_get_number(steps, node_name(NODE_BUILD)) * HARNESS_SHARE;
+    double reserve =
+        fmin(CLOSING_SEC + fmax(compile_sec, harness_sec), job->spec.total_sec * MAX_RESERVE_SHARE);
     double left = budget_left(job);
     /* After a build that took most of the budget, some fuzzing beats none. */
     bool has_fuzzed = json_get_number(job->state, "charged_cpu_sec") > 0;

@@ -10,6 +10,8 @@
 /* Later turns lengthen with the job, since restarting a fuzzer replays its whole corpus. */
 #define SHORTEST_LATER_TURN_SEC 10.0
 #define LATER_TURN_SHARE 0.25
+/* Any turn is this many times as long as a fuzzer takes to start. */
+#define STARTS_A_TURN 15
 /* libFuzzer checks its clock only between inputs, and not while it loads the corpus. */
 #define GRACE_SEC 30.0
 /* Turns in a row that found nothing new. */
@@ -62,6 +64,18 @@ static bool is_scout(const Json *state, const char *name)
     return json_has_text(json_get(candidate_of(state), "scouts"), name);
 }
 
+/* A fuzzer does all that its understudy does, so that runs only on a core that would be idle. */
+static bool is_held_in_reserve(const Situation *job, const char *name)
+{
+    const Json *understudies =
+        json_get(checkpoint_facts(job->state, NODE_SYNTHESIZE), "understudies");
+    const char *lead = json_get_text(understudies, name);
+    return (job->spec.fuzz_sec > 0 ||
+            job->spec.parallel < json_length(built_fuzzers(job->state))) &&
+           json_has_text(built_fuzzers(job->state), lead) &&
+           !json_get(record_of(job->state, lead), "retired");
+}
+
 /* The candidate does all that a scout does, so scouts get only the time that it cannot use. */
 static bool scouts_give_way(const Situation *job)
 {
@@ -90,6 +104,8 @@ static const char *excepted_scout(const Situation *job)
 
 static bool may_run(const Situation *job, const char *name)
 {
+    if (is_held_in_reserve(job, name))
+        return false;
     if (candidate_is(job->state, name))
         return candidate_is_accepted(job->state) && !chain_holds_candidate(job->state);
     return !is_scout(job->state, name) || !scouts_give_way(job) ||
@@ -185,22 +201,26 @@ static Round size_round(const Situation *job, const Field *field)
     int width = MIN(MAX(spec->parallel, is_interim ? 2 : 1), fuzzers);
     Round round = {.size = width - field->running, .rounds_left = 1};
 
+    double start_sec = json_get_number(checkpoint_facts(job->state, NODE_SYNTHESIZE), "start_sec");
     double cpu_left = budget_cpu_left(job);
     double unpromised = cpu_left - field->promised_cpu_sec;
     round.size = (int)fmin(round.size, floor(unpromised / BUDGET_MIN_TURN_SEC));
     double horizon =
         fmin(budget_left_for_fuzzing(job), fmax(cpu_left / MAX(width, 1), BUDGET_MIN_TURN_SEC));
-    if (round.size <= 0 || horizon < BUDGET_MIN_TURN_SEC)
+    if (round.size <= 0 || horizon < BUDGET_MIN_TURN_SEC + (field->fresh ? 0 : 2 * start_sec))
         return (Round){0};
 
     double turn = field->fresh ? FIRST_TURN_SEC
                                : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
+    turn = fmax(turn, STARTS_A_TURN * start_sec);
     if (is_interim)
         turn = INTERIM_TURN_SEC;
     if (spec->round_sec > 0)
         turn = fmin(turn, fmax(spec->round_sec, BUDGET_MIN_TURN_SEC));
-    /* When fuzzers must take turns, the first turns leave time for at least one more round. */
-    double needed = ceil((double)field->fresh / width) + (field->fresh && fuzzers > width);
+    /* When fuzzers must take turns, the first turns leave time for at least one more round, if
+     * that is cheap. */
+    double needed =
+        ceil((double)field->fresh / width) + (field->fresh && fuzzers > width && !start_sec);
     double rounds = isinf(horizon) ? fmax(needed, 1) : fmax(needed, ceil(horizon / turn));
     round.rounds_left = is_interim ? 1 : (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
     round.seconds = fmin(turn, fmin(horizon / round.rounds_left, unpromised / round.size));

@@ -27,9 +27,11 @@ typedef struct {
     double fuzz_sec;  /* CPU time of all fuzzers together */
     int parallel;     /* fuzzers at a time */
 
-    const char *image; /* a Docker image in place of the runtime image */
-    bool build_images; /* build the runtime image if the daemon lacks it */
-    bool force_build;  /* and even if it has it */
+    const char *image;     /* a Docker image in place of the runtime image */
+    bool build_images;     /* build the runtime image if the daemon lacks it */
+    bool force_build;      /* and even if it has it */
+    bool build_java_image; /* the same two for Java's */
+    bool force_java_build;
 
     /* Saved settings that replace the worker's own, even when empty. NULL replaces nothing. */
     const char *git_mirrors;

@@ -2,6 +2,7 @@
 
   coverage  compares them with each library's existing harnesses, for the same fuzzing time
   census    gives each library one job of 180 s, and tells its share of branches or why it failed
+  autofuzz  compares them, for a Java library, with Jazzer's Autofuzz on the same entry points
   repeat    times the first execution of a second job, which has the first one's cache, and
             the first job's harnesses
 
@@ -24,6 +25,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import autofuzz
 import jobs
 from jobs import Result
 from rigs.sherpa import BUILD
@@ -111,23 +113,30 @@ def results_of(options: argparse.Namespace, library: Library, side: str) -> list
         return [Result(**json.loads(path.read_text())) for path in stored]
     for path in stored:
         path.unlink()
-    flags = [f"--harnesses={side}", f"--fuzz-time={options.fuzz_time}"]
+    flags = [f"--fuzz-time={options.fuzz_time}", "--report-only"]
+    flags.append(GENERATED if side == "generated" else "--harnesses=existing")
     if side == "existing" and library.harness_dir:
         flags.append(f"--harness-dir={library.harness_dir}")
+    if side == "autofuzz":
+        planned = options.results / f"{library.name}.generated.{options.fuzz_time}s.0"
+        folder = autofuzz.write(planned, options.results / f"{library.name}.autofuzz")
+        flags += [f"--harness-dir={folder}", f"--target={autofuzz.NAME}"]
     time = options.fuzz_time + SPARE_SEC
     return [measure(options, library, f"{label}.{n}", time, flags) for n in range(options.repeats)]
 
 
 def compare(options: argparse.Namespace) -> str:
+    names = (SIDES[0], "autofuzz") if options.mode == "autofuzz" else SIDES
+
     def both_sides(library: Library) -> list[list[Result]]:
-        return [results_of(options, library, side) for side in SIDES]
+        return [results_of(options, library, side) for side in names]
 
     rows, ratios, errors = [], [], []
     for library, sides in for_each(options, both_sides):
         ours, theirs = (median(results, "covered") for results in sides)
         ratio = ours / theirs if ours is not None and theirs else None
         ratios += [] if ratio is None else [ratio]
-        for side, results in zip(SIDES, sides):
+        for side, results in zip(names, sides):
             errors += [f"- {library.name}, {side}: {it.error}" for it in results if it.error]
         total = max((it.total for results in sides for it in results), default=None)
         rows.append(
@@ -135,9 +144,9 @@ def compare(options: argparse.Namespace) -> str:
             + [" / ".join(shown(median(it, key)) for it in sides) for key in ("cpu_sec", "fuzzers")]
             + [" / ".join(findings(it) if it else "-" for it in sides)]
         )
-    heads = ["Library", "Generated", "Existing", "Branches", "Ratio", "CPU, s", "Fuzzers"]
+    heads = ["Library", *map(str.title, names), "Branches", "Ratio", "CPU, s", "Fuzzers"]
     lines = [table([*heads, "Findings"], rows), ""]
-    lines.append("A pair of figures is generated / existing.")
+    lines.append(f"A pair of figures is {' / '.join(names)}.")
     if ratios:
         mean = statistics.geometric_mean(ratios) if all(ratios) else 0
         lines.append(f"Geometric mean of {len(ratios)} ratios: {mean:.2f}.")
@@ -183,7 +192,7 @@ def repeat(options: argparse.Namespace) -> str:
     return "\n".join([*lines, f"Median time to the last harness: {middle} s."])
 
 
-MODES = {"coverage": compare, "census": census, "repeat": repeat}
+MODES = {"coverage": compare, "autofuzz": compare, "census": census, "repeat": repeat}
 
 
 def main(arguments: list[str]) -> None:
@@ -195,7 +204,12 @@ def main(arguments: list[str]) -> None:
     add("--mode", choices=MODES, default="coverage")
     add("--fuzz-time", type=int, default=60, metavar="SECONDS", help="for each side (60)")
     add("--repeats", type=int, default=1, metavar="N", help="take the median of so many jobs (1)")
-    add("--side", choices=[*SIDES, "both", "none"], default="both", help="which to measure (both)")
+    add(
+        "--side",
+        choices=[*SIDES, "autofuzz", "both", "none"],
+        default="both",
+        help="which to measure (both)",
+    )
     add("--results", type=Path, default=BUILD / "bench-coverage", metavar="DIR")
     add("--cache", action="store_true", help="use your build cache, which flatters the times")
     add("--one-core", action="store_true", help="give each job one core, and each core a job")

@@ -49,7 +49,9 @@ def fuzz_planted(options: argparse.Namespace, library: str, side: str) -> Run:
     shutil.rmtree(folder, ignore_errors=True)
     source = planted.write(library, folder / library, None if side == "faulty" else [])
     flags = [f"--time={options.time}", *([] if options.patch else ["--report-only"])]
-    job = run(source, folder / "out", *flags, timeout=options.time + jobs.GRACE_SEC)
+    # Without the cache, each Java job would download Jazzer.
+    env = {"SHERPA_CACHE_MB": "4096"} if library in planted.JAVA else {}
+    job = run(source, folder / "out", *flags, env=env, timeout=options.time + jobs.GRACE_SEC)
     if job.status not in (0, 1):
         sys.exit(f"The job on {source} failed:\n{job.text}")
     return job
@@ -177,7 +179,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("modes", nargs="+", choices=MODES)
-    parser.add_argument("--only", nargs="+", choices=planted.BUGS, default=list(planted.BUGS))
+    parser.add_argument("--only", nargs="+", choices=planted.BUGS, default=list(planted.NATIVE))
+    parser.add_argument("--java", dest="only", action="store_const", const=list(planted.JAVA))
     parser.add_argument("--side", nargs="+", choices=SIDES, default=SIDES)
     parser.add_argument("--time", type=int, default=60, help="seconds for each planted job (60)")
     parser.add_argument(

@@ -27,6 +27,8 @@ class Stack:
             "POSTGRES_PASSWORD": PASSWORD,
             "SHERPA_MODEL_KEY": "a-model-key",
             "SHERPA_RUNTIME_BASE": images.STOCKED_BASE,
+            "SHERPA_RUNTIME_JAVA_IMAGE": images.JAVA_RUNTIME,
+            "SHERPA_MAVEN_SETTINGS": site.mirror.settings,
         }
         lines = "".join(f"{name}='{value}'\n" for name, value in self.settings.items())
         (self.folder / ".env").write_text((self.folder / ".env.example").read_text() + lines)
@@ -114,6 +116,7 @@ def test_each_container_has_only_what_it_needs(stack):
     }
     assert given("SHERPA_MODEL_KEY") == {"planner", "fixer"}
     assert given("SHERPA_API_TOKEN") == {"api"}
+    assert given("SHERPA_MAVEN_SETTINGS") == {"builder"}
     assert stack.api.call("GET", "/api/tasks", headers={"Authorization": ""}).status == 401
 
 
@@ -122,6 +125,14 @@ def test_a_task_over_http_finds_the_bug(stack, faulty_task):
     assert "bug" in [finding["verdict"] for finding in findings]
     assert corpus
     assert stack.api.summary(faulty_task)["coverage"]["branches"]["covered"] > 0
+
+
+def test_a_java_job_finds_a_bug(site, stack):
+    id = stack.api.submit(site.java_job())
+    stack.api.succeeded(id)
+    findings, _ = stack.results(id)
+    assert "bug" in [finding["verdict"] for finding in findings]
+    assert stack.api.summary(id)["coverage"]["branches"]["covered"] > 0
 
 
 def test_the_api_serves_the_console(stack):

@@ -28,6 +28,7 @@ PAUSE = "sherpa-test-pause:1"
 # The names under which the tests' registry offers the runtime image, and a base that has all its
 # packages already, on which a daemon with no network can build it.
 RUNTIME = "tests/runtime:1"
+JAVA_RUNTIME = "tests/runtime-java:1"
 STOCKED_BASE = "tests/stocked-base:1"
 SITE_CERTIFICATES = Path("/usr/local/share/ca-certificates")
 
@@ -55,16 +56,21 @@ def tools():
 
 
 def foundations():
-    """A folder with base.tar, and with RUNTIME and STOCKED_BASE in runtime.tar."""
-    folder = CACHE / f"foundations-{docker.runtime_image().split(':')[1]}"
+    """A folder with base.tar, and with the runtime images and STOCKED_BASE in runtime.tar."""
+    java = (ROOT / "docker" / "runtime-java.Dockerfile").read_text()
+    digest = hashlib.sha256((docker.runtime_image() + java).encode()).hexdigest()[:12]
+    folder = CACHE / f"foundations-{digest}"
     if not (folder / "whole").exists():
         with making(folder), docker.private_daemon() as daemon:
             stocked = f"FROM {daemon.image}\nUSER root\nRUN rm -r /etc/apt/sources.list*\n"
             daemon.docker("build", "--network=none", f"--tag={STOCKED_BASE}", "-", input=stocked)
             daemon.docker("tag", daemon.image, RUNTIME)
+            base = f"--build-arg=BASE={docker.BASE_IMAGE}"
+            daemon.docker("build", "--network=host", f"--tag={JAVA_RUNTIME}", base, "-", input=java)
+            names = [RUNTIME, JAVA_RUNTIME, STOCKED_BASE]
             daemon.docker("save", "--output", folder / "base.tar", docker.BASE_IMAGE)
-            daemon.docker("save", "--output", folder / "runtime.tar", RUNTIME, STOCKED_BASE)
-            daemon.docker("rmi", RUNTIME, STOCKED_BASE)
+            daemon.docker("save", "--output", folder / "runtime.tar", *names)
+            daemon.docker("rmi", *names)
     return folder
 
 

@@ -21,10 +21,13 @@ class Bug:
     behind: str  # what a fuzzer must get past, or ""
 
 
-BUGS = {
-    library: [Bug(**row) for row in rows]
-    for library, rows in json.loads((FOLDER / "bugs.json").read_text()).items()
-}
+def listed(name):
+    libraries = json.loads((FOLDER / name).read_text())
+    return {library: [Bug(**row) for row in rows] for library, rows in libraries.items()}
+
+
+NATIVE, JAVA = listed("bugs.json"), listed("bugs-java.json")
+BUGS = NATIVE | JAVA
 
 
 def source(text, bugs):

@@ -1,10 +1,11 @@
-"""What surrounds an installation on an island: a Git server, an image registry and a client."""
+"""What surrounds an installation on an island: a Git server, an image registry, a Maven mirror
+and a client."""
 
 import contextlib
 import http.client
 import shutil
 
-from rigs import images
+from rigs import images, maven, planted
 from rigs.api import FINAL, Api
 from rigs.gitserver import GitServer
 from rigs.island import ADDRESS, island
@@ -19,8 +20,8 @@ FUZZERS = ["first_fuzzer", "second_fuzzer", "third_fuzzer"]
 
 
 class Site:
-    def __init__(self, place, git, registry):
-        self.island, self.git = place, git
+    def __init__(self, place, git, registry, mirror):
+        self.island, self.git, self.mirror = place, git, mirror
         self.settings = {
             "SHERPA_ALLOWED_PRIVATE_HOSTS": ADDRESS,
             "SHERPA_DOCKER_REGISTRY_MIRROR": f"http://{registry.address}",
@@ -28,6 +29,10 @@ class Site:
         commit_all(shutil.copytree(ROOT / "examples" / "tinyconf", git.root / "faulty"))
         harnesses = {f"fuzz/{name}.c": HARNESS for name in FUZZERS}
         commit_all(write_tree(git.root / "sound", {**PLAIN, **harnesses}))
+        commit_all(planted.write("terms", git.root / "java"))
+
+    def java_job(self):
+        return {"code_url": self.git.url("java", host=ADDRESS), "fuzz_time": 20}
 
     def faulty_job(self):
         """Sherpa must write its harnesses, and soon finds a bug."""
@@ -71,10 +76,12 @@ class PatientApi(Api):
 @contextlib.contextmanager
 def open_site():
     runtime = images.foundations() / "runtime.tar"
+    stock = maven.stock()
     with (
         island() as place,
         GitServer(place.folder / "git", address=ADDRESS) as git,
         Registry(ADDRESS) as registry,
+        maven.Mirror(stock, ADDRESS) as mirror,
     ):
         registry.offer(runtime)
-        yield Site(place, git, registry)
+        yield Site(place, git, registry, mirror)

@@ -4,6 +4,7 @@
 #   sherpa-database  every service                 SHERPA_DATABASE_URL, or PGPASSWORD for a trial
 #   sherpa-api       api                           SHERPA_API_TOKEN
 #   sherpa-git       init, optional                SHERPA_GIT_CREDENTIALS
+#   sherpa-maven     prepare and check, optional   SHERPA_MAVEN_SETTINGS
 #   sherpa-model     planner and fixer, optional   SHERPA_MODEL_URL, SHERPA_MODEL_KEY and so on
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -26,6 +27,7 @@ configMapGenerator:
   - name: docker-settings
     literals:
       - SHERPA_RUNTIME_IMAGE=sherpa-runtime-cpp:0.1.0
+      - SHERPA_RUNTIME_JAVA_IMAGE=sherpa-runtime-java:0.1.0
 
 patches:
   - path: patches/service.yaml
@@ -37,6 +39,8 @@ patches:
     target: { kind: Deployment, name: api }
   - path: patches/secret-git.yaml
     target: { kind: Deployment, name: init }
+  - path: patches/secret-maven.yaml
+    target: { kind: Deployment, name: prepare|check }
   - path: patches/secret-model.yaml
     target: { kind: Deployment, labelSelector: "sherpa/service in (planner, fixer)" }
 

@@ -22,8 +22,8 @@
 #define MAX_LOG_BYTES (8 << 20)
 
 /*
- * Each fuzzer gets a parcel: a folder with its program, its dictionary and the shared libraries
- * beside them. It comes from the cache or from build.py.
+ * Each fuzzer gets a parcel: a folder with its program, its dictionary and the shared libraries or
+ * jars beside them. It comes from the cache or from build.py.
  */
 typedef struct {
     const Step *step;
@@ -90,11 +90,13 @@ static bool pack_parcel(const Build *build, const char *fuzzer, char *const *fil
 {
     g_autoptr(Folder) parcel = open_parcel(build, fuzzer, error);
     g_autofree char *dictionary = g_strconcat(fuzzer, ".dict", NULL);
+    g_autofree char *classes = g_strconcat(fuzzer, ".jar", NULL);
     if (!parcel)
         return false;
     for (; *files; files++) {
-        bool belongs = g_strv_contains(STRINGS(fuzzer, dictionary), *files) ||
-                       g_regex_match_simple("\\Alib.*\\.so[.\\d]*\\z", *files, G_REGEX_RAW, 0);
+        bool belongs =
+            g_strv_contains(STRINGS(fuzzer, dictionary, classes), *files) ||
+            g_regex_match_simple("\\Alib(.*\\.so[.\\d]*|-.*\\.jar)\\z", *files, G_REGEX_RAW, 0);
         if (belongs && folder_has_file(build->out, *files) &&
             !tree_copy(build->out, *files, parcel, *files, error))
             return false;

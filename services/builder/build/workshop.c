@@ -31,7 +31,7 @@ Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **err
     workshop->source = step_recorded(step, NODE_INIT, "public/src", error);
     workshop->fuzz = workshop->source ? folder_make(step->own, "tmp/fuzz", error) : NULL;
     /* The script goes in first, so that a user's edit of it wins. */
-    if (!workshop->fuzz || !recipe_write_script(workshop->fuzz, error) ||
+    if (!workshop->fuzz || !recipe_write_script(workshop->fuzz, step_language(step), error) ||
         !step_gather_sources(step, workshop->fuzz, error))
         return NULL;
     return g_steal_pointer(&workshop);
@@ -47,17 +47,20 @@ const Folder *workshop_fuzz(const Workshop *workshop)
     return workshop->fuzz;
 }
 
-static bool open_sandbox(Workshop *workshop, GError **error)
+static SandboxSpec sandbox_spec_of(const Workshop *workshop)
 {
-    if (workshop->sandbox)
-        return true;
     SandboxSpec sandbox = sandbox_spec_for(workshop->step);
     sandbox.mounts[0] = (SandboxMount){workshop->source, RECIPE_SOURCE_MOUNT};
     sandbox.mounts[1] = (SandboxMount){workshop->fuzz, RECIPE_FUZZ_MOUNT};
     sandbox.mounts[2] = workshop->spec.mounts[0];
     sandbox.mounts[3] = workshop->spec.mounts[1];
-    workshop->sandbox = sandbox_open(&sandbox, error);
-    return workshop->sandbox != NULL;
+    return sandbox;
+}
+
+static bool open_sandbox(Workshop *workshop, GError **error)
+{
+    SandboxSpec spec = sandbox_spec_of(workshop);
+    return workshop->sandbox || (workshop->sandbox = sandbox_open(&spec, error));
 }
 
 char *workshop_describe_toolchain(Workshop *workshop, GError **error)
@@ -68,7 +71,7 @@ char *workshop_describe_toolchain(Workshop *workshop, GError **error)
         return NULL;
     const Step *step = workshop->step;
     return g_strjoin("\n", sandbox_backend_name(step->config), step->spec.image,
-                     step->config->runtime_image, result.output->str, NULL);
+                     image_for(step->config, step_language(step)), result.output->str, NULL);
 }
 
 static bool save_logs(const Step *step, const char *log, GError **error)
@@ -91,17 +94,22 @@ bool workshop_log(Workshop *workshop, const char *text, GError **error)
     return save_logs(workshop->step, workshop->log->str, error);
 }
 
-bool workshop_run(Workshop *workshop, const SandboxCommand *command, SandboxResult *result,
-                  GError **error)
+static bool run_logged(Workshop *workshop, Sandbox *sandbox, const SandboxCommand *command,
+                       SandboxResult *result, GError **error)
 {
-    if (!open_sandbox(workshop, error))
-        return false;
-    bool ran = sandbox_run(workshop->sandbox, command, result, error);
+    bool ran = sandbox_run(sandbox, command, result, error);
     g_autofree char *line = g_strjoinv(" ", (char **)command->argv);
     g_autofree char *output =
         text_printable(result->output->str, (gssize)result->output->len, G_MAXSIZE);
     g_autofree char *entry = g_strdup_printf("$ %s\n%s", line, output);
     return workshop_log(workshop, entry, ran ? error : NULL) && ran;
+}
+
+bool workshop_run(Workshop *workshop, const SandboxCommand *command, SandboxResult *result,
+                  GError **error)
+{
+    return open_sandbox(workshop, error) &&
+           run_logged(workshop, workshop->sandbox, command, result, error);
 }
 
 /* One line for the job's log. fix_build reads the rest. */
@@ -114,12 +122,14 @@ static char *headline(const SandboxResult *result)
     return text_printable(start, (gssize)strcspn(start, "\n"), MAX_MESSAGE_CHARACTERS);
 }
 
-bool workshop_build(Workshop *workshop, const Json *recipe, const char *only,
-                    const char *const *environment, Outcome *outcome, GError **error)
+static bool run_script(Workshop *workshop, Sandbox *sandbox, const Json *recipe,
+                       const char *const *options, const char *const *environment, Outcome *outcome,
+                       GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "python3", RECIPE_FUZZ_MOUNT "/build.py", "--work",
-                            RECIPE_WORK_MOUNT, "--only", only, NULL);
+                            RECIPE_WORK_MOUNT, NULL);
+    g_strv_builder_addv(words, (const char **)options);
     double limit = stop_seconds_left(workshop->step->stop) * SHARE_OF_ONE_BUILD_SYSTEM;
     if (isfinite(limit)) {
         g_autofree char *seconds = g_strdup_printf("%.0f", ceil(limit));
@@ -130,13 +140,34 @@ bool workshop_build(Workshop *workshop, const Json *recipe, const char *only,
     g_auto(SandboxResult) result = {0};
     SandboxCommand command = {.argv = (const char *const *)argv, .environment = environment};
     if (!folder_write_json(workshop->fuzz, RECIPE_FILE, recipe, error) ||
-        !workshop_run(workshop, &command, &result, error))
+        !run_logged(workshop, sandbox, &command, &result, error))
         return false;
     json_set_number(outcome->facts, "rc", result.status);
     if (result.status == 0)
         return true;
     g_autofree char *message = headline(&result);
     return outcome_set(outcome, OUTCOME_BUILD_FAILED, "%s", message);
+}
+
+bool workshop_build(Workshop *workshop, const Json *recipe, const char *only,
+                    const char *const *environment, Outcome *outcome, GError **error)
+{
+    return open_sandbox(workshop, error) &&
+           run_script(workshop, workshop->sandbox, recipe, STRINGS("--only", only), environment,
+                      outcome, error);
+}
+
+bool workshop_fetch(Workshop *workshop, const WorkshopFetch *fetch, Outcome *outcome,
+                    GError **error)
+{
+    g_autofree char *name = g_strconcat(workshop->step->name, "-fetch", NULL);
+    SandboxSpec spec = sandbox_spec_of(workshop);
+    spec.name = name;
+    spec.network = true;
+    spec.mounts[3] = fetch->mount;
+    g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
+    return sandbox && run_script(workshop, sandbox, fetch->recipe, fetch->options,
+                                 fetch->environment, outcome, error);
 }
 
 void workshop_close(Workshop *workshop)

@@ -33,5 +33,16 @@ MUST_CHECK bool workshop_run(Workshop *workshop, const SandboxCommand *command,
 MUST_CHECK bool workshop_build(Workshop *workshop, const Json *recipe, const char *only,
                                const char *const *environment, Outcome *outcome, GError **error);
 
+typedef struct {
+    const Json *recipe;
+    SandboxMount mount; /* besides the work folder */
+    const char *const *environment;
+    const char *const *options; /* must choose a stage that runs none of the repository's code */
+} WorkshopFetch;
+
+/* Runs build.py in a sandbox of its own that has a network, and reports as workshop_build does. */
+MUST_CHECK bool workshop_fetch(Workshop *workshop, const WorkshopFetch *fetch, Outcome *outcome,
+                               GError **error);
+
 void workshop_close(Workshop *workshop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workshop, workshop_close)

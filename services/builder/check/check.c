@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "builder/build/packages.h"
-#include "builder/build/workshop.h"
+#include "builder/language.h"
 #include "constraints/constraints.h"
 #include "sandbox/for_step.h"
 #include "workflow/patches.h"
@@ -28,9 +28,13 @@
 /* For a job with no time limit. */
 #define MAX_SECONDS 3600.0
 
-#define EACH_TOOL(X)   \
-    X(check_patch, py) \
-    X(check_site, py) X(check_tests, py) X(check_traces, py) X(check_crashes, py) X(trace_driver, c)
+#define EACH_TOOL(X)                                                             \
+    X(check_patch, py)                                                           \
+    X(check_blocks, py)                                                          \
+    X(check_crashes, py)                                                         \
+    X(check_java, py)                                                            \
+    X(check_native, py) X(check_site, py) X(check_tests, py) X(check_traces, py) \
+        X(trace_driver, c)
 #define DECLARE(name, extension) extern const char embedded_##name##_##extension[];
 #define ROW(name, extension) {#name "." #extension, embedded_##name##_##extension},
 
@@ -75,8 +79,10 @@ static bool check_build(const Step *step, Json *results, GError **error)
     g_auto(Outcome) built = {OUTCOME_OK, json_object()};
     bool is_complete = false;
     bool with_fuzzers = g_str_equal(json_get_text(step->input, "of"), node_name(NODE_BUILD));
-    if (!packages || !packages_fetch(step, packages, work, &is_complete, error) ||
-        !workshop_build(workshop, recipe, "library", NULL, &built, error) ||
+    Needs needs = {recipe, packages, work};
+    if (!packages || !craft_of(step)->fetch(step, workshop, &needs, &is_complete, &built, error) ||
+        (built.kind == OUTCOME_OK &&
+         !workshop_build(workshop, recipe, "library", NULL, &built, error)) ||
         (with_fuzzers && built.kind == OUTCOME_OK &&
          !workshop_build(workshop, recipe, "fuzzers", STRINGS("OUT=" OUT_MOUNT), &built, error)))
         return false;
@@ -145,11 +151,24 @@ static bool fill_folders(const Step *step, const Json *finding, Folders *folders
            write_request(step, finding, folders->check, error);
 }
 
+/* If that fails, the check of the tests says so. */
+static bool fetch_for_tests(const Step *step, const Folder *work, GError **error)
+{
+    g_autoptr(Json) recipe = recipe_load(step, error);
+    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, true}}};
+    g_autoptr(Workshop) workshop = recipe ? workshop_open(step, &spec, error) : NULL;
+    g_auto(Outcome) fetched = {OUTCOME_OK, json_object()};
+    bool is_complete = false;
+    Needs needs = {recipe, .work = work, .for_tests = true};
+    return workshop && craft_of(step)->fetch(step, workshop, &needs, &is_complete, &fetched, error);
+}
+
 static bool check_patch(const Step *step, Json *results, GError **error)
 {
     const Json *finding = patches_finding(step->state, json_get_text(step->input, "finding"));
     g_auto(Folders) folders = {0};
-    if (!fill_folders(step, finding, &folders, error))
+    if (!fill_folders(step, finding, &folders, error) ||
+        !fetch_for_tests(step, folders.work, error))
         return false;
     SandboxSpec spec = sandbox_spec_for(step);
     const SandboxMount mounts[] = {

@@ -28,10 +28,10 @@ static const struct {
 } languages[] = {
     {"C", "c", STRINGS("c"), STRINGS("h")},
     {"C++", "c++", STRINGS("cc", "cpp", "cxx", "c++"), STRINGS("hh", "hpp", "hxx", "h++")},
+    {"Java", "java", STRINGS("java")},
     {"C#", NULL, STRINGS("cs")},
     {"Go", NULL, STRINGS("go")},
     {"Haskell", NULL, STRINGS("hs")},
-    {"Java", NULL, STRINGS("java")},
     {"JavaScript", NULL, STRINGS("js", "mjs", "jsx")},
     {"Kotlin", NULL, STRINGS("kt")},
     {"Perl", NULL, STRINGS("pl", "pm")},
@@ -45,9 +45,10 @@ static const struct {
 };
 
 enum {
-    LANGUAGE_C,
-    LANGUAGE_CXX,
-    LANGUAGE_COUNT = G_N_ELEMENTS(languages)
+    ROW_C,
+    ROW_CXX,
+    ROW_JAVA,
+    ROW_COUNT = G_N_ELEMENTS(languages)
 };
 
 /* Strongest first: weaker evidence counts only where there is none of a stronger kind. */
@@ -63,7 +64,7 @@ typedef struct {
     GRegex *aside;
     int headers_read;
     bool has_files;
-    gint64 bytes[EVIDENCE_COUNT][LANGUAGE_COUNT];
+    gint64 bytes[EVIDENCE_COUNT][ROW_COUNT];
 } Census;
 
 static bool is_cxx_header(Census *census, const char *path)
@@ -77,16 +78,19 @@ static bool is_cxx_header(Census *census, const char *path)
 
 static void count_file(Census *census, const char *path, const char *extension, gint64 size)
 {
-    for (int n = 0; n < LANGUAGE_COUNT; n++) {
+    for (int n = 0; n < ROW_COUNT; n++) {
         bool is_header = languages[n].headers && text_index(languages[n].headers, extension) >= 0;
         if (!is_header && text_index(languages[n].sources, extension) < 0)
             continue;
-        if (g_regex_match(census->aside, path, 0, NULL))
+        /* A package may well be called "example". */
+        const char *packages = strstr(path, "src/main/");
+        if (g_regex_match_full(census->aside, path,
+                               n == ROW_JAVA && packages ? packages - path : -1, 0, 0, NULL, NULL))
             census->bytes[EVIDENCE_ASIDE][n] += size;
         else if (!is_header)
             census->bytes[EVIDENCE_SOURCE][n] += size;
-        else if (n == LANGUAGE_C && is_cxx_header(census, path))
-            census->bytes[EVIDENCE_HEADER][LANGUAGE_CXX] += size;
+        else if (n == ROW_C && is_cxx_header(census, path))
+            census->bytes[EVIDENCE_HEADER][ROW_CXX] += size;
         else
             census->bytes[EVIDENCE_HEADER][n] += size;
     }
@@ -114,12 +118,25 @@ static int leader(const Census *census, bool supported)
     int best = -1;
     for (int evidence = 0; evidence < EVIDENCE_COUNT && best < 0; evidence++) {
         const gint64 *bytes = census->bytes[evidence];
-        for (int n = 0; n < LANGUAGE_COUNT; n++) {
+        for (int n = 0; n < ROW_COUNT; n++) {
             if ((languages[n].fact != NULL) == supported && bytes[n] > (best < 0 ? 0 : bytes[best]))
                 best = n;
         }
     }
     return best;
+}
+
+/* Java beside a native build, or beside more native code than there is of it, is a binding. */
+static bool is_binding(const Census *census)
+{
+    gint64 native = 0;
+    for (int evidence = 0; evidence < EVIDENCE_ASIDE; evidence++)
+        native += census->bytes[evidence][ROW_C] + census->bytes[evidence][ROW_CXX];
+    bool has_build = false;
+    for (const char *const *name = STRINGS("CMakeLists.txt", "meson.build", "configure.ac"); *name;
+         name++)
+        has_build |= folder_has_file(census->root, *name);
+    return native > (has_build ? 0 : census->bytes[EVIDENCE_SOURCE][ROW_JAVA]);
 }
 
 const char *language_detect(const Folder *root, const char *name, GError **error)
@@ -128,6 +145,8 @@ const char *language_detect(const Folder *root, const char *name, GError **error
     Census census = {.root = root, .aside = aside};
     if (!tree_walk(root, count_entry, &census, error))
         return NULL;
+    for (int evidence = 0; evidence < EVIDENCE_COUNT && is_binding(&census); evidence++)
+        census.bytes[evidence][ROW_JAVA] = 0;
     int language = leader(&census, true);
     if (language >= 0)
         return languages[language].fact;
@@ -135,10 +154,11 @@ const char *language_detect(const Folder *root, const char *name, GError **error
     int other = leader(&census, false);
     if (other >= 0)
         fail(error, FAULT_SOURCE,
-             "%s is written in %s, which Sherpa cannot fuzz; give it a C or C++ library", name,
-             languages[other].name);
+             "%s is written in %s, which Sherpa cannot fuzz; give it a C, C++ or Java library",
+             name, languages[other].name);
     else
-        fail(error, FAULT_SOURCE, "%s %s; give the repository or folder of a C or C++ library",
-             name, census.has_files ? "has no source files" : "is empty");
+        fail(error, FAULT_SOURCE,
+             "%s %s; give the repository or folder of a C, C++ or Java library", name,
+             census.has_files ? "has no source files" : "is empty");
     return NULL;
 }

@@ -3,5 +3,5 @@
 
 #include "workspace/folder.h"
 
-/* "c" or "c++". With neither, fails with FAULT_SOURCE and says what `name` holds instead. */
+/* "c", "c++" or "java". With none, fails with FAULT_SOURCE and says what `name` holds instead. */
 MUST_CHECK const char *language_detect(const Folder *root, const char *name, GError **error);

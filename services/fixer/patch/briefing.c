@@ -60,8 +60,8 @@ static char *code_on_stack(const Case *subject)
     g_autofree char *relatives =
         consult_symbol(subject->consult, json_get_text(subject->finding, "function"));
     GString *text = g_string_new(relatives);
-    g_autoptr(GRegex) frame =
-        g_regex_new("#\\d+ .*?\\b((?:src|fuzz)/[^\\s:]+):(\\d{1,7})", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) frame = g_regex_new("(?:#\\d+|\tat) .*?\\b((?:src|fuzz)/[^\\s:]+):(\\d{1,7})",
+                                          G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(frame, subject->report, 0, &match);
     for (int count = 0; count < MAX_FRAMES && g_match_info_matches(match); count++) {

@@ -26,7 +26,7 @@ GPtrArray *samples_corpus_of(const Samples *samples, const char *harness)
         Listed *file = samples->files->pdata[i];
         g_autofree char *folder = g_path_get_dirname(file->path);
         const char *near = beside(harness, folder);
-        if (existing_is_source(file->path) || listing_is(file, "dict") ||
+        if (listing_is(file, LISTING_CODE_EXTENSIONS " dict") ||
             file->size > CORPUS_MAX_INPUT_BYTES)
             continue;
         if (strstr(near ? near : folder, stem) && name_has(folder, CORPUS_WORDS " data"))

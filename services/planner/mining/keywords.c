@@ -249,7 +249,7 @@ static GPtrArray *library_files(const Samples *samples, const Api *api)
     for (guint i = 0; i < samples->files->len; i++) {
         Listed *file = samples->files->pdata[i];
         g_autofree char *folder = g_path_get_dirname(file->path);
-        if (!file->places && listing_is(file, LISTING_C_EXTENSIONS) &&
+        if (!file->places && listing_is(file, LISTING_CODE_EXTENSIONS) &&
             g_hash_table_contains(folders, folder))
             g_ptr_array_add(files, file);
     }

@@ -121,11 +121,29 @@ static const char *read_raw(GString *value, const char *quote)
     return past(body, ending);
 }
 
+/* Java's text block, which leaves out the indentation of its first line. */
+static const char *read_block(GString *value, const char *quotes)
+{
+    const char *line = past(quotes, "\n");
+    const char *end = strstr(line, "\"\"\"");
+    for (size_t margin = strspn(line, " \t"); end && line < end;) {
+        const char *next = MIN(past(line, "\n"), end);
+        line += MIN(margin, strspn(line, " \t"));
+        lexer_unescape(value, line, (size_t)(next - line));
+        line = next;
+    }
+    return past(line, "\"\"\"");
+}
+
 static const char *read_strings(GString *value, const char *at)
 {
+    if (g_str_has_prefix(at, "\"\"\"") && g_ascii_isspace(at[3]))
+        return read_block(value, at);
     for (const char *quote; (quote = opening_quote(at)) && *quote == '"';) {
         bool is_raw = quote > at && quote[-1] == 'R';
         at = past_blanks(is_raw ? read_raw(value, quote) : read_quoted(value, quote));
+        if (*at == '+' && *past_blanks(at + 1) == '"')
+            at = past_blanks(at + 1);
     }
     return at;
 }

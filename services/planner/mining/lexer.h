@@ -1,6 +1,6 @@
 /*
- * Splits C and C++ into tokens, for finding constants in code that need not compile. It runs no
- * preprocessor, and accepts any bytes.
+ * Splits C, C++ and Java into tokens, for finding constants in code that need not compile. It runs
+ * no preprocessor, and accepts any bytes.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef enum {
     TOKEN_END,
     TOKEN_NAME,
     TOKEN_NUMBER,
-    TOKEN_STRING, /* one literal, or several adjacent ones */
+    TOKEN_STRING, /* one literal, or several that are adjacent or added up */
     TOKEN_CHARACTER,
     TOKEN_SIGN, /* one character; or two, for a comparison or a logical operator */
 } TokenKind;

@@ -26,7 +26,7 @@ struct Samples {
 /* Whether its extension is in a list of lower-case words with spaces between them. */
 bool listing_is(const Listed *file, const char *extensions);
 
-#define LISTING_C_EXTENSIONS "c h cc cpp cxx hh hpp hxx inc inl ipp"
+#define LISTING_CODE_EXTENSIONS "c h cc cpp cxx hh hpp hxx inc inl ipp java"
 
 /* The first `limit` bytes, which a terminator follows. Empty if the file cannot be read. */
 GString *listing_read(const Samples *samples, const Listed *file, size_t limit);

@@ -19,10 +19,10 @@
 #define REMARKING_WORDS                                                                           \
     "*printf puts fputs perror log fail message msg info warn* usage section case subcase fopen " \
     "getenv pragma throws"
-#define C_LANGUAGES "c cpp cxx cc"
+#define C_LANGUAGES "c cpp cxx cc java"
 #define OTHER_LANGUAGES                                                                          \
     "sh shell bash console bat cmd powershell cmake make makefile meson python py ruby js diff " \
-    "javascript rust go java swift mermaid"
+    "javascript rust go kotlin groovy gradle swift mermaid"
 
 /* Whether it is a file's name, a format for printf, or words with hardly a sign among them. */
 static bool reads_like_remark(const GString *bytes)
@@ -193,7 +193,7 @@ static bool may_quote(const Listed *file)
     if (file->places & (PLACE_FUZZING | PLACE_FOREIGN))
         return false;
     if (file->places & PLACE_TESTS)
-        return is_prose(file) || listing_is(file, LISTING_C_EXTENSIONS " " SCRIPT_EXTENSIONS);
+        return is_prose(file) || listing_is(file, LISTING_CODE_EXTENSIONS " " SCRIPT_EXTENSIONS);
     return is_prose(file) && name_has(file->path, "readme tutorial* guide manual usage");
 }
 

@@ -15,10 +15,11 @@
 #define DATA_WORDS "data input* cases"
 #define RESULT_WORDS \
     "expect* output* out error* err result* res env log golden baseline* parsed report* readme"
-#define CODE_EXTENSIONS                                                                           \
-    LISTING_C_EXTENSIONS " s asm py pyc sh t bats bat ps1 rb pl go rs java cs cmake in am ac m4 " \
-                         "mk make o a so def map pc supp dict options lock nix re sln vcxproj "   \
-                         "vcproj build bazel"
+#define CODE_EXTENSIONS                                                                            \
+    LISTING_CODE_EXTENSIONS " s asm py pyc sh t bats bat ps1 rb pl go rs kt scala class jar "      \
+                            "gradle cs cmake in am ac m4 "                                         \
+                            "mk make o a so def map pc supp dict options lock nix re sln vcxproj " \
+                            "vcproj build bazel"
 #define PROJECT_FILES                                                                       \
     "makefile cmakelists configure license licence copying authors contributors changelog " \
     "changes news dockerfile doxyfile meson install notice version notes requirements"

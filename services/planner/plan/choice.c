@@ -1,10 +1,6 @@
 #include "planner/plan/choice.h"
 
-#include "planner/plan/existing.h"
-#include "planner/plan/ranking.h"
-
-/* Of the main operation's reach. A call that reaches less is no main entry point. */
-#define MIN_SCOUT_PERCENT 15
+#include "planner/language.h"
 
 static bool wants_generated(const JobSpec *spec)
 {
@@ -16,58 +12,9 @@ typedef struct {
     const JobSpec *spec;
     const GPtrArray *existing;
     /* What is chosen. */
-    GPtrArray *calls;
-    GPtrArray *operations;
+    GPtrArray *functions;
     GPtrArray *sources; /* among `existing` */
 } Choice;
-
-static bool is_called(const GPtrArray *calls, const ApiFunction *function)
-{
-    for (guint i = 0; i < calls->len; i++) {
-        if (((const Call *)calls->pdata[i])->function == function)
-            return true;
-    }
-    return false;
-}
-
-static bool go_beyond(const GPtrArray *operations, const GPtrArray *scouts)
-{
-    for (guint i = 0; i < operations->len; i++) {
-        const Operation *operation = operations->pdata[i];
-        if (operation->function && !is_called(scouts, operation->function) &&
-            (operation->subject >= 0 || operation_takes_input(operation)))
-            return true;
-    }
-    return false;
-}
-
-/* The main entry points get plain harnesses, which start first. The operations cover the rest. */
-static void choose_generated(Choice *choice)
-{
-    const Api *api = choice->means->api;
-    for (guint i = 0; i < api->functions->len; i++) {
-        const Call *call = caller_plan(choice->means->caller, api->functions->pdata[i], NULL);
-        if (call)
-            g_ptr_array_add(choice->calls, (void *)call);
-    }
-    const GPtrArray *operations = choice->means->repertoire->operations;
-    g_autoptr(GPtrArray) scouts = ranking_scouts(api, choice->calls);
-    if (!go_beyond(operations, scouts))
-        return;
-    g_ptr_array_set_size(choice->calls, 0);
-    for (guint i = 0; i < scouts->len; i++) {
-        const ApiFunction *function = ((const Call *)scouts->pdata[i])->function;
-        const Operation *same = repertoire_find(choice->means->repertoire, function);
-        gint64 best_reach = operation_reach(operations->pdata[0]);
-        if (same && same->traits & TRAIT_DOCUMENT &&
-            100 * (gint64)function->reach >= MIN_SCOUT_PERCENT * best_reach)
-            g_ptr_array_add(choice->calls, scouts->pdata[i]);
-    }
-    for (guint i = 0; i < operations->len; i++) {
-        if (((const Operation *)operations->pdata[i])->function)
-            g_ptr_array_add(choice->operations, operations->pdata[i]);
-    }
-}
 
 /* Chooses each overload that can be called. */
 static bool choose_functions(Choice *choice, const GPtrArray *functions, GError **error)
@@ -77,12 +24,8 @@ static bool choose_functions(Choice *choice, const GPtrArray *functions, GError 
     for (guint i = 0; i < functions->len; i++) {
         const ApiFunction *function = functions->pdata[i];
         g_autofree char *excuse = means_excuse(choice->means, function);
-        const Call *call = caller_plan(choice->means->caller, function, NULL);
-        void *operation = (void *)repertoire_find(choice->means->repertoire, function);
-        if (call && !is_called(choice->calls, function))
-            g_ptr_array_add(choice->calls, (void *)call);
-        else if (!call && !excuse && !g_ptr_array_find(choice->operations, operation, NULL))
-            g_ptr_array_add(choice->operations, operation);
+        if (!excuse && !g_ptr_array_find(choice->functions, function, NULL))
+            g_ptr_array_add(choice->functions, (void *)function);
         any |= !excuse;
         closest = api_takes_input(function) ? function : closest;
     }
@@ -148,14 +91,16 @@ static const ApiFunction *nearest_miss(const Api *api)
 static void explain_nothing(const Choice *choice, GError **error)
 {
     const Api *api = choice->means->api;
+    const Dialect *dialect = choice->means->dialect;
     const ApiFunction *miss = nearest_miss(api);
     const char *remedy = g_str_equal(choice->spec->harnesses, "generated")
                              ? ", add it to the repository and use --harnesses both"
                              : " and add it to the repository";
     if (!wants_generated(choice->spec)) {
         fail(error, FAULT_SOURCE,
-             "nothing to fuzz: no file of the repository defines LLVMFuzzerTestOneInput; use "
-             "--harnesses generated to have harnesses written");
+             "nothing to fuzz: no file of the repository defines %s; use "
+             "--harnesses generated to have harnesses written",
+             dialect->entry_point);
     } else if (!miss && api->problems->len) {
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: no public function was found, and %s; mend that, or use --subdir if "
@@ -163,8 +108,8 @@ static void explain_nothing(const Choice *choice, GError **error)
              (const char *)api->problems->pdata[0]);
     } else if (!miss) {
         fail(error, FAULT_SOURCE,
-             "nothing to fuzz: no public header declares a function that the library defines; "
-             "declare its API in a header, or use --subdir if the library is in another folder");
+             "nothing to fuzz: %s, or use --subdir if the library is in another folder",
+             dialect->no_api);
     } else {
         g_autofree char *reason = choice_explain(choice->means, miss, choice->spec, false);
         fail(error, FAULT_SOURCE,
@@ -178,35 +123,30 @@ static void explain_nothing(const Choice *choice, GError **error)
 GPtrArray *choice_make(const Means *means, const GPtrArray *existing, const JobSpec *spec,
                        GError **error)
 {
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    g_autoptr(GPtrArray) operations = g_ptr_array_new();
-    Choice choice = {means, spec, existing, calls, operations, sources};
+    Choice choice = {means, spec, existing, functions, sources};
     bool were_named = json_first(spec->targets);
-    if (!were_named && wants_generated(spec))
-        choose_generated(&choice);
     if (!were_named)
         g_ptr_array_extend(sources, (GPtrArray *)existing, NULL, NULL);
     json_each (name, spec->targets) {
         if (!choose_named(&choice, json_text(name), error))
             return NULL;
     }
-    if (!calls->len && !operations->len && !sources->len) {
-        explain_nothing(&choice, error);
-        return NULL;
-    }
 
-    GPtrArray *targets = targets_new();
-    ranking_add_targets(targets, means->api, calls, were_named || operations->len,
-                        TARGETS_MAX - operations->len - sources->len);
-    for (guint i = 0; i < operations->len; i++)
-        targets_add_operation(targets, operations->pdata[i]);
+    g_autoptr(GPtrArray) targets = targets_new();
+    if (wants_generated(spec))
+        means->dialect->choose(means, were_named ? functions : NULL, TARGETS_MAX - sources->len,
+                               targets);
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *stem = existing_stem(sources->pdata[i]);
         g_autofree char *name = targets_free_name(targets, stem);
         targets_add(targets, name, NULL, sources->pdata[i]);
     }
-    return targets;
+    if (targets->len)
+        return g_steal_pointer(&targets);
+    explain_nothing(&choice, error);
+    return NULL;
 }
 
 char *choice_explain(const Means *means, const ApiFunction *function, const JobSpec *spec,

@@ -1,18 +1,15 @@
 #include "planner/plan/existing.h"
 
 #include "apimodel/name.h"
-#include "base/text.h"
+#include "planner/language.h"
 #include "workspace/tree.h"
 
 #include <string.h>
 
 #define MAX_SOURCE_BYTES (1 << 20)
 
-/* A driver declares the function or calls it; only a harness gives it a body. */
-#define DEFINITION \
-    "\\bint\\s+LLVMFuzzerTestOneInput\\s*\\([^;{}]*\\)(\\s|//.*|/\\*.*?\\*/)*(try\\s*)?\\{"
-
 typedef struct {
+    const Dialect *dialect;
     const Folder *folder;
     const char *prefix;
     const char *subdir;
@@ -21,25 +18,31 @@ typedef struct {
         *overlay; /* a file that it has at the same path takes the other's place; or NULL */
 } Search;
 
-bool existing_is_source(const char *path)
+bool existing_is_source(const Dialect *dialect, const char *path)
 {
     const char *extension = strrchr(path, '.');
-    return extension && g_strv_contains(STRINGS(".c", ".cc", ".cpp", ".cxx"), extension);
+    return extension && g_strv_contains(dialect->extensions, extension);
+}
+
+const char *existing_method(const char *harness)
+{
+    const char *sign = strrchr(harness, '#');
+    return sign && !strpbrk(sign, "./") ? sign + 1 : NULL;
+}
+
+char *existing_file(const char *harness)
+{
+    const char *method = existing_method(harness);
+    return method ? g_strndup(harness, (size_t)(method - 1 - harness)) : g_strdup(harness);
 }
 
 char *existing_stem(const char *path)
 {
-    char *name = g_path_get_basename(path);
+    g_autofree char *name = g_path_get_basename(path);
     char *extension = strrchr(name, '.');
     if (extension && extension != name)
         *extension = '\0';
-    return name;
-}
-
-static bool defines_entry_point(const char *text)
-{
-    return strstr(text, "LLVMFuzzerTestOneInput") &&
-           g_regex_match_simple(DEFINITION, text, G_REGEX_RAW, 0);
+    return g_strjoin("_", name, existing_method(path), NULL);
 }
 
 /* Projects keep harnesses beside the library's folder as often as in it. */
@@ -59,21 +62,24 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
             G_REGEX_RAW | G_REGEX_CASELESS, 0);
         return is_foreign ? TREE_SKIP : TREE_CONTINUE;
     }
-    if (!S_ISREG(status->st_mode) || !existing_is_source(path) || !is_relevant(search, path) ||
-        !g_utf8_validate(path, -1, NULL) ||
+    if (!S_ISREG(status->st_mode) || !existing_is_source(search->dialect, path) ||
+        !is_relevant(search, path) || !g_utf8_validate(path, -1, NULL) ||
         (search->overlay && folder_has_file(search->overlay, path)))
         return TREE_CONTINUE;
     g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
-    if (text && defines_entry_point(text->str))
-        g_ptr_array_add(search->paths, g_strconcat(search->prefix, path, NULL));
+    g_auto(GStrv) fuzzers = search->dialect->find_fuzzers(text ? text->str : "");
+    for (char **method = fuzzers; *method && search->paths->len < EXISTING_MAX; method++)
+        g_ptr_array_add(search->paths,
+                        g_strconcat(search->prefix, path, **method ? "#" : "", *method, NULL));
     return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
 }
 
-GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error)
+GPtrArray *existing_find(const Dialect *dialect, const Shelves *shelves, const char *subdir,
+                         GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    Search own = {shelves->repository, "", subdir, paths, shelves->imported};
-    Search imported = {shelves->imported, EXISTING_IMPORTED, "", paths};
+    Search own = {dialect, shelves->repository, "", subdir, paths, shelves->imported};
+    Search imported = {dialect, shelves->imported, EXISTING_IMPORTED, "", paths};
     if (!tree_walk(own.folder, visit, &own, error) ||
         (imported.folder && paths->len < EXISTING_MAX &&
          !tree_walk(imported.folder, visit, &imported, error)))

@@ -1,9 +1,11 @@
 /*
  * The harnesses that a library already has: in its repository, or imported from elsewhere. Each is
  * known by its path from the repository's root, so an imported one begins with EXISTING_IMPORTED.
+ * Where a file has several, "#" and the name of a method follow the path.
  */
 #pragma once
 
+#include "planner/plan/means.h"
 #include "recipe/recipe.h"
 
 #define EXISTING_MAX 32
@@ -20,10 +22,11 @@ void shelves_clear(Shelves *shelves);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shelves, shelves_clear)
 
 /*
- * The files under `subdir`, or imported, that define a libFuzzer entry point; EXISTING_MAX at most.
+ * The files under `subdir`, or imported, that define an entry point; EXISTING_MAX at most.
  * An imported file replaces the repository's at the same path.
  */
-MUST_CHECK GPtrArray *existing_find(const Shelves *shelves, const char *subdir, GError **error);
+MUST_CHECK GPtrArray *existing_find(const Dialect *dialect, const Shelves *shelves,
+                                    const char *subdir, GError **error);
 
 bool existing_is_there(const Shelves *shelves, const char *path);
 
@@ -31,7 +34,13 @@ bool existing_is_there(const Shelves *shelves, const char *path);
 const char *existing_as_imported(const char *path);
 
 /* Whether a file of this name can be compiled as a harness. */
-bool existing_is_source(const char *path);
+bool existing_is_source(const Dialect *dialect, const char *path);
 
-/* A file's name without its folder and extension. */
+/* The path without any method. */
+char *existing_file(const char *harness);
+
+/* The method, or NULL. */
+const char *existing_method(const char *harness);
+
+/* A file's name without its folder and extension, and with its method. */
 char *existing_stem(const char *path);

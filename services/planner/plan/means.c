@@ -1,9 +1,12 @@
 #include "planner/plan/means.h"
 
+#include "planner/language.h"
+
 Means means_of(Api *api)
 {
-    Caller *caller = caller_new(api);
-    return (Means){api, caller, repertoire_new(api, caller_catalog(caller))};
+    Means means = {api, dialect_of(language_named(api->language))};
+    means.dialect->equip(&means);
+    return means;
 }
 
 bool means_load(const Step *step, Means *means, GError **error)
@@ -17,6 +20,7 @@ bool means_load(const Step *step, Means *means, GError **error)
 
 void means_clear(Means *means)
 {
+    g_clear_pointer(&means->members, members_free);
     g_clear_pointer(&means->repertoire, repertoire_free);
     g_clear_pointer(&means->caller, caller_free);
     g_clear_pointer(&means->api, api_free);
@@ -24,10 +28,5 @@ void means_clear(Means *means)
 
 char *means_excuse(const Means *means, const ApiFunction *function)
 {
-    const Operation *operation = repertoire_find(means->repertoire, function);
-    if (caller_plan(means->caller, function, NULL) ||
-        (operation && (operation->subject >= 0 || operation_takes_input(operation))))
-        return NULL;
-    return g_strdup(operation ? "it takes neither bytes, a string nor a file"
-                              : repertoire_excuse(means->repertoire, function));
+    return means->dialect->excuse(means, function);
 }

@@ -1,14 +1,21 @@
-/* The two ways to call a library: plain calls that are surely sound, and operations on trial. */
+/* The ways to call a library. */
 #pragma once
 
 #include "planner/harness/call.h"
+#include "planner/java/members.h"
 #include "planner/operations/repertoire.h"
 #include "step/step.h"
 
+typedef struct Dialect Dialect;
+
 typedef struct {
     Api *api;
+    const Dialect *dialect;
+    /* In C and C++: plain calls that are surely sound, and operations on trial. */
     Caller *caller;
     Repertoire *repertoire;
+    /* In Java. */
+    Members *members;
 } Means;
 
 /* Takes the model over. */
@@ -20,5 +27,5 @@ MUST_CHECK bool means_load(const Step *step, Means *means, GError **error);
 void means_clear(Means *means);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Means, means_clear)
 
-/* Why neither way can give the function input: a clause that starts with "it". NULL if one can. */
+/* Why no harness can give the function input: a clause that starts with "it". NULL if one can. */
 char *means_excuse(const Means *means, const ApiFunction *function);

@@ -1,38 +1,10 @@
 #include "planner/plan/page.h"
 
 #include "base/markdown.h"
-#include "constraints/constraints.h"
+#include "planner/language.h"
 #include "planner/plan/choice.h"
 
-static void add_name(GString *page, const ApiFunction *function, GHashTable *listed)
-{
-    if (!function || !g_hash_table_add(listed, (void *)function))
-        return;
-    if (g_hash_table_size(listed) > 1)
-        g_string_append(page, ", ");
-    markdown_code(page, function->name);
-}
-
-/* Visits every function that a call's tree uses. */
-static void walk(const Call *call, GPtrArray *functions)
-{
-    for (int i = 0; i <= POSITION_RESULT; i++) {
-        if (call->arguments[i].maker)
-            walk(call->arguments[i].maker, functions);
-    }
-    g_ptr_array_add(functions, (void *)call->function);
-    if (call->finisher)
-        walk(call->finisher, functions);
-    for (int i = 0; i <= POSITION_RESULT; i++) {
-        const Argument *argument = &call->arguments[i];
-        for (guint j = 0; argument->writers && j < argument->writers->len; j++)
-            walk(argument->writers->pdata[j], functions);
-        if (argument->releaser)
-            g_ptr_array_add(functions, (void *)argument->releaser);
-    }
-}
-
-static void add_place(GString *page, const ApiFunction *function)
+void page_add_place(GString *page, const ApiFunction *function)
 {
     g_autofree char *place = g_strdup_printf("%s:%d", function->file, function->line);
     g_string_append(page, "| ");
@@ -42,43 +14,8 @@ static void add_place(GString *page, const ApiFunction *function)
     g_string_append(page, " | ");
 }
 
-static void add_target(GString *page, const Call *call, GHashTable *called)
-{
-    add_place(page, call->function);
-    g_string_append_printf(page, "%d | ", call->function->reach);
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    walk(call, functions);
-    for (guint i = 0; i < functions->len; i++) {
-        g_hash_table_add(called, functions->pdata[i]);
-        if (functions->pdata[i] != call->function)
-            add_name(page, functions->pdata[i], listed);
-    }
-    g_string_append(page, " |\n");
-}
-
-static void add_operations(GString *page, const GPtrArray *group, GHashTable *called)
-{
-    g_string_append(page,
-                    "\n\nIt calls these in any order. `" CONSTRAINTS_FILE "` has what trials "
-                    "have shown about them.\n\n"
-                    "| Target | Declared at | Reach | Operation |\n| --- | --- | --: | --- |\n");
-    for (guint i = 0; i < group->len; i++) {
-        const Operation *operation = ((const Target *)group->pdata[i])->operation;
-        add_place(page, operation->function);
-        g_string_append_printf(page, "%d | ", operation->function->reach);
-        markdown_code(page, operation->name);
-        g_string_append(page, " |\n");
-        g_hash_table_add(called, (void *)operation->function);
-        for (int position = 0; position <= POSITION_RESULT; position++) {
-            const Slot *slot = &operation->slots[position];
-            if (slot->traits & TRAIT_OWNED && slot->release.function)
-                g_hash_table_add(called, (void *)slot->release.function);
-        }
-    }
-}
-
-static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called)
+static void add_fuzzer(GString *page, const Means *means, const GPtrArray *group,
+                       GHashTable *called)
 {
     const Target *first = group->pdata[0];
     g_string_append(page, "\n### ");
@@ -89,14 +26,7 @@ static void add_fuzzer(GString *page, const GPtrArray *group, GHashTable *called
         g_string_append(page, ".\n");
         return;
     }
-    if (first->operation) {
-        add_operations(page, group, called);
-        return;
-    }
-    g_string_append(page, "\n\n| Target | Declared at | Reach | Called with it |\n"
-                          "| --- | --- | --: | --- |\n");
-    for (guint i = 0; i < group->len; i++)
-        add_target(page, ((const Target *)group->pdata[i])->call, called);
+    means->dialect->describe(page, means, group, called);
 }
 
 /* Those that take input come first, since they are the ones that a reader will miss. */
@@ -114,7 +44,7 @@ static void add_left_out(GString *page, const Means *means, GHashTable *called, 
             if (api_takes_input(function) != takes_input || g_hash_table_contains(called, function))
                 continue;
             g_autofree char *reason = choice_explain(means, function, spec, is_edited);
-            add_place(page, function);
+            page_add_place(page, function);
             markdown_text(page, reason);
             g_string_append(page, " |\n");
         }
@@ -171,10 +101,7 @@ char *page_write(const Means *means, const GPtrArray *targets, Policy policy, co
     g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     for (guint i = 0; i < groups->len; i++)
-        add_fuzzer(page, groups->pdata[i], called);
-    const ApiFunction *startup = catalog_startup(caller_catalog(means->caller));
-    if (startup && g_hash_table_size(called))
-        g_hash_table_add(called, (void *)startup);
+        add_fuzzer(page, means, groups->pdata[i], called);
     add_left_out(page, means, called, spec, is_edited);
     add_problems(page, means->api->problems);
     *gap = describe_gap(means, called, spec, is_edited);

@@ -10,3 +10,6 @@
 /* `gap` gets a clause on the largest function that is left out, or "" if none is large. */
 char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
                  bool is_edited, char **gap);
+
+/* Begins a table's row with the function's name and place. */
+void page_add_place(GString *page, const ApiFunction *function);

@@ -2,6 +2,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "planner/language.h"
 #include "planner/operations/write.h"
 #include "recipe/recipe.h"
 
@@ -9,7 +10,6 @@
 
 #define MAX_NAME_BYTES 64
 #define MAX_COMPARED_BYTES 200
-#define ENTRY_POINT "LLVMFuzzerTestOneInput"
 
 static void free_target(void *item)
 {
@@ -30,6 +30,12 @@ void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const
     g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
 }
 
+void targets_add_function(GPtrArray *targets, const char *fuzzer, const ApiFunction *function)
+{
+    Target target = {g_strdup(fuzzer), .function = function};
+    g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
+}
+
 void targets_add_operation(GPtrArray *targets, const Operation *operation)
 {
     Target target = {g_strdup(OPERATIONS_FUZZER), .operation = operation};
@@ -40,11 +46,11 @@ const ApiFunction *target_function(const Target *target)
 {
     if (target->operation)
         return target->operation->function;
-    return target->call ? target->call->function : NULL;
+    return target->call ? target->call->function : target->function;
 }
 
 /* Letter case is ignored, because the output folder may be copied to where file names ignore it. */
-static const Target *find_fuzzer(const GPtrArray *targets, const char *name)
+const Target *targets_find_fuzzer(const GPtrArray *targets, const char *name)
 {
     for (guint i = 0; i < targets->len; i++) {
         if (g_ascii_strcasecmp(((const Target *)targets->pdata[i])->fuzzer, name) == 0)
@@ -71,7 +77,7 @@ char *targets_free_name(const GPtrArray *targets, const char *wish)
 {
     g_autofree char *plain = plain_name(wish);
     char *name = g_strdup(plain);
-    for (int number = 2; find_fuzzer(targets, name); number++) {
+    for (int number = 2; targets_find_fuzzer(targets, name); number++) {
         g_free(name);
         name = g_strdup_printf("%s_%d", plain, number);
     }
@@ -127,8 +133,10 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
         Json *row = json_append(rows, json_object());
         const ApiFunction *function = target_function(target);
         json_set_text(row, "name", function ? function->name : target->fuzzer);
-        json_set_text(row, "api", function ? function->name : ENTRY_POINT);
-        json_set_text(row, "lang", api_is_cpp(api) ? "c++" : "c");
+        json_set_text(row, "api",
+                      function ? function->name
+                               : dialect_of(language_named(api->language))->entry_point);
+        json_set_text(row, "lang", *api->language ? api->language : "c");
         json_set_text(row, "build_target", target->fuzzer);
         if (target->operation)
             json_set_text(row, "operation", target->operation->name);
@@ -147,10 +155,9 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
 GPtrArray *targets_find(const Api *api, const char *name)
 {
     GPtrArray *found = g_ptr_array_new();
-    g_autofree char *suffix = g_strconcat("::", name, NULL);
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];
-        if (g_str_equal(function->name, name) || g_str_has_suffix(function->name, suffix))
+        if (name_is(function->name, name))
             g_ptr_array_add(found, function);
     }
     return found;
@@ -191,7 +198,7 @@ const char *targets_nearest(const Api *api, const GPtrArray *others, const char 
     return nearest;
 }
 
-static bool check_row(const Json *row, GError **error)
+static bool check_row(const Json *row, const Dialect *dialect, GError **error)
 {
     if (!json_is_object(row))
         return fail(error, FAULT_INVALID, "it must be an object");
@@ -199,8 +206,9 @@ static bool check_row(const Json *row, GError **error)
         if (!*json_get_text(row, *key))
             return fail(error, FAULT_INVALID, "\"%s\" must be a string that is not empty", *key);
     }
-    if (text_index(STRINGS("c", "c++", "cpp", "c-cpp"), json_get_text(row, "lang")) < 0)
-        return fail(error, FAULT_INVALID, "\"lang\" must be c, c++, cpp or c-cpp");
+    g_autofree char *labels = g_strjoinv(", ", (char **)dialect->labels);
+    if (text_index(dialect->labels, json_get_text(row, "lang")) < 0)
+        return fail(error, FAULT_INVALID, "\"lang\" must be one of: %s", labels);
     for (const char *const *key = STRINGS("proto", "build_target", "source", "reason", "operation");
          *key; key++) {
         if (json_get(row, *key) && !json_is_string(json_get(row, *key)))
@@ -209,67 +217,60 @@ static bool check_row(const Json *row, GError **error)
     return true;
 }
 
-/* Among overloads the prototype decides, and without it the first that can be called. */
-static const ApiFunction *function_of(const Json *row, const Means *means, GError **error)
+const ApiFunction *targets_pick(const Means *means, const Json *row, const GPtrArray *found,
+                                GError **error)
 {
-    const char *name = json_get_text(row, "api");
-    g_autoptr(GPtrArray) found = targets_find(means->api, name);
-    if (!found->len) {
-        const char *nearest = targets_nearest(means->api, NULL, name);
-        fail(error, FAULT_INVALID, "the library has no public function \"%.200s\"%s%s", name,
-             nearest ? "; the nearest is " : "", nearest ? nearest : "");
-        return NULL;
-    }
     const ApiFunction *best = NULL;
     for (guint i = 0; i < found->len; i++) {
         const ApiFunction *function = found->pdata[i];
-        const Operation *operation = repertoire_find(means->repertoire, function);
-        if (operation && g_str_equal(operation->name, json_get_text(row, "operation")))
-            return function;
         g_autofree char *excuse = means_excuse(means, function);
         if (!excuse && (!best || g_str_equal(function->prototype, json_get_text(row, "proto"))))
             best = function;
     }
     g_autofree char *excuse = best ? NULL : means_excuse(means, found->pdata[0]);
     if (!best)
-        fail(error, FAULT_INVALID, "%s cannot be fuzzed, because %s", name, excuse);
+        fail(error, FAULT_INVALID, "%s cannot be fuzzed, because %s", json_get_text(row, "api"),
+             excuse);
     return best;
+}
+
+char *targets_fuzzer_of(const GPtrArray *targets, const Json *row)
+{
+    const char *chosen = json_get_text(row, "build_target");
+    g_autofree char *wish = g_strconcat("fuzz_", json_get_text(row, "name"), NULL);
+    return *chosen ? plain_name(chosen) : targets_free_name(targets, wish);
+}
+
+static bool read_existing(const Json *row, const Dialect *dialect, const Shelves *shelves,
+                          GPtrArray *targets, GError **error)
+{
+    const char *source = json_get_text(row, "source");
+    g_autofree char *file = existing_file(source);
+    g_autofree char *fuzzer = targets_fuzzer_of(targets, row);
+    if (targets_find_fuzzer(targets, fuzzer))
+        return fail(error, FAULT_INVALID,
+                    "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
+    if (!existing_is_source(dialect, file) || !existing_is_there(shelves, file))
+        return fail(error, FAULT_INVALID, "the repository has no %s file \"%.200s\"",
+                    dialect->title, file);
+    targets_add(targets, fuzzer, NULL, source);
+    return true;
 }
 
 static bool read_row(const Json *row, const Means *means, const Shelves *shelves,
                      GPtrArray *targets, GError **error)
 {
-    if (!check_row(row, error))
+    if (!check_row(row, means->dialect, error))
         return false;
-    const char *source = json_get_text(row, "source");
-    const ApiFunction *function = *source ? NULL : function_of(row, means, error);
-    if (!*source && !function)
-        return false;
-    const Call *call = function ? caller_plan(means->caller, function, NULL) : NULL;
-    const Operation *operation = repertoire_find(means->repertoire, function);
-    const char *chosen = json_get_text(row, "build_target");
-    bool asks_for_operation =
-        json_get(row, "operation") || !g_ascii_strcasecmp(chosen, OPERATIONS_FUZZER);
-    if (operation && (asks_for_operation || !call)) {
-        const Target *namesake = find_fuzzer(targets, OPERATIONS_FUZZER);
-        if (namesake && !namesake->operation)
-            return fail(error, FAULT_INVALID,
-                        "it needs the fuzzer " OPERATIONS_FUZZER
-                        ", and an earlier target has taken that name");
-        targets_add_operation(targets, operation);
-        return true;
-    }
-
-    g_autofree char *wish = g_strconcat("fuzz_", json_get_text(row, "name"), NULL);
-    g_autofree char *fuzzer = *chosen ? plain_name(chosen) : targets_free_name(targets, wish);
-    const Target *sharer = find_fuzzer(targets, fuzzer);
-    if (sharer && (*source || !sharer->call))
-        return fail(error, FAULT_INVALID,
-                    "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
-    if (*source && !(existing_is_source(source) && existing_is_there(shelves, source)))
-        return fail(error, FAULT_INVALID, "the repository has no C or C++ file \"%.200s\"", source);
-    targets_add(targets, sharer ? sharer->fuzzer : fuzzer, call, *source ? source : NULL);
-    return true;
+    if (*json_get_text(row, "source"))
+        return read_existing(row, means->dialect, shelves, targets, error);
+    const char *name = json_get_text(row, "api");
+    g_autoptr(GPtrArray) found = targets_find(means->api, name);
+    if (found->len)
+        return means->dialect->admit(means, row, found, targets, error);
+    const char *nearest = targets_nearest(means->api, NULL, name);
+    return fail(error, FAULT_INVALID, "the library has no public function \"%.200s\"%s%s", name,
+                nearest ? "; the nearest is " : "", nearest ? nearest : "");
 }
 
 GPtrArray *targets_from_json(const Json *rows, const Means *means, const Shelves *shelves,

@@ -13,15 +13,27 @@ typedef struct {
     const Call *call;
     const Operation *operation;
     char *source; /* of a harness that the repository has, relative to that */
+    const ApiFunction *function;
 } Target;
 
 /* An empty array of Target. */
 GPtrArray *targets_new(void);
 void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const char *source);
+void targets_add_function(GPtrArray *targets, const char *fuzzer, const ApiFunction *function);
 void targets_add_operation(GPtrArray *targets, const Operation *operation);
 
 /* NULL for a harness that the repository has. */
 const ApiFunction *target_function(const Target *target);
+
+/* The first target of a fuzzer, whose name may be in any letter case; or NULL. */
+const Target *targets_find_fuzzer(const GPtrArray *targets, const char *name);
+
+/* The fuzzer that a row of targets.json asks for, or else a new one. */
+char *targets_fuzzer_of(const GPtrArray *targets, const Json *row);
+
+/* Among overloads, the one with the row's prototype, or else the first that can be fuzzed. */
+MUST_CHECK const ApiFunction *targets_pick(const Means *means, const Json *row,
+                                           const GPtrArray *found, GError **error);
 
 /* A valid name for a fuzzer, made from any text, that no target has yet. */
 char *targets_free_name(const GPtrArray *targets, const char *wish);

@@ -1,5 +1,6 @@
 #include "planner/summary/reached.h"
 
+#include "apimodel/name.h"
 #include "base/markdown.h"
 #include "constraints/constraints.h"
 
@@ -16,12 +17,6 @@ static GString *without_section(const char *page)
                     G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
     g_autofree char *rest = g_regex_replace_literal(section, page, -1, 0, "", 0, NULL);
     return g_string_new(g_strchomp(rest));
-}
-
-static const char *unqualified(const char *name)
-{
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
 }
 
 /* How many lines below the target's definition, which is its last evidence, the function starts. */
@@ -44,7 +39,8 @@ static int mismatch(const Json *target, const Json *function)
     const char *api = json_get_text(target, "api");
     const char *name = json_get_text(function, "name");
     int below = lines_below(target, function);
-    if (below >= 0 && below <= MAX_HEAD_LINES && g_str_equal(unqualified(api), unqualified(name)))
+    if (below >= 0 && below <= MAX_HEAD_LINES &&
+        g_str_equal(name_unqualified(api), name_unqualified(name)))
         return below;
     if (g_str_equal(api, name))
         return MAX_HEAD_LINES + 1;

@@ -132,6 +132,38 @@ Frame *frame_parse(const char *line, const char *harness)
     return frame;
 }
 
+/* As api.json has it: with a constructor named for its class, and a lambda for its method. */
+static char *java_name(const char *symbol)
+{
+    static const char *const rewrites[][2] = {
+        {"^.*/(?!0x)", ""},
+        {"\\.lambda\\$(.+)\\$\\d+$", ".\\1"},
+        {"(?<=\\w)\\$(?=\\w.*\\.)", "."},
+        {"([^.]+)\\.<init>$", "\\1.\\1"},
+    };
+    g_autofree char *name = text_printable(symbol, -1, MAX_NAME_CHARACTERS);
+    for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
+        g_autoptr(GRegex) regex = g_regex_new(rewrites[i][0], 0, 0, NULL);
+        g_autofree char *earlier = name;
+        name = g_regex_replace(regex, earlier, -1, 0, rewrites[i][1], 0, NULL);
+    }
+    return g_steal_pointer(&name);
+}
+
+Frame *frame_parse_java(const char *line, const char *harness)
+{
+    const char *open = strchr(line, '(');
+    if (!g_str_has_prefix(line, "\tat ") || !open || !g_str_has_suffix(line, ")"))
+        return NULL;
+    line += strlen("\tat ");
+    g_autofree char *symbol = g_strndup(line, (size_t)(open - line));
+    g_autofree char *location = g_strndup(open + 1, strlen(open) - 2);
+    Frame *frame = g_new0(Frame, 1);
+    frame->function = java_name(symbol);
+    locate(frame, location, harness);
+    return frame;
+}
+
 const char *frame_code(const Frame *frame)
 {
     return frame->excerpt ? frame->excerpt[frame->line - frame->first_line] : "";
@@ -145,6 +177,11 @@ void frame_free(Frame *frame)
     g_free(frame->file);
     g_strfreev(frame->excerpt);
     g_free(frame);
+}
+
+GPtrArray *stack_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
 }
 
 const Frame *stack_innermost(const GPtrArray *stack, Owner owner)

@@ -28,13 +28,20 @@ typedef struct {
  */
 Frame *frame_parse(const char *line, const char *harness);
 
+/* The same for "\tat a.B.parse(/work/src/a/B.java:12)". build.py gives classes their whole paths.
+ */
+Frame *frame_parse_java(const char *line, const char *harness);
+
 /* The text of its own line, or "". */
 const char *frame_code(const Frame *frame);
 
 void frame_free(Frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
 
-/* A stack is a GPtrArray of frames, innermost first. These give NULL if there is no such frame. */
+/* A stack is a GPtrArray of frames, innermost first. */
+GPtrArray *stack_new(void);
+
+/* These give NULL if there is no such frame. */
 const Frame *stack_innermost(const GPtrArray *stack, Owner owner);
 const Frame *stack_outermost(const GPtrArray *stack, Owner owner);
 

@@ -115,7 +115,7 @@ static char *read_kind(const char *text)
 /* The frames that follow the first line with `heading` in it. */
 static GPtrArray *read_stack(char **lines, const char *heading, const char *harness)
 {
-    GPtrArray *stack = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
+    GPtrArray *stack = stack_new();
     char **line = lines;
     while (*line && !strstr(*line, heading))
         line++;
@@ -156,6 +156,7 @@ void report_free(Report *report)
         return;
     g_free(report->kind);
     g_free(report->assertion);
+    g_free(report->exception);
     g_free(report->text);
     g_ptr_array_unref(report->stack);
     g_ptr_array_unref(report->freed);

@@ -8,6 +8,7 @@ typedef struct {
     char *kind; /* such as "heap-buffer-overflow" */
     const KindInfo *info;
     char *assertion; /* the expression that failed, or the type that was thrown; else "" */
+    char *exception; /* in Java, its class and message; else NULL */
     char *text;      /* printable, from the first line to the summary */
     /* No stack is NULL. That of a leak, or of exhausted memory, is where it was allocated. */
     GPtrArray *stack;

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "constraints/constraints.h"
 #include "recipe/recipe.h"
-#include "runner/sanitizers.h"
+#include "runner/language.h"
 #include "sandbox/for_step.h"
 #include "workflow/candidate.h"
 #include "workspace/tree.h"
@@ -13,6 +13,7 @@
 
 #define TOOLS_MOUNT "/work/tools"
 #define CORPUS_MOUNT "/work/corpus"
+#define PROGRAMS_MOUNT "/work/out"
 #define SCRATCH_MOUNT "/work/coverage"
 /* In the folder of a step on a plateau, the coverage build that later steps start from. */
 #define KEPT_BUILD "build"
@@ -25,7 +26,7 @@
 #define SANDBOX_SECONDS 0.5
 #define MAX_QUOTED_CHARACTERS 600
 
-extern const char embedded_measure_py[], embedded_coverage_driver_c[];
+extern const char embedded_coverage_driver_c[];
 
 typedef struct {
     Folder *source;
@@ -34,6 +35,7 @@ typedef struct {
     Folder *fuzz;
     Folder *tools;
     Folder *scratch;
+    Folder *programs; /* NULL if none was built */
 } Folders;
 
 static void folders_clear(Folders *folders)
@@ -44,6 +46,7 @@ static void folders_clear(Folders *folders)
     folder_close(folders->fuzz);
     folder_close(folders->tools);
     folder_close(folders->scratch);
+    folder_close(folders->programs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
@@ -75,6 +78,7 @@ static bool reuse_build(const Step *step, const Folder *scratch, GError **error)
 static bool open_folders(const Step *step, Folders *folders, GError **error)
 {
     const char *scratch = is_on_plateau(step) ? KEPT_BUILD : "tmp/coverage";
+    folders->programs = step_recorded(step, NODE_BUILD, "public/fuzz/out", NULL);
     return (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
            (folders->library = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)) &&
            (folders->corpora = folder_make(step->job, "fuzz/corpus", error)) &&
@@ -90,7 +94,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     g_autoptr(Json) constraints =
         candidate_of(step->state) ? constraints_load(step, error) : json_array();
     if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
-        !folder_write_text(folders->tools, "measure.py", embedded_measure_py, error) ||
+        !folder_write_text(folders->tools, "measure.py", runtime_of(step)->measure_script, error) ||
         !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
         return false;
 
@@ -101,6 +105,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     spec.mounts[3] = (SandboxMount){folders->corpora, CORPUS_MOUNT};
     spec.mounts[4] = (SandboxMount){folders->tools, TOOLS_MOUNT};
     spec.mounts[5] = (SandboxMount){folders->scratch, SCRATCH_MOUNT, .writable = true};
+    spec.mounts[6] = (SandboxMount){folders->programs, PROGRAMS_MOUNT};
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
     if (!sandbox)
         return false;
@@ -117,7 +122,8 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
-                        CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--skip", is_built ? "" : candidate),
+                        CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--programs", PROGRAMS_MOUNT,
+                        "--skip", is_built ? "" : candidate),
         .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), memory, rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);

@@ -7,7 +7,7 @@
 #include "runner/run/turn.h"
 
 #include "base/clock.h"
-#include "runner/sanitizers.h"
+#include "runner/language.h"
 #include "workflow/candidate.h"
 
 #include <math.h>
@@ -49,11 +49,15 @@ static GStrv command_line(const Turn *turn, int seconds)
     /* Mutating quick inputs more often than slow ones gives several times the executions. */
     add_number_flag(words, "entropic_scale_per_exec_time", 1);
     add_number_flag(words, "use_counters", turn->counts_hits);
-    add_number_flag(words, "max_total_time", seconds);
+    const Runtime *runtime = turn->fuzzer->runtime;
+    add_number_flag(words, "max_total_time", seconds ? MAX(seconds - runtime->start_sec, 1) : 0);
     add_number_flag(words, "max_len", turn->step->spec.max_len);
     /* A candidate's own mistakes often hang, and its trial and triage will allow the input more. */
     bool is_candidate = candidate_is(turn->step->state, turn->fuzzer->name);
-    add_number_flag(words, "timeout", is_candidate ? CANDIDATE_TIMEOUT_SEC : INPUT_TIMEOUT_SEC);
+    add_number_flag(words, "timeout",
+                    is_candidate ? CANDIDATE_TIMEOUT_SEC : INPUT_TIMEOUT_SEC * runtime->patience);
+    if (runtime->keep_going)
+        g_strv_builder_add(words, runtime->keep_going);
     add_number_flag(words, "rss_limit_mb", sanitizers_memory_limit_mb(turn->step->config));
     add_number_flag(words, "detect_leaks", policy_detect_leaks(&turn->setbacks));
     if (turn->fuzzer->dictionary) {
@@ -66,7 +70,10 @@ static GStrv command_line(const Turn *turn, int seconds)
 
 static void on_line(const char *line, void *context)
 {
-    Turn *turn = ((Watch *)context)->turn;
+    Watch *watch = context;
+    Turn *turn = watch->turn;
+    if (watch->error || !turn_follow_report(turn, line, &watch->error))
+        return;
     Launch *launch = &turn->launch;
     FuzzerStatus before = launch->status;
     status_read_line(&launch->status, line);
@@ -93,7 +100,8 @@ static void report_progress(const Turn *turn)
     json_set_number(progress, "executions", round(executions));
     json_set_number(progress, "execs_per_sec", round(pace));
     json_set_number(progress, "edges", MAX(launch->status.edges, turn->best.edges));
-    json_set_number(progress, "edges_total", launch->status.edges_total);
+    json_set_number(progress, "edges_total",
+                    turn->fuzzer->runtime->counts_edges ? launch->status.edges_total : 0);
     step_progress(turn->step, progress);
 }
 
@@ -103,7 +111,9 @@ static bool on_tick(void *context)
     Turn *turn = watch->turn;
     double now = turn_now(turn);
     turn->launch.cutoff = policy_cutoff(&turn->limits, &turn->launch, now);
-    if (turn->launch.cutoff != CUTOFF_NONE)
+    if (turn->ends_at > 0 && now >= turn->ends_at)
+        turn->launch.cutoff = CUTOFF_TIME;
+    if (turn->launch.cutoff != CUTOFF_NONE || watch->error)
         return false;
     if (now >= watch->progress_due && turn->launch.status.executions > 0) {
         watch->progress_due = now + PROGRESS_INTERVAL_SEC;

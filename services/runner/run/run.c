@@ -4,13 +4,14 @@
  * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
  * counted, and the fuzzer is launched again. A crash of the candidate ends the turn as long as a
  * trial may learn from it. Operations that are paused for a bug are fuzzed all the same, until
- * their crashes have had half of the turn.
+ * their crashes have had half of the turn. survived.c handles fuzzers that go on after a crash.
  */
 #include "runner/nodes.h"
 
 #include "base/clock.h"
 #include "constraints/constraints.h"
 #include "runner/crash/identity.h"
+#include "runner/language.h"
 #include "runner/run/turn.h"
 #include "sandbox/for_step.h"
 #include "workflow/candidate.h"
@@ -26,10 +27,22 @@ static void turn_clear(Turn *turn)
     json_free(turn->crashing_seeds);
     g_free(turn->artifact);
     g_free(turn->cautious_rules);
+    g_string_free(turn->open_report, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 
-static Json *count_hit(Turn *turn, const char *signature)
+bool turn_is_new_crash(const Turn *turn, const char *signature)
+{
+    json_each (row, turn->crashes) {
+        if (g_str_equal(json_get_text(row, "signature"), signature))
+            return false;
+    }
+    const Json *state = turn->step->state;
+    return !crashes_are_fault_of(state, signature, turn->fuzzer->name) &&
+           !crashes_are_settled(state, signature);
+}
+
+Json *turn_count_hit(Turn *turn, const char *signature)
 {
     json_each (row, turn->crashes) {
         if (g_str_equal(json_get_text(row, "signature"), signature)) {
@@ -46,27 +59,27 @@ static Json *count_hit(Turn *turn, const char *signature)
 
 /* Saves the input and the fuzzer's output, for a trial or for triage. */
 static bool save_crash(Turn *turn, const char *signature, const char *name, const GString *input,
-                       GError **error)
+                       const GString *output, GError **error)
 {
     const Step *step = turn->step;
-    const GString *output = turn->result.output;
     g_autofree char *log = g_strconcat(name, FUZZER_LOG_SUFFIX, NULL);
     if (!folder_write(step->own, name, input->str, input->len, 0644, error) ||
         !folder_write(step->own, log, output->str, output->len, 0644, error))
         return false;
     g_autofree char *artifact = g_build_filename(step->own_path, name, NULL);
-    json_set_text(count_hit(turn, signature), "artifact", artifact);
+    json_set_text(turn_count_hit(turn, signature), "artifact", artifact);
     return true;
 }
 
-static bool keep_new_crash(Turn *turn, const char *signature, const char *name,
-                           const GString *input, GError **error)
+bool turn_keep_crash(Turn *turn, const char *signature, const char *name, const GString *input,
+                     const GString *output, GError **error)
 {
     const Step *step = turn->step;
     g_autofree char *published = g_build_filename(FUZZER_ARTIFACTS, name, NULL);
     if (!folder_write(step->public, published, input->str, input->len, 0644, error) ||
-        !save_crash(turn, signature, name, input, error))
+        !save_crash(turn, signature, name, input, output, error))
         return false;
+    g_free(turn->artifact);
     turn->artifact = g_build_filename(folder_path(step->job), published, NULL);
     step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", turn->fuzzer->name, signature);
     return true;
@@ -116,13 +129,12 @@ static bool handle_crash(Turn *turn, const Crash *crash, bool *again, GError **e
     const Json *state = turn->step->state;
     turn->awaits_trial = candidate_wants_trial(state, turn->fuzzer->name, signature);
     if (turn->awaits_trial)
-        return save_crash(turn, signature, name, input, error);
-    bool is_own_fault = crashes_are_fault_of(state, signature, turn->fuzzer->name);
-    if (!is_own_fault)
+        return save_crash(turn, signature, name, input, turn->result.output, error);
+    if (!crashes_are_fault_of(state, signature, turn->fuzzer->name))
         turn->evidence = evidence;
-    if (!is_own_fault && !crashes_are_settled(state, signature))
-        return keep_new_crash(turn, signature, name, input, error);
-    count_hit(turn, signature);
+    if (turn_is_new_crash(turn, signature))
+        return turn_keep_crash(turn, signature, name, input, turn->result.output, error);
+    turn_count_hit(turn, signature);
     *again = get_past_known_crash(turn, report, input);
     if (turn->cautious_rules && (!*again || policy_restores_pauses(&turn->limits, &turn->launch))) {
         g_free(turn->fuzzer->rules);
@@ -142,7 +154,8 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
     if (died && !report_check_sanitizer(output, error))
         return false;
 
-    g_autoptr(Report) report = died ? report_parse(output, turn->fuzzer->harness) : NULL;
+    g_autoptr(Report) report =
+        died ? turn->fuzzer->runtime->parse(output, turn->fuzzer->harness) : NULL;
     if (report && !launch->status.executing && launch->status.edges_total == 0 &&
         stack_actor(report->stack) == OWNER_SYSTEM)
         return fail(error, FAULT_SANDBOX,
@@ -202,12 +215,13 @@ static bool fuzz(Turn *turn, GError **error)
     if (!sandbox || !lift_pauses(turn, error))
         return false;
 
-    for (bool again = true; again;) {
+    for (bool again = true; again && !turn->artifact;) {
         int seconds = policy_launch_seconds(&turn->limits, turn_now(turn), turn->cpu_sec,
                                             turn->launches == 0);
         if (seconds < 0)
             break;
-        int part = turn->counts_hits ? seconds : policy_edge_seconds(seconds, age_of(turn));
+        bool is_whole = turn->counts_hits || turn->fuzzer->runtime->keep_going;
+        int part = is_whole ? seconds : policy_edge_seconds(seconds, age_of(turn));
         again = false;
         if (!turn_launch(turn, sandbox, part, error) || !judge_launch(turn, &again, error))
             return false;
@@ -241,6 +255,7 @@ bool run_node(const Step *step, Outcome *outcome, GError **error)
         .began = clock_monotonic(),
         .crashes = json_array(),
         .evidence = "none",
+        .open_report = g_string_new(NULL),
     };
     const Json *crashing_seeds = json_get(turn_previous_detail(&turn), "crashing_seeds");
     turn.crashing_seeds = crashing_seeds ? json_copy(crashing_seeds) : json_array();

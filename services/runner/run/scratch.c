@@ -173,14 +173,22 @@ bool scratch_leave_out(const Scratch *scratch, const char *hash)
     return was_seed || was_found;
 }
 
+GString *scratch_take_named(const Scratch *scratch, const char *name)
+{
+    if (!g_regex_match_simple("^(crash|leak|oom|timeout)-[0-9a-f]{40}\\z", name, G_REGEX_RAW, 0))
+        return NULL;
+    GString *input = folder_read(scratch->artifacts, name, FUZZER_MAX_ARTIFACT_BYTES, NULL);
+    unlinkat(folder_fd(scratch->artifacts), name, 0);
+    return input;
+}
+
 GString *scratch_take_artifact(const Scratch *scratch, char **name)
 {
     GString *input = NULL;
     g_auto(GStrv) entries = folder_list(scratch->artifacts, ".", NULL);
     for (char **entry = entries; entries && *entry; entry++) {
-        if (!input && g_regex_match_simple("^(crash|leak|oom|timeout)-[0-9a-f]{40}\\z", *entry,
-                                           G_REGEX_RAW, 0)) {
-            input = folder_read(scratch->artifacts, *entry, FUZZER_MAX_ARTIFACT_BYTES, NULL);
+        if (!input) {
+            input = scratch_take_named(scratch, *entry);
             *name = input ? g_strdup(*entry) : NULL;
         }
         unlinkat(folder_fd(scratch->artifacts), *entry, 0);

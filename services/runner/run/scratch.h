@@ -41,5 +41,9 @@ MUST_CHECK bool scratch_take_found(const Scratch *scratch, GError **error);
 /* Keeps the input with this SHA-1 from the next launch. False if that would not have run it. */
 bool scratch_leave_out(const Scratch *scratch, const char *hash);
 
+/* Removes and returns the input that the fuzzer has saved under this name; NULL if there is none.
+ */
+GString *scratch_take_named(const Scratch *scratch, const char *name);
+
 /* The input that the fuzzer saved as it died, or NULL. Empties the folder of artifacts. */
 GString *scratch_take_artifact(const Scratch *scratch, char **name);

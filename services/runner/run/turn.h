@@ -32,6 +32,10 @@ typedef struct {
     bool awaits_trial;    /* a crash has ended the turn, and may be the candidate's own fault */
     const char *evidence; /* a crash_evidence; "none" until a crash counts against the fuzzer */
     const Failure *failure;
+
+    /* For a fuzzer that survives its crashes. */
+    GString *open_report; /* the lines so far of the one that it is printing */
+    double ends_at;       /* set by the first new crash */
 } Turn;
 
 /* Seconds since the turn began. */
@@ -42,6 +46,19 @@ double turn_now(const Turn *turn);
  * the corpus. Whatever the ending, the launch is added to the turn's totals.
  */
 MUST_CHECK bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error);
+
+/* Whether the crash has yet to be handed to triage, by this turn or any other. */
+bool turn_is_new_crash(const Turn *turn, const char *signature);
+
+/* Returns the crash's row of the fact `crashes`. */
+Json *turn_count_hit(Turn *turn, const char *signature);
+
+/* Saves and publishes a new crash's input, with what the fuzzer printed of it. */
+MUST_CHECK bool turn_keep_crash(Turn *turn, const char *signature, const char *name,
+                                const GString *input, const GString *output, GError **error);
+
+/* Takes each line of a fuzzer that may survive its crashes. */
+MUST_CHECK bool turn_follow_report(Turn *turn, const char *line, GError **error);
 
 /* The fuzzer's row of run_details from its previous turn, or NULL. */
 const Json *turn_previous_detail(const Turn *turn);

@@ -14,8 +14,13 @@ static void call_free(void *pointer)
     g_free(call);
 }
 
-static void add(GPtrArray *calls, const char *name, const char *operation,
-                const ApiFunction *function)
+GPtrArray *calls_new(void)
+{
+    return g_ptr_array_new_with_free_func(call_free);
+}
+
+void calls_add(GPtrArray *calls, const char *name, const char *operation,
+               const ApiFunction *function)
 {
     Call call = {g_strdup(name), g_strdup(operation), function, 1};
     g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
@@ -64,7 +69,7 @@ static const Call *find_operation(const GPtrArray *calls, const char *operation)
 
 GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *api)
 {
-    GPtrArray *calls = g_ptr_array_new_with_free_func(call_free);
+    GPtrArray *calls = calls_new();
     g_autoptr(GRegex) traced = g_regex_new(TRACED_CALL, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(traced, output, 0, &match);
@@ -78,7 +83,7 @@ GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *
         const Call *earlier = find_operation(calls, operation);
         const ApiFunction *function =
             earlier ? earlier->function : function_of(operation, harness, api);
-        add(calls, function ? function->name : operation, operation, function);
+        calls_add(calls, function ? function->name : operation, operation, function);
     }
     return calls;
 }
@@ -94,7 +99,7 @@ static const ApiFunction *function_named(const Api *api, const char *name)
 
 GPtrArray *calls_from_stacks(const Report *report, const Api *api)
 {
-    GPtrArray *calls = g_ptr_array_new_with_free_func(call_free);
+    GPtrArray *calls = calls_new();
     const GPtrArray *stacks[] = {report->allocated, report->freed, report->stack};
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         const Frame *entry = stack_outermost(stacks[i], OWNER_LIBRARY);
@@ -102,7 +107,7 @@ GPtrArray *calls_from_stacks(const Report *report, const Api *api)
         bool is_whole = stack_innermost(stacks[i], OWNER_HARNESS) != NULL;
         const Call *last = last_of(calls);
         if (entry && is_whole && !(last && g_str_equal(last->name, entry->function)))
-            add(calls, entry->function, "", function_named(api, entry->function));
+            calls_add(calls, entry->function, "", function_named(api, entry->function));
     }
     return calls;
 }

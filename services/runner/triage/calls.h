@@ -15,7 +15,12 @@ typedef struct {
     int times;                   /* in a row */
 } Call;
 
-/* Both give an array of Call, in the order of the calls. `api` may be NULL. */
+/* An array of Call is in the order of the calls. */
+GPtrArray *calls_new(void);
+void calls_add(GPtrArray *calls, const char *name, const char *operation,
+               const ApiFunction *function);
+
+/* Both give such an array. `api` may be NULL. */
 
 /* Those that the candidate has traced in `output`. `harness` is the text of its source. */
 GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *api);

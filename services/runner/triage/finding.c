@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "runner/crash/identity.h"
-#include "runner/sanitizers.h"
+#include "runner/language.h"
 
 #include <string.h>
 
@@ -47,11 +47,13 @@ Json *finding_row(const Finding *finding)
 }
 
 /* No value needs quoting: an id and a fuzzer's name have only letters, digits and "_-.". */
-static char *reproducer(const Finding *finding, const Config *config, GError **error)
+static char *reproducer(const Finding *finding, const Fuzzer *fuzzer, GError **error)
 {
-    g_auto(GStrv) environment = sanitizers_environment(config, PURPOSE_REPLAY);
+    const Config *config = fuzzer->config;
+    g_auto(GStrv) environment = fuzzer->runtime->environment(config, PURPOSE_REPLAY);
     g_autofree char *options = g_strjoinv(" ", environment);
-    g_autofree char *flags = g_strdup_printf("-timeout=%d -rss_limit_mb=%d", REPLAY_TIMEOUT_SEC,
+    g_autofree char *flags = g_strdup_printf("-timeout=%d -rss_limit_mb=%d",
+                                             REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience,
                                              sanitizers_memory_limit_mb(config));
     g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
     return text_expand(embedded_reproduce_py,
@@ -60,15 +62,17 @@ static char *reproducer(const Finding *finding, const Config *config, GError **e
                        error);
 }
 
-bool finding_publish(const Finding *finding, const Step *step, GError **error)
+bool finding_publish(const Finding *finding, const Step *step, const Fuzzer *fuzzer, GError **error)
 {
     g_autofree char *info = finding_info_page(finding);
     g_autoptr(Json) document = finding_document(finding);
     g_autofree char *analysis = finding_analysis_page(finding);
-    g_autofree char *script = reproducer(finding, step->config, error);
+    g_autofree char *script = reproducer(finding, fuzzer, error);
     g_autofree char *path = folder_of(finding);
     g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
+    const Runtime *runtime = fuzzer->runtime;
     return folder &&
+           (!runtime->write_test || runtime->write_test(finding, step, fuzzer, folder, error)) &&
            (!finding->rules || folder_write_text(folder, "rules", finding->rules, error)) &&
            folder_write(folder, "input", finding->input->str, finding->input->len, 0644, error) &&
            folder_write_json(folder, "finding.json", document, error) &&

@@ -34,4 +34,5 @@ char *finding_info_page(const Finding *finding);
 char *finding_analysis_page(const Finding *finding);
 
 /* Writes findings/<id>/ among the step's public files. */
-MUST_CHECK bool finding_publish(const Finding *finding, const Step *step, GError **error);
+MUST_CHECK bool finding_publish(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
+                                GError **error);

@@ -2,14 +2,13 @@
 
 #include "constraints/constraints.h"
 #include "runner/crash/identity.h"
+#include "runner/language.h"
 #include "runner/triage/excerpt.h"
-#include "runner/triage/shrink.h"
 #include "runner/triage/usage.h"
 #include "workflow/crashes.h"
 
 #include <math.h>
 
-#define MAX_SHRINK_SEC 2.0
 /* Of the step's time, shrinking leaves this much for the replay, which matters more. */
 #define REPLAY_RESERVE_SEC 6.0
 
@@ -28,11 +27,7 @@ static void take_report(const Step *step, Hearing *hearing, Report *report, cons
     g_clear_pointer(&hearing->report, report_free);
     g_clear_pointer(&hearing->calls, g_ptr_array_unref);
     hearing->report = report;
-    if (hearing->fuzzer->rules) {
-        g_autofree char *path = g_strconcat("../fuzz/", hearing->fuzzer->harness, NULL);
-        g_autofree char *harness = excerpt_read_job_source(path, step);
-        hearing->calls = calls_from_trace(output, harness ? harness : "", hearing->api);
-    }
+    hearing->calls = runtime_of(step)->traced_calls(step, hearing->fuzzer, hearing->api, output);
     hearing->is_traced = hearing->calls && hearing->calls->len > 0;
     if (hearing->is_traced)
         return;
@@ -51,7 +46,7 @@ static bool read_artifact(const Step *step, Hearing *hearing, GError **error)
     if (!output)
         return false;
     hearing->found_size = hearing->input->len;
-    Report *report = report_parse(output->str, hearing->fuzzer->harness);
+    Report *report = runtime_of(step)->parse(output->str, hearing->fuzzer->harness);
     if (report)
         take_report(step, hearing, report, output->str);
     return report ||
@@ -78,7 +73,9 @@ static double time_to_shrink(const Step *step, const Report *report)
     /* Each try would take seconds. */
     bool is_slow =
         report->info->family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
-    return is_slow ? 0 : fmin(stop_seconds_left(step->stop) - REPLAY_RESERVE_SEC, MAX_SHRINK_SEC);
+    const Runtime *runtime = runtime_of(step);
+    double spare = stop_seconds_left(step->stop) - REPLAY_RESERVE_SEC * runtime->patience;
+    return is_slow ? 0 : fmin(spare, runtime->shrink_sec);
 }
 
 static bool is_same_crash(const Report *one, const Report *other)
@@ -94,7 +91,9 @@ static bool replay_smallest(const Step *step, Hearing *hearing, Replay *replay, 
 {
     double seconds = time_to_shrink(step, hearing->report);
     g_autoptr(GString) small =
-        seconds > 0 ? shrink_input(step, hearing->fuzzer, hearing->input, seconds, error) : NULL;
+        seconds > 0
+            ? runtime_of(step)->shrink(step, hearing->fuzzer, hearing->input, seconds, error)
+            : NULL;
     if (seconds > 0 && !small)
         return false;
     if (small && small->len < hearing->input->len) {
@@ -116,6 +115,8 @@ bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
     hearing->fuzzer = fuzzer_describe(step, error);
     if (!hearing->fuzzer || !read_artifact(step, hearing, error))
         return false;
+    if (runtime_of(step)->replay_flag)
+        hearing->fuzzer->replay_flag = runtime_of(step)->replay_flag(hearing->report);
     bool is_repaired = g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS);
     bool was_tried = *json_get_text(step->input, "blame");
     if (was_tried && hearing->fuzzer->rules && !turn_back_rules(step, hearing->fuzzer, error))

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "runner/sanitizers.h"
+#include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "sandbox/for_step.h"
 
@@ -32,17 +32,19 @@ Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer, const Folde
 
 GStrv replay_command(const Step *step, const Fuzzer *fuzzer)
 {
-    g_autofree char *timeout = g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC);
+    g_autofree char *timeout =
+        g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience);
     g_autofree char *memory =
         g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
-    return g_strdupv((char **)STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1"));
+    return g_strdupv((char **)STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1",
+                                      fuzzer->replay_flag));
 }
 
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
                     GError **error)
 {
-    double needed =
-        REPLAY_TIMEOUT_SEC + sanitizers_alarm_period_sec(REPLAY_TIMEOUT_SEC) + GRACE_SEC;
+    int timeout_sec = REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience;
+    double needed = timeout_sec + sanitizers_alarm_period_sec(timeout_sec) + GRACE_SEC;
     double allowed = fmin(needed, stop_seconds_left(step->stop) - TIME_TO_WRITE_SEC);
     if (allowed <= 0)
         return true;
@@ -68,7 +70,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     if (result.end == SANDBOX_EXITED && result.status != 0) {
         if (!report_check_sanitizer(result.output->str, error))
             return false;
-        replay->report = report_parse(result.output->str, fuzzer->harness);
+        replay->report = fuzzer->runtime->parse(result.output->str, fuzzer->harness);
     }
     replay->output = replay->report ? g_strdup(result.output->str) : NULL;
     replay->end = replay->report ? REPLAY_CRASHED : REPLAY_SURVIVED;

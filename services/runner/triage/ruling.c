@@ -1,5 +1,6 @@
 #include "runner/triage/ruling.h"
 
+#include "runner/triage/options.h"
 #include "workflow/crashes.h"
 
 #define NO_CONTRACT " A rule for the harness avoids the crash, but the library asks for none."
@@ -46,6 +47,8 @@ Ruling ruling_on(const Evidence *evidence)
     if (is_unconfirmed(evidence))
         return (Ruling){VERDICT_UNREPRODUCIBLE, g_strdup(UNCONFIRMED)};
     char *objection = evidence->usage ? usage_objection(evidence->usage, evidence->calls) : NULL;
+    if (!objection && evidence->usage && evidence->option)
+        objection = options_objection(evidence->report, evidence->calls, evidence->option);
     if (objection)
         return (Ruling){VERDICT_HARNESS, objection, true};
     if (!conviction && needs_trial(evidence))

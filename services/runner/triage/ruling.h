@@ -8,11 +8,13 @@ typedef struct {
     const Report *report;
     ReplayEnd replay;
     const GPtrArray *calls;
+    const Api *api;     /* NULL if it cannot be read */
     const Usage *usage; /* NULL if a person wrote the harness, and so vouches for its calls */
     bool is_candidate;
     bool is_traced;
     const char *blame;  /* a trial's, or "" if none has judged the crash */
     const char *reason; /* for that blame */
+    const char *option; /* the operation and the argument whose value the crash needs; or NULL */
 } Evidence;
 
 /* Declare it as: g_auto(Ruling) ruling = ruling_on(...); */

@@ -2,10 +2,9 @@
 #include "runner/nodes.h"
 
 #include "runner/crash/identity.h"
-#include "runner/triage/finding.h"
+#include "runner/language.h"
 #include "runner/triage/hearing.h"
 #include "runner/triage/manual.h"
-#include "runner/triage/ruling.h"
 #include "suppression/suppression.h"
 #include "workflow/crashes.h"
 #include "workspace/tree.h"
@@ -22,15 +21,17 @@ static bool is_generated(const Step *step, const Fuzzer *fuzzer)
 static Ruling judge(const Step *step, const Hearing *hearing)
 {
     Usage usage = {hearing->api, manual_mentions, step};
-    return ruling_on(&(Evidence){
+    return hearing->fuzzer->runtime->rule(&(Evidence){
         .report = hearing->report,
         .replay = hearing->replay,
         .calls = hearing->calls,
+        .api = hearing->api,
         .usage = hearing->api && is_generated(step, hearing->fuzzer) ? &usage : NULL,
         .is_candidate = hearing->fuzzer->rules != NULL,
         .is_traced = hearing->is_traced,
         .blame = json_get_text(step->input, "blame"),
         .reason = json_get_text(step->input, "reason"),
+        .option = json_get_text(step->input, "option"),
     });
 }
 
@@ -60,7 +61,8 @@ static char *suppression_of(const Step *step, const Finding *finding)
     return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
 }
 
-static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **error)
+static bool file(const Step *step, const Fuzzer *fuzzer, Finding *finding, Outcome *outcome,
+                 GError **error)
 {
     g_autoptr(Json) own_row = finding_row(finding);
     const Json *earlier = crashes_find_same(step->state, own_row);
@@ -74,7 +76,7 @@ static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **
         return outcome_set(outcome, OUTCOME_OK, "another way to reach %s", finding->id);
 
     const Frame *frame = finding_frame(finding);
-    return finding_publish(finding, step, error) &&
+    return finding_publish(finding, step, fuzzer, error) &&
            outcome_set(outcome, OUTCOME_OK, "%s%s: %s%s%s, see findings/%s",
                        json_get_bool(row, "known") ? "known " : "",
                        finding->repaired ? "repaired in the harness" : finding->verdict.name,
@@ -117,5 +119,5 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     if (suppression)
         finding.verdict = (Verdict){VERDICT_SUPPRESSED, suppression};
     return (finding.repaired || publish_artifact(step, error)) &&
-           file(step, &finding, outcome, error);
+           file(step, hearing.fuzzer, &finding, outcome, error);
 }

@@ -1,6 +1,7 @@
 #include "runner/triage/usage.h"
 
 #include "apimodel/name.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -20,6 +21,9 @@
     "(?<!not |also |never )\\bbe\\s+(called|used|invoked)\\s+(only\\s+)?"               \
     "(from\\s+)?(from|within|inside|in|during)\\s+(\\S+\\s+){0,3}(handler|call-?back)|" \
     "\\bonly\\s+(\\w+\\s+)?(from|within|inside|in|during)\\s+(\\S+\\s+){0,3}(handler|call-?back)"
+#define FOR_ITERATIONS "\\b(inside|within|during)\\s+(the\\s+|an\\s+)?iteration"
+#define OF_FULL_CONTAINERS "front", "back", "top", "pop_front", "pop_back"
+#define HELPER_WORDS "util utils utilities helper helpers"
 #define LENGTH_WORDS "*len length size count bytes n"
 #define READING_WORDS "pars* load* decod* read* from deserial*"
 #define ENDING_WORDS                                                                            \
@@ -84,19 +88,19 @@ static char *class_of(const Api *api, const ApiFunction *function)
 static char *object_to_function(const Usage *usage, const ApiFunction *function)
 {
     const Api *api = usage->api;
-    if (is_described(api, function->name, false))
-        return NULL;
+    /* A library's tests may well call what it reserves for itself. */
     if (comment_says(function->comment, FOR_ITS_OWN_USE))
         return g_strdup_printf("The crash takes a direct call of %s, which its comment reserves "
                                "for the library itself.",
                                function->name);
-    if (described_share(api, "") < TALKATIVE_SHARE)
+    if (is_described(api, function->name, false) || described_share(api, "") < TALKATIVE_SHARE)
         return NULL;
 
     g_autofree char *class = class_of(api, function);
     g_autofree char *prefix = class ? g_strconcat(class, "::", NULL) : NULL;
+    bool is_helper = class && name_ends(class, HELPER_WORDS) && library_calls(api, function);
     bool is_unoffered =
-        class ? described_share(api, prefix) < OFFERED_CLASS_SHARE
+        class ? described_share(api, prefix) < OFFERED_CLASS_SHARE || is_helper
               : !is_described(api, function->name, true) && library_calls(api, function);
     if (!is_unoffered ||
         usage->manual_mentions(name_unqualified(class ? class : function->name), usage->context))
@@ -152,18 +156,21 @@ static int count_up_to(const GPtrArray *calls, guint last, const char *name)
     return count;
 }
 
-/* A function with a result could have refused, so only one without is excused. */
+/* A function that is offered with a result could have refused, so it is not excused. */
 static char *object_to_order(const Api *api, const GPtrArray *calls, guint position)
 {
     const Call *call = calls->pdata[position];
     const ApiType *result = &call->function->result;
-    bool is_judged = *call->operation && result->kind == KIND_VOID && result->pointers == 0;
+    bool could_refuse =
+        (result->kind != KIND_VOID || result->pointers > 0) &&
+        (call->function->form != FORM_METHOD || is_described(api, call->name, true));
+    bool is_judged = *call->operation && !could_refuse;
     const ApiFunction *opener = is_judged ? opener_of(api, call->function) : NULL;
     if (!opener ||
         count_up_to(calls, position, call->name) <= count_up_to(calls, position, opener->name))
         return NULL;
     return g_strdup_printf("The crash takes more calls of %s than of %s. The two are a pair, and "
-                           "the first has no result with which to refuse.",
+                           "the first offers no result with which to refuse.",
                            call->name, opener->name);
 }
 
@@ -221,12 +228,50 @@ static char *object_to_situation(const Api *api, const ApiFunction *function)
         return g_strdup_printf("The crash takes a call of %s, which its comment offers for use "
                                "inside a callback, and the harness is not known to be in that one.",
                                function->name);
+    if (comment_says(function->comment, FOR_ITERATIONS))
+        return g_strdup_printf("The crash takes a call of %s, which its comment offers for what an "
+                               "iteration gives, and the harness may have given it something else.",
+                               function->name);
+    if (function->form == FORM_METHOD && !api_arity(function) &&
+        text_index(STRINGS(OF_FULL_CONTAINERS), name_unqualified(function->name)) >= 0)
+        return g_strdup_printf("The crash takes a call of %s. Like the standard containers' method "
+                               "of that name, it may require that there is an element.",
+                               function->name);
     const ApiFunction *lender = lender_for(api, function);
     return lender ? g_strdup_printf("The crash takes a call of %s, which is told how much the "
                                     "caller has put into the room that %s lends. The harness "
                                     "gives a length of its own choice.",
                                     function->name, lender->name)
                   : NULL;
+}
+
+static bool allocates(const ApiFunction *function, const char *record)
+{
+    return function->ownership == OWNERSHIP_CALLER && function->result.pointers == 1 &&
+           g_str_equal(function->result.base, record);
+}
+
+/* Where a library allocates a type itself, an "init" that reads its object expects one of those. */
+static char *object_to_origin(const Api *api, const GPtrArray *calls, guint position)
+{
+    const Call *call = calls->pdata[position];
+    const ApiParameter *object = api_find_role(call->function, ROLE_OBJECT);
+    if (!*call->operation || !object || (object->uses & (USE_READ | USE_CLEARED)) != USE_READ ||
+        !name_has(name_unqualified(call->name), "init*"))
+        return NULL;
+    for (guint i = 0; i < position; i++) {
+        const ApiFunction *earlier = ((const Call *)calls->pdata[i])->function;
+        if (!earlier || g_str_equal(earlier->result.base, object->type.base))
+            return NULL;
+    }
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *maker = api->functions->pdata[i];
+        if (allocates(maker, object->type.base) && !api_arity(maker))
+            return g_strdup_printf("The crash takes a call of %s on an object that the harness "
+                                   "declared itself, where the library has %s to make one.",
+                                   call->name, maker->name);
+    }
+    return NULL;
 }
 
 char *usage_objection(const Usage *usage, const GPtrArray *calls)
@@ -241,6 +286,8 @@ char *usage_objection(const Usage *usage, const GPtrArray *calls)
         }
         if (function && !objection)
             objection = object_to_order(usage->api, calls, i);
+        if (function && !objection)
+            objection = object_to_origin(usage->api, calls, i);
     }
     return objection;
 }

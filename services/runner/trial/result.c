@@ -66,7 +66,9 @@ static Json *add_crash(Json *crashes, const Json *given, const char *signature)
     json_set_text(row, "signature", signature);
     json_set_text(row, "artifact", "");
     json_set_text(row, "blame", is_harness ? BLAME_HARNESS : BLAME_LIBRARY);
+    g_autofree char *option = sentence_of(given, "option");
     json_set_text(row, "reason", reason);
+    json_set_text(row, "option", option);
     json_set_bool(row, "standing", json_get_bool(given, "standing"));
     return row;
 }

@@ -4,6 +4,8 @@
 To change the build, edit recipe.json. The library is built in a copy, so ../src stays as it is,
 and is built again only when its files, its recipe or the flags have changed.
 
+A Java library needs a JDK. Maven downloads those of its dependencies that out/jars lacks.
+
 environment:
   CC, CXX             the compilers (default: the newest clang-N on PATH, else clang)
   CFLAGS, CXXFLAGS    more flags; if they choose a sanitizer, they replace the default ones
@@ -32,6 +34,7 @@ from sherpa_build.site import Site  # noqa: E402
 from sherpa_build.toolchain import Toolchain  # noqa: E402
 
 FUZZ = Path(__file__).resolve().parent
+STAGES = ("library", "fuzzers", "toolkit", "dependencies", "index")
 
 
 def parse_options() -> argparse.Namespace:
@@ -40,9 +43,12 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--clean", action="store_true", help="remove what was built before, then build")
-    add("--only", choices=("library", "fuzzers"), help="do one half of the work")
+    add("--only", choices=STAGES, help="do one part of the work; C and C++ have the first two")
     add("--work", type=Path, metavar="DIR", help="where to build the library (default: out/.work)")
     add("--time-limit", type=float, metavar="SECONDS", help="the most for one build system")
+    add = parser.add_argument_group("Java").add_argument
+    add("--maven-repository", type=Path, metavar="DIR", help="keep Maven away from ~/.m2")
+    add("--test-dependencies", choices=("harnesses", "always", "never"), default="harnesses")
     return parser.parse_args()
 
 
@@ -62,20 +68,35 @@ def clean(site: Site) -> None:
         fuzzers.remove(site, fuzzer)
 
 
-def build(options: argparse.Namespace, work: Path) -> bool:
-    recipe = Recipe.load(FUZZ / "recipe.json")
-    if options.time_limit:
-        limit = min(recipe.library.time_limit_sec, options.time_limit)
-        recipe.library = dataclasses.replace(recipe.library, time_limit_sec=limit)
-    out = Path(os.environ.get("OUT") or FUZZ / "out")
-    site = Site(recipe, Toolchain.find(os.environ), FUZZ, work.resolve(), out.resolve())
-
+def build_native(options: argparse.Namespace, recipe: Recipe, work: Path, out: Path) -> bool:
+    site = Site(recipe, Toolchain.find(os.environ), FUZZ, work, out)
     if options.clean:
         clean(site)
     library = Library.load(site)
     if not library or (options.only != "fuzzers" and library.stamp != site.stamp()):
         library = ladder.climb(site)
     return options.only == "library" or fuzzers.build_all(site, library)
+
+
+def build_java(options: argparse.Namespace, recipe: Recipe, work: Path, out: Path) -> bool:
+    # Only a Java job's folder has these modules.
+    from sherpa_build.java import stages
+
+    return stages.build(options, recipe, FUZZ, work, out)
+
+
+BUILDERS = {"c": build_native, "c++": build_native, "java": build_java}
+
+
+def build(options: argparse.Namespace, work: Path) -> bool:
+    recipe = Recipe.load(FUZZ / "recipe.json")
+    if recipe.language not in BUILDERS:
+        raise BuildError(f"recipe.json is not a valid recipe: language takes {', '.join(BUILDERS)}")
+    if options.time_limit:
+        limit = min(recipe.library.time_limit_sec, options.time_limit)
+        recipe.library = dataclasses.replace(recipe.library, time_limit_sec=limit)
+    out = Path(os.environ.get("OUT") or FUZZ / "out")
+    return BUILDERS[recipe.language](options, recipe, work.resolve(), out.resolve())
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <glob.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -23,6 +24,8 @@ static const char *const system_paths[] = {
     "/etc/ld.so.conf.d",
     "/etc/debian_version",
     "/etc/os-release",
+    "/etc/maven/m2.conf",
+    "/etc/maven/logging",
     NULL,
 };
 
@@ -60,6 +63,15 @@ static void add_host_paths(GString *options, const char *const *paths)
     }
 }
 
+/* A JDK links to its settings there, in a folder that is named for its version. */
+static void add_java_settings(GString *options)
+{
+    glob_t found = {0};
+    if (glob("/etc/java*", 0, NULL, &found) == 0)
+        add_host_paths(options, (const char *const *)found.gl_pathv);
+    globfree(&found);
+}
+
 static void add_isolation(GString *options, const SandboxSpec *spec)
 {
     /* In a user namespace of its own making, a command could mount a tmpfs of any size. */
@@ -73,6 +85,7 @@ static void add_isolation(GString *options, const SandboxSpec *spec)
 static void add_system(GString *options, const SandboxSpec *spec)
 {
     add_host_paths(options, system_paths);
+    add_java_settings(options);
     if (spec->network)
         add_host_paths(options, network_paths);
     add_number(options, "--file", BWRAP_FD_PASSWD);

@@ -23,7 +23,7 @@ Test(recipe, a_refusal_names_the_key)
 {
     static const char *const cases[][2] = {
         {"[]", "must hold a JSON object"},
-        {"{}", "\"language\" must be \"c\" or \"c++\""},
+        {"{}", "\"language\" must be \"c\", \"c++\" or \"java\""},
         {"{'language': 'c', 'library': {'flgas': []}}", "\"library.flgas\" is not a key"},
         {"{'language': 'c', 'library': {'flags': '-O2'}}", "\"library.flags\" must be a list"},
         {"{'language': 'c', 'harness': {'flags': [1]}}", "\"harness.flags\" must be a list"},

@@ -14,7 +14,8 @@
 #define NO_RESULT "'result': {'kind': 'void'}"
 
 static const char model[] = /* clang-format off */
-    "{'records': [{'name': 'box'}, {'name': 'ns::Pair'}, {'name': 'ns::Span'}], 'functions': ["
+    "{'records': [{'name': 'box'}, {'name': 'ns::Pair'}, {'name': 'ns::Span'}, {'name': 'Util'}],"
+    "'routines': [{'name': 'box_parse', 'calls': [1]}, {'name': 'Util::Ref'}], 'functions': ["
     "{'name': 'box_parse', 'examples': 3, " MAKES_BOX ", 'parameters': [" TEXT "]},"
     "{'name': 'box_open', 'examples': 3, " MAKES_BOX ", 'parameters': [" TEXT "]},"
     "{'name': 'box_label', 'comment': 'Its label, or NULL.', 'parameters': [" OF_CONST_BOX "]},"
@@ -28,7 +29,18 @@ static const char model[] = /* clang-format off */
     "{'name': 'box_skip', 'comment': 'Only valid inside the item callback.'},"
     "{'name': 'box_stop', 'comment': 'It may also be called from a callback.'},"
     "{'name': 'box_clear', 'comment': 'It must not be called from within a handler.'},"
-    "{'name': 'box_grow', 'comment': 'For internal use.'},"
+    "{'name': 'box_grow', 'examples': 1, 'comment': 'For internal use.'},"
+    "{'name': 'box_value', 'comment': 'Of the key inside the iteration.'},"
+    "{'name': 'box_new', 'examples': 1, 'ownership': 'caller', " MAKES_BOX "},"
+    "{'name': 'box_init', 'examples': 1, 'parameters': [" BOX "}, 'uses': ['read']}]},"
+    "{'name': 'box_make', 'examples': 1, 'ownership': 'caller', " MAKES_BOX ", 'parameters': ["
+    " {'name': 'mode', 'values': ['BOX_ENCODER']}, {'name': 'how', 'values': ['BOX_INSITU']},"
+    " {'name': 'style', 'values': ['BOX_STRICT']}]},"
+    "{'name': 'Util::Ref', 'routine': 1, 'comment': 'Resolves it.'},"
+    "{'name': 'ns::Span::front', 'form': 'method', 'examples': 1},"
+    "{'name': 'Util::Trim', 'comment': 'Trims it.'},"
+    "{'name': 'ns::Span::Enter', 'form': 'method', 'receiver': 'ns::Span'},"
+    "{'name': 'ns::Span::Exit', 'form': 'method', 'receiver': 'ns::Span'},"
     "{'name': 'box_push', 'examples': 1, " NO_RESULT ", 'parameters': [" OF_BOX "]},"
     "{'name': 'box_pop', 'examples': 1, " NO_RESULT ", 'parameters': [" OF_BOX "]},"
     "{'name': 'ns::Pair::Set'}, {'name': 'ns::Span::Set'}]}"; /* clang-format on */
@@ -39,7 +51,8 @@ static bool manual_has_span(const char *word, const void *context G_GNUC_UNUSED)
 }
 
 /* The verdict on a crash of the candidate that takes these calls, after a trial with this blame. */
-static const char *verdict_on(const char *sample, const char *names, const char *blame)
+static const char *verdict_under(const Report *report, const char *names, const char *blame,
+                                 const char *option)
 {
     g_autofree char *text = g_strdelimit(g_strdup(model), "'", '"');
     g_autoptr(Json) document = json_parse(text, -1, NULL);
@@ -57,11 +70,36 @@ static const char *verdict_on(const char *sample, const char *names, const char 
         }
     }
     cr_assert_eq(calls->len, g_strv_length(words), "%s", names);
-    g_autoptr(Report) report = sample_report(sample);
     Usage usage = {api, manual_has_span};
-    g_auto(Ruling) ruling =
-        ruling_on(&(Evidence){report, REPLAY_CRASHED, calls, &usage, true, true, blame, "Why."});
+    g_auto(Ruling) ruling = ruling_on(
+        &(Evidence){report, REPLAY_CRASHED, calls, api, &usage, true, true, blame, "Why.", option});
     return ruling.verdict;
+}
+
+static const char *verdict_on(const char *sample, const char *names, const char *blame)
+{
+    g_autoptr(Report) report = sample_report(sample);
+    return verdict_under(report, names, blame, NULL);
+}
+
+Test(usage, an_option_excuses_a_crash_only_if_it_changes_the_callers_duties)
+{
+    static const struct {
+        Owner allocator;
+        const char *calls, *option, *verdict;
+    } cases[] = {
+        {OWNER_HARNESS, "box_make", "box_make how", VERDICT_HARNESS},
+        {OWNER_LIBRARY, "box_make", "box_make how", VERDICT_BUG},
+        {OWNER_HARNESS, "box_make", "box_make style", VERDICT_BUG},
+        {OWNER_LIBRARY, "box_make box_parse", "box_make mode", VERDICT_HARNESS},
+        {OWNER_LIBRARY, "box_make box_size", "box_make mode", VERDICT_BUG},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) report = sample_report("heap-write");
+        ((Frame *)report->allocated->pdata[1])->owner = cases[i].allocator;
+        cr_expect_str_eq(verdict_under(report, cases[i].calls, BLAME_LIBRARY, cases[i].option),
+                         cases[i].verdict, "case %zu", i);
+    }
 }
 
 Test(usage, a_crash_that_takes_a_call_which_the_library_does_not_offer_is_no_bug)
@@ -78,6 +116,14 @@ Test(usage, a_crash_that_takes_a_call_which_the_library_does_not_offer_is_no_bug
         {"box_parse box_grow", VERDICT_HARNESS},
         {"box_parse box_push box_pop", VERDICT_BUG},
         {"box_parse box_push box_pop box_pop", VERDICT_HARNESS},
+        {"box_parse box_value", VERDICT_HARNESS},
+        {"box_init box_size", VERDICT_HARNESS},
+        {"box_new box_init box_size", VERDICT_BUG},
+        {"ns::Span::front", VERDICT_HARNESS},
+        {"Util::Ref", VERDICT_HARNESS},
+        {"Util::Trim", VERDICT_BUG},
+        {"ns::Span::Enter ns::Span::Exit", VERDICT_BUG},
+        {"ns::Span::Exit", VERDICT_HARNESS},
         {"ns::Pair::Set", VERDICT_HARNESS},
         {"ns::Span::Set", VERDICT_BUG},
     };

@@ -85,14 +85,17 @@ Test(remedies, a_crash_that_no_rule_avoids_is_judged_by_its_kind)
     }
 }
 
-Test(remedies, a_hang_in_a_second_step_is_the_librarys_unless_a_step_changed_the_document)
+Test(remedies, a_hang_in_a_second_step_is_the_librarys_unless_a_step_edits_or_counts)
 {
     g_autoptr(Report) report = sample("hang");
     g_autoptr(GString) reading = g_string_new(calls);
     g_string_replace(reading, " changed", "", 0);
+    g_auto(Trace) counts = trace_read(reading->str, report);
+    g_string_replace(reading, " number", " object", 0);
     g_auto(Trace) reads = trace_read(reading->str, report);
     g_auto(Trace) edits = trace_read(calls, report);
     Circumstances circumstances = {.steps = 2, .has_completed = true};
     cr_expect(remedies_judge(report, &reads, circumstances).blames_library);
     cr_expect_not(remedies_judge(report, &edits, circumstances).blames_library);
+    cr_expect_not(remedies_judge(report, &counts, circumstances).blames_library);
 }

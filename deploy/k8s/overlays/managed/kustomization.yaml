@@ -20,6 +20,7 @@ configMapGenerator:
     behavior: merge
     literals:
       - SHERPA_RUNTIME_IMAGE=registry.example.org/sherpa-runtime-cpp:0.1.0
+      - SHERPA_RUNTIME_JAVA_IMAGE=registry.example.org/sherpa-runtime-java:0.1.0
 
 patches:
   - path: kafka-client.yaml

@@ -5,49 +5,23 @@ from __future__ import annotations
 import itertools
 import math
 import os
-import re
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from check_site import WORK, Bench, Failed
+from check_site import WORK, Bench, Crash, Failed
 from sherpa_build.recipe import BuildError
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:report_error_type=1",
 }
-INPUT_TIMEOUT_SEC = 5
-REPORT_START = re.compile(r"^.*(ERROR: \w+|: runtime error: |Assertion)", re.MULTILINE)
-KIND = re.compile(r"^SUMMARY: \w+: (?:\d+ byte\(s\) )?([\w-]+)", re.MULTILINE)
-FRAME = re.compile(rf"^\s*#\d+ \w+ in (.+) {WORK}/(src|fuzz)/\S+$", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Crash:
-    """Two are equal if they are of one kind and in one function."""
-
-    kind: str
-    function: str
-    top_function: str = field(compare=False)  # also where `function` is left empty
-    is_in_harness: bool = field(compare=False)
-    report: str = field(compare=False)
-
-
-def crash_in(output: str) -> Crash:
-    start, kind, frame = REPORT_START.search(output), KIND.search(output), FRAME.search(output)
-    report = output[start.start() if start else -2000 :]
-    # Where these two strike is chance.
-    if not kind or not frame or kind[1] in ("timeout", "stack-overflow"):
-        return Crash(kind[1] if kind else "exit", "", frame[1] if frame else "", False, report)
-    return Crash(kind[1], frame[1], frame[1], frame[2] == "fuzz", report)
 
 
 def run(bench: Bench, program: Path, *arguments: str) -> tuple[int, str]:
     done = subprocess.run(
-        [program, f"-timeout={INPUT_TIMEOUT_SEC}", *arguments],
+        [program, f"-timeout={bench.input_timeout_sec}", *arguments],
         cwd=bench.scratch,
         env={**os.environ, **SANITIZER_OPTIONS},
         stdin=subprocess.DEVNULL,
@@ -61,7 +35,7 @@ def outcome(bench: Bench, version: str, path: Path) -> Crash | None:
     """A program that leaves with status 0 before the input is done has not run it clean."""
     folder = bench.site.out if version == "after" else WORK / "earlier"
     status, output = run(bench, folder / bench.fuzzer.name, str(path))
-    return None if status == 0 and f"\nExecuted {path}" in output else crash_in(output)
+    return None if status == 0 and f"\nExecuted {path}" in output else bench.crash_in(output)
 
 
 def known_crashes(bench: Bench) -> set[Crash]:

@@ -2,64 +2,43 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
+import importlib
 import json
 import sys
-from pathlib import Path
 from typing import Callable
 
 import check_crashes
-import check_tests
 import check_traces
-from check_site import Bench, Failed, NotAvailable
-from sherpa_build import fuzzers, layout
+from check_site import CHECK, Bench, Failed, NotAvailable, load_recipe
 from sherpa_build.recipe import BuildError
 
 
-def refuse_outsiders(bench: Bench) -> None:
-    """A source that the library neither compiles nor includes may be a test under any name."""
-    site, units = bench.site, [unit.path for unit in bench.library.units]
-    for path, _ in set(bench.edited("after")) - set(bench.edited("before")):
-        is_source = path.is_relative_to(site.source) and path.suffix.startswith(".c")
-        if not is_source or site.locate(path) in units:
-            continue
-        texts = map(layout.read, [*units, *layout.own_headers(site)])
-        included = (name for text in texts for name in layout.INCLUDED_SOURCE.findall(text))
-        if path.name not in (Path(name).name for name in included):
-            raise Failed(f"Failed: {path} is no part of the library, so it may not be changed.")
-
-
-def build(bench: Bench) -> None:
-    """Compiles by the commands that were recorded, so nothing is configured again."""
-    refuse_outsiders(bench)
-    bench.put("after", keep_numbers=True)
-    affected = [unit for unit in bench.library.units if bench.is_affected(unit)]
-    kept = [unit.object for unit in bench.library.units if unit not in affected]
-    if affected:
-        bench.archive(bench.site.archive, [*bench.compile(affected, [], "fuzzer"), *kept])
-    said = io.BytesIO()
-    with contextlib.redirect_stdout(io.TextIOWrapper(said)):
-        if not fuzzers.build_all(bench.site, bench.library):
-            raise Failed(said.getvalue().decode(errors="replace"))
-
-
+BENCHES = {"c": "check_native", "c++": "check_native", "java": "check_java"}
 Check = Callable[[Bench], None]
 CHECKS: dict[str, dict[str, Check]] = {
     "library": {
-        "build": build,
+        "build": lambda bench: bench.build(),
         "replay": check_crashes.replay,
-        "tests": check_tests.compare,
+        "tests": lambda bench: bench.compare_tests(),
         "behaviour": check_traces.compare,
         "refuzz": check_crashes.refuzz,
     },
     "harness": {
-        "build": build,
+        "build": lambda bench: bench.build(),
         "replay": check_crashes.replay,
         "reach": check_traces.compare_reach,
         "refuzz": check_crashes.refuzz,
     },
 }
+
+
+def open_bench() -> Bench:
+    """Imports only the job's own language, since its fuzz folder has no other's modules."""
+    request = json.loads((CHECK / "request.json").read_text())
+    recipe = load_recipe(request)
+    module = importlib.import_module(BENCHES[recipe.language])
+    bench: Bench = module.open_bench(request, recipe)
+    return bench
 
 
 def run_checks(bench: Bench) -> None:
@@ -80,6 +59,6 @@ def run_checks(bench: Bench) -> None:
 
 if __name__ == "__main__":
     try:
-        run_checks(Bench())
+        run_checks(open_bench())
     except BuildError as error:
         sys.exit(str(error))

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import difflib
-import json
-import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
-from sherpa_build import layout
-from sherpa_build.library import Library, describe_failures
-from sherpa_build.recipe import BuildError, Recipe
-from sherpa_build.site import Site, parallel
-from sherpa_build.toolchain import Toolchain
-from sherpa_build.units import Unit
+from sherpa_build.recipe import Recipe
+
+if TYPE_CHECKING:
+    from sherpa_build.site import Grounds
 
 CHECK = Path(__file__).parent
 WORK = CHECK.parent
@@ -28,21 +27,50 @@ class NotAvailable(Exception):
     """The project has nothing to run this check on."""
 
 
-class Bench:
+@dataclass(frozen=True)
+class Crash:
+    """Two are equal if they are of one kind and in one function."""
+
+    kind: str
+    function: str
+    top_function: str = field(compare=False)  # also where `function` is left empty
+    is_in_harness: bool = field(compare=False)
+    report: str = field(compare=False)
+
+
+Line = tuple[str, int]
+
+
+class Tracer(Protocol):
+    """A build of the library and the harness that tells which lines an input runs."""
+
+    lines: list[Line | None]  # where each block starts; None outside the library and the harness
+    starts: dict[Line, str]  # of functions, with their names
+
+    def lines_within(self, starts: set[Line]) -> set[Line]:
+        """All the lines that have code in the blocks that start on these."""
+
+    def trace(self, inputs: list[Path]) -> dict[Path, set[Line]]:
+        """Of those that run clean."""
+
+
+def load_recipe(request: dict[str, Any]) -> Recipe:
+    """With only the fuzzers that have built."""
+    recipe = Recipe.load(WORK / "fuzz" / "recipe.json")
+    recipe.fuzzers = [row for row in recipe.fuzzers if row.name in request["fuzzers"]]
+    return recipe
+
+
+class Bench(ABC):
     """A `version` is "before" or "after" the patch. Both have the job's earlier patches."""
 
-    def __init__(self) -> None:
-        self.request = json.loads((CHECK / "request.json").read_text())
-        self.deadline = time.monotonic() + float(self.request["seconds"])
-        recipe = Recipe.load(WORK / "fuzz" / "recipe.json")
-        recipe.fuzzers = [row for row in recipe.fuzzers if row.name in self.request["fuzzers"]]
-        toolchain = Toolchain.find(os.environ)
-        self.site = Site(recipe, toolchain, WORK / "fuzz", WORK / "build", WORK / "out")
-        library = Library.load(self.site)
-        if not library:
-            raise BuildError("the built library is missing")
-        self.library = library
-        self.fuzzer = next(row for row in recipe.fuzzers if row.name == self.request["fuzzer"])
+    input_timeout_sec = 5
+
+    def __init__(self, request: dict[str, Any], site: Grounds) -> None:
+        self.request = request
+        self.site = site
+        self.deadline = time.monotonic() + float(request["seconds"])
+        self.fuzzer = next(row for row in site.recipe.fuzzers if row.name == self.request["fuzzer"])
         self.scratch = self.site.work / "checks"
         self.scratch.mkdir()
         self.inputs = sorted(
@@ -63,40 +91,21 @@ class Bench:
             if path.is_file():
                 yield WORK / path.relative_to(top), path.read_bytes()
 
-    def put(self, version: str, keep_numbers: bool = False) -> None:
-        """Makes the copy that is compiled that version."""
-        for path, text in self.edited(version):
-            is_library = path.is_relative_to(self.site.source)
-            numbered = keep_numbers and is_library
-            self.site.locate(path).write_bytes(
-                renumber(path.read_bytes(), text) if numbered else text
-            )
+    @abstractmethod
+    def build(self) -> None:
+        """Puts the patched fuzzers into the output folder, or raises Failed."""
 
-    def is_affected(self, unit: Unit) -> bool:
-        """A header may reach any unit, and a source any that names it."""
-        sources = {it.file for it in self.library.units}
-        edited = [self.site.locate(path) for path, _ in self.edited("after")]
-        return any(
-            str(path) not in sources or path == unit.path or path.name in layout.read(unit.path)
-            for path in edited
-            if path.is_relative_to(self.site.copy)
-        )
+    @abstractmethod
+    def compare_tests(self) -> None:
+        """Raises Failed if a test of the project's passes only before the patch."""
 
-    def compile(self, units: list[Unit], flags: list[str], label: str) -> list[str]:
-        """Returns the objects."""
+    @abstractmethod
+    def tracers(self) -> list[Tracer]:
+        """Before and after."""
 
-        def compile_one(row: tuple[int, Unit]) -> Unit:
-            instrumentation = [*self.site.instrumentation(row[1].language), *flags]
-            return row[1].compile(self.site, instrumentation, self.scratch / f"{label}-{row[0]}.o")
-
-        compiled = parallel(compile_one, enumerate(units))
-        if failed := [unit for unit in compiled if unit.failure]:
-            raise Failed(describe_failures(failed))
-        return [unit.object for unit in compiled]
-
-    def archive(self, path: Path, objects: list[str]) -> None:
-        path.unlink(missing_ok=True)
-        self.site.must_run([self.site.toolchain.tool("ar"), "qcs", str(path), *objects])
+    @abstractmethod
+    def crash_in(self, output: str) -> Crash:
+        """Reads the output of a fuzzer that has failed."""
 
 
 def surviving_lines(before: bytes, after: bytes) -> dict[int, int]:
@@ -104,18 +113,3 @@ def surviving_lines(before: bytes, after: bytes) -> dict[int, int]:
     matcher = difflib.SequenceMatcher(None, before.splitlines(), after.splitlines(), autojunk=False)
     blocks = matcher.get_matching_blocks()
     return {new + i + 1: old + i + 1 for old, new, size in blocks for i in range(size)}
-
-
-def renumber(original: bytes, patched: bytes) -> bytes:
-    """Adds #line directives, so that later findings name the lines of the user's own source."""
-    old_number = surviving_lines(original, patched)
-    lines: list[bytes] = []
-    shift = 0
-    for number, line in enumerate(patched.splitlines(keepends=True), 1):
-        wanted = old_number.get(number, number + shift) - number
-        may_interrupt = lines and not lines[-1].rstrip().endswith(b"\\")
-        if may_interrupt and wanted != shift:
-            lines.append(b"#line %d\n" % (number + wanted))
-            shift = wanted
-        lines.append(line)
-    return b"".join(lines)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
+import copy
 import re
 import shutil
 import time
@@ -14,7 +14,7 @@ from check_site import Bench, Failed, NotAvailable
 from sherpa_build import layout
 from sherpa_build.ladder import STALE
 from sherpa_build.recipe import BuildError
-from sherpa_build.site import JOBS
+from sherpa_build.site import JOBS, Site
 
 # Of the time that is left, one run may take this share, since there may be two and other checks.
 SHARE_OF_TIME, MAX_SECONDS = 0.35, 900
@@ -71,8 +71,12 @@ class Suite:
     passed: set[str]
     output: str
 
+    def require_all_of(self, before: Suite) -> None:
+        if lost := ", ".join(sorted(before.passed - self.passed)):
+            raise Failed(f"{self.output}\nThese passed before and have failed now: {lost}")
 
-def run_suite(bench: Bench, version: str, project: Path, commands: Commands) -> Suite:
+
+def run_suite(bench: Bench, given: Site, version: str, project: Path, commands: Commands) -> Suite:
     tree = bench.scratch / "tests"
     shutil.rmtree(tree, ignore_errors=True)
     shutil.copytree(bench.site.source, tree, symlinks=True, ignore=STALE)
@@ -80,7 +84,8 @@ def run_suite(bench: Bench, version: str, project: Path, commands: Commands) -> 
         (tree / path.relative_to(bench.site.source)).write_bytes(text)
 
     limit = min(bench.seconds_left() * SHARE_OF_TIME, MAX_SECONDS)
-    site = dataclasses.replace(bench.site, deadline=time.monotonic() + limit)
+    site = copy.copy(given)
+    site.deadline = time.monotonic() + limit
     compilers = site.toolchain.compilers
     environment = {**site.environment, "CC": compilers["c"][0], "CXX": compilers["c++"][0]}
     directory = tree / project.relative_to(site.source)
@@ -98,16 +103,16 @@ def run_suite(bench: Bench, version: str, project: Path, commands: Commands) -> 
     return Suite(names | ({ALL} if ok else set()), output.replace(f"{tree}/", "src/"))
 
 
-def compare(bench: Bench) -> None:
+def compare(bench: Bench, site: Site) -> None:
     """By the first build system under which some test passes."""
-    site = bench.site
     folders = dict.fromkeys([site.source / site.recipe.library.subdir, site.source])
     found = ((folder, system(folder)) for folder in folders for system in SYSTEMS)
     for project, commands in (row for row in found if row[1]):
-        after = run_suite(bench, "after", project, commands)
-        before = after if ALL in after.passed else run_suite(bench, "before", project, commands)
-        if lost := ", ".join(sorted(before.passed - after.passed)):
-            raise Failed(f"{after.output}\nThese passed before and have failed now: {lost}")
+        after = run_suite(bench, site, "after", project, commands)
+        before = (
+            after if ALL in after.passed else run_suite(bench, site, "before", project, commands)
+        )
+        after.require_all_of(before)
         if before.passed:
             return
     raise NotAvailable

@@ -1,126 +1,21 @@
-"""The checks that compare which lines each corpus input runs before and after a patch.
-
-The library and the harness are compiled without optimisation and with a flag for every basic block,
-so a patch changes no other function's blocks. trace_driver.c reports the flags input by input.
-"""
+"""The checks that compare which lines each corpus input runs before and after a patch."""
 
 from __future__ import annotations
 
 import bisect
 import itertools
-import json
-import os
-import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from check_crashes import SANITIZER_OPTIONS
-from check_site import CHECK, WORK, Bench, Failed, NotAvailable, surviving_lines
-from sherpa_build import fuzzers
-from sherpa_build.recipe import BuildError
+from check_site import WORK, Bench, Failed, Line, NotAvailable, Tracer, surviving_lines
 from sherpa_build.site import parallel
 
-TRACING = [
-    "-O0",
-    "-fno-sanitize=fuzzer-no-link",
-    "-fsanitize-coverage=bb,no-prune,inline-bool-flag,pc-table",
-]
 # Corpus files are named by their hash, so the first ones are a fair sample.
 MAX_INPUTS = 1000
 MIN_REACH = 0.8
 # Neighbours may hang as the crashing input does, so the clock is read after every few.
 NEIGHBOUR_POSITIONS, NEIGHBOUR_SECONDS, NEIGHBOURS_AT_ONCE = 16, 2, 4
-# The code of any statement is longer than this many bytes.
-ADDRESS_STEP = 3
-
-Line = tuple[str, int]
-
-
-@dataclass
-class Tracer:
-    program: Path
-    symbolizer: str
-    addresses: list[int]  # of the blocks
-    lines: list[Line | None]  # where each block starts; None outside the library and the harness
-    starts: dict[Line, str]  # of functions, with their names
-
-    def locate(self, addresses: Iterable[int]) -> Iterator[tuple[Line, int, str] | None]:
-        """For each, its line, and the first line and the name of its function."""
-        command = [self.symbolizer, f"--obj={self.program}", "--output-style=JSON"]
-        for row in _output(command, "".join(f"{it:#x}\n" for it in addresses), {}).splitlines():
-            symbol = (json.loads(row).get("Symbol") or [{}])[-1]
-            file = os.path.normpath(symbol.get("FileName", ""))
-            if file.startswith(f"{WORK}/") and symbol["Line"] > 0:
-                yield (file, symbol["Line"]), symbol["StartLine"], symbol["FunctionName"]
-            else:
-                yield None
-
-    def lines_within(self, starts: set[Line]) -> set[Line]:
-        """All the lines that have code in the blocks that start on these."""
-        blocks = sorted(zip(self.addresses, self.lines), key=lambda block: block[0])
-        spans = (
-            range(start, end, ADDRESS_STEP)
-            for (start, line), (end, _) in zip(blocks, blocks[1:])
-            if line in starts
-        )
-        return starts | {it[0] for it in self.locate(itertools.chain(*spans)) if it}
-
-    def trace(self, inputs: list[Path]) -> dict[Path, set[Line]]:
-        """Of those that run clean."""
-        # Nobody reads these reports, and naming their frames takes longer than all the rest.
-        options = {name: f"{value}:symbolize=0" for name, value in SANITIZER_OPTIONS.items()}
-        rows = _output([str(self.program), *map(str, inputs)], "", options).splitlines()
-        traces = {}
-        for number, *blocks in (map(int, row.split()) for row in rows):
-            traces[inputs[number]] = {line for block in blocks if (line := self.lines[block])}
-        return traces
-
-
-def _output(command: list[str], given: str, variables: dict[str, str]) -> str:
-    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    environment = {**os.environ, **variables}
-    done = subprocess.run(
-        command, input=given.encode(), stdout=pipe, stderr=nowhere, env=environment
-    )
-    if done.returncode != 0:
-        raise BuildError(f"{Path(command[0]).name} ended with status {done.returncode}")
-    return done.stdout.decode(errors="replace")
-
-
-def _symbolize(bench: Bench, program: Path) -> Tracer:
-    addresses = [int(row, 16) for row in _output([str(program)], "", {}).split()]
-    tracer = Tracer(program, bench.site.toolchain.tool("symbolizer"), addresses, [], {})
-    for place in tracer.locate(addresses):
-        tracer.lines.append(place[0] if place else None)
-        if place:
-            (file, _), first_line, name = place
-            tracer.starts[file, first_line] = name
-    return tracer
-
-
-def _tracers(bench: Bench) -> list[Tracer]:
-    """Before and after. What the patch cannot affect is compiled once."""
-    site, library = bench.site, bench.library
-    driver = bench.scratch / "driver.o"
-    source = CHECK / "trace_driver.c"
-    site.must_run([*site.toolchain.compilers["c"], "-c", str(source), "-o", str(driver)])
-    affected = [unit for unit in library.units if bench.is_affected(unit)]
-    common = bench.compile([it for it in library.units if it not in affected], TRACING, "common")
-
-    programs = [bench.scratch / "before", bench.scratch / "after"]
-    for program in programs:
-        bench.put(program.name)
-        units = [fuzzers.harness_unit(site, library, bench.fuzzer), *affected]
-        harness, *objects = bench.compile(units, TRACING + fuzzers.LENIENCE, program.name)
-        archive = program.with_suffix(".a")
-        bench.archive(archive, [*objects, *common])
-        command = [*site.toolchain.linker(), "-fsanitize=address,undefined", "-no-pie"]
-        command += ["-o", str(program), harness, str(driver), str(archive)]
-        site.must_run([*command, *fuzzers.dependencies(site, library)])
-    return parallel(lambda program: _symbolize(bench, program), programs)
 
 
 def _corpus() -> list[Path]:
@@ -222,7 +117,7 @@ class Change:
 
 
 def compare(bench: Bench) -> None:
-    before, after = _tracers(bench)
+    before, after = bench.tracers()
     change = Change(bench, before, after)
     corpus = _corpus()
     old, new = parallel(lambda tracer: tracer.trace(corpus), (before, after))
@@ -253,7 +148,7 @@ def compare_reach(bench: Bench) -> None:
     inputs = [*_corpus(), *bench.inputs]
     old, new = (
         {line for trace in traces.values() for line in trace if line[0].startswith(f"{WORK}/src/")}
-        for traces in parallel(lambda tracer: tracer.trace(inputs), _tracers(bench))
+        for traces in parallel(lambda tracer: tracer.trace(inputs), bench.tracers())
     )
     if not new or len(new) < MIN_REACH * len(old):
         raise Failed(

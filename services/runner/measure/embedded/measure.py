@@ -242,7 +242,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, required=True)
     parser.add_argument("--skip", metavar="FUZZER", help="one that was never built")
-    for folder in ("--fuzz", "--work", "--corpora", "--out"):
+    for folder in ("--fuzz", "--work", "--corpora", "--out", "--programs"):
         parser.add_argument(folder, type=Path, required=True)
     try:
         measure(parser.parse_args())

@@ -237,6 +237,8 @@ static void conclude_remedied(const Inquiry *inquiry, const Trace *trace, const 
                         first->argument, first->rule, first->meaning);
     json_set_text(row, "reason", reason);
     if (!first->clears_library) {
+        g_autofree char *option = g_strjoin(" ", first->operation, first->argument, NULL);
+        json_set_text(row, "option", option);
         /* A pause is lifted now and then, unlike a rule. But the main operation must go on. */
         const Called *called = trace_find(trace, first->operation);
         Remedy pause = {first->operation, "-", "paused"};

@@ -257,7 +257,8 @@ static bool only_reads(const Trace *trace)
     bool has_document = false;
     for (guint i = 0; i < trace->calls->len; i++) {
         const Called *called = &g_array_index(trace->calls, Called, i);
-        if (!called->takes_document && (called->changes || called->keeps))
+        if (!called->takes_document && (called->changes || called->keeps ||
+                                        trace_has_argument(trace, called->name, "number", 0)))
             return false;
         has_document |= called->takes_document;
     }

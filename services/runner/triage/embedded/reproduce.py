@@ -29,7 +29,7 @@ FOUND_AT = float("{{found_at}}")
 HERE = Path(__file__).resolve().parent
 # This script is in the output folder, in a bundle or in findings/<id>/.
 NEARBY = [HERE, *list(HERE.parents)[:2]]
-BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".json"}
+BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".java", ".json"}
 # libFuzzer's own timeout ends a hang long before this, unless the code blocks its signal.
 LAST_RESORT_SEC = 120
 # libFuzzer prints this once the sanitizers have started.

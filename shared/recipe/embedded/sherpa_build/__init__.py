@@ -15,4 +15,5 @@ library     the archive that comes of them
 usage       the flags that a user of that archive needs
 fuzzers     compiles and links the harnesses
 leads       where to find what a failed build lacks
+java/       all of that for a Java library; its stages.py lists the parts
 """

@@ -6,7 +6,6 @@ Library.assemble, so another build system is one function and one row of RUNGS.
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import time
@@ -64,12 +63,12 @@ def climb(site: Site) -> Library:
     """Builds the library by the first rung that works. A failure tells of each that did not."""
     failures: list[str] = []
     has_sources = False
-    _copy_checkout(site)
+    site.copy_checkout(STALE)
     for tried, (rung, project) in enumerate(_plan(site)):
         if rung.only_without_sources and has_sources:
             continue
         if tried:
-            _copy_checkout(site)
+            site.copy_checkout(STALE)
         site.project = project
         where = f" in {project}" if project != site.root else ""
         site.say(f"== Building the library: {rung.name}{where}")
@@ -84,17 +83,6 @@ def climb(site: Site) -> Library:
             site.say(f"== {rung.name} failed: {failures[-1].splitlines()[0]}")
     nothing = "found no library code, only programs, tests and examples"
     raise BuildError(f"\n{ERROR_MARK}".join(dict.fromkeys(failures)) or nothing)
-
-
-def _copy_checkout(site: Site) -> None:
-    folder = (site.source / site.recipe.library.subdir).resolve()
-    if not folder.is_dir() or not folder.is_relative_to(site.source.resolve()):
-        name = os.path.join("src", site.recipe.library.subdir)
-        raise BuildError(f"no such source folder: {name}")
-    for folder in (site.build, site.copy):
-        shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(site.source, site.copy, symlinks=True, ignore=STALE)
-    site.build.mkdir()
 
 
 def _plan(site: Site) -> list[tuple[Rung, Path]]:

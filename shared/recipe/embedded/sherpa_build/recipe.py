@@ -30,6 +30,7 @@ class LibraryRecipe:
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
     support: list[str] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)
     time_limit_sec: float = field(default=900, repr=False)
 
 
@@ -48,6 +49,7 @@ class Fuzzer:
     name: str
     source: str
     dictionary: str = ""
+    method: str = ""
 
 
 @dataclass

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -40,21 +41,20 @@ class Done:
 
 
 @dataclass
-class Site:
+class Grounds:
+    """What a build has in any language."""
+
     recipe: Recipe
-    toolchain: Toolchain
     fuzz: Path
     work: Path
     out: Path
     deadline: float | None = None  # on time.monotonic
     project: Path = field(init=False)  # the folder of the copy that the build system runs in
-    sysroot: Sysroot = field(init=False)
     environment: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
         self.project = self.root
-        self.sysroot = Sysroot(self.work / "sysroot")
-        self.environment = self.sysroot.environment(os.environ)
+        self.environment = dict(os.environ)
 
     @property
     def source(self) -> Path:
@@ -72,24 +72,9 @@ class Site:
         return Path(os.path.normpath(self.copy / self.recipe.library.subdir))
 
     @property
-    def generated(self) -> Path:
-        """For generated sources. It lies within the copy, because they are the library's too."""
-        return self.root / "_build"
-
-    @property
     def build(self) -> Path:
         """For objects, the archive and the records of how they were made."""
         return self.work / "library"
-
-    @property
-    def archive(self) -> Path:
-        return self.build / "library.a"
-
-    @property
-    def library_flags(self) -> list[str]:
-        """What the recipe adds to each of the library's compile commands."""
-        recipe = self.recipe.library
-        return [*self.include_flags(recipe.include_dirs), *recipe.flags]
 
     def locate(self, path: Path) -> Path:
         """A file of the checkout is read in the copy, where the generated ones lie beside it."""
@@ -97,17 +82,28 @@ class Site:
         inside = path.is_relative_to(self.source)
         return self.copy / path.relative_to(self.source) if inside else path
 
-    def include_flags(self, folders: list[str]) -> list[str]:
-        """For folders that a recipe names. They are searched last, so they hide no header."""
-        return [f"-idirafter{self.locate(self.source / folder)}" for folder in folders]
+    def original(self, path: Path) -> Path:
+        """The other way round: the name that a stack trace should give a file."""
+        inside = path.is_relative_to(self.copy)
+        return self.source / path.relative_to(self.copy) if inside else path
 
-    def instrumentation(self, language: str) -> list[str]:
-        """The flags that end every compile command. Stack traces name the checkout's files."""
-        return [*self.toolchain.flags[language], f"-ffile-prefix-map={self.copy}={self.source}"]
+    def copy_checkout(self, stale: Callable[[str, list[str]], set[str]]) -> None:
+        folder = (self.source / self.recipe.library.subdir).resolve()
+        if not folder.is_dir() or not folder.is_relative_to(self.source.resolve()):
+            name = os.path.join("src", self.recipe.library.subdir)
+            raise BuildError(f"no such source folder: {name}")
+        for folder in (self.build, self.copy):
+            shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.source, self.copy, symlinks=True, ignore=stale)
+        self.build.mkdir()
+
+    def settings(self) -> object:
+        """All that shapes the library, other than its files."""
+        return self.recipe.library, self.work
 
     def stamp(self) -> str:
         """Changes whenever the library has to be built again."""
-        digest = hashlib.sha256(repr((self.recipe.library, self.toolchain, self.work)).encode())
+        digest = hashlib.sha256(repr(self.settings()).encode())
         for path in walk(self.source):
             status = path.lstat()
             digest.update(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}\n"))
@@ -188,6 +184,42 @@ class Site:
     def _timed_out(self, command: list[str]) -> BuildError:
         limit = self.recipe.library.time_limit_sec
         return BuildError(f"{Path(command[0]).name} passed the time limit of {limit:.0f} s")
+
+
+class Site(Grounds):
+    """The grounds of a build in C or C++."""
+
+    def __init__(self, recipe: Recipe, toolchain: Toolchain, fuzz: Path, work: Path, out: Path):
+        super().__init__(recipe, fuzz, work, out)
+        self.toolchain = toolchain
+        self.sysroot = Sysroot(work / "sysroot")
+        self.environment = self.sysroot.environment(os.environ)
+
+    @property
+    def generated(self) -> Path:
+        """For generated sources. It lies within the copy, because they are the library's too."""
+        return self.root / "_build"
+
+    @property
+    def archive(self) -> Path:
+        return self.build / "library.a"
+
+    @property
+    def library_flags(self) -> list[str]:
+        """What the recipe adds to each of the library's compile commands."""
+        recipe = self.recipe.library
+        return [*self.include_flags(recipe.include_dirs), *recipe.flags]
+
+    def include_flags(self, folders: list[str]) -> list[str]:
+        """For folders that a recipe names. They are searched last, so they hide no header."""
+        return [f"-idirafter{self.locate(self.source / folder)}" for folder in folders]
+
+    def instrumentation(self, language: str) -> list[str]:
+        """The flags that end every compile command. Stack traces name the checkout's files."""
+        return [*self.toolchain.flags[language], f"-ffile-prefix-map={self.copy}={self.source}"]
+
+    def settings(self) -> object:
+        return super().settings(), self.toolchain
 
 
 def _write(text: str) -> None:

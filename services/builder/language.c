@@ -1,0 +1,35 @@
+#include "builder/language.h"
+
+#include "base/text.h"
+#include "builder/build/jars.h"
+#include "builder/build/packages.h"
+
+static bool fetch_packages(const Step *step, Workshop *workshop G_GNUC_UNUSED, const Needs *needs,
+                           bool *complete, Outcome *outcome G_GNUC_UNUSED, GError **error)
+{
+    /* The tests get those that the library was built with. */
+    return needs->for_tests || packages_fetch(step, needs->packages, needs->work, complete, error);
+}
+
+static const Craft crafts[LANGUAGE_COUNT] = {
+    [LANGUAGE_NATIVE] =
+        {
+            .fetch = fetch_packages,
+            .indexer = "sherpa-index",
+            .index_command =
+                STRINGS(CRAFT_TOOLS_MOUNT "/sherpa-index", RECIPE_WORK_MOUNT "/library/index.json",
+                        RECIPE_WORK_MOUNT "/api.json"),
+        },
+    [LANGUAGE_JAVA] =
+        {
+            .fetch = jars_fetch,
+            .index_command = STRINGS("python3", (RECIPE_FUZZ_MOUNT "/build.py"), "--work",
+                                     RECIPE_WORK_MOUNT, "--only", "index"),
+            .kept_folder = "jars",
+        },
+};
+
+const Craft *craft_of(const Step *step)
+{
+    return &crafts[step_language(step)];
+}

@@ -1,0 +1,182 @@
+package harness;
+
+import harness.Operation.Kind;
+import harness.Pool.Family;
+import harness.Pool.Item;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One call of an operation, and the verdict on what it throws.
+ *
+ * <p>A fault is a bug only if the input alone caused it. A call is in doubt once the harness has
+ * made up a value that the library need not accept, or has edited or spoilt one of its objects.
+ * With HARNESS_TRACE set, faults in such calls are printed; with "all", every call is.
+ */
+final class Call {
+  private static final String TRACE = System.getenv("HARNESS_TRACE");
+
+  /** After so many, an operation is no longer called in doubt. */
+  private static final int MAX_HANGS = 5;
+
+  final Run run;
+  final Operation operation;
+  final Family family = new Family();
+  final List<Item> given = new ArrayList<>();
+  Item receiver;
+  boolean isDoubtful;
+  boolean hasDocument;
+
+  /** It has a key or a query, which need not name anything. */
+  boolean hasText;
+
+  boolean hasReturned;
+  Item result;
+  private Object[] values;
+
+  Call(Run run, Operation operation) {
+    this.run = run;
+    this.operation = operation;
+    isDoubtful = operation.kind == Kind.EDITS || operation.kind == Kind.READS_PART;
+  }
+
+  void make(Item chosen) {
+    if (run.isCareful && isDoubtful) {
+      return;
+    }
+    if (operation.needsReceiver()) {
+      receiver = chosen != null ? chosen : run.obtain(operation.owner, null, operation.reads());
+      if (receiver == null) {
+        return;
+      }
+      isDoubtful |= !isPermitted();
+    }
+    values = new Arguments(this).gather();
+    if (values != null && isAdmissible()) {
+      perform();
+    }
+  }
+
+  private boolean isPermitted() {
+    return operation.guard == null || Boolean.TRUE.equals(ask(operation.guard));
+  }
+
+  /** Null if it throws. Its own turn as an operation will show whether that is a bug. */
+  Object ask(Method question) {
+    Object[] answer = {null};
+    Throwable thrown = Faults.attempt(() -> answer[0] = question.invoke(receiver.object), true);
+    if (thrown != null && Faults.isDetected(thrown)) {
+      Faults.withdrawDetection();
+    }
+    return answer[0];
+  }
+
+  /** An object that is stored in its own relative may close a cycle, and then nothing ends. */
+  private boolean isAdmissible() {
+    for (Item item : given) {
+      if (mayStore() && item.family.isOneWith(receiver.family)) {
+        return false;
+      }
+      isDoubtful |= item.family.isDoubtful();
+    }
+    isDoubtful |= receiver != null && receiver.family.isDoubtful();
+    return !(isDoubtful && (run.isCareful || operation.isUnsafe || operation.hangs >= MAX_HANGS));
+  }
+
+  boolean mayStore() {
+    return receiver != null && (operation.kind == Kind.EDITS || operation.kind == Kind.CONFIGURES);
+  }
+
+  private void perform() {
+    final boolean isFirstUse = receiver != null && !receiver.family.isOfDocument();
+    given.forEach(item -> family.join(item.family));
+    if (receiver != null) {
+      family.join(receiver.family);
+    }
+    boolean onlyLooks = operation.kind == Kind.USES && operation.isGetter && receiver != null;
+    family.mark(hasDocument, isDoubtful && !onlyLooks);
+    if ("all".equals(TRACE)) {
+      System.err.println("harness: calls " + operation + " " + operation.arguments.length);
+    }
+    boolean isInDoubt = isDoubtful || !family.isOfDocument();
+    Throwable thrown =
+        Faults.attempt(
+            isInDoubt ? this::callInDoubt : hasText ? this::callWithText : this::callPlainly,
+            isInDoubt);
+    hasReturned = thrown == null;
+    if (!hasReturned) {
+      judge(thrown, isFirstUse);
+      family.mark(false, !onlyLooks);
+    }
+  }
+
+  // Not every hang and not every detector's finding can be caught, so these two names tell triage
+  // about it.
+
+  private void callInDoubt() throws ReflectiveOperationException, IOException {
+    callPlainly();
+  }
+
+  private void callWithText() throws ReflectiveOperationException, IOException {
+    callPlainly();
+  }
+
+  private void callPlainly() throws ReflectiveOperationException, IOException {
+    Object returned = operation.invoke(receiver == null ? null : receiver.object, values);
+    boolean isOwn = run.pool.add(returned, family);
+    // What a getter gives for a doubtful argument may be of no use.
+    family.mark(false, isDoubtful && isOwn);
+    result = returned == null ? null : new Item(returned, family);
+    // A stream of the library's own is left unread at times, for its methods to work on.
+    if (!isOwn || !run.choices.oneIn(2)) {
+      run.pool.unpack(returned, family, 0);
+    }
+  }
+
+  private void judge(Throwable thrown, boolean isFirstUse) {
+    if (!Faults.isBug(thrown, operation.documented)) {
+      return;
+    }
+    if (Faults.isPresumed(thrown)) {
+      operation.hangs += isDoubtful ? 1 : 0;
+    } else if (!isDoubtful && family.isOfDocument() && !mayBeMisuse(thrown, isFirstUse)) {
+      Faults.raise(thrown);
+    }
+    if (Faults.isDetected(thrown)) {
+      Faults.withdrawDetection();
+    }
+    run.hasDoubts = true;
+    if (TRACE != null) {
+      System.err.println("harness: doubts " + Faults.describe(thrown) + " in " + operation);
+    }
+  }
+
+  private boolean mayBeMisuse(Throwable thrown, boolean isFirstUse) {
+    if (Faults.isDetected(thrown)) {
+      return hasText;
+    }
+    if (thrown instanceof ClassCastException) {
+      return hasText || operation.isTyped;
+    }
+    return thrown instanceof NullPointerException
+        && (hasText || (isFirstUse && lacksSetUp(thrown)));
+  }
+
+  /** Whether a field of the receiver is null even for an empty document. */
+  private boolean lacksSetUp(Throwable thrown) {
+    if (!String.valueOf(thrown.getMessage()).contains("because \"this.")) {
+      return false;
+    }
+    Call probe = new Call(new Run(run.repertoire, new Program(new byte[0]), true), operation);
+    probe.run.choices = new Choices(0);
+    probe.receiver = receiver;
+    try {
+      operation.invoke(receiver.object, new Arguments(probe).gather());
+      return false;
+    } catch (ReflectiveOperationException | IllegalArgumentException again) {
+      return Faults.describe(Faults.unwrap(again)).equals(Faults.describe(thrown));
+    }
+  }
+}

@@ -1,0 +1,16 @@
+/* The text of Jazzer harnesses. Nothing here does I/O. */
+#pragma once
+
+#include "planner/java/members.h"
+
+/* One statement that gives a reader the whole input, or NULL if it needs more than that. */
+char *sources_plain_call(const Members *members, const Member *reader);
+
+/* A class that makes that call. */
+char *sources_plain(const char *name, const Members *members, const Member *reader);
+
+/* A class that lists each Member of `rows` for the engine. `phrases` are GBytes. */
+char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArray *phrases);
+
+/* The engine: paths from fuzz/ and their texts, in turn, and then NULL. */
+const char *const *sources_engine(void);

@@ -1,0 +1,42 @@
+/* What the planner does differently for each language. */
+#pragma once
+
+#include "planner/plan/targets.h"
+#include "planner/synthesize/synthesis.h"
+
+struct Dialect {
+    const char *title;             /* as a message names it */
+    const char *const *labels;     /* what a target's "lang" may be */
+    const char *const *extensions; /* of a harness */
+    const char *entry_point;
+    const char *no_api; /* why no public function may have been found, and the remedy */
+    const char *harness_prompt;
+    int start_sec; /* what it costs to launch a fuzzer, if that matters */
+
+    /* The fuzzers in a source: "" for the file's one entry point, or the names of its methods. */
+    GStrv (*find_fuzzers)(const char *text);
+
+    /* Fills in the language's own part of the means. */
+    void (*equip)(Means *means);
+    /* Why a function cannot be fuzzed: a clause that starts with "it". NULL if it can. */
+    char *(*excuse)(const Means *means, const ApiFunction *function);
+
+    /* Adds at most `room` targets: for the `named` functions, or if that is NULL, the best. */
+    void (*choose)(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets);
+    /* Adds the target that a row of targets.json asks for, among the overloads in `found`. */
+    bool (*admit)(const Means *means, const Json *row, const GPtrArray *found, GPtrArray *targets,
+                  GError **error);
+
+    /* A generated fuzzer's part of PLAN.md. Adds the functions that it calls to `called`. */
+    void (*describe)(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
+    /* Writes that fuzzer's harness and seeds, and adds it to the recipe. */
+    bool (*write)(Synthesis *synthesis, const GPtrArray *group, GError **error);
+};
+
+extern const Dialect native_dialect, java_dialect;
+
+static inline const Dialect *dialect_of(Language language)
+{
+    const Dialect *dialects[LANGUAGE_COUNT] = {&native_dialect, &java_dialect};
+    return dialects[language];
+}

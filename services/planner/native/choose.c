@@ -1,0 +1,80 @@
+#include "planner/native/native.h"
+
+#include "planner/plan/ranking.h"
+
+/* Of the main operation's reach. A call that reaches less is no main entry point. */
+#define MIN_SCOUT_PERCENT 15
+
+typedef struct {
+    const Means *means;
+    GPtrArray *calls;
+    GPtrArray *operations;
+} Choice;
+
+static bool is_called(const GPtrArray *calls, const ApiFunction *function)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        if (((const Call *)calls->pdata[i])->function == function)
+            return true;
+    }
+    return false;
+}
+
+static bool go_beyond(const GPtrArray *operations, const GPtrArray *scouts)
+{
+    for (guint i = 0; i < operations->len; i++) {
+        const Operation *operation = operations->pdata[i];
+        if (operation->function && !is_called(scouts, operation->function) &&
+            (operation->subject >= 0 || operation_takes_input(operation)))
+            return true;
+    }
+    return false;
+}
+
+/* The main entry points get plain harnesses, which start first. The operations cover the rest. */
+static void choose_best(const Choice *choice)
+{
+    const Api *api = choice->means->api;
+    for (guint i = 0; i < api->functions->len; i++) {
+        const Call *call = caller_plan(choice->means->caller, api->functions->pdata[i], NULL);
+        if (call)
+            g_ptr_array_add(choice->calls, (void *)call);
+    }
+    const GPtrArray *operations = choice->means->repertoire->operations;
+    g_autoptr(GPtrArray) scouts = ranking_scouts(api, choice->calls);
+    if (!go_beyond(operations, scouts))
+        return;
+    g_ptr_array_set_size(choice->calls, 0);
+    for (guint i = 0; i < scouts->len; i++) {
+        const ApiFunction *function = ((const Call *)scouts->pdata[i])->function;
+        const Operation *same = repertoire_find(choice->means->repertoire, function);
+        gint64 best_reach = operation_reach(operations->pdata[0]);
+        if (same && same->traits & TRAIT_DOCUMENT &&
+            100 * (gint64)function->reach >= MIN_SCOUT_PERCENT * best_reach)
+            g_ptr_array_add(choice->calls, scouts->pdata[i]);
+    }
+    for (guint i = 0; i < operations->len; i++) {
+        if (((const Operation *)operations->pdata[i])->function)
+            g_ptr_array_add(choice->operations, operations->pdata[i]);
+    }
+}
+
+void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets)
+{
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_autoptr(GPtrArray) operations = g_ptr_array_new();
+    if (!named)
+        choose_best(&(Choice){means, calls, operations});
+    for (guint i = 0; named && i < named->len; i++) {
+        const Call *call = caller_plan(means->caller, named->pdata[i], NULL);
+        if (call)
+            g_ptr_array_add(calls, (void *)call);
+        else
+            g_ptr_array_add(operations,
+                            (void *)repertoire_find(means->repertoire, named->pdata[i]));
+    }
+    ranking_add_targets(targets, means->api, calls, named || operations->len,
+                        room - operations->len);
+    for (guint i = 0; i < operations->len; i++)
+        targets_add_operation(targets, operations->pdata[i]);
+}

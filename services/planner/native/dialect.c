@@ -1,0 +1,92 @@
+/* C and C++: plain harnesses for the main entry points, and the candidate for the rest. */
+#include "planner/native/native.h"
+
+#include "base/text.h"
+#include "planner/operations/write.h"
+
+#include <string.h>
+
+/* A driver declares the function or calls it; only a harness gives it a body. */
+#define DEFINITION \
+    "\\bint\\s+LLVMFuzzerTestOneInput\\s*\\([^;{}]*\\)(\\s|//.*|/\\*.*?\\*/)*(try\\s*)?\\{"
+
+static GStrv find_fuzzers(const char *text)
+{
+    bool defines = strstr(text, "LLVMFuzzerTestOneInput") &&
+                   g_regex_match_simple(DEFINITION, text, G_REGEX_RAW, 0);
+    return g_strdupv((char *[]){defines ? "" : NULL, NULL});
+}
+
+static void equip(Means *means)
+{
+    means->caller = caller_new(means->api);
+    means->repertoire = repertoire_new(means->api, caller_catalog(means->caller));
+}
+
+static char *excuse(const Means *means, const ApiFunction *function)
+{
+    const Operation *operation = repertoire_find(means->repertoire, function);
+    if (caller_plan(means->caller, function, NULL) ||
+        (operation && (operation->subject >= 0 || operation_takes_input(operation))))
+        return NULL;
+    return g_strdup(operation ? "it takes neither bytes, a string nor a file"
+                              : repertoire_excuse(means->repertoire, function));
+}
+
+static const ApiFunction *function_of(const Means *means, const Json *row, const GPtrArray *found,
+                                      GError **error)
+{
+    for (guint i = 0; i < found->len; i++) {
+        const Operation *operation = repertoire_find(means->repertoire, found->pdata[i]);
+        if (operation && g_str_equal(operation->name, json_get_text(row, "operation")))
+            return found->pdata[i];
+    }
+    return targets_pick(means, row, found, error);
+}
+
+static bool admit(const Means *means, const Json *row, const GPtrArray *found, GPtrArray *targets,
+                  GError **error)
+{
+    const ApiFunction *function = function_of(means, row, found, error);
+    if (!function)
+        return false;
+    const Call *call = caller_plan(means->caller, function, NULL);
+    const Operation *operation = repertoire_find(means->repertoire, function);
+    bool asks_for_operation =
+        json_get(row, "operation") ||
+        !g_ascii_strcasecmp(json_get_text(row, "build_target"), OPERATIONS_FUZZER);
+    if (operation && (asks_for_operation || !call)) {
+        const Target *namesake = targets_find_fuzzer(targets, OPERATIONS_FUZZER);
+        if (namesake && !namesake->operation)
+            return fail(error, FAULT_INVALID,
+                        "it needs the fuzzer " OPERATIONS_FUZZER
+                        ", and an earlier target has taken that name");
+        targets_add_operation(targets, operation);
+        return true;
+    }
+
+    g_autofree char *fuzzer = targets_fuzzer_of(targets, row);
+    const Target *sharer = targets_find_fuzzer(targets, fuzzer);
+    if (sharer && !sharer->call)
+        return fail(error, FAULT_INVALID,
+                    "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
+    targets_add(targets, sharer ? sharer->fuzzer : fuzzer, call, NULL);
+    return true;
+}
+
+const Dialect native_dialect = {
+    .title = "C or C++",
+    .labels = STRINGS("c", "c++", "cpp", "c-cpp"),
+    .extensions = STRINGS(".c", ".cc", ".cpp", ".cxx"),
+    .entry_point = "LLVMFuzzerTestOneInput",
+    .no_api = "no public header declares a function that the library defines; declare its API in "
+              "a header",
+    .harness_prompt = "synthesize_with_hint",
+    .find_fuzzers = find_fuzzers,
+    .equip = equip,
+    .excuse = excuse,
+    .choose = native_choose,
+    .admit = admit,
+    .describe = native_describe,
+    .write = native_write,
+};

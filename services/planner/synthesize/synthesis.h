@@ -1,0 +1,20 @@
+/* What the writers of harnesses have to work with. */
+#pragma once
+
+#include "planner/plan/means.h"
+#include "planner/synthesize/samples.h"
+
+typedef struct {
+    const Step *step;
+    const Means *means;
+    const Samples *samples;
+    const Samples *imports;     /* NULL if the job has no imported harness */
+    const GPtrArray *documents; /* GBytes; never empty */
+    const char *dictionary;     /* relative to fuzz/, or NULL */
+    Json *recipe;
+    Json *facts;
+} Synthesis;
+
+/* Adds an array of GBytes to a fuzzer's corpus. */
+MUST_CHECK bool synthesis_add_seeds(const Synthesis *synthesis, const char *fuzzer,
+                                    const GPtrArray *seeds, GError **error);

@@ -1,0 +1,28 @@
+/* The runner's part for Jazzer and the JVM. language.h has the contracts. */
+#pragma once
+
+#include "runner/language.h"
+
+#define JAVA_REPORT_OPENING "== Java Exception: "
+#define JAVA_KIND_CLASS "missing-class"
+#define JAVA_KIND_OTHER "uncaught-exception"
+
+Report *java_parse_report(const char *output, const char *harness);
+
+Ruling java_ruling_on(const Evidence *evidence);
+
+GPtrArray *java_traced_calls(const Step *step, const Fuzzer *fuzzer, const Api *api,
+                             const char *output);
+
+/* Whether one of Jazzer's detectors has raised it. */
+bool java_is_detected(const Report *report);
+
+const char *java_replay_flag(const Report *report);
+
+GStrv java_environment(const Config *config, Purpose purpose);
+
+MUST_CHECK GString *java_shrink(const Step *step, const Fuzzer *fuzzer, const GString *input,
+                                double seconds, GError **error);
+
+MUST_CHECK bool java_write_test(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
+                                const Folder *folder, GError **error);

@@ -1,0 +1,61 @@
+/* The JUnit test of a finding. */
+#include "runner/java/java.h"
+
+#include "base/text.h"
+#include "runner/triage/excerpt.h"
+
+#include <string.h>
+
+#define LINE_DIGITS 80
+
+extern const char embedded_direct_test_java_in[], embedded_forked_test_java_in[];
+
+static char *capture(const char *text, const char *pattern)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    return g_strdup(g_strv_length(parts) > 1 ? parts[1] : "");
+}
+
+/* In pieces, since a constant has room for only 64 KiB. */
+static char *literals_of(const GString *input)
+{
+    g_autofree char *digits = g_base64_encode((const guchar *)input->str, input->len);
+    GString *text = g_string_new(NULL);
+    for (size_t at = 0, length = strlen(digits); at == 0 || at < length; at += LINE_DIGITS)
+        g_string_append_printf(text, ",\n          \"%.*s\"", LINE_DIGITS, digits + at);
+    return g_string_free(text, false);
+}
+
+/* A detector needs Jazzer, and a huge allocation fails only in a heap of a known size. */
+static bool needs_own_jvm(const Report *report, const char *harness)
+{
+    return java_is_detected(report) || report->info->family == FAMILY_ALLOCATION ||
+           strstr(harness, "fuzzerInitialize(String") ||
+           !g_regex_match_simple("fuzzerTestOneInput\\s*\\(\\s*(final\\s+)?byte", harness,
+                                 G_REGEX_RAW, 0);
+}
+
+bool java_write_test(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
+                     const Folder *folder, GError **error)
+{
+    bool is_of_repository = g_str_has_prefix(fuzzer->harness, "../src/");
+    g_autofree char *path = is_of_repository ? g_strdup(fuzzer->harness + strlen("../src/"))
+                                             : g_strconcat("../fuzz/", fuzzer->harness, NULL);
+    g_autofree char *harness = excerpt_read_job_source(path, step);
+    g_autofree char *name = capture(path, "(?:^|/)(\\w+)\\.java$");
+    if (!harness || !*name)
+        return true;
+    g_autofree char *package = capture(harness, "^\\s*package\\s+([\\w.]+)\\s*;");
+    g_autofree char *clause = *package ? g_strdup_printf("package %s;\n\n", package) : g_strdup("");
+    g_autofree char *method = capture(fuzzer->method, "^(\\w+)$");
+    g_autofree char *input = literals_of(finding->input);
+    g_autofree char *test = g_strdup_printf("Finding%sTest", strrchr(finding->id, '-') + 1);
+    g_autofree char *text = text_expand(needs_own_jvm(finding->report, harness) || *method
+                                            ? embedded_forked_test_java_in
+                                            : embedded_direct_test_java_in,
+                                        STRINGS("package", clause, "id", finding->id, "test", test,
+                                                "harness", name, "method", method, "input", input),
+                                        error);
+    g_autofree char *file = g_strconcat(test, ".java", NULL);
+    return text && folder_write_text(folder, file, text, error);
+}

@@ -1,0 +1,53 @@
+#include "runner/language.h"
+
+#include "runner/java/java.h"
+#include "runner/triage/excerpt.h"
+#include "runner/triage/shrink.h"
+
+extern const char embedded_measure_py[], embedded_measure_java_py[];
+
+static GPtrArray *calls_of_candidate(const Step *step, const Fuzzer *fuzzer, const Api *api,
+                                     const char *output)
+{
+    if (!fuzzer->rules)
+        return NULL;
+    g_autofree char *path = g_strconcat("../fuzz/", fuzzer->harness, NULL);
+    g_autofree char *harness = excerpt_read_job_source(path, step);
+    return calls_from_trace(output, harness ? harness : "", api);
+}
+
+static const Runtime runtimes[LANGUAGE_COUNT] = {
+    [LANGUAGE_NATIVE] =
+        {
+            .parse = report_parse,
+            .environment = sanitizers_environment,
+            .patience = 1,
+            .counts_edges = true,
+            .shrink = shrink_input,
+            .shrink_sec = 2,
+            .traced_calls = calls_of_candidate,
+            .rule = ruling_on,
+            .measure_script = embedded_measure_py,
+        },
+    [LANGUAGE_JAVA] =
+        {
+            .parse = java_parse_report,
+            .environment = java_environment,
+            .patience = 2,
+            .start_sec = 3,
+            .keep_going = "--keep_going=0",
+            .report_opening = JAVA_REPORT_OPENING,
+            .replay_flag = java_replay_flag,
+            .shrink = java_shrink,
+            .shrink_sec = 1,
+            .traced_calls = java_traced_calls,
+            .rule = java_ruling_on,
+            .write_test = java_write_test,
+            .measure_script = embedded_measure_java_py,
+        },
+};
+
+const Runtime *runtime_of(const Step *step)
+{
+    return &runtimes[step_language(step)];
+}

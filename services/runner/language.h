@@ -1,0 +1,41 @@
+/* What the runner does differently for each language. Every fuzzer takes libFuzzer's flags. */
+#pragma once
+
+#include "runner/triage/finding.h"
+#include "runner/triage/ruling.h"
+
+struct Runtime {
+    /* As report_parse. */
+    Report *(*parse)(const char *output, const char *harness);
+    GStrv (*environment)(const Config *config, Purpose purpose);
+    /* Multiplies the time that an input may take, for a runtime that loads code as it goes. */
+    int patience;
+    int start_sec;     /* passes before libFuzzer starts its clock */
+    bool counts_edges; /* libFuzzer knows how many there are in all */
+
+    /*
+     * For a fuzzer that is slow to start, the flag that makes it go on after a crash, and how the
+     * report of such a crash begins. Both are NULL for one that is simply launched again.
+     */
+    const char *keep_going;
+    const char *report_opening;
+
+    /* A flag that makes a fuzzer start faster and still show this crash, or NULL; or itself NULL.
+     */
+    const char *(*replay_flag)(const Report *report);
+    /* As shrink_input, and the time that it gets. */
+    GString *(*shrink)(const Step *step, const Fuzzer *fuzzer, const GString *input, double seconds,
+                       GError **error);
+    double shrink_sec;
+    /* The calls that a harness has traced in its output; NULL or empty if it traces none. */
+    GPtrArray *(*traced_calls)(const Step *step, const Fuzzer *fuzzer, const Api *api,
+                               const char *output);
+    Ruling (*rule)(const Evidence *evidence);
+    /* Adds a test in the language's usual framework to a finding's folder; or NULL. */
+    bool (*write_test)(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
+                       const Folder *folder, GError **error);
+
+    const char *measure_script;
+};
+
+const Runtime *runtime_of(const Step *step);

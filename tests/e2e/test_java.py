@@ -1,0 +1,236 @@
+"""Java jobs from end to end, with every download from a mirror of the tests' own."""
+
+import json
+import subprocess
+import zipfile
+
+import pytest
+from rigs import maven, planted
+from rigs.findings import bugs, move, reproduce
+from rigs.model import FINISH, ScriptedModel, check, patch
+from rigs.sherpa import git, require, run, write_tree
+
+CLASS = "package org.example; public class A { public static void parse(String text) {} }"
+MAIN = "src/main/java/org/example/"
+
+
+def pom(content):
+    names = "<groupId>org.example</groupId><artifactId>it</artifactId><version>7.1</version>"
+    return f"<project><modelVersion>4.0.0</modelVersion>{names}{content}</project>"
+
+
+def dependency(coordinates):
+    names = zip(("groupId", "artifactId", "version"), coordinates.split(":"))
+    return "".join(f"<{tag}>{value}</{tag}>" for tag, value in names)
+
+
+@pytest.fixture(scope="module")
+def mirror():
+    require(not maven.obstacle(), maven.obstacle())
+    with maven.Mirror(maven.stock()) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def settings(mirror, tmp_path_factory):
+    cache = {"SHERPA_CACHE_DIR": str(tmp_path_factory.mktemp("cache")), "SHERPA_CACHE_MB": "2048"}
+    return {**cache, "SHERPA_MAVEN_SETTINGS": mirror.settings}
+
+
+def jar_of(folder, files):
+    write_tree(folder, files)
+    subprocess.run(["javac", "-proc:none", *folder.rglob("*.java")], check=True)
+    subprocess.run(["jar", "cf", folder.with_suffix(".jar"), "-C", folder, "."], check=True)
+    return folder.with_suffix(".jar").read_bytes()
+
+
+def run_junit(out, findings, scratch):
+    """Compiles the findings' tests with the harnesses, runs them with no -ea, and gives the log."""
+    jars = f"{out}/fuzz/out/lib-library.jar:{out}/fuzz/out/jars/*"
+    tests = [next((out / it["dir"]).glob("*Test.java")) for it in findings]
+    flags = ["-proc:none", "-d", scratch, "-cp", jars, "-sourcepath", out / "fuzz"]
+    subprocess.run(["javac", *flags, *tests], check=True)
+    launcher = [
+        "org.junit.platform.console.ConsoleLauncher",
+        "execute",
+        f"--scan-classpath={scratch}",
+    ]
+    command = ["java", "-cp", f"{scratch}:{jars}", *launcher]
+    return subprocess.run(command, capture_output=True, text=True, cwd=scratch).stdout
+
+
+def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settings):
+    source = planted.write("notes", tmp_path / "notes")
+    seeds = ["a=1", "[s]\na=1\na+=2", "[s\\]", "[s]\n[S]", "[]\nk+=1"]
+    write_tree(source, {f"samples/{n}.ini": seed for n, seed in enumerate(seeds)})
+    job = run(source, tmp_path / "out", "--fuzz-time=12", "--report-only", env=settings)
+    assert job.status == 1, job.text
+    once, others = planted.score("notes", job.summary["findings"])
+    assert (once, others) == ([bug.name for bug in planted.JAVA["notes"]], [])
+
+    cast = next(it for it in bugs(job) if it["kind"] == "bad-cast")
+    assert (
+        "(List<String>) earlier"
+        in (source / cast["file"]).read_text().split("\n")[cast["line"] - 1]
+    )
+    sarif = json.loads((job.out / "findings.sarif").read_text())
+    assert len(sarif["runs"][0]["results"]) == 4
+    assert json.loads((job.out / "fuzz/targets.json").read_text())[0]["lang"] == "java"
+    assert " 4 tests failed" in run_junit(job.out, bugs(job), tmp_path / "junit")
+
+    moved = move(job.out, tmp_path / "moved")
+    assertion = next(it for it in bugs(job) if it["kind"] == "assertion-failure")
+    script = moved / assertion["dir"] / "reproduce.py"
+    assert reproduce(script, "--no-build").returncode == 1
+    planted.write_twin("notes", moved / "src")
+    replayed = reproduce(script)
+    assert replayed.returncode == 0, replayed.stderr
+
+
+def test_a_real_library_is_covered(tmp_path, mirror, settings):
+    with zipfile.ZipFile(mirror.folder / maven.path_of(maven.REAL_LIBRARY)) as jar:
+        jar.extractall(tmp_path / "library")
+    job = run(tmp_path / "library", tmp_path / "out", "--fuzz-time=6", env=settings)
+    assert job.status in (0, 1), job.text
+    branches = job.summary["coverage"]["branches"]
+    assert branches["covered"] >= 0.15 * branches["total"] > 0
+    assert (
+        "#####" in (job.out / "coverage/annotated/com/eclipsesource/json/Json.java.txt").read_text()
+    )
+
+
+SPLITTER = """\
+package org.example;
+
+public final class Splitter {
+  /** @throws NumberFormatException if the value is no number */
+  public static int value(String text) {
+    if (text.startsWith("#")) {
+      return Integer.parseInt(text.substring(1));
+    }
+    if (!text.startsWith("=")) {
+      return Version.TEXT.length() + Stamp.LENGTH;
+    }
+    return text.charAt(1);
+  }
+}
+"""
+FUZZ_TEST = """\
+package org.example;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import com.code_intelligence.jazzer.junit.FuzzTest;
+
+class SplitterFuzzTest {
+  @FuzzTest
+  void splits(FuzzedDataProvider data) {
+    Splitter.value(data.consumeRemainingAsString());
+  }
+}
+"""
+UNIT_TEST = """\
+package org.example;
+
+class SplitterTest {
+  @org.junit.jupiter.api.Test
+  void readsALetter() {
+    org.junit.jupiter.api.Assertions.assertEquals('x', Splitter.value("=x"));
+  }
+}
+"""
+# It writes a class, and tries the test's own mirror to see whether it has a network.
+PROCESSOR = """\
+import javax.annotation.processing.*;
+
+@SupportedAnnotationTypes("*")
+public class Stamper extends AbstractProcessor {
+  private boolean done;
+
+  public boolean process(java.util.Set<? extends javax.lang.model.element.TypeElement> types,
+      RoundEnvironment round) {
+    if (done) return false;
+    done = true;
+    try (java.io.Writer file = processingEnv.getFiler().createSourceFile("org.example.Stamp").openWriter()) {
+      file.write("package org.example; class Stamp { static final int LENGTH = 1; }");
+      new java.net.URL("%s/from-the-processor").openStream();
+    } catch (java.io.IOException offline) {
+    }
+    return false;
+  }
+}
+"""
+
+
+def test_a_maven_project_goes_from_generated_sources_to_a_checked_patch(tmp_path, mirror, settings):
+    service = {"META-INF/services/javax.annotation.processing.Processor": "Stamper"}
+    processor = jar_of(tmp_path / "stamper", {"Stamper.java": PROCESSOR % mirror.url, **service})
+    mirror.offer("org.example:stamper:2", jar=processor)
+    mirror.offer("org.example:parent:1", "<properties><stamper>2</stamper></properties>")
+    goal = (
+        "<executions><execution><goals><goal>filter-sources</goal></goals></execution></executions>"
+    )
+    files = {
+        "pom.xml": pom(f"""<parent>{dependency("org.example:parent:1")}</parent>
+            <dependencies><dependency>{dependency("org.example:stamper:${stamper}")}</dependency>
+            </dependencies><build><plugins><plugin>{dependency(maven.PLUGIN)}{goal}</plugin>
+            <plugin>{dependency("org.example:unwanted:1")}<extensions>true</extensions></plugin>
+            </plugins></build>"""),
+        ".mvn/extensions.xml": f"<extensions><extension>{dependency('org.example:unwanted:1')}"
+        "</extension></extensions>",
+        "src/main/java-templates/org/example/Version.java": "package org.example;\n"
+        'class Version { static final String TEXT = "${project.version}"; }',
+        f"{MAIN}Splitter.java": SPLITTER,
+        "src/test/java/org/example/SplitterFuzzTest.java": FUZZ_TEST,
+        "src/test/java/org/example/SplitterTest.java": UNIT_TEST,
+    }
+    source = write_tree(tmp_path / "splitter", files)
+    path, old = f"src/{MAIN}Splitter.java", "    return text.charAt(1);"
+    catching = f"try {{ {old} }} catch (IndexOutOfBoundsException e) {{ return 0; }}"
+    script = [
+        patch(path, old, catching),
+        patch(path, old, "    return text.length() < 2 ? 0 : text.charAt(1);"),
+    ]
+    script += [check("refuzz"), FINISH]
+
+    def answer(request):
+        is_patching = "Fuzzing found a bug" in request.texts[0]
+        return script.pop(0) if is_patching and script else {**FINISH, "success": False}
+
+    with ScriptedModel(answer) as model:
+        env = {**settings, **model.env, "SHERPA_REFUZZ_SEC": "2"}
+        job = run(source, tmp_path / "out", "--harnesses=existing", "--fuzz-time=5", env=env)
+    assert job.status == 1, job.text
+    assert not [it for it in mirror.requests if "unwanted" in it or "from-the-processor" in it]
+
+    documented = next(it for it in job.summary["findings"] if it["kind"] == "uncaught-exception")
+    assert documented["verdict"] == "harness_error" and "documents" in documented["reason"]
+    (bug,) = bugs(job)
+    assert (bug["function"], bug["fuzzer"]) == (
+        "org.example.Splitter.value",
+        "SplitterFuzzTest_splits",
+    )
+    assert any("catch or excuse" in text for text in model.heard)
+    assert [it["result"] for it in bug["patch"]["checks"]] == ["passed"] * 5, job.text
+    git(source, "apply", job.out / bug["patch"]["path"])
+    assert "text.length() < 2" in (source / MAIN / "Splitter.java").read_text()
+
+
+LEVEL = "<properties><maven.compiler.release>99</maven.compiler.release></properties>"
+ABSENT = "dependencies { implementation 'org.example:absent:1' }"
+
+
+@pytest.mark.parametrize(
+    "files, cause",
+    [
+        ({"build.gradle": ABSENT}, "org.example:absent"),
+        ({"pom.xml": pom(LEVEL)}, "asks for Java 99, and the JDK is only"),
+        ({"build.gradle": "plugins { id 'com.android.library' }"}, "is an Android project"),
+        ({"pom.xml": pom(""), "src/main/kotlin/B.kt": "class B\n" * 11}, "is written in Kotlin"),
+    ],
+    ids=["dependency", "level", "android", "kotlin"],
+)
+def test_what_cannot_be_built_gets_its_cause(tmp_path, settings, files, cause):
+    source = write_tree(tmp_path / "library", {f"{MAIN}A.java": CLASS, **files})
+    job = run(source, tmp_path / "out", "--time=120", env=settings)
+    assert job.status == 3
+    assert cause in job.summary["message"]
