@@ -62,7 +62,7 @@ test: all
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup
 
 test-deploy:
-	scripts/setup test deploy
+	scripts/setup java test deploy
 	$$([ "$$(id -u)" -eq 0 ] || echo sudo env "PATH=$$PATH" "CI=$$CI") \
 	$(PYTHON) -B -m pytest --durations=5 tests/deploy
 

@@ -48,9 +48,13 @@ provide_runtime_images() {
         echo "Cannot get the image $SHERPA_RUNTIME_IMAGE; trying again in $RETRY_SEC seconds." >&2
         sleep "$RETRY_SEC"
     done
-    # A site that has no Java jobs need not be able to get this one.
-    provide_image "$SHERPA_RUNTIME_JAVA_IMAGE" runtime-java.Dockerfile ||
-        echo "Cannot get the image $SHERPA_RUNTIME_JAVA_IMAGE; a Java job will try again." >&2
+    # A site that has no Java jobs need not be able to get this one, so the pauses grow.
+    pause=$RETRY_SEC
+    until provide_image "$SHERPA_RUNTIME_JAVA_IMAGE" runtime-java.Dockerfile; do
+        echo "Cannot get the image $SHERPA_RUNTIME_JAVA_IMAGE; trying again in $pause seconds." >&2
+        sleep "$pause"
+        pause=$((pause * 2))
+    done
 }
 
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then

@@ -25,6 +25,7 @@ static const Craft crafts[LANGUAGE_COUNT] = {
             .fetch = jars_fetch,
             .index_command = STRINGS("python3", (RECIPE_FUZZ_MOUNT "/build.py"), "--work",
                                      RECIPE_WORK_MOUNT, "--only", "index"),
+            .fetches_for_harnesses = true,
             .kept_folder = "jars",
         },
 };

@@ -19,6 +19,7 @@ typedef struct {
                   Outcome *outcome, GError **error);
     const char *indexer; /* a program beside this one that the sandbox needs, or NULL */
     const char *const *index_command; /* writes api.json into the work folder */
+    bool fetches_for_harnesses;       /* so what is prepared depends on whose harnesses run */
     const char *kept_folder; /* of the work folder, which goes to fuzz/out for builds by hand */
 } Craft;
 

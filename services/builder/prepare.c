@@ -83,8 +83,7 @@ static char *key_of_library(const Preparation *preparation, const Json *packages
     g_autoptr(Json) inputs = recipe_of_library(preparation->recipe);
     json_set(inputs, "fetched",
              preparation->step->config->fetch_packages ? json_copy(packages) : NULL);
-    /* The repository's own harnesses may need more to be fetched. */
-    if (craft_of(preparation->step)->kept_folder)
+    if (craft_of(preparation->step)->fetches_for_harnesses)
         json_set_text(inputs, "harnesses", preparation->step->spec.harnesses);
     return key_of("library", preparation->setting, inputs);
 }

@@ -353,6 +353,7 @@ def test_measuring_delivers_what_it_has_when_time_runs_out(tmp_path):
     command = [sys.executable, "-B", ROOT / "services/runner/measure/embedded/measure.py"]
     command += ["--seconds", "6", "--fuzz", project.fuzz, "--work", project.fuzz / "out/.work"]
     command += ["--corpora", project.fuzz / "corpus", "--out", project.fuzz / "out"]
+    command += ["--programs", project.fuzz / "out"]
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(project.fuzz)}
     subprocess.run(command, env=environment, check=True, timeout=120)
 

@@ -347,3 +347,13 @@ def test_a_class_template_is_listed_by_its_alias(kit):
     assert kit.function("kit::weigh")["parameters"][0]["type"]["base"] == "kit::tree"
     assert {"kit::tree::get<double>", "kit::tree::get<std::string>"} <= kit.names
     assert kit.record("kit::tree")["is_constructible"]
+
+
+def test_a_header_is_indexed_although_its_parts_do_not_compile_alone(tmp_path):
+    files = {
+        "a.h": "#pragma once\nAPI(int) first(void);\n",
+        "whole.h": '#define API(type) type\n#include "a.h"\n#include "second.h"\n',
+        "second.h": "#pragma once\nAPI(int) second(void);\n",
+        "whole.c": "int first(void) { return 1; }\nint second(void) { return 2; }\n",
+    }
+    assert Model(index(tmp_path, files, "c")).names == {"first", "second"}

@@ -4,7 +4,7 @@ import pytest
 from rigs import maven
 from rigs.sherpa import require, write_tree
 from sherpa_build.java import project, supplies
-from sherpa_build.java.maven import confining_settings
+from sherpa_build.java.maven import Resolver, confining_settings, environment
 from sherpa_build.java.module import Dependency
 from sherpa_build.java.pom import parse, suits_jdk
 from sherpa_build.recipe import BuildError
@@ -87,7 +87,8 @@ def test_a_profile_is_activated_by_the_jdk(condition, suits):
 @AS_SAVED
 def test_gradle_gives_literals_variables_and_the_catalogue(tmp_path, saved):
     files = {
-        "settings.gradle.kts": 'include("core",\n  ":app")',
+        "settings.gradle.kts": """include("core",\n  ":app")
+            project(":app").projectDir = file("$rootDir/mobile")""",
         "gradle.properties": "slowVersion = 3.1\n",
         "gradle/libs.versions.toml": """[versions]\nkit = "4"\n[libraries]
             kit-core = { module = "k:core", version.ref = "kit" }
@@ -100,15 +101,17 @@ def test_gradle_gives_literals_variables_and_the_catalogue(tmp_path, saved):
                 implementation("a:fast:$fast")
                 compileOnly(group = "a", name = "slow",
                             version = "${slowVersion}")
+                api(group = "com.android.support", name = "notes", version = fast)
+                api("a:sum:" + slowVersion)
                 implementation(libs.kit.core)
                 implementation(libs.bundles.all)
                 testImplementation("j:junit:4")
             }""",
-        "app/build.gradle": "plugins { id 'com.android.application' }",
+        "mobile/build.gradle": "plugins { id 'com.android.application' }",
     }
-    sources = {"core/src/main/java/A.java": CLASS * 2, "app/src/main/java/A.java": CLASS}
+    sources = {"core/src/main/java/A.java": CLASS * 2, "mobile/src/main/java/A.java": CLASS}
     described = describe(tmp_path, {k: saved(v) for k, v in files.items()} | sources)
-    expected = "a:plain:1 a:fast:2.0 a:slow:3.1 k:core:4 k:io:5 s:short:6"
+    expected = "a:plain:1 a:fast:2.0 a:slow:3.1 com.android.support:notes:2.0 a:sum:3.1 k:core:4 k:io:5 s:short:6"
     assert wanted(described) == expected.split()
     assert described.own[0].level == 11
     assert [bool(project.obstacle(it, 17)) for it in described.own] == [False, True]
@@ -139,11 +142,37 @@ def test_a_broken_pom_is_named(tmp_path):
 
 
 def test_maven_may_ask_only_the_users_repositories_and_gets_the_proxy():
-    repository = "<repositories><repository><id>ours</id></repository></repositories>"
-    own = parse(f"<settings><profiles><profile>{repository}</profile></profiles></settings>", "")
+    profile = "<profile><id>{0}</id><repositories><repository><id>{0}</id></repository>"
+    profiles = "".join(profile.format(it) + "</repositories></profile>" for it in ("ours", "idle"))
+    active = "<activeProfiles><activeProfile>ours</activeProfile></activeProfiles>"
+    own = parse(f"<settings><profiles>{profiles}</profiles>{active}</settings>", "")
     variables = {"https_proxy": "http://me:p%40ss@proxy.test:3128", "no_proxy": ".a.test, b.test"}
     settings = confining_settings(own, variables)
     assert settings.findtext("mirrors/mirror/mirrorOf") == "*,!central,!ours"
     proxy = {it.tag: it.text for it in settings.find("proxies/proxy")}
     assert (proxy["host"], proxy["port"], proxy["password"]) == ("proxy.test", "3128", "p@ss")
     assert proxy["nonProxyHosts"] == "*.a.test|*b.test"
+
+
+def test_maven_sees_no_password_in_its_variables(tmp_path, monkeypatch):
+    require(not maven.obstacle(), maven.obstacle())
+    for name in ("MAVEN_SETTINGS_XML", "https_proxy", "HTTP_PROXY"):
+        monkeypatch.setenv(name, "hunter2")
+    variables = environment(maven.yard_in(tmp_path))
+    assert "PATH" in variables and "hunter2" not in variables.values()
+
+
+def test_a_download_follows_no_link_that_a_build_has_left(tmp_path):
+    require(not maven.obstacle(), maven.obstacle())
+    write_tree(
+        tmp_path / "src", {"pom.xml": child_of("g:far", "top"), "src/main/java/A.java": CLASS}
+    )
+    far = "<project><properties><maven.compiler.release>99</maven.compiler.release></properties>"
+    write_tree(tmp_path / "maven", {"g/far/2/far-2.pom": far + "</project>"})
+    yard = maven.yard_in(tmp_path)
+    kept = yard.jars / "poms/g/far/2/far-2.pom"
+    kept.parent.mkdir(parents=True)
+    kept.symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(BuildError, match="asks for Java 99"):
+        supplies.fetch(Resolver(yard, tmp_path / "maven"), "never")
+    assert kept.is_file() and not (tmp_path / "elsewhere").exists()

@@ -234,8 +234,8 @@ def test_a_repository_that_the_server_lacks(tmp_path):
         (LIBRARY, ["--ref", "main:other"], ["is not a name", "--ref"]),
         (LIBRARY, ["--subdir", "nowhere"], ['no folder "nowhere"', "--subdir"]),
         (None, [], ["empty repository", "commit the library"]),
-        ({}, [], ["is empty", "C or C++"]),
-        ({"main.rs": "fn main() {}", "x.py": ""}, [], ["written in Rust", "C or C++"]),
+        ({}, [], ["is empty", "C, C++ or Java"]),
+        ({"main.rs": "fn main() {}", "x.py": ""}, [], ["written in Rust", "C, C++ or Java"]),
     ],
 )
 def test_a_repository_with_nothing_to_fuzz(tmp_path, files, flags, phrases):

@@ -247,7 +247,8 @@ Json *document_summary(const SummaryInput *input)
     json_set(summary, "run_details", details);
     json_set(summary, "run_batch_plan", rounds ? json_copy(rounds) : json_array());
     const char *gap = json_get_text(checkpoint_facts(state, NODE_PLAN), "gap");
-    g_autofree char *shortfall = shortfall_explain(summary, gap, input->functions);
+    g_autofree char *shortfall =
+        shortfall_explain(summary, gap, input->functions, input->constraints);
     json_set_text(summary, "low_coverage", shortfall);
     return summary;
 }

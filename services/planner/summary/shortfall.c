@@ -1,5 +1,7 @@
 #include "planner/summary/shortfall.h"
 
+#include "constraints/constraints.h"
+
 #define LOW_SHARE 0.25
 /* A crash costs a restart, so this many take a noticeable part of a job. */
 #define MANY_HITS 20
@@ -34,7 +36,26 @@ static double executions_of(const Json *summary)
     return sum;
 }
 
-char *shortfall_explain(const Json *summary, const char *gap, const Json *functions)
+/* The latest, since the first rules tend to be about objects that were never of use. */
+static void add_switched_off(GPtrArray *causes, const Json *constraints)
+{
+    const Json *latest = NULL;
+    int count = 0;
+    json_each (constraint, constraints) {
+        if (constraint_has_rule(constraint, "off") || constraint_has_rule(constraint, "paused")) {
+            latest = constraint;
+            count++;
+        }
+    }
+    if (latest)
+        g_ptr_array_add(causes, g_strdup_printf("fuzz/constraints.json stops %d of the harness's "
+                                                "operations, such as %s because %s",
+                                                count, json_get_text(latest, "operation"),
+                                                json_get_text(latest, "because")));
+}
+
+char *shortfall_explain(const Json *summary, const char *gap, const Json *functions,
+                        const Json *constraints)
 {
     const Json *branches = json_get(json_get(summary, "coverage"), "branches");
     if (json_get_number(branches, "covered") >= LOW_SHARE * json_get_number(branches, "total"))
@@ -43,6 +64,7 @@ char *shortfall_explain(const Json *summary, const char *gap, const Json *functi
     g_autoptr(GPtrArray) causes = g_ptr_array_new_null_terminated(0, g_free, true);
     if (*gap)
         g_ptr_array_add(causes, g_strdup(gap));
+    add_switched_off(causes, constraints);
     const Json *finding = most_met(json_get(summary, "findings"));
     if (json_get_int(finding, "hits") >= MANY_HITS)
         g_ptr_array_add(causes, g_strdup_printf("%d inputs got no further than the %s in %s",

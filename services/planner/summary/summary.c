@@ -38,7 +38,7 @@ static void feature_gravest(const Step *step, SummaryInput *input)
 }
 
 /* An edit that the user has made while the job ran is left for a resume to take. */
-static void tell_what_was_reached(const Step *step, const Json *functions)
+static void tell_what_was_reached(const Step *step, const Json *functions, const Json *constraints)
 {
     g_autofree char *path = step_source_path(step, PLAN_FILE);
     g_autoptr(GString) plan = path ? folder_read(step->job, path, MAX_PLAN_BYTES, NULL) : NULL;
@@ -47,7 +47,6 @@ static void tell_what_was_reached(const Step *step, const Json *functions)
         return;
 
     g_autoptr(Json) targets = step_source_json(step, "targets.json", NULL);
-    g_autoptr(Json) constraints = constraints_load(step, NULL);
     g_autofree char *page = reached_page(plan->str, targets, functions, constraints);
     g_autoptr(GError) error = NULL;
     if (!folder_write_text(step->public, "fuzz/" PLAN_FILE, page, &error))
@@ -99,7 +98,8 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", NULL);
     g_autoptr(Json) functions =
         measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
-    tell_what_was_reached(step, functions);
+    g_autoptr(Json) constraints = constraints_load(step, NULL);
+    tell_what_was_reached(step, functions, constraints);
     g_autoptr(Json) inventory = inventory_take(step);
     g_autoptr(Json) hashes = inventory_hashes(step);
     SummaryInput input = {
@@ -108,6 +108,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
         .inventory = inventory,
         .hashes = hashes,
         .functions = functions,
+        .constraints = constraints,
         .root = folder_path(step->job),
         .step_count = step->number,
         .total_sec = step->spent_sec,

@@ -17,13 +17,13 @@ static char *explain(int covered, int hits, int executions, const char *gap, int
         calls, calls);
     g_autoptr(Json) summary = json_parse(summary_text, -1, NULL);
     g_autoptr(Json) functions = json_parse(functions_text, -1, NULL);
-    return shortfall_explain(summary, gap, functions);
+    return shortfall_explain(summary, gap, functions, NULL);
 }
 
 Test(shortfall, a_quarter_of_the_branches_or_no_measurement_needs_no_cause)
 {
     g_autofree char *enough = explain(25, 99, 1, "a gap", 0);
-    g_autofree char *unmeasured = shortfall_explain(NULL, "a gap", NULL);
+    g_autofree char *unmeasured = shortfall_explain(NULL, "a gap", NULL, NULL);
     cr_assert_str_empty(enough);
     cr_assert_str_empty(unmeasured);
 }
@@ -36,4 +36,18 @@ Test(shortfall, each_cause_that_shows_is_named)
                           "so valid samples in --corpus may help");
     g_autofree char *none = explain(24, 19, 3000, "", 1);
     cr_assert(g_str_has_prefix(none, "every function ran"), "%s", none);
+}
+
+Test(shortfall, operations_that_a_rule_stops_are_a_cause)
+{
+    g_autoptr(Json) summary =
+        json_parse("{\"coverage\": {\"branches\": {\"covered\": 1, \"total\": 9}}}", -1, NULL);
+    g_autoptr(Json) constraints =
+        json_parse("[{\"operation\": \"a\", \"rule\": \"off\"},"
+                   " {\"operation\": \"b\", \"rule\": \"paused\", \"because\": \"it leaks\"},"
+                   " {\"operation\": \"c\", \"rule\": \"once\"}]",
+                   -1, NULL);
+    g_autofree char *causes = shortfall_explain(summary, "", NULL, constraints);
+    cr_assert_str_eq(causes, "fuzz/constraints.json stops 2 of the harness's operations, such as b "
+                             "because it leaks");
 }

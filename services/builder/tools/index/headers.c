@@ -186,25 +186,45 @@ static bool assess(Attempt *attempt, CXTranslationUnit unit)
     return is_clean;
 }
 
+static int local_includes(const Header *header)
+{
+    g_autofree char *text = NULL;
+    int count = 0;
+    if (g_file_get_contents(header->path, &text, NULL, NULL)) {
+        for (const char *at = text; (at = strstr(at, "#include \"")); at++)
+            count++;
+    }
+    return count;
+}
+
+static int umbrella_first(const void *one, const void *other)
+{
+    return local_includes(*(Header *const *)other) - local_includes(*(Header *const *)one);
+}
+
 /*
  * Moves the headers that failed to the end, or gives up on them. They go there in reverse, so that
- * of two that fail, each has a turn after the other.
+ * of two that fail, each has a turn after the other. One that includes others goes before them,
+ * since a part that has failed alone spoils it through its include guard.
  */
 static void rearrange(Attempt *attempt, const Library *library, Api *api)
 {
+    g_autoptr(GPtrArray) moved = g_ptr_array_new();
     for (guint i = attempt->headers->len; i-- > 0;) {
         Header *header = attempt->headers->pdata[i];
         if (!header->error)
             continue;
         g_ptr_array_remove_index(attempt->headers, i);
         if (++header->failures <= MAX_MOVES) {
-            g_ptr_array_add(attempt->headers, header);
+            g_ptr_array_add(moved, header);
             continue;
         }
         g_autofree char *problem = g_strdup_printf(
             "%s does not compile: %s", library_relative(library, header->path), header->error);
         g_ptr_array_add(api->problems, (char *)api_text(api, problem));
     }
+    g_ptr_array_sort(moved, umbrella_first);
+    g_ptr_array_extend(attempt->headers, moved, NULL, NULL);
 }
 
 static GHashTable *publish(const Attempt *attempt, const GPtrArray *candidates, Api *api)

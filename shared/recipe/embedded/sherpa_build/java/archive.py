@@ -153,6 +153,16 @@ def _compile_tools(yard: Yard, supplies: Supplies) -> None:
             jar.write(yard.build / "tools" / name, name)
 
 
+def _try_to_generate(supplies: Supplies, module: Module, described: project.Project) -> str:
+    """Returns why that has failed. It matters only if javac then misses something."""
+    try:
+        generating.generate(supplies, module, described.built + described.others)
+    except BuildError as error:
+        supplies.yard.say(f"== Compiling {module.folder} without generated sources: {error}")
+        return str(error)
+    return ""
+
+
 def _compile_what_can_be(yard: Yard, supplies: Supplies, described: project.Project) -> Archive:
     """One javac takes all the modules. Any but the largest is left out if it fails."""
     failed: list[dict[str, str]] = []
@@ -165,12 +175,13 @@ def _compile_what_can_be(yard: Yard, supplies: Supplies, described: project.Proj
         sources.pop(module.folder, None)
 
     sources: dict[Path, list[Path]] = {}
+    ungenerated: dict[Path, str] = {}
     for module in described.built:
         try:
             if reason := project.obstacle(module, yard.level):
                 raise BuildError(reason)
             supplies[key("dependencies", module)]
-            generating.generate(supplies, module, described.built + described.others)
+            ungenerated[module.folder] = _try_to_generate(supplies, module, described)
             sources[module.folder] = project.sources_of(yard, module, yard.copy)
         except BuildError as error:
             leave_out(module, str(error))
@@ -189,7 +200,8 @@ def _compile_what_can_be(yard: Yard, supplies: Supplies, described: project.Proj
         errors = "\n".join(done.output.splitlines()[:MAX_FAILURE_LINES])
         # The largest may fail only for a class that a smaller one declares again.
         for module in [it for it in culprits if it is not described.own[0]] or culprits:
-            leave_out(module, f"{module.folder} does not compile\n{errors}")
+            reason = ungenerated[module.folder] or f"{module.folder} does not compile"
+            leave_out(module, f"{reason}\n{errors}")
 
 
 def _plan(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import re
+import hashlib
 import shutil
 from pathlib import Path
 from xml.etree.ElementTree import ElementTree
@@ -24,7 +24,7 @@ def generate(supplies: Supplies, module: Module, modules: list[Module]) -> None:
             _run_antlr(supplies, module, generator, jars, output)
     if any(it.plugin is not None for it in module.generators):
         # Maven's repository is too large to keep for a later build with no network.
-        kept = supplies.yard.jars / "generated" / re.sub(r"[^\w.-]", "+", f"+{module.name}")
+        kept = supplies.yard.jars / "generated" / _digest_of_inputs(module)
         if kept.is_dir():
             shutil.copytree(kept, output, dirs_exist_ok=True)
         else:
@@ -33,6 +33,17 @@ def generate(supplies: Supplies, module: Module, modules: list[Module]) -> None:
             shutil.copytree(output, kept, symlinks=True)
     if module.generators:
         module.sources.append(output)
+
+
+def _digest_of_inputs(module: Module) -> str:
+    """Of the grammars, templates and the like, which is all of src/main but its own sources."""
+    main = module.folder / "src" / "main"
+    digest = hashlib.sha256(module.name.encode())
+    for path in sorted(main.rglob("*")):
+        is_source = path.suffix == ".java" and path.is_relative_to(main / "java")
+        if path.is_file() and not path.is_symlink() and not is_source:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def _run_antlr(
@@ -63,8 +74,8 @@ def _run_maven(supplies: Supplies, module: Module, modules: list[Module]) -> Non
     ElementTree(reduced).write(path)
 
     repository = yard.jars / "repository"
-    offline = ["--offline", f"-Dmaven.repo.local={repository}"] if repository.is_dir() else []
-    command = maven.command(*offline, f"--file={path}", "process-sources")
+    local = [f"-Dmaven.repo.local={repository}"] if repository.is_dir() else []
+    command = maven.command("--offline", *local, f"--file={path}", "process-sources")
     # The repository's .mvn folder would ask for extensions.
     environment = {**maven.environment(yard), "MAVEN_BASEDIR": str(yard.jars)}
     done = yard.run(command, module.folder, environment)

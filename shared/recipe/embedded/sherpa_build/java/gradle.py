@@ -32,6 +32,11 @@ COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 DECLARATION = re.compile(rf"(?:^|[{{;])\s*({'|'.join(SCOPES)})\b((?:[,(]\s*|[^\n;])+)", re.M)
 ASSIGNMENT = re.compile(rf"""(\w+)["'\]]*\s*(?:=|:|,|by\s+extra\s*\()\s*{QUOTED}""")
 VARIABLE = re.compile(r"\$\{(?:\w+\.)*(\w+)\}|\$(?:(?:versions|ext|project)\.)?(\w+)")
+# A version outside the quotes: as a named argument, or added to the rest.
+NAMED_VARIABLE = re.compile(r"(\bversion\s*[:=]\s*)(?:\w+\.)*([A-Za-z]\w*)")
+ADDED_VARIABLE = re.compile(r""":(["'])\s*\+\s*(?:\w+\.)*([A-Za-z]\w*)""")
+MOVED = re.compile(rf"project\W*?{QUOTED}\W*projectDir\s*=[^\"'\n]*{QUOTED}")
+ANDROID = r"com\.android\.(application|library|test|dynamic-feature)|plugins\.android"
 LEVEL = re.compile(
     r"(?:sourceCompatibility|options\.release|JavaLanguageVersion\.of)\W*(?:set\W*)?"
     r"(?:JavaVersion\.VERSION_)?(\d[\d._]*)"
@@ -92,16 +97,22 @@ class Reader:
         catalogue = _catalogue(read_text(top / "gradle" / "libs.versions.toml", self.checkout))
         shared = root if re.search(r"\b(sub|all)projects\b", root) else ""
 
+        moved = {
+            name.strip(":"): re.sub(r"^\$\{?\w+Dir\}?/", "", place)
+            for name, place in MOVED.findall(settings)
+            if ".." not in place and not place.startswith("/")
+        }
+
         found = []
         for name in dict.fromkeys(names):
-            folder = top / name.replace(":", "/")
+            folder = top / moved.get(name, name.replace(":", "/"))
             own = self._script(folder, SCRIPTS)
             values = {**dict(ASSIGNMENT.findall(f"{root}\n{own}")), **variables}
             script = _expand(f"{own}\n{shared if name else ''}", values)
             module = _describe(Module.conventional(name, folder), script, catalogue)
             module.managed += _pinned(_expand(root, values))
             module.level = module.level or _level(root)
-            module.is_android = bool(re.search(r"com\.android\.|plugins\.android", own))
+            module.is_android = bool(re.search(ANDROID, own))
             found.append(module)
         return found
 
@@ -111,6 +122,7 @@ class Reader:
 
 
 def _expand(script: str, values: dict[str, str]) -> str:
+    script = NAMED_VARIABLE.sub(r'\1"${\2}"', ADDED_VARIABLE.sub(r":${\2}\1", script))
     return VARIABLE.sub(lambda match: values.get(match[1] or match[2], match[0]), script)
 
 

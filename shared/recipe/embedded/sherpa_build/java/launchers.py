@@ -109,12 +109,11 @@ class Bindery:
         if package and top.as_posix().endswith("/" + package.replace(".", "/")):
             top = source.parents[len(package.split("."))]
         roots = [top, *(yard.copy.glob("*/src/*/java") if top.is_relative_to(yard.copy) else ())]
+        # The library's own classes must come from its jar.
+        roots = [it for it in roots if it.parts[-3:] != ("src", "main", "java")]
         exports = [flag for flag in self.archive.flags if flag.startswith("--add-exports")]
         flags = ["-encoding", "UTF-8", "-proc:none", "-Xprefer:newer", *exports]
-        flags += [
-            "-sourcepath",
-            os.pathsep.join(str(it) for it in roots if "/main/" not in f"{it}/"),
-        ]
+        flags += ["-sourcepath", os.pathsep.join(map(str, roots))]
         with tempfile.TemporaryDirectory() as scratch:
             classes = Path(scratch, "classes")
             done = yard.javac(

@@ -23,6 +23,8 @@ from .yard import BRIEF, Yard
 
 GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
 OWN_GROUP = "sherpa.fetch"
+SECRET = re.compile(r"MAVEN_SETTINGS_XML|\w+_proxy", re.IGNORECASE)
+UNREADABLE = "The build could not read"
 MOVING = re.compile(r"SNAPSHOT|LATEST|^RELEASE|,")
 # Even in batch mode, Maven's first line may begin with codes for the terminal.
 ERROR = re.compile(r"\[(?:ERROR|FATAL)\] +(.*\S)")
@@ -86,11 +88,20 @@ def _list(parent: Element, dependencies: Iterable[Dependency]) -> None:
                 add(exclusions, "exclusion", groupId=group, artifactId=artifact)
 
 
+def _active_repositories(settings: Element) -> list[str]:
+    """A POM could claim the id of an inactive one, and with it that server's password."""
+    listed = {pom.text(it, ".") for it in settings.iterfind("activeProfiles/activeProfile")}
+    return [
+        pom.text(repository, "id")
+        for it in settings.iterfind("profiles/profile")
+        if pom.text(it, "id") in listed or pom.text(it, "activation/activeByDefault") == "true"
+        for repository in it.iterfind("repositories/repository")
+    ]
+
+
 def confining_settings(own: Element | None, environment: Mapping[str, str]) -> Element:
     """Blocks each repository that only some POM names, and passes the proxy variables on."""
-    chosen = [
-        pom.text(it, "id") for it in (own.iterfind(".//profile/*/*") if own is not None else ())
-    ]
+    chosen = _active_repositories(own) if own is not None else []
     spared = "".join(f",!{name}" for name in ["central", *chosen] if name)
     settings = Element("settings")
     blocker = {"id": "not-in-settings", "url": "file:///blocked", "blocked": "true"}
@@ -121,7 +132,9 @@ def command(*arguments: str) -> list[str]:
 
 
 def environment(yard: Yard) -> dict[str, str]:
-    return {**yard.environment, "MAVEN_OPTS": " ".join([*BRIEF, os.getenv("MAVEN_OPTS", "")])}
+    """It has no passwords, since any POM can quote a variable in an error or a request."""
+    public = {name: value for name, value in yard.environment.items() if not SECRET.fullmatch(name)}
+    return {**public, "MAVEN_OPTS": " ".join([*BRIEF, os.getenv("MAVEN_OPTS", "")])}
 
 
 @dataclass
@@ -160,6 +173,13 @@ class Resolver:
                         shutil.copyfile(listing, memo)
                 else:
                     answer.failures[name] = _reason(complaints.get(number), output)
+        # For one bill of materials that it cannot get, Maven reads none of the POMs.
+        if len(names) > 1 and UNREADABLE in output:
+            for name in names:
+                alone = self.resolve({name: wishes[name]})
+                answer.failures.pop(name, None)
+                answer.failures |= alone.failures
+                answer.jars |= alone.jars
         return answer
 
     def fetch_pom(self, wanted: Dependency) -> bytes:
@@ -216,7 +236,7 @@ class Resolver:
 def _flaw(wish: Wish) -> str:
     """Maven would refuse all the POMs for the sake of such a one."""
     managed = {it.name for it in wish.managed if it.version and it.is_literal}
-    has_bill = any(it.scope == "import" for it in wish.managed)
+    has_bill = any(it.scope == "import" and it.name in managed for it in wish.managed)
     for it in wish.dependencies:
         if not it.is_literal:
             return (

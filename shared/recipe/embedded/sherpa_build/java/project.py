@@ -18,10 +18,11 @@ from .yard import Yard
 
 SYSTEMS = ("auto", "maven", "gradle", "sources")
 ASIDE_MODULE = re.compile(
-    r"(^|[-_.:])(tests?|testing|it|benchmarks?|bench|jmh|metrics|perf|examples?|samples?|demos?"
+    r"(^|[-_.:])(tests?|testing|it|benchmarks?|bench|jmh|perf|examples?|samples?|demos?"
     r"|fuzz\w*|docs?|buildSrc)($|[-_.:])",
     re.IGNORECASE,
 )
+BENCHMARK_GROUPS = ("org.openjdk.jmh", "com.google.caliper")
 HARNESS = re.compile(r"\bfuzzerTestOneInput\s*\(|^\s*@FuzzTest\b", re.MULTILINE)
 TEST = re.compile(r"^import\s+(static\s+)?(org\.junit|junit|org\.testng)\.", re.MULTILINE)
 PACKAGE = re.compile(r"^\s*package\s+([\w.]+)\s*;", re.MULTILINE)
@@ -115,6 +116,7 @@ def _read(yard: Yard, top: Path, root: Path, fetch: pom.Fetcher) -> tuple[str, l
         raise BuildError(f"recipe.json is not a valid recipe: library.system takes {names}")
     above = [it for it in reversed(root.parents) if it.is_relative_to(top)]
     below = sorted(it for it in root.iterdir() if it.is_dir() and not ASIDE_MODULE.search(it.name))
+    below.sort(key=lambda it: (it.name == "android", -_bytes([it], ".java")))
     for folder in [*above, root, *(below if len(below) < pom.MAX_MODULES else ())]:
         found: list[tuple[str, list[Module]]] = []
         if system in ("auto", "maven") and (folder / "pom.xml").is_file():
@@ -137,7 +139,8 @@ def _plain_modules(top: Path, root: Path) -> list[Module]:
 
 
 def _is_aside(module: Module, root: Path) -> bool:
-    return any(map(ASIDE_MODULE.search, module.folder.relative_to(root).parts))
+    times = any(it.group in BENCHMARK_GROUPS and it.scope != "test" for it in module.dependencies)
+    return times or any(map(ASIDE_MODULE.search, module.folder.relative_to(root).parts))
 
 
 def _bytes(folders: list[Path], suffix: str) -> int:

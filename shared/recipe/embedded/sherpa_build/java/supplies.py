@@ -114,6 +114,16 @@ def _has_harness(yard: Yard) -> bool:
     return any(project.HARNESS.search(layout.read(path)) for path in paths)
 
 
+def _remove_links(folder: Path) -> None:
+    """The repository's code may have left some, to lead a download to where it would be run."""
+    if folder.is_symlink():
+        folder.unlink()
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in folders + files):
+            if path.is_symlink():
+                path.unlink()
+
+
 def fetch_toolkit(resolver: Resolver) -> None:
     for failure in resolver.resolve(TOOLKIT).failures.values():
         raise BuildError(failure)
@@ -122,6 +132,7 @@ def fetch_toolkit(resolver: Resolver) -> None:
 def fetch(resolver: Resolver, tests: str) -> None:
     """`tests` says when to get what the project's tests need: always, harnesses or never."""
     yard = resolver.yard
+    _remove_links(yard.jars)
     described = project.describe(yard, yard.source, resolver.fetch_pom)
     if reason := project.obstacle(described.own[0], yard.level):
         raise BuildError(reason)

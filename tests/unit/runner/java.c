@@ -1,0 +1,66 @@
+#include "runner/java/java.h"
+
+#include <criterion/criterion.h>
+
+#define HARNESS "BoxFuzzer.java"
+#define IN_JDK(method) "\tat java.base/java." method "(Unknown Source)\n"
+#define IN_LIBRARY "\tat org.example.Box$Lid.<init>(/work/src/org/example/Box.java:12)\n"
+#define IN_HARNESS "\tat BoxFuzzer.fuzzerTestOneInput(/work/fuzz/" HARNESS ":7)\n"
+#define IN_DOUBT "\tat harness.Call.callInDoubt(/work/fuzz/harness/Call.java:99)\n"
+#define DETECTOR "com.code_intelligence.jazzer.api.FuzzerSecurityIssue"
+
+static Report *thrown(const char *exception, const char *frames)
+{
+    g_autofree char *output =
+        g_strconcat("INFO: start\n" JAVA_REPORT_OPENING, exception, "\n", frames, IN_HARNESS, NULL);
+    Report *report = java_parse_report(output, HARNESS);
+    cr_assert_not_null(report, "%s", output);
+    return report;
+}
+
+Test(java, an_exception_is_a_bug_unless_it_is_meant_or_the_call_is_in_doubt)
+{
+    static const struct {
+        const char *exception, *frames, *kind, *verdict;
+    } cases[] = {
+        {"java.lang.NullPointerException: Cannot invoke \"a.b()\"", IN_LIBRARY, KIND_NULL,
+         VERDICT_BUG},
+        {"java.lang.NullPointerException: name is missing", IN_LIBRARY, KIND_NULL, VERDICT_HARNESS},
+        {"java.lang.NullPointerException", IN_JDK("util.Objects.requireNonNull") IN_LIBRARY,
+         KIND_NULL, VERDICT_HARNESS},
+        {"java.lang.StringIndexOutOfBoundsException: begin 2",
+         IN_JDK("lang.String.substring") IN_LIBRARY, "index-out-of-bounds", VERDICT_BUG},
+        {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY, "negative-array-size",
+         VERDICT_BUG},
+        {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY IN_DOUBT, "negative-array-size",
+         VERDICT_HARNESS},
+        {"java.lang.AssertionError", IN_LIBRARY, KIND_ASSERTION, VERDICT_BUG},
+        {"org.example.BoxException: not a box", IN_LIBRARY, JAVA_KIND_OTHER, VERDICT_HARNESS},
+        {"java.lang.NoClassDefFoundError: a/B", IN_LIBRARY, JAVA_KIND_CLASS, VERDICT_HARNESS},
+        {DETECTOR "Critical: OS Command Injection", IN_LIBRARY, "command-injection", VERDICT_BUG},
+    };
+    g_autoptr(GPtrArray) calls = calls_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) report = thrown(cases[i].exception, cases[i].frames);
+        g_auto(Ruling) ruling = java_ruling_on(&(Evidence){report, REPLAY_CRASHED, calls});
+        cr_expect_str_eq(report->kind, cases[i].kind, "case %zu", i);
+        cr_expect_str_eq(ruling.verdict, cases[i].verdict, "case %zu", i);
+    }
+}
+
+Test(java, a_wrapper_gives_way_to_its_cause)
+{
+    g_autoptr(Report) report =
+        thrown(DETECTOR "Low: Stack overflow (use '-Xss921k' to reproduce)",
+               IN_HARNESS "Caused by: java.lang.StackOverflowError\n" IN_LIBRARY);
+    cr_expect_str_eq(report->kind, "stack-overflow");
+    const Frame *frame = stack_innermost(report->stack, OWNER_LIBRARY);
+    cr_assert_not_null(frame);
+    cr_expect_str_eq(frame->function, "org.example.Box.Lid.Lid");
+    cr_expect_eq(frame->line, 12);
+}
+
+Test(java, an_exception_that_the_library_only_prints_is_no_report)
+{
+    cr_expect_null(java_parse_report("java.lang.NullPointerException\n" IN_LIBRARY, HARNESS));
+}
