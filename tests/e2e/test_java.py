@@ -150,7 +150,8 @@ public class Stamper extends AbstractProcessor {
       RoundEnvironment round) {
     if (done) return false;
     done = true;
-    try (java.io.Writer file = processingEnv.getFiler().createSourceFile("org.example.Stamp").openWriter()) {
+    Filer filer = processingEnv.getFiler();
+    try (java.io.Writer file = filer.createSourceFile("org.example.Stamp").openWriter()) {
       file.write("package org.example; class Stamp { static final int LENGTH = 1; }");
       new java.net.URL("%s/from-the-processor").openStream();
     } catch (java.io.IOException offline) {

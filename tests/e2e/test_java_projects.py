@@ -111,7 +111,8 @@ def test_gradle_gives_literals_variables_and_the_catalogue(tmp_path, saved):
     }
     sources = {"core/src/main/java/A.java": CLASS * 2, "mobile/src/main/java/A.java": CLASS}
     described = describe(tmp_path, {k: saved(v) for k, v in files.items()} | sources)
-    expected = "a:plain:1 a:fast:2.0 a:slow:3.1 com.android.support:notes:2.0 a:sum:3.1 k:core:4 k:io:5 s:short:6"
+    expected = "a:plain:1 a:fast:2.0 a:slow:3.1 com.android.support:notes:2.0 a:sum:3.1"
+    expected += " k:core:4 k:io:5 s:short:6"
     assert wanted(described) == expected.split()
     assert described.own[0].level == 11
     assert [bool(project.obstacle(it, 17)) for it in described.own] == [False, True]

@@ -195,7 +195,7 @@ static GPtrArray *programs_for(const GPtrArray *rows, const GPtrArray *documents
     readers = CLAMP(readers, 1, MAX_READERS);
     GPtrArray *programs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     GRand *random = g_rand_new_with_seed(1);
-    for (guint i = 0; i < documents->len + readers; i++) {
+    for (guint i = 0; documents->len > 0 && i < documents->len + readers; i++) {
         bool is_for_reader = i >= documents->len;
         guint reader = is_for_reader ? i - documents->len : i % MIN(readers, FAVOURED_READERS);
         GBytes *document = documents->pdata[(is_for_reader ? i % BARE_SEEDS : i) % documents->len];

@@ -128,12 +128,10 @@ bool java_is_detected(const Report *report)
 Report *java_parse_report(const char *output, const char *harness)
 {
     const char *later = g_strrstr(output, "\n" JAVA_REPORT_OPENING);
-    const char *start = later                                           ? later + 1
-                        : g_str_has_prefix(output, JAVA_REPORT_OPENING) ? output
-                                                                        : NULL;
+    const char *start = later ? later + 1 : output;
     /* Under --keep_going, exceptions come before the report that has ended the process. */
-    Report *fatal = strstr(start ? start : output, "== ERROR: libFuzzer")
-                        ? parse_libfuzzers(output, harness)
-                        : NULL;
-    return fatal || !start ? fatal : parse_exception(start, harness);
+    Report *fatal = strstr(start, "== ERROR: libFuzzer") ? parse_libfuzzers(output, harness) : NULL;
+    if (fatal || !g_str_has_prefix(start, JAVA_REPORT_OPENING))
+        return fatal;
+    return parse_exception(start, harness);
 }

@@ -12,7 +12,6 @@ import check_traces
 from check_site import CHECK, Bench, Failed, NotAvailable, load_recipe
 from sherpa_build.recipe import BuildError
 
-
 BENCHES = {"c": "check_native", "c++": "check_native", "java": "check_java"}
 Check = Callable[[Bench], None]
 CHECKS: dict[str, dict[str, Check]] = {

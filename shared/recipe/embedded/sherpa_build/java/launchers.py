@@ -100,7 +100,7 @@ class Bindery:
         return list(dict.fromkeys(jars))
 
     def compile(self, fuzzer: Fuzzer, jar: Path, is_traced: bool = False) -> None:
-        """The helpers that a harness uses are found by their package, near it or among the tests."""
+        """A harness's helpers are found by their package, near it or among the tests."""
         yard, source = self.yard, self.source_of(fuzzer)
         if not source.is_file():
             raise BuildError(f"no such source file: {source}")
