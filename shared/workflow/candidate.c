@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "workflow/crashes.h"
 
-#define MAX_REPAIRS 3
+#define MAX_REPAIRS 6
 #define MAX_TRIALS_OF_SIGNATURE 3
 /* A turn that adds less than this share of the edges has reached a plateau. */
 #define PLATEAU_SHARE 0.005
@@ -155,7 +155,8 @@ static bool can_repair(const Json *state, const Json *errors)
     if (json_get_int(candidate_of(state), "repairs") >= MAX_REPAIRS)
         return false;
     json_each (error, errors) {
-        if (json_get_int(error, "line") > 0 || candidate_has_company(state))
+        bool is_of_template = *json_get_text(error, "symbol") == '<';
+        if (json_get_int(error, "line") > 0 || is_of_template || candidate_has_company(state))
             return true;
     }
     return false;

@@ -357,3 +357,15 @@ def test_a_header_is_indexed_although_its_parts_do_not_compile_alone(tmp_path):
         "whole.c": "int first(void) { return 1; }\nint second(void) { return 2; }\n",
     }
     assert Model(index(tmp_path, files, "c")).names == {"first", "second"}
+
+
+@pytest.mark.parametrize(
+    "own, names", [('_Static_assert(1, "");;', {"inner"}), ("int outer(void);", {"outer"})]
+)
+def test_private_headers_count_if_the_public_ones_declare_nothing(tmp_path, own, names):
+    files = {
+        "lib.h": f'#include <stdio.h>\n#include "impl/parts.h"\n{own}\n',
+        "impl/parts.h": "int inner(void);\n",
+        "lib.c": "int inner(void) { return 1; }\nint outer(void) { return 2; }\n",
+    }
+    assert Model(index(tmp_path, files, "c")).names == names

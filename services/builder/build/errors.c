@@ -20,6 +20,8 @@ enum {
     MESSAGE
 };
 
+#define INSTANCE "of function template specialization '[\\w:]+(<\\w[\\w: ]{0,99})[,>]"
+
 /* As lld and GNU ld put it. */
 #define UNDEFINED "undefined (?:\\w+ )?symbol: (.+)$|undefined reference to `(.+)'$"
 
@@ -87,6 +89,21 @@ static void add_compiler_errors(Json *rows, const char *file, const char *diagno
     }
     if (error && line)
         add_row(rows, line, error, NULL);
+}
+
+/*
+ * An instance that clang has put off to the end of the file has no note that leads back to a call.
+ * Its row has the first template argument as a symbol, such as "<int".
+ */
+static void add_instances(Json *rows, const char *output)
+{
+    g_autoptr(GRegex) regex = g_regex_new(INSTANCE, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, output, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *argument = g_match_info_fetch(match, 1);
+        add_row(rows, 0, "a template refuses this type", argument);
+    }
 }
 
 static char *undefined_symbol(const char *line)
@@ -159,5 +176,7 @@ Json *errors_in_source(const char *file, const char *diagnostics, const char *ou
     add_compiler_errors(rows, file, diagnostics);
     if (!json_first(rows))
         add_linker_errors(rows, file, output);
+    if (!json_first(rows))
+        add_instances(rows, output);
     return rows;
 }

@@ -68,6 +68,8 @@ int faults_turn_off(const char *source, const Json *errors, Json *constraints)
         g_autofree char *function = g_strndup(symbol, strcspn(symbol, "("));
         if (owner && g_str_has_prefix(owner, PREFIX))
             count += turn_off(owner, fault, constraints);
+        else if (*symbol == '<')
+            count += turn_off_users(lines, owners, symbol, fault, constraints);
         else if (!owner || !g_str_has_prefix(owner, "harness_"))
             count += turn_off_users(lines, owners, owner ? owner : name_unqualified(function),
                                     fault, constraints);

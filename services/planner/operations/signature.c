@@ -107,13 +107,21 @@ static void give_number(const Draft *draft, const ApiParameter *parameter, Slot 
     }
 }
 
+/* As in f(char **out, size_t *size, const char *in), where the size is that of the result. */
+static bool has_size_of_result(const ApiFunction *function, int position)
+{
+    return position >= 2 && api_parameter(function, position)->partner == position - 1 &&
+           api_parameter(function, position - 1)->type.pointers &&
+           api_parameter(function, position - 2)->role == ROLE_RESULT;
+}
+
 static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **error)
 {
     const ApiParameter *buffer = api_parameter(draft->function, position);
     const ApiType *type = &buffer->type;
     bool is_sized = buffer->partner != API_NO_PARTNER || type->kind == KIND_CONTAINER ||
                     type->kind == KIND_VIEW || (type->extent > 0 && type->extent <= MAX_EXTENT);
-    if (buffer->role != ROLE_STRING && !is_sized)
+    if (buffer->role != ROLE_STRING && (!is_sized || has_size_of_result(draft->function, position)))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
     if (record && record->holds_pointers && buffer->role == ROLE_ARRAY)
@@ -181,6 +189,8 @@ static bool give_object(const Draft *draft, int position, Slot *slot, GError **e
     const ApiFunction *function = draft->function;
     const ApiParameter *parameter = api_parameter(function, position);
     const ApiRecord *record = api_record(draft->repertoire->api, parameter->type.base);
+    if (parameter->type.extent > 1)
+        return refuse(draft, position, "needs an array of objects for", error);
     ObjectType *type = draft_type(draft->repertoire, parameter->type.base);
     if (!type) {
         slot->give = GIVE_BLANK;

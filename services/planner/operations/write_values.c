@@ -142,6 +142,15 @@ static const char *as_class(const Site *site, const char *bytes)
 static void write_input(const Site *site)
 {
     const ApiType *type = site->type;
+    /* Constant characters of a stated number are a word, with room for its terminator. */
+    if (type->extent && type->kind == KIND_CHAR && type->is_const && type->pointers == 1 &&
+        site->parameter->role != ROLE_STRING) {
+        source_line(site->body, "char *%s = (char *)harness_elements(%d);", site->name,
+                    type->extent);
+        source_line(site->body, "%s[%d] = 0;", site->name, type->extent - 1);
+        *site->value = emit_text(site->file, "(%s)%s", type->spelling, site->name);
+        return;
+    }
     if (type->extent && site->parameter->role != ROLE_STRING) {
         *site->value =
             emit_text(site->file, "(%s)harness_elements(%d)", type->spelling, type->extent);

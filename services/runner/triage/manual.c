@@ -3,10 +3,14 @@
 #include "step/step.h"
 #include "workspace/tree.h"
 
+#include <string.h>
+
 /* HTML is left out: where it is generated from the headers, it lists private classes too. */
 #define PAGE "(^|/)README$|\\.(md|markdown|rst|adoc|asciidoc|texi|texinfo|pod|dox|txt|3)$"
 #define NO_MANUAL "(^|/)(CMakeLists|change|news|history|todo)[^/]*$"
 #define MAX_PAGE_BYTES (2 << 20)
+#define MAX_SOURCE_BYTES (16 << 20)
+#define OPENING_BYTES 1024
 #define MAX_PAGES 500
 
 typedef struct {
@@ -39,4 +43,16 @@ bool manual_mentions(const char *word, const void *step)
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     Search search = {checkout, regex};
     return checkout && regex && tree_walk(checkout, search_page, &search, NULL) && search.found;
+}
+
+char *manual_text_from(const char *file, int line, const void *step)
+{
+    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
+    g_autoptr(GString) text = checkout ? folder_read(checkout, file, MAX_SOURCE_BYTES, NULL) : NULL;
+    const char *start = text ? text->str : NULL;
+    for (int number = 1; start && number < line; number++) {
+        const char *end = strchr(start, '\n');
+        start = end ? end + 1 : NULL;
+    }
+    return start ? g_strndup(start, OPENING_BYTES) : NULL;
 }

@@ -47,6 +47,8 @@ Ruling ruling_on(const Evidence *evidence)
     if (is_unconfirmed(evidence))
         return (Ruling){VERDICT_UNREPRODUCIBLE, g_strdup(UNCONFIRMED)};
     char *objection = evidence->usage ? usage_objection(evidence->usage, evidence->calls) : NULL;
+    if (!objection && evidence->usage)
+        objection = usage_room_objection(evidence->report, evidence->calls);
     if (!objection && evidence->usage && evidence->option)
         objection = options_objection(evidence->report, evidence->calls, evidence->option);
     if (objection)

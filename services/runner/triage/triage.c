@@ -20,7 +20,7 @@ static bool is_generated(const Step *step, const Fuzzer *fuzzer)
 
 static Ruling judge(const Step *step, const Hearing *hearing)
 {
-    Usage usage = {hearing->api, manual_mentions, step};
+    Usage usage = {hearing->api, manual_mentions, manual_text_from, step};
     return hearing->fuzzer->runtime->rule(&(Evidence){
         .report = hearing->report,
         .replay = hearing->replay,

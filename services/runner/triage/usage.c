@@ -2,6 +2,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "runner/triage/preconditions.h"
 
 #include <string.h>
 
@@ -283,6 +284,7 @@ char *usage_objection(const Usage *usage, const GPtrArray *calls)
         if (function && g_hash_table_add(passed, (void *)function)) {
             objection = object_to_function(usage, function);
             objection = objection ? objection : object_to_situation(usage->api, function);
+            objection = objection ? objection : preconditions_objection(usage, function);
         }
         if (function && !objection)
             objection = object_to_order(usage->api, calls, i);
@@ -290,6 +292,28 @@ char *usage_objection(const Usage *usage, const GPtrArray *calls)
             objection = object_to_origin(usage->api, calls, i);
     }
     return objection;
+}
+
+char *usage_room_objection(const Report *report, const GPtrArray *calls)
+{
+    const Call *call = calls_find_running(calls, report->stack);
+    if (!call || !call->function || !g_str_equal(report->kind, "heap-buffer-overflow") ||
+        stack_actor(report->allocated) != OWNER_HARNESS)
+        return NULL;
+    const ApiParameter *target = NULL;
+    bool has_source = false;
+    for (int i = 0; i < api_arity(call->function); i++) {
+        const ApiParameter *it = api_parameter(call->function, i);
+        if (it->role == ROLE_STRING && it->partner == API_NO_PARTNER && it->uses & USE_WRITTEN)
+            target = it;
+        else
+            has_source |= api_is_input(it) && it->type.is_const;
+    }
+    if (!target || !has_source)
+        return NULL;
+    return g_strdup_printf("%s writes to '%s' and is not told its size, so it is for the caller to "
+                           "know how much room that takes.",
+                           call->name, target->name);
 }
 
 /* The objects and callbacks that a function is given or gives out. */

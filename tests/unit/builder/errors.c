@@ -47,3 +47,12 @@ Test(errors, a_link_error_in_an_inline_function_names_that_too)
            "[{'line':0,'message':'undefined symbol: Box::fold()','symbol':'Box::pack(int)'},"
            "{'line':0,'message':'undefined symbol: Box::fold()','symbol':'Box::fold()'}]");
 }
+
+Test(errors, an_instance_that_leads_to_no_call_is_known_by_its_type)
+{
+    const char *output = "box.h:9:1: note: in instantiation of function template specialization "
+                         "'ns::Box::get<int, ns::Box &>' requested here\n";
+    g_autoptr(Json) rows = errors_in_source("fuzz.cc", "", output);
+    cr_assert_eq(json_length(rows), 1);
+    cr_assert_str_eq(json_get_text(json_first(rows), "symbol"), "<int");
+}

@@ -28,7 +28,7 @@ static const char source[] = /* clang-format off */
     /* 14 */ "    harness_yield(box_copy(values_of_Mode), release_box);\n"
     /* 15 */ "\n"
     /* 16 */ "static void call_box_copy_all(void)\n"
-    /* 17 */ "    box_copy_all();\n"
+    /* 17 */ "    box_copy_all<int>();\n"
     /* 18 */ "\n"
     /* 19 */ "static void call_release(void)\n"
     /* 20 */ "    release_box(NULL);\n"; /* clang-format on */
@@ -44,6 +44,7 @@ Test(operations, a_build_error_turns_off_those_that_have_a_part_in_it)
         {"[{'line': 5}]", "box_new - off\nbox_copy - off\n", 2},
         {"[{'line': 8}]", "box_copy - off\n", 1},
         {"[{'line': 0, 'symbol': 'shelf::box_copy(std::string)'}]", "box_copy - off\n", 1},
+        {"[{'line': 0, 'symbol': '<int'}]", "box_copy_all - off\n", 1},
         {"[{'line': 0, 'symbol': 'unknown'}]", "", 0},
         {"[{'line': 2}, {'line': 20}]", "", 0},
         {"[{'line': -1}, {'line': 999}, {}]", "", 0},

@@ -1,5 +1,6 @@
 #include "runner/triage/ruling.h"
 
+#include "base/text.h"
 #include "samples.h"
 
 #include <string.h>
@@ -10,12 +11,24 @@
 #define OF_CONST_BOX BOX ", 'is_const': true}}"
 #define LENGTH "{'name': 'len', 'role': 'number', 'type': {'kind': 'integer'}}"
 #define TEXT "{'name': 'text', 'role': 'string', 'type': {'kind': 'char', 'pointers': 1}}"
+#define WRITTEN_TEXT "{'name': 'to', 'role': 'string', 'uses': ['written']}"
+#define CONST_TEXT "{'name': 'from', 'role': 'string', 'type': {'pointers': 1, 'is_const': true}}"
 #define MAKES_BOX "'result': {'kind': 'record', 'base': 'box', 'pointers': 1}"
 #define NO_RESULT "'result': {'kind': 'void'}"
 
 static const char model[] = /* clang-format off */
     "{'records': [{'name': 'box'}, {'name': 'ns::Pair'}, {'name': 'ns::Span'}, {'name': 'Util'}],"
-    "'routines': [{'name': 'box_parse', 'calls': [1]}, {'name': 'Util::Ref'}], 'functions': ["
+    "'routines': [{'name': 'box_parse', 'calls': [1]}, {'name': 'Util::Ref'},"
+    "{'name': 'box_is_open'}, {'name': 'box_peek', 'file': 'box.c'},"
+    "{'name': 'box_poke', 'file': 'box.c', 'calls': [2]}, {'name': 'box_glance', 'calls': [3]},"
+    "{'name': 'box_try', 'calls': [2, 3]}], 'functions': ["
+    "{'name': 'box_is_open', 'examples': 1},"
+    "{'name': 'box_spell', 'examples': 1, 'parameters': [" WRITTEN_TEXT "," CONST_TEXT "]},"
+    "{'name': 'box_lower', 'examples': 1, 'parameters': [" WRITTEN_TEXT "]},"
+    "{'name': 'box_peek', 'examples': 1, 'routine': 3, 'parameters': [" OF_BOX "]},"
+    "{'name': 'box_poke', 'examples': 1, 'routine': 4, 'parameters': [" OF_BOX "]},"
+    "{'name': 'box_glance', 'examples': 1, 'routine': 5, 'parameters': [" OF_BOX "]},"
+    "{'name': 'box_try', 'examples': 1, 'routine': 6, 'parameters': [" OF_BOX "]},"
     "{'name': 'box_parse', 'examples': 3, " MAKES_BOX ", 'parameters': [" TEXT "]},"
     "{'name': 'box_open', 'examples': 3, " MAKES_BOX ", 'parameters': [" TEXT "]},"
     "{'name': 'box_label', 'comment': 'Its label, or NULL.', 'parameters': [" OF_CONST_BOX "]},"
@@ -50,6 +63,13 @@ static bool manual_has_span(const char *word, const void *context G_GNUC_UNUSED)
     return g_str_equal(word, "Span");
 }
 
+static char *asserting_text(const char *file, int line G_GNUC_UNUSED,
+                            const void *context G_GNUC_UNUSED)
+{
+    const char *text = "int f(box *b)\r\n{\r\n  assert(b);\r\n  BOX_ASSERT(box_is_open(b));\r\n";
+    return g_strcmp0(file, "box.c") == 0 ? g_strdup(text) : NULL;
+}
+
 /* The verdict on a crash of the candidate that takes these calls, after a trial with this blame. */
 static const char *verdict_under(const Report *report, const char *names, const char *blame,
                                  const char *option)
@@ -70,7 +90,7 @@ static const char *verdict_under(const Report *report, const char *names, const 
         }
     }
     cr_assert_eq(calls->len, g_strv_length(words), "%s", names);
-    Usage usage = {api, manual_has_span};
+    Usage usage = {api, manual_has_span, asserting_text};
     g_auto(Ruling) ruling = ruling_on(
         &(Evidence){report, REPLAY_CRASHED, calls, api, &usage, true, true, blame, "Why.", option});
     return ruling.verdict;
@@ -145,4 +165,29 @@ Test(usage, a_trials_rule_does_not_excuse_a_look_at_an_accepted_document)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         cr_expect_str_eq(verdict_on("null-load", cases[i][0], BLAME_HARNESS), cases[i][1], "%s",
                          cases[i][0]);
+}
+
+Test(usage, a_precondition_is_in_doubt_only_if_no_code_has_tested_it)
+{
+    g_autoptr(Report) report = sample_report("heap-write");
+    for (const char *const *name = STRINGS("box_peek", "box_glance"); *name; name++)
+        cr_expect_str_eq(verdict_under(report, *name, BLAME_LIBRARY, NULL), VERDICT_HARNESS);
+    for (const char *const *name = STRINGS("box_poke", "box_try"); *name; name++)
+        cr_expect_str_eq(verdict_under(report, *name, BLAME_LIBRARY, NULL), VERDICT_BUG);
+}
+
+Test(usage, room_of_no_stated_size_is_the_callers_business_unless_the_edit_is_in_place)
+{
+    static const struct {
+        const char *call, *verdict;
+    } cases[] = {{"box_spell", VERDICT_HARNESS}, {"box_lower", VERDICT_BUG}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) report = sample_report("heap-write");
+        ((Frame *)report->allocated->pdata[1])->owner = OWNER_HARNESS;
+        Frame *entry = (Frame *)stack_innermost(report->stack, OWNER_HARNESS);
+        g_free(entry->function);
+        entry->function = g_strconcat("call_", cases[i].call, NULL);
+        cr_expect_str_eq(verdict_under(report, cases[i].call, BLAME_LIBRARY, NULL),
+                         cases[i].verdict);
+    }
 }

@@ -99,11 +99,11 @@ Test(chain, under_a_cpu_budget_one_scout_has_one_turn)
     cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 0);
 }
 
-Test(chain, a_candidate_is_written_again_three_times_and_then_dropped)
+Test(chain, a_candidate_is_written_again_six_times_and_then_dropped)
 {
     g_autoptr(Walk) walk = walk_to_build(CPU);
     PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""});
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 6; round++) {
         PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "synthesize"});
         cr_assert_eq(json_length(json_get(walk_input(walk, NODE_SYNTHESIZE), "errors")), 1);
         PLAY(walk, {NODE_SYNTHESIZE, OUTCOME_OK, WRITTEN, "build"});

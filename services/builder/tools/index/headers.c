@@ -247,6 +247,33 @@ static GHashTable *publish(const Attempt *attempt, const GPtrArray *candidates, 
     return public;
 }
 
+static enum CXChildVisitResult stop_at_declaration(CXCursor cursor, CXCursor parent G_GNUC_UNUSED,
+                                                   void *public)
+{
+    int line = 0;
+    /* A macro for a pragma may end in a static assertion, or leave a lone semicolon. */
+    if (!clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_StaticAssert ||
+        !g_hash_table_contains(public, cursor_file(cursor, &line)))
+        return CXChildVisit_Continue;
+    return cursor.kind == CXCursor_UnexposedDecl ? CXChildVisit_Recurse : CXChildVisit_Break;
+}
+
+/* If the public headers only include others, those hold the API, whatever they are named. */
+static void open_umbrellas(const Attempt *attempt, const Library *library, const Headers *headers)
+{
+    CXCursor top = clang_getTranslationUnitCursor(headers->unit);
+    if (clang_visitChildren(top, stop_at_declaration, headers->public))
+        return;
+    GHashTableIter files;
+    void *path, *root;
+    for (g_hash_table_iter_init(&files, attempt->roots);
+         g_hash_table_iter_next(&files, &path, &root);) {
+        if (!g_path_is_absolute(library_relative(library, path)))
+            g_hash_table_insert(headers->public, path,
+                                g_hash_table_lookup(headers->public, ((Header *)root)->path));
+    }
+}
+
 Headers headers_parse(const Library *library, CXIndex index, Api *api)
 {
     g_autoptr(GPtrArray) candidates = public_headers(library);
@@ -265,8 +292,11 @@ Headers headers_parse(const Library *library, CXIndex index, Api *api)
             g_ptr_array_add(api->problems, "libclang cannot parse the public headers");
             return (Headers){0};
         }
-        if (assess(&attempt, unit))
-            return (Headers){unit, publish(&attempt, candidates, api)};
+        if (assess(&attempt, unit)) {
+            Headers headers = {unit, publish(&attempt, candidates, api)};
+            open_umbrellas(&attempt, library, &headers);
+            return headers;
+        }
         clang_disposeTranslationUnit(unit);
         if (round == 0)
             add_to_prelude(api, wider_prelude);
