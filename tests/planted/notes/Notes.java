@@ -118,6 +118,26 @@ public final class Notes {
     }
   }
 
+  /** A comment, which is blank until it is given a text. */
+  public static final class Remark {
+    private String text;
+
+    public void setText(String text) {
+      this.text = text;
+    }
+  }
+
+  /** Writes the first lines of things. */
+  public static final class Printer {
+    public String print(Section section) {
+      return "[" + section.name + "]";
+    }
+
+    public String print(Remark remark) {
+      return "# " + remark.text.trim();
+    }
+  }
+
   private final List<Section> sections = new ArrayList<>();
 
   private Notes() {}

@@ -12,8 +12,8 @@ import java.util.List;
  * One call of an operation, and the verdict on what it throws.
  *
  * <p>A fault is a bug only if the input alone caused it. A call is in doubt once the harness has
- * made up a value that the library need not accept, or has edited or spoilt one of its objects.
- * With HARNESS_TRACE set, faults in such calls are printed; with "all", every call is.
+ * made up a value that the library need not accept, or has edited or spoilt one of its objects,
+ * or if nothing in it stems from the document. With HARNESS_TRACE set, faults in such calls are printed; with "all", every call is.
  */
 final class Call {
   private static final String TRACE = System.getenv("HARNESS_TRACE");
@@ -100,15 +100,38 @@ final class Call {
     if ("all".equals(TRACE)) {
       System.err.println("harness: calls " + operation + " " + operation.arguments.length);
     }
-    boolean isInDoubt = isDoubtful || !family.isOfDocument();
+    final int known = run.pool.items.size();
+    boolean isOfDocument = hasDocument || carries(receiver) || given.stream().anyMatch(this::carries);
+    boolean isInDoubt = isDoubtful || !isOfDocument;
     Throwable thrown =
         Faults.attempt(
             isInDoubt ? this::callInDoubt : hasText ? this::callWithText : this::callPlainly,
             isInDoubt);
     hasReturned = thrown == null;
+    if (isOfDocument) {
+      passDocumentOn(run.pool.items.subList(known, run.pool.items.size()));
+    }
     if (!hasReturned) {
-      judge(thrown, isFirstUse);
+      judge(thrown, isInDoubt, isFirstUse);
       family.mark(false, !onlyLooks);
+    }
+  }
+
+  private boolean carries(Item item) {
+    return item != null && run.pool.carriers.contains(item.object);
+  }
+
+  private void passDocumentOn(List<Item> fresh) {
+    List<Item> heirs = new ArrayList<>(fresh);
+    heirs.add(result);
+    if (hasDocument || operation.kind != Kind.USES) {
+      heirs.add(receiver);
+    }
+    if (hasDocument || operation.reads()) {
+      heirs.addAll(given);
+    }
+    for (Item heir : heirs) {
+      run.pool.carriers.add(heir == null ? null : heir.object);
     }
   }
 
@@ -135,13 +158,13 @@ final class Call {
     }
   }
 
-  private void judge(Throwable thrown, boolean isFirstUse) {
+  private void judge(Throwable thrown, boolean isInDoubt, boolean isFirstUse) {
     if (!Faults.isBug(thrown, operation.documented)) {
       return;
     }
     if (Faults.isPresumed(thrown)) {
       operation.hangs += isDoubtful ? 1 : 0;
-    } else if (!isDoubtful && family.isOfDocument() && !mayBeMisuse(thrown, isFirstUse)) {
+    } else if (!isInDoubt && !mayBeMisuse(thrown, isFirstUse)) {
       Faults.raise(thrown);
     }
     if (Faults.isDetected(thrown)) {

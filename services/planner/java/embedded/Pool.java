@@ -6,11 +6,14 @@ import java.io.Reader;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Enumeration;
+import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.BaseStream;
 
 /** What the library has handed out in one run. */
@@ -75,6 +78,12 @@ final class Pool {
   }
 
   final List<Item> items = new ArrayList<>();
+
+  /**
+   * The objects that were made from the document, or have been given it. Their families also have
+   * objects that only met them, such as a printer and the blank node that it printed next.
+   */
+  final Set<Object> carriers = Collections.newSetFromMap(new IdentityHashMap<>());
 
   /** Short texts, such as keys. */
   final List<String> words = new ArrayList<>();
