@@ -8,6 +8,10 @@
 #define CLOSING_SEC 3.0
 /* A library that is all headers is compiled with its harnesses, and faster for coverage. */
 #define HARNESS_SHARE 0.5
+/* A runtime that is slow to start ends its last turn late, and starts again for coverage. */
+#define CLOSING_STARTS 2
+/* The inputs that a corpus keeps take longer than the average one. */
+#define CORPUS_SLOWNESS 2
 #define MAX_RESERVE_SHARE (1.0 / 3)
 /* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
 #define OVERRUN_SEC 3.5
@@ -19,13 +23,25 @@ double budget_left(const Situation *job)
     return job->spec.total_sec > 0 ? job->spec.total_sec - job->spent_sec : INFINITY;
 }
 
+static double replay_sec(const Json *state)
+{
+    double start_sec = json_get_number(checkpoint_facts(state, NODE_SYNTHESIZE), "start_sec");
+    double seconds = CLOSING_STARTS * start_sec;
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        double inputs = json_get_number(json_get(fuzzer, "detail"), "corpus_files");
+        double share = inputs / fmax(json_get_number(fuzzer, "executions"), fmax(inputs, 1));
+        seconds += CORPUS_SLOWNESS * share * json_get_number(fuzzer, "cpu_sec");
+    }
+    return seconds;
+}
+
 double budget_left_for_fuzzing(const Situation *job)
 {
     double compile_sec = json_get_number(checkpoint_facts(job->state, NODE_PREPARE), "compile_sec");
     const Json *steps = json_get(json_get(job->state, "timing"), "steps");
     double harness_sec = json_get_number(steps, node_name(NODE_BUILD)) * HARNESS_SHARE;
-    double reserve =
-        fmin(CLOSING_SEC + fmax(compile_sec, harness_sec), job->spec.total_sec * MAX_RESERVE_SHARE);
+    double reserve = fmin(CLOSING_SEC + fmax(compile_sec, harness_sec) + replay_sec(job->state),
+                          job->spec.total_sec * MAX_RESERVE_SHARE);
     double left = budget_left(job);
     /* After a build that took most of the budget, some fuzzing beats none. */
     bool has_fuzzed = json_get_number(job->state, "charged_cpu_sec") > 0;
