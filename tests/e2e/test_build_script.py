@@ -399,3 +399,21 @@ def test_a_harness_may_size_an_array_by_an_empty_input(tmp_path):
     write_tree(project.fuzz, {"tally.c": HARNESS.replace("return 0", "char copy[size]; return 0")})
     project.build()
     assert "runtime error" not in project.run(b"")
+
+
+def test_a_template_that_libfuzzer_also_uses_stays_instrumented(tmp_path):
+    source = """#include "tally.h"
+#include <string>
+#include <vector>
+int tally_parse(const unsigned char *data, size_t size)
+{
+    auto *gone = new std::vector<std::string>;
+    delete gone;
+    std::vector<std::string> copy;
+    copy = *gone;
+    return 0;
+}
+"""
+    project = Project(tmp_path, {"tally.h": HEADER, "tally.cc": source}, language="c++")
+    project.build()
+    assert "heap-use-after-free" in project.run(b"")

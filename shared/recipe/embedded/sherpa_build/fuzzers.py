@@ -13,6 +13,7 @@ from . import layout, leads
 from .library import Library, describe_failures
 from .recipe import ERROR_MARK, BuildError, Fuzzer
 from .site import Site, parallel
+from .toolchain import LIBFUZZER
 from .units import Unit
 from .usage import USUAL_LIBRARIES
 from .wrapper import LANGUAGES, suitable
@@ -20,6 +21,9 @@ from .wrapper import LANGUAGES, suitable
 # A harness that copies its input to an array of that size would die of the first, empty input.
 LENIENCE = ["-fno-sanitize=vla-bound"]
 NEEDED_LIBRARY = re.compile(r"^\s*NEEDED\s+([\w+.-]+)$", re.MULTILINE)
+RUNTIME = re.compile(r'"([^"]*/libclang_rt\.fuzzer(?:-\w+)?\.a)"')
+# The mangled names of what is in the namespaces std and __gnu_cxx.
+STANDARD_SYMBOLS = ("_ZSt*", "_ZNS*", "_ZNKS*", "_ZN9__gnu_cxx*", "_ZNK9__gnu_cxx*")
 PREFIXED_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]((?:\w[\w+.-]*/)+\w[\w+.-]*)', re.MULTILINE)
 
 
@@ -115,11 +119,33 @@ def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:
         shutil.copyfile(dictionary, site.out / f"{fuzzer.name}.dict")
 
 
+def _engine(site: Site, library: Library, scratch: Path) -> list[str]:
+    """For a library in C++, a libFuzzer that keeps its standard templates to itself.
+
+    A distribution's has plain copies of some, such as the assignment of a vector of strings. They
+    would displace the library's instrumented ones, and the sanitizers would miss what happens there.
+    """
+    toolchain = site.toolchain
+    if library.language != "c++" or toolchain.engine != [LIBFUZZER]:
+        return toolchain.engine
+    compiler = toolchain.compilers["c++"]
+    runtime = RUNTIME.search(site.run([*compiler, "-###", LIBFUZZER, os.devnull]).output)
+    if not runtime or "-stdlib=libc++" in toolchain.flags["c++"]:
+        return toolchain.engine
+    private = str(scratch / "libfuzzer.o")
+    merge = ["-r", "-nostdlib", "-Wl,--force-group-allocation,--whole-archive", runtime[1]]
+    site.must_run([*compiler, *merge, "-o", private])
+    hide = (f"--localize-symbol={pattern}" for pattern in STANDARD_SYMBOLS)
+    site.must_run([toolchain.tool("objcopy"), "--wildcard", *hide, private])
+    return [private]
+
+
 def _link(site: Site, library: Library, harness: Unit, program: Path) -> None:
     toolchain = site.toolchain
+    engine = _engine(site, library, Path(harness.object).parent)
     command = [*toolchain.linker(), *toolchain.flags["c++"], "-o", str(program), harness.object]
     command += [str(site.archive)] if library.units else []
-    done = site.run([*command, *toolchain.engine, *dependencies(site, library)], site.fuzz)
+    done = site.run([*command, *engine, *dependencies(site, library)], site.fuzz)
     if done.ok:
         return
 
