@@ -3,10 +3,12 @@
 #   make          build everything into build/bin/
 #   make run      fuzz the bundled example, or REPO=url-or-path [TIME=seconds]
 #   make up       run Sherpa as a service on this machine, until Ctrl-C
+#   make install  install into PREFIX (/usr/local), with the console and the manual pages
+#   make package  build a Debian package in build/
 #   make demo     show safe-fix in three scenarios, offline
 #   make console  build only the web console, which `make run` does without
 #   make test     run the tests, the unit tests also under ASan and UBSan
-#   make test-deploy   build the images, and test Compose and Kubernetes; needs root and micromamba
+#   make test-deploy   test the package, the images, Compose and Kubernetes; needs root and micromamba
 #   make lint     check formatting, and run the linters and the type checker
 #   make format   format the sources
 #   make docs     write the generated pages of docs/
@@ -16,15 +18,16 @@
 #   make clean    remove build/ and the console's packages
 
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
 SHERPA := build/bin/sherpa
 
 # Handed on through the environment, so that no shell reads them as code.
 override REPO := $(value REPO)
 override TIME := $(value TIME)
-export REPO TIME
+export REPO TIME PREFIX
 
-.PHONY: all programs console run up demo test test-deploy lint format docs bench chaos \
-	chaos-unfenced clean
+.PHONY: all programs console run up installable install package demo test test-deploy lint format \
+	docs bench chaos chaos-unfenced clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -50,6 +53,16 @@ up: programs console
 	scripts/setup up
 	exec $(SHERPA) up
 
+installable: console
+	scripts/setup java up package
+	$(MAKE) --no-print-directory programs
+
+install: installable
+	cmake --install build --prefix "$$PREFIX"
+
+package: installable
+	cd build && cpack
+
 demo: programs
 	$(PYTHON) -B examples/safe-fix/demo.py build/bin/safe-fix
 
@@ -61,7 +74,7 @@ test: all
 	ctest --preset sanitize
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup
 
-test-deploy:
+test-deploy: installable
 	scripts/setup java test deploy
 	$$([ "$$(id -u)" -eq 0 ] || echo sudo env "PATH=$$PATH" "CI=$$CI") \
 	$(PYTHON) -B -m pytest --durations=5 tests/deploy
@@ -76,6 +89,7 @@ format: console
 
 docs: programs
 	$(SHERPA) settings >docs/settings.md
+	scripts/commands-page $(SHERPA) >docs/commands.md
 
 bench: all
 	scripts/setup browser

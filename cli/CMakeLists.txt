@@ -1,6 +1,6 @@
-sherpa_module(sherpa USES bus request sandbox WRAPS model PkgConfig::curl)
+sherpa_module(sherpa USES bus request sandbox WRAPS constraints model recipe PkgConfig::curl)
 sherpa_program(sherpa-cli sherpa/main.c sherpa)
 set_target_properties(sherpa-cli PROPERTIES OUTPUT_NAME sherpa)
 
-sherpa_module(safefix USES agent sandbox WRAPS PkgConfig::secret PkgConfig::yaml)
+sherpa_module(safefix USES agent document sandbox WRAPS PkgConfig::secret)
 sherpa_program(safe-fix safefix/main.c safefix)

@@ -19,6 +19,7 @@ COPY cli cli
 COPY shared shared
 COPY services services
 RUN cmake -B /build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSHERPA_TESTS=OFF \
+        -DSHERPA_INSTALL=OFF \
  && cmake --build /build --target services/all
 
 FROM ${BASE} AS console
@@ -37,7 +38,7 @@ FROM ${BASE} AS service
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         ca-certificates curl \
-        libarchive13 libcivetweb1 libcjson1 libcurl4 libglib2.0-0 libpq5 librdkafka1 \
+        libarchive13 libcivetweb1 libcjson1 libcurl4 libglib2.0-0 libpq5 librdkafka1 libyaml-0-2 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --home-dir /tmp sherpa

@@ -2,7 +2,7 @@
 # the sandbox, so they cannot execute a repository's code.
 sherpa_module(api USES bus request service)
 sherpa_module(planner USES apimodel constraints consult recipe step)
-sherpa_module(builder USES constraints origin recipe sandbox)
+sherpa_module(builder USES constraints document origin recipe sandbox suppression)
 sherpa_module(runner USES apimodel constraints recipe sandbox suppression)
 sherpa_module(fixer USES consult recipe step)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/loop.h"
-#include "safefix/document.h"
+#include "document/document.h"
 #include "safefix/profile.h"
 
 typedef struct {

@@ -22,7 +22,7 @@ static char *check_programs(const Config *config G_GNUC_UNUSED, GError **error)
          *name; name++) {
         g_autofree char *path = program_sibling(*name);
         if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
-            fail(error, FAULT_INVALID, "%s is missing. Run `make`.", path);
+            fail(error, FAULT_INVALID, "%s is missing. Build or install Sherpa again.", path);
             return NULL;
         }
     }

@@ -4,9 +4,13 @@
 #include "builder/init/language.h"
 #include "builder/init/local.h"
 #include "builder/init/oss_fuzz.h"
+#include "builder/init/preferences.h"
 #include "builder/init/worktree.h"
 #include "builder/nodes.h"
 #include "sandbox/image.h"
+
+/* Git runs in the image of this one, since the source's own is not known until it is here. */
+#define FETCHING_LANGUAGE LANGUAGE_NATIVE
 
 static bool obtain(const Step *step, const Origin *origin, const Folder *into, char **commit,
                    GError **error)
@@ -24,21 +28,21 @@ static bool obtain(const Step *step, const Origin *origin, const Folder *into, c
     return fetch_repository(step, origin, step->spec.ref, into, commit, error);
 }
 
-static const char *find_language(const Step *step, const Folder *checkout, GError **error)
+static const char *find_language(const JobSpec *spec, const Folder *checkout, GError **error)
 {
-    const char *subdir = step->spec.subdir;
+    const char *subdir = spec->subdir;
     if (!*subdir)
-        return language_detect(checkout, step->spec.source, error);
+        return language_detect(checkout, spec->source, error);
 
     g_autoptr(Folder) root = folder_enter(checkout, subdir, NULL);
     if (!root) {
         fail(error, FAULT_SOURCE,
              "%s has no folder \"%s\"; give --subdir a path from the repository's root that "
              "passes through no link",
-             step->spec.source, subdir);
+             spec->source, subdir);
         return NULL;
     }
-    g_autofree char *name = g_strdup_printf("%s in %s", subdir, step->spec.source);
+    g_autofree char *name = g_strdup_printf("%s in %s", subdir, spec->source);
     return language_detect(root, name, error);
 }
 
@@ -47,17 +51,21 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Origin) origin = origin_parse(step->spec.source, error);
     g_autoptr(Folder) checkout = origin ? folder_make(step->public, "src", error) : NULL;
     g_autofree char *commit = NULL;
-    if (!checkout || !image_make_ready(step, LANGUAGE_NATIVE, error) ||
+    if (!checkout || !image_make_ready(step, FETCHING_LANGUAGE, error) ||
         !obtain(step, origin, checkout, &commit, error))
         return false;
     json_set_text(outcome->facts, "commit", commit);
 
-    const char *language = find_language(step, checkout, error);
+    if (!preferences_take(step, checkout, outcome->facts, error))
+        return false;
+    JobSpec spec = step->spec;
+    spec_complete(&spec, json_get(outcome->facts, "preferences"));
+    const char *language = find_language(&spec, checkout, error);
     if (!language)
         return false;
     json_set_text(outcome->facts, "language", language);
     Language needed = language_named(language);
-    return (needed == LANGUAGE_NATIVE || image_make_ready(step, needed, error)) &&
+    return (needed == FETCHING_LANGUAGE || image_make_ready(step, needed, error)) &&
            oss_fuzz_import(step, origin, error) && imports_take_given(step, error) &&
            outcome_set(outcome, OUTCOME_OK, "repo_root=%s", folder_path(step->job));
 }

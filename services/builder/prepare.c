@@ -14,6 +14,7 @@
 #include "builder/build/cache.h"
 #include "builder/build/keys.h"
 #include "builder/build/packages.h"
+#include "builder/init/preferences.h"
 #include "builder/language.h"
 #include "workspace/tree.h"
 
@@ -31,7 +32,10 @@ typedef struct {
 
 static Json *first_recipe(const Step *step)
 {
-    return recipe_new(json_get_text(step_facts(step, NODE_INIT), "language"), step->spec.subdir);
+    const char *language = json_get_text(step_facts(step, NODE_INIT), "language");
+    Json *recipe = recipe_new(language, step->spec.subdir);
+    preferences_shape_recipe(step_preferences(step), recipe);
+    return recipe;
 }
 
 static bool has_recipe(const Step *step)

@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <string.h>
+
+#define MAX_COMPARED_BYTES 200
 #include <sys/random.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -13,6 +15,23 @@ int text_index(const char *const *words, const char *word)
             return i;
     }
     return -1;
+}
+
+size_t text_distance(const char *one, const char *other)
+{
+    size_t width = MIN(strlen(other), MAX_COMPARED_BYTES);
+    size_t row[MAX_COMPARED_BYTES + 1];
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; one[i] && i < MAX_COMPARED_BYTES; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(one[i]) != g_ascii_tolower(other[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
 }
 
 char *text_printable(const char *bytes, gssize length, size_t max_characters)

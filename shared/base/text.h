@@ -9,6 +9,9 @@
 /* The position of `word` in a NULL-terminated list, ignoring letter case, or -1. */
 int text_index(const char *const *words, const char *word);
 
+/* Levenshtein's distance, ignoring letter case, for suggesting the word that was meant. */
+size_t text_distance(const char *one, const char *other);
+
 /*
  * Makes untrusted bytes safe for a terminal, a log or a database: valid UTF-8 with no control
  * character but newline and tab, cut with an ellipsis after `max_characters`.

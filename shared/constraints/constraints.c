@@ -79,7 +79,10 @@ bool constraints_check(const Json *rows, GError **error)
 Json *constraints_load(const Step *step, GError **error)
 {
     g_autofree char *path = step_source_path(step, CONSTRAINTS_FILE);
-    g_autoptr(Json) rows = path ? folder_read_json(step->job, path, error) : json_array();
+    const Json *preferred = json_get(step_preferences(step), "constraints");
+    if (!path)
+        return preferred ? json_copy(preferred) : json_array();
+    g_autoptr(Json) rows = folder_read_json(step->job, path, error);
     return rows && constraints_check(rows, error) ? g_steal_pointer(&rows) : NULL;
 }
 
@@ -88,12 +91,39 @@ bool constraint_has_rule(const Json *row, const char *rule)
     return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
 }
 
+/* The row corrects the harness, so that the crash cannot come. */
+static bool cures(const Json *row, const char *signature)
+{
+    g_autofree char *aside = g_strconcat("(", signature, ")", NULL);
+    return g_str_has_suffix(json_get_text(row, "because"), aside);
+}
+
+/* The row only keeps the harness away from the crash. */
+static bool avoids(const Json *row, const char *signature)
+{
+    g_autofree char *cause = g_strconcat(": ", signature, NULL);
+    return g_str_has_suffix(json_get_text(row, "because"), cause);
+}
+
 bool constraint_stems_from(const Json *row, const char *signature)
 {
-    const char *because = json_get_text(row, "because");
-    g_autofree char *as_aside = g_strconcat("(", signature, ")", NULL);
-    g_autofree char *as_cause = g_strconcat(": ", signature, NULL);
-    return g_str_has_suffix(because, as_aside) || g_str_has_suffix(because, as_cause);
+    return cures(row, signature) || avoids(row, signature);
+}
+
+Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured)
+{
+    const Json *first_own = NULL;
+    bool follows_cure = false;
+    json_each (row, rows) {
+        bool is_cure = was_cured && cures(row, signature);
+        if (avoids(row, signature) || (is_cure && !follows_cure))
+            first_own = row;
+        follows_cure = is_cure;
+    }
+    Json *earlier = json_array();
+    for (const Json *row = json_first(rows); row != first_own; row = row->next)
+        json_append(earlier, json_copy(row));
+    return earlier;
 }
 
 static bool is_same(const Json *one, const Json *other)

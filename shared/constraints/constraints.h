@@ -19,7 +19,7 @@
 MUST_CHECK bool constraints_check(const Json *rows, GError **error);
 MUST_CHECK bool constraints_check_row(const Json *row, GError **error);
 
-/* The job's latest constraints, checked. An empty array if it has none. */
+/* The job's latest constraints, checked. At first they are the repository's own, if any. */
 MUST_CHECK Json *constraints_load(const Step *step, GError **error);
 
 /* Appends a copy. False if the same rule is there already, whatever its reason, or no row fits. */
@@ -30,6 +30,12 @@ bool constraint_has_rule(const Json *row, const char *rule);
 
 /* Whether a trial added the row on account of the crash with this signature. */
 bool constraint_stems_from(const Json *row, const char *signature);
+
+/*
+ * The rows under which the latest crash with this signature came. Rows are only ever appended, so
+ * they are those before its own. A crash that no rule cured may have got past the cure of another.
+ */
+Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured);
 
 /* A line "operation argument rule" for each checked row, with "-" for no argument. */
 char *constraints_text(const Json *rows);

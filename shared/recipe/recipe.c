@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 static const char packages_preface[] =
     "# System packages that the build needs beyond a compiler, one name a line.\n";
 
@@ -70,6 +72,28 @@ Json *recipe_of_library(const Json *recipe)
 const Json *recipe_packages(const Json *recipe)
 {
     return json_get(json_get(recipe, "system"), "packages");
+}
+
+bool recipe_read_packages(const char *text, Json *names, GError **error)
+{
+    g_auto(GStrv) lines = text_lines(text);
+    for (int i = 0; lines[i]; i++) {
+        lines[i][strcspn(lines[i], "#")] = '\0';
+        const char *name = g_strstrip(lines[i]);
+        if (!*name || json_has_text(names, name))
+            continue;
+        if (!recipe_is_package(name))
+            return fail(error, FAULT_INVALID,
+                        "line %d of fuzz/" RECIPE_PACKAGES_FILE " is not a package's name; give "
+                        "one a line, in lower case, such as zlib1g-dev",
+                        i + 1);
+        if (json_length(names) == RECIPE_MAX_PACKAGES)
+            return fail(error, FAULT_INVALID,
+                        "fuzz/" RECIPE_PACKAGES_FILE " may name at most %d packages",
+                        RECIPE_MAX_PACKAGES);
+        json_append(names, json_string(name));
+    }
+    return true;
 }
 
 const Json *recipe_fuzzers(const Json *recipe)

@@ -18,6 +18,7 @@
 #define RECIPE_IMPORTED "imported"
 #define RECIPE_PACKAGES_FILE "system_packages.txt"
 #define RECIPE_MAX_PACKAGES 64
+#define RECIPE_MAX_PACKAGES_BYTES (64 << 10)
 #define RECIPE_MAX_FUZZERS 256
 #define RECIPE_MAX_NAME_BYTES 100
 
@@ -58,6 +59,9 @@ Json *recipe_of_library(const Json *recipe);
 
 /* The names under system.packages, or NULL. */
 const Json *recipe_packages(const Json *recipe);
+
+/* Adds to `names` those in the text of a fuzz/system_packages.txt. */
+MUST_CHECK bool recipe_read_packages(const char *text, Json *names, GError **error);
 
 /* Whether apt would take the text for the name of a package, and for nothing else. */
 bool recipe_is_package(const char *name);

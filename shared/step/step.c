@@ -40,10 +40,19 @@ const Json *step_facts(const Step *step, Node node)
     return json_get(latest(step, node), "facts");
 }
 
+static const Json *source_facts(const Step *step)
+{
+    return step->node == NODE_INIT ? NULL : step_facts(step, NODE_INIT);
+}
+
+const Json *step_preferences(const Step *step)
+{
+    return json_get(source_facts(step), "preferences");
+}
+
 Language step_language(const Step *step)
 {
-    const Json *facts = step->node == NODE_INIT ? NULL : step_facts(step, NODE_INIT);
-    return language_named(json_get_text(facts, "language"));
+    return language_named(json_get_text(source_facts(step), "language"));
 }
 
 Folder *step_recorded(const Step *step, Node node, const char *path, GError **error)

@@ -79,6 +79,11 @@ void step_progress(const Step *step, const Json *progress);
 /* The facts of the node's latest recorded step, or NULL if it has none. */
 const Json *step_facts(const Step *step, Node node);
 
+#define STEP_PREFERENCES_FILE ".sherpa.yaml"
+
+/* That file of the repository's, checked and with all its keys. NULL if there is none. */
+const Json *step_preferences(const Step *step);
+
 /* That of the job's library. The init step, which finds it out, works as for a native one. */
 Language step_language(const Step *step);
 

@@ -108,6 +108,7 @@ static bool run_node(Attempt *attempt, const Folders *folders, Outcome *outcome,
         .public = folders->public,
         .sink = {sink_log, sink_progress, attempt},
     };
+    spec_complete(&step.spec, step_preferences(&step));
     return attempt->node(&step, outcome, error);
 }
 

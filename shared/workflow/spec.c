@@ -79,6 +79,18 @@ JobSpec spec_view(const Json *stored)
     return spec;
 }
 
+void spec_complete(JobSpec *spec, const Json *preferences)
+{
+    if (!*spec->subdir)
+        spec->subdir = json_get_text(json_get(preferences, "build"), "subdir");
+    if (g_str_equal(spec->subdir, ".")) /* how a request insists on the root */
+        spec->subdir = "";
+    if (!json_first(spec->targets))
+        spec->targets = json_get(preferences, "targets");
+    if (!json_first(spec->suppressions))
+        spec->suppressions = json_get(preferences, "suppressions");
+}
+
 Json *spec_to_json(const JobSpec *spec)
 {
     Json *stored = json_object();

@@ -48,4 +48,7 @@ typedef struct {
 /* The result borrows from `stored`. */
 JobSpec spec_view(const Json *stored);
 
+/* Takes from a repository's preferences, which may be NULL, what the request has left open. */
+void spec_complete(JobSpec *spec, const Json *preferences);
+
 Json *spec_to_json(const JobSpec *spec);

@@ -31,8 +31,8 @@ from rigs.twins import Twin
 
 SIDES = ("faulty", "twin")
 FEW_CRASHES = 10
-# A fuzzer restarts after each crash, which takes about a third of this.
-SEC_PER_CRASH = 0.6
+# A fuzzer restarts after each crash, which takes up to two thirds of this.
+SEC_PER_CRASH = 0.3
 
 
 def row(*cells: object) -> str:
@@ -102,7 +102,7 @@ def measure_patches(options: argparse.Namespace) -> Iterator[str]:
         with tempfile.TemporaryDirectory(prefix="sherpa-bench-") as scratch:
             twin = Twin(library, job.out, Path(scratch)) if patched else None
             for finding in patched:
-                place = finding["function"], finding["kind"]
+                place = planted.place_of(library, finding)
                 names = [bug.name for bug in known if (bug.function, bug.kind) == place]
                 comparison = twin.compare(names, job.out / finding["patch"]["path"])
                 inputs = comparison.inputs

@@ -143,6 +143,11 @@ def test_the_settings_page_is_current():
     assert sherpa("settings").stdout == (ROOT / "docs" / "settings.md").read_text(), "make docs"
 
 
+def test_the_commands_page_is_current():
+    page = subprocess.check_output([ROOT / "scripts/commands-page", SHERPA], text=True)
+    assert page == (ROOT / "docs" / "commands.md").read_text(), "make docs"
+
+
 def test_a_whole_job_is_clean_under_the_sanitizers(tmp_path):
     source = write_tree(tmp_path / "tally", {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
     reports = f"log_path={tmp_path}/report"

@@ -15,6 +15,7 @@ from rigs.sherpa import ROOT
 
 CACHE = docker.CACHE / "deploy"
 TOOLS = [
+    "actionlint",
     "coredns",
     "docker-compose=5",
     "etcd",

@@ -53,9 +53,15 @@ def write_twin(library, folder):
     return write(library, folder, bugs=[])
 
 
+def place_of(library, finding):
+    """A recursion overflows the stack in any of its functions, and no library has two."""
+    recursions = [it for it in BUGS[library] if it.kind == finding["kind"] == "stack-overflow"]
+    return recursions[0].function if recursions else finding["function"], finding["kind"]
+
+
 def score(library, findings):
     """(The names of the bugs that are reported exactly once, the reports that match no bug.)"""
-    reported = [(it["function"], it["kind"]) for it in findings if it["verdict"] == "bug"]
+    reported = [place_of(library, it) for it in findings if it["verdict"] == "bug"]
     names = {(bug.function, bug.kind): bug.name for bug in BUGS[library]}
     once = [name for place, name in names.items() if reported.count(place) == 1]
     return once, [place for place in reported if place not in names or reported.count(place) > 1]

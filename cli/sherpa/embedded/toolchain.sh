@@ -2,7 +2,7 @@
 # Runs in the sandbox: builds and runs a small fuzzer, as a job would.
 
 give_up() {
-    echo "$1 Run \`make\`, or install the packages in scripts/packages.txt."
+    echo "$1 Install the packages that scripts/packages.txt lists, as \`make\` and the .deb do."
     exit 1
 }
 

@@ -7,34 +7,11 @@
 
 #include <string.h>
 
-#define MAX_LIST_BYTES (64 << 10)
 #define MAX_QUOTED_CHARACTERS 300
 #define TIMEOUT_SEC 600
 #define SAYS "packages: "
 
 extern const char embedded_fetch_packages_py[];
-
-bool packages_parse(const char *text, Json *names, GError **error)
-{
-    g_auto(GStrv) lines = text_lines(text);
-    for (int i = 0; lines[i]; i++) {
-        lines[i][strcspn(lines[i], "#")] = '\0';
-        const char *name = g_strstrip(lines[i]);
-        if (!*name || json_has_text(names, name))
-            continue;
-        if (!recipe_is_package(name))
-            return fail(error, FAULT_INVALID,
-                        "line %d of fuzz/" RECIPE_PACKAGES_FILE " is not a package's name; give "
-                        "one a line, in lower case, such as zlib1g-dev",
-                        i + 1);
-        if (json_length(names) == RECIPE_MAX_PACKAGES)
-            return fail(error, FAULT_INVALID,
-                        "fuzz/" RECIPE_PACKAGES_FILE " may name at most %d packages",
-                        RECIPE_MAX_PACKAGES);
-        json_append(names, json_string(name));
-    }
-    return true;
-}
 
 Json *packages_wanted(const Step *step, const Json *recipe, GError **error)
 {
@@ -44,8 +21,8 @@ Json *packages_wanted(const Step *step, const Json *recipe, GError **error)
     if (!json_get_bool(json_get(step->state, "edited"), RECIPE_PACKAGES_FILE))
         return g_steal_pointer(&names);
     g_autofree char *path = step_source_path(step, RECIPE_PACKAGES_FILE);
-    g_autoptr(GString) text = folder_read(step->job, path, MAX_LIST_BYTES, error);
-    return text && packages_parse(text->str, names, error) ? g_steal_pointer(&names) : NULL;
+    g_autoptr(GString) text = folder_read(step->job, path, RECIPE_MAX_PACKAGES_BYTES, error);
+    return text && recipe_read_packages(text->str, names, error) ? g_steal_pointer(&names) : NULL;
 }
 
 static void relay(const char *line, void *context)

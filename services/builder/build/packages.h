@@ -6,9 +6,6 @@
 /* The recipe's, and those that the user added to fuzz/system_packages.txt. A JSON array. */
 MUST_CHECK Json *packages_wanted(const Step *step, const Json *recipe, GError **error);
 
-/* Adds the names in such a file's text to the array. Fails with FAULT_INVALID on any other line. */
-MUST_CHECK bool packages_parse(const char *text, Json *names, GError **error);
-
 /*
  * Downloads them, with what they need and the sandbox lacks, into sysroot/ of the work folder. The
  * sandbox that does it has a network and none of the repository. Trouble there only gives a warning

@@ -1,5 +1,6 @@
 #include "planner/plan/means.h"
 
+#include "apimodel/name.h"
 #include "planner/language.h"
 
 Means means_of(Api *api)
@@ -9,13 +10,43 @@ Means means_of(Api *api)
     return means;
 }
 
+/* A pattern may leave out what qualifies the name. */
+static bool matches_any(const Json *patterns, const char *name)
+{
+    json_each (pattern, patterns) {
+        if (name_is(name, json_text(pattern)) || g_pattern_match_simple(json_text(pattern), name) ||
+            g_pattern_match_simple(json_text(pattern), name_unqualified(name)))
+            return true;
+    }
+    return false;
+}
+
+/* What the model does not have, no harness can call: not even to make or release an object. */
+static Json *take_out_excluded(const Step *step, Json *functions)
+{
+    const Json *patterns = json_get(json_get(step_preferences(step), "exclude"), "functions");
+    Json *names = json_array();
+    for (Json *function = json_first(functions), *next = NULL; function; function = next) {
+        next = function->next;
+        const char *name = json_get_text(function, "name");
+        if (matches_any(patterns, name) && !matches_any(step->spec.targets, name)) {
+            json_append(names, json_string(name));
+            json_free(json_detach(functions, function));
+        }
+    }
+    return names;
+}
+
 bool means_load(const Step *step, Means *means, GError **error)
 {
     g_autoptr(Json) document = step_source_json(step, API_FILE, error);
+    g_autoptr(Json) excluded = take_out_excluded(step, json_get(document, "functions"));
     Api *api = document ? api_from_json(document, error) : NULL;
-    if (api)
-        *means = means_of(api);
-    return api != NULL;
+    if (!api)
+        return false;
+    *means = means_of(api);
+    means->excluded = g_steal_pointer(&excluded);
+    return true;
 }
 
 void means_clear(Means *means)
@@ -24,6 +55,7 @@ void means_clear(Means *means)
     g_clear_pointer(&means->repertoire, repertoire_free);
     g_clear_pointer(&means->caller, caller_free);
     g_clear_pointer(&means->api, api_free);
+    g_clear_pointer(&means->excluded, json_free);
 }
 
 char *means_excuse(const Means *means, const ApiFunction *function)

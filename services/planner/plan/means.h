@@ -16,12 +16,14 @@ typedef struct {
     Repertoire *repertoire;
     /* In Java. */
     Members *members;
+
+    Json *excluded; /* the names of the functions that `api` lacks by the repository's wish */
 } Means;
 
 /* Takes the model over. */
 Means means_of(Api *api);
 
-/* From the job's latest fuzz/api.json. */
+/* From the job's latest fuzz/api.json. A function that is named as a target is never excluded. */
 MUST_CHECK bool means_load(const Step *step, Means *means, GError **error);
 
 void means_clear(Means *means);

@@ -51,6 +51,17 @@ static void add_left_out(GString *page, const Means *means, GHashTable *called, 
     }
 }
 
+static void add_excluded(GString *page, const Json *names)
+{
+    if (json_first(names))
+        g_string_append(page, "\n## Excluded by `" STEP_PREFERENCES_FILE "`\n\n");
+    json_each (name, names) {
+        g_string_append(page, "- ");
+        markdown_code(page, json_text(name));
+        g_string_append_c(page, '\n');
+    }
+}
+
 static void add_problems(GString *page, const GPtrArray *problems)
 {
     if (problems->len)
@@ -103,6 +114,7 @@ char *page_write(const Means *means, const GPtrArray *targets, Policy policy, co
     for (guint i = 0; i < groups->len; i++)
         add_fuzzer(page, means, groups->pdata[i], called);
     add_left_out(page, means, called, spec, is_edited);
+    add_excluded(page, means->excluded);
     add_problems(page, means->api->problems);
     *gap = describe_gap(means, called, spec, is_edited);
     return g_string_free(page, false);

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define MAX_NAME_BYTES 64
-#define MAX_COMPARED_BYTES 200
 
 static void free_target(void *item)
 {
@@ -163,24 +162,6 @@ GPtrArray *targets_find(const Api *api, const char *name)
     return found;
 }
 
-/* Levenshtein's, without regard to letter case. */
-static size_t distance(const char *one, const char *other)
-{
-    size_t width = MIN(strlen(other), MAX_COMPARED_BYTES);
-    size_t row[MAX_COMPARED_BYTES + 1];
-    for (size_t j = 0; j <= width; j++)
-        row[j] = j;
-    for (size_t i = 0; one[i] && i < MAX_COMPARED_BYTES; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= width; j++) {
-            size_t replaced = diagonal + (g_ascii_tolower(one[i]) != g_ascii_tolower(other[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[width];
-}
-
 const char *targets_nearest(const Api *api, const GPtrArray *others, const char *name)
 {
     const char *nearest = NULL;
@@ -189,7 +170,8 @@ const char *targets_nearest(const Api *api, const GPtrArray *others, const char 
         const char *known = i < api->functions->len
                                 ? ((const ApiFunction *)api->functions->pdata[i])->name
                                 : others->pdata[i - api->functions->len];
-        size_t apart = MIN(distance(name, known), distance(name, name_unqualified(known)));
+        size_t apart =
+            MIN(text_distance(name, known), text_distance(name, name_unqualified(known)));
         if (apart < least) {
             nearest = known;
             least = apart;

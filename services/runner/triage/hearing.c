@@ -53,16 +53,11 @@ static bool read_artifact(const Step *step, Hearing *hearing, GError **error)
            fail(error, FAULT_INVALID, "%s holds no crash report; start the job again", log);
 }
 
-/* Constraints are only ever appended, so those before this crash's own were in force at it. */
-static bool turn_back_rules(const Step *step, Fuzzer *fuzzer, GError **error)
+static bool turn_back_rules(const Step *step, Fuzzer *fuzzer, bool is_repaired, GError **error)
 {
     g_autoptr(Json) constraints = constraints_load(step, error);
-    g_autoptr(Json) earlier = json_array();
-    json_each (row, constraints) {
-        if (constraint_stems_from(row, json_get_text(step->input, "signature")))
-            break;
-        json_append(earlier, json_copy(row));
-    }
+    const char *signature = json_get_text(step->input, "signature");
+    g_autoptr(Json) earlier = constraints_in_force_at(constraints, signature, is_repaired);
     g_free(fuzzer->rules);
     fuzzer->rules = constraints_text(earlier);
     return constraints != NULL;
@@ -119,7 +114,8 @@ bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
         hearing->fuzzer->replay_flag = runtime_of(step)->replay_flag(hearing->report);
     bool is_repaired = g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS);
     bool was_tried = *json_get_text(step->input, "blame");
-    if (was_tried && hearing->fuzzer->rules && !turn_back_rules(step, hearing->fuzzer, error))
+    if (was_tried && hearing->fuzzer->rules &&
+        !turn_back_rules(step, hearing->fuzzer, is_repaired, error))
         return false;
 
     /* A trial leaves dozens of the candidate's own faults, and has replayed each of them. */

@@ -1,5 +1,7 @@
 #include "constraints/constraints.h"
 
+#include "base/text.h"
+
 #include <criterion/criterion.h>
 #include <string.h>
 
@@ -62,4 +64,25 @@ Test(constraints, baking_replaces_the_last_function_only)
     cr_assert_str_eq(emptied, HEAD ";\nint x;\n" HEAD "\n{\n    return \"\";\n}\n");
     g_autofree char *plain = constraints_bake(HEAD ";\n", rows);
     cr_assert_str_eq(plain, HEAD ";\n");
+}
+
+Test(constraints, a_crash_is_replayed_under_the_rows_that_it_came_under)
+{
+    g_autoptr(Json) rows = json_array();
+    for (const char *const *because =
+             STRINGS("it meets a crash: other", "a cure (first)", "more of it (first)",
+                     "a cure (second)", "it meets a crash: second", "a cure (third)");
+         *because; because++)
+        json_set_text(json_append(rows, json_object()), "because", *because);
+
+    static const struct {
+        const char *signature;
+        bool was_cured;
+        int rows;
+    } cases[] = {{"first", true, 1}, {"second", false, 4}, {"third", false, 6}, {"new", true, 6}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Json) kept =
+            constraints_in_force_at(rows, cases[i].signature, cases[i].was_cured);
+        cr_expect_eq(json_length(kept), cases[i].rows, "%s", cases[i].signature);
+    }
 }

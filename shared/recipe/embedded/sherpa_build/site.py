@@ -216,7 +216,8 @@ class Site(Grounds):
 
     def instrumentation(self, language: str) -> list[str]:
         """The flags that end every compile command. Stack traces name the checkout's files."""
-        return [*self.toolchain.flags[language], f"-ffile-prefix-map={self.copy}={self.source}"]
+        names = f"-ffile-prefix-map={self.copy}={self.source.resolve()}"
+        return [*self.toolchain.flags[language], names]
 
     def settings(self) -> object:
         return super().settings(), self.toolchain

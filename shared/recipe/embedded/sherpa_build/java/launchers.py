@@ -1,6 +1,7 @@
 """Compiles each harness, and writes the script that runs it under Jazzer.
 
-A fuzzer is that script, with <name>.jar and the lib-*.jar files beside it.
+A fuzzer is that script, with <name>.jar and the lib-*.jar files beside it. Where OSS-Fuzz has put
+its own Jazzer into the folder, the script runs that, so that its coverage builds work too.
 """
 
 from __future__ import annotations
@@ -41,18 +42,43 @@ JVM_FLAGS = [
 SCRIPT = """\
 #!/bin/sh
 # Runs {entry} under Jazzer. It takes the flags of libFuzzer and of Jazzer,
-# and those of the JVM in JAVA_OPTS.
+# and those of the JVM in JAVA_OPTS. Tools know a fuzzer by the word LLVMFuzzerTestOneInput.
 here=$(dirname "$0")
 target={target}
 [ -z "$HARNESS_SHRINK" ] || target=--target_class=sherpa.Shrink
-exec java {flags} $JAVA_OPTS \\
-    -cp {jars} \\
-    com.code_intelligence.jazzer.Jazzer $target \\
+{launch} $target \\
     --instrumentation_includes={includes} \\
     --custom_hook_excludes='harness.*:sherpa.*' \\
     --reproducer_path="${{TMPDIR:-/tmp}}" "$@"
 """
+OWN_JAZZER = """\
+exec java {flags} $JAVA_OPTS \\
+    -cp {jars} \\
+    com.code_intelligence.jazzer.Jazzer"""
+DRIVER = "jazzer_driver"
+OSS_FUZZ_JAZZER = """\
+export LD_LIBRARY_PATH={libraries}:"$here"
+exec "$here"/jazzer_driver --agent_path="$here"/jazzer_agent_deploy.jar \\
+    --jvm_args={flags} \\
+    --cp={jars}"""
 GENERATED_MARK = "// Written by Sherpa."
+
+
+def _launch(folder: Path, flags: list[str], names: list[str]) -> str:
+    """The start of the command that runs Jazzer with these flags of the JVM and these jars."""
+
+    def jars(names: list[str]) -> str:
+        return ":".join(f'"$here"/{shlex.quote(it)}' for it in names)
+
+    if not (folder / DRIVER).is_file():
+        return OWN_JAZZER.format(flags=shlex.join(flags), jars=jars(names))
+    # The driver chooses a collector, and a JVM that is given two does not start.
+    kept = (flag.replace(":", "\\:") for flag in flags if not flag.endswith("GC"))
+    return OSS_FUZZ_JAZZER.format(
+        libraries=shlex.quote(os.environ.get("JVM_LD_LIBRARY_PATH", "/usr/lib")),
+        flags=shlex.quote(":".join(kept)),
+        jars=jars([*(it for it in names if not it.startswith("lib-jazzer")), "jazzer_junit.jar"]),
+    )
 
 
 @dataclass
@@ -148,8 +174,7 @@ class Bindery:
         script = SCRIPT.format(
             entry=entry,
             target=shlex.quote(target),
-            flags=shlex.join([*JVM_FLAGS, *openings, f"-Dharness.entry={entry}"]),
-            jars=":".join(f'"$here"/{shlex.quote(it)}' for it in names),
+            launch=_launch(folder, [*JVM_FLAGS, *openings, f"-Dharness.entry={entry}"], names),
             includes=shlex.quote(":".join(self._instrumented(fuzzer, name))),
         )
         (folder / fuzzer.name).write_text(script, encoding="utf-8")

@@ -1,4 +1,4 @@
-#include "builder/build/packages.h"
+#include "recipe/recipe.h"
 
 #include "base/text.h"
 
@@ -7,9 +7,9 @@
 Test(packages, a_list_reads_the_same_however_it_was_saved)
 {
     g_autoptr(Json) names = json_array();
-    cr_assert(packages_parse("\xEF\xBB\xBF"
-                             "g++ # why\r\n\r\n# no\r\n  libz-dev\r\ng++",
-                             names, NULL));
+    cr_assert(recipe_read_packages("\xEF\xBB\xBF"
+                                   "g++ # why\r\n\r\n# no\r\n  libz-dev\r\ng++",
+                                   names, NULL));
     g_autofree char *text = json_print(names);
     cr_expect_str_eq(text, "[\"g++\",\"libz-dev\"]");
 }
@@ -22,7 +22,7 @@ Test(packages, only_a_name_gets_to_apt)
         g_autoptr(Json) names = json_array();
         g_autoptr(GError) error = NULL;
         g_autofree char *text = g_strconcat("m4\n", *line, NULL);
-        cr_assert_not(packages_parse(text, names, &error), "%s", *line);
+        cr_assert_not(recipe_read_packages(text, names, &error), "%s", *line);
         cr_expect(g_str_has_prefix(error->message, "line 2 "));
     }
 }

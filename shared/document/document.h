@@ -3,14 +3,16 @@
 
 #include "base/json.h"
 
-#define DOCUMENT_MAX_BYTES (64 << 10)
+#define DOCUMENT_MAX_BYTES (256 << 10)
+#define DOCUMENT_MAX_DEPTH 16
 
 typedef enum {
     SHAPE_TEXT,
+    SHAPE_WORD, /* a text that may be the word `null` */
     SHAPE_CHOICE,
     SHAPE_NUMBER,
     SHAPE_FLAG,
-    SHAPE_LIST,   /* of texts */
+    SHAPE_LIST,   /* of texts, or of records with the keys in `members` */
     SHAPE_RECORD, /* a mapping with the keys in `members`, in any letter case */
     SHAPE_NAMED,  /* a mapping with keys of the user's, whose values are all like `members[0]` */
 } Shape;
@@ -30,10 +32,14 @@ typedef struct Field {
 typedef struct {
     const char *path;
     Json *values; /* with every default filled in */
-    Json *lines;  /* by keys such as "llm.model" */
+    Json *lines;  /* by keys such as "llm.model"; the items of a list count from 1: "argv.2" */
 } Document;
 
 /* Fails with FAULT_INVALID and "path:line: key: what is wrong". `path` must outlive the result. */
+MUST_CHECK bool document_parse(const char *path, const GString *text, const Field *members,
+                               Document *document, GError **error);
+
+/* The same for a file that the user chose. */
 MUST_CHECK bool document_load(const char *path, const Field *members, Document *document,
                               GError **error);
 

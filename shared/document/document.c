@@ -1,19 +1,26 @@
-#include "safefix/document.h"
+#include "document/document.h"
 
 #include "base/text.h"
 
 #include <string.h>
 #include <yaml.h>
 
+/* An alias repeats what it points to, so a small file can stand for a huge one. */
+#define MAX_VALUES 10000
+#define MAX_VALUE_BYTES (4 * (size_t)DOCUMENT_MAX_BYTES)
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
 
 typedef struct {
     Document *document;
     yaml_document_t *tree;
+    int values; /* those read so far */
+    size_t bytes;
 } Reader;
 
-static Json *read_value(const Reader *reader, const Field *field, const yaml_node_t *node,
+static Json *read_value(Reader *reader, const Field *field, const yaml_node_t *node,
                         const char *key, GError **error);
 
 void document_clear(Document *document)
@@ -49,6 +56,15 @@ static const char *text_of(const yaml_node_t *node)
     return text && strlen(text) == node->data.scalar.length ? text : NULL;
 }
 
+/* Counts a node against the limits, and notes its line. */
+static bool visit(Reader *reader, const yaml_node_t *node, const char *key, GError **error)
+{
+    json_set_number(reader->document->lines, key, (double)node->start_mark.line + 1);
+    return (++reader->values <= MAX_VALUES && reader->bytes <= MAX_VALUE_BYTES) ||
+           refuse(reader, key, error, "the file holds too much; the most values are ",
+                  G_STRINGIFY(MAX_VALUES) ", and 1 MiB with all that aliases repeat");
+}
+
 static bool is_null(const yaml_node_t *node)
 {
     return text_of(node) && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
@@ -70,7 +86,7 @@ static Json *read_scalar(const Reader *reader, const Field *field, const char *t
         return word >= 0 ? json_bool(word % 2)
                          : refuse(reader, key, error, "it must be true or false", "");
     }
-    if (field->shape == SHAPE_TEXT)
+    if (field->shape != SHAPE_CHOICE)
         return json_string(text);
     g_auto(GStrv) words = g_strsplit(field->fallback, "|", 0);
     int word = text_index((const char *const *)words, text);
@@ -78,26 +94,49 @@ static Json *read_scalar(const Reader *reader, const Field *field, const char *t
                      : refuse(reader, key, error, "it must be one of ", field->fallback);
 }
 
-static Json *read_list(const Reader *reader, const yaml_node_t *node, const char *key,
+static char *key_within(const char *outer, const char *name)
+{
+    return g_strdup_printf("%s%s%.200s", outer, *outer ? "." : "", name);
+}
+
+static Json *read_list(Reader *reader, const Field *field, const yaml_node_t *node, const char *key,
                        GError **error)
 {
-    const char *problem = "it must be a list of texts, such as [one, \"two\"]";
+    const char *problem = field->members ? "it must be a list, with a `-` before each item"
+                                         : "it must be a list of texts, such as [one, \"two\"]";
+    const Field of_item = {"", field->members ? SHAPE_RECORD : SHAPE_WORD, "", field->members};
     if (node->type != YAML_SEQUENCE_NODE)
         return refuse(reader, key, error, problem, "");
     g_autoptr(Json) list = json_array();
     for (const int *item = node->data.sequence.items.start; item < node->data.sequence.items.top;
          item++) {
-        const char *text = text_of(yaml_document_get_node(reader->tree, *item));
-        if (!text)
+        const yaml_node_t *inner = yaml_document_get_node(reader->tree, *item);
+        if (!field->members && !text_of(inner))
             return refuse(reader, key, error, problem, "");
-        json_append(list, json_string(text));
+        g_autofree char *place =
+            g_strdup_printf("%s.%td", key, item - node->data.sequence.items.start + 1);
+        Json *value = visit(reader, inner, place, error)
+                          ? read_value(reader, &of_item, inner, place, error)
+                          : NULL;
+        if (!value)
+            return NULL;
+        json_append(list, value);
     }
     return g_steal_pointer(&list);
 }
 
-static char *key_within(const char *outer, const char *name)
+static bool refuse_key(const Reader *reader, const Field *field, const char *name, const char *key,
+                       GError **error)
 {
-    return g_strconcat(outer, *outer ? "." : "", name, NULL);
+    g_autoptr(GString) known = g_string_new(NULL);
+    const char *nearest = field->members->key;
+    for (const Field *member = field->members; member->key; member++) {
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", member->key);
+        if (text_distance(name, member->key) < text_distance(name, nearest))
+            nearest = member->key;
+    }
+    g_string_append_printf(known, ". The nearest is %s.", nearest);
+    return refuse(reader, key, error, "there is no such key, only ", known->str);
 }
 
 static const Field *member_named(const Field *field, const char *name)
@@ -109,7 +148,7 @@ static const Field *member_named(const Field *field, const char *name)
     return member->key ? member : NULL;
 }
 
-static bool read_pair(const Reader *reader, const Field *field, const yaml_node_pair_t *pair,
+static bool read_pair(Reader *reader, const Field *field, const yaml_node_pair_t *pair,
                       const char *outer, Json *mapping, GError **error)
 {
     const yaml_node_t *name_node = yaml_document_get_node(reader->tree, pair->key);
@@ -117,13 +156,11 @@ static bool read_pair(const Reader *reader, const Field *field, const yaml_node_
     const Field *member = *name ? member_named(field, name) : NULL;
     name = member && field->shape == SHAPE_RECORD ? member->key : name;
     g_autofree char *key = key_within(outer, name);
-    json_set_number(reader->document->lines, key, (double)name_node->start_mark.line + 1);
-    if (!member) {
-        g_autoptr(GString) known = g_string_new(NULL);
-        for (member = field->members; member->key; member++)
-            g_string_append_printf(known, "%s%s", known->len ? ", " : "", member->key);
-        return refuse(reader, key, error, "there is no such key, only ", known->str);
-    }
+    reader->bytes += strlen(name);
+    if (!visit(reader, name_node, key, error))
+        return false;
+    if (!member)
+        return refuse_key(reader, field, name, key, error);
     if (json_get(mapping, name))
         return refuse(reader, key, error, "the key is there twice", "");
     Json *value =
@@ -132,7 +169,7 @@ static bool read_pair(const Reader *reader, const Field *field, const yaml_node_
 }
 
 /* `node` is NULL for a mapping that is left out. */
-static Json *read_mapping(const Reader *reader, const Field *field, const yaml_node_t *node,
+static Json *read_mapping(Reader *reader, const Field *field, const yaml_node_t *node,
                           const char *key, GError **error)
 {
     if (node && node->type != YAML_MAPPING_NODE)
@@ -157,14 +194,14 @@ static Json *read_mapping(const Reader *reader, const Field *field, const yaml_n
 }
 
 /* The schema bounds the depth, whatever the file's aliases point to. */
-static Json *read_value(const Reader *reader, const Field *field, const yaml_node_t *node,
+static Json *read_value(Reader *reader, const Field *field, const yaml_node_t *node,
                         const char *key, GError **error)
 {
-    node = node && !is_null(node) ? node : NULL;
+    node = node && (field->shape == SHAPE_WORD || !is_null(node)) ? node : NULL;
     if (field->shape >= SHAPE_LIST) {
         g_autoptr(Json) value = field->shape != SHAPE_LIST
                                     ? read_mapping(reader, field, node, key, error)
-                                : node ? read_list(reader, node, key, error)
+                                : node ? read_list(reader, field, node, key, error)
                                        : json_array();
         if (value && json_length(value) < field->minimum)
             return refuse(reader, key, error, "it is missing or empty", "");
@@ -176,43 +213,65 @@ static Json *read_value(const Reader *reader, const Field *field, const yaml_nod
         return refuse(reader, key, error, "it must be a single value", "");
     g_autofree char *text =
         node ? g_strdup(text_of(node)) : g_strndup(field->fallback, strcspn(field->fallback, "|"));
+    reader->bytes += strlen(text);
     return read_scalar(reader, field, text, key, error);
 }
 
-static bool parse(yaml_parser_t *parser, const char *path, const char *text, yaml_document_t *tree,
-                  GError **error)
+static bool refuse_syntax(const yaml_parser_t *parser, const char *path, const char *text,
+                          GError **error)
 {
-    if (yaml_parser_load(parser, tree))
-        return true;
     if (parser->error == YAML_READER_ERROR)
         return fail(error, FAULT_INVALID, "%s: %s; save it as UTF-8", path, parser->problem);
     size_t number = parser->problem_mark.line;
     g_auto(GStrv) lines = text_lines(text);
     const char *line = number < g_strv_length(lines) ? lines[number] : "";
+    bool is_alias =
+        strstr(parser->problem, "alias") || (parser->context && strstr(parser->context, "alias"));
     return fail(error, FAULT_INVALID, "%s:%zu: %s", path, number + 1,
                 line[strspn(line, " ")] == '\t' ? "YAML is indented with spaces, not tabs"
+                : is_alias                      ? "a text that starts with * needs quotes around it"
                                                 : parser->problem);
 }
 
-bool document_load(const char *path, const Field *members, Document *document, GError **error)
+static void start(yaml_parser_t *parser, const GString *text)
+{
+    yaml_parser_initialize(parser);
+    yaml_parser_set_input_string(parser, (const guchar *)text->str, text->len);
+}
+
+/* libyaml's time grows with the square of the depth. Mistakes are left to the real reading. */
+static bool check_depth(const char *path, const GString *text, GError **error)
+{
+    g_auto(yaml_parser_t) parser = {0};
+    start(&parser, text);
+    for (int depth = 0;;) {
+        g_auto(yaml_event_t) event = {0};
+        if (!yaml_parser_parse(&parser, &event) || event.type == YAML_STREAM_END_EVENT)
+            return true;
+        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
+        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+        if (depth > DOCUMENT_MAX_DEPTH)
+            return fail(error, FAULT_INVALID, "%s:%zu: it is nested more than %d deep", path,
+                        event.start_mark.line + 1, DOCUMENT_MAX_DEPTH);
+    }
+}
+
+bool document_parse(const char *path, const GString *text, const Field *members, Document *document,
+                    GError **error)
 {
     *document = (Document){path, .lines = json_object()};
-    g_autofree char *text = NULL;
-    size_t size = 0;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &text, &size, NULL))
-        return fail(error, FAULT_INVALID, "%s: there is no such file to read", path);
-    if (size > DOCUMENT_MAX_BYTES)
+    if (text->len > DOCUMENT_MAX_BYTES)
         return fail(error, FAULT_INVALID, "%s: it is larger than %d bytes", path,
                     DOCUMENT_MAX_BYTES);
+    if (!check_depth(path, text, error))
+        return false;
 
     g_auto(yaml_parser_t) parser = {0};
     g_auto(yaml_document_t) tree = {0};
     g_auto(yaml_document_t) rest = {0};
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const guchar *)text, size);
-    if (!parse(&parser, path, text, &tree, error) || !parse(&parser, path, text, &rest, error))
-        return false;
+    start(&parser, text);
+    if (!yaml_parser_load(&parser, &tree) || !yaml_parser_load(&parser, &rest))
+        return refuse_syntax(&parser, path, text->str, error);
     const yaml_node_t *second = yaml_document_get_root_node(&rest);
     if (second && !is_null(second))
         return fail(error, FAULT_INVALID, "%s:%zu: a second document starts here", path,
@@ -222,4 +281,14 @@ bool document_load(const char *path, const Field *members, Document *document, G
     document->values = read_value(&(Reader){document, &tree}, &root,
                                   yaml_document_get_root_node(&tree), "", error);
     return document->values != NULL;
+}
+
+bool document_load(const char *path, const Field *members, Document *document, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &bytes, &size, NULL))
+        return fail(error, FAULT_INVALID, "%s: there is no such file to read", path);
+    return document_parse(path, &(GString){bytes, size}, members, document, error);
 }

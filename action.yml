@@ -1,0 +1,125 @@
+name: Sherpa
+description: Fuzzes a C, C++ or Java library with generated harnesses, and fails on a new bug.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  path:
+    description: The checkout to fuzz.
+    default: .
+  time:
+    description: The time for the job, its build included, such as 10m.
+    default: 10m
+  baseline:
+    description: A run_summary.json with the known bugs. By default, the default branch's latest.
+    default: ""
+  arguments:
+    description: More flags for `sherpa run`, one on each line, such as --target=parse.
+    default: ""
+  name:
+    description: Keeps apart the caches and the alerts of several uses in one repository.
+    default: sherpa
+  upload-sarif:
+    description: Whether findings go to code scanning, which needs `security-events` to be writable.
+    default: "true"
+
+outputs:
+  status:
+    description: The exit status of `sherpa run`; 0 is no new bug and 1 a new bug.
+    value: ${{ steps.fuzz.outputs.status }}
+  results:
+    description: The job's output folder.
+    value: ${{ steps.fuzz.outputs.results }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build Sherpa, unless it is installed
+      shell: bash
+      run: |
+        if ! command -v sherpa; then
+          "$GITHUB_ACTION_PATH/scripts/setup" java
+          make -C "$GITHUB_ACTION_PATH" programs
+          echo "$GITHUB_ACTION_PATH/build/bin" >>"$GITHUB_PATH"
+        fi
+
+    # Ubuntu forbids the namespaces of the sandbox. This machine is thrown away after the job.
+    - name: Allow the sandbox
+      if: runner.environment == 'github-hosted'
+      shell: bash
+      run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+
+    - name: Restore the corpus
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/${{ inputs.name }}-kept/corpus
+        key: ${{ inputs.name }}-corpus-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ inputs.name }}-corpus-
+
+    - name: Restore the baseline
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/${{ inputs.name }}-kept/baseline
+        key: ${{ inputs.name }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ inputs.name }}-baseline-
+
+    - name: Fuzz
+      id: fuzz
+      shell: bash
+      env:
+        SOURCE: ${{ inputs.path }}
+        TIME: ${{ inputs.time }}
+        BASELINE: ${{ inputs.baseline }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        KEPT: ${{ runner.temp }}/${{ inputs.name }}-kept
+        UPDATE_BASELINE: ${{ github.ref == format('refs/heads/{0}', github.event.repository.default_branch) }}
+      run: |
+        out=$(mktemp -d "$RUNNER_TEMP/sherpa-XXXXXX")
+        mapfile -t flags < <(sed 's/^\s*//; s/\s*$//; /^$/d' <<<"$ARGUMENTS")
+        status=0
+        "$GITHUB_ACTION_PATH/scripts/ci-job" "$KEPT" "$out" "$(realpath -- "$SOURCE")" \
+          --time "$TIME" ${BASELINE:+--baseline "$BASELINE"} "${flags[@]}" || status=$?
+        {
+          echo "status=$status"
+          echo "results=$out"
+          if [ "$status" -le 1 ]; then
+            echo "fuzzed=true"
+            echo "new-baseline=$UPDATE_BASELINE"
+          fi
+        } >>"$GITHUB_OUTPUT"
+        [ ! -f "$out/run_summary.md" ] || cat "$out/run_summary.md" >>"$GITHUB_STEP_SUMMARY"
+
+    - name: Keep the corpus
+      if: steps.fuzz.outputs.fuzzed == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/${{ inputs.name }}-kept/corpus
+        key: ${{ inputs.name }}-corpus-${{ github.run_id }}-${{ github.run_attempt }}
+
+    - name: Keep the baseline
+      if: steps.fuzz.outputs.new-baseline == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/${{ inputs.name }}-kept/baseline
+        key: ${{ inputs.name }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
+
+    - name: Upload the findings
+      if: steps.fuzz.outputs.fuzzed == 'true' && inputs.upload-sarif == 'true'
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.fuzz.outputs.results }}/findings.sarif
+        checkout_path: ${{ inputs.path }}
+        category: ${{ inputs.name }}
+
+    - name: Pass or fail
+      shell: bash
+      env:
+        STATUS: ${{ steps.fuzz.outputs.status }}
+      run: |
+        case $STATUS in
+          0) ;;
+          1) echo "::error::Sherpa found a new bug. The job's summary names it." ;;
+          *) echo "::error::Sherpa could not fuzz the library. The step Fuzz says why." ;;
+        esac
+        exit "$STATUS"

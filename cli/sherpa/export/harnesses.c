@@ -1,0 +1,150 @@
+#include "sherpa/export/harnesses.h"
+
+#include "constraints/constraints.h"
+#include "recipe/recipe.h"
+#include "workspace/attempts.h"
+#include "workspace/corpus.h"
+#include "workspace/tree.h"
+
+#define MAX_SOURCE_BYTES (16 << 20)
+/* For each fuzzer. Seeds are committed, and a repository keeps them for ever. */
+#define MAX_SEEDS 200
+#define MAX_SEED_BYTES (32 << 10)
+/* So that a fuzzer finds the shared libraries that build.sh puts beside it. */
+#define LOOK_BESIDE "-Wl,-rpath,$ORIGIN,--disable-new-dtags"
+
+/* They serve Sherpa alone, or are written anew. */
+static const char *const left_behind[] = {
+    "PLAN.md",      "targets.json",       "api.json",       "build_full.log", "build.py",
+    "sherpa_build", RECIPE_PACKAGES_FILE, CONSTRAINTS_FILE, RECIPE_FILE,      NULL,
+};
+
+static bool is_usable(const Json *summary, const char *name)
+{
+    const Json *candidate = json_get(summary, "candidate");
+    if (g_str_equal(json_get_text(candidate, "fuzzer"), name) &&
+        !json_get_bool(candidate, "accepted"))
+        return false;
+    json_each (path, json_get(json_get(summary, "fuzz_inventory"), "fuzzer_binaries")) {
+        g_autofree char *built = g_path_get_basename(json_text(path));
+        if (g_str_equal(built, name))
+            return true;
+    }
+    return false;
+}
+
+static bool add_listed_packages(const Folder *job, Json *recipe, GError **error)
+{
+    const char *path = "fuzz/" RECIPE_PACKAGES_FILE;
+    if (!folder_has_file(job, path))
+        return true;
+    g_autoptr(GString) text = folder_read(job, path, RECIPE_MAX_PACKAGES_BYTES, error);
+    Json *names = json_ensure_array(json_ensure_object(recipe, "system"), "packages");
+    return text && recipe_read_packages(text->str, names, error);
+}
+
+Json *harnesses_choose(const Folder *job, const Json *summary, GError **error)
+{
+    if (!json_first(json_get(summary, "run_details"))) {
+        fail(error, FAULT_INVALID, "the job fuzzed nothing, so there is nothing to export");
+        return NULL;
+    }
+    g_autoptr(Json) recipe = folder_read_json(job, "fuzz/" RECIPE_FILE, error);
+    if (!recipe || !recipe_check(recipe, error) || !add_listed_packages(job, recipe, error))
+        return NULL;
+    Json *usable = json_array();
+    json_each (fuzzer, recipe_fuzzers(recipe)) {
+        if (is_usable(summary, json_get_text(fuzzer, "name")))
+            json_append(usable, json_copy(fuzzer));
+    }
+    if (json_first(json_set(recipe, "fuzzers", usable)))
+        return g_steal_pointer(&recipe);
+    fail(error, FAULT_INVALID, "fuzz/" RECIPE_FILE " lists none of the fuzzers that the job ran");
+    return NULL;
+}
+
+static bool copy_sources(const Folder *job, const Folder *into, GError **error)
+{
+    g_auto(GStrv) names = attempt_sources(job, "fuzz");
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename("fuzz", *name, NULL);
+        if (!g_strv_contains(left_behind, *name) && !tree_copy(job, path, into, *name, error))
+            return false;
+    }
+    return true;
+}
+
+/* The harness gets the latest rules as its own, since no file lies beside it where it will run. */
+static bool bake_rules(const Folder *job, const char *source, const Folder *into, GError **error)
+{
+    if (!folder_has_file(job, "fuzz/" CONSTRAINTS_FILE))
+        return true;
+    g_autoptr(Json) rows = folder_read_json(job, "fuzz/" CONSTRAINTS_FILE, error);
+    g_autoptr(GString) text = rows && constraints_check(rows, error)
+                                  ? folder_read(into, source, MAX_SOURCE_BYTES, error)
+                                  : NULL;
+    g_autofree char *baked = text ? constraints_bake(text->str, rows) : NULL;
+    return baked && folder_write_text(into, source, baked, error);
+}
+
+/* The names that the inputs which are known to crash would have in a corpus. */
+static Json *crashing_inputs(const Folder *job, const Json *summary)
+{
+    Json *names = json_array();
+    json_each (details, json_get(summary, "run_details")) {
+        json_each (name, json_get(details, "crashing_seeds"))
+            json_append(names, json_copy(name));
+    }
+    json_each (finding, json_get(summary, "findings")) {
+        g_autoptr(GString) input =
+            folder_read(job, json_get_text(finding, "input"), CORPUS_MAX_INPUT_BYTES, NULL);
+        g_autofree char *name =
+            input ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, input->str, (gssize)input->len)
+                  : NULL;
+        json_append(names, json_string(name));
+    }
+    return names;
+}
+
+/* Inputs are named by their hashes, so the first few are a fair sample. */
+static bool copy_seeds(const Folder *job, const char *fuzzer, const Json *crashing,
+                       const Folder *into, const char *new_name, GError **error)
+{
+    g_autofree char *path = g_build_filename("fuzz/corpus", fuzzer, NULL);
+    g_autoptr(Folder) corpus = folder_enter(job, path, NULL);
+    g_auto(GStrv) names = corpus ? folder_list(corpus, ".", NULL) : NULL;
+    int count = 0;
+    for (char **name = names; names && *name && count < MAX_SEEDS; name++) {
+        g_autoptr(GString) input = folder_read(corpus, *name, MAX_SEED_BYTES, NULL);
+        if (!input || **name == '.' || json_has_text(crashing, *name))
+            continue;
+        g_autofree char *copy = g_build_filename("seeds", new_name, *name, NULL);
+        if (!folder_write(into, copy, input->str, input->len, 0644, error))
+            return false;
+        count++;
+    }
+    return true;
+}
+
+bool harnesses_write(const Folder *job, const Json *summary, Json *recipe, const Folder *into,
+                     GError **error)
+{
+    if (!copy_sources(job, into, error))
+        return false;
+    g_autoptr(Json) crashing = crashing_inputs(job, summary);
+    const char *candidate = json_get_text(json_get(summary, "candidate"), "fuzzer");
+    json_each (fuzzer, recipe_fuzzers(recipe)) {
+        const char *name = json_get_text(fuzzer, "name");
+        /* To OSS-Fuzz, a file with an extension is no fuzzer. */
+        g_autofree char *plain = g_strdelimit(g_strdup(name), ".", '-');
+        if (!copy_seeds(job, name, crashing, into, plain, error) ||
+            (g_str_equal(name, candidate) &&
+             !bake_rules(job, json_get_text(fuzzer, "source"), into, error)))
+            return false;
+        json_set_text(fuzzer, "name", plain);
+    }
+    if (json_get(json_get(recipe, "harness"), "libraries"))
+        recipe_add_word(recipe, "harness", "libraries", LOOK_BESIDE);
+    return recipe_check(recipe, error) && folder_write_json(into, RECIPE_FILE, recipe, error) &&
+           recipe_write_script(into, language_named(recipe_language(recipe)), error);
+}

@@ -1,0 +1,138 @@
+#include "sherpa/export/integration.h"
+
+#include "base/text.h"
+#include "recipe/recipe.h"
+
+#include <string.h>
+
+extern const char embedded_project_yaml_in[], embedded_lite_yaml_in[], embedded_Dockerfile_in[],
+    embedded_build_fuzzers_sh[];
+
+static const struct {
+    const char *label; /* NULL where the recipe's own word serves */
+    const char *image;
+    const char *lite_tag;
+    const char *sanitizers;
+    const char *packages;
+} platforms[LANGUAGE_COUNT] = {
+    [LANGUAGE_NATIVE] = {NULL, "base-builder", ":v1", "address, undefined",
+                         "bison flex make pkg-config"},
+    [LANGUAGE_JAVA] = {"jvm", "base-builder-jvm", "", "address", "maven"},
+};
+
+/* What the base images lack. */
+static const struct {
+    const char *system;
+    const char *packages;
+} tools[] = {
+    {"cmake", "ninja-build"},
+    {"meson", "meson ninja-build"},
+    {"autotools", "autoconf autoconf-archive automake autopoint libtool"},
+    {"make", "bmake"},
+};
+
+char *integration_name(const char *wish)
+{
+    g_autofree char *lower = g_ascii_strdown(wish, -1);
+    g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS "_-", '-');
+    const char *name = lower + strspn(lower, "_-");
+    bool is_free = *name && !g_str_equal(name, INTEGRATION_HARNESSES);
+    return g_strdup(is_free ? name : "library");
+}
+
+bool integration_is_repository(const char *url)
+{
+    return g_regex_match_simple("\\A(https?|git)://[A-Za-z0-9._~:/%+-]+\\z", url, G_REGEX_RAW, 0);
+}
+
+bool integration_is_contact(const char *address)
+{
+    return g_regex_match_simple("\\A[A-Za-z0-9._%+'-]+@[A-Za-z0-9-]+(\\.[A-Za-z0-9-]+)+\\z",
+                                address, G_REGEX_RAW, 0);
+}
+
+static char *packages_of(const Json *recipe, const char *of_language)
+{
+    GString *names = g_string_new(of_language);
+    const char *system = json_get_text(json_get(recipe, "library"), "system");
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+        if (g_ascii_strcasecmp(tools[i].system, system) == 0)
+            g_string_append_printf(names, " %s", tools[i].packages);
+    }
+    json_each (name, recipe_packages(recipe))
+        g_string_append_printf(names, " %s", json_text(name));
+    return g_string_free(names, false);
+}
+
+static char *fuzzers_of(const Json *recipe)
+{
+    GString *names = g_string_new(NULL);
+    json_each (fuzzer, recipe_fuzzers(recipe))
+        g_string_append_printf(names, "%s%s", names->len ? " " : "", json_get_text(fuzzer, "name"));
+    return g_string_free(names, false);
+}
+
+/* The start of the Dockerfile's line that ends with the checkout's place. */
+static char *checkout_of(const Integration *integration)
+{
+    if (integration->format == FORMAT_LITE)
+        return g_strdup("COPY .");
+    if (!*integration->repository)
+        return g_strconcat("COPY ", integration->name, NULL);
+    return g_strconcat("RUN git clone --depth 1 --recurse-submodules ", integration->repository,
+                       NULL);
+}
+
+static bool add_file(Json *files, const char *name, const char *template, const char *const *values,
+                     GError **error)
+{
+    g_autofree char *text = text_expand(template, values, error);
+    json_set_text(files, name, text);
+    return text != NULL;
+}
+
+Json *integration_files(const Integration *integration, GError **error)
+{
+    const Json *recipe = integration->recipe;
+    const char *name = integration->name;
+    const char *repository = integration->repository;
+    bool is_lite = integration->format == FORMAT_LITE;
+    Language language = language_named(recipe_language(recipe));
+    const char *label = platforms[language].label;
+
+    g_autofree char *image = g_strconcat(
+        platforms[language].image, is_lite ? platforms[language].lite_tag : ":ubuntu-24-04", NULL);
+    g_autofree char *packages = packages_of(recipe, platforms[language].packages);
+    g_autofree char *fuzzers = fuzzers_of(recipe);
+    g_autofree char *checkout = checkout_of(integration);
+    g_autofree char *homepage =
+        g_strndup(repository, strlen(repository) - (g_str_has_suffix(repository, ".git") ? 4 : 0));
+    g_autofree char *within =
+        g_build_filename(name, INTEGRATION_LITE_FOLDER, INTEGRATION_HARNESSES, NULL);
+    const char *copies = is_lite ? "COPY " INTEGRATION_LITE_FOLDER "/build.sh $SRC/"
+                                 : "COPY build.sh $SRC/\n"
+                                   "COPY " INTEGRATION_HARNESSES " $SRC/" INTEGRATION_HARNESSES;
+    /* clang-format off */
+    const char *const *values = STRINGS(
+        "name", name,
+        "homepage", homepage,
+        "repository", repository,
+        "contact", integration->contact,
+        "language", label ? label : recipe_language(recipe),
+        "sanitizers", platforms[language].sanitizers,
+        "image", image,
+        "packages", packages,
+        "checkout", checkout,
+        "files", copies,
+        "harnesses", is_lite ? within : INTEGRATION_HARNESSES,
+        "fuzzers", fuzzers);
+    /* clang-format on */
+
+    g_autoptr(Json) files = json_object();
+    const char *project = is_lite ? embedded_lite_yaml_in : embedded_project_yaml_in;
+    return add_file(files, "project.yaml", project, values, error) &&
+                   add_file(files, "Dockerfile", embedded_Dockerfile_in, values, error) &&
+                   add_file(files, "build.sh", embedded_build_fuzzers_sh, values, error)
+               ? g_steal_pointer(&files)
+               : NULL;
+}
