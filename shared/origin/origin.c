@@ -34,7 +34,8 @@ static bool has_control_character(const char *text)
     return matches("[\\x01-\\x1f\\x7f]", text);
 }
 
-bool origin_is_url(const char *text)
+/* Whether Git would take the text for a URL. "./a:b" is a folder and "a:b" is not. */
+static bool is_url(const char *text)
 {
     return text[strcspn(text, ":/")] == ':';
 }
@@ -186,7 +187,7 @@ Origin *origin_parse(const char *text, GError **error)
     if (!check_text(text, error))
         return NULL;
     g_autoptr(Origin) origin = g_new0(Origin, 1);
-    if (origin_is_url(text)) {
+    if (is_url(text)) {
         g_autofree char *url = g_strstrip(g_strdup(text));
         if (!parse_url(origin, url, error))
             return NULL;

@@ -31,9 +31,6 @@ typedef struct {
     char *path; /* on the host; for a local origin it is absolute and not percent-encoded */
 } Origin;
 
-/* Whether Git would take the text for a URL. "./a:b" is a folder and "a:b" is not. */
-bool origin_is_url(const char *text);
-
 /*
  * Reads an https, http, git, ssh or file URL, "user@host:path", or the path of a folder, which is
  * taken from the working directory and need not exist. Fails with FAULT_INVALID.

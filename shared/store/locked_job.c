@@ -75,7 +75,8 @@ Json *job_running_attempt(const LockedJob *job, int number, int attempt)
     return NULL;
 }
 
-void job_charge(LockedJob *job, double until)
+/* Charges the budget for the time up to `until` during which a step ran. */
+static void charge(LockedJob *job, double until)
 {
     double since = INFINITY;
     json_each (step, job->open) {
@@ -145,7 +146,7 @@ static bool keep_memory(const LockedJob *job, const Json *facts, GError **error)
 
 bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **error)
 {
-    job_charge(job, job->now);
+    charge(job, job->now);
     g_autoptr(Json) closed = json_detach(job->open, step);
     int number = json_get_int(closed, "number");
     int findings = json_length(json_get(job_state(job), "findings"));
@@ -179,7 +180,7 @@ bool job_requeue_step(LockedJob *job, Json *step, bool lost, GError **error)
         return node_parse(name, &result.node, error) && job_finish_step(job, step, &result, error);
     }
 
-    job_charge(job, lost ? json_get_number(step, "seen_at") : job->now);
+    charge(job, lost ? json_get_number(step, "seen_at") : job->now);
     json_set_text(step, "status", "pending");
     g_autofree char *line = g_strdup_printf("step %d (%s) is queued again: its worker %s", number,
                                             name, lost ? "stopped answering" : "handed it back");
@@ -192,7 +193,8 @@ bool job_requeue_step(LockedJob *job, Json *step, bool lost, GError **error)
            journal_log(job->db, job->id, lost ? "warn" : "info", "job", line, error);
 }
 
-bool job_drop_steps(LockedJob *job, bool running_too, GError **error)
+/* Drops the steps that wait, and the running ones too if asked. A resume makes up for them. */
+static bool drop_steps(LockedJob *job, bool running_too, GError **error)
 {
     g_autoptr(Json) before = g_steal_pointer(&job->open);
     job->open = json_array();
@@ -264,7 +266,7 @@ static bool end_job(LockedJob *job, const Json *step, GError **error)
 /* The summary follows when the last running step has answered, or at once if none runs. */
 static bool halt_steps(LockedJob *job, GError **error)
 {
-    if (!job_drop_steps(job, false, error))
+    if (!drop_steps(job, false, error))
         return false;
     json_each (step, job->open)
         json_set_bool(step, "halted", true);
@@ -293,11 +295,11 @@ bool job_apply(LockedJob *job, const Json *step, const Decision *decision, GErro
 bool job_suspend(LockedJob *job, const char *why, GError **error)
 {
     json_each (step, job->open)
-        job_charge(job, json_get_number(step, "seen_at"));
+        charge(job, json_get_number(step, "seen_at"));
     job->status = STATUS_RECOVERABLE;
     json_set_text(job->row, "error", why);
     Decision nowhere = {.reason = why};
-    return record_decision(job, NULL, &nowhere, error) && job_drop_steps(job, true, error) &&
+    return record_decision(job, NULL, &nowhere, error) && drop_steps(job, true, error) &&
            db_run(job->db, error, "NOTIFY " CHANNEL_HALT) &&
            journal_log(job->db, job->id, "error", "job", why, error);
 }

@@ -34,17 +34,11 @@ Situation job_situation(const LockedJob *job);
 /* The open step that is running as this attempt, or NULL: the fence that every write passes. */
 Json *job_running_attempt(const LockedJob *job, int number, int attempt);
 
-/* Charges the budget for the time up to `until` during which a step ran. */
-void job_charge(LockedJob *job, double until);
-
 /* Records an open step as done, and routes on from it. Frees `step`. */
 MUST_CHECK bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **error);
 
 /* Puts a running step back in the queue; one that was halted is finished as cancelled. */
 MUST_CHECK bool job_requeue_step(LockedJob *job, Json *step, bool lost, GError **error);
-
-/* Drops the steps that wait, and the running ones too if asked. A resume makes up for them. */
-MUST_CHECK bool job_drop_steps(LockedJob *job, bool running_too, GError **error);
 
 /* Stores and announces a decision. `step` is the row of the step that led to it, or NULL. */
 MUST_CHECK bool job_apply(LockedJob *job, const Json *step, const Decision *decision,

@@ -26,10 +26,10 @@ class Dependency:
     exclusions: tuple[tuple[str, str], ...] = ()
 
     @staticmethod
-    def parse(text: str, scope: str = "") -> Dependency:
+    def parse(text: str) -> Dependency:
         """From "group:artifact:version:classifier", of which the last two may be left out."""
         group, artifact, version, classifier, *_ = [*text.split(":"), "", "", ""]
-        return Dependency(group, artifact, version, scope, classifier)
+        return Dependency(group, artifact, version, classifier=classifier)
 
     @property
     def name(self) -> str:

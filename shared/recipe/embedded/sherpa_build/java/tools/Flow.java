@@ -75,7 +75,7 @@ final class Flow implements Opcodes {
         }
       }
       if (routine.has(ACC_ABSTRACT)) {
-        dispatch(routine, routine.owner.name, routine.method.name, routine.method.desc);
+        dispatch(routine);
       }
     }
     boolean changed = true;
@@ -176,8 +176,9 @@ final class Flow implements Opcodes {
   }
 
   /** An abstract method does what those do that implement it. */
-  private void dispatch(Routine routine, String owner, String name, String descriptor) {
-    for (Routine overrider : library.overriders(owner, name, descriptor)) {
+  private void dispatch(Routine routine) {
+    for (Routine overrider :
+        library.overriders(routine.owner.name, routine.method.name, routine.method.desc)) {
       routine.calls.add(overrider);
       routine.namedCalls.add(overrider);
       for (int i = 0; i < routine.parameters.size(); i++) {
