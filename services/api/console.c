@@ -2,6 +2,7 @@
 
 #include "base/program.h"
 #include "base/text.h"
+#include "service/service.h"
 #include "workspace/folder.h"
 
 #define FOLDER "../share/sherpa/console"
@@ -102,8 +103,7 @@ static void send_file(const Console *console, HttpRequest *request, const char *
 /* The page has its own router, so it answers wherever a browser goes. Other clients get a 404. */
 static bool is_view(const HttpRequest *request)
 {
-    if (text_index(STRINGS("/healthz", "/readyz", "/metrics"), request->path) >= 0 ||
-        g_str_has_prefix(request->path, "/" ASSETS "/"))
+    if (service_is_probe(request->path) || g_str_has_prefix(request->path, "/" ASSETS "/"))
         return false;
     return g_str_equal(request->path, "/") || header_matches(request, "Accept", "text/html");
 }

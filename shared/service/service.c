@@ -104,12 +104,17 @@ static bool check_readiness(Service *service, GError **error)
     return store_answers(service->store, error);
 }
 
+bool service_is_probe(const char *path)
+{
+    return text_index(STRINGS("/healthz", "/readyz", "/metrics"), path) >= 0;
+}
+
 void service_answer_probe(HttpRequest *request, void *context)
 {
     Service *service = context;
     g_autoptr(GError) error = NULL;
     bool asks_readiness = g_str_equal(request->path, "/readyz");
-    if (text_index(STRINGS("/healthz", "/readyz", "/metrics"), request->path) < 0) {
+    if (!service_is_probe(request->path)) {
         http_send_error(request, 404, "not_found", "there is no such route");
     } else if (text_index(STRINGS("GET", "HEAD"), request->method) < 0) {
         http_add_header(request, "Allow", "GET");

@@ -30,7 +30,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 MUST_CHECK bool service_listen(Service *service, const char *fallback, int threads,
                                HttpHandler *handler, void *context, GError **error);
 
-/* An HttpHandler for /healthz, /readyz and /metrics. Its context is the service. */
+/* Whether the path is /healthz, /readyz or /metrics. */
+bool service_is_probe(const char *path);
+
+/* An HttpHandler for those three. Its context is the service. */
 void service_answer_probe(HttpRequest *request, void *context);
 
 /* Waits for the database, however long that takes, and migrates it. */

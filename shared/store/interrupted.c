@@ -10,13 +10,10 @@
 /* Every service has a listener, and each of those holds an advisory lock of class 0. */
 static Json *service_locks(Store *store, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    return db ? db_rows(db, error,
-                        "SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database "
-                        "WHERE locktype = 'advisory' AND classid = 0 "
-                        "  AND datname = current_database()")
-              : NULL;
+    return store_rows(store, error,
+                      "SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database "
+                      "WHERE locktype = 'advisory' AND classid = 0 "
+                      "  AND datname = current_database()");
 }
 
 bool interrupted_is_deserted(Store *store, bool *deserted, GError **error)
@@ -38,15 +35,11 @@ bool interrupted_suspend(Store *store, GError **error)
 
 bool interrupted_resume(Store *store, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
     g_autoptr(Json) jobs =
-        db ? db_rows(db, error,
-                     "SELECT id FROM jobs WHERE finished_at IS NULL AND status = 'recoverable' "
-                     "  AND error = %s AND NOT cancel_requested ORDER BY created_at",
-                     WHY)
-           : NULL;
-    session_end(&session);
+        store_rows(store, error,
+                   "SELECT id FROM jobs WHERE finished_at IS NULL AND status = 'recoverable' "
+                   "  AND error = %s AND NOT cancel_requested ORDER BY created_at",
+                   WHY);
     json_each (job, jobs) {
         ResumeAnswer answer; /* a refusal is recorded in the job */
         if (!jobs_resume(store, json_get_text(job, "id"), (ResumeOptions){0}, &answer, error))

@@ -2,12 +2,8 @@
 
 Json *views_progress(Store *store, const char *id, GError **error)
 {
-    g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    if (!db)
-        return NULL;
-    return db_rows(
-        db, error,
+    return store_rows(
+        store, error,
         "SELECT id AS job_id, task_id, status, spec ->> 'source' AS repo, folder, error, "
         "  spec -> 'total_sec' AS total_sec, "
         "  (SELECT coalesce(max(id), 0) FROM logs WHERE job_id = j.id) AS last_line, "

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "workflow/budget.h"
 #include "workflow/candidate.h"
+#include "workflow/crashes.h"
 
 /* No patch is built and checked in less. */
 #define MIN_SEC_FOR_PATCH 5.0
@@ -26,7 +27,8 @@ static int rank_of(const Json *state, const Json *finding)
 {
     const Json *record = record_of(state, finding);
     int rounds = json_get_int(record, "rounds");
-    int verdict = text_index(STRINGS("bug", "harness_error"), json_get_text(finding, "verdict"));
+    int verdict =
+        text_index(STRINGS(VERDICT_BUG, VERDICT_HARNESS), json_get_text(finding, "verdict"));
     if (verdict < 0 || json_get_bool(finding, "repaired") || json_get_bool(record, "over") ||
         rounds >= json_get_int(checkpoint_facts(state, NODE_PLAN), "max_fix_rounds"))
         return G_MAXINT;

@@ -147,17 +147,22 @@ static bool remove_entry(const Folder *parent, const char *name, GError **error)
         /* Builds leave read-only folders behind. If this fails, so does what follows. */
         (void)fchmodat(folder_fd(parent), name, 0700, AT_SYMLINK_NOFOLLOW);
         g_autoptr(Folder) folder = folder_enter(parent, name, error);
-        g_auto(GStrv) names = folder ? folder_list(folder, ".", error) : NULL;
-        if (!names)
+        if (!folder || !tree_empty(folder, error))
             return false;
-        for (char **inner = names; *inner; inner++) {
-            if (!remove_entry(folder, *inner, error))
-                return false;
-        }
     }
     if (unlinkat(folder_fd(parent), name, is_folder ? AT_REMOVEDIR : 0) < 0 && errno != ENOENT)
         return fail_errno(error, "cannot remove %s/%s", folder_path(parent), name);
     return true;
+}
+
+bool tree_empty(const Folder *folder, GError **error)
+{
+    g_auto(GStrv) names = folder_list(folder, ".", error);
+    for (char **name = names; names && *name; name++) {
+        if (!remove_entry(folder, *name, error))
+            return false;
+    }
+    return names != NULL;
 }
 
 bool tree_remove(const Folder *folder, const char *path, GError **error)

@@ -34,3 +34,6 @@ MUST_CHECK bool tree_merge(const Folder *from, const Folder *to, GError **error)
 
 /* Removes a file or a tree. It is no error if there is none. */
 MUST_CHECK bool tree_remove(const Folder *folder, const char *path, GError **error);
+
+/* Removes all that a folder holds. */
+MUST_CHECK bool tree_empty(const Folder *folder, GError **error);

@@ -119,9 +119,7 @@ bool cache_restore(const Cache *cache, const char *key, const Folder *into)
     if (transfer(cache, files, into) == expected)
         return true;
 
-    g_auto(GStrv) names = folder_list(into, ".", NULL);
-    for (char **name = names; names && *name; name++)
-        discard(into, *name);
+    bool emptied G_GNUC_UNUSED = tree_empty(into, NULL);
     return false;
 }
 

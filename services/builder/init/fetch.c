@@ -15,16 +15,6 @@ typedef struct {
 static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, const Folder *into,
                        char **commit, GError **error);
 
-static bool empty_folder(const Folder *folder, GError **error)
-{
-    g_auto(GStrv) names = folder_list(folder, ".", error);
-    for (char **name = names; names && *name; name++) {
-        if (!tree_remove(folder, *name, error))
-            return false;
-    }
-    return names != NULL;
-}
-
 /* If no address answers, the error is about the one that was asked for. */
 static Checkout *check_out_anywhere(const Step *step, const Origin *origin, const char *ref,
                                     const Folder *into, GError **error)
@@ -45,8 +35,7 @@ static Checkout *check_out_anywhere(const Step *step, const Origin *origin, cons
         }
         step_log(step, LEVEL_INFO, CATEGORY_JOB, "trying %s instead", other->location);
         g_autoptr(GError) cause = NULL;
-        checkout =
-            empty_folder(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
+        checkout = tree_empty(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
         if (checkout)
             return checkout;
         if (!fault_is(cause, FAULT_SOURCE)) {
@@ -76,7 +65,7 @@ static bool fetch_submodule(Fetch *fetch, const Origin *parent, const Submodule 
     g_autofree char *commit = NULL;
     if (fetch_tree(fetch, origin, submodule->commit, into, &commit, error))
         return true;
-    (void)empty_folder(into, NULL);
+    bool emptied G_GNUC_UNUSED = tree_empty(into, NULL);
     return false;
 }
 

@@ -41,6 +41,18 @@ Test(folder, nothing_that_a_sandbox_leaves_leads_outside_or_blocks)
     cr_assert_str_eq(secret->str, "outside");
 }
 
+Test(folder, emptying_keeps_the_folder_and_what_its_links_lead_to)
+{
+    g_autoptr(Folder) job = folder_make(root, "job", NULL);
+    cr_assert(folder_write_text(job, "deep/er/file", "", NULL));
+    cr_assert_eq(symlinkat("..", folder_fd(job), "up"), 0);
+
+    cr_assert(tree_empty(job, NULL));
+    g_auto(GStrv) names = folder_list(root, "job", NULL);
+    cr_assert_eq(g_strv_length(names), 0);
+    cr_assert(folder_has_file(root, "secret"));
+}
+
 Test(folder, a_read_is_bounded)
 {
     cr_assert_null(folder_read(root, "secret", 6, NULL));

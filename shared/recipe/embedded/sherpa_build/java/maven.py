@@ -18,7 +18,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from ..recipe import BuildError
 from . import pom
-from .module import NAME, Dependency
+from .module import ALONE, NAME, Dependency
 from .yard import BRIEF, Yard
 
 GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
@@ -184,9 +184,7 @@ class Resolver:
 
     def fetch_pom(self, wanted: Dependency) -> bytes:
         """Maven fetches its parents with it, so those need no further run."""
-        bare = Dependency(
-            wanted.group, wanted.artifact, wanted.version, "", "", "pom", (("*", "*"),)
-        )
+        bare = Dependency(wanted.group, wanted.artifact, wanted.version, "", "", "pom", ALONE)
         name = f"{wanted.artifact}-{wanted.version}.pom"
         relative = Path(*wanted.group.split("."), wanted.artifact, wanted.version, name)
         kept = self.yard.jars / "poms" / relative

@@ -10,6 +10,8 @@ from xml.etree.ElementTree import Element
 from ..recipe import BuildError
 
 MAX_FILE_BYTES = 4 << 20
+# The exclusions of a dependency that brings none of its own along.
+ALONE = (("*", "*"),)
 NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
 VERSION = re.compile(r"[\w\[(][\w.+,\[\]()-]*", re.ASCII)
 OPENING = re.compile(r"--add-(opens|exports)[\s=\"',]+([\w.]+/[\w.]+)=ALL-UNNAMED")

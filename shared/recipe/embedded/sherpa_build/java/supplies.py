@@ -14,11 +14,10 @@ from .. import layout
 from ..recipe import BuildError
 from . import project
 from .maven import Answer, Resolver, Wish
-from .module import Dependency, Generator, Module
+from .module import ALONE, Dependency, Generator, Module
 from .yard import Yard
 
 JAZZER, JACOCO, ASM = "0.30.0", "0.8.14", "9.9"
-ALONE = (("*", "*"),)
 
 
 def _wish(*coordinates: str, exclusions: tuple[tuple[str, str], ...] = ()) -> Wish:
