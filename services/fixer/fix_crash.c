@@ -11,7 +11,7 @@
 #include "fixer/patch/case.h"
 #include "recipe/recipe.h"
 #include "workflow/candidate.h"
-#include "workflow/patches.h"
+#include "workflow/crashes.h"
 
 #include <string.h>
 
@@ -182,7 +182,7 @@ static char *editable_harness(const Step *step, const char *fuzzer)
 
 bool fix_crash_node(const Step *step, Outcome *outcome, GError **error)
 {
-    const Json *finding = patches_finding(step->state, json_get_text(step->input, "finding"));
+    const Json *finding = crashes_finding(step->state, json_get_text(step->input, "finding"));
     bool is_bug = g_str_equal(json_get_text(finding, "verdict"), "bug");
     g_autofree char *harness =
         is_bug ? NULL : editable_harness(step, json_get_text(finding, "fuzzer"));

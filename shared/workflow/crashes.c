@@ -7,7 +7,7 @@
 
 #define MAX_FINGERPRINTS 16
 
-static Json *find_finding(const Json *state, const char *id)
+Json *crashes_finding(const Json *state, const char *id)
 {
     json_each (finding, json_get(state, "findings")) {
         if (g_str_equal(json_get_text(finding, "id"), id))
@@ -50,7 +50,7 @@ bool crashes_record(Json *state, const char *fuzzer, const Json *crash)
     Json *known =
         json_ensure_object(json_ensure_object(state, "crashes"), json_get_text(crash, "signature"));
     json_add_number(known, "hits", hits);
-    Json *finding = find_finding(state, json_get_text(known, "finding"));
+    Json *finding = crashes_finding(state, json_get_text(known, "finding"));
     if (finding)
         json_add_number(finding, "hits", hits);
     if (!is_new)
@@ -77,7 +77,7 @@ void crashes_record_finding(Json *state, const char *signature, const Json *repo
     json_set_text(crash, "finding", id);
 
     /* Two signatures can be one finding. */
-    Json *finding = find_finding(state, id);
+    Json *finding = crashes_finding(state, id);
     double hits =
         json_get_number(finding, "hits") + (is_counted ? 0 : json_get_number(crash, "hits"));
     bool stands = finding && json_get_bool(reported, "repaired");
@@ -127,7 +127,7 @@ const Json *crashes_find_same(const Json *state, const Json *row)
             crashes_share_fingerprint(other, json_get(row, "fingerprints")))
             return other;
     }
-    return find_finding(state, json_get_text(row, "id"));
+    return crashes_finding(state, json_get_text(row, "id"));
 }
 
 bool crashes_outranks(const Json *row, const Json *earlier)

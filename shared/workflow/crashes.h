@@ -32,6 +32,9 @@ void crashes_record_blame(Json *state, const Json *input, const char *blame);
 
 /* The rest is about rows of `findings`. */
 
+/* The state's row with this id, or NULL. */
+Json *crashes_finding(const Json *state, const char *id);
+
 /* The state's row for the same fault, or NULL: one with its id, or a bug with a fingerprint of it.
  */
 const Json *crashes_find_same(const Json *state, const Json *row);

@@ -8,15 +8,6 @@
 /* No patch is built and checked in less. */
 #define MIN_SEC_FOR_PATCH 5.0
 
-Json *patches_finding(const Json *state, const char *id)
-{
-    json_each (finding, json_get(state, "findings")) {
-        if (g_str_equal(json_get_text(finding, "id"), id))
-            return finding;
-    }
-    return NULL;
-}
-
 static const Json *record_of(const Json *state, const Json *finding)
 {
     return json_get(json_get(state, "fixes"), json_get_text(finding, "id"));
@@ -86,7 +77,7 @@ void patches_record(Json *state, const FinishedStep *step)
     if (step->outcome->kind != OUTCOME_OK)
         return;
 
-    Json *finding = patches_finding(state, id);
+    Json *finding = crashes_finding(state, id);
     if (finding && json_get(facts, "patch"))
         json_set(finding, "patch", json_copy(json_get(facts, "patch")));
     if (json_get(facts, "patched"))

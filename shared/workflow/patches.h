@@ -12,6 +12,3 @@ void patches_advance(const Situation *job, Decision *decision);
 
 /* Takes the step that ends a round of fix_crash. */
 void patches_record(Json *state, const FinishedStep *step);
-
-/* The row of `findings` with this id, or NULL. */
-Json *patches_finding(const Json *state, const char *id);

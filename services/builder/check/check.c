@@ -12,7 +12,7 @@
 #include "builder/language.h"
 #include "constraints/constraints.h"
 #include "sandbox/for_step.h"
-#include "workflow/patches.h"
+#include "workflow/crashes.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
 
@@ -164,7 +164,7 @@ static bool fetch_for_tests(const Step *step, const Folder *work, GError **error
 
 static bool check_patch(const Step *step, Json *results, GError **error)
 {
-    const Json *finding = patches_finding(step->state, json_get_text(step->input, "finding"));
+    const Json *finding = crashes_finding(step->state, json_get_text(step->input, "finding"));
     g_auto(Folders) folders = {0};
     if (!fill_folders(step, finding, &folders, error) ||
         !fetch_for_tests(step, folders.work, error))
