@@ -19,7 +19,7 @@ export interface Frame {
 }
 
 /** Gravest first. */
-export const VERDICTS: Record<Finding["verdict"], Look> = {
+const VERDICTS: Record<Finding["verdict"], Look> = {
   bug: { label: "Bug", tone: "bad" },
   harness_error: { label: "Harness error", tone: "neutral" },
   unreproducible: { label: "Unreproducible", tone: "neutral" },

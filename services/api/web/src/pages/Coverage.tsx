@@ -13,7 +13,7 @@ import { isOpen } from "../model/status";
 import { Bar, Card, Choice, Figure, Share } from "../parts/basics";
 import { useParam } from "../parts/hooks";
 import { LongList } from "../parts/LongList";
-import { Empty, Loaded, Notice } from "../parts/states";
+import { Empty, Gone, Loaded, Notice } from "../parts/states";
 import { Harnesses, LeftOut } from "./Harnesses";
 import { useJob } from "./JobFrame";
 
@@ -149,11 +149,7 @@ function Browser({ shelf, files, trace }: { shelf: Shelf; files: FileRow[]; trac
 function Measured({ shelf }: { shelf: Shelf }) {
   const report = useFile(shelf, "coverage/coverage.json", asReport);
   const trace = useFile(shelf, "coverage/lcov.info", asTrace);
-  const gone = (
-    <Empty title="The report is not there">
-      The job's output folder may have been moved or deleted.
-    </Empty>
-  );
+  const gone = <Gone what="The report" />;
   return (
     <>
       {!!report.data?.gaps.length && (

@@ -7,7 +7,7 @@ import { count, sentence, shellWord, visible } from "../model/format";
 import { Action, Command } from "../parts/Action";
 import { Badge, Card, Choice, Preformatted, Scroller } from "../parts/basics";
 import { Diff } from "../parts/Diff";
-import { Empty, Loaded } from "../parts/states";
+import { Gone, Loaded } from "../parts/states";
 import { useJob } from "./JobFrame";
 
 const SHOWN_INPUT_BYTES = 4096;
@@ -24,13 +24,7 @@ interface Props {
   dir: string;
 }
 
-function Gone() {
-  return (
-    <Empty title="This file is not there">
-      The job's output folder may have been moved or deleted.
-    </Empty>
-  );
-}
+const gone = <Gone what="This file" />;
 
 function FrameView({ frame, open }: { frame: Frame; open: boolean }) {
   const title = (
@@ -72,7 +66,7 @@ function WrittenReport({ shelf, dir }: Props) {
   return (
     <Card title="Stack">
       <Loaded query={page}>
-        {(text) => (text ? <Preformatted label="Stack" text={stack(text)} /> : <Gone />)}
+        {(text) => (text ? <Preformatted label="Stack" text={stack(text)} /> : gone)}
       </Loaded>
     </Card>
   );
@@ -110,7 +104,7 @@ function Input({ shelf, dir }: Props) {
     >
       <Loaded query={input}>
         {(bytes) => {
-          if (!bytes) return <Gone />;
+          if (!bytes) return gone;
           const start = bytes.subarray(0, SHOWN_INPUT_BYTES);
           return (
             <>
@@ -160,7 +154,7 @@ function PatchView({
   );
   return (
     <Card title="Patch" aside={download}>
-      <Loaded query={diff}>{(text) => (text ? <Diff text={text} /> : <Gone />)}</Loaded>
+      <Loaded query={diff}>{(text) => (text ? <Diff text={text} /> : gone)}</Loaded>
       <footer className="stack">
         <ul className="row" aria-label="Checks">
           {patch.checks.map(({ name, result }) => (

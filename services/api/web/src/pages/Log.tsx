@@ -5,7 +5,7 @@ import { MAX_LOG_LINES, useLog } from "../api/queries";
 import type { LogLine } from "../api/types";
 import { count, number, time, visible } from "../model/format";
 import { Action } from "../parts/Action";
-import { Choice } from "../parts/basics";
+import { Choice, Options, Search } from "../parts/basics";
 import { useParam } from "../parts/hooks";
 import { LongList } from "../parts/LongList";
 import { Empty, Loaded } from "../parts/states";
@@ -116,19 +116,9 @@ export function Log() {
             value={category}
             onChange={(event) => setCategory(event.target.value)}
           >
-            {Object.entries(CATEGORIES).map(([value, label]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
+            <Options options={CATEGORIES} />
           </select>
-          <input
-            type="search"
-            aria-label="Filter by text"
-            placeholder="Filter by text"
-            value={text}
-            onChange={(event) => setText(event.target.value)}
-          />
+          <Search label="Filter by text" value={text} onChange={setText} />
         </div>
         <Action icon={Download} run={() => downloadLog(job.job_id)}>
           Download

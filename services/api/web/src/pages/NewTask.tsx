@@ -18,7 +18,7 @@ import {
 } from "../model/draft";
 import { sentence } from "../model/format";
 import { recall, remember } from "../model/memory";
-import { Heading, useTitle } from "../parts/basics";
+import { Heading, Options, useTitle } from "../parts/basics";
 
 type Keys<T> = { [K in keyof Draft]: Draft[K] extends T ? K : never }[keyof Draft];
 
@@ -100,11 +100,7 @@ function Field({ form, name, label, hint, placeholder, unlimited, options }: Fie
       <div className="control">
         {options ? (
           <select {...control}>
-            {Object.entries(options).map(([value, text]) => (
-              <option key={value} value={value}>
-                {text}
-              </option>
-            ))}
+            <Options options={options} />
           </select>
         ) : (
           <Text {...control} placeholder={placeholder} spellCheck={false} autoCapitalize="off" />

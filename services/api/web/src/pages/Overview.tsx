@@ -9,7 +9,7 @@ import { compact, count, duration, number, percent, visible } from "../model/for
 import { recall, remember } from "../model/memory";
 import { advice, hasFailed, isOpen, isStopped } from "../model/status";
 import { Action } from "../parts/Action";
-import { Bar, Card, Figure, Scroller } from "../parts/basics";
+import { Bar, Card, Figure, NumbersHead, Scroller } from "../parts/basics";
 import { Chart } from "../parts/Chart";
 import { Empty, Loaded, Notice } from "../parts/states";
 import { useJob } from "./JobFrame";
@@ -111,16 +111,7 @@ function Rounds({ job }: { job: Job }) {
   return (
     <Scroller label="Rounds" className="bounded">
       <table className="table dense">
-        <thead>
-          <tr>
-            <th>Round</th>
-            {["Fuzzers", "Budget", "Time left"].map((title) => (
-              <th key={title} className="number">
-                {title}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <NumbersHead first="Round" numbers={["Fuzzers", "Budget", "Time left"]} />
         <tbody>
           {rounds.map((round, index) => (
             <tr key={index}>

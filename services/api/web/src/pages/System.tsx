@@ -3,7 +3,7 @@ import { useSystem } from "../api/queries";
 import type { System } from "../api/types";
 import { count, duration, number } from "../model/format";
 import { NODES, type Look } from "../model/status";
-import { Badge, Card } from "../parts/basics";
+import { Badge, Card, NumbersHead } from "../parts/basics";
 import { Loaded } from "../parts/states";
 
 function loadOf({ queue, workers }: System) {
@@ -40,16 +40,7 @@ function Load({ system }: { system: System }) {
         </p>
       )}
       <table className="table dense">
-        <thead>
-          <tr>
-            <th>Node</th>
-            {["Workers", "Running", "Waiting"].map((title) => (
-              <th key={title} className="number">
-                {title}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <NumbersHead first="Node" numbers={["Workers", "Running", "Waiting"]} />
         <tbody>
           {loadOf(system).map((row) => (
             <tr key={row.node}>

@@ -6,7 +6,7 @@ import type { TaskItem } from "../api/types";
 import { count, date, repoName, visible } from "../model/format";
 import { recall } from "../model/memory";
 import { statusLook } from "../model/status";
-import { Badge, Choice, Heading, Share, useTitle } from "../parts/basics";
+import { Badge, Choice, Heading, Search, Share, useTitle } from "../parts/basics";
 import { useNarrow, useParam } from "../parts/hooks";
 import { LongList } from "../parts/LongList";
 import { Empty, Loaded } from "../parts/states";
@@ -161,13 +161,7 @@ export function Tasks() {
         <div className="card">
           <header>
             <Choice label="Status" options={STATUSES} value={status} onChange={setStatus} />
-            <input
-              type="search"
-              aria-label="Filter by repository"
-              placeholder="Filter by repository"
-              value={repo}
-              onChange={(event) => setRepo(event.target.value)}
-            />
+            <Search label="Filter by repository" value={repo} onChange={setRepo} />
           </header>
           <TaskList filter={filter as TaskFilter} />
         </div>

@@ -137,3 +137,40 @@ export function Choice({ label, options, value, onChange }: ChoiceProps) {
     </ToggleGroup.Root>
   );
 }
+
+/** The `<option>`s of a `<select>`, from each value to its text. */
+export function Options({ options }: { options: Record<string, string> }) {
+  return Object.entries(options).map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ));
+}
+
+export function Search({ label, value, onChange }: Omit<ChoiceProps, "options">) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      onChange={(event) => onChange(event.target.value)}
+    />
+  );
+}
+
+/** The head of a table whose first column names the row, and whose others are numbers. */
+export function NumbersHead({ first, numbers }: { first: string; numbers: string[] }) {
+  return (
+    <thead>
+      <tr>
+        <th>{first}</th>
+        {numbers.map((title) => (
+          <th key={title} className="number">
+            {title}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}

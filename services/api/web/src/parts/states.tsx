@@ -37,6 +37,14 @@ export function NotFound({ title }: { title: string }) {
   );
 }
 
+export function Gone({ what }: { what: string }) {
+  return (
+    <Empty title={`${what} is not there`}>
+      The job's output folder may have been moved or deleted.
+    </Empty>
+  );
+}
+
 type Query<T> = Pick<UseQueryResult<T>, "data" | "error" | "failureReason"> & {
   refetch: () => unknown;
 };
