@@ -38,6 +38,9 @@ static bool read_rounds(const char *value, Policy *policy, GError **error)
 
 bool policy_read(const char *page, Policy *policy, GError **error)
 {
+    /* No line of such a page would match, and its policy would be passed over in silence. */
+    if (g_str_has_prefix(page, "\xFF\xFE") || g_str_has_prefix(page, "\xFE\xFF"))
+        return fail(error, FAULT_INVALID, "fuzz/PLAN.md is in UTF-16; write it as UTF-8");
     g_auto(GStrv) lines = text_lines(page);
     for (char **line = lines; *line; line++) {
         if (!strchr(*line, ':') || **line == '|')

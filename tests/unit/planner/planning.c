@@ -49,6 +49,9 @@ Test(planning, reads_the_policy_however_it_was_typed)
          "CRASH POLICY: REPORT-ONLY\r\n\r\nmax fix rounds:0\r\n",
          {false, 0}},
         {"- **Crash policy:** `report-only`\n* Max  fix rounds : 12.\n", {false, 12}},
+        {"# Plan für Zoë\r\n\r\n\r\nCrash policy: report-only\r\nPropriété : à voir\r\n",
+         {false, 1}},
+        {"# Caf\xE9, in Latin-1\n\nMax fix rounds: 3\n", {true, 3}},
         {"| Crash policy: never |\nSee the crash policy: it is above.\n", {true, 1}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -63,7 +66,7 @@ Test(planning, refuses_a_policy_that_it_does_not_know)
 {
     for (const char *const *page =
              STRINGS("Crash policy: ignore", "Max fix rounds: -1", "Max fix rounds: 101",
-                     "Max fix rounds: two", "Crash policy:");
+                     "Max fix rounds: two", "Crash policy:", "\xFF\xFE#", "\xFE\xFF");
          *page; page++) {
         g_autoptr(GError) error = NULL;
         cr_assert_not(policy_read(*page, &POLICY_DEFAULT, &error), "%s", *page);
