@@ -7,10 +7,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-/* Reads a request with one job that has these further fields, written with single quotes. */
-static Submission *read_job(const char *url, const char *fields, GError **error)
+/* Reads a request that is written with single quotes. */
+static Submission *read_request(const char *quoted, GError **error)
 {
-    g_autofree char *text = g_strdup_printf("{'jobs': [{'code_url': '%s' %s}]}", url, fields);
+    g_autofree char *text = g_strdup(quoted);
     g_autoptr(Json) body = json_parse(g_strdelimit(text, "'", '"'), -1, NULL);
     g_autoptr(Config) config = config_load(
         (char **)STRINGS("SHERPA_ALLOWED_PRIVATE_HOSTS=*", "SHERPA_ALLOWED_IMAGES=one:1, two:2",
@@ -18,6 +18,13 @@ static Submission *read_job(const char *url, const char *fields, GError **error)
         NULL);
     g_autoptr(Json) settings = settings_in_effect(config, NULL);
     return request_read(body, settings, config, error);
+}
+
+/* Reads a request with one job that has these further fields. */
+static Submission *read_job(const char *url, const char *fields, GError **error)
+{
+    g_autofree char *text = g_strdup_printf("{'jobs': [{'code_url': '%s' %s}]}", url, fields);
+    return read_request(text, error);
 }
 
 #define URL "https://git.invalid/lib.git"
@@ -43,6 +50,25 @@ Test(request, budgets_fall_back_in_order)
         JobSpec spec = spec_view(job_of(submission)->spec);
         cr_assert(spec.total_sec == cases[i].total_sec && spec.round_sec == cases[i].round_sec,
                   "%s", cases[i].fields);
+    }
+}
+
+Test(request, it_means_the_same_however_it_was_saved)
+{
+    for (const char *const *saved = STRINGS(
+             "{'jobs': [{'code_url': 'https://git.invalid/café.git', 'subdir': 'bibliothèque'}]}",
+             ("\xEF\xBB\xBF\r\n{\r\n\r\n'jobs': [{\r\n'code_url': "
+              "'https://git.invalid/café.git',\r\n"
+              "\r\n'subdir': 'bibliothèque'\r\n}]\r\n}\r\n\r\n"),
+             ("{'jobs': [{'code_url': 'https://git.invalid/caf\\u00e9.git', "
+              "'subdir': 'biblioth\\u00E8que'}]}"));
+         *saved; saved++) {
+        g_autoptr(Submission) submission = read_request(*saved, NULL);
+        cr_assert_not_null(submission, "%s", *saved);
+        JobSpec spec = spec_view(job_of(submission)->spec);
+        cr_assert_str_eq(spec.source, "https://git.invalid/café.git");
+        cr_assert_str_eq(spec.subdir, "bibliothèque");
+        cr_assert(g_str_has_prefix(job_of(submission)->folder, "cafe-"));
     }
 }
 
