@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from rigs import images
@@ -93,6 +94,25 @@ def test_no_secret_has_a_default(idle_stack, secret):
     done = idle_stack.sh(f"{other}=x docker compose --env-file .env.example config", check=False)
     assert done.returncode != 0
     assert secret in done.stderr
+
+
+def test_env_means_the_same_as_windows_saves_it(tmp_path):
+    env = {"HOME": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/not-needed.sock"}
+    command = [images.tools() / "docker-compose", f"--env-file={tmp_path}/.env", "config"]
+    text = "SHERPA_OUTPUT=/srv/résultats\n" + (ROOT / "docker" / ".env.example").read_text()
+    text += f"SHERPA_API_TOKEN={TOKEN}\nPOSTGRES_PASSWORD='sésame ouvre-toi'\n"
+
+    def config(saved):
+        (tmp_path / ".env").write_bytes(saved)
+        shown = subprocess.check_output([*command, "--format=json"], cwd=ROOT / "docker", env=env)
+        return json.loads(shown)
+
+    clean = config(text.encode())
+    api = clean["services"]["api"]
+    assert api["environment"]["SHERPA_API_TOKEN"] == TOKEN
+    assert api["environment"]["PGPASSWORD"] == "sésame ouvre-toi"
+    assert api["volumes"][0]["source"] == "/srv/résultats"
+    assert config(text.replace("\n", "\r\n\r\n").encode("utf-8-sig")) == clean
 
 
 def test_each_container_has_only_what_it_needs(stack):
