@@ -1,6 +1,8 @@
 /* The model in memory. Its parts are never freed one by one: the store releases them together. */
 #include "apimodel/schema.h"
 
+#include "apimodel/name.h"
+
 #include <string.h>
 
 struct ApiStore {
@@ -240,4 +242,9 @@ const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role)
 bool api_takes_input(const ApiFunction *function)
 {
     return api_find_role(function, ROLE_BYTES) || api_find_role(function, ROLE_STRING);
+}
+
+bool api_is_named(const ApiFunction *function, const char *words)
+{
+    return name_has(name_unqualified(function->name), words);
 }

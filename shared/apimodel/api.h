@@ -293,6 +293,26 @@ static inline bool api_is_input(const ApiParameter *parameter)
     return parameter->role == ROLE_BYTES || parameter->role == ROLE_STRING;
 }
 
+/* Whether it points to bytes, characters or void. */
+static inline bool api_is_memory(const ApiType *type)
+{
+    return type->pointers == 1 &&
+           (type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID);
+}
+
+/* Whether it is a C++ string, vector or view of bytes, which knows its own size. */
+static inline bool api_is_text_class(const ApiType *type)
+{
+    return type->kind == KIND_CONTAINER || type->kind == KIND_VIEW;
+}
+
+/* Whether it is a pointer that the function tests, and asserts nothing about. */
+static inline bool api_may_be_null(const ApiParameter *parameter)
+{
+    return parameter->type.pointers && !parameter->type.is_reference &&
+           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
+}
+
 static inline bool api_is_cpp(const Api *api)
 {
     return g_str_equal(api->language, "c++");
@@ -303,3 +323,6 @@ const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role);
 
 /* Whether any of its parameters is bytes or a string. */
 bool api_takes_input(const ApiFunction *function);
+
+/* As name_has, for its name without namespaces and class. */
+bool api_is_named(const ApiFunction *function, const char *words);

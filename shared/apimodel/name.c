@@ -21,6 +21,21 @@ const char *name_unqualified(const char *name)
     return start;
 }
 
+const char *name_untagged(const char *name)
+{
+    return g_str_has_prefix(name, "struct ") ? name + strlen("struct ") : name;
+}
+
+void name_append_plain(GString *identifier, const char *wish, size_t max_bytes)
+{
+    for (; *wish && identifier->len < max_bytes; wish++) {
+        if (g_ascii_isalnum(*wish))
+            g_string_append_c(identifier, *wish);
+        else if (!g_str_has_suffix(identifier->str, "_"))
+            g_string_append_c(identifier, '_');
+    }
+}
+
 bool name_is(const char *qualified, const char *name)
 {
     if (!g_str_has_suffix(qualified, name))

@@ -8,6 +8,12 @@
  * template's arguments. */
 const char *name_unqualified(const char *name);
 
+/* A record's name without the keyword "struct". It points into `name`. */
+const char *name_untagged(const char *name);
+
+/* Appends `wish` with one "_" for each run of signs, until the identifier has `max_bytes`. */
+void name_append_plain(GString *identifier, const char *wish, size_t max_bytes);
+
 /* Whether `name` is the qualified name, with or without some of what qualifies it. */
 bool name_is(const char *qualified, const char *name);
 

@@ -227,8 +227,7 @@ Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GE
     else if (strpbrk(name_unqualified(function->name), "<>[(="))
         obstacle = "it is an operator or needs a template's arguments";
     else if (function->effects & EFFECT_ENDS ||
-             (function->effects & EFFECT_EXITS &&
-              name_has(name_unqualified(function->name), ENDING_WORDS)))
+             (function->effects & EFFECT_EXITS && api_is_named(function, ENDING_WORDS)))
         obstacle = "it is meant to end the process";
     else if (function->form != FORM_FUNCTION && !*function->receiver)
         obstacle = "it belongs to a class that a harness cannot name";

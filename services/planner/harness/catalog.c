@@ -38,20 +38,10 @@ static void file_under(GHashTable *index, const char *record, const ApiFunction 
     g_array_append_val(entries, ((Maker){function, position}));
 }
 
-static bool is_named(const ApiFunction *function, const char *words)
-{
-    return name_has(name_unqualified(function->name), words);
-}
-
-static bool is_memory(const ApiType *type)
-{
-    return type->pointers == 1 &&
-           (type->kind == KIND_VOID || type->kind == KIND_CHAR || type->kind == KIND_BYTE);
-}
-
 bool catalog_initialises(const ApiFunction *function, int position)
 {
-    if (position != 0 || function->form != FORM_FUNCTION || !is_named(function, INITIALISING_WORDS))
+    if (position != 0 || function->form != FORM_FUNCTION ||
+        !api_is_named(function, INITIALISING_WORDS))
         return false;
     const ApiParameter *first = api_parameter(function, 0);
     return first->role == ROLE_OBJECT && first->type.size && !first->type.is_const &&
@@ -65,7 +55,7 @@ static void file_maker(Catalog *catalog, const ApiFunction *function)
         function->ownership == OWNERSHIP_CALLER)
         file_under(catalog->makers, result->base, function, POSITION_RESULT);
 
-    bool parses = api_takes_input(function) && is_named(function, PARSING_WORDS);
+    bool parses = api_takes_input(function) && api_is_named(function, PARSING_WORDS);
     if (function->form == FORM_METHOD && parses)
         file_under(catalog->makers, function->receiver, function, POSITION_RECEIVER);
     for (int i = 0; i < api_arity(function); i++) {
@@ -87,10 +77,10 @@ static bool writes_text(const ApiFunction *function)
 {
     const ApiParameter *output = api_find_role(function, ROLE_OUTPUT);
     if (output)
-        return is_memory(&output->type);
+        return api_is_memory(&output->type);
     if (function->result.kind == KIND_CONTAINER)
-        return is_named(function, WRITING_WORDS) && !is_named(function, "get as");
-    return is_memory(&function->result) && function->origins & ORIGIN_FRESH &&
+        return api_is_named(function, WRITING_WORDS) && !api_is_named(function, "get as");
+    return api_is_memory(&function->result) && function->origins & ORIGIN_FRESH &&
            function->ownership == OWNERSHIP_CALLER;
 }
 
@@ -103,7 +93,7 @@ static void file_user(Catalog *catalog, const ApiFunction *function)
         return;
     const char *record = is_method ? function->receiver : first->type.base;
     int position = is_method ? POSITION_RECEIVER : 0;
-    if (is_named(function, FINISHING_WORDS))
+    if (api_is_named(function, FINISHING_WORDS))
         file_under(catalog->finishers, record, function, position);
     else if (writes_text(function))
         file_under(catalog->writers, record, function, position);
@@ -117,7 +107,7 @@ static void file_releaser(Catalog *catalog, const ApiFunction *function)
     const ApiParameter *only = api_parameter(function, 0);
     if (only->type.kind == KIND_RECORD && only->type.pointers <= 2)
         file_under(catalog->releasers, only->type.base, function, 0);
-    else if (is_memory(&only->type))
+    else if (api_is_memory(&only->type))
         file_under(catalog->releasers, MEMORY, function, 0);
 }
 
@@ -163,22 +153,22 @@ typedef int Fitness(const ApiFunction *releaser, const ApiType *type);
 static bool frees_argument(const ApiFunction *function)
 {
     if (function->routine < 0)
-        return is_named(function, FREEING_WORDS);
+        return api_is_named(function, FREEING_WORDS);
     return api_parameter(function, 0)->uses & USE_FREED;
 }
 
 static int as_destructor(const ApiFunction *function, const ApiType *type G_GNUC_UNUSED)
 {
     const ApiParameter *only = api_parameter(function, 0);
-    bool is_named_so = is_named(function, FREEING_WORDS);
+    bool is_named_so = api_is_named(function, FREEING_WORDS);
     bool is_plausible = is_named_so &&
                         (function->effects & EFFECT_FREES || only->uses & USE_UNSEEN) &&
-                        !is_named(function, "all children child* content* members items");
+                        !api_is_named(function, "all children child* content* members items");
     if (only->type.pointers == 0)
         return 0;
     /* Where references are counted, the function that frees outright is not for callers. */
     if (frees_argument(function))
-        return is_named(function, DROPPING_WORDS) ? 4 : is_named_so ? 3 : 2;
+        return api_is_named(function, DROPPING_WORDS) ? 4 : is_named_so ? 3 : 2;
     /* A complete struct may have a function of such a name that frees only what it holds. */
     return is_plausible && (only->type.pointers == 2 || !only->type.size);
 }
@@ -189,7 +179,9 @@ static int as_cleanup(const ApiFunction *function, const ApiType *type G_GNUC_UN
     if (only->type.pointers > 1 || only->uses & USE_FREED)
         return 0;
     bool may_free = function->routine < 0 || function->effects & EFFECT_FREES;
-    return !may_free ? 0 : is_named(function, CLEANING_WORDS) ? 2 : is_named(function, "clear");
+    return !may_free                                ? 0
+           : api_is_named(function, CLEANING_WORDS) ? 2
+                                                    : api_is_named(function, "clear");
 }
 
 /* One that reads the memory takes it for some object, which only the same type can promise. */

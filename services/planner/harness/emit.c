@@ -81,12 +81,7 @@ const char *emit_text(Emitter *file, const char *format, ...)
 const char *emit_name(Emitter *file, Scope *scope, const char *wish)
 {
     g_autoptr(GString) plain = g_string_new(g_ascii_isdigit(*wish) ? "_" : "");
-    for (; *wish; wish++) {
-        if (g_ascii_isalnum(*wish))
-            g_string_append_c(plain, *wish);
-        else if (!g_str_has_suffix(plain->str, "_"))
-            g_string_append_c(plain, '_');
-    }
+    name_append_plain(plain, wish, G_MAXSIZE);
     const char *name = emit_text(file, "%s", plain->str);
     for (int number = 2; g_hash_table_contains(file->names, name) ||
                          (scope && g_hash_table_contains(scope->names, name));

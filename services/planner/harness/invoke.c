@@ -3,8 +3,6 @@
 
 #include "apimodel/name.h"
 
-#include <string.h>
-
 /* A function of the harness that turns an object into text, in one of several ways. */
 typedef struct {
     const char *name;
@@ -197,8 +195,8 @@ static Writer emit_writer(Emitter *file, const GPtrArray *calls, const char *rec
     }
     source_unwind(scope.body, 0);
 
-    const char *bare = g_str_has_prefix(record, "struct ") ? record + strlen("struct ") : record;
-    Writer writer = {emit_name(file, NULL, emit_text(file, "write_%s", bare)), most};
+    Writer writer = {emit_name(file, NULL, emit_text(file, "write_%s", name_untagged(record))),
+                     most};
     source_comment(file->support, number ? "Writes the object out, in a way that the input picks."
                                          : "Writes the object out.");
     scope_define(&scope, file->support,

@@ -133,7 +133,7 @@ static Input emit_copy(Scope *scope, const Demand *demand)
     const ApiParameter *parameter = demand->parameter;
     const ApiType *type = &parameter->type;
     const char *name = name_for(scope, parameter, "text");
-    if (type->kind == KIND_CONTAINER || type->kind == KIND_VIEW)
+    if (api_is_text_class(type))
         return emit_container(scope, demand, name);
 
     if (parameter->role == ROLE_STRING) {

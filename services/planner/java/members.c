@@ -76,8 +76,7 @@ static int main_input(const ApiFunction *function)
 
 static bool is_reading_name(const ApiFunction *function)
 {
-    return function->form != FORM_CONSTRUCTOR &&
-           name_has(name_unqualified(function->name), READING_WORDS);
+    return function->form != FORM_CONSTRUCTOR && api_is_named(function, READING_WORDS);
 }
 
 static bool takes_objects(const ApiFunction *function)

@@ -13,11 +13,6 @@
 #define OWNING_WORDS "free destroy close own owns owned ownership adopt autoclose"
 #define FRESH_WORDS "dest dst destination out output result err error"
 
-static bool is_named(const ApiFunction *function, const char *words)
-{
-    return name_has(name_unqualified(function->name), words);
-}
-
 bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int position)
 {
     const ApiParameter *parameter = api_parameter(function, position);
@@ -34,7 +29,8 @@ bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int 
     bool has_init = g_hash_table_contains(repertoire->store->initialised, record);
     if (parameter->uses & USE_CLEARED && (position > 0 || !has_init))
         return true;
-    if (name_has(parameter->name, FRESH_WORDS) && (!has_init || is_named(function, "copy clone")))
+    if (name_has(parameter->name, FRESH_WORDS) &&
+        (!has_init || api_is_named(function, "copy clone")))
         return true;
     return !has_init &&
            (parameter->uses & (USE_READ | USE_WRITTEN | USE_UNSEEN | USE_KEPT)) == USE_WRITTEN;
@@ -46,7 +42,8 @@ static bool may_change(const ApiFunction *function, const ApiParameter *paramete
     if (type->is_const || !(type->pointers || type->is_reference))
         return false;
     return function->routine < 0 || parameter->uses & (USE_WRITTEN | USE_FREED | USE_UNSEEN) ||
-           (function->effects & EFFECT_FREES && is_named(function, REMOVING_WORDS " clear reset"));
+           (function->effects & EFFECT_FREES &&
+            api_is_named(function, REMOVING_WORDS " clear reset"));
 }
 
 static bool hands_out_object(const Operation *operation)
@@ -71,7 +68,8 @@ static unsigned of_subject(const Operation *operation, const ApiParameter *param
 {
     const ApiFunction *function = operation->function;
     bool is_freed = parameter->uses & USE_FREED && !parameter->type.is_const;
-    if (is_freed && is_named(function, ENDING_WORDS) && !is_named(function, "item* child* from"))
+    if (is_freed && api_is_named(function, ENDING_WORDS) &&
+        !api_is_named(function, "item* child* from"))
         return TRAIT_TAKEN;
     unsigned traits = may_change(function, parameter) ? TRAIT_CHANGED : 0;
     if (traits && name_ends(function->name, FINAL_WORDS))
@@ -79,7 +77,7 @@ static unsigned of_subject(const Operation *operation, const ApiParameter *param
     if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT))
         return traits;
     return parameter->uses & USE_ADOPTED && !parameter->type.is_const && parameter->type.pointers &&
-                   !is_named(function, "ref* iter* dup* copy")
+                   !api_is_named(function, "ref* iter* dup* copy")
                ? TRAIT_TAKEN_ON_SUCCESS
                : traits | TRAIT_KEPT;
 }
@@ -112,9 +110,9 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     const ApiParameter *parameter = api_parameter(function, position);
     const ObjectType *type = operation->slots[position].type;
     unsigned changed = may_change(function, parameter) ? TRAIT_CHANGED : 0;
-    bool is_replacement = is_named(function, "replace") && is_last_object(operation, position);
+    bool is_replacement = api_is_named(function, "replace") && is_last_object(operation, position);
     bool is_place = !is_last_object(operation, position) && name_has(parameter->name, PLACE_WORDS);
-    if (((is_named(function, REMOVING_WORDS) && !is_replacement) || is_place) &&
+    if (((api_is_named(function, REMOVING_WORDS) && !is_replacement) || is_place) &&
         operation->slots[operation->subject].traits & TRAIT_CHANGED)
         return TRAIT_CHILD | changed;
     if (!parameter->type.pointers && !parameter->type.is_reference)
@@ -126,7 +124,7 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     bool is_ownable = !parameter->type.is_const &&
                       (has_destructor || has_cleanup ||
                        (type->record->is_deletable && parameter->uses & (USE_FREED | USE_ADOPTED)));
-    bool is_sharing = is_named(function, "ref reference copy dup* clone");
+    bool is_sharing = api_is_named(function, "ref reference copy dup* clone");
     if (is_ownable && parameter->uses & USE_KEPT && counts_a_reference(repertoire->api, function))
         return TRAIT_KEPT;
     if (is_ownable && !is_sharing && parameter->uses & USE_FREED)
@@ -149,7 +147,7 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
 /* What refers to the parts of another object must not be changed, any more than that object. */
 static void guard_references(Operation *operation)
 {
-    if (!is_named(operation->function, "reference alias view"))
+    if (!api_is_named(operation->function, "reference alias view"))
         return;
     for (int i = 0; i <= POSITION_RECEIVER; i++) {
         Slot *slot = &operation->slots[i];

@@ -2,9 +2,6 @@
 #include "planner/operations/drafting.h"
 
 #include "apimodel/name.h"
-#include "base/text.h"
-
-#include <string.h>
 
 #define MAX_DEPTH 5
 #define MAX_NAME_BYTES 56
@@ -102,9 +99,7 @@ static bool can_do_without(const Operation *operation, int position)
     if (position == operation->subject && position == POSITION_RECEIVER)
         return false;
     const ApiParameter *parameter = api_parameter(operation->function, position);
-    return parameter->has_default ||
-           (position > 0 && parameter->type.pointers && !parameter->type.is_reference &&
-            (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED);
+    return parameter->has_default || (position > 0 && api_may_be_null(parameter));
 }
 
 /* The position of an object that cannot be had within this many calls, or -1. */
@@ -234,8 +229,7 @@ static char *wish_for(const Operation *operation)
 {
     const ObjectType *type = operation->deed == DEED_BUILD ? operation->slots[POSITION_RESULT].type
                                                            : operation_subject(operation);
-    const char *record = type ? type->record->name : "";
-    record = g_str_has_prefix(record, "struct ") ? record + strlen("struct ") : record;
+    const char *record = type ? name_untagged(type->record->name) : "";
     const ApiFunction *function = operation->function;
     switch (operation->deed) {
     case DEED_BUILD:
@@ -266,12 +260,7 @@ static void name_operations(const Repertoire *repertoire)
         Operation *operation = repertoire->operations->pdata[i];
         g_autofree char *wish = wish_for(operation);
         g_autoptr(GString) plain = g_string_new(NULL);
-        for (const char *at = wish; *at && plain->len < MAX_NAME_BYTES; at++) {
-            if (g_ascii_isalnum(*at))
-                g_string_append_c(plain, *at);
-            else if (!g_str_has_suffix(plain->str, "_"))
-                g_string_append_c(plain, '_');
-        }
+        name_append_plain(plain, wish, MAX_NAME_BYTES);
         operation->name = g_strdup(plain->str);
         for (int number = 2;
              !operation_is_built_in(operation) && g_hash_table_contains(taken, operation->name);

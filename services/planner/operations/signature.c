@@ -22,11 +22,6 @@ typedef struct {
     const ApiFunction *function;
 } Draft;
 
-static bool is_named(const ApiFunction *function, const char *words)
-{
-    return name_has(name_unqualified(function->name), words);
-}
-
 static bool refuse(const Draft *draft, int position, const char *clause, GError **error)
 {
     const char *name = api_parameter(draft->function, position)->name;
@@ -58,15 +53,9 @@ bool callback_is_possible(const ApiType *type)
     return !result->is_reference && result->kind != KIND_OTHER && result->kind < KIND_RECORD;
 }
 
-static bool may_be_null(const ApiParameter *parameter)
-{
-    return parameter->type.pointers && !parameter->type.is_reference &&
-           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
-}
-
 static unsigned absence_of(const ApiParameter *parameter)
 {
-    return may_be_null(parameter) && parameter->uses & USE_GUARDED ? TRAIT_OPTIONAL : 0;
+    return api_may_be_null(parameter) && parameter->uses & USE_GUARDED ? TRAIT_OPTIONAL : 0;
 }
 
 /* A function that takes only the subject, and is named for the number of its elements. */
@@ -83,7 +72,7 @@ static const ApiFunction *find_counter(const Draft *draft)
             (is_method && draft->function->is_const && !other->is_const))
             continue;
         const char *record = is_method ? other->receiver : api_parameter(other, 0)->type.base;
-        if (g_str_equal(record, subject->record->name) && is_named(other, SIZE_WORDS) &&
+        if (g_str_equal(record, subject->record->name) && api_is_named(other, SIZE_WORDS) &&
             (!best || name_affinity(other->name, draft->function->name) >
                           name_affinity(best->name, draft->function->name)))
             best = other;
@@ -161,7 +150,7 @@ static bool take_product(const Draft *draft, int position, GError **error)
     slot->release = catalog_release(draft->repertoire->catalog, function, position);
     ApiOwnership ownership = out ? out->ownership : function->ownership;
     bool is_ours = ownership == OWNERSHIP_CALLER ||
-                   (ownership == OWNERSHIP_UNKNOWN && is_named(function, "copy dup* clone") &&
+                   (ownership == OWNERSHIP_UNKNOWN && api_is_named(function, "copy dup* clone") &&
                     slot->release.kind == RELEASE_BY_FUNCTION);
     /* What a caller may not destroy belongs to the object that made it. */
     if (slot->type && slot->type->record->is_class && !slot->type->record->is_deletable &&
@@ -251,7 +240,8 @@ static bool give_by_role(const Draft *draft, int position, GError **error)
         return give_object(draft, position, slot, error);
     case ROLE_CALLBACK:
         slot->traits |= absence_of(parameter);
-        if (name_has(parameter->name, "*alloc *free") || is_named(draft->function, "*alloc free"))
+        if (name_has(parameter->name, "*alloc *free") ||
+            api_is_named(draft->function, "*alloc free"))
             return refuse(draft, position, "needs an allocator for", error);
         return callback_is_possible(&parameter->type) ||
                refuse(draft, position, "needs more than a stub for", error);
@@ -288,7 +278,7 @@ static bool give_all(const Draft *draft, GError **error)
             return fail_with(error, &refusal);
         if (parameter->has_default)
             return true;
-        if (!may_be_null(parameter) || (i == 0 && draft->function->form != FORM_METHOD))
+        if (!api_may_be_null(parameter) || (i == 0 && draft->function->form != FORM_METHOD))
             return fail_with(error, &refusal);
         draft->operation->slots[i].give = GIVE_NULL;
     }
@@ -312,7 +302,7 @@ static const char *objection_to(const ApiFunction *function)
     bool is_parser = api_takes_input(function) && function->reach >= MIN_PARSER_REACH;
     bool gives_nothing = function->result.kind == KIND_VOID && !function->result.pointers;
     if (function->effects & EFFECT_ENDS ||
-        (function->effects & EFFECT_EXITS && is_named(function, EXITING_WORDS)))
+        (function->effects & EFFECT_EXITS && api_is_named(function, EXITING_WORDS)))
         return "it is meant to end the process";
     if (function->effects & EFFECT_DESTROYS && !is_parser)
         return "it deletes files or starts programs";
@@ -320,9 +310,9 @@ static const char *objection_to(const ApiFunction *function)
         !api_find_role(function, ROLE_STREAM))
         return "it may wait for the clock, the terminal or the network";
     if (function->result.kind == KIND_VOID && function->result.pointers &&
-        is_named(function, "*alloc"))
+        api_is_named(function, "*alloc"))
         return "it only hands out raw memory";
-    if (is_named(function, "unsafe unchecked"))
+    if (api_is_named(function, "unsafe unchecked"))
         return "its name says that it trusts its caller";
     if (function->is_deprecated && api_takes_input(function))
         return "it is deprecated, which often means that it is known to be unsafe";
@@ -331,7 +321,7 @@ static const char *objection_to(const ApiFunction *function)
     if (function->form != FORM_FUNCTION && !*function->receiver)
         return "it belongs to a class that a harness cannot name";
     if (!has_pointer(function) && function->result.kind != KIND_RECORD &&
-        (gives_nothing || is_named(function, PROCESS_WORDS " set")))
+        (gives_nothing || api_is_named(function, PROCESS_WORDS " set")))
         return "it changes the state of the whole process";
     if (function->form == FORM_FUNCTION && only && only->type.kind == KIND_RECORD &&
         name_ends(function->name, COUNTING_WORDS) && !(function->effects & EFFECT_ALLOCATES))
@@ -339,7 +329,7 @@ static const char *objection_to(const ApiFunction *function)
     if (function->form == FORM_FUNCTION && only && only->uses & USE_FREED && only->type.pointers &&
         !function->result.pointers &&
         (only->type.kind != KIND_RECORD || gives_nothing ||
-         is_named(function, "*free *close destroy")))
+         api_is_named(function, "*free *close destroy")))
         return "it only releases its argument";
     return NULL;
 }

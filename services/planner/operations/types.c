@@ -21,9 +21,7 @@ static Window find_window(const ApiRecord *record, const char *direction)
     for (guint i = 0; i + 1 < record->fields->len; i++) {
         const ApiField *pointer = record->fields->pdata[i];
         const ApiField *length = record->fields->pdata[i + 1];
-        ApiKind kind = pointer->type.kind;
-        bool is_bytes = pointer->type.pointers == 1 && !pointer->type.extent &&
-                        (kind == KIND_BYTE || kind == KIND_CHAR || kind == KIND_VOID);
+        bool is_bytes = api_is_memory(&pointer->type) && !pointer->type.extent;
         if (is_bytes && length->type.kind == KIND_INTEGER && !length->type.pointers &&
             name_has(pointer->name, direction) && name_has(length->name, direction) &&
             name_has(length->name, WINDOW_LENGTH_WORDS))

@@ -19,7 +19,7 @@
 
 static bool is_named(const Operation *operation, const char *words)
 {
-    return operation->function && name_has(name_unqualified(operation->function->name), words);
+    return operation->function && api_is_named(operation->function, words);
 }
 
 /* The name of a parser's type is in many a name that does no parsing. */
@@ -148,15 +148,13 @@ static void mark_extras(Operation *operation)
     for (int i = 0; i < arity(operation); i++) {
         const ApiParameter *parameter = api_parameter(operation->function, i);
         Slot *slot = &operation->slots[i];
-        bool may_be_null = parameter->type.pointers && !parameter->type.is_reference &&
-                           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
         bool is_maker = operation->slots[POSITION_RESULT].traits & TRAIT_OWNED;
         bool is_aside = slot->give == GIVE_OBJECT
                             ? parameter->type.is_const && i > 0 &&
                                   (operation->traits & TRAIT_DOCUMENT || parameter->has_default)
                             : is_text(operation, i) && is_maker && operation->subject < 0 &&
                                   name_has(parameter->name, "encoding charset");
-        if (may_be_null && is_aside)
+        if (api_may_be_null(parameter) && is_aside)
             slot->traits |= TRAIT_EXTRA;
     }
 }

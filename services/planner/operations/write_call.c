@@ -93,12 +93,9 @@ static const char *call_expression(Writing *writing, const Operation *operation)
 {
     const ApiFunction *function = operation->function;
     g_autoptr(GString) text = g_string_new(NULL);
-    const char *member = function->name + strlen(function->name);
-    /* The name may have template arguments, with scopes of their own. */
-    for (int depth = 0; member > function->name && (depth > 0 || member[-1] != ':'); member--)
-        depth += strstr(function->name, "operator") ? 0 : (member[-1] == '>') - (member[-1] == '<');
     if (function->form == FORM_METHOD)
-        g_string_printf(text, "%s->%s(", writing->values[POSITION_RECEIVER], member);
+        g_string_printf(text, "%s->%s(", writing->values[POSITION_RECEIVER],
+                        name_unqualified(function->name));
     else
         g_string_printf(text, "%s(",
                         function->form == FORM_FUNCTION ? function->name : function->receiver);
@@ -205,7 +202,7 @@ static const char *write_invocation(Writing *writing, const Operation *operation
         source_line(body, "%s = %s;", emit_declarator(file, type->spelling, result), call);
         write_product(writing, "result", result, type, &slot);
         return emit_text(file, "%s != NULL", result);
-    } else if (!type->pointers && (type->kind == KIND_CONTAINER || type->kind == KIND_VIEW)) {
+    } else if (!type->pointers && api_is_text_class(type)) {
         source_line(body, "auto &&%s = %s;", result, call);
         source_line(writing->after, "harness_read_container(%s);", result);
     } else {

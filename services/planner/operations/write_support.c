@@ -38,7 +38,7 @@ static bool claim(Writer *writer, const char *purpose, const char *wish, const c
 
 static const char *short_name(const char *record)
 {
-    const char *tag = g_str_has_prefix(record, "struct ") ? strchr(record, ' ') + 1 : record;
+    const char *tag = name_untagged(record);
     return strchr(tag, '<') ? tag : name_unqualified(tag);
 }
 

@@ -156,7 +156,7 @@ static void write_input(const Site *site)
             emit_text(site->file, "(%s)harness_elements(%d)", type->spelling, type->extent);
         return;
     }
-    bool is_class = type->kind == KIND_CONTAINER || type->kind == KIND_VIEW;
+    bool is_class = api_is_text_class(type);
     unsigned traits = site->slot->traits & (is_class ? TRAIT_DOCUMENT : ~0U);
     const char *usual = usual_texts(site);
     source_line(site->body, "HarnessBytes %s = harness_bytes(\"%s\", %s, %s);", site->name,
@@ -230,7 +230,7 @@ static void write_result(const Site *site)
     const ApiType *type = site->type;
     const char *target = type->is_reference ? type->spelling : type->pointee;
     *site->value = type->is_reference ? emit_text(site->file, "*%s", site->name) : site->name;
-    if (type->kind == KIND_CONTAINER || type->kind == KIND_VIEW) {
+    if (api_is_text_class(type)) {
         source_line(site->body, "%s *%s = &harness_lasting<%s>();", target, site->name, target);
         source_line(site->writing->after, "harness_read_container(*%s);", site->name);
         return;

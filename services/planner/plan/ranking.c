@@ -6,8 +6,6 @@
 
 #include "apimodel/name.h"
 
-#include <string.h>
-
 #define MAX_ALONE 3
 #define ALONE_PERCENT 15 /* of the best entry point's reach */
 #define ALONE_MINIMUM 20 /* less than this is covered in moments, shared fuzzer or not */
@@ -30,7 +28,7 @@ static double score(const Api *api, const Call *call)
 {
     g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
     double reach = 1 + reach_with_writers(api, call, reached);
-    bool is_parser = name_has(name_unqualified(call->function->name), "parse* load* decode* read*");
+    bool is_parser = api_is_named(call->function, "parse* load* decode* read*");
     return reach * (api_find_role(call->function, ROLE_BYTES) ? 1.2 : 1) * (is_parser ? 1.2 : 1) /
            (call->is_operation ? 2 : 1);
 }
@@ -101,9 +99,7 @@ static char *name_fuzzer(const GPtrArray *targets, const GArray *ranking, const 
     else if (g_str_equal(group, ENTRY_POINTS) || g_str_equal(group, LEFTOVERS))
         wish = g_strconcat("fuzz_", group, NULL);
     else
-        wish = g_strconcat("fuzz_",
-                           g_str_has_prefix(group, "struct ") ? strchr(group, ' ') + 1 : group,
-                           "_operations", NULL);
+        wish = g_strconcat("fuzz_", name_untagged(group), "_operations", NULL);
     return targets_free_name(targets, wish);
 }
 

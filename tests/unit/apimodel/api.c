@@ -120,3 +120,12 @@ Test(api, finds_words_in_names)
     cr_assert_str_eq(name_unqualified("a<b::c>::get<std::string>"), "get<std::string>");
     cr_assert_str_eq(name_unqualified("a::operator>>"), "operator>>");
 }
+
+Test(api, makes_identifiers_of_types)
+{
+    cr_assert_str_eq(name_untagged("struct box"), "box");
+    cr_assert_str_eq(name_untagged("structure"), "structure");
+    g_autoptr(GString) identifier = g_string_new("new_");
+    name_append_plain(identifier, "::shelf::box<int>", 13);
+    cr_assert_str_eq(identifier->str, "new_shelf_box");
+}

@@ -14,12 +14,6 @@ static ApiParameter *unassigned(const GPtrArray *parts, guint position)
     return part && part->role == ROLE_UNKNOWN ? part : NULL;
 }
 
-static bool is_memory(const ApiType *type)
-{
-    return type->pointers == 1 && !type->is_reference &&
-           (type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID);
-}
-
 static bool is_integer(const ApiParameter *part)
 {
     return part && part->type.kind == KIND_INTEGER && !part->type.pointers &&
@@ -58,16 +52,16 @@ static void pair(GPtrArray *parts, guint position, guint size_position, const ch
 static void assign_sized(GPtrArray *parts, guint position, const char *names)
 {
     const ApiParameter *buffer = unassigned(parts, position);
-    if (!buffer || !is_memory(&buffer->type) ||
+    if (!buffer || !roles_is_buffer(&buffer->type) ||
         (buffer->type.kind == KIND_VOID && name_has(buffer->name, CONTEXT_WORDS)))
         return;
     const ApiParameter *next = unassigned(parts, position + 1);
     const ApiParameter *after = unassigned(parts, position + 2);
-    bool is_end = next && is_memory(&next->type) && next->type.kind == buffer->type.kind &&
+    bool is_end = next && roles_is_buffer(&next->type) && next->type.kind == buffer->type.kind &&
                   buffer->type.kind != KIND_VOID && name_has(next->name, "*end");
     /* In (context, length, bytes), the length is that of what follows it. */
     bool is_anothers = buffer->type.kind == KIND_VOID && !buffer->type.is_const && after &&
-                       is_memory(&after->type) && after->type.kind != KIND_VOID;
+                       roles_is_buffer(&after->type) && after->type.kind != KIND_VOID;
     if ((is_length(next) && !is_anothers) || is_end)
         pair(parts, position, position + 1, names);
     else if (buffer->type.kind != KIND_VOID && is_length(unassigned(parts, position - 1)))
@@ -129,7 +123,7 @@ void callbacks_assign(GPtrArray *parts, const char *names)
     for (guint i = 1; i < parts->len; i++) {
         ApiParameter *part = unassigned(parts, i);
         if (part)
-            part->role = is_memory(&part->type) ? role_of_memory(parts, i, names)
-                                                : role_by_type(&part->type);
+            part->role = roles_is_buffer(&part->type) ? role_of_memory(parts, i, names)
+                                                      : role_by_type(&part->type);
     }
 }

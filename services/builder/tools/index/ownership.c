@@ -85,8 +85,7 @@ static ApiOwnership judge(const Api *api, const ApiFunction *function, const Api
     if (function->routine < 0)
         return without_body(api, function);
     if (origins && !(origins & ~(unsigned)(ORIGIN_STATIC | ORIGIN_ARGUMENT)))
-        return name_has(name_unqualified(function->name), "detach") ? OWNERSHIP_UNKNOWN
-                                                                    : OWNERSHIP_NONE;
+        return api_is_named(function, "detach") ? OWNERSHIP_UNKNOWN : OWNERSHIP_NONE;
     if (has_lender(api, function))
         return with_lender(function, origins);
 

@@ -191,8 +191,7 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
         if (!*parameter->name && api_is_code(body->names[position]))
             parameter->name = body->names[position];
         bool is_address = parameter->type.pointers || parameter->type.is_reference;
-        bool is_scalar = !is_address && parameter->type.kind != KIND_CONTAINER &&
-                         parameter->type.kind != KIND_VIEW;
+        bool is_scalar = !is_address && !api_is_text_class(&parameter->type);
         unsigned of_numbers = USE_INDEX | USE_DIVISOR | USE_ASSERTED | ONLY_OF_NUMBERS;
         bool is_number =
             is_scalar || (!parameter->type.pointers && parameter->type.kind == KIND_INTEGER);

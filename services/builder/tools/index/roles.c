@@ -17,17 +17,6 @@ static bool is_integer(const ApiType *type)
     return type->kind == KIND_INTEGER || type->kind == KIND_BYTE;
 }
 
-static bool is_memory(const ApiType *type)
-{
-    return type->pointers == 1 && !type->is_reference &&
-           (type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID);
-}
-
-static bool is_text_class(const ApiType *type)
-{
-    return type->kind == KIND_CONTAINER || type->kind == KIND_VIEW;
-}
-
 static bool is_defined(const ApiFunction *function)
 {
     return function->routine >= 0;
@@ -78,7 +67,7 @@ static void assign_special_text(ApiFunction *function, int position)
 {
     ApiParameter *parameter = api_parameter(function, position);
     const ApiType *type = &parameter->type;
-    if (!(is_memory(type) && type->kind == KIND_CHAR) && !is_text_class(type))
+    if (!(roles_is_buffer(type) && type->kind == KIND_CHAR) && !api_is_text_class(type))
         return;
     if (is_path(function, parameter))
         parameter->role = ROLE_PATH;
@@ -118,8 +107,9 @@ static bool is_likely_length(const ApiParameter *buffer, const ApiParameter *par
 
 static bool is_end(const ApiParameter *buffer, const ApiParameter *parameter)
 {
-    return parameter && is_memory(&parameter->type) && parameter->type.kind == buffer->type.kind &&
-           buffer->type.kind != KIND_VOID && name_has(parameter->name, END_WORDS);
+    return parameter && roles_is_buffer(&parameter->type) &&
+           parameter->type.kind == buffer->type.kind && buffer->type.kind != KIND_VOID &&
+           name_has(parameter->name, END_WORDS);
 }
 
 /* As in (source, target, source_size, capacity), where no size is next to its buffer. */
@@ -131,14 +121,15 @@ static int find_grouped_size(const ApiFunction *function, int position)
         return NOT_GROUPED;
     const ApiParameter *source = api_parameter(function, first);
     const ApiParameter *target = api_parameter(function, first + 1);
-    if (!is_memory(&source->type) || !source->type.is_const || !is_memory(&target->type) ||
-        target->type.is_const || !name_has(target->name, OUTPUT_WORDS))
+    if (!roles_is_buffer(&source->type) || !source->type.is_const ||
+        !roles_is_buffer(&target->type) || target->type.is_const ||
+        !name_has(target->name, OUTPUT_WORDS))
         return NOT_GROUPED;
 
     int found = API_NO_PARTNER;
     for (int i = first + 2; i < api_arity(function); i++) {
         const ApiParameter *size = unassigned(function, i);
-        if (is_memory(&api_parameter(function, i)->type))
+        if (roles_is_buffer(&api_parameter(function, i)->type))
             break;
         if (!is_given_length(function, size))
             continue;
@@ -192,12 +183,12 @@ static void pair(ApiFunction *function, int position, int size_position)
     ApiParameter *size = api_parameter(function, size_position);
     api_parameter(function, position)->partner = size_position;
     size->partner = position;
-    size->role = is_memory(&size->type) ? ROLE_END : ROLE_LENGTH;
+    size->role = roles_is_buffer(&size->type) ? ROLE_END : ROLE_LENGTH;
 
     ApiParameter *next = unassigned(function, size_position + 1);
     const ApiParameter *after = unassigned(function, size_position + 2);
     if (next && next->type.kind == KIND_INTEGER && !next->type.pointers &&
-        are_factors(size->name, next->name) && !(after && is_memory(&after->type)))
+        are_factors(size->name, next->name) && !(after && roles_is_buffer(&after->type)))
         next->role = ROLE_COUNT;
 }
 
@@ -205,7 +196,7 @@ static bool has_constant_memory(const ApiFunction *function)
 {
     for (int i = 0; i < api_arity(function); i++) {
         const ApiType *type = &api_parameter(function, i)->type;
-        if (is_memory(type) && type->is_const)
+        if (roles_is_buffer(type) && type->is_const)
             return true;
     }
     return false;
@@ -389,7 +380,7 @@ static void assign_array(const Api *api, ApiFunction *function, int position)
     const ApiRecord *record = api_record(api, array->type.base);
     if (record && record->is_class)
         return;
-    bool is_given = name_has(name_unqualified(function->name), "set add append");
+    bool is_given = api_is_named(function, "set add append");
     array->role = array->type.is_const || is_given ? ROLE_ARRAY : ROLE_OUTPUT;
     if (!array->type.extent && is_given_length(function, unassigned(function, position + 1)))
         pair(function, position, position + 1);
@@ -402,14 +393,14 @@ void roles_assign(const Api *api, ApiFunction *function)
     for (int i = 0; i < api_arity(function); i++) {
         if (!unassigned(function, i))
             continue;
-        if (is_memory(&api_parameter(function, i)->type))
+        if (roles_is_buffer(&api_parameter(function, i)->type))
             assign_memory(function, i);
         else if (is_array(function, i))
             assign_array(api, function, i);
     }
     for (int i = 0; i < api_arity(function); i++) {
         ApiParameter *parameter = unassigned(function, i);
-        if (parameter && !is_memory(&parameter->type))
+        if (parameter && !roles_is_buffer(&parameter->type))
             parameter->role = role_by_type(function, parameter);
     }
 }

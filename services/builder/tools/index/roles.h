@@ -8,5 +8,11 @@
 #define FLAG_WORDS "*flags flag flg opts options"
 #define COUNT_WORDS "n nmemb nitems count cnt num"
 
+/* A reference to a pointer is a place to set, and no buffer. */
+static inline bool roles_is_buffer(const ApiType *type)
+{
+    return api_is_memory(type) && !type->is_reference;
+}
+
 /* Sets the role and partner of each, from types and uses first, then names and the comment. */
 void roles_assign(const Api *api, ApiFunction *function);

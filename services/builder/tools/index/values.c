@@ -43,9 +43,7 @@ void values_free(Values *values)
 
 static bool takes_text(const ApiType *type)
 {
-    bool is_memory = type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID;
-    return (is_memory && type->pointers == 1) || type->kind == KIND_CONTAINER ||
-           type->kind == KIND_VIEW;
+    return api_is_memory(type) || api_is_text_class(type);
 }
 
 static bool takes_number(const ApiType *type)
