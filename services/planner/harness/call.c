@@ -2,14 +2,12 @@
 #include "planner/harness/planning.h"
 
 #include "apimodel/name.h"
+#include "planner/harness/hazard.h"
 
 #include <string.h>
 
 #define MAX_CALLS_IN_TREE 6
 #define MAX_WRITERS 12
-#define MAX_SETTER_REACH 10
-#define MAX_EXTENT (1 << 20)
-#define ENDING_WORDS "die fatal panic abort bail exit fail failed assert*"
 
 Caller *caller_new(const Api *api)
 {
@@ -52,40 +50,21 @@ const char *call_record(const Call *call, int position)
                                        : api_parameter(call->function, position)->type.base;
 }
 
-bool refuse_parameter(GError **error, const Call *call, int position, const char *before,
-                      const char *after)
-{
-    if (position == POSITION_RESULT)
-        return fail(error, FAULT_INVALID, "it %s its result%s", before, after);
-    if (position == POSITION_RECEIVER)
-        return fail(error, FAULT_INVALID, "it %s 'this'%s", before, after);
-    const char *name = api_parameter(call->function, position)->name;
-    if (*name)
-        return fail(error, FAULT_INVALID, "it %s '%s'%s", before, name, after);
-    return fail(error, FAULT_INVALID, "it %s parameter %d%s", before, position + 1, after);
-}
-
-static bool is_sized(const ApiParameter *parameter)
-{
-    const ApiType *type = &parameter->type;
-    return parameter->partner != API_NO_PARTNER || type->kind == KIND_CONTAINER ||
-           type->kind == KIND_VIEW || (type->extent > 0 && type->extent <= MAX_EXTENT);
-}
-
 static bool check_buffer(const Caller *caller, const Call *call, int position, GError **error)
 {
     const ApiParameter *buffer = api_parameter(call->function, position);
-    if (buffer->role != ROLE_STRING && !is_sized(buffer))
-        return refuse_parameter(error, call, position, "is not told the size of", "");
+    if (hazard_lacks_size(buffer))
+        return hazard_refuse(error, call->function, position, "is not told the size of", "");
 
     unsigned taken = buffer->role == ROLE_OUTPUT ? USE_FREED : USE_FREED | USE_ADOPTED;
     if (buffer->type.pointers && !buffer->type.is_const && buffer->uses & taken)
-        return refuse_parameter(error, call, position, "may take over the memory of", "");
+        return hazard_refuse(error, call->function, position, "may take over the memory of", "");
 
     const ApiRecord *record = api_record(caller->api, buffer->type.base);
     bool may_fill = call->function->effects & EFFECT_ALLOCATES || buffer->role == ROLE_ARRAY;
     if (record && record->holds_pointers && may_fill)
-        return refuse_parameter(error, call, position, "may use pointers in the elements of", "");
+        return hazard_refuse(error, call->function, position, "may use pointers in the elements of",
+                             "");
     return true;
 }
 
@@ -93,10 +72,10 @@ static bool check_number(const Call *call, int position, GError **error)
 {
     const ApiParameter *number = api_parameter(call->function, position);
     if (name_has(number->name, "*fd fildes socket sock descriptor"))
-        return refuse_parameter(error, call, position, "takes a file descriptor as", "");
+        return hazard_refuse(error, call->function, position, "takes a file descriptor as", "");
     if (number->uses & USE_ASSERTED && number->role != ROLE_INDEX)
-        return refuse_parameter(error, call, position, "asserts a condition on",
-                                " that a harness might break");
+        return hazard_refuse(error, call->function, position, "asserts a condition on",
+                             " that a harness might break");
     return true;
 }
 
@@ -106,7 +85,8 @@ static bool check_callback(const Call *call, int position, GError **error)
     if (signature->len && !g_str_has_suffix(signature->pdata[0], "*") &&
         !g_str_has_suffix(signature->pdata[0], "&"))
         return true;
-    return refuse_parameter(error, call, position, "needs more than an empty callback for", "");
+    return hazard_refuse(error, call->function, position, "needs more than an empty callback for",
+                         "");
 }
 
 /* Finds how to release something that the call hands out at a position. */
@@ -119,24 +99,22 @@ static bool plan_release(const Caller *caller, Call *call, int position, GError 
     if (ownership == OWNERSHIP_NONE)
         return true;
     if (ownership == OWNERSHIP_UNKNOWN)
-        return refuse_parameter(error, call, position, "does not show who must release", "");
+        return hazard_refuse(error, call->function, position, "does not show who must release", "");
 
     Release release = catalog_release(caller->catalog, function, position);
     call->arguments[position].release = release.kind;
     call->arguments[position].releaser = release.function;
     return release.kind != RELEASE_NOTHING ||
-           refuse_parameter(error, call, position, "has no public function to release", "");
+           hazard_refuse(error, call->function, position, "has no public function to release", "");
 }
 
 static bool supply(Caller *caller, Call *call, int position, GError **error)
 {
     const ApiParameter *parameter = api_parameter(call->function, position);
     call->arguments[position].supply = SUPPLY_BY_ROLE;
-    /* A parser may keep its place in a global, but a setter leaves it there for later calls. */
-    if (parameter->uses & USE_PUBLISHED && parameter->type.pointers &&
-        call->function->reach <= MAX_SETTER_REACH && parameter->role != ROLE_CALLBACK &&
+    if (hazard_stays_in_global(call->function, parameter) && parameter->role != ROLE_CALLBACK &&
         parameter->role != ROLE_CONTEXT)
-        return refuse_parameter(error, call, position, "leaves a global pointing to", "");
+        return hazard_refuse(error, call->function, position, "leaves a global pointing to", "");
     switch (parameter->role) {
     case ROLE_BYTES:
     case ROLE_STRING:
@@ -153,7 +131,7 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
     case ROLE_NUMBER:
         return check_number(call, position, error);
     case ROLE_DESCRIPTOR:
-        return refuse_parameter(error, call, position, "takes a file descriptor as", "");
+        return hazard_refuse(error, call->function, position, "takes a file descriptor as", "");
     case ROLE_RESULT:
         return plan_release(caller, call, position, error);
     case ROLE_OBJECT:
@@ -164,13 +142,13 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
         call->arguments[position].supply = SUPPLY_NULL;
         return true;
     case ROLE_PATH:
-        return refuse_parameter(error, call, position, "takes a path as", "");
+        return hazard_refuse(error, call->function, position, "takes a path as", "");
     case ROLE_FORMAT:
-        return refuse_parameter(error, call, position, "takes a format as", "");
+        return hazard_refuse(error, call->function, position, "takes a format as", "");
     case ROLE_STREAM:
-        return refuse_parameter(error, call, position, "takes a stream as", "");
+        return hazard_refuse(error, call->function, position, "takes a stream as", "");
     default:
-        return refuse_parameter(error, call, position, "does not show what to pass for", "");
+        return hazard_refuse(error, call->function, position, "does not show what to pass for", "");
     }
 }
 
@@ -226,8 +204,7 @@ Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GE
         obstacle = "it takes a variable number of arguments";
     else if (strpbrk(name_unqualified(function->name), "<>[(="))
         obstacle = "it is an operator or needs a template's arguments";
-    else if (function->effects & EFFECT_ENDS ||
-             (function->effects & EFFECT_EXITS && api_is_named(function, ENDING_WORDS)))
+    else if (hazard_ends_process(function))
         obstacle = "it is meant to end the process";
     else if (function->form != FORM_FUNCTION && !*function->receiver)
         obstacle = "it belongs to a class that a harness cannot name";

@@ -227,12 +227,6 @@ const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *ma
     return fittest(catalog, record, as_cleanup, maker, NULL);
 }
 
-const ApiFunction *catalog_deallocator(const Catalog *catalog, const ApiFunction *maker,
-                                       const ApiType *type)
-{
-    return fittest(catalog, MEMORY, as_deallocator, maker, type);
-}
-
 Release catalog_release(const Catalog *catalog, const ApiFunction *function, int position)
 {
     const ApiParameter *out =
@@ -252,7 +246,7 @@ Release catalog_release(const Catalog *catalog, const ApiFunction *function, int
         pointers == 1 &&
         (!record || (record->is_complete && !record->holds_pointers && !record->is_class));
     if (!releaser && is_plain)
-        releaser = catalog_deallocator(catalog, function, &memory);
+        releaser = fittest(catalog, MEMORY, as_deallocator, function, &memory);
     if (releaser)
         return (Release){RELEASE_BY_FUNCTION, releaser};
     bool is_new = (out ? out->origins : function->origins) & ORIGIN_NEW;

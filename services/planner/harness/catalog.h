@@ -36,9 +36,6 @@ const ApiFunction *catalog_destructor(const Catalog *catalog, const ApiFunction 
 /* For what a struct of the caller's points to: */
 const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *maker,
                                    const char *record);
-/* For plain memory: */
-const ApiFunction *catalog_deallocator(const Catalog *catalog, const ApiFunction *maker,
-                                       const ApiType *type);
 
 typedef enum {
     RELEASE_NOTHING,

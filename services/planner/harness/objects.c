@@ -2,6 +2,7 @@
 #include "planner/harness/planning.h"
 
 #include "apimodel/name.h"
+#include "planner/harness/hazard.h"
 
 static const Call *plan_maker(Caller *caller, const Maker *maker)
 {
@@ -133,8 +134,8 @@ static bool supply_blank(const Caller *caller, Call *call, int position, bool is
     bool is_unseen = function->routine < 0 || parameter->uses & USE_UNSEEN;
     bool is_written = !parameter->type.is_const && (parameter->uses & USE_WRITTEN || is_unseen);
     if (!is_filled && !is_written && has_pointer_field(record))
-        return refuse_parameter(error, call, position, "may follow pointers in",
-                                ", which no public function sets");
+        return hazard_refuse(error, call->function, position, "may follow pointers in",
+                             ", which no public function sets");
     if (!is_written || !record->holds_pointers)
         return true;
 
@@ -142,8 +143,8 @@ static bool supply_blank(const Caller *caller, Call *call, int position, bool is
     if (argument->releaser)
         argument->release = RELEASE_BY_FUNCTION;
     else if (function->effects & EFFECT_ALLOCATES || function->routine < 0)
-        return refuse_parameter(error, call, position, "may leave memory in",
-                                ", which no public function releases");
+        return hazard_refuse(error, call->function, position, "may leave memory in",
+                             ", which no public function releases");
     return true;
 }
 
@@ -178,7 +179,8 @@ bool supply_object(Caller *caller, Call *call, int position, GError **error)
 {
     const ApiRecord *record = api_record(caller->api, call_record(call, position));
     if (!record)
-        return refuse_parameter(error, call, position, "needs a type that is not indexed for", "");
+        return hazard_refuse(error, call->function, position,
+                             "needs a type that is not indexed for", "");
     bool is_filled = fills(call, position);
     bool can_declare = is_declarable(caller, call, record) ||
                        (record->is_constructible && catalog_initialises(call->function, position));
@@ -189,8 +191,8 @@ bool supply_object(Caller *caller, Call *call, int position, GError **error)
     /* Zeroes are no substitute for an init call that a harness cannot make. */
     if (can_declare && (record->is_class || !has_initialiser(caller, record)))
         return supply_blank(caller, call, position, false, error);
-    return refuse_parameter(error, call, position, "needs an object for",
-                            " that no harness can make and release");
+    return hazard_refuse(error, call->function, position, "needs an object for",
+                         " that no harness can make and release");
 }
 
 bool check_custody(const Call *call, GError **error)
@@ -212,15 +214,16 @@ bool check_custody(const Call *call, GError **error)
             supply == SUPPLY_ABSENT)
             continue;
         if (parameter->uses & USE_FREED && !parameter->type.is_const)
-            return refuse_parameter(error, call, i, "may release", "");
+            return hazard_refuse(error, call->function, i, "may release", "");
         bool has_rival = holders > (supply != SUPPLY_BLANK);
         unsigned taken = supply == SUPPLY_BLANK ? USE_ADOPTED : USE_KEPT;
         if (function->routine < 0 && supply != SUPPLY_BLANK && has_rival &&
             !parameter->type.is_const)
-            return refuse_parameter(error, call, i, "does not show whether it takes over", "");
+            return hazard_refuse(error, call->function, i, "does not show whether it takes over",
+                                 "");
         if ((has_rival && parameter->uses & taken) ||
             (returns_holder && parameter->uses & USE_ADOPTED && !parameter->type.is_const))
-            return refuse_parameter(error, call, i, "may take over", "");
+            return hazard_refuse(error, call->function, i, "may take over", "");
     }
     return true;
 }

@@ -25,7 +25,3 @@ MUST_CHECK bool supply_object(Caller *caller, Call *call, int position, GError *
 
 /* Refuses a call whose objects may change hands, once all are supplied. */
 MUST_CHECK bool check_custody(const Call *call, GError **error);
-
-/* Fails with a clause about a parameter: "it " + before + " `name`" + after. */
-bool refuse_parameter(GError **error, const Call *call, int position, const char *before,
-                      const char *after);

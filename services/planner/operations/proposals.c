@@ -76,25 +76,21 @@ static const Operation *operation_at(const Proposer *proposer, guint position)
     return proposer->repertoire->operations->pdata[position];
 }
 
-static bool is_fed(const Operation *operation)
-{
-    return operation->subject >= 0 && operation->slots[operation->subject].traits & TRAIT_FED;
-}
-
 static void propose_alone(const Proposer *proposer, const Operation *operation)
 {
     Move plain = {operation, .text = any_of(proposer, proposer->material.phrases)};
     propose(proposer, proposer->small->pdata[0], &plain, 1);
 
-    Move other = {operation, .repeats = is_fed(operation) ? TO_THE_END : 1, .text = plain.text};
+    Move other = {operation, .repeats = operation_is_fed(operation) ? TO_THE_END : 1,
+                  .text = plain.text};
     for (int i = 0; i < CHOICES; i++)
         other.choices[i] = 1;
     propose(proposer, any_of(proposer, proposer->small), &other, 1);
 
-    bool reads = operation->traits & TRAIT_DOCUMENT || is_fed(operation);
+    bool reads = operation->traits & TRAIT_DOCUMENT || operation_is_fed(operation);
     for (int i = 0; i < (reads ? DOCUMENTS_FOR_READER : 1); i++) {
         Move move = i % 2 ? plain : varied(proposer, operation);
-        move.repeats = is_fed(operation) ? TO_THE_END : 0;
+        move.repeats = operation_is_fed(operation) ? TO_THE_END : 0;
         propose(proposer, any_of(proposer, proposer->small), &move, 1);
     }
 }
@@ -145,7 +141,7 @@ static void propose_pipes(const Proposer *proposer)
     guint count = proposer->repertoire->operations->len;
     guint pipes = 0;
     for (guint i = 0; i < count; i++) {
-        for (guint j = 0; is_fed(operation_at(proposer, i)) && j < count; j++) {
+        for (guint j = 0; operation_is_fed(operation_at(proposer, i)) && j < count; j++) {
             Move moves[] = {{operation_at(proposer, i)},
                             {operation_at(proposer, j), TO_THE_END, 1}};
             if (!takes_from(moves[1].operation, moves[0].operation))
@@ -242,7 +238,7 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
     const Operation *first = operation_at(&proposer, 0);
     for (guint i = 0; i < material.documents->len; i++)
         propose(&proposer, material.documents->pdata[i],
-                &(Move){first, .repeats = is_fed(first) ? TO_THE_END : 0}, 1);
+                &(Move){first, .repeats = operation_is_fed(first) ? TO_THE_END : 0}, 1);
     for (guint i = 0; i < repertoire->operations->len; i++)
         propose_alone(&proposer, operation_at(&proposer, i));
     for (guint i = 0; i < repertoire->types->len; i++)

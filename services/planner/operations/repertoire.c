@@ -21,6 +21,11 @@ ObjectType *operation_subject(const Operation *operation)
     return operation->subject < 0 ? NULL : operation->slots[operation->subject].type;
 }
 
+bool operation_is_fed(const Operation *operation)
+{
+    return operation->subject >= 0 && operation->slots[operation->subject].traits & TRAIT_FED;
+}
+
 bool operation_gives(const Operation *operation, const ObjectType *type)
 {
     for (int i = 0; i <= POSITION_RESULT; i++) {

@@ -138,6 +138,9 @@ bool operation_takes_input(const Operation *operation);
 /* The type of its first object, or NULL. */
 ObjectType *operation_subject(const Operation *operation);
 
+/* Whether that object must first be connected to its input or output. */
+bool operation_is_fed(const Operation *operation);
+
 /* Whether it leaves an object that can be passed as this type. */
 bool operation_gives(const Operation *operation, const ObjectType *type);
 

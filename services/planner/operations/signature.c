@@ -2,15 +2,13 @@
 #include "planner/operations/drafting.h"
 
 #include "apimodel/name.h"
+#include "planner/harness/hazard.h"
 
 #include <string.h>
 
-#define MAX_EXTENT (1 << 20)
-#define MAX_SETTER_REACH 10
 /* A parser this large may well tidy up a file of its own, or wait on a stream, in some corner. */
 #define MIN_PARSER_REACH 100
 
-#define EXITING_WORDS "die fatal panic abort bail exit fail failed assert*"
 #define COUNTING_WORDS "ref incref retain addref acquire decref unref"
 #define PROCESS_WORDS "init* startup setup cleanup shutdown deinit uninit fini terminate reset free"
 #define VALUE_WORDS "value val number num v i rhs def integer x seed"
@@ -24,9 +22,7 @@ typedef struct {
 
 static bool refuse(const Draft *draft, int position, const char *clause, GError **error)
 {
-    const char *name = api_parameter(draft->function, position)->name;
-    return *name ? fail(error, FAULT_INVALID, "it %s '%s'", clause, name)
-                 : fail(error, FAULT_INVALID, "it %s parameter %d", clause, position + 1);
+    return hazard_refuse(error, draft->function, position, clause, "");
 }
 
 bool callback_reads(const ApiType *type)
@@ -108,9 +104,8 @@ static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **e
 {
     const ApiParameter *buffer = api_parameter(draft->function, position);
     const ApiType *type = &buffer->type;
-    bool is_sized = buffer->partner != API_NO_PARTNER || type->kind == KIND_CONTAINER ||
-                    type->kind == KIND_VIEW || (type->extent > 0 && type->extent <= MAX_EXTENT);
-    if (buffer->role != ROLE_STRING && (!is_sized || has_size_of_result(draft->function, position)))
+    if (hazard_lacks_size(buffer) ||
+        (buffer->role != ROLE_STRING && has_size_of_result(draft->function, position)))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
     if (record && record->holds_pointers && buffer->role == ROLE_ARRAY)
@@ -267,9 +262,7 @@ static bool give_all(const Draft *draft, GError **error)
     for (int i = 0; i < api_arity(draft->function); i++) {
         const ApiParameter *parameter = api_parameter(draft->function, i);
         g_autoptr(GError) refusal = NULL;
-        bool is_left_in_global = parameter->uses & USE_PUBLISHED && parameter->type.pointers &&
-                                 draft->function->reach <= MAX_SETTER_REACH;
-        if (is_left_in_global)
+        if (hazard_stays_in_global(draft->function, parameter))
             return refuse(draft, i, "leaves a global pointing to", error);
         if (give_by_role(draft, i, &refusal))
             continue;
@@ -301,8 +294,7 @@ static const char *objection_to(const ApiFunction *function)
     const ApiParameter *only = api_arity(function) == 1 ? api_parameter(function, 0) : NULL;
     bool is_parser = api_takes_input(function) && function->reach >= MIN_PARSER_REACH;
     bool gives_nothing = function->result.kind == KIND_VOID && !function->result.pointers;
-    if (function->effects & EFFECT_ENDS ||
-        (function->effects & EFFECT_EXITS && api_is_named(function, EXITING_WORDS)))
+    if (hazard_ends_process(function))
         return "it is meant to end the process";
     if (function->effects & EFFECT_DESTROYS && !is_parser)
         return "it deletes files or starts programs";

@@ -196,17 +196,16 @@ static int objects_needed(const Operation *operation)
     return count;
 }
 
-static bool is_fed(const Operation *operation)
+static bool is_fed_the_document(const Operation *operation)
 {
     const ObjectType *type = operation_subject(operation);
-    return type && operation->slots[operation->subject].traits & TRAIT_FED &&
-           type->feeder->traits & TRAIT_DOCUMENT;
+    return type && operation_is_fed(operation) && type->feeder->traits & TRAIT_DOCUMENT;
 }
 
 /* Variants of one parser differ by a few branches, and then the plainest is best. */
 double draft_merit(const Operation *operation)
 {
-    if (!(operation->traits & TRAIT_DOCUMENT) && !is_fed(operation))
+    if (!(operation->traits & TRAIT_DOCUMENT) && !is_fed_the_document(operation))
         return 0;
     double merit = 1 + operation_reach(operation);
     for (int i = 0; i < arity(operation); i++) {

@@ -5,8 +5,6 @@
 #include "constraints/constraints.h"
 #include "planner/operations/writing.h"
 
-#include <string.h>
-
 /* The share of mutations that go to the document, which follows the code that only it can reach. */
 #define LEAST_DOCUMENT_PERCENT 25
 #define MOST_DOCUMENT_PERCENT 75
@@ -153,8 +151,7 @@ static int document_percent(const Repertoire *repertoire)
     for (int is_other = 0; is_other <= 1; is_other++) {
         for (guint i = 0; i < repertoire->operations->len; i++) {
             const Operation *operation = repertoire->operations->pdata[i];
-            bool reads = i == 0 || (operation->subject >= 0 &&
-                                    operation->slots[operation->subject].traits & TRAIT_FED);
+            bool reads = i == 0 || operation_is_fed(operation);
             if (operation->function && reads != is_other)
                 reaches[is_other] += api_reach(repertoire->api, operation->function, reached);
         }

@@ -81,6 +81,15 @@ const char *write_release(Writer *writer, Release release, const char *record)
     return name;
 }
 
+void write_table(const Emitter *file, Source *into, const char *name, const GPtrArray *values)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < values->len; i++)
+        g_string_append_printf(list, "%s%s%s", i ? ", " : "", file->is_cpp ? "(long long)" : "",
+                               (const char *)values->pdata[i]);
+    source_line(into, "static const long long %s[] = {%s};", name, list->str);
+}
+
 const char *write_enumerators(Writer *writer, const char *name)
 {
     Emitter *file = &writer->file;
@@ -92,11 +101,7 @@ const char *write_enumerators(Writer *writer, const char *name)
     /* The first is what a harness passes when it has no say. */
     if (name_ends(values->pdata[0], "none invalid unknown undefined error"))
         g_ptr_array_add(values, g_ptr_array_steal_index(values, 0));
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < values->len; i++)
-        g_string_append_printf(list, "%s%s%s", i ? ", " : "", file->is_cpp ? "(long long)" : "",
-                               (const char *)values->pdata[i]);
-    source_line(file->support, "static const long long %s[] = {%s};", table, list->str);
+    write_table(file, file->support, table, values);
     source_gap(file->support);
     return table;
 }

@@ -25,18 +25,6 @@ static const char *declarator(Writing *writing, const char *type, const char *na
     return emit_declarator(&writing->writer->file, type, name);
 }
 
-static const char *table_of_values(Writing *writing, const char *name, const GPtrArray *values)
-{
-    Emitter *file = &writing->writer->file;
-    const char *table = variable(writing, emit_text(file, "%s_values", name));
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < values->len; i++)
-        g_string_append_printf(list, "%s%s%s", i ? ", " : "", file->is_cpp ? "(long long)" : "",
-                               (const char *)values->pdata[i]);
-    source_line(writing->scope.body, "static const long long %s[] = {%s};", table, list->str);
-    return table;
-}
-
 const char *write_number(Writing *writing, const char *name, const ApiParameter *number,
                          unsigned traits)
 {
@@ -55,7 +43,8 @@ const char *write_number(Writing *writing, const char *name, const ApiParameter 
     } else if (number->role == ROLE_CHOICE) {
         return emit_text(file, "harness_flags(\"%s\", HARNESS_CHECKED, 1)", name);
     } else if (number->values && number->values->len && !(traits & TRAIT_ZERO)) {
-        table = table_of_values(writing, name, number->values);
+        table = variable(writing, emit_text(file, "%s_values", name));
+        write_table(file, writing->scope.body, table, number->values);
         if (!(number->uses & (USE_ASSERTED | USE_DIVISOR)))
             return emit_text(file, "harness_near(\"%s\", %s, %s, HARNESS_COUNT(%s))", name,
                              write_traits(writer, traits), table, table);

@@ -7,8 +7,7 @@
 typedef struct {
     Emitter file;
     const Repertoire *repertoire;
-    GHashTable
-        *helpers; /* the name of each function or table in `file.support`, by what it is for */
+    GHashTable *helpers; /* the names in `file.support`, by what each is for */
 } Writer;
 
 /* One operation's function. */
@@ -20,7 +19,10 @@ typedef struct {
     const char *count; /* an expression for the number that the call returns, if it does */
 } Writing;
 
-/* In write_support.c. Each writes what it names, unless that is there already. */
+/* In write_support.c. Declares an array of numbers. */
+void write_table(const Emitter *file, Source *into, const char *name, const GPtrArray *values);
+
+/* There too. Each writes what it names, unless that is there already. */
 
 const char *write_traits(Writer *writer, unsigned traits);
 /* The constant that stands for a type; NULL if no operation takes it. */

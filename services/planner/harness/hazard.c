@@ -1,0 +1,38 @@
+#include "planner/harness/hazard.h"
+
+#define MAX_EXTENT (1 << 20)
+#define MAX_SETTER_REACH 10
+#define ENDING_WORDS "die fatal panic abort bail exit fail failed assert*"
+
+bool hazard_lacks_size(const ApiParameter *buffer)
+{
+    const ApiType *type = &buffer->type;
+    bool is_sized = buffer->partner != API_NO_PARTNER || api_is_text_class(type) ||
+                    (type->extent > 0 && type->extent <= MAX_EXTENT);
+    return buffer->role != ROLE_STRING && !is_sized;
+}
+
+bool hazard_stays_in_global(const ApiFunction *function, const ApiParameter *parameter)
+{
+    return parameter->uses & USE_PUBLISHED && parameter->type.pointers &&
+           function->reach <= MAX_SETTER_REACH;
+}
+
+bool hazard_ends_process(const ApiFunction *function)
+{
+    return function->effects & EFFECT_ENDS ||
+           (function->effects & EFFECT_EXITS && api_is_named(function, ENDING_WORDS));
+}
+
+bool hazard_refuse(GError **error, const ApiFunction *function, int position, const char *before,
+                   const char *after)
+{
+    if (position == POSITION_RESULT)
+        return fail(error, FAULT_INVALID, "it %s its result%s", before, after);
+    if (position == POSITION_RECEIVER)
+        return fail(error, FAULT_INVALID, "it %s 'this'%s", before, after);
+    const char *name = api_parameter(function, position)->name;
+    if (*name)
+        return fail(error, FAULT_INVALID, "it %s '%s'%s", before, name, after);
+    return fail(error, FAULT_INVALID, "it %s parameter %d%s", before, position + 1, after);
+}
