@@ -3,8 +3,6 @@
 
 #include "cursor.h"
 
-#include <string.h>
-
 /* Generated code can nest deeply enough to overflow the stack. */
 #define MAX_DEPTH 500
 #define MAX_LITERALS 64
@@ -73,12 +71,10 @@ Value *scan_children(Scan *scan, CXCursor cursor)
 
 static Value *scan_literal(Scan *scan, CXCursor cursor)
 {
-    const char *quoted = cursor_name(cursor);
-    size_t length = strlen(quoted);
-    if (quoted[0] == '"' && length > 2 && !scan->is_asserting &&
-        scan->body->literals->len < MAX_LITERALS) {
-        g_autofree char *text = g_strndup(quoted + 1, length - 2);
-        Literal literal = {g_intern_string(text), scan->is_comparing};
+    Constant constant;
+    if (!scan->is_asserting && scan->body->literals->len < MAX_LITERALS &&
+        constant_of(cursor, &constant) && *constant.text) {
+        Literal literal = {constant.text, scan->is_comparing};
         g_array_append_val(scan->body->literals, literal);
     }
     return scan_new_value(scan, ORIGIN_STATIC);

@@ -13,6 +13,11 @@ const char *cursor_name(CXCursor cursor)
     return cursor_text(clang_getCursorSpelling(cursor));
 }
 
+const char *cursor_spell(CXType type)
+{
+    return cursor_text(clang_getTypeSpelling(type));
+}
+
 const char *cursor_qualified_name(CXCursor cursor)
 {
     g_autoptr(GString) name = g_string_new(cursor_name(cursor));
@@ -24,7 +29,7 @@ const char *cursor_qualified_name(CXCursor cursor)
             (scope.kind == CXCursor_EnumDecl && !clang_EnumDecl_isScoped(scope));
         if (cursor_is_instance(scope) && clang_getCursorType(scope).kind == CXType_Record) {
             g_string_prepend(g_string_prepend(name, "::"),
-                             cursor_text(clang_getTypeSpelling(clang_getCursorType(scope))));
+                             cursor_spell(clang_getCursorType(scope)));
             break;
         }
         if (!is_transparent)
@@ -152,11 +157,16 @@ bool cursor_is_pointer(CXCursor expression)
     return kind == CXType_Pointer || kind == CXType_ConstantArray || kind == CXType_IncompleteArray;
 }
 
+bool cursor_is_integral(CXType type)
+{
+    enum CXTypeKind kind = clang_getCanonicalType(type).kind;
+    return kind == CXType_Enum || (kind >= CXType_Bool && kind <= CXType_LongLong);
+}
+
 bool cursor_constant(CXCursor expression, gint64 *value)
 {
     /* Evaluating is costly, and the type rules most expressions out. */
-    enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(expression)).kind;
-    if (kind != CXType_Enum && (kind < CXType_Bool || kind > CXType_LongLong))
+    if (!cursor_is_integral(clang_getCursorType(expression)))
         return false;
     CXEvalResult result = clang_Cursor_Evaluate(expression);
     if (!result)

@@ -9,6 +9,7 @@
 const char *cursor_text(CXString string);
 
 const char *cursor_name(CXCursor cursor);
+const char *cursor_spell(CXType type);
 /* With its namespaces and classes, as a caller at file scope would write it. */
 const char *cursor_qualified_name(CXCursor cursor);
 /* The same in every translation unit, and for all instances of a template. */
@@ -33,6 +34,8 @@ bool cursor_is_function(CXCursor cursor);
 bool cursor_is_scope(CXCursor cursor);
 bool cursor_is_system(CXCursor cursor);
 bool cursor_is_pointer(CXCursor expression);
+/* Whether it is an integer, a truth value or an enum, under any alias. */
+bool cursor_is_integral(CXType type);
 
 /* False unless the expression is an integer constant. */
 bool cursor_constant(CXCursor expression, gint64 *value);

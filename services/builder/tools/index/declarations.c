@@ -62,8 +62,7 @@ static const char *prototype_of(Api *api, CXCursor cursor, const Declared *decla
     const ApiFunction *function = declared->function;
     g_autoptr(GString) text = g_string_new(NULL);
     if (function->form != FORM_CONSTRUCTOR) {
-        g_string_append(text,
-                        cursor_text(clang_getTypeSpelling(clang_getCursorResultType(cursor))));
+        g_string_append(text, cursor_spell(clang_getCursorResultType(cursor)));
         if (!strchr("*&", text->str[text->len - 1]))
             g_string_append_c(text, ' ');
     }

@@ -8,7 +8,7 @@
 
 bool exposure_is_private_name(const char *name)
 {
-    return name[0] == '_' || name_has(name, "internal* private priv impl detail details");
+    return name[0] == '_' || name_has(name, PRIVATE_WORDS);
 }
 
 bool exposure_is_allowed(CXCursor cursor)

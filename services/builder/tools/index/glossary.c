@@ -44,7 +44,7 @@ static bool read_value(CXCursor cursor, CXCursor parent, Term *term)
 {
     if (cursor.kind == CXCursor_EnumConstantDecl) {
         CXType type = clang_getCanonicalType(clang_getCursorType(parent));
-        term->enumeration = cursor_text(clang_getTypeSpelling(type));
+        term->enumeration = cursor_spell(type);
         term->is_scoped = clang_EnumDecl_isScoped(parent);
         term->number = clang_getEnumConstantDeclValue(cursor);
         return true;

@@ -7,11 +7,11 @@
 
 #include "apimodel/name.h"
 #include "cursor.h"
+#include "exposure.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define PRIVATE_WORDS "internal* private priv impl detail details"
 #define MAX_MOVES 2
 
 static const char *const c_prelude[] = {"stddef.h", "stdint.h", "stdlib.h", "string.h", NULL};

@@ -46,7 +46,7 @@ static GHashTable *find_failed_lines(CXTranslationUnit unit)
 static void add(Reading *reading, CXCursor function, const char *arguments)
 {
     /* A second type may have been deduced from the stand-in for an argument. */
-    const char *type = cursor_text(clang_getTypeSpelling(clang_getCursorType(function)));
+    const char *type = cursor_spell(clang_getCursorType(function));
     if (!strstr(type, PROBE_STAND_IN) && function.kind != CXCursor_FunctionTemplate &&
         cursor_is_instance(function) && !clang_isInvalidDeclaration(function) &&
         !cursor_is_system(function) && exposure_is_public(function) &&

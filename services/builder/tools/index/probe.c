@@ -28,11 +28,6 @@ static void add_line(Probe *probe, const char *arguments, const char *format, ..
     g_ptr_array_add(probe->arguments, (char *)arguments);
 }
 
-static const char *spelling_of(CXType type)
-{
-    return cursor_text(clang_getTypeSpelling(type));
-}
-
 static bool mentions(const char *spelling, const char *name)
 {
     g_autofree char *escaped = g_regex_escape_string(name, -1);
@@ -62,13 +57,13 @@ static int write_arguments(CXCursor function, GString *list)
             break;
         CXType type = clang_getCursorType(parameter);
         CXType bare = clang_getNonReferenceType(type);
-        const char *canonical = spelling_of(clang_getCanonicalType(bare));
+        const char *canonical = cursor_spell(clang_getCanonicalType(bare));
         g_string_append(list, i ? ", " : "");
-        if (spelling_of(clang_getUnqualifiedType(bare)) == deduced) {
+        if (cursor_spell(clang_getUnqualifiedType(bare)) == deduced) {
             bool is_set = type.kind == CXType_LValueReference && !clang_isConstQualifiedType(bare);
             g_string_append_printf(list, "sherpa_any<%sstd::string>()", is_set ? "" : "const ");
             strings++;
-        } else if (*deduced && mentions(spelling_of(type), deduced)) {
+        } else if (*deduced && mentions(cursor_spell(type), deduced)) {
             return -1;
         } else if (strstr(canonical, "type-parameter") || !api_is_code(canonical)) {
             g_string_append(list, PROBE_STAND_IN "()");
@@ -162,7 +157,7 @@ static void add_alias(Probe *probe, CXCursor cursor)
     CXType type = clang_getCanonicalType(clang_getTypedefDeclUnderlyingType(cursor));
     CXCursor instance = clang_getTypeDeclaration(type);
     CXCursor pattern = clang_getCursorDefinition(cursor_pattern(instance));
-    Alias alias = {cursor_qualified_name(cursor), spelling_of(type)};
+    Alias alias = {cursor_qualified_name(cursor), cursor_spell(type)};
     if (type.kind != CXType_Record || clang_isConstQualifiedType(type) ||
         !cursor_is_instance(instance) || clang_Cursor_isNull(pattern) ||
         cursor_is_system(pattern) || !exposure_is_public(cursor) || !api_is_code(alias.name) ||
@@ -188,7 +183,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, void *con
 
     bool in_class = parent.kind == CXCursor_ClassDecl || parent.kind == CXCursor_StructDecl;
     if (!is_alias)
-        add_template(probe, cursor, in_class ? spelling_of(clang_getCursorType(parent)) : NULL);
+        add_template(probe, cursor, in_class ? cursor_spell(clang_getCursorType(parent)) : NULL);
     else if (!in_class)
         add_alias(probe, cursor);
     return CXChildVisit_Continue;

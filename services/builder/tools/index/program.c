@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include "base/lock.h"
 #include "cursor.h"
 #include "declarations.h"
 #include "flow.h"
@@ -37,14 +38,14 @@ void program_free(Program *program)
 
 static bool claim(Program *program, const char *key)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->lock);
+    WITH_LOCK(&program->lock);
     return !g_hash_table_contains(program->by_key, key) &&
            g_hash_table_insert(program->by_key, (char *)key, NULL);
 }
 
 static void add_body(Program *program, Body *body)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->lock);
+    WITH_LOCK(&program->lock);
     g_ptr_array_add(program->bodies, body);
     g_hash_table_insert(program->by_key, (char *)body->key, body);
 }

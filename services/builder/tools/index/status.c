@@ -181,9 +181,8 @@ static ApiSuccess main_path(CXCursor block)
 Status status_scan(CXCursor definition)
 {
     Status status = {.callees = g_ptr_array_new()};
-    enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorResultType(definition)).kind;
     CXCursor block = cursor_last_child(definition);
-    if ((kind != CXType_Enum && (kind < CXType_Bool || kind > CXType_LongLong)) ||
+    if (!cursor_is_integral(clang_getCursorResultType(definition)) ||
         block.kind != CXCursor_CompoundStmt) {
         status.has_data = true;
         return status;
@@ -208,7 +207,6 @@ static Status merge(const Status *own, GHashTable *statuses)
         all.has_positive |= status->has_positive;
         all.has_negative |= status->has_negative;
         all.has_data |= status->has_data;
-        all.by_names += status->by_names;
         all.by_guards += status->by_guards;
         for (guint i = 0; i < status->callees->len && queue->len < MAX_CALLEES; i++) {
             Status *callee = g_hash_table_lookup(statuses, status->callees->pdata[i]);

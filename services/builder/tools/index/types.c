@@ -43,10 +43,10 @@ static bool is_written_globally(CXType type)
 
 static const char *spell(const Api *api, CXType type)
 {
-    const char *written = cursor_text(clang_getTypeSpelling(type));
+    const char *written = cursor_spell(type);
     bool is_portable = !api_is_cpp(api) || is_written_globally(type) ||
                        g_regex_match_simple("^(const )?std::[\\w:]+[ *]*$", written, 0, 0);
-    return is_portable ? written : cursor_text(clang_getTypeSpelling(clang_getCanonicalType(type)));
+    return is_portable ? written : cursor_spell(clang_getCanonicalType(type));
 }
 
 static bool is_byte(CXType type)
@@ -240,8 +240,7 @@ static void add_fields(Api *api, ApiRecord *record, CXCursor definition)
 
 static const char *base_name(CXType type)
 {
-    const char *name =
-        cursor_text(clang_getTypeSpelling(clang_getUnqualifiedType(clang_getCanonicalType(type))));
+    const char *name = cursor_spell(clang_getUnqualifiedType(clang_getCanonicalType(type)));
     return api_is_code(name) && !strstr(name, "(unnamed") && !strstr(name, "(anonymous") ? name
                                                                                          : "";
 }
