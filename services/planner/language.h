@@ -31,6 +31,8 @@ struct Dialect {
     void (*describe)(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
     /* Writes that fuzzer's harness and seeds, and adds it to the recipe. */
     bool (*write)(Synthesis *synthesis, const GPtrArray *group, GError **error);
+    /* On a plateau, gives the candidate new programs. NULL for a language that has no candidate. */
+    bool (*aim)(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error);
 };
 
 extern const Dialect native_dialect, java_dialect;

@@ -1,11 +1,12 @@
-/* The synthesize node: writes each fuzzer's harness, dictionary and seeds, and lists it to be
- * built. */
+/* The synthesize node: writes each fuzzer's harness, dictionary and seeds, and the recipe's list.
+ */
 #include "planner/nodes.h"
 
 #include "planner/advice.h"
-#include "planner/native/native.h"
+#include "planner/language.h"
 #include "planner/synthesize/dictionary.h"
 #include "planner/synthesize/given.h"
+#include "planner/synthesize/kept.h"
 #include "recipe/recipe.h"
 
 #define DICTIONARY_FILE "literals.dict"
@@ -19,8 +20,8 @@ static char *from_fuzz(const char *path, bool is_imported)
 static char *dictionary_for(const Synthesis *synthesis, const char *harness)
 {
     const char *imported = existing_as_imported(harness);
-    const char *beside = imported ? samples_dictionary_of(synthesis->imports, imported) : NULL;
-    const char *kept = beside ? beside : samples_dictionary_of(synthesis->samples, harness);
+    const char *beside = imported ? kept_dictionary(synthesis->imports, imported) : NULL;
+    const char *kept = beside ? beside : kept_dictionary(synthesis->samples, harness);
     return kept ? from_fuzz(kept, beside != NULL) : g_strdup(synthesis->dictionary);
 }
 
@@ -34,7 +35,7 @@ static bool add_existing(Synthesis *synthesis, const Target *target, GError **er
     if (existing_method(target->source))
         json_set_text(row, "method", existing_method(target->source));
 
-    g_autoptr(GPtrArray) kept = samples_corpus_of(synthesis->samples, file);
+    g_autoptr(GPtrArray) kept = kept_corpus(synthesis->samples, file);
     return synthesis_add_seeds(synthesis, target->fuzzer, kept, error) &&
            synthesis_add_seeds(synthesis, target->fuzzer, synthesis->documents, error);
 }
@@ -81,8 +82,8 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     Synthesis synthesis = {step, &means, samples, imports, documents, NULL, recipe, outcome->facts};
-    if (json_get_bool(step->input, "aim"))
-        return native_aim(&synthesis, groups, outcome, error);
+    if (json_get_bool(step->input, "aim") && means.dialect->aim)
+        return means.dialect->aim(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&
            advice_add_harnesses(step, means.api, targets, recipe, outcome, error) &&
            given_seed(step, recipe, error) &&

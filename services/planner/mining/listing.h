@@ -1,7 +1,7 @@
 /* The files of a repository, and what their paths tell of them. */
 #pragma once
 
-#include "planner/synthesize/samples.h"
+#include "planner/mining/samples.h"
 
 /* Where a file lies, by the names in its path. */
 typedef enum {

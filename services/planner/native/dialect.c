@@ -89,4 +89,5 @@ const Dialect native_dialect = {
     .admit = admit,
     .describe = native_describe,
     .write = native_write,
+    .aim = native_aim,
 };

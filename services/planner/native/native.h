@@ -8,7 +8,5 @@ void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrA
 void native_describe(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
 
 MUST_CHECK bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error);
-
-/* On a plateau the harnesses stand, and only the candidate gets new programs. */
 MUST_CHECK bool native_aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome,
                            GError **error);

@@ -1,8 +1,8 @@
 /* What the writers of harnesses have to work with. */
 #pragma once
 
+#include "planner/mining/samples.h"
 #include "planner/plan/means.h"
-#include "planner/synthesize/samples.h"
 
 typedef struct {
     const Step *step;

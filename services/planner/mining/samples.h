@@ -1,4 +1,4 @@
-/* What a repository has that can start a fuzzer off: samples, corpora and dictionaries. */
+/* What a repository has that can start a fuzzer off: documents and phrases. */
 #pragma once
 
 #include "apimodel/api.h"
@@ -27,9 +27,3 @@ GPtrArray *samples_mine(const Samples *samples, const Api *api);
  * as keys, queries and the like. Every part of the array has both plain words and expressions.
  */
 GPtrArray *samples_phrases(const Samples *samples, const Api *api);
-
-/* An array of GBytes: the corpus that is kept with one of the repository's harnesses. */
-GPtrArray *samples_corpus_of(const Samples *samples, const char *harness);
-
-/* The path of the dictionary that is kept with it, or NULL. */
-const char *samples_dictionary_of(const Samples *samples, const char *harness);

@@ -1,4 +1,4 @@
-#include "planner/synthesize/samples.h"
+#include "planner/mining/samples.h"
 
 #include "planner/mining/quotes.h"
 #include "planner/mining/skeletons.h"

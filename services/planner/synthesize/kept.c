@@ -1,4 +1,5 @@
-/* The corpus and the dictionary that a repository keeps with one of its own harnesses. */
+#include "planner/synthesize/kept.h"
+
 #include "apimodel/name.h"
 #include "planner/mining/listing.h"
 #include "planner/plan/existing.h"
@@ -17,7 +18,7 @@ static const char *beside(const char *harness, const char *path)
     return strncmp(harness, path, length) == 0 ? path + length : NULL;
 }
 
-GPtrArray *samples_corpus_of(const Samples *samples, const char *harness)
+GPtrArray *kept_corpus(const Samples *samples, const char *harness)
 {
     g_autofree char *stem = existing_stem(harness);
     g_autoptr(GPtrArray) own = g_ptr_array_new();
@@ -43,7 +44,7 @@ GPtrArray *samples_corpus_of(const Samples *samples, const char *harness)
     return contents;
 }
 
-const char *samples_dictionary_of(const Samples *samples, const char *harness)
+const char *kept_dictionary(const Samples *samples, const char *harness)
 {
     g_autofree char *stem = existing_stem(harness);
     const char *best = NULL;
