@@ -26,7 +26,8 @@ static void read_count(Annotation *annotation, const char *text)
         line->count = count;
 }
 
-Annotation *annotation_new(const char *file, const char *source, const char *record)
+/* Of one file's record in lcov.info. */
+static Annotation *annotation_new(const char *file, const char *source, const char *record)
 {
     Annotation *annotation = g_new0(Annotation, 1);
     annotation->file = g_strdup(file);
@@ -49,7 +50,7 @@ Annotation *annotation_new(const char *file, const char *source, const char *rec
     return annotation;
 }
 
-void annotation_free(Annotation *annotation)
+static void annotation_free(Annotation *annotation)
 {
     g_free(annotation->file);
     g_strfreev(annotation->lines);
@@ -57,7 +58,13 @@ void annotation_free(Annotation *annotation)
     g_free(annotation);
 }
 
-char *annotation_text(const Annotation *annotation)
+char *annotation_line(const Annotation *annotation, guint position)
+{
+    return text_printable(annotation->lines[position], -1, MAX_COLUMNS);
+}
+
+/* As gcov writes it: "#####" marks a line that never ran, and "*" one that ran only in part. */
+static char *annotation_text(const Annotation *annotation)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < annotation->coverage->len; i++) {
@@ -65,7 +72,7 @@ char *annotation_text(const Annotation *annotation)
         g_autofree char *count =
             line.count > 0 ? g_strdup_printf("%.0f%s", line.count, line.is_partly ? "*" : "")
                            : g_strdup(line.count == 0 ? "#####" : "-");
-        g_autofree char *code = text_printable(annotation->lines[i], -1, MAX_COLUMNS);
+        g_autofree char *code = annotation_line(annotation, i);
         g_string_append_printf(text, "%9s:%5u:%s\n", count, i + 1, code);
     }
     return g_string_free(text, false);

@@ -18,13 +18,8 @@ typedef struct {
     int total;
 } Annotation;
 
-/* Of one file's record in lcov.info. It takes `source` apart into lines. */
-Annotation *annotation_new(const char *file, const char *source, const char *record);
-
-void annotation_free(Annotation *annotation);
-
-/* As gcov writes it: "#####" marks a line that never ran, and "*" one that ran only in part. */
-char *annotation_text(const Annotation *annotation);
+/* The line at a position from 0, fit to be shown. */
+char *annotation_line(const Annotation *annotation, guint position);
 
 /* An array of Annotation for the latest measurement, with the most lines that never ran first. */
 GPtrArray *annotations_take(const Step *step);

@@ -1,14 +1,15 @@
 #include "planner/summary/document.h"
 
 #include "base/text.h"
+#include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
 #include "planner/summary/shortfall.h"
+#include "planner/summary/tally.h"
 #include "workflow/candidate.h"
 
 #include <math.h>
 
 #define SCHEMA_VERSION 1
-#define DEFAULT_FIX_ROUNDS 1
 
 static void set_path(Json *object, const char *key, const char *root, const char *path)
 {
@@ -19,14 +20,6 @@ static void set_path(Json *object, const char *key, const char *root, const char
 static void set_seconds(Json *object, const char *key, double seconds)
 {
     json_set_number(object, key, round(seconds * 1000) / 1000);
-}
-
-static double sum_over(const Json *rows, const char *key)
-{
-    double sum = 0;
-    json_each (row, rows)
-        sum += json_get_number(row, key);
-    return sum;
 }
 
 /* The state has the fuzzer's last turn. What it did in earlier ones is added here. */
@@ -74,7 +67,7 @@ static const char *failure_message(const Json *state, const Json *findings, cons
         if (!json_get(crash, "finding"))
             return "a crash was found but not triaged. Resume the job to get its verdict.";
     }
-    if (sum_over(details, "final_iteration") > 0 && sum_over(details, "final_cov") > 0)
+    if (tally_executions(details) > 0 && tally_sum(details, "final_cov") > 0)
         return NULL;
     json_each (row, details) {
         if (*json_get_text(row, "error"))
@@ -88,10 +81,9 @@ static const char *failure_message(const Json *state, const Json *findings, cons
 
 static char *result_message(const Json *findings, const Json *details)
 {
-    int bugs = findings_count(findings, "bug");
+    int bugs = findings_count(findings, VERDICT_BUG);
     if (bugs == 0)
-        return g_strdup_printf("no bug was found in %.0f executions",
-                               sum_over(details, "final_iteration"));
+        return g_strdup_printf("no bug was found in %.0f executions", tally_executions(details));
     const Json *gravest = json_first(findings);
     g_autofree char *location = finding_location(gravest);
     g_autofree char *lead =
@@ -104,7 +96,7 @@ static void add_result(Json *summary, const SummaryInput *input, const Json *fin
                        const Json *details)
 {
     const char *failure = failure_message(input->state, findings, details);
-    bool has_bug = findings_count(findings, "bug") > 0;
+    bool has_bug = findings_count(findings, VERDICT_BUG) > 0;
     g_autofree char *result = result_message(findings, details);
     json_set_text(summary, "status", has_bug ? "crash_found" : failure ? "error" : "ok");
     json_set_text(summary, "message", failure && !has_bug ? failure : result);
@@ -146,11 +138,11 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
                       const Json *details)
 {
     const Json *last_run = json_get(checkpoint_facts(input->state, NODE_RUN), "detail");
-    json_set_bool(summary, "crash_found", finding_has_verdict(gravest, "bug"));
+    json_set_bool(summary, "crash_found", finding_has_verdict(gravest, VERDICT_BUG));
     json_set_text(summary, "crash_evidence", evidence_for(gravest, details));
     json_set_text(summary, "last_fuzzer", json_get_text(gravest ? gravest : last_run, "fuzzer"));
     set_path(summary, "last_crash_artifact", input->root, json_get_text(gravest, "input"));
-    json_set_bool(summary, "harness_error", finding_has_verdict(gravest, "harness_error"));
+    json_set_bool(summary, "harness_error", finding_has_verdict(gravest, VERDICT_HARNESS));
 
     bool copied = input->has_root_files;
     set_path(summary, "crash_info_path", input->root, copied ? "crash_info.md" : NULL);
@@ -183,7 +175,7 @@ static Json *plan_policy(const SummaryInput *input)
     json_set_bool(policy, "fix_on_crash",
                   planned ? json_get_bool(plan, "fix_on_crash") : !input->spec->report_only);
     json_set_number(policy, "max_fix_rounds",
-                    planned ? json_get_int(plan, "max_fix_rounds") : DEFAULT_FIX_ROUNDS);
+                    planned ? json_get_int(plan, "max_fix_rounds") : POLICY_DEFAULT.max_fix_rounds);
     return policy;
 }
 

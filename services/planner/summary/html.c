@@ -3,13 +3,12 @@
 #include "base/text.h"
 #include "planner/summary/annotation.h"
 #include "planner/summary/findings.h"
+#include "planner/summary/tally.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 /* More would make the page slow to open. coverage/annotated/ has the rest. */
 #define MAX_SOURCE_LINES 40000
-#define MAX_COLUMNS 400
 #define MAX_FRAMES 10
 #define FRAMES_WITH_SOURCE 3
 #define MAX_CALLS 40
@@ -38,11 +37,6 @@ static void put(GString *page, const char *markup, ...)
     va_end(values);
 }
 
-static double percent(double part, double whole)
-{
-    return whole > 0 ? 100 * part / whole : 0;
-}
-
 static void add_head(GString *page, const Json *summary, const char *name)
 {
     const char *message = json_get_text(summary, "message");
@@ -57,9 +51,7 @@ static void add_head(GString *page, const Json *summary, const char *name)
         put(page, "<p class=\"banner error\">Coverage is low: $t</p>\n",
             json_get_text(summary, "low_coverage"));
 
-    double executions = 0;
-    json_each (row, json_get(summary, "run_details"))
-        executions += json_get_number(row, "final_iteration");
+    double executions = tally_executions(json_get(summary, "run_details"));
     put(page, "<dl><div><dt>Bugs<dd>$n</div>",
         (double)findings_count(json_get(summary, "findings"), VERDICT_BUG));
     json_each (unit, json_get(summary, "coverage")) {
@@ -67,7 +59,7 @@ static void add_head(GString *page, const Json *summary, const char *name)
         double total = json_get_number(unit, "total");
         if (total > 0)
             put(page, "<div><dt>$t<dd>$f% <small>$n of $n</small></div>", json_key(unit),
-                percent(covered, total), covered, total);
+                tally_percent(covered, total), covered, total);
     }
     put(page, "<div><dt>Executions<dd>$n</div><div><dt>Time<dd>$n s</div></dl>\n", executions,
         json_get_number(json_get(summary, "timing"), "total_sec"));
@@ -181,7 +173,7 @@ static void add_annotated_source(GString *page, const Annotation *annotation)
     put(page, "<pre class=source>");
     for (guint i = 0; i < annotation->coverage->len; i++) {
         LineCoverage line = g_array_index(annotation->coverage, LineCoverage, i);
-        g_autofree char *code = text_printable(annotation->lines[i], -1, MAX_COLUMNS);
+        g_autofree char *code = annotation_line(annotation, i);
         const char *if_run = line.is_partly ? "partly" : "ran";
         add_source_line(page,
                         line.count > 0    ? if_run
@@ -208,7 +200,7 @@ static void add_coverage(GString *page, const GPtrArray *annotations)
         put(page,
             "<details class=card><summary><meter max=$n value=$n></meter> <code>$t</code> "
             "<span class=dim>$f%, $n of $n lines</span></summary>",
-            total, covered, annotation->file, percent(covered, total), covered, total);
+            total, covered, annotation->file, tally_percent(covered, total), covered, total);
         if (annotation->coverage->len <= room) {
             room -= annotation->coverage->len;
             add_annotated_source(page, annotation);

@@ -1,6 +1,7 @@
 #include "planner/summary/inventory.h"
 
 #include "base/text.h"
+#include "planner/plan/page.h"
 #include "workspace/corpus.h"
 
 #define MAX_HASHED_BYTES (64 << 20)
@@ -76,7 +77,7 @@ Json *inventory_take(const Step *step)
 Json *inventory_hashes(const Step *step)
 {
     Json *hashes = json_object();
-    for (const char *const *name = STRINGS("PLAN.md", "targets.json", "build.py"); *name; name++) {
+    for (const char *const *name = STRINGS(PAGE_FILE, TARGETS_FILE, "build.py"); *name; name++) {
         g_autofree char *recorded = step_source_path(step, *name);
         g_autofree char *path = g_build_filename("fuzz", *name, NULL);
         /* This very step may be about to replace it. */

@@ -2,6 +2,7 @@
 
 #include "base/markdown.h"
 #include "planner/summary/findings.h"
+#include "planner/summary/tally.h"
 
 static void add_item(GString *page, const char *label, const char *text)
 {
@@ -103,7 +104,7 @@ static void add_coverage(GString *page, const Json *summary)
         double covered = json_get_number(unit, "covered");
         double total = json_get_number(unit, "total");
         g_string_append_printf(page, "| %s | %.0f | %.0f | %.1f%% |\n", json_key(unit), covered,
-                               total, total > 0 ? 100 * covered / total : 0);
+                               total, tally_percent(covered, total));
     }
 }
 

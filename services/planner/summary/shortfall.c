@@ -1,6 +1,7 @@
 #include "planner/summary/shortfall.h"
 
 #include "constraints/constraints.h"
+#include "planner/summary/tally.h"
 
 #define LOW_SHARE 0.25
 /* A crash costs a restart, so this many take a noticeable part of a job. */
@@ -26,14 +27,6 @@ static const Json *largest_unreached(const Json *functions)
             best = function;
     }
     return best;
-}
-
-static double executions_of(const Json *summary)
-{
-    double sum = 0;
-    json_each (row, json_get(summary, "run_details"))
-        sum += json_get_number(row, "final_iteration");
-    return sum;
 }
 
 /* The latest, since the first rules tend to be about objects that were never of use. */
@@ -72,7 +65,7 @@ char *shortfall_explain(const Json *summary, const char *gap, const Json *functi
                                                 json_get_text(finding, "kind"),
                                                 json_get_text(finding, "function")));
     double cpu_sec = json_get_number(json_get(summary, "timing"), "fuzz_cpu_sec");
-    double executions = executions_of(summary);
+    double executions = tally_executions(json_get(summary, "run_details"));
     if (executions < SLOW_PER_SEC * cpu_sec)
         g_ptr_array_add(causes, g_strdup_printf("only %.0f inputs ran a second, so more --time "
                                                 "would help",

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "constraints/constraints.h"
+#include "planner/plan/page.h"
 #include "planner/summary/annotation.h"
 #include "planner/summary/bundle.h"
 #include "planner/summary/document.h"
@@ -18,7 +19,6 @@
 #include "planner/summary/reached.h"
 #include "planner/summary/sarif.h"
 
-#define PLAN_FILE "PLAN.md"
 #define MAX_INPUT_BYTES (64 << 20)
 #define MAX_PLAN_BYTES (16 << 20)
 
@@ -40,16 +40,16 @@ static void feature_gravest(const Step *step, SummaryInput *input)
 /* An edit that the user has made while the job ran is left for a resume to take. */
 static void tell_what_was_reached(const Step *step, const Json *functions, const Json *constraints)
 {
-    g_autofree char *path = step_source_path(step, PLAN_FILE);
+    g_autofree char *path = step_source_path(step, PAGE_FILE);
     g_autoptr(GString) plan = path ? folder_read(step->job, path, MAX_PLAN_BYTES, NULL) : NULL;
-    g_autoptr(GString) shown = folder_read(step->job, "fuzz/" PLAN_FILE, MAX_PLAN_BYTES, NULL);
+    g_autoptr(GString) shown = folder_read(step->job, "fuzz/" PAGE_FILE, MAX_PLAN_BYTES, NULL);
     if (!plan || !shown || !g_string_equal(plan, shown) || !functions)
         return;
 
-    g_autoptr(Json) targets = step_source_json(step, "targets.json", NULL);
+    g_autoptr(Json) targets = step_source_json(step, TARGETS_FILE, NULL);
     g_autofree char *page = reached_page(plan->str, targets, functions, constraints);
     g_autoptr(GError) error = NULL;
-    if (!folder_write_text(step->public, "fuzz/" PLAN_FILE, page, &error))
+    if (!folder_write_text(step->public, "fuzz/" PAGE_FILE, page, &error))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", error->message);
 }
 
