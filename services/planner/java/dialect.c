@@ -2,13 +2,10 @@
 #include "planner/language.h"
 
 #include "apimodel/name.h"
-#include "base/markdown.h"
 #include "base/text.h"
 #include "planner/java/sources.h"
 #include "planner/plan/page.h"
 #include "recipe/recipe.h"
-
-#include <string.h>
 
 #define OPERATIONS "OperationsFuzzer"
 /* Of the best reader's promise. A reader with less is no main entry point. */
@@ -194,7 +191,7 @@ static GPtrArray *programs_for(const GPtrArray *rows, const GPtrArray *documents
         readers += ((const Member *)rows->pdata[i])->promise > 0;
     readers = CLAMP(readers, 1, MAX_READERS);
     GPtrArray *programs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    GRand *random = g_rand_new_with_seed(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (guint i = 0; documents->len > 0 && i < documents->len + readers; i++) {
         bool is_for_reader = i >= documents->len;
         guint reader = is_for_reader ? i - documents->len : i % MIN(readers, FAVOURED_READERS);
@@ -204,7 +201,6 @@ static GPtrArray *programs_for(const GPtrArray *rows, const GPtrArray *documents
         if (i < MIN(documents->len, BARE_SEEDS))
             g_ptr_array_add(programs, g_bytes_ref(document));
     }
-    g_rand_free(random);
     return programs;
 }
 

@@ -159,11 +159,6 @@ static Conduct conduct_of(const Members *members, const ApiFunction *function)
 
 static Way way_of(const Member *member, int position)
 {
-    static const Way ways[] = {
-        [ROLE_BYTES] = WAY_DOCUMENT, [ROLE_STREAM] = WAY_DOCUMENT, [ROLE_PATH] = WAY_FILE,
-        [ROLE_FORMAT] = WAY_PATTERN, [ROLE_OUTPUT] = WAY_OUTPUT,   [ROLE_LENGTH] = WAY_LENGTH,
-        [ROLE_INDEX] = WAY_INDEX,
-    };
     const ApiFunction *function = member->function;
     const ApiParameter *parameter = api_parameter(function, position);
     switch (parameter->role) {
@@ -177,10 +172,21 @@ static Way way_of(const Member *member, int position)
                                                   name_ends(parameter->name, VALUE_NAMES))
                    ? WAY_NUMBER
                    : WAY_SIZE;
+    case ROLE_BYTES:
+    case ROLE_STREAM:
+        return WAY_DOCUMENT;
+    case ROLE_PATH:
+        return WAY_FILE;
+    case ROLE_FORMAT:
+        return WAY_PATTERN;
+    case ROLE_OUTPUT:
+        return WAY_OUTPUT;
+    case ROLE_LENGTH:
+        return WAY_LENGTH;
+    case ROLE_INDEX:
+        return WAY_INDEX;
     default:
-        return parameter->role <= ROLE_INDEX && ways[parameter->role]      ? ways[parameter->role]
-               : api_is_input(parameter) || parameter->role == ROLE_STREAM ? WAY_DOCUMENT
-                                                                           : WAY_ANY;
+        return WAY_ANY;
     }
 }
 

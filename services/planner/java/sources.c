@@ -3,8 +3,6 @@
 #include "apimodel/name.h"
 #include "base/text.h"
 
-#include <string.h>
-
 /* A method's code may have 64 KiB. */
 #define ROWS_A_METHOD 100
 #define MAX_MAKING_DEPTH 2
