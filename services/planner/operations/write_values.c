@@ -2,6 +2,7 @@
 #include "planner/operations/writing.h"
 
 #include "apimodel/name.h"
+#include "planner/mining/lexer.h"
 
 #include <string.h>
 
@@ -102,9 +103,10 @@ static const char *usual_texts(const Site *site)
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < texts->len; i++) {
         /* Escaped anew, since nothing vouches for the model, and so that no line breaks in it. */
-        g_autofree char *plain = g_strcompress(texts->pdata[i]);
+        g_autoptr(GString) plain = g_string_new(NULL);
+        lexer_unescape(plain, texts->pdata[i], strlen(texts->pdata[i]));
         g_string_append_c(list, '"');
-        for (const char *at = plain; *at; at++) {
+        for (const char *at = plain->str; *at; at++) {
             bool is_plain =
                 g_ascii_isprint(*at) && !strchr("\"\\?", *at) && !(*at == ',' && at[1] == ' ');
             if (is_plain)

@@ -85,3 +85,15 @@ Test(arguments, the_size_of_a_result_is_not_that_of_the_input)
     cr_expect_str_eq(excuse_at(&means, 0), "");
     cr_expect_str_eq(excuse_at(&means, 1), "it is not told the size of 'in'");
 }
+
+Test(arguments, a_usual_text_keeps_the_bytes_of_its_escapes)
+{
+    Api *api = api_new();
+    add_pointer(api, add_function(api, "box_parse"), "text", ROLE_STRING, "const char *",
+                KIND_CHAR);
+    ApiParameter *key = add_pointer(api, add_function(api, "box_find"), "key", ROLE_STRING,
+                                    "const char *", KIND_CHAR);
+    g_ptr_array_add(key->texts, "\\xff\\a\\101\\n");
+    g_auto(Means) means = means_of(api);
+    expect_source(&means, "usual_key[] = {\"\\377\\007A\\012\", NULL};");
+}
