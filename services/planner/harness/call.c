@@ -53,7 +53,7 @@ const char *call_record(const Call *call, int position)
 static bool check_buffer(const Caller *caller, const Call *call, int position, GError **error)
 {
     const ApiParameter *buffer = api_parameter(call->function, position);
-    if (hazard_lacks_size(buffer))
+    if (hazard_lacks_size(call->function, position))
         return hazard_refuse(error, call->function, position, "is not told the size of", "");
 
     unsigned taken = buffer->role == ROLE_OUTPUT ? USE_FREED : USE_FREED | USE_ADOPTED;
@@ -135,6 +135,9 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
     case ROLE_RESULT:
         return plan_release(caller, call, position, error);
     case ROLE_OBJECT:
+        if (api_parameter(call->function, position)->type.extent > 1)
+            return hazard_refuse(error, call->function, position, "needs an array of objects for",
+                                 "");
         return supply_object(caller, call, position, error);
     case ROLE_CALLBACK:
         return check_callback(call, position, error);

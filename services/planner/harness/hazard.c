@@ -4,12 +4,21 @@
 #define MAX_SETTER_REACH 10
 #define ENDING_WORDS "die fatal panic abort bail exit fail failed assert*"
 
-bool hazard_lacks_size(const ApiParameter *buffer)
+/* As in f(char **out, size_t *size, const char *in), where the size is that of the result. */
+static bool has_size_of_result(const ApiFunction *function, int position)
 {
+    return position >= 2 && api_parameter(function, position)->partner == position - 1 &&
+           api_parameter(function, position - 1)->type.pointers &&
+           api_parameter(function, position - 2)->role == ROLE_RESULT;
+}
+
+bool hazard_lacks_size(const ApiFunction *function, int position)
+{
+    const ApiParameter *buffer = api_parameter(function, position);
     const ApiType *type = &buffer->type;
     bool is_sized = buffer->partner != API_NO_PARTNER || api_is_text_class(type) ||
                     (type->extent > 0 && type->extent <= MAX_EXTENT);
-    return buffer->role != ROLE_STRING && !is_sized;
+    return buffer->role != ROLE_STRING && (!is_sized || has_size_of_result(function, position));
 }
 
 bool hazard_stays_in_global(const ApiFunction *function, const ApiParameter *parameter)

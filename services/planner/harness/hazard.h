@@ -4,7 +4,7 @@
 #include "planner/harness/catalog.h"
 
 /* Whether a buffer has no terminator, and nothing says how large it is. */
-bool hazard_lacks_size(const ApiParameter *buffer);
+bool hazard_lacks_size(const ApiFunction *function, int position);
 
 /* A parser may keep its place in a global, but a setter leaves it there for later calls. */
 bool hazard_stays_in_global(const ApiFunction *function, const ApiParameter *parameter);

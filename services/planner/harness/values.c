@@ -147,6 +147,9 @@ static Input emit_copy(Scope *scope, const Demand *demand)
                     type->extent
                         ? emit_text(file, "harness_block(%s, %d)", demand->bytes, type->extent)
                         : emit_text(file, "harness_copy(%s)", demand->bytes));
+    /* Constant characters of a stated number are a word, with room for its terminator. */
+    if (type->extent && type->kind == KIND_CHAR && type->is_const)
+        source_line(scope->body, "((char *)%s)[%d] = 0;", name, type->extent - 1);
     return (Input){name, emit_text(file, "%s.size", demand->bytes)};
 }
 

@@ -92,20 +92,11 @@ static void give_number(const Draft *draft, const ApiParameter *parameter, Slot 
     }
 }
 
-/* As in f(char **out, size_t *size, const char *in), where the size is that of the result. */
-static bool has_size_of_result(const ApiFunction *function, int position)
-{
-    return position >= 2 && api_parameter(function, position)->partner == position - 1 &&
-           api_parameter(function, position - 1)->type.pointers &&
-           api_parameter(function, position - 2)->role == ROLE_RESULT;
-}
-
 static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **error)
 {
     const ApiParameter *buffer = api_parameter(draft->function, position);
     const ApiType *type = &buffer->type;
-    if (hazard_lacks_size(buffer) ||
-        (buffer->role != ROLE_STRING && has_size_of_result(draft->function, position)))
+    if (hazard_lacks_size(draft->function, position))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
     if (record && record->holds_pointers && buffer->role == ROLE_ARRAY)
