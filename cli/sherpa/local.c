@@ -14,8 +14,6 @@
 
 bool local_choose_sandbox(Config *config, const char *flag, GError **error)
 {
-    if (!model_check_setup(config, error))
-        return false;
     if (flag && text_index(STRINGS("auto", "docker", "bwrap"), flag) < 0)
         return fail(error, FAULT_INVALID, "--sandbox is \"%s\"; give docker or bwrap", flag);
     if (flag)
@@ -23,6 +21,11 @@ bool local_choose_sandbox(Config *config, const char *flag, GError **error)
     config_replace(&config->sandbox, g_strdup(sandbox_backend_name(config)));
     /* Docker's troubles are the job's to report: it may still have to build the image. */
     return g_str_equal(config->sandbox, "docker") || sandbox_probe(config, config->sandbox, error);
+}
+
+bool local_check_setup(Config *config, const char *sandbox, GError **error)
+{
+    return model_check_setup(config, error) && local_choose_sandbox(config, sandbox, error);
 }
 
 bool local_submit(const LocalRun *run, Store *store, const NewTask *task, GError **error)

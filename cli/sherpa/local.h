@@ -17,8 +17,11 @@ typedef struct LocalRun {
     void *context;
 } LocalRun;
 
-/* Applies --sandbox, and checks that jobs can run before anything is written. */
+/* Applies --sandbox, and checks that it works. */
 MUST_CHECK bool local_choose_sandbox(Config *config, const char *flag, GError **error);
+
+/* That, and all else that a job needs, before anything is written. */
+MUST_CHECK bool local_check_setup(Config *config, const char *sandbox, GError **error);
 
 /* Stores jobs as one task. */
 MUST_CHECK bool local_submit(const LocalRun *run, Store *store, const NewTask *task,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sherpa/progress.h"
 #include "store/status.h"
+#include "workflow/crashes.h"
 #include "workflow/router.h"
 
 #include <stdio.h>
@@ -23,7 +24,7 @@ static const Json *summary_of(const Json *job)
 
 static bool is_bug(const Json *finding)
 {
-    return g_str_equal(json_get_text(finding, "verdict"), "bug");
+    return g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG);
 }
 
 static int count_bugs(const Json *job)
@@ -85,7 +86,7 @@ static void describe_bugs(GString *text, const Json *job)
         json_each (finding, json_get(job, "findings")) {
             if (json_get_bool(finding, "known") != known)
                 continue;
-            suppressed += g_str_equal(json_get_text(finding, "verdict"), "suppressed");
+            suppressed += g_str_equal(json_get_text(finding, "verdict"), VERDICT_SUPPRESSED);
             if (is_bug(finding) && ++listed <= MAX_LISTED_BUGS)
                 describe_bug(text, job, finding);
         }

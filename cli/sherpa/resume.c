@@ -88,7 +88,7 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     }
 
     g_autoptr(Ticket) ticket = ticket_read(operands[0], error);
-    if (!ticket || !local_choose_sandbox(config, sandbox, error))
+    if (!ticket || !local_check_setup(config, sandbox, error))
         return EXIT_USAGE;
 
     config->parallel_fuzzers = json_get_int(ticket->job->spec, "parallel");

@@ -259,7 +259,7 @@ ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
     if (!submission ||
         !give_folder(submission, "--harness-dir", flags.harness_dir, "harness_dir", error) ||
         !give_folder(submission, "--corpus", flags.corpus, "corpus_dir", error) ||
-        !local_choose_sandbox(config, flags.sandbox, error))
+        !local_check_setup(config, flags.sandbox, error))
         return EXIT_USAGE;
 
     g_autofree char *task_id = text_random_id();

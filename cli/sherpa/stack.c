@@ -27,7 +27,7 @@ static const struct {
 } secrets[] = {
     {"SHERPA_MODEL_KEY", "planner fixer"}, {"MINIMAX_API_KEY", "planner fixer"},
     {"SHERPA_GIT_CREDENTIALS", "builder"}, {"SHERPA_PACKAGE_SOURCES", "builder"},
-    {"SHERPA_API_TOKEN", "api"},
+    {"SHERPA_MAVEN_SETTINGS", "builder"},  {"SHERPA_API_TOKEN", "api"},
 };
 
 struct Stack {

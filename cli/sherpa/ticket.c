@@ -10,9 +10,10 @@
 #define TICKET_VERSION 1
 
 static const char *const results[] = {
-    "src",          "fuzz",          "findings",       "coverage",
-    "reproduce.py", "job.log",       "run_summary.md", "run_summary.json",
-    "report.html",  "crash_info.md", ATTEMPTS_ROOT,    NULL,
+    "src",          "fuzz",           "findings",       "coverage",
+    "reproduce.py", "job.log",        "run_summary.md", "run_summary.json",
+    "report.html",  "crash_info.md",  "findings.sarif", "crash_analysis.md",
+    "fix.patch",    "fix_summary.md", ATTEMPTS_ROOT,    NULL,
 };
 
 static bool is_in_use(const Folder *folder)

@@ -159,7 +159,7 @@ static void announce(const Up *up)
 
 static bool start(Up *up, GError **error)
 {
-    return check_ports(up, error) && local_choose_sandbox(up->config, NULL, error) &&
+    return check_ports(up, error) && local_check_setup(up->config, NULL, error) &&
            start_servers(up, error) && create_topics(up, error) &&
            settle_interrupted_jobs(up, error) && start_services(up, error);
 }

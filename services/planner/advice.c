@@ -5,6 +5,7 @@
 #include "consult/screen.h"
 #include "model/prompts.h"
 #include "planner/language.h"
+#include "workflow/checkpoint.h"
 
 #include <string.h>
 
@@ -175,7 +176,7 @@ static Json *write_harnesses(const Step *step, const Api *api, const GPtrArray *
     /* Who has named the targets, or wants no generated harness, wants no further one. */
     bool is_wanted = consult_has_model(step) && !json_first(step->spec.targets) &&
                      !g_str_equal(step->spec.harnesses, "existing") &&
-                     !json_get(json_get(step->state, "edited"), TARGETS_FILE);
+                     !checkpoint_keeps(step->state, TARGETS_FILE);
     g_autofree char *hint = is_wanted ? unreached_code(api, targets) : g_strdup("");
     if (!*hint)
         return json_array();

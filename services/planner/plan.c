@@ -7,6 +7,8 @@
 #include "planner/plan/page.h"
 #include "workflow/checkpoint.h"
 
+#include <string.h>
+
 #define MAX_PAGE_BYTES (16 << 20)
 
 static bool settle_policy(const Step *step, Policy *policy, GError **error)
@@ -14,6 +16,8 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
     *policy = POLICY_DEFAULT;
     g_autofree char *path = step_source_path(step, PAGE_FILE);
     g_autoptr(GString) earlier = path ? folder_read(step->job, path, MAX_PAGE_BYTES, error) : NULL;
+    if (earlier && strlen(earlier->str) != earlier->len)
+        return fail(error, FAULT_INVALID, "fuzz/" PAGE_FILE " has a NUL byte; save it as UTF-8");
     if (path && !(earlier && policy_read(earlier->str, policy, error)))
         return false;
     policy->fix_on_crash &= !step->spec.report_only;

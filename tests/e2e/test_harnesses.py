@@ -202,7 +202,7 @@ def test_a_resume_checks_and_follows_an_edited_plan(tmp_path):
     [
         (WORDS, ["--target", "words_version"], "it takes neither bytes, a string nor a file"),
         (WORDS, ["--harnesses", "existing"], "use --harnesses generated"),
-        ({**WORDS, "words.h": "int words_version(void);\n"}, [], "write a libFuzzer harness"),
+        ({**WORDS, "words.h": "int words_version(void);\n"}, [], "write a harness that defines"),
     ],
     ids=["unfit-target", "no-harness", "no-input"],
 )

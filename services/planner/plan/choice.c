@@ -115,8 +115,8 @@ static void explain_nothing(const Choice *choice, GError **error)
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: no public function can be given bytes, a string or a file (%s is "
              "left out "
-             "because %s); write a libFuzzer harness%s",
-             miss->name, reason, remedy);
+             "because %s); write a harness that defines %s%s",
+             miss->name, reason, dialect->entry_point, remedy);
     }
 }
 

@@ -123,7 +123,7 @@ def _engine(site: Site, library: Library, scratch: Path) -> list[str]:
     """For a library in C++, a libFuzzer that keeps its standard templates to itself.
 
     A distribution's has plain copies of some, such as the assignment of a vector of strings. They
-    would displace the library's instrumented ones, and the sanitizers would miss what happens there.
+    would displace the library's instrumented ones, and the sanitizers would miss faults in them.
     """
     toolchain = site.toolchain
     if library.language != "c++" or toolchain.engine != [LIBFUZZER]:
