@@ -1,5 +1,6 @@
 #include "fixer/diagnosis.h"
 
+#include "agent/failure.h"
 #include "base/text.h"
 #include "recipe/recipe.h"
 
@@ -129,14 +130,9 @@ static GPtrArray *compile_symptoms(void)
     return patterns;
 }
 
-static bool is_quoted_source(const char *line)
-{
-    return line[strspn(line, " 0123456789")] == '|';
-}
-
 static const Symptom *symptom_of(const GPtrArray *patterns, const char *line)
 {
-    for (guint i = 0; i < patterns->len && !is_quoted_source(line); i++) {
+    for (guint i = 0; i < patterns->len && !failure_quotes_source(line); i++) {
         if (g_regex_match(patterns->pdata[i], line, 0, NULL))
             return &symptoms[i];
     }
@@ -160,17 +156,12 @@ static char *cause_at(char *const *line)
     return text_printable(joined, -1, MAX_CAUSE_CHARACTERS);
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static char *fingerprint_of(const char *errors)
 {
     g_autofree char *pattern = g_strjoinv("|", (char **)noise);
     g_autofree char *quiet = replace(errors, pattern, "#");
     g_auto(GStrv) lines = g_strsplit(quiet, "\n", -1);
-    qsort(lines, g_strv_length(lines), sizeof *lines, compare_lines);
+    qsort(lines, g_strv_length(lines), sizeof *lines, text_compare);
 
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (char **line = lines; *line; line++) {

@@ -1,5 +1,6 @@
 #include "agent/browse.h"
 
+#include "base/text.h"
 #include "model/redact.h"
 
 #include <string.h>
@@ -78,9 +79,7 @@ static bool is_binary(const GString *bytes)
 
 static char *redacted_text(const Browser *browser, const GString *bytes)
 {
-    const char *mark = "\xEF\xBB\xBF";
-    return redact(bytes->str + (g_str_has_prefix(bytes->str, mark) ? strlen(mark) : 0), -1,
-                  browser->key, G_MAXSIZE);
+    return redact(text_after_mark(bytes->str), -1, browser->key, G_MAXSIZE);
 }
 
 static const char *next_line(const char *line)

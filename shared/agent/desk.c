@@ -2,6 +2,7 @@
 
 #include "agent/action.h"
 #include "agent/hunk.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -98,11 +99,6 @@ GString *desk_read(const Desk *desk, const char *path, GError **error)
     return g_steal_pointer(&bytes);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static bool list_on_disk(const Folder *root, const char *path, GPtrArray *entries)
 {
     g_autoptr(Folder) folder = folder_enter(root, path, NULL);
@@ -135,7 +131,7 @@ GStrv desk_list(const Desk *desk, const char *path, GError **error)
             !g_ptr_array_find_with_equal_func(entries, name, g_str_equal, NULL))
             g_ptr_array_add(entries, g_steal_pointer(&name));
     }
-    g_ptr_array_sort(entries, compare_names);
+    g_ptr_array_sort(entries, text_compare);
     g_ptr_array_add(entries, NULL);
     return (GStrv)g_ptr_array_steal(entries, NULL);
 }

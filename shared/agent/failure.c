@@ -34,14 +34,9 @@ static const char noise[] =
     "|==\\d+==|(?i:\\b(?:pid|process|thread|line)[ =:]+T?)\\d+"
     "|(?<=\\w)(?::\\d+)+|(?<=\\w\\()\\d+(?:,\\d+)?(?=\\))";
 
-static bool is_quoted_source(const char *line)
+bool failure_quotes_source(const char *line)
 {
     return line[strspn(line, " 0123456789")] == '|';
-}
-
-static int compare_lines(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 /* Sorted, because parallel builds and test runners report in any order. */
@@ -53,7 +48,7 @@ static char *fingerprint_of(const char *check, const char *class, char *const *l
         char *line = g_regex_replace_literal(varying, *lines, -1, 0, "#", 0, NULL);
         g_ptr_array_add(steady, line ? line : g_strdup(""));
     }
-    g_ptr_array_sort(steady, compare_lines);
+    g_ptr_array_sort(steady, text_compare);
     g_ptr_array_add(steady, NULL);
     g_autofree char *joined = g_strjoinv("\n", (char **)steady->pdata);
     g_autofree char *all = g_strjoin("\n", check, class, joined, NULL);
@@ -66,7 +61,7 @@ static GStrv lines_matching(char *const *lines, const char *pattern)
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     for (int count = 0; *lines && count < MAX_LINES; lines++) {
-        if (is_quoted_source(*lines) || !g_regex_match(regex, *lines, 0, NULL))
+        if (failure_quotes_source(*lines) || !g_regex_match(regex, *lines, 0, NULL))
             continue;
         g_autofree char *line = text_printable(*lines, -1, MAX_LINE_CHARACTERS);
         g_strv_builder_add(found, g_strstrip(line));

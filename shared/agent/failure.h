@@ -21,5 +21,8 @@ Failure failure_read(const char *check, const char *output, const char *class, c
 void failure_clear(Failure *failure);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Failure, failure_clear)
 
+/* Whether it is a line of source that a compiler shows under an error, and so may say anything. */
+bool failure_quotes_source(const char *line);
+
 /* Rows {path, line} for each place that the output seems to name, as it spells them. */
 Json *failure_places(const char *output);

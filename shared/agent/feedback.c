@@ -68,8 +68,7 @@ char *feedback_evidence(const Browser *browser, FeedbackLevel level, const Failu
         g_string_append_printf(text, "%s\n", failure->lines[i]);
     append_places(text, browser, output, is_brief ? 0 : QUOTED_PLACES);
     if (!is_brief) {
-        size_t length = strlen(output), kept = MIN(length, browser->max_bytes / 3);
-        g_autofree char *tail = text_printable(output + length - kept, -1, G_MAXSIZE);
+        g_autofree char *tail = text_tail(output, strlen(output), browser->max_bytes / 3);
         g_string_append_printf(text, "The end of the output:\n%s", tail);
     }
     return g_string_free(text, false);

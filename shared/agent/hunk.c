@@ -1,8 +1,8 @@
 #include "agent/hunk.h"
 
-#include <string.h>
+#include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include <string.h>
 
 static bool is_crlf(const char *at, const char *end)
 {
@@ -41,9 +41,7 @@ static const char *find(const GString *text, const char *from, const GString *bl
 
 bool hunk_apply(GString *file, const char *old, const char *new, GError **error)
 {
-    const char *start = file->str, *end = file->str + file->len;
-    if (g_str_has_prefix(start, BYTE_ORDER_MARK))
-        start += strlen(BYTE_ORDER_MARK);
+    const char *start = text_after_mark(file->str), *end = file->str + file->len;
     g_autoptr(GString) text = with_plain_endings(start, end);
     g_autoptr(GString) before = with_plain_endings(old, old + strlen(old));
     g_autoptr(GString) after = with_plain_endings(new, new + strlen(new));

@@ -34,6 +34,18 @@ size_t text_distance(const char *one, const char *other)
     return row[width];
 }
 
+int text_compare(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+char *text_capture(const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
 char *text_printable(const char *bytes, gssize length, size_t max_characters)
 {
     g_autofree char *valid = g_utf8_make_valid(bytes, length);
@@ -49,6 +61,12 @@ char *text_printable(const char *bytes, gssize length, size_t max_characters)
     if (*at)
         g_string_append(text, "…");
     return g_string_free(text, false);
+}
+
+char *text_tail(const char *bytes, size_t size, size_t max_bytes)
+{
+    size_t kept = MIN(size, max_bytes);
+    return text_printable(bytes + size - kept, (gssize)kept, G_MAXSIZE);
 }
 
 char *text_dump(const char *bytes, size_t size)
@@ -71,11 +89,14 @@ char *text_dump(const char *bytes, size_t size)
     return g_string_free(dump, false);
 }
 
+const char *text_after_mark(const char *text)
+{
+    return text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
 GStrv text_lines(const char *text)
 {
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
-    return g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+    return g_regex_split_simple("\r\n|\r|\n", text_after_mark(text), G_REGEX_RAW, 0);
 }
 
 static const char *value_named(const char *const *pairs, const char *name)

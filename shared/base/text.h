@@ -12,16 +12,28 @@ int text_index(const char *const *words, const char *word);
 /* Levenshtein's distance, ignoring letter case, for suggesting the word that was meant. */
 size_t text_distance(const char *one, const char *other);
 
+/* Orders the elements of an array of strings, for qsort and g_ptr_array_sort. */
+int text_compare(const void *left, const void *right);
+
+/* The first group of the pattern's first match, or NULL. It goes by bytes, and ^ and $ by lines. */
+char *text_capture(const char *text, const char *pattern);
+
 /*
  * Makes untrusted bytes safe for a terminal, a log or a database: valid UTF-8 with no control
  * character but newline and tab, cut with an ellipsis after `max_characters`.
  */
 char *text_printable(const char *bytes, gssize length, size_t max_characters);
 
+/* The same for the last `max_bytes` of them. */
+char *text_tail(const char *bytes, size_t size, size_t max_bytes);
+
 #define TEXT_DUMP_BYTES 256
 
 /* The first TEXT_DUMP_BYTES as lines of an offset, hexadecimal digits and ASCII. */
 char *text_dump(const char *bytes, size_t size);
+
+/* Where the text starts once its byte-order mark, if it has one, is passed. */
+const char *text_after_mark(const char *text);
 
 /* The lines of a text that a person saved, without byte-order mark or line endings. */
 GStrv text_lines(const char *text);

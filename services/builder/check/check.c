@@ -24,7 +24,7 @@
 #define RESULTS_FILE "results.json"
 #define MAX_OUTPUT_BYTES (32 << 10)
 #define MAX_RULES_BYTES (1 << 20)
-#define MAX_QUOTED_CHARACTERS 600
+#define MAX_QUOTED_BYTES 600
 /* For a job with no time limit. */
 #define MAX_SECONDS 3600.0
 
@@ -52,9 +52,7 @@ static bool copy_proposal(const Step *step, const char *path, const Folder *to, 
 
 static void add_result(Json *results, const char *name, const char *result, const char *output)
 {
-    size_t length = strlen(output);
-    g_autofree char *tail =
-        text_printable(output + length - MIN(length, MAX_OUTPUT_BYTES), -1, G_MAXSIZE);
+    g_autofree char *tail = text_tail(output, strlen(output), MAX_OUTPUT_BYTES);
     bool passed = g_strv_contains(STRINGS("passed", "not_available"), result);
     Json *row = json_append(results, json_object());
     json_set_text(row, "name", name);
@@ -191,8 +189,7 @@ static bool check_patch(const Step *step, Json *results, GError **error)
 
     g_autoptr(Json) reported = folder_read_json(folders.work, RESULTS_FILE, NULL);
     if (result.status != 0 || !json_first(reported)) {
-        size_t skipped = result.output->len - MIN(result.output->len, MAX_QUOTED_CHARACTERS);
-        g_autofree char *said = text_printable(result.output->str + skipped, -1, G_MAXSIZE);
+        g_autofree char *said = text_tail(result.output->str, result.output->len, MAX_QUOTED_BYTES);
         return fail(error, FAULT_SOURCE, "cannot check the patch: %s", g_strstrip(said));
     }
     json_each (row, reported)

@@ -142,11 +142,9 @@ static GArray *declarations_of(const Search *search, const char *array)
 /* A table that the function got as a pointer is named by the sanitizer. */
 static void add_global_bound(const Search *search, GStrvBuilder *bounds)
 {
-    g_autoptr(GRegex) named = g_regex_new("after global variable '(\\w+)'", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(named, search->crash->report, 0, &match))
+    g_autofree char *name = text_capture(search->crash->report, "after global variable '(\\w+)'");
+    if (!name)
         return;
-    g_autofree char *name = g_match_info_fetch(match, 1);
     g_autoptr(GArray) strings =
         code_find(search->code, 0, search->code->line, "\\b%s\\[\\]\\s*=\\s*\"", name);
     g_autofree char *bound = strings->len ? g_strdup_printf("sizeof %s - 1", name)

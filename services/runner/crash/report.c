@@ -50,12 +50,8 @@ static bool contains(const char *text, const char *pattern)
 /* The pattern's first group, made printable, or NULL. */
 static char *capture(const char *text, const char *pattern)
 {
-    g_autoptr(GRegex) regex = compile(pattern);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, text, 0, &match))
-        return NULL;
-    g_autofree char *group = g_match_info_fetch(match, 1);
-    return text_printable(group, -1, MAX_LINE_CHARACTERS);
+    g_autofree char *group = text_capture(text, pattern);
+    return group ? text_printable(group, -1, MAX_LINE_CHARACTERS) : NULL;
 }
 
 /* libFuzzer echoes a short input as text, and the input may spell anything. */

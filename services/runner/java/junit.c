@@ -10,12 +10,6 @@
 
 extern const char embedded_direct_test_java_in[], embedded_forked_test_java_in[];
 
-static char *capture(const char *text, const char *pattern)
-{
-    g_auto(GStrv) parts = g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-    return g_strdup(g_strv_length(parts) > 1 ? parts[1] : "");
-}
-
 /* In pieces, since a constant has room for only 64 KiB. */
 static char *literals_of(const GString *input)
 {
@@ -42,20 +36,20 @@ bool java_write_test(const Finding *finding, const Step *step, const Fuzzer *fuz
     g_autofree char *path = is_of_repository ? g_strdup(fuzzer->harness + strlen("../src/"))
                                              : g_strconcat("../fuzz/", fuzzer->harness, NULL);
     g_autofree char *harness = excerpt_read_job_source(path, step);
-    g_autofree char *name = capture(path, "(?:^|/)(\\w+)\\.java$");
-    if (!harness || !*name)
+    g_autofree char *name = text_capture(path, "(?:^|/)(\\w+)\\.java$");
+    if (!harness || !name)
         return true;
-    g_autofree char *package = capture(harness, "^\\s*package\\s+([\\w.]+)\\s*;");
-    g_autofree char *clause = *package ? g_strdup_printf("package %s;\n\n", package) : g_strdup("");
-    g_autofree char *method = capture(fuzzer->method, "^(\\w+)$");
+    g_autofree char *package = text_capture(harness, "^\\s*package\\s+([\\w.]+)\\s*;");
+    g_autofree char *clause = package ? g_strdup_printf("package %s;\n\n", package) : g_strdup("");
+    g_autofree char *method = text_capture(fuzzer->method, "^(\\w+)$");
     g_autofree char *input = literals_of(finding->input);
     g_autofree char *test = g_strdup_printf("Finding%sTest", strrchr(finding->id, '-') + 1);
-    g_autofree char *text = text_expand(needs_own_jvm(finding->report, harness) || *method
-                                            ? embedded_forked_test_java_in
-                                            : embedded_direct_test_java_in,
-                                        STRINGS("package", clause, "id", finding->id, "test", test,
-                                                "harness", name, "method", method, "input", input),
-                                        error);
+    g_autofree char *text = text_expand(
+        needs_own_jvm(finding->report, harness) || method ? embedded_forked_test_java_in
+                                                          : embedded_direct_test_java_in,
+        STRINGS("package", clause, "id", finding->id, "test", test, "harness", name, "method",
+                method ? method : "", "input", input),
+        error);
     g_autofree char *file = g_strconcat(test, ".java", NULL);
     return text && folder_write_text(folder, file, text, error);
 }

@@ -1,9 +1,11 @@
 #include "runner/triage/preconditions.h"
 
+#include "base/text.h"
+
 #define MAX_WRAPPER_COMPLEXITY 3
 /* From a definition's name to a call in an assertion, with at most other assertions before it. */
-#define ASSERTED_CALL                                     \
-    "^[^{;]*\\{\\s*(?:\\w*assert\\w*\\s*\\([^;]*;\\s*)*?" \
+#define ASSERTED_CALL                                           \
+    "(?i)\\A[^{;]*\\{\\s*(?:\\w*assert\\w*\\s*\\([^;]*;\\s*)*?" \
     "\\w*assert\\w*\\s*\\([\\s(!]*(\\w+)\\s*\\("
 
 static const ApiRoutine *callee(const Api *api, const ApiRoutine *routine, guint position)
@@ -33,12 +35,8 @@ static bool is_public(const Api *api, const char *name)
 static char *dormant_question(const Usage *usage, const ApiRoutine *routine)
 {
     g_autofree char *text = usage->text_from(routine->file, routine->line, usage->context);
-    g_autoptr(GRegex) regex = g_regex_new(ASSERTED_CALL, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!text || !g_regex_match(regex, text, 0, &match))
-        return NULL;
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    bool is_dormant = is_public(usage->api, name) && !calls(usage->api, routine, name);
+    g_autofree char *name = text ? text_capture(text, ASSERTED_CALL) : NULL;
+    bool is_dormant = name && is_public(usage->api, name) && !calls(usage->api, routine, name);
     return is_dormant ? g_steal_pointer(&name) : NULL;
 }
 

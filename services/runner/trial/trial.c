@@ -114,8 +114,7 @@ static Json *run_tool(const Trial *trial, GError **error)
     if (result.end == SANDBOX_EXITED && result.status == 0)
         return folder_read_json(scratch_artifacts(trial->scratch), RESULT_FILE, error);
 
-    g_autofree char *said = text_printable(
-        output->str + output->len - MIN(output->len, MAX_QUOTED_BYTES), -1, MAX_QUOTED_BYTES);
+    g_autofree char *said = text_tail(output->str, output->len, MAX_QUOTED_BYTES);
     if (report_check_sanitizer(output->str, error))
         fail(error, FAULT_SOURCE, "the trial of %s %s: %s", trial->fuzzer->name,
              result.end == SANDBOX_EXITED ? "failed" : "did not end in time", g_strstrip(said));

@@ -34,3 +34,18 @@ Test(text, timestamps_are_utc)
     g_autofree char *text = text_from_unix_time(86400.25);
     cr_assert_str_eq(text, "1970-01-02T00:00:00.250000+00:00");
 }
+
+Test(text, a_tail_is_printable_wherever_it_is_cut)
+{
+    g_autofree char *cut = text_tail("aé\0b", 5, 3);
+    g_autofree char *whole = text_tail("ab", 2, 3);
+    cr_assert_str_eq(cut, "\uFFFD\uFFFDb");
+    cr_assert_str_eq(whole, "ab");
+}
+
+Test(text, a_capture_goes_by_lines_and_takes_any_bytes)
+{
+    g_autofree char *word = text_capture("\xff\nkey one\nkey two", "^key (\\w+)$");
+    cr_assert_str_eq(word, "one");
+    cr_assert_null(text_capture("a key one", "^key (\\w+)$"));
+}

@@ -5,6 +5,7 @@
  * the proposed programs, and fuzzes briefly. docs/nodes.md has the request and the result.
  */
 #include "base/clock.h"
+#include "base/text.h"
 #include "constraints/constraints.h"
 #include "inquiry.h"
 #include "steps.h"
@@ -53,18 +54,13 @@ static void admit(const Trial *trial, const char *path)
     witnesses_add(trial->lab.witnesses, path);
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static GPtrArray *list_proposals(const char *folder)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = *folder ? g_dir_open(folder, 0, NULL) : NULL;
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, by_name);
+    g_ptr_array_sort(paths, text_compare);
     g_ptr_array_add(paths, NULL);
     return paths;
 }
