@@ -1,6 +1,5 @@
 #include "runner/fuzzer.h"
 
-#include "base/text.h"
 #include "constraints/constraints.h"
 #include "runner/language.h"
 #include "workflow/candidate.h"
@@ -57,16 +56,6 @@ GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
     GStrv environment = fuzzer->runtime->environment(fuzzer->config, purpose);
     return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
                          : environment;
-}
-
-GStrv fuzzer_without_symbols(GStrv environment)
-{
-    for (const char *const *name = STRINGS("ASAN_OPTIONS", "UBSAN_OPTIONS"); *name; name++) {
-        g_autofree char *options =
-            g_strconcat(g_environ_getenv(environment, *name), ":symbolize=0", NULL);
-        environment = g_environ_setenv(environment, *name, options, true);
-    }
-    return environment;
 }
 
 void fuzzer_close(Fuzzer *fuzzer)

@@ -36,8 +36,5 @@ MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
 /* The runtime's options, and the candidate's rules. */
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose);
 
-/* Takes that environment over, and gives one in which reports are quick and have only addresses. */
-GStrv fuzzer_without_symbols(GStrv environment);
-
 void fuzzer_close(Fuzzer *fuzzer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fuzzer, fuzzer_close)

@@ -37,6 +37,24 @@ GStrv sanitizers_environment(const Config *config, Purpose purpose)
     return g_strdupv((char *[]){asan, UBSAN, NULL});
 }
 
+static GStrv with_option(GStrv environment, const char *variable, const char *option)
+{
+    const char *given = g_environ_getenv(environment, variable);
+    g_autofree char *options = g_strconcat(given ? given : "", ":", option, NULL);
+    return g_environ_setenv(environment, variable, options, true);
+}
+
+GStrv sanitizers_without_symbols(GStrv environment)
+{
+    environment = with_option(environment, "ASAN_OPTIONS", "symbolize=0");
+    return with_option(environment, "UBSAN_OPTIONS", "symbolize=0");
+}
+
+GStrv sanitizers_without_leaks(GStrv environment)
+{
+    return with_option(environment, "ASAN_OPTIONS", "detect_leaks=0");
+}
+
 int sanitizers_memory_limit_mb(const Config *config)
 {
     /* libFuzzer must reach its limit before the sandbox does, or no input is saved. */

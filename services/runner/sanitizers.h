@@ -23,5 +23,11 @@ typedef enum {
 /* NAME=value strings for the sanitizers. */
 GStrv sanitizers_environment(const Config *config, Purpose purpose);
 
+/* Takes an environment over, and gives one in which reports are quick and have only addresses. */
+GStrv sanitizers_without_symbols(GStrv environment);
+
+/* The same, for one in which leaks go unchecked. */
+GStrv sanitizers_without_leaks(GStrv environment);
+
 /* The value for -rss_limit_mb. */
 int sanitizers_memory_limit_mb(const Config *config);

@@ -159,6 +159,25 @@ const ApiEnum *api_enum(const Api *api, const char *name)
     return g_hash_table_lookup(api->store->enums, name);
 }
 
+const ApiFunction *api_function(const Api *api, const char *name)
+{
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *function = api->functions->pdata[i];
+        if (g_str_equal(function->name, name))
+            return function;
+    }
+    return NULL;
+}
+
+bool api_calls(const ApiRoutine *caller, int callee)
+{
+    for (guint i = 0; i < caller->calls->len; i++) {
+        if (g_array_index(caller->calls, int, i) == callee)
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     Api *api;
     const char *spelling;

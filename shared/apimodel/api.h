@@ -255,6 +255,10 @@ ApiConstant *api_add_constant(Api *api, ApiEnum *enumeration);
 /* NULL if there is none of that name. */
 const ApiRecord *api_record(const Api *api, const char *name);
 const ApiEnum *api_enum(const Api *api, const char *name);
+const ApiFunction *api_function(const Api *api, const char *name); /* the first of its overloads */
+
+/* Whether the routine calls the one at this position in `routines`. */
+bool api_calls(const ApiRoutine *caller, int callee);
 
 /* Spells a type by its alias wherever the model names it. */
 void api_rename_type(Api *api, const char *spelling, const char *alias);

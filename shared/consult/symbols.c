@@ -4,15 +4,6 @@
 
 #define MAX_LISTED 20
 
-static bool calls(const ApiRoutine *caller, guint callee)
-{
-    for (guint i = 0; i < caller->calls->len; i++) {
-        if (g_array_index(caller->calls, int, i) == (int)callee)
-            return true;
-    }
-    return false;
-}
-
 static void add_routine(GString *text, const char *lead, const ApiRoutine *routine)
 {
     g_string_append_printf(text, "%s%s at src/%s:%d\n", lead, routine->name, routine->file,
@@ -24,9 +15,9 @@ static void add_relatives(GString *text, const Api *api, guint position)
     const GPtrArray *routines = api->routines;
     int callers = 0, callees = 0;
     for (guint i = 0; i < routines->len; i++) {
-        if (calls(routines->pdata[i], position) && callers++ < MAX_LISTED)
+        if (api_calls(routines->pdata[i], (int)position) && callers++ < MAX_LISTED)
             add_routine(text, "  is called by ", routines->pdata[i]);
-        if (calls(routines->pdata[position], i) && callees++ < MAX_LISTED)
+        if (api_calls(routines->pdata[position], (int)i) && callees++ < MAX_LISTED)
             add_routine(text, "  calls ", routines->pdata[i]);
     }
 }

@@ -6,9 +6,14 @@ Folder *corpus_open(const Folder *job, const char *fuzzer, GError **error)
     return folder_make(job, path, error);
 }
 
+char *corpus_name(const void *bytes, size_t size)
+{
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA1, bytes, size);
+}
+
 bool corpus_add(const Folder *corpus, const void *bytes, size_t size, GError **error)
 {
-    g_autofree char *name = g_compute_checksum_for_data(G_CHECKSUM_SHA1, bytes, size);
+    g_autofree char *name = corpus_name(bytes, size);
     return folder_has_file(corpus, name) || folder_write(corpus, name, bytes, size, 0644, error);
 }
 

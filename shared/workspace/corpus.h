@@ -21,6 +21,9 @@ typedef struct {
 /* The fuzzer's corpus in a job's output folder, created if need be. */
 MUST_CHECK Folder *corpus_open(const Folder *job, const char *fuzzer, GError **error);
 
+/* The name that an input has in a corpus. */
+char *corpus_name(const void *bytes, size_t size);
+
 MUST_CHECK bool corpus_add(const Folder *corpus, const void *bytes, size_t size, GError **error);
 
 CorpusSize corpus_size(const Folder *corpus);

@@ -214,6 +214,17 @@ Owner stack_actor(const GPtrArray *stack)
     return OWNER_SYSTEM;
 }
 
+const char *stack_operation(const GPtrArray *stack)
+{
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        if (frame->owner == OWNER_HARNESS &&
+            g_str_has_prefix(frame->function, FRAME_OPERATION_PREFIX))
+            return frame->function + strlen(FRAME_OPERATION_PREFIX);
+    }
+    return NULL;
+}
+
 guint stack_telling_length(const GPtrArray *stack)
 {
     guint length = stack->len;

@@ -3,6 +3,9 @@
 
 #include "base/fault.h"
 
+/* Each operation of the candidate is a function with this before its name. */
+#define FRAME_OPERATION_PREFIX "call_"
+
 typedef enum {
     OWNER_SYSTEM, /* libc, the C++ library, the sanitizer, libFuzzer, or code with no symbols */
     OWNER_HARNESS,
@@ -47,6 +50,9 @@ const Frame *stack_outermost(const GPtrArray *stack, Owner owner);
 
 /* Whose code is innermost, not counting the system's. OWNER_SYSTEM if there is no other. */
 Owner stack_actor(const GPtrArray *stack);
+
+/* The candidate's operation that is under way, or NULL. */
+const char *stack_operation(const GPtrArray *stack);
 
 /* How many frames there are without the fuzzer's own, which end every stack. */
 guint stack_telling_length(const GPtrArray *stack);

@@ -16,6 +16,7 @@
 #include "sandbox/for_step.h"
 #include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workspace/corpus.h"
 
 /* Bounds the job's state. Seeds past this number are found and left out again in every turn. */
 #define MAX_CRASHING_SEEDS 500
@@ -31,29 +32,32 @@ static void turn_clear(Turn *turn)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 
-bool turn_is_new_crash(const Turn *turn, const char *signature)
+static Json *row_of(const Turn *turn, const char *signature)
 {
     json_each (row, turn->crashes) {
         if (g_str_equal(json_get_text(row, "signature"), signature))
-            return false;
+            return row;
     }
+    return NULL;
+}
+
+bool turn_is_new_crash(const Turn *turn, const char *signature)
+{
     const Json *state = turn->step->state;
-    return !crashes_are_fault_of(state, signature, turn->fuzzer->name) &&
+    return !row_of(turn, signature) &&
+           !crashes_are_fault_of(state, signature, turn->fuzzer->name) &&
            !crashes_are_settled(state, signature);
 }
 
 Json *turn_count_hit(Turn *turn, const char *signature)
 {
-    json_each (row, turn->crashes) {
-        if (g_str_equal(json_get_text(row, "signature"), signature)) {
-            json_add_number(row, "hits", 1);
-            return row;
-        }
+    Json *row = row_of(turn, signature);
+    if (!row) {
+        row = json_append(turn->crashes, json_object());
+        json_set_text(row, "signature", signature);
+        json_set_text(row, "artifact", "");
     }
-    Json *row = json_append(turn->crashes, json_object());
-    json_set_text(row, "signature", signature);
-    json_set_text(row, "artifact", "");
-    json_set_number(row, "hits", 1);
+    json_add_number(row, "hits", 1);
     return row;
 }
 
@@ -87,8 +91,7 @@ bool turn_keep_crash(Turn *turn, const char *signature, const char *name, const 
 
 static bool get_past_known_crash(Turn *turn, const Report *report, const GString *input)
 {
-    g_autofree char *hash =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)input->str, input->len);
+    g_autofree char *hash = corpus_name(input->str, input->len);
     KnownCrash crash = {
         .leak = g_str_equal(report->kind, KIND_LEAK),
         .empty_input = input->len == 0,

@@ -27,11 +27,6 @@ static bool is_hash(const char *name)
     return strspn(name, "0123456789abcdef") == SHA1_DIGITS && !name[SHA1_DIGITS];
 }
 
-static char *hash_of(const GString *input)
-{
-    return g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)input->str, input->len);
-}
-
 /*
  * libFuzzer names a crashing seed by the hash of the bytes that it ran, so a seed must have that
  * name to be found again. One that the user named, or that -max_len would cut, is copied.
@@ -143,7 +138,7 @@ bool scratch_sync(Scratch *scratch, GError **error)
             continue;
         /* The fuzzer may have replaced the file with a shorter one, or still be writing it. */
         g_autoptr(GString) input = folder_read(scratch->found, *name, CORPUS_MAX_INPUT_BYTES, NULL);
-        g_autofree char *hash = input ? hash_of(input) : NULL;
+        g_autofree char *hash = input ? corpus_name(input->str, input->len) : NULL;
         if (!hash || !g_str_equal(hash, *name))
             continue;
         if (!corpus_add(scratch->corpus, input->str, input->len, error))

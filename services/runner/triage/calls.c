@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define TRACED_CALL "^harness: calls (\\w{1,200}) \\d"
-#define FUNCTION_PREFIX "call_"
 #define MAX_CALLS 1000
 
 static void call_free(void *pointer)
@@ -45,7 +44,8 @@ static char *squeezed(const char *text, size_t length)
 /* The comment above an operation is the prototype of the function that it calls. */
 static const ApiFunction *function_of(const char *operation, const char *harness, const Api *api)
 {
-    g_autofree char *head = g_strconcat("\nstatic void " FUNCTION_PREFIX, operation, "(", NULL);
+    g_autofree char *head =
+        g_strconcat("\nstatic void " FRAME_OPERATION_PREFIX, operation, "(", NULL);
     const char *end = api ? strstr(harness, head) : NULL;
     const char *start = end ? g_strrstr_len(harness, end - harness, "\n/*") : NULL;
     g_autofree char *comment = start ? squeezed(start, (size_t)(end - start)) : NULL;
@@ -88,15 +88,6 @@ GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *
     return calls;
 }
 
-static const ApiFunction *function_named(const Api *api, const char *name)
-{
-    for (guint i = 0; api && i < api->functions->len; i++) {
-        if (g_str_equal(((const ApiFunction *)api->functions->pdata[i])->name, name))
-            return api->functions->pdata[i];
-    }
-    return NULL;
-}
-
 GPtrArray *calls_from_stacks(const Report *report, const Api *api)
 {
     GPtrArray *calls = calls_new();
@@ -107,17 +98,13 @@ GPtrArray *calls_from_stacks(const Report *report, const Api *api)
         bool is_whole = stack_innermost(stacks[i], OWNER_HARNESS) != NULL;
         const Call *last = last_of(calls);
         if (entry && is_whole && !(last && g_str_equal(last->name, entry->function)))
-            calls_add(calls, entry->function, "", function_named(api, entry->function));
+            calls_add(calls, entry->function, "", api ? api_function(api, entry->function) : NULL);
     }
     return calls;
 }
 
 const Call *calls_find_running(const GPtrArray *calls, const GPtrArray *stack)
 {
-    for (guint i = 0; i < stack->len; i++) {
-        const Frame *frame = stack->pdata[i];
-        if (frame->owner == OWNER_HARNESS && g_str_has_prefix(frame->function, FUNCTION_PREFIX))
-            return find_operation(calls, frame->function + strlen(FUNCTION_PREFIX));
-    }
-    return NULL;
+    const char *operation = stack_operation(stack);
+    return operation ? find_operation(calls, operation) : NULL;
 }

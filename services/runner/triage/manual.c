@@ -1,6 +1,6 @@
 #include "runner/triage/manual.h"
 
-#include "step/step.h"
+#include "runner/triage/excerpt.h"
 #include "workspace/tree.h"
 
 #include <string.h>
@@ -9,7 +9,6 @@
 #define PAGE "(^|/)README$|\\.(md|markdown|rst|adoc|asciidoc|texi|texinfo|pod|dox|txt|3)$"
 #define NO_MANUAL "(^|/)(CMakeLists|change|news|history|todo)[^/]*$"
 #define MAX_PAGE_BYTES (2 << 20)
-#define MAX_SOURCE_BYTES (16 << 20)
 #define OPENING_BYTES 1024
 #define MAX_PAGES 500
 
@@ -47,9 +46,8 @@ bool manual_mentions(const char *word, const void *step)
 
 char *manual_text_from(const char *file, int line, const void *step)
 {
-    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
-    g_autoptr(GString) text = checkout ? folder_read(checkout, file, MAX_SOURCE_BYTES, NULL) : NULL;
-    const char *start = text ? text->str : NULL;
+    g_autofree char *text = excerpt_read_job_source(file, step);
+    const char *start = text;
     for (int number = 1; start && number < line; number++) {
         const char *end = strchr(start, '\n');
         start = end ? end + 1 : NULL;

@@ -22,21 +22,12 @@ static bool calls(const Api *api, const ApiRoutine *routine, const char *name)
     return false;
 }
 
-static bool is_public(const Api *api, const char *name)
-{
-    for (guint i = 0; i < api->functions->len; i++) {
-        if (g_str_equal(((const ApiFunction *)api->functions->pdata[i])->name, name))
-            return true;
-    }
-    return false;
-}
-
 /* The public function that the routine's text asks and its compiled code does not, or NULL. */
 static char *dormant_question(const Usage *usage, const ApiRoutine *routine)
 {
     g_autofree char *text = usage->text_from(routine->file, routine->line, usage->context);
     g_autofree char *name = text ? text_capture(text, ASSERTED_CALL) : NULL;
-    bool is_dormant = name && is_public(usage->api, name) && !calls(usage->api, routine, name);
+    bool is_dormant = name && api_function(usage->api, name) && !calls(usage->api, routine, name);
     return is_dormant ? g_steal_pointer(&name) : NULL;
 }
 

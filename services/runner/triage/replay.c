@@ -1,7 +1,6 @@
 #include "runner/triage/replay.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "sandbox/for_step.h"
@@ -30,14 +29,16 @@ Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer, const Folde
     return sandbox_open(&spec, error);
 }
 
-GStrv replay_command(const Step *step, const Fuzzer *fuzzer)
+GStrvBuilder *replay_command(const Fuzzer *fuzzer)
 {
     g_autofree char *timeout =
         g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience);
     g_autofree char *memory =
-        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(step->config));
-    return g_strdupv((char **)STRINGS(fuzzer->program, timeout, memory, "-close_fd_mask=1",
-                                      fuzzer->replay_flag));
+        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(fuzzer->config));
+    GStrvBuilder *words = g_strv_builder_new();
+    g_strv_builder_add_many(words, fuzzer->program, timeout, memory, "-close_fd_mask=1",
+                            fuzzer->replay_flag, NULL);
+    return words;
 }
 
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
@@ -49,9 +50,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     if (allowed <= 0)
         return true;
 
-    g_auto(GStrv) program = replay_command(step, fuzzer);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)program);
+    g_autoptr(GStrvBuilder) words = replay_command(fuzzer);
     g_strv_builder_add(words, REPLAY_MOUNT "/input");
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_auto(GStrv) environment = g_environ_setenv(fuzzer_environment(fuzzer, PURPOSE_REPLAY),

@@ -29,4 +29,4 @@ MUST_CHECK Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer,
                                         const Folder *inputs, GError **error);
 
 /* The fuzzer and its flags. The paths of the inputs go after them. */
-GStrv replay_command(const Step *step, const Fuzzer *fuzzer);
+GStrvBuilder *replay_command(const Fuzzer *fuzzer);

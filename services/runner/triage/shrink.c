@@ -28,7 +28,6 @@ typedef struct {
 
 typedef struct {
     const Fuzzer *fuzzer;
-    const Step *step;
     const Folder *inputs;
     Sandbox *sandbox;
     double deadline;
@@ -68,9 +67,7 @@ static GString *apply(const Shrinking *shrinking, Cut cut)
 static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int *last,
                      char **print, GError **error)
 {
-    g_auto(GStrv) program = replay_command(shrinking->step, shrinking->fuzzer);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)program);
+    g_autoptr(GStrvBuilder) words = replay_command(shrinking->fuzzer);
     for (int i = 0; i < count; i++) {
         g_autoptr(GString) input = apply(shrinking, cuts[i]);
         g_autofree char *path = g_strdup_printf(REPLAY_MOUNT "/%d", i);
@@ -81,7 +78,7 @@ static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int
     }
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_auto(GStrv) environment =
-        fuzzer_without_symbols(fuzzer_environment(shrinking->fuzzer, PURPOSE_REPLAY));
+        sanitizers_without_symbols(fuzzer_environment(shrinking->fuzzer, PURPOSE_REPLAY));
     SandboxCommand command = {
         .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,
@@ -150,7 +147,6 @@ GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *inp
     g_autoptr(Sandbox) sandbox = replay_open_sandbox(step, fuzzer, inputs, &cause);
     Shrinking shrinking = {
         .fuzzer = fuzzer,
-        .step = step,
         .inputs = inputs,
         .sandbox = sandbox,
         .deadline = clock_monotonic() + seconds,

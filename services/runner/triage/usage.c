@@ -69,11 +69,8 @@ static double described_share(const Api *api, const char *prefix)
 static bool library_calls(const Api *api, const ApiFunction *function)
 {
     for (guint i = 0; i < api->routines->len; i++) {
-        const GArray *callees = ((const ApiRoutine *)api->routines->pdata[i])->calls;
-        for (guint j = 0; j < callees->len && (int)i != function->routine; j++) {
-            if (g_array_index(callees, int, j) == function->routine)
-                return true;
-        }
+        if ((int)i != function->routine && api_calls(api->routines->pdata[i], function->routine))
+            return true;
     }
     return false;
 }

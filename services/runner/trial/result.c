@@ -7,6 +7,7 @@
 #include "sandbox/sandbox.h"
 #include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workspace/corpus.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,8 +54,7 @@ static char *artifact_name(const Report *report, const GString *input)
                          : g_str_equal(report->kind, KIND_TIMEOUT)       ? "timeout"
                          : g_str_equal(report->kind, KIND_OUT_OF_MEMORY) ? "oom"
                                                                          : "crash";
-    g_autofree char *hash =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)input->str, input->len);
+    g_autofree char *hash = corpus_name(input->str, input->len);
     return g_strconcat(prefix, "-", hash, NULL);
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "constraints/constraints.h"
 #include "runner/crash/identity.h"
+#include "runner/sanitizers.h"
 #include "steps.h"
 
 #include <fcntl.h>
@@ -34,22 +35,14 @@ bool lab_has_time(const Lab *lab)
     return clock_monotonic() < lab->deadline;
 }
 
-static GStrv with_option(GStrv environment, const char *variable, const char *option)
-{
-    const char *given = g_environ_getenv(environment, variable);
-    g_autofree char *options = g_strconcat(given ? given : "", ":", option, NULL);
-    return g_environ_setenv(environment, variable, options, true);
-}
-
 static GStrv environment_for(const Lab *lab, const char *extra, bool traces)
 {
     g_autofree char *rules = g_strconcat(lab->rules->str, extra, NULL);
     GStrv environment = g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, rules, true);
     if (traces)
         environment = g_environ_setenv(environment, "HARNESS_TRACE", "1", true);
-    environment = with_option(environment, "ASAN_OPTIONS",
-                              lab->detects_leaks ? "symbolize=0" : "symbolize=0:detect_leaks=0");
-    return with_option(environment, "UBSAN_OPTIONS", "symbolize=0");
+    environment = sanitizers_without_symbols(environment);
+    return lab->detects_leaks ? environment : sanitizers_without_leaks(environment);
 }
 
 static bool ends_within(int process, double seconds)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define PREFIX "harness: "
-#define FUNCTION_PREFIX "call_"
 
 const Called *trace_find(const Trace *trace, const char *name)
 {
@@ -87,16 +86,6 @@ static void read_line(Trace *trace, const char *start)
     g_array_append_val(trace->calls, called);
 }
 
-static const Called *running_call(const Trace *trace, const GPtrArray *stack)
-{
-    for (guint i = 0; i < stack->len; i++) {
-        const Frame *frame = stack->pdata[i];
-        if (frame->owner == OWNER_HARNESS && g_str_has_prefix(frame->function, FUNCTION_PREFIX))
-            return trace_find(trace, frame->function + strlen(FUNCTION_PREFIX));
-    }
-    return NULL;
-}
-
 Trace trace_read(const char *output, const Report *report)
 {
     Trace trace = {g_array_new(false, false, sizeof(Argument)),
@@ -106,7 +95,8 @@ Trace trace_read(const char *output, const Report *report)
 
     /* Where memory was lost or misused, the call that allocated it is seldom the one at fault. */
     bool is_late = report->freed->len > 0 || g_str_equal(report->kind, KIND_LEAK);
-    Called *active = (Called *)running_call(&trace, report->stack);
+    const char *running = stack_operation(report->stack);
+    Called *active = running ? (Called *)trace_find(&trace, running) : NULL;
     if (active)
         active->is_active = true;
     const Called *culprit = is_late ? NULL : active;
