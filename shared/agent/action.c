@@ -109,11 +109,13 @@ Json *action_read(const char *reply, unsigned offered, GError **error)
     return NULL;
 }
 
-static bool has_type(const Json *value, Type type)
+static bool has_type(const Json *read, const Argument *argument)
 {
+    const Json *value = json_get(read, argument->name);
+    Type type = argument->type;
     if (type == TYPE_FLAG)
         return json_is_bool(value);
-    double number = json_is_number(value) ? cJSON_GetNumberValue(value) : 0;
+    double number = json_get_number(read, argument->name);
     if (type == TYPE_LINE)
         return number >= 1 && number < G_MAXINT && number == floor(number);
     return json_is_string(value) && (type == TYPE_TEXT || *json_text(value));
@@ -124,7 +126,7 @@ static bool take(const Json *read, const Argument *argument, Json *action, GErro
     const Json *value = json_get(read, argument->name);
     if (!value && argument->is_optional)
         return true;
-    if (!has_type(value, argument->type))
+    if (!has_type(read, argument))
         return fail(error, FAULT_INVALID, "\"%s\" must be %s", argument->name,
                     type_names[argument->type]);
     json_set(action, argument->name, json_copy(value));

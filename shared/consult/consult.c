@@ -3,7 +3,6 @@
 #include "agent/context.h"
 #include "agent/memory.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "consult/symbols.h"
 #include "model/prompts.h"
 #include "workspace/attempts.h"

@@ -48,7 +48,6 @@ static void read_event(FuzzerStatus *status, const char *line)
     status->executions = executions;
     status->edges = int_after(event, " cov: ", status->edges);
     status->features = int_after(event, " ft: ", status->features);
-    status->execs_per_sec = count_after(event, " exec/s: ", 0);
     status->rss_mb = int_after(event, " rss: ", status->rss_mb);
     read_corpus(status, event);
     status->seeded |= g_str_has_prefix(event, "\tINITED");
@@ -60,7 +59,6 @@ static void read_event(FuzzerStatus *status, const char *line)
 static void read_statistic(FuzzerStatus *status, const char *line)
 {
     status->executions = count_after(line, "::number_of_executed_units:", status->executions);
-    status->execs_per_sec = count_after(line, "::average_exec_per_sec:", status->execs_per_sec);
     status->rss_mb = int_after(line, "::peak_rss_mb:", status->rss_mb);
     status->executing |= status->executions > 0;
 }

@@ -15,7 +15,6 @@ typedef struct {
     int corpus_files;
     gint64 corpus_bytes;
     gint64 executions;
-    gint64 execs_per_sec;
     int rss_mb;
     double cpu_sec; /* from launch.sh, once the process has ended */
 } FuzzerStatus;
