@@ -13,6 +13,7 @@ static const Trade trades[LANGUAGE_COUNT] = {
             .sources = STRINGS("src/**/*.c", "src/**/*.cc", "src/**/*.cpp", "src/**/*.cxx",
                                "src/**/*.h", "src/**/*.hh", "src/**/*.hpp", "src/**/*.hxx",
                                "src/**/*.inc", "src/**/*.inl", "src/**/*.ipp"),
+            .frame_pattern = "#\\d+",
             .harness_pattern = "LLVMFuzzer",
         },
     [LANGUAGE_JAVA] =
@@ -20,6 +21,7 @@ static const Trade trades[LANGUAGE_COUNT] = {
             .build_prompt = "fix_build_java",
             .build_files = STRINGS(("fuzz/" RECIPE_FILE), "fuzz/*.java"),
             .sources = STRINGS("src/**/*.java"),
+            .frame_pattern = "\tat",
             .harness_pattern = "fuzzerTestOneInput|@FuzzTest|\\bjazzer\\b",
             /* A fault is not mended by catching it, or by calling it documented. */
             .masking_pattern =

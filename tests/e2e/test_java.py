@@ -211,6 +211,7 @@ def test_a_maven_project_goes_from_generated_sources_to_a_checked_patch(tmp_path
         "SplitterFuzzTest_splits",
     )
     assert any("catch or excuse" in text for text in model.heard)
+    assert any(f"{path}:" in text and ". Lines 1 to" in text for text in model.heard)
     assert [it["result"] for it in bug["patch"]["checks"]] == ["passed"] * 5, job.text
     git(source, "apply", job.out / bug["patch"]["path"])
     assert "text.length() < 2" in (source / MAIN / "Splitter.java").read_text()

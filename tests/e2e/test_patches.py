@@ -157,7 +157,8 @@ def test_each_bad_patch_is_refused_by_its_check(cluster):
     heard = "\n".join(model.heard)
     assert "the crash comes back" in heard and "crashes in another way" in heard
     assert "PRIVATE" not in heard
-    assert "count * UNIT" in model.heard[0] and "signed-integer-overflow" in model.heard[0]
+    assert "signed-integer-overflow" in model.heard[0]
+    assert re.search(r"src/ledger\.c:\d+\. Lines 1 to [^<]*#include <limits", model.heard[0])
 
     (finding,) = summary["findings"]
     assert (finding["patch"]["source"], finding["patch"]["checks"]) == ("model", PASSED)

@@ -4,6 +4,7 @@
 #include "agent/browse.h"
 #include "agent/diff.h"
 #include "base/text.h"
+#include "fixer/language.h"
 #include "fixer/patch/remedies.h"
 #include "model/prompts.h"
 
@@ -11,6 +12,7 @@
 #define LINES_BEFORE 30
 #define LINES_AFTER 15
 #define MAX_EXCERPT_BYTES 4000
+#define FRAME_PLACE " .*?\\b((?:src|fuzz)/[^\\s:]+):(\\d{1,7})"
 
 /* Reports count the checkout's lines, even those of a patched copy. */
 static int line_on_desk(const Desk *desk, const char *path, int line)
@@ -60,8 +62,9 @@ static char *code_on_stack(const Case *subject)
     g_autofree char *relatives =
         consult_symbol(subject->consult, json_get_text(subject->finding, "function"));
     GString *text = g_string_new(relatives);
-    g_autoptr(GRegex) frame = g_regex_new("(?:#\\d+|\tat) .*?\\b((?:src|fuzz)/[^\\s:]+):(\\d{1,7})",
-                                          G_REGEX_RAW, 0, NULL);
+    g_autofree char *pattern =
+        g_strconcat(trade_of(subject->consult->step)->frame_pattern, FRAME_PLACE, NULL);
+    g_autoptr(GRegex) frame = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(frame, subject->report, 0, &match);
     for (int count = 0; count < MAX_FRAMES && g_match_info_matches(match); count++) {
