@@ -79,7 +79,8 @@ static bool is_binary(const GString *bytes)
 
 static char *redacted_text(const Browser *browser, const GString *bytes)
 {
-    return redact(text_after_mark(bytes->str), -1, browser->key, G_MAXSIZE);
+    g_autofree char *text = text_decode(bytes->str);
+    return redact(text, -1, browser->key, G_MAXSIZE);
 }
 
 static const char *next_line(const char *line)
@@ -121,7 +122,8 @@ char *browse_read(const Browser *browser, const char *path, int first, int last,
 static void search_file(Walk *walk, const char *path)
 {
     g_autoptr(GString) bytes = desk_read(walk->browser->desk, path, NULL);
-    if (!bytes || !strstr(bytes->str, walk->query) || is_binary(bytes))
+    g_autofree char *sought = bytes ? text_encode_like(walk->query, bytes->str) : NULL;
+    if (!sought || !strstr(bytes->str, sought) || is_binary(bytes))
         return;
     /* Matching the redacted text keeps a search from spelling a secret out letter by letter. */
     g_autofree char *text = redacted_text(walk->browser, bytes);

@@ -2,6 +2,7 @@
 #include "agent/turn.h"
 
 #include "agent/diff.h"
+#include "base/text.h"
 #include "model/redact.h"
 
 #include <string.h>
@@ -29,7 +30,8 @@ static void ask_for_approval(const Turn *turn, Ruling ruling, const GString *bef
     g_autoptr(GString) diff = g_string_new(NULL);
     diff_append(diff, path, before, after);
     g_autofree char *digest = action_digest(turn->action);
-    g_autofree char *shown = redact(diff->str, (gssize)diff->len, turn->host->key, G_MAXSIZE);
+    g_autofree char *decoded = text_decode(diff->str);
+    g_autofree char *shown = redact(decoded, -1, turn->host->key, G_MAXSIZE);
     g_autofree char *reason =
         redact(*given ? given : ruling.reason, -1, turn->host->key, MAX_REASON_CHARACTERS);
 

@@ -39,7 +39,7 @@ static const char *find(const GString *text, const char *from, const GString *bl
     return memmem(from, (size_t)(text->str + text->len - from), block->str, block->len);
 }
 
-bool hunk_apply(GString *file, const char *old, const char *new, GError **error)
+static bool replace(GString *file, const char *old, const char *new, GError **error)
 {
     const char *start = text_after_mark(file->str), *end = file->str + file->len;
     g_autoptr(GString) text = with_plain_endings(start, end);
@@ -72,4 +72,14 @@ bool hunk_apply(GString *file, const char *old, const char *new, GError **error)
     g_string_erase(file, position, to - from);
     g_string_insert_len(file, position, middle->str, (gssize)middle->len);
     return true;
+}
+
+bool hunk_apply(GString *file, const char *old, const char *new, GError **error)
+{
+    g_autofree char *old_bytes = text_encode_like(old, file->str);
+    g_autofree char *new_bytes = text_encode_like(new, file->str);
+    if (!old_bytes || !new_bytes)
+        return fail(error, FAULT_CONFLICT,
+                    "the file is in Latin-1, which lacks a character of the blocks");
+    return replace(file, old_bytes, new_bytes, error);
 }

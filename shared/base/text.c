@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define LATIN_1 "ISO-8859-1"
 #define MAX_SECONDS (366.0 * 24 * 3600)
 
 int text_index(const char *const *words, const char *word)
@@ -92,6 +93,22 @@ char *text_dump(const char *bytes, size_t size)
 const char *text_after_mark(const char *text)
 {
     return text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
+char *text_decode(const char *source)
+{
+    source = text_after_mark(source);
+    char *text = g_utf8_validate(source, -1, NULL)
+                     ? NULL
+                     : g_convert(source, -1, "UTF-8", LATIN_1, NULL, NULL, NULL);
+    return text ? text : g_strdup(source);
+}
+
+char *text_encode_like(const char *text, const char *source)
+{
+    if (g_str_is_ascii(text) || g_utf8_validate(source, -1, NULL))
+        return g_strdup(text);
+    return g_convert(text, -1, LATIN_1, "UTF-8", NULL, NULL, NULL);
 }
 
 GStrv text_lines(const char *text)

@@ -35,6 +35,13 @@ char *text_dump(const char *bytes, size_t size);
 /* Where the text starts once its byte-order mark, if it has one, is passed. */
 const char *text_after_mark(const char *text);
 
+/* Source as UTF-8, without byte-order mark. What is not UTF-8 already is read as Latin-1. */
+char *text_decode(const char *source);
+
+/* The reverse: UTF-8 in the encoding that `source` has. NULL if that lacks one of its characters.
+ */
+char *text_encode_like(const char *text, const char *source);
+
 /* The lines of a text that a person saved, without byte-order mark or line endings. */
 GStrv text_lines(const char *text);
 

@@ -36,13 +36,16 @@ endif()
 
 def test_a_rule_patches_a_bug_and_fuzzing_finds_what_it_hid(tmp_path):
     # Only once a zero divisor is refused does the harness make its second call.
-    hiding = SOURCE.replace(OVERFLOW, "    int value = count / data[1];\n")
+    hiding = SOURCE.replace(OVERFLOW, "    int value = count / data[1]; /* à moitié */\n")
     hiding += "int ledger_cents(int count)\n{\n    return count * UNIT;\n}\n"
     second = "if (size >= 3 && ledger_value(data, size) < 0)\n        ledger_cents(data[0]);"
     harness = "int ledger_cents(int count);\n" + HARNESS.replace(
         "ledger_value(data, size);", second
     )
-    files = {**FILES, "ledger.c": hiding.replace("\n", "\r\n"), "fuzz/ledger_fuzzer.c": harness}
+    header = HEADER.replace("int ledger", "/* Évalue. */\nint ledger")
+    files = {**FILES, "fuzz/ledger_fuzzer.c": harness}
+    for name, text in ("ledger.c", hiding), ("ledger.h", header):
+        files[name] = text.replace("\n", "\r\n").encode("latin-1")
     source = write_tree(tmp_path / "ledger", files)
     done = run(source, tmp_path / "out", "--harnesses=existing", "--time=0", env=BRIEF_REFUZZ)
     assert done.status == 1, done.text
@@ -55,13 +58,18 @@ def test_a_rule_patches_a_bug_and_fuzzing_finds_what_it_hid(tmp_path):
     reason = (done.out / hidden["dir"] / "fix_summary.md").read_text()
     assert "no rule applies and no model is set" in reason
     assert patched["dir"] + "/fix_summary.md" in (done.out / "run_summary.md").read_text()
-    assert (done.out / "src/ledger.c").read_bytes() == files["ledger.c"].encode()
+    assert (done.out / "src/ledger.c").read_bytes() == files["ledger.c"]
+    functions = json.loads((done.out / "fuzz/api.json").read_text())["functions"]
+    assert [(it["name"], it["line"]) for it in functions] == [("ledger_value", 3)]
+    pages = [f"{patched['dir']}/{name}.md" for name in ("crash_info", "fix_summary")]
+    for page in [*pages, "report.html", "coverage/annotated/ledger.c.txt"]:
+        assert "/* à moitié */" in (done.out / page).read_text(), page
 
     git(source, "apply", done.out / patched["patch"]["path"])
     guarded = files["ledger.c"].replace(
-        "    int value =", "    if (data[1] == 0)\r\n        return -1;\r\n    int value ="
+        b"    int value =", b"    if (data[1] == 0)\r\n        return -1;\r\n    int value ="
     )
-    assert (source / "ledger.c").read_bytes() == guarded.encode()
+    assert (source / "ledger.c").read_bytes() == guarded
 
 
 class Job:

@@ -72,7 +72,8 @@ static bool find_function(Code *code)
 
 Code *code_open(const char *source, int line)
 {
-    g_auto(GStrv) lines = text_lines(source);
+    g_autofree char *decoded = text_decode(source);
+    g_auto(GStrv) lines = text_lines(decoded);
     if (line < 1 || line > (int)g_strv_length(lines))
         return NULL;
     g_autoptr(Code) code = g_new0(Code, 1);

@@ -9,7 +9,7 @@
 #include "base/fault.h"
 
 typedef struct {
-    char *text; /* with plain line endings */
+    char *text; /* as UTF-8, with plain line endings */
     char *bare; /* with blanks for comments, directives and what is between quotes */
     int line;   /* where the line of the crash starts */
     int line_end;

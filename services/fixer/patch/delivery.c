@@ -3,6 +3,7 @@
 
 #include "agent/diff.h"
 #include "base/markdown.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -102,7 +103,8 @@ static GString *write_page(const Case *subject, const GString *diff, Json *patch
     g_string_append_printf(page, "A %s wrote it. ", json_get_text(patch, "source"));
     markdown_text(page, json_get_text(consult_loop(consult), "summary"));
     g_string_append(page, "\n\n");
-    markdown_block(page, diff->str);
+    g_autofree char *shown = text_decode(diff->str);
+    markdown_block(page, shown);
     add_checks(page, consult, json_ensure_array(patch, "checks"));
     json_each (id, json_get(json_get(consult->step->state, "patched"), "findings"))
         g_string_append_printf(page, "\nThe checks ran with the patch for `%s` in place too.\n",

@@ -31,7 +31,8 @@ static Annotation *annotation_new(const char *file, const char *source, const ch
 {
     Annotation *annotation = g_new0(Annotation, 1);
     annotation->file = g_strdup(file);
-    annotation->lines = text_lines(source);
+    g_autofree char *decoded = text_decode(source);
+    annotation->lines = text_lines(decoded);
     guint count = g_strv_length(annotation->lines);
     if (count > 0 && !*annotation->lines[count - 1])
         g_clear_pointer(&annotation->lines[--count], g_free);

@@ -79,7 +79,8 @@ void excerpt_attach(Report *report, SourceReader *read_source, const void *conte
                 continue;
             if (!g_hash_table_contains(files, frame->file)) {
                 g_autofree char *source = read_source(frame->file, context);
-                g_hash_table_insert(files, frame->file, text_lines(source ? source : ""));
+                g_autofree char *text = text_decode(source ? source : "");
+                g_hash_table_insert(files, frame->file, text_lines(text));
             }
             attach(frame, g_hash_table_lookup(files, frame->file));
         }

@@ -173,6 +173,21 @@ Test(loop, a_key_cannot_be_put_together_in_a_file)
     cr_assert_str_eq(code, "DENIED");
 }
 
+Test(loop, a_file_in_latin_1_is_shown_searched_and_changed_in_its_own_letters)
+{
+    cr_assert(folder_write_text(root, "a.c", "a;\r\n/* d\xe9j\xe0 */\r\nb; /* \xfc */\r\n", NULL));
+    act("{'action': 'read_file', 'path': 'a.c'}");
+    cr_assert(strstr(json_get_text(restart(), "heard"), "a;\n/* déjà */\n"));
+    act("{'action': 'search_text', 'query': 'déjà'}");
+    cr_assert(strstr(json_get_text(restart(), "heard"), "a.c:2: /* déjà */\n"));
+
+    const char *code = act("{'action': 'apply_patch', 'path': 'a.c', 'old': 'a', 'new': '→'}");
+    cr_assert_str_eq(code, "PATCH_CONFLICT");
+    act("{'action': 'apply_patch', 'path': 'a.c', 'old': 'a;\\n/* déjà */\\nb', "
+        "'new': 'x;\\n/* déjà ô */\\ny'}");
+    assert_file("a.c", "x;\r\n/* d\xe9j\xe0 \xf4 */\r\ny; /* \xfc */\r\n");
+}
+
 Test(loop, data_cannot_close_its_wrapper)
 {
     g_autofree char *data =

@@ -1,5 +1,7 @@
 #include "fixer/patch/remedies.h"
 
+#include "agent/hunk.h"
+
 #include <criterion/criterion.h>
 #include <string.h>
 
@@ -73,4 +75,17 @@ Test(remedies, none_is_proposed_where_a_test_would_change_what_runs)
         g_autofree char *text = patched("integer-divide-by-zero", sources[i]);
         cr_assert_null(text, "%s", text);
     }
+}
+
+Test(remedies, a_source_in_latin_1_keeps_its_bytes)
+{
+    g_autoptr(GString) source = g_string_new("void f(int b)\r\n{\r\n    if (b < 9) /* \xe9 */\r\n"
+                                             "        g(\"\xfc\", 9 / b);\r\n}\r\n");
+    g_autoptr(Json) proposals =
+        remedies_propose(&(Crash){"integer-divide-by-zero", "", source->str, 4});
+    const Json *first = json_first(proposals);
+    cr_assert(hunk_apply(source, json_get_text(first, "old"), json_get_text(first, "new"), NULL));
+    cr_assert_str_eq(source->str, "void f(int b)\r\n{\r\n    if (b < 9) { /* \xe9 */\r\n"
+                                  "        if (b == 0)\r\n            return;\r\n"
+                                  "        g(\"\xfc\", 9 / b);\r\n    }\r\n}\r\n");
 }
