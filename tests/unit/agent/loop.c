@@ -165,6 +165,25 @@ Test(loop, an_approval_is_for_one_action_and_one_time)
     assert_file("pay.c", "xy;\n");
 }
 
+Test(loop, a_whole_file_is_written_only_where_the_task_allows)
+{
+    guard_free(guard);
+    host.guard = guard = guard_new(&(GuardRules){STRINGS("fuzz/*.c"), STRINGS("fuzz/kept.c")});
+    host.actions |= ACTION_BIT(ACTION_WRITE_FILE);
+    static const char *const cases[][2] = {
+        {"a.c", "DENIED"},           {"fuzz/../a.c", "DENIED"}, {"src/fuzz/b.c", "DENIED"},
+        {"fuzz/build.py", "DENIED"}, {"fuzz/kept.c", "DENIED"}, {"fuzz/b.c", "OK"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *action =
+            g_strdup_printf("{'action': 'write_file', 'path': '%s', 'content': 'x'}", cases[i][0]);
+        const char *code = act(action);
+        cr_assert_str_eq(code, cases[i][1], "%s gave %s", cases[i][0], code);
+    }
+    assert_file("a.c", "int a = 1;\n");
+    assert_file("fuzz/b.c", "x");
+}
+
 Test(loop, a_key_cannot_be_put_together_in_a_file)
 {
     act("{'action': 'apply_patch', 'path': 'a.c', 'old': '1', 'new': 'the-key-of@'}");

@@ -96,10 +96,24 @@ Test(redact, hides_secrets_and_leaves_code)
     cr_assert_null(strstr(cut, "my-own"));
 }
 
+Test(prompts, the_file_is_read_as_people_save_it)
+{
+    g_autoptr(GString) text = g_string_new(strstr(embedded_prompts_md, "<!-- TEMPLATE"));
+    cr_assert_eq(g_string_replace(text, "careful engineer", "café owner", 0), 1);
+    g_autoptr(Json) plain = prompts_parse(text->str, NULL);
+    cr_assert(g_str_has_prefix(json_get_text(plain, "agent_system"), "You are a café owner who"));
+
+    g_string_replace(text, "-->\n", "--> \n\n", 0);
+    g_string_replace(text, "\n<!--", "\n\n<!--", 0);
+    g_string_replace(text, "\n", "\r\n", 0);
+    g_string_prepend(text, "\xEF\xBB\xBF");
+    g_autoptr(Json) saved = prompts_parse(text->str, NULL);
+    cr_assert(json_equal(saved, plain));
+}
+
 Test(prompts, a_mistake_in_the_file_is_named)
 {
     static const char *const cases[][3] = {
-        {"\n", "\r\n"},
         {"TEMPLATE: plan_with_hint", "template:PLAN_with_hint"},
         {"{{error}}", "", "plan_fix_targets_schema: the template lacks {{error}}"},
         {"{{error}}", "{{error}} {{eror}}", "unknown variable {{eror}}"},
