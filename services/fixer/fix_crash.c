@@ -171,13 +171,10 @@ static bool work(const Case *subject, Outcome *outcome, GError **error)
 static char *editable_harness(const Step *step, const char *fuzzer)
 {
     g_autoptr(Json) recipe = recipe_load(step, NULL);
-    json_each (row, recipe ? recipe_fuzzers(recipe) : NULL) {
-        const char *source = json_get_text(row, "source");
-        if (g_str_equal(json_get_text(row, "name"), fuzzer) && !strchr(source, '/') &&
-            !candidate_is(step->state, fuzzer) && !checkpoint_keeps(step->state, source))
-            return g_strconcat("fuzz/", source, NULL);
-    }
-    return NULL;
+    const char *source = json_get_text(recipe_fuzzer(recipe, fuzzer), "source");
+    bool is_editable = *source && !strchr(source, '/') && !candidate_is(step->state, fuzzer) &&
+                       !checkpoint_keeps(step->state, source);
+    return is_editable ? g_strconcat("fuzz/", source, NULL) : NULL;
 }
 
 bool fix_crash_node(const Step *step, Outcome *outcome, GError **error)

@@ -4,15 +4,6 @@
 #include "runner/language.h"
 #include "workflow/candidate.h"
 
-static const Json *row_of(const Json *recipe, const char *name)
-{
-    json_each (row, recipe_fuzzers(recipe)) {
-        if (g_str_equal(json_get_text(row, "name"), name))
-            return row;
-    }
-    return NULL;
-}
-
 Fuzzer *fuzzer_describe(const Step *step, GError **error)
 {
     const char *name = json_get_text(step->input, "fuzzer");
@@ -23,8 +14,8 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     fuzzer->name = name;
     fuzzer->config = step->config;
     fuzzer->runtime = runtime_of(step);
-    fuzzer->harness = g_strdup(json_get_text(row_of(recipe, name), "source"));
-    fuzzer->method = g_strdup(json_get_text(row_of(recipe, name), "method"));
+    fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "source"));
+    fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "method"));
     if (candidate_is(step->state, name)) {
         g_autoptr(Json) constraints = constraints_load(step, error);
         if (!constraints)

@@ -101,7 +101,7 @@ const Json *recipe_fuzzers(const Json *recipe)
     return json_get(recipe, "fuzzers");
 }
 
-static Json *find_fuzzer(const Json *recipe, const char *name)
+Json *recipe_fuzzer(const Json *recipe, const char *name)
 {
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         if (g_str_equal(json_get_text(fuzzer, "name"), name))
@@ -112,7 +112,7 @@ static Json *find_fuzzer(const Json *recipe, const char *name)
 
 Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary)
 {
-    Json *fuzzer = find_fuzzer(recipe, name);
+    Json *fuzzer = recipe_fuzzer(recipe, name);
     if (!fuzzer)
         fuzzer = json_append(json_ensure_array(recipe, "fuzzers"), json_object());
     json_set_text(fuzzer, "name", name);

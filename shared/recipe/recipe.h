@@ -69,6 +69,9 @@ bool recipe_is_package(const char *name);
 /* The rows {name, source, dictionary, method}, best first. `method` names a Java @FuzzTest. */
 const Json *recipe_fuzzers(const Json *recipe);
 
+/* The row of that name, or NULL. */
+Json *recipe_fuzzer(const Json *recipe, const char *name);
+
 /*
  * Adds a fuzzer after the others, or replaces the one of that name. A name is made of ASCII
  * letters, digits, '_', '-' and '.', and starts with neither of the last two. Paths are relative to

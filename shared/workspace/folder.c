@@ -267,11 +267,6 @@ bool folder_write_json(const Folder *folder, const char *path, const Json *value
     return folder_write_text(folder, path, text, error);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 GStrv folder_list(const Folder *folder, const char *path, GError **error)
 {
     SCOPED_FD int fd = open_beneath(folder, path, O_RDONLY | O_DIRECTORY);
@@ -288,7 +283,7 @@ GStrv folder_list(const Folder *folder, const char *path, GError **error)
             g_ptr_array_add(names, g_strdup(entry->d_name));
     }
     closedir(entries);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, false);
 }

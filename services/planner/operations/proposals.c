@@ -1,9 +1,10 @@
 /* embedded/engine_state.in defines the format that is written here. */
 #include "planner/operations/proposals.h"
 
+#include "constraints/constraints.h"
+
 #include <string.h>
 
-#define MARKER "\xF5OP\xF5"
 #define PICKS 4
 #define CHOICES 10
 #define TO_THE_END 255
@@ -42,7 +43,7 @@ static void add_move(const Proposer *proposer, GByteArray *program, const Move *
         guint32 choices[CHOICES];
     } head = {(guint16)number, move->repeats, move->span};
     memcpy(head.choices, move->choices, sizeof head.choices);
-    g_byte_array_append(program, (const guint8 *)MARKER, strlen(MARKER));
+    g_byte_array_append(program, (const guint8 *)STEP_MARKER, strlen(STEP_MARKER));
     g_byte_array_append(program, (const guint8 *)&head, sizeof head);
     if (move->text)
         g_byte_array_append(program, g_bytes_get_data(move->text, NULL),
@@ -202,7 +203,7 @@ static void propose_widened(const Proposer *proposer, const Operation *widen)
     for (guint i = 0, count = proposer->programs->len; i < count; i += 3) {
         size_t size = 0;
         const guint8 *bytes = g_bytes_get_data(proposer->programs->pdata[i], &size);
-        const guint8 *steps = memmem(bytes, size, MARKER, strlen(MARKER));
+        const guint8 *steps = memmem(bytes, size, STEP_MARKER, strlen(STEP_MARKER));
         GByteArray *program =
             g_byte_array_append(g_byte_array_new(), bytes, (guint)(steps - bytes));
         add_move(proposer, program, &(Move){widen, .choices = {i % 4}});

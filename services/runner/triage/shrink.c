@@ -9,6 +9,7 @@
 #include "runner/triage/shrink.h"
 
 #include "base/clock.h"
+#include "constraints/constraints.h"
 #include "runner/triage/replay.h"
 
 #include <string.h>
@@ -18,8 +19,6 @@
 /* A cut may turn the crash into a hang. */
 #define MAX_RUN_SEC 1.0
 #define RUNNING "Running: " REPLAY_MOUNT "/"
-/* The candidate's steps start with this. A trial has cut them down, and its verdict is on those. */
-#define STEP_MARKER "\xF5OP\xF5"
 
 typedef struct {
     size_t start;
@@ -138,6 +137,7 @@ static bool shrink(Shrinking *shrinking, GError **error)
 GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *input, double seconds,
                       GError **error)
 {
+    /* A trial has cut the candidate's steps down, and its verdict is on those. */
     const char *steps =
         fuzzer->rules ? memmem(input->str, input->len, STEP_MARKER, strlen(STEP_MARKER)) : NULL;
     g_autoptr(Folder) inputs = folder_make(step->own, "tmp/shrink", error);

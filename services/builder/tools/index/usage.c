@@ -1,6 +1,7 @@
 #include "usage.h"
 
 #include "apimodel/name.h"
+#include "base/text.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>
@@ -63,11 +64,6 @@ static int rank_of(const Walk *walk, const char *path)
     return is_source ? 3 : -1;
 }
 
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static void walk_folder(Walk *walk, const char *folder, int depth)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -77,7 +73,7 @@ static void walk_folder(Walk *walk, const char *folder, int depth)
         if (!is_off_limits(name))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
-    g_ptr_array_sort(paths, by_text);
+    g_ptr_array_sort(paths, text_compare);
     for (guint i = 0; i < paths->len && walk->entries++ < MAX_ENTRIES; i++) {
         GStatBuf status;
         if (g_lstat(paths->pdata[i], &status) != 0)

@@ -1,10 +1,11 @@
 /* The harness's own source defines the format. */
 #include "steps.h"
 
+#include "constraints/constraints.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#define MARKER "\xF5OP\xF5"
 #define HEAD_BYTES 52
 
 GBytes *steps_read(const char *path)
@@ -30,7 +31,7 @@ GPtrArray *steps_split(GBytes *input)
     const char *bytes = g_bytes_get_data(input, &size);
     for (size_t start = 0, from = 0; from <= size; from = start + HEAD_BYTES) {
         const char *marker =
-            size ? memmem(bytes + from, size - from, MARKER, strlen(MARKER)) : NULL;
+            size ? memmem(bytes + from, size - from, STEP_MARKER, strlen(STEP_MARKER)) : NULL;
         size_t end = marker ? (size_t)(marker - bytes) : size;
         g_ptr_array_add(parts, g_bytes_new_from_bytes(input, start, end - start));
         start = end;
@@ -42,7 +43,8 @@ guint steps_operation(GBytes *step)
 {
     guint16 number = 0;
     if (g_bytes_get_size(step) >= HEAD_BYTES)
-        memcpy(&number, (const char *)g_bytes_get_data(step, NULL) + strlen(MARKER), sizeof number);
+        memcpy(&number, (const char *)g_bytes_get_data(step, NULL) + strlen(STEP_MARKER),
+               sizeof number);
     return number;
 }
 
