@@ -23,16 +23,26 @@ static bool passed_fence(const Json *rows, GError **error)
     return rows && (json_first(rows) || fail_fenced(error));
 }
 
-bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error)
+Json *steps_read_announcement(const char *message, size_t length, GError **error)
 {
     g_autoptr(Json) announcement = json_parse(message, (gssize)length, error);
     if (!announcement)
-        return false;
+        return NULL;
     if (json_get_number(announcement, "schema_version") != ANNOUNCEMENT_VERSION)
-        return fail(error, FAULT_INVALID, "the announcement's schema_version is not %d",
-                    ANNOUNCEMENT_VERSION);
-    if (!*json_get_text(announcement, "job_id") || json_get_int(announcement, "step") < 1)
-        return fail(error, FAULT_INVALID, "the announcement lacks a job_id or a step");
+        fail(error, FAULT_INVALID, "the announcement's schema_version is not %d",
+             ANNOUNCEMENT_VERSION);
+    else if (!*json_get_text(announcement, "job_id") || json_get_int(announcement, "step") < 1)
+        fail(error, FAULT_INVALID, "the announcement lacks a job_id or a step");
+    else
+        return g_steal_pointer(&announcement);
+    return NULL;
+}
+
+bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error)
+{
+    g_autoptr(Json) announcement = steps_read_announcement(message, length, error);
+    if (!announcement)
+        return false;
 
     /* A step that a crash makes pending again is announced again. */
     g_auto(Session) session = {0};

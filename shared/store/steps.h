@@ -32,10 +32,10 @@ typedef struct {
 void claim_free(Claim *claim);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
 
-/*
- * Makes ready the step that a message of the bus announces. A repeat changes nothing. Fails with
- * FAULT_INVALID for a message that is not an announcement of a version that we know.
- */
+/* {job_id, step}. Fails with FAULT_INVALID unless it is an announcement of a version we know. */
+MUST_CHECK Json *steps_read_announcement(const char *message, size_t length, GError **error);
+
+/* Makes ready the step that such a message of the bus announces. A repeat changes nothing. */
 MUST_CHECK bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error);
 
 /* Takes the next step of the first of `nodes`, an array of names, that has one ready, or NULL. */
