@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* cJSON prints the very largest doubles rounded up, as numbers that nothing can read back. */
+#define MAX_NUMBER 1e308
+
 /* cJSON reports exhausted memory as NULL; like GLib, we end the process instead. */
 static void *allocated(void *memory)
 {
@@ -42,7 +45,7 @@ static bool check_text(const char *text, GError **error)
 
 static bool check_values(const Json *value, GError **error)
 {
-    if (json_is_number(value) && !isfinite(value->valuedouble))
+    if (json_is_number(value) && fabs(value->valuedouble) > MAX_NUMBER)
         return fail(error, FAULT_INVALID, "the JSON holds a number that is too large");
     g_autoptr(GHashTable) keys =
         json_is_object(value) ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
@@ -210,7 +213,19 @@ bool json_has_null(const Json *object, const char *key)
 
 bool json_equal(const Json *one, const Json *other)
 {
-    return cJSON_Compare(one, other, true);
+    /* cJSON compares each member of an object twice, which doubles the time at every level. */
+    bool are_objects = json_is_object(one) && json_is_object(other);
+    if (!are_objects && !(json_is_array(one) && json_is_array(other)))
+        return cJSON_Compare(one, other, true);
+    const Json *twin = other->child;
+    json_each (item, one) {
+        if (!twin ||
+            !json_equal(item,
+                        are_objects ? cJSON_GetObjectItemCaseSensitive(other, item->string) : twin))
+            return false;
+        twin = twin->next;
+    }
+    return !twin;
 }
 
 bool json_has_text(const Json *array, const char *text)

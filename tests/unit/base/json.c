@@ -34,6 +34,27 @@ Test(json, nesting_is_bounded)
     }
 }
 
+Test(json, equality_minds_the_order_of_items_and_not_of_members)
+{
+    static const struct {
+        const char *one, *other;
+        bool are_equal;
+    } cases[] = {
+        {"{\"a\": [1, {}], \"b\": null}", "{\"b\": null, \"a\": [1, {}]}", true},
+        {"{\"a\": 1}", "{\"a\": 1, \"b\": 2}", false},
+        {"{\"a\": null}", "{\"A\": null}", false},
+        {"[1, 2]", "[2, 1]", false},
+        {"[1]", "[1, 1]", false},
+        {"[]", "{}", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Json) left = json_parse(cases[i].one, -1, NULL);
+        g_autoptr(Json) right = json_parse(cases[i].other, -1, NULL);
+        cr_expect_eq(json_equal(left, right), cases[i].are_equal, "case %zu", i);
+        cr_expect_eq(json_equal(right, left), cases[i].are_equal, "case %zu", i);
+    }
+}
+
 Test(json, a_byte_order_mark_and_crlf_change_nothing)
 {
     g_autoptr(Json) value = json_parse("\xEF\xBB\xBF\r\n{\r\n\"Key\": 1}\r\n", -1, NULL);
