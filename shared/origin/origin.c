@@ -65,6 +65,9 @@ static void set_local(Origin *origin, OriginKind kind, const char *path)
     }
     g_autoptr(GString) url = g_string_new(origin->path);
     g_string_replace(url, "%", "%25", 0);
+    /* A URL's final space would be stripped when it is read again. */
+    if (g_str_has_suffix(url->str, " "))
+        g_string_append(g_string_truncate(url, url->len - 1), "%20");
     origin->location = g_strconcat("file://", url->str, NULL);
 }
 
@@ -194,6 +197,9 @@ Origin *origin_parse(const char *text, GError **error)
     } else {
         set_local(origin, ORIGIN_FOLDER, text);
     }
+    /* The location is stored and read again, and decoding or a folder's path may have spoilt it. */
+    if (!check_text(origin->location, error))
+        return NULL;
     origin->slug = slug_of(origin->path);
     return g_steal_pointer(&origin);
 }
