@@ -27,7 +27,7 @@ static const struct {
 };
 
 static const char noise[] =
-    "(?:/var)?/tmp/[^\\s:\"')]*"
+    "(?:/var)?/tmp/[^" RAW_SPACE ":\"')]*"
     "|\\b0x[[:xdigit:]]+|\\bBuildId: \\w+"
     "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.]+Z?|\\b\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?"
     "|\\b\\d+(?:\\.\\d+)? ?(?:[mnu]?s|secs?|seconds?)\\b"

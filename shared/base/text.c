@@ -145,7 +145,8 @@ char *text_expand(const char *template, const char *const *names_and_values, GEr
 char *text_mask_credentials(const char *text)
 {
     /* To the URL's last "@", since a careless password may hold "/" or "@" itself. */
-    g_autoptr(GRegex) credentials = g_regex_new("://(?:(?!://)\\S)*@", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) credentials =
+        g_regex_new("://(?:(?!://)[^" RAW_SPACE "])*@", G_REGEX_RAW, 0, NULL);
     char *masked = g_regex_replace_literal(credentials, text, -1, 0, "://***@", 0, NULL);
     return masked ? masked : g_strdup("***");
 }

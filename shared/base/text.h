@@ -6,6 +6,9 @@
 /* A NULL-terminated list of strings, written in place: STRINGS("git", "init"). */
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* White space, for a class in a G_REGEX_RAW pattern. There \s also takes a byte of "à" or "Å". */
+#define RAW_SPACE " \\t-\\r"
+
 /* The position of `word` in a NULL-terminated list, ignoring letter case, or -1. */
 int text_index(const char *const *words, const char *word);
 

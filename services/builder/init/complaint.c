@@ -1,5 +1,7 @@
 #include "builder/init/complaint.h"
 
+#include "base/text.h"
+
 #define FLAGS (G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW)
 #define DISCOVERY "/info/refs?service=git-upload-pack"
 
@@ -65,7 +67,8 @@ static char *extract(const char *pattern, const char *text)
 
 char *complaint_line(const char *output)
 {
-    char *line = extract("^(?:fatal: |error: )?(?:unable to access '.*?': )?(.*[^\\s.:])", output);
+    char *line =
+        extract("^(?:fatal: |error: )?(?:unable to access '.*?': )?(.*[^" RAW_SPACE ".:])", output);
     return line ? line : g_strdup("no message");
 }
 
@@ -78,7 +81,7 @@ bool complaint_explain(Complaint complaint, const char *location, const char *li
 
 char *complaint_redirect(const char *trace, const char *location)
 {
-    g_autofree char *header = extract("<= Recv header: Location: *(\\S+)", trace);
+    g_autofree char *header = extract("<= Recv header: Location: *([^" RAW_SPACE "]+)", trace);
     g_autofree char *request = g_build_path("/", location, DISCOVERY, NULL);
     g_autofree char *target =
         header ? g_uri_resolve_relative(request, header, G_URI_FLAGS_ENCODED, NULL) : NULL;

@@ -12,7 +12,7 @@
 #define LINES_BEFORE 30
 #define LINES_AFTER 15
 #define MAX_EXCERPT_BYTES 4000
-#define FRAME_PLACE " .*?\\b((?:src|fuzz)/[^\\s:]+):(\\d{1,7})"
+#define FRAME_PLACE " .*?\\b((?:src|fuzz)/[^" RAW_SPACE ":]+):(\\d{1,7})"
 
 /* Reports count the checkout's lines, even those of a patched copy. */
 static int line_on_desk(const Desk *desk, const char *path, int line)

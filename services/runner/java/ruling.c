@@ -12,9 +12,9 @@
 
 #define JVM_WORDING                                                                 \
     ": (Cannot (invoke|read|assign|load|store|throw|enter|exit) |/ by zero$|-\\d+$" \
-    "|Index -?\\d+ out of bounds for length|class \\S+ cannot be cast to )"
+    "|Index -?\\d+ out of bounds for length|class [^ ]+ cannot be cast to )"
 #define CHECK "^java\\.util\\.Objects\\.|^java\\.lang\\.Math\\.\\w+Exact$"
-#define TRACED_CALL "^harness: calls (\\S{1,500}) (\\d{1,2})$"
+#define TRACED_CALL "^harness: calls ([^ \n]{1,500}) (\\d{1,2})$"
 #define MAX_CALLS 1000
 
 static bool is_in(const Report *report, const char *method)

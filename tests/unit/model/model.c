@@ -82,6 +82,7 @@ Test(redact, hides_secrets_and_leaves_code)
          "abcdefghij0123456789x;",
          "k = " REDACTED ";"},
         {"https://me:hunter2@host/x", "https://me:" REDACTED "@host/x"},
+        {"https://me:voilà@host/x", "https://me:" REDACTED "@host/x"},
         {"password = \"correct1horse2\"", "password = \"" REDACTED "\""},
         {"-----BEGIN "
          "PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\nx",
