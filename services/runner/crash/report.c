@@ -13,6 +13,8 @@
 
 #define HARD_LIMIT "==\\d+==AddressSanitizer: hard rss limit exhausted"
 #define FIRST_LINE "==\\d+== ?ERROR: (?:\\w+Sanitizer|libFuzzer): |: runtime error: |" HARD_LIMIT
+/* It names a folder. To GLib, \w is also any byte that is a letter in Latin-1. */
+#define KIND_NAME "([A-Za-z][A-Za-z0-9_-]{0,60})"
 #define ASSERTION "(?|Assertion [`'](.*)' failed|called after throwing an instance of '(.*)')"
 #define SANITIZER_TROUBLE                                                                       \
     "^==\\d+==(?:ERROR: )?((?:Shadow memory range interleaves|ReserveShadowMemoryRange failed|" \
@@ -102,9 +104,9 @@ static char *read_kind(const char *text)
         if (contains(text, telltales[i].pattern))
             return g_strdup(telltales[i].kind);
     }
-    g_autofree char *name = capture(text, "^SUMMARY: \\w+: ([A-Za-z][\\w-]{0,60})");
+    g_autofree char *name = capture(text, "^SUMMARY: \\w+: " KIND_NAME);
     if (!name)
-        name = capture(text, "ERROR: \\w+: (?:attempting )?([A-Za-z][\\w-]{0,60})");
+        name = capture(text, "ERROR: \\w+: (?:attempting )?" KIND_NAME);
     return g_strdup(name ? kind_from_tool(name) : "undefined-behavior");
 }
 

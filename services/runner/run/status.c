@@ -86,7 +86,7 @@ static void read_times(FuzzerStatus *status, const char *line)
             return;
     }
     if (!*at)
-        status->cpu_sec = total;
+        status->cpu_sec = MIN(total, (double)MAX_COUNT);
 }
 
 void status_read_line(FuzzerStatus *status, const char *line)
