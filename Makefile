@@ -8,6 +8,7 @@
 #   make demo     show safe-fix in three scenarios, offline
 #   make console  build only the web console, which `make run` does without
 #   make test     run the tests, the unit tests also under ASan and UBSan
+#   make fuzz     fuzz Sherpa's own parsers: [TIME=seconds] [ONLY=name]
 #   make test-deploy   test the package, the images, Compose and Kubernetes; needs root and micromamba
 #   make lint     check formatting, and run the linters and the type checker
 #   make format   format the sources
@@ -26,8 +27,8 @@ override REPO := $(value REPO)
 override TIME := $(value TIME)
 export REPO TIME PREFIX
 
-.PHONY: all programs console run up installable install package demo test test-deploy lint format \
-	docs bench chaos chaos-unfenced clean
+.PHONY: all programs console run up installable install package demo test fuzz test-deploy lint \
+	format docs bench chaos chaos-unfenced clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -73,6 +74,10 @@ test: all
 	ctest --preset default
 	ctest --preset sanitize
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup
+
+fuzz:
+	scripts/setup run
+	scripts/fuzz
 
 test-deploy: installable
 	scripts/setup java test deploy

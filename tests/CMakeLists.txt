@@ -21,6 +21,8 @@ foreach(module IN LISTS suites)
   set_tests_properties(${module} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_library(quick STATIC programs/quick.c)
 target_link_libraries(quick PUBLIC worker)
 sherpa_program(quick-worker programs/quick_worker.c quick)
