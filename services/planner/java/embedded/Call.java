@@ -12,8 +12,9 @@ import java.util.List;
  * One call of an operation, and the verdict on what it throws.
  *
  * <p>A fault is a bug only if the input alone caused it. A call is in doubt once the harness has
- * made up a value that the library need not accept, or has edited or spoilt one of its objects,
- * or if nothing in it stems from the document. With HARNESS_TRACE set, faults in such calls are printed; with "all", every call is.
+ * made up a value that the library need not accept, or has edited or spoilt one of its objects, or
+ * if nothing in it stems from the document. With HARNESS_TRACE set, faults in such calls are
+ * printed; with "all", every call is.
  */
 final class Call {
   private static final String TRACE = System.getenv("HARNESS_TRACE");
@@ -101,7 +102,8 @@ final class Call {
       System.err.println("harness: calls " + operation + " " + operation.arguments.length);
     }
     final int known = run.pool.items.size();
-    boolean isOfDocument = hasDocument || carries(receiver) || given.stream().anyMatch(this::carries);
+    boolean isOfDocument =
+        hasDocument || carries(receiver) || given.stream().anyMatch(this::carries);
     boolean isInDoubt = isDoubtful || !isOfDocument;
     Throwable thrown =
         Faults.attempt(
