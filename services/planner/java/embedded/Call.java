@@ -110,7 +110,7 @@ final class Call {
             isInDoubt ? this::callInDoubt : hasText ? this::callWithText : this::callPlainly,
             isInDoubt);
     hasReturned = thrown == null;
-    if (isOfDocument) {
+    if (isOfDocument && !makesIdleReader()) {
       passDocumentOn(run.pool.items.subList(known, run.pool.items.size()));
     }
     if (!hasReturned) {
@@ -121,6 +121,12 @@ final class Call {
 
   private boolean carries(Item item) {
     return item != null && run.pool.carriers.contains(item.object);
+  }
+
+  /** A new object that has a reader of its own has yet to be given a document through that. */
+  private boolean makesIdleReader() {
+    return !(hasDocument || operation.target instanceof Method)
+        && run.repertoire.methodsOf(operation.owner).stream().anyMatch(it -> it.kind == Kind.READS);
   }
 
   private void passDocumentOn(List<Item> fresh) {
@@ -185,8 +191,9 @@ final class Call {
     if (thrown instanceof ClassCastException) {
       return hasText || operation.isTyped;
     }
+    boolean hasBlank = !hasDocument && !given.stream().allMatch(this::carries);
     return thrown instanceof NullPointerException
-        && (hasText || (isFirstUse && lacksSetUp(thrown)));
+        && (hasText || hasBlank || (isFirstUse && lacksSetUp(thrown)));
   }
 
   /** Whether a field of the receiver is null even for an empty document. */
