@@ -149,6 +149,7 @@ public:
 class Part { ~Part(); public: int size() const { return 1; } };
 inline int drain(Source &source) { return source.next(1); }
 inline void strip(std::string &text) { std::remove(text.begin(), text.end(), ' '); }
+inline std::string tidy(const std::string &path) { std::string copy(path); return copy; }
 inline void load(const char *text, unsigned options = read_comments, Style style = Style::fancy) {}
 
 template <class T> struct Convert;
@@ -318,6 +319,7 @@ def test_classes(kit):
     assert kit.record("kit::Source")["is_deletable"]
     assert not kit.record("kit::Part").get("is_deletable")
     assert kit.function("kit::Part::size")["is_const"]
+    assert kit.parameter("kit::tidy", "path")["role"] != "path"
     assert "destroys" not in kit.function("kit::strip").get("effects", [])
 
 

@@ -47,8 +47,11 @@ static bool is_path(const ApiFunction *function, const ApiParameter *parameter)
                     !name_has(parameter->name, "data buf* content* text bytes");
     bool is_used = parameter->uses & USE_PATH;
     bool opens_files = function->effects & EFFECT_FILES;
+    /* Every method of a standard string is unseen, so that says nothing of one that only edits. */
+    bool edits_text = api_is_text_class(&parameter->type) && api_is_text_class(&function->result);
+    bool is_lost = parameter->uses & USE_UNSEEN && !edits_text;
     if (is_named)
-        return is_used || opens_files || !is_defined(function) || parameter->uses & USE_UNSEEN;
+        return is_used || opens_files || !is_defined(function) || is_lost;
     return is_used && opens_files;
 }
 
