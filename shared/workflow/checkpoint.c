@@ -99,10 +99,11 @@ static void record_turn(Json *fuzzer, const FinishedStep *step, bool found_new_c
     json_set_number(fuzzer, "yield",
                     LATEST_TURN_WEIGHT * rate +
                         (1 - LATEST_TURN_WEIGHT) * json_get_number(fuzzer, "yield"));
-    if (new_edges > 0 || found_new_crash)
-        json_set_number(fuzzer, "barren_turns", 0);
-    else
-        json_add_number(fuzzer, "barren_turns", 1);
+    bool is_barren = new_edges <= 0 && !found_new_crash;
+    int earlier = json_get_int(fuzzer, "barren_turns");
+    json_set_number(fuzzer, "barren_turns", is_barren ? earlier + 1 : 0);
+    json_set_number(fuzzer, "barren_sec",
+                    (earlier ? json_get_number(fuzzer, "barren_sec") : 0) + step->seconds);
     json_set_bool(fuzzer, "crashing", json_length(json_get(facts, "crashes")) > 0);
     if (step->outcome->kind == OUTCOME_FUZZER_FAILED)
         json_set_text(fuzzer, "retired", "failed");

@@ -14,6 +14,7 @@
 #define STARTS_A_TURN 15
 /* libFuzzer checks its clock only between inputs, and not while it loads the corpus. */
 #define GRACE_SEC 30.0
+#define MAX_PATIENCE_SEC 30.0
 /* Turns in a row that found nothing new. */
 #define STUCK_ON_CRASH_TURNS 3
 #define PLATEAU_TURNS 3
@@ -116,9 +117,13 @@ static void retire_if_spent(const Situation *job, Json *fuzzer)
 {
     int barren_turns = json_get_int(fuzzer, "barren_turns");
     bool unlimited = job->spec.total_sec <= 0 && job->spec.fuzz_sec <= 0;
+    /* Known crashes make turns short, and a second bug is often a few thousand inputs away. */
+    double patience_sec =
+        job->spec.fuzz_sec > 0 ? 0 : fmin(job->spec.total_sec / 2, MAX_PATIENCE_SEC);
     if (json_get(fuzzer, "retired"))
         return;
-    if (json_get_bool(fuzzer, "crashing") && barren_turns >= STUCK_ON_CRASH_TURNS)
+    if (json_get_bool(fuzzer, "crashing") && barren_turns >= STUCK_ON_CRASH_TURNS &&
+        json_get_number(fuzzer, "barren_sec") >= patience_sec)
         json_set_text(fuzzer, "retired", "it only meets known crashes");
     else if (unlimited && barren_turns >= PLATEAU_TURNS)
         json_set_text(fuzzer, "retired", "its coverage has stopped growing");

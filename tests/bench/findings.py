@@ -51,6 +51,7 @@ def fuzz_planted(options: argparse.Namespace, library: str, side: str) -> Run:
     flags = [f"--time={options.time}", *([] if options.patch else ["--report-only"])]
     # Without the cache, each Java job would download Jazzer.
     env = {"SHERPA_CACHE_MB": "4096"} if library in planted.JAVA else {}
+    flags += ["--jobs=1"] if options.one_core else []
     job = run(source, folder / "out", *flags, env=env, timeout=options.time + jobs.GRACE_SEC)
     if job.status not in (0, 1):
         sys.exit(f"The job on {source} failed:\n{job.text}")

@@ -77,8 +77,11 @@ Test(rounds, a_fuzzer_that_only_meets_a_known_crash_is_retired)
     const char *crash = "{'crashes': [{'signature': 'x'}]}";
     walk_end(walk, NODE_RUN, OUTCOME_OK, crash);
     walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{}");
-    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
-    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
+    for (int turn = 1; turn <= 3; turn++)
+        cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
+
+    /* Three turns are not enough: they must also have lasted a while. */
+    json_set_number(json_get(json_get(walk->state, "fuzzers"), "a"), "barren_sec", 30);
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "measure");
 }
 
