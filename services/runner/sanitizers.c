@@ -55,6 +55,11 @@ GStrv sanitizers_without_leaks(GStrv environment)
     return with_option(environment, "ASAN_OPTIONS", "detect_leaks=0");
 }
 
+GStrv sanitizers_with_whole_stacks(GStrv environment)
+{
+    return with_option(environment, "ASAN_OPTIONS", "fast_unwind_on_malloc=0");
+}
+
 int sanitizers_memory_limit_mb(const Config *config)
 {
     /* libFuzzer must reach its limit before the sandbox does, or no input is saved. */

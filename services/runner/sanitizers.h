@@ -29,5 +29,8 @@ GStrv sanitizers_without_symbols(GStrv environment);
 /* The same, for one in which leaks go unchecked. */
 GStrv sanitizers_without_leaks(GStrv environment);
 
+/* Follows the stack of an allocation through the system's libraries, which makes each slow. */
+GStrv sanitizers_with_whole_stacks(GStrv environment);
+
 /* The value for -rss_limit_mb. */
 int sanitizers_memory_limit_mb(const Config *config);

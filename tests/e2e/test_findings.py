@@ -153,6 +153,23 @@ def test_memory_that_fills_up_within_a_second_is_a_bug_and_costs_no_coverage(tmp
     assert job.summary["coverage"]["lines"]["covered"] > 0
 
 
+def test_an_allocation_inside_the_standard_library_is_traced_to_its_caller(tmp_path):
+    source = """#include "tally.h"
+#include <string>
+int tally_parse(const unsigned char *data, size_t size)
+{
+    std::string text;
+    text.reserve(size && *data == '!' ? 900000000000 : 0);
+    return 0;
+}
+"""
+    files = {"tally.h": HEADER, "tally.cc": source, "fuzz/fuzz_tally.c": HARNESS}
+    library = write_tree(tmp_path / "tally", files)
+    job = run(library, tmp_path / "out", "--harnesses=existing", "--fuzz-time=1", "--report-only")
+    found = [(it["kind"], it["function"]) for it in bugs(job)]
+    assert found == [("excessive-allocation", "tally_parse")], job.text
+
+
 def test_a_report_that_the_library_prints_is_no_finding(awkward):
     assert len(awkward.summary["findings"]) == 6
     assert of_kind(awkward, "heap-use-after-free") == []

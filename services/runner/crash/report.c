@@ -29,6 +29,8 @@ static const struct {
     {"ERROR: LeakSanitizer: detected memory leaks", KIND_LEAK},
     {"ERROR: libFuzzer: timeout", KIND_TIMEOUT},
     {"ERROR: libFuzzer: out-of-memory \\(malloc", "excessive-allocation"},
+    {"ERROR: AddressSanitizer: out of memory: allocator is trying to allocate 0x[0-9a-f]{9}",
+     "excessive-allocation"},
     {"ERROR: libFuzzer: out-of-memory|" HARD_LIMIT, KIND_OUT_OF_MEMORY},
     {"ERROR: libFuzzer: fuzz target exited", "unexpected-exit"},
     {"Hint: address points to the zero page", KIND_NULL},
@@ -171,6 +173,13 @@ bool report_lacks_symbols(const Report *report)
     }
     /* A smashed stack has a frame or two without a name, whatever the symbolizer. */
     return report->stack->len > 2;
+}
+
+bool report_is_cut_short(const Report *report)
+{
+    return report->info->family == FAMILY_ALLOCATION && report->stack->len > 0 &&
+           !stack_innermost(report->stack, OWNER_LIBRARY) &&
+           !stack_innermost(report->stack, OWNER_HARNESS);
 }
 
 char *report_bare_print(const Report *report)

@@ -29,6 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 /* Whether the stack is only addresses, as it is where there is no symbolizer. */
 bool report_lacks_symbols(const Report *report);
 
+/* Whether an allocation's stack ends inside the system's libraries, which keep no frame pointers.
+ */
+bool report_is_cut_short(const Report *report);
+
 /* Text that two reports with no symbols share if they are of one crash of one program. */
 char *report_bare_print(const Report *report);
 

@@ -41,6 +41,7 @@ GStrvBuilder *replay_command(const Fuzzer *fuzzer)
     return words;
 }
 
+/* If `replay` has a report already, this is the slow attempt that replaces it. */
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
                     GError **error)
 {
@@ -55,6 +56,8 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_auto(GStrv) environment = g_environ_setenv(fuzzer_environment(fuzzer, PURPOSE_REPLAY),
                                                  CALLS_TRACE_VARIABLE, CALLS_TRACE_ALL, true);
+    if (replay->report)
+        environment = sanitizers_with_whole_stacks(environment);
     SandboxCommand command = {
         .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,
@@ -66,6 +69,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     if (result.end == SANDBOX_TIMED_OUT && allowed < needed)
         return true;
 
+    replay_clear(replay);
     if (result.end == SANDBOX_EXITED && result.status != 0) {
         if (!report_check_sanitizer(result.output->str, error))
             return false;
@@ -90,7 +94,8 @@ static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Fol
         if (replay->end != REPLAY_SURVIVED || clock_monotonic() > give_up_at)
             break;
     }
-    return true;
+    bool needs_more = replay->report && report_is_cut_short(replay->report);
+    return !needs_more || attempt(step, fuzzer, sandbox, replay, error);
 }
 
 bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input, Replay *replay,

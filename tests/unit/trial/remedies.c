@@ -99,3 +99,26 @@ Test(remedies, a_hang_in_a_second_step_is_the_librarys_unless_a_step_edits_or_co
     cr_expect_not(remedies_judge(report, &edits, circumstances).blames_library);
     cr_expect_not(remedies_judge(report, &counts, circumstances).blames_library);
 }
+
+static bool offers_order(const char *text, const char *partner)
+{
+    g_autoptr(Report) report = sample("null-load");
+    g_auto(Trace) trace = trace_read(text, report);
+    g_autoptr(GArray) remedies = remedies_for(report, &trace, true);
+    for (guint i = 0; i < remedies->len; i++) {
+        const Remedy *remedy = &g_array_index(remedies, Remedy, i);
+        if (!strcmp(remedy->argument, partner) && !strcmp(remedy->rule, "after"))
+            return true;
+    }
+    return false;
+}
+
+Test(remedies, an_accessor_that_works_needs_at_most_a_beginning_before_it)
+{
+    g_autoptr(GString) text = g_string_new(calls);
+    g_string_replace(text, " box_open", " box_open box_append", 0);
+    cr_expect(offers_order(text->str, "box_append"));
+    g_string_replace(text, " changed", "", 0);
+    cr_expect(offers_order(text->str, "box_open"));
+    cr_expect_not(offers_order(text->str, "box_append"));
+}

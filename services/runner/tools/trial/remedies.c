@@ -168,11 +168,14 @@ static GArray *partners_of(const Trace *trace, const char *name, const char *wor
     return g_array_set_size(partners, MIN(partners->len, MAX_PARTNERS));
 }
 
-static void add_predecessors(GArray *remedies, const Trace *trace)
+static void add_predecessors(GArray *remedies, const Trace *trace, bool only_beginnings)
 {
     g_autoptr(GArray) partners = partners_of(trace, trace->culprit.name, BEGINNING_WORDS);
-    for (guint i = 0; i < partners->len; i++)
-        add_order(remedies, trace->culprit.name, g_array_index(partners, Partner, i).name, true);
+    for (guint i = 0; i < partners->len; i++) {
+        const char *partner = g_array_index(partners, Partner, i).name;
+        if (!only_beginnings || name_has(partner, BEGINNING_WORDS))
+            add_order(remedies, trace->culprit.name, partner, true);
+    }
 }
 
 /* An object may hold something that only its last call hands out or lets go of. */
@@ -230,8 +233,10 @@ GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_
         add_order(remedies, culprit, culprit, false);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         add_row(remedies, &rows[i], trace, symptom, false);
+    /* Any edit might fill what a working accessor found empty, and that makes it no contract. */
+    bool is_accessor = is_known_to_work && !trace->culprit.changes && !is_assertion;
     if (symptom == REFUSAL && trace->culprit.number > 0)
-        add_predecessors(remedies, trace);
+        add_predecessors(remedies, trace, is_accessor);
     if (g_str_equal(report->kind, KIND_NULL) && !is_known_to_work)
         add_empty_makers(remedies, trace);
     if (symptom == LEAK)
@@ -273,7 +278,8 @@ static Judgement judge(const Report *report, const Trace *trace, Circumstances c
     const char *pause = "paused";
     const char *drop = circumstances.has_completed || is_main ? pause : "off";
     bool is_one_call = circumstances.steps <= 1;
-    if (symptom == MISREAD || !stack_innermost(report->stack, OWNER_LIBRARY))
+    if (symptom == MISREAD ||
+        !(stack_innermost(report->stack, OWNER_LIBRARY) || report_is_cut_short(report)))
         return (Judgement){false, drop, "The fault is in the harness's own code."};
     if (symptom & (BOUNDS | ARITHMETIC))
         return (Judgement){true, pause, "No size or number that the harness chose explains it."};
