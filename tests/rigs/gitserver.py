@@ -3,12 +3,13 @@
 import base64
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
+from rigs.server import BackgroundServer
 
-class GitServer(ThreadingHTTPServer):
+
+class GitServer(BackgroundServer):
     """Serves the repositories under `root` while it is used as a context manager."""
 
     def __init__(self, root, credentials=None, address="127.0.0.1"):
@@ -23,14 +24,6 @@ class GitServer(ThreadingHTTPServer):
     def url(self, name, credentials=None, host="127.0.0.1"):
         login = f"{credentials}@" if credentials else ""
         return f"http://{login}{host}:{self.server_port}/{name}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -7,12 +7,12 @@ import fcntl
 import hashlib
 import shutil
 import sys
-import threading
 import urllib.parse
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from rigs.docker import CACHE
+from rigs.server import BackgroundServer
 from rigs.sherpa import ROOT
 
 sys.path.insert(0, str(ROOT / "shared" / "recipe" / "embedded"))
@@ -67,7 +67,7 @@ def path_of(coordinates, extension="jar"):
     return f"{group.replace('.', '/')}/{artifact}/{version}/{name}.{extension}"
 
 
-class Mirror(ThreadingHTTPServer):
+class Mirror(BackgroundServer):
     """Serves while it is used as a context manager. It answers as a proxy too."""
 
     def __init__(self, folder, address="127.0.0.1"):
@@ -89,14 +89,6 @@ class Mirror(ThreadingHTTPServer):
         )
         self.files[path_of(coordinates, "pom")] = text.encode()
         self.files[path_of(coordinates)] = jar
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -4,8 +4,9 @@ import hashlib
 import json
 import re
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from rigs.server import BackgroundServer
 
 MANIFEST = "application/vnd.docker.distribution.manifest.v2+json"
 CONFIG = "application/vnd.docker.container.image.v1+json"
@@ -13,9 +14,7 @@ CONFIG = "application/vnd.docker.container.image.v1+json"
 LAYER = "application/vnd.docker.image.rootfs.diff.tar.gzip"
 
 
-class Registry(ThreadingHTTPServer):
-    """Serves while it is used as a context manager."""
-
+class Registry(BackgroundServer):
     def __init__(self, address="127.0.0.1"):
         super().__init__((address, 0), Handler)
         self.address = f"{address}:{self.server_port}"
@@ -51,14 +50,6 @@ class Registry(ThreadingHTTPServer):
         if digest in self.blobs:
             return {"mediaType": LAYER, "digest": digest, "size": self.blobs[digest][2]}
         return None
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 def digest_of(data):
