@@ -36,9 +36,13 @@ static void omit_middle(Capture *capture)
 
 void capture_add(Capture *capture, const char *bytes, size_t size)
 {
-    if (capture->command->on_line)
-        split_lines(capture, bytes, bytes + size);
     g_string_append_len(capture->text, bytes, (gssize)size);
+    char *end = capture->text->str + capture->text->len;
+    /* A library that prints its input prints these too, and one would hide the report after it. */
+    for (char *nul = end - size; (nul = memchr(nul, '\0', (size_t)(end - nul)));)
+        *nul = '?';
+    if (capture->command->on_line)
+        split_lines(capture, end - size, end);
     /* The slack means that no byte is moved more than once or twice. */
     if (capture->text->len > SANDBOX_MAX_OUTPUT_BYTES + HEAD_BYTES)
         omit_middle(capture);

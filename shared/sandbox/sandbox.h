@@ -59,7 +59,7 @@ typedef enum {
 typedef struct {
     SandboxEnd end;
     int status; /* the exit status, or 128 plus the signal */
-    /* stdout and stderr together. Past SANDBOX_MAX_OUTPUT_BYTES the middle is left out. */
+    /* stdout and stderr, with "?" for NUL. Past SANDBOX_MAX_OUTPUT_BYTES the middle is left out. */
     GString *output;
 } SandboxResult;
 

@@ -58,6 +58,7 @@ __attribute__((noinline)) static void pong(int byte)
 }}
 static void copy(const unsigned char *data, size_t size)
 {{
+    fputc(0, stderr); /* A NUL must not hide the report that follows it. */
     kept = malloc(32);
     memcpy(kept, data, size); /* </pre>{MARKUP} ``` {ESCAPE} */
     free(kept);

@@ -83,14 +83,14 @@ Test(parsers, capture_cuts_long_lines_and_the_middle_of_the_text)
     g_autoptr(GString) text = g_string_new(NULL);
     Capture capture = {&(SandboxCommand){.on_line = note_length, .context = lengths}, text};
     g_autofree char *long_line = g_strnfill(SANDBOX_MAX_OUTPUT_BYTES, 'x');
-    capture_add(&capture, "a", 1);
+    capture_add(&capture, "\0", 1);
     capture_add(&capture, "b\n\n", 3);
     capture_add(&capture, long_line, SANDBOX_MAX_OUTPUT_BYTES);
     capture_add(&capture, "\nend", 4);
     capture_finish(&capture);
 
     cr_expect_str_eq(lengths->str, "2 0 4096 3 ");
-    cr_expect(g_str_has_prefix(text->str, "ab\n\nx") && g_str_has_suffix(text->str, "x\nend"));
+    cr_expect(g_str_has_prefix(text->str, "?b\n\nx") && g_str_has_suffix(text->str, "x\nend"));
     cr_expect_not_null(strstr(text->str, "x\n[72 bytes left out]\nx"));
     cr_expect_leq(text->len, SANDBOX_MAX_OUTPUT_BYTES);
 }
