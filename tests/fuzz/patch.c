@@ -3,6 +3,7 @@
 
 #include "agent/diff.h"
 #include "agent/hunk.h"
+#include "base/text.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_NEWLINE "\\ No newline at end of file\n"
@@ -78,16 +79,18 @@ static char *as_on_windows(const char *text)
     return g_string_free(saved, false);
 }
 
-/* A hunk is a plain replacement of the only occurrence, which keeps the file's line endings. */
+/* A hunk is a plain replacement of the only occurrence, in the file's encoding and line endings. */
 static void check_plain_hunk(const char *text, const char *old, const char *new,
                              const GString *after)
 {
-    const char *found = *old ? strstr(text, old) : NULL;
-    g_assert_cmpint(after != NULL, ==, found && !strstr(found + 1, old));
+    g_autofree char *old_bytes = text_encode_like(old, text);
+    g_autofree char *new_bytes = text_encode_like(new, text);
+    const char *found = *old && old_bytes && new_bytes ? strstr(text, old_bytes) : NULL;
+    g_assert_cmpint(after != NULL, ==, found && !strstr(found + 1, old_bytes));
     if (!found || !after)
         return;
-    g_autofree char *expected =
-        g_strdup_printf("%.*s%s%s", (int)(found - text), text, new, found + strlen(old));
+    g_autofree char *expected = g_strdup_printf("%.*s%s%s", (int)(found - text), text, new_bytes,
+                                                found + strlen(old_bytes));
     g_assert_cmpstr(after->str, ==, expected);
 
     g_autofree char *windows_text = as_on_windows(text);
@@ -105,9 +108,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (g_strv_length(parts) < 3)
         return 0;
     g_autoptr(GString) before = g_string_new(parts[0]);
-    g_autoptr(GString) after = patched(parts[0], parts[1], parts[2]);
+    /* Blocks come out of JSON, so they are UTF-8 whatever the file is. */
+    g_autofree char *old = text_decode(parts[1]);
+    g_autofree char *new = text_decode(parts[2]);
+    g_autoptr(GString) after = patched(parts[0], old, new);
     if (!strchr(input, '\r') && !g_str_has_prefix(input, BYTE_ORDER_MARK))
-        check_plain_hunk(parts[0], parts[1], parts[2], after);
+        check_plain_hunk(parts[0], old, new, after);
     g_autoptr(GString) rewritten = g_string_new(parts[2]);
     check_diff(before, after ? after : rewritten);
     return 0;
