@@ -80,6 +80,13 @@ static char *read_prompts(const char *text, GError **error)
     return json_print(prompts);
 }
 
+/* That of UTF-8, or of UTF-16 in either order. */
+static bool has_mark(const char *text)
+{
+    return g_str_has_prefix(text, BYTE_ORDER_MARK) || g_str_has_prefix(text, "\xFF\xFE") ||
+           g_str_has_prefix(text, "\xFE\xFF");
+}
+
 static char *outcome_of(Reader *read, const char *text)
 {
     g_autoptr(GError) error = NULL;
@@ -98,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GString) from_windows = g_string_new(text);
     if (!strchr(text, '\r'))
         g_string_replace(from_windows, "\n", "\r\n", 0);
-    if (!g_str_has_prefix(text, BYTE_ORDER_MARK))
+    if (!has_mark(text))
         g_string_prepend(from_windows, BYTE_ORDER_MARK);
 
     Reader *readers[] = {read_environment, read_properties, read_suppressions, read_policy,
