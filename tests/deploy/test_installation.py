@@ -16,6 +16,8 @@ ENVIRONMENT = [
     "--env=PATH=/home/user/prefix/bin:/usr/sbin:/usr/bin",
     "--env=NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt",
 ]
+# What a real machine has: users may make namespaces, and mount /proc in them.
+AS_A_MACHINE = [f"--security-opt={it}=unconfined" for it in ("seccomp", "apparmor", "systempaths")]
 
 
 class Machine:
@@ -39,8 +41,7 @@ def bare_machine():
     require(not docker.obstacle(), docker.obstacle())
     with docker.bare_daemon(images.CACHE) as daemon:
         images.build_bases(daemon)
-        # Privileges give it what a real machine has: users may make namespaces.
-        flags = ["--detach", "--init", "--privileged", "--network=host", *ENVIRONMENT]
+        flags = ["--detach", "--init", "--network=host", *AS_A_MACHINE, *ENVIRONMENT]
         container = daemon.docker("run", *flags, images.BASE, "sleep", "infinity").stdout.strip()
         try:
             machine = Machine(daemon, container)
