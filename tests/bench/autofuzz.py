@@ -2,6 +2,9 @@
 
 `--autofuzz` takes one name, and a JVM for each would spend the time on starting. So one harness
 hands a reader that the input picks to the same engine.
+
+To make any but the simplest values Autofuzz searches the class path, or builds a stream that never
+ends, and then runs a few inputs a second. It covers more without the readers that need those.
 """
 
 from __future__ import annotations
@@ -15,14 +18,26 @@ HARNESS = """\
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import com.code_intelligence.jazzer.autofuzz.Meta;
 import java.lang.reflect.*;
+import java.util.*;
 
 public final class %s {
+  private static final List<Class<?>> SIMPLE =
+      List.of(String.class, byte[].class, java.io.InputStream.class, Class.class);
   private static Executable[] readers;
   private static Meta meta;
 
   public static void fuzzerInitialize() throws Exception {
-    readers = new Executable[] {%s};
+    Executable[] all = {%s};
+    readers = Arrays.stream(all).filter(it -> isQuick(it)).toArray(Executable[]::new);
     meta = new Meta(readers[0].getDeclaringClass());
+  }
+
+  private static boolean isQuick(Executable call) {
+    Constructor<?>[] makers = call.getDeclaringClass().getConstructors();
+    boolean needsObject = call instanceof Method && !Modifier.isStatic(call.getModifiers());
+    return Arrays.stream(call.getParameterTypes())
+            .allMatch(it -> it.isPrimitive() || SIMPLE.contains(it))
+        && (!needsObject || makers.length > 0 && Arrays.stream(makers).allMatch(it -> isQuick(it)));
   }
 
   public static void fuzzerTestOneInput(FuzzedDataProvider data) {
