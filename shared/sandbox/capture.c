@@ -34,13 +34,19 @@ static void omit_middle(Capture *capture)
     capture->omitted_bytes += excess;
 }
 
+/* A library that prints its input prints NULs too, and one would hide the report after it. */
+static void mask_nuls(char *bytes, const char *end)
+{
+    while ((bytes = memchr(bytes, '\0', (size_t)(end - bytes))))
+        *bytes = '?';
+}
+
 void capture_add(Capture *capture, const char *bytes, size_t size)
 {
     g_string_append_len(capture->text, bytes, (gssize)size);
     char *end = capture->text->str + capture->text->len;
-    /* A library that prints its input prints these too, and one would hide the report after it. */
-    for (char *nul = end - size; (nul = memchr(nul, '\0', (size_t)(end - nul)));)
-        *nul = '?';
+    if (!capture->command->keeps_nul)
+        mask_nuls(end - size, end);
     if (capture->command->on_line)
         split_lines(capture, end - size, end);
     /* The slack means that no byte is moved more than once or twice. */

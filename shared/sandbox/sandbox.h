@@ -42,6 +42,7 @@ typedef struct {
     const char *const *environment; /* NAME=value strings, which no process list shows; or NULL */
     const char *directory;          /* NULL is /tmp */
     double timeout_sec;             /* 0 leaves only the Stop's deadline */
+    bool keeps_nul;                 /* for a listing; otherwise each NUL of the output becomes ? */
     /* Gets each line of stdout and stderr without its newline, cut at SANDBOX_MAX_LINE_BYTES. */
     void (*on_line)(const char *line, void *context);
     /* Called about ten times a second. Returning false kills the command. */
@@ -59,7 +60,7 @@ typedef enum {
 typedef struct {
     SandboxEnd end;
     int status; /* the exit status, or 128 plus the signal */
-    /* stdout and stderr, with "?" for NUL. Past SANDBOX_MAX_OUTPUT_BYTES the middle is left out. */
+    /* stdout and stderr together. Past SANDBOX_MAX_OUTPUT_BYTES the middle is left out. */
     GString *output;
 } SandboxResult;
 

@@ -197,6 +197,7 @@ static bool execute(Git *git, const char *const *prefix, const char *const *argu
         .argv = (const char *const *)argv,
         .environment = (const char *const *)git->environment,
         .directory = CHECKOUT,
+        .keeps_nul = true,
     };
     return sandbox_run(git->sandbox, &command, &git->last, error);
 }
