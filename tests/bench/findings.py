@@ -11,6 +11,7 @@ Output folders stay in the results folder, where the later modes find those of `
 from __future__ import annotations
 
 import argparse
+import math
 import shutil
 import sys
 import tempfile
@@ -33,6 +34,8 @@ SIDES = ("faulty", "twin")
 FEW_CRASHES = 10
 # A fuzzer restarts after each crash, which takes up to two thirds of this.
 SEC_PER_CRASH = 0.3
+# A fuzzer that only meets known crashes is retired soon after this many.
+CRASHES_PER_FUZZER = 200
 
 
 def row(*cells: object) -> str:
@@ -143,8 +146,9 @@ def measure_reproduce(options: argparse.Namespace) -> Iterator[str]:
 def crash_often(folder: Path, count: int) -> str:
     """Every seed crashes, so the first crash is at the start of the first turn."""
     shutil.rmtree(folder, ignore_errors=True)
-    files = {"tally.h": HEADER, "tally.c": FAULTY_SOURCE, "fuzz/fuzz_tally.c": HARNESS}
-    source = write_tree(folder / "library", files)
+    fuzzers = math.ceil(count / CRASHES_PER_FUZZER)
+    files = {f"fuzz/fuzz_tally_{n}.c": HARNESS for n in range(fuzzers)}
+    source = write_tree(folder / "library", files | {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
     corpus = write_tree(folder / "corpus", {str(n): f"!{n:04}" for n in range(count)})
     job = Run(1, "", "", folder / "out")
     flags = ["--harnesses=existing", "--report-only", f"--corpus={corpus}"]
