@@ -143,10 +143,9 @@ def measure_reproduce(options: argparse.Namespace) -> Iterator[str]:
     yield from jobs.on_each_core(work, options.only)
 
 
-def crash_often(folder: Path, count: int) -> str:
+def crash_often(folder: Path, count: int, fuzzers: int) -> str:
     """Every seed crashes, so the first crash is at the start of the first turn."""
     shutil.rmtree(folder, ignore_errors=True)
-    fuzzers = math.ceil(count / CRASHES_PER_FUZZER)
     files = {f"fuzz/fuzz_tally_{n}.c": HARNESS for n in range(fuzzers)}
     source = write_tree(folder / "library", files | {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
     corpus = write_tree(folder / "corpus", {str(n): f"!{n:04}" for n in range(count)})
@@ -167,8 +166,10 @@ def crash_often(folder: Path, count: int) -> str:
 
 def measure_triage(options: argparse.Namespace) -> Iterator[str]:
     yield heading("Crashing seeds", "Crashes", "Findings", "Triage", "First crash to its report")
+    # Triage shares the cores with the fuzzers, so both jobs get as many.
+    fuzzers = math.ceil(options.crashes / CRASHES_PER_FUZZER)
     for count in (FEW_CRASHES, options.crashes):
-        yield crash_often(options.results / f"triage-{count}", count)
+        yield crash_often(options.results / f"triage-{count}", count, fuzzers)
 
 
 MODES = {
