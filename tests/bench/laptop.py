@@ -16,6 +16,8 @@ from rigs.sherpa import run, write_tree
 BUDGET_SEC = 90
 SPEED_SEC = 10
 SPEED_PAIRS = 3
+# The flags that choose which inputs run. Without them the cost of Sherpa would hide in their gain.
+SCHEDULE = ["-entropic_scale_per_exec_time=1", "-use_counters=0"]
 INSTRUMENTED = "-O1 -g -fsanitize=address,undefined,fuzzer-no-link"
 
 
@@ -95,7 +97,8 @@ def one_fuzzer(checkout, out, target, corpus=None):
 def by_hand(fuzzer, corpus, scratch):
     copy = shutil.copytree(corpus, scratch)
     dictionaries = [f"-dict={path}" for path in fuzzer.parent.glob(f"{fuzzer.name}.dict")]
-    command = [fuzzer, *dictionaries, f"-max_total_time={SPEED_SEC}", "-print_final_stats=1", copy]
+    flags = [*SCHEDULE, *dictionaries, f"-max_total_time={SPEED_SEC}", "-print_final_stats=1"]
+    command = [fuzzer, *flags, copy]
     began = time.monotonic()
     log = subprocess.run(command, cwd=scratch, check=True, capture_output=True).stderr
     executions = int(re.search(rb"number_of_executed_units: (\d+)", log)[1])
