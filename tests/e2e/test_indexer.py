@@ -371,3 +371,19 @@ def test_private_headers_count_if_the_public_ones_declare_nothing(tmp_path, own,
         "lib.c": "int inner(void) { return 1; }\nint outer(void) { return 2; }\n",
     }
     assert Model(index(tmp_path, files, "c")).names == names
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_comment_below_a_declaration_describes_it(tmp_path, newline):
+    header = (
+        "int first(void);\n/* Of the first. */\n\n"
+        "int second(void);\n/*\n   Of the second.\n\n   All of it.\n*/\n\n"
+        "int bare(void);\n/* Of the third. */\nint third(void);\n/* A heading */\n\n"
+    )
+    names = ["first", "second", "bare", "third"]
+    source = "".join(f"int {name}(void) {{ return 1; }}\n" for name in names)
+    model = Model(index(tmp_path, {"lib.h": header.replace("\n", newline), "lib.c": source}, "c"))
+    assert model.function("first")["comment"] == "Of the first."
+    assert model.function("second")["comment"] == "Of the second. All of it."
+    assert model.function("third")["comment"] == "Of the third."
+    assert model.function("bare").get("comment") != "Of the third."

@@ -1,6 +1,7 @@
 #include "declarations.h"
 
 #include "base/text.h"
+#include "comments.h"
 #include "cursor.h"
 #include "exposure.h"
 #include "types.h"
@@ -51,8 +52,7 @@ static bool is_helper(CXCursor function, GHashTable *declaring_files, const char
 
 static const char *comment_of(const Collection *collection, CXCursor cursor)
 {
-    g_autofree char *raw = text_printable(cursor_text(clang_Cursor_getRawCommentText(cursor)), -1,
-                                          MAX_COMMENT_CHARACTERS);
+    g_autofree char *raw = text_printable(comments_find(cursor), -1, MAX_COMMENT_CHARACTERS);
     g_autofree char *plain = g_regex_replace_literal(collection->markers, raw, -1, 0, " ", 0, NULL);
     return api_text(collection->api, plain ? g_strstrip(plain) : "");
 }
