@@ -23,8 +23,12 @@
     "(from\\s+)?(from|within|inside|in|during)\\s+(\\S+\\s+){0,3}(handler|call-?back)|" \
     "\\bonly\\s+(\\w+\\s+)?(from|within|inside|in|during)\\s+(\\S+\\s+){0,3}(handler|call-?back)"
 #define FOR_ITERATIONS "\\b(inside|within|during)\\s+(the\\s+|an\\s+)?iteration"
+#define PRECEDES                                                            \
+    "(?i)\\b(?:should|must) (?:only )?be (?:used|called) (?:only )?before " \
+    "(?:the first |any |calling )?(?:call (?:of|to) )?(\\w+)"
 #define OF_FULL_CONTAINERS "front", "back", "top", "pop_front", "pop_back"
 #define HELPER_WORDS "util utils utilities helper helpers"
+#define VISITOR_WORDS "visitor listener handler observer"
 #define LENGTH_WORDS "*len length size count bytes n"
 #define READING_WORDS "pars* load* decod* read* from deserial*"
 #define ENDING_WORDS                                                                            \
@@ -75,12 +79,14 @@ static bool library_calls(const Api *api, const ApiFunction *function)
     return false;
 }
 
-/* The class that the function is a member of, static or not, or NULL. */
+/* The function's class, or NULL. One of helpers has no objects, so the API lists no record of it.
+ */
 static char *class_of(const Api *api, const ApiFunction *function)
 {
     size_t length = (size_t)(name_unqualified(function->name) - function->name);
     g_autofree char *scope = g_strndup(function->name, length - MIN(length, strlen("::")));
-    return *scope && api_record(api, scope) ? g_steal_pointer(&scope) : NULL;
+    bool is_class = *scope && (api_record(api, scope) || name_ends(scope, HELPER_WORDS));
+    return is_class ? g_steal_pointer(&scope) : NULL;
 }
 
 static char *object_to_function(const Usage *usage, const ApiFunction *function)
@@ -154,13 +160,17 @@ static int count_up_to(const GPtrArray *calls, guint last, const char *name)
     return count;
 }
 
-/* A function that is offered with a result could have refused, so it is not excused. */
+/*
+ * A function that is offered with a result could have refused, so it is not excused. A visitor's
+ * result only steers the walk.
+ */
 static char *object_to_order(const Api *api, const GPtrArray *calls, guint position)
 {
     const Call *call = calls->pdata[position];
     const ApiType *result = &call->function->result;
     bool could_refuse =
         (result->kind != KIND_VOID || result->pointers > 0) &&
+        !name_ends(call->function->receiver, VISITOR_WORDS) &&
         (call->function->form != FORM_METHOD || is_described(api, call->name, true));
     bool is_judged = *call->operation && !could_refuse;
     const ApiFunction *opener = is_judged ? opener_of(api, call->function) : NULL;
@@ -170,6 +180,19 @@ static char *object_to_order(const Api *api, const GPtrArray *calls, guint posit
     return g_strdup_printf("The crash takes more calls of %s than of %s. The two are a pair, and "
                            "the first offers no result with which to refuse.",
                            call->name, opener->name);
+}
+
+static char *object_to_lateness(const GPtrArray *calls, guint position)
+{
+    const Call *call = calls->pdata[position];
+    g_autofree char *later = text_capture(call->function->comment, PRECEDES);
+    for (guint i = 0; later && i < position; i++) {
+        if (name_is(((const Call *)calls->pdata[i])->name, later))
+            return g_strdup_printf("The crash takes a call of %s after one of %s, and its comment "
+                                   "asks for it before.",
+                                   call->name, later);
+    }
+    return NULL;
 }
 
 static bool has_bare_length(const ApiFunction *function)
@@ -285,6 +308,8 @@ char *usage_objection(const Usage *usage, const GPtrArray *calls)
         }
         if (function && !objection)
             objection = object_to_order(usage->api, calls, i);
+        if (function && !objection)
+            objection = object_to_lateness(calls, i);
         if (function && !objection)
             objection = object_to_origin(usage->api, calls, i);
     }

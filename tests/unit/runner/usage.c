@@ -17,7 +17,7 @@
 #define NO_RESULT "'result': {'kind': 'void'}"
 
 static const char model[] = /* clang-format off */
-    "{'records': [{'name': 'box'}, {'name': 'ns::Pair'}, {'name': 'ns::Span'}, {'name': 'Util'}],"
+    "{'records': [{'name': 'box'}, {'name': 'ns::Pair'}, {'name': 'ns::Span'}],"
     "'routines': [{'name': 'box_parse', 'calls': [1]}, {'name': 'Util::Ref'},"
     "{'name': 'box_is_open'}, {'name': 'box_peek', 'file': 'box.c'},"
     "{'name': 'box_poke', 'file': 'box.c', 'calls': [2]}, {'name': 'box_glance', 'calls': [3]},"
@@ -54,6 +54,9 @@ static const char model[] = /* clang-format off */
     "{'name': 'Util::Trim', 'comment': 'Trims it.'},"
     "{'name': 'ns::Span::Enter', 'form': 'method', 'receiver': 'ns::Span'},"
     "{'name': 'ns::Span::Exit', 'form': 'method', 'receiver': 'ns::Span'},"
+    "{'name': 'Visitor::Enter', 'form': 'method', 'receiver': 'Visitor', 'comment': 'Enters.'},"
+    "{'name': 'Visitor::Exit', 'form': 'method', 'receiver': 'Visitor', 'comment': 'Leaves.'},"
+    "{'name': 'box_prime', 'comment': 'It should be used before the first box_push() call.'},"
     "{'name': 'box_push', 'examples': 1, " NO_RESULT ", 'parameters': [" OF_BOX "]},"
     "{'name': 'box_pop', 'examples': 1, " NO_RESULT ", 'parameters': [" OF_BOX "]},"
     "{'name': 'ns::Pair::Set'}, {'name': 'ns::Span::Set'}]}"; /* clang-format on */
@@ -144,6 +147,10 @@ Test(usage, a_crash_that_takes_a_call_which_the_library_does_not_offer_is_no_bug
         {"Util::Trim", VERDICT_BUG},
         {"ns::Span::Enter ns::Span::Exit", VERDICT_BUG},
         {"ns::Span::Exit", VERDICT_HARNESS},
+        {"Visitor::Enter Visitor::Exit", VERDICT_BUG},
+        {"Visitor::Exit", VERDICT_HARNESS},
+        {"box_parse box_prime box_push", VERDICT_BUG},
+        {"box_parse box_push box_prime", VERDICT_HARNESS},
         {"ns::Pair::Set", VERDICT_HARNESS},
         {"ns::Span::Set", VERDICT_BUG},
     };
