@@ -61,7 +61,9 @@ def run_junit(out, findings, scratch):
 
 def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settings):
     source = planted.write("notes", tmp_path / "notes")
-    seeds = ["a=1", "[s]\na=1\na+=2", "[s\\]", "[s]\n[S]", "[]\nk+=1"]
+    seeds = ["a=1", "[s]\na=1\na+=2", "[AB]\n[AB]\n[C]\n[C]\na=1\nb=2"]
+    # Whichever of these the fuzzer is on when it turns the option on, the assertion fails.
+    seeds += [f"[S]\n[S]{rest}" for rest in ("", "\n[s\\]", "\nk+=1")]
     write_tree(source, {f"samples/{n}.ini": seed for n, seed in enumerate(seeds)})
     job = run(source, tmp_path / "out", "--fuzz-time=12", "--report-only", env=settings)
     assert job.status == 1, job.text
