@@ -235,6 +235,22 @@ def test_consumers_wait_for_the_database(cluster, broker, postgres):
     wait_for(lambda: bad.encode() in dict(broker.consume(REJECTED)), "the refusal")
 
 
+def test_a_service_stops_cleanly_with_records_fetched_and_loses_none(cluster, broker, postgres):
+    start_api(cluster, broker)
+    [first] = cluster.members
+    keys = [new_key() for _ in range(20)]
+    postgres.stop()
+    try:
+        broker.produce(SUBMIT, *[(key, request()) for key in keys], partition=2)
+        wait_for(lambda: any(f"{SUBMIT} fails" in it for it in messages(first)), "the intake")
+        assert first.stop() == 0, first.log.read_text()
+    finally:
+        postgres.start()
+    start_api(cluster, broker)
+    await_task(cluster, keys[-1])
+    assert [len(tasks_under(cluster, key)) for key in keys] == [1] * len(keys)
+
+
 def secure_settings(cluster, broker, password):
     lines = [
         "\ufeff# Saved on Windows",

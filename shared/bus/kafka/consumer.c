@@ -125,8 +125,12 @@ static void leave(rd_kafka_t *client)
     g_autoptr(rd_kafka_queue_t) queue = rd_kafka_queue_new(client);
     rd_kafka_error_t *refusal = rd_kafka_consumer_close_queue(client, queue);
     double deadline = clock_monotonic() + LEAVE_PATIENCE_SEC;
-    while (!refusal && !rd_kafka_consumer_closed(client) && clock_monotonic() < deadline)
-        rd_kafka_queue_poll_callback(queue, 10);
+    while (!refusal && !rd_kafka_consumer_closed(client) && clock_monotonic() < deadline) {
+        /* Records already fetched come here too, and a poll for callbacks would abort on one. */
+        rd_kafka_message_t *unread = rd_kafka_consume_queue(queue, 10);
+        if (unread)
+            rd_kafka_message_destroy(unread);
+    }
     rd_kafka_error_destroy(refusal);
 }
 
