@@ -54,8 +54,8 @@ class Member:
 class Cluster:
     """Use it as a context manager. `settings` go to every member."""
 
-    def __init__(self, folder, database_url, **settings):
-        self.folder, self.database_url = folder, database_url
+    def __init__(self, folder, database_url, build=BUILD, **settings):
+        self.folder, self.database_url, self.build = folder, database_url, build
         self.output = folder / "output"
         self.members = []
         self.settings = {
@@ -74,7 +74,7 @@ class Cluster:
             member.stop(signal.SIGKILL)
 
     def start(self, program, *arguments, **settings):
-        path = BUILD / ("tests" if program in (QUICK, *MIXED) else "bin") / program
+        path = self.build / ("tests" if program in (QUICK, *MIXED) else "bin") / program
         log = self.folder / f"{program}-{len(self.members)}.log"
         env = environment(**{**self.settings, **settings})
         self.members.append(Member([path, *arguments], env, log))

@@ -50,11 +50,11 @@ def json_lines(path):
 
 
 class Live:
-    def __init__(self, *arguments, env=None):
+    def __init__(self, *arguments, env=None, program=SHERPA):
         self.output = tempfile.TemporaryFile("a+")  # noqa: SIM115 - closed by __exit__
         self.process = subprocess.Popen(
             # As in a terminal, even when the tests run in the background or under nohup.
-            ["env", "--default-signal=INT,HUP", SHERPA, *map(str, arguments)],
+            ["env", "--default-signal=INT,HUP", program, *map(str, arguments)],
             env=environment(**(env or {})),
             stdin=subprocess.DEVNULL,
             stdout=self.output,

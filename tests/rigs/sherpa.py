@@ -43,9 +43,9 @@ class Run:
         return self.stdout + self.stderr
 
 
-def sherpa(*arguments, out=None, env=None, timeout=300, **options):
+def sherpa(*arguments, out=None, env=None, timeout=300, program=SHERPA, **options):
     done = subprocess.run(
-        [SHERPA, *map(str, arguments)],
+        [program, *map(str, arguments)],
         env=environment(**(env or {})),
         capture_output=True,
         text=True,

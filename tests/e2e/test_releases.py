@@ -1,0 +1,335 @@
+"""What a release documented still works, and what users stored with it opens whole."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+from rigs.cluster import WORKERS, Cluster
+from rigs.libraries import FAULTY_SOURCE, HEADER, PLAIN, SOURCE
+from rigs.live import Live, wait_for
+from rigs.model import ScriptedModel, check, patch, write
+from rigs.releases import FORMATS, release
+from rigs.sherpa import BUILD, ROOT, SHERPA, Run, commit_all, environment, run, sherpa, write_tree
+
+# Each bug is met by one of SEEDS, so no fuzzer needs luck. The object gives the job a trial.
+LIBRARY = {
+    "lib/tally.h": HEADER
+    + """
+typedef struct { size_t total; } Sum;
+size_t sum_add(Sum *sum, int step);
+int tally_ratio(const unsigned char *data, size_t size);
+int tally_last(const unsigned char *data, size_t size);
+int tally_dump(const char *text);
+""",
+    "lib/tally.c": "#ifndef WIDE\n#error no width\n#endif\n"
+    + FAULTY_SOURCE
+    + """
+size_t sum_add(Sum *sum, int step) { return sum->total += step > 9 ? 9 : 1; }
+int tally_ratio(const unsigned char *data, size_t size) { return size ? 99 / (*data - '/') : 0; }
+int tally_last(const unsigned char *data, size_t size) { return size && *data == 36 && data[size]; }
+int tally_dump(const char *text) { return *text; }
+""",
+    "lib/old.c": "int tally_parse(void) { return 0; }\n",
+    ".sherpa.yaml": """\
+exclude: {functions: ["*_dump", tally_gone], files: [lib/old.c]}
+build: {subdir: lib, system: sources, flags: [-DWIDE=1], libraries: [-lm]}
+constraints:
+  - {operation: sum_add, argument: step, rule: small, because: sums grow slowly}
+suppressions: [integer-divide-by-zero in tally_r*]
+""",
+    ".sherpa-suppressions": "# accepted\nheap-* in tally_last  # by design\ntimeout-0123abcd\n",
+}
+SEEDS = {"overflow": "!", "division": "/", "last": "$", "harmless": "a,b,,c"}
+VERDICTS = {"tally_parse": "bug", "tally_ratio": "suppressed", "tally_last": "suppressed"}
+BRIEFLY = ("--fuzz-time=3", "--report-only")
+
+
+@pytest.fixture(scope="module", params=FORMATS, ids="format-{}".format)
+def old(request):
+    return release(FORMATS[request.param])
+
+
+def differences(before, after, place=""):
+    """Where `after` lacks or has changed something of `before`. Keys may have been added."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        pairs = [(key, value, after.get(key, "(missing)")) for key, value in before.items()]
+    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        pairs = zip(range(len(before)), before, after)
+    else:
+        return [] if before == after else [f"{place}: {before!r} became {after!r}"]
+    return [it for key, one, other in pairs for it in differences(one, other, f"{place}/{key}")]
+
+
+def shape(value, place=""):
+    """Each key at any depth with its JSON type. A null says only that the key is there."""
+    if isinstance(value, dict):
+        return {place}.union(*(shape(it, f"{place}.{key}") for key, it in value.items()))
+    if isinstance(value, list):
+        return {place, f"{place}[]"}.union(*(shape(it, f"{place}[]") for it in value))
+    kind = {bool: "flag", str: "text", int: "number", float: "number"}.get(type(value))
+    return {place, f"{place}: {kind}"} if kind else {place}
+
+
+def contents(folder, pattern):
+    paths = (path for path in folder.glob(pattern) if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def inputs(out):
+    return set(contents(out, "fuzz/corpus/*/[0-9a-f]*").values())
+
+
+def verdicts(summary, by="id"):
+    return {it[by]: it["verdict"] for it in summary["findings"] if not it["repaired"]}
+
+
+def words_of(program, pattern, *arguments):
+    return set(re.findall(pattern, sherpa(*arguments, program=program).stdout, re.MULTILINE))
+
+
+def test_every_command_flag_and_setting_is_still_there(old):
+    commands = words_of(old.sherpa, r"^  ([a-z]+) ", "--help")
+    assert {"run", "resume", "up"} <= commands <= words_of(SHERPA, r"^  ([a-z]+) ", "--help")
+    flag = r"(?<![\w-])--?[a-z][a-z-]*=?"
+    calls = [("sherpa", it) for it in commands] + [("safe-fix", "run"), ("safe-fix", "key")]
+    for name, command in calls:
+        before = words_of(old.build / "bin" / name, f"^  (?:-\\w, )?({flag})", command, "--help")
+        assert before and before <= words_of(BUILD / "bin" / name, flag, command, "--help"), command
+
+    settings = words_of(old.sherpa, r"`([A-Z][A-Z0-9]*_\w+)`", "settings")
+    assert "SHERPA_DATABASE_URL" in settings
+    assert settings <= words_of(SHERPA, r"`(\w+)`", "settings")
+    assert set(contents(old.build, "bin/*")) <= set(contents(BUILD, "bin/*"))
+
+    actions = [yaml.safe_load((it / "action.yml").read_text()) for it in (old.source, ROOT)]
+    for part in ("inputs", "outputs"):
+        assert set(actions[0][part]) <= set(actions[1][part])
+
+
+@dataclass
+class Stored:
+    source: Path
+    job: Run
+    kept: Path
+
+
+def ci_job(tree, program, kept, out, source, *flags):
+    env = environment(UPDATE_BASELINE="true")
+    env["PATH"] = f"{program.parent}:{env['PATH']}"
+    command = [tree / "scripts/ci-job", kept, out, source, *BRIEFLY, *flags]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
+    return Run(done.returncode, done.stdout, done.stderr, out)
+
+
+@pytest.fixture(scope="module")
+def stored(old, tmp_path_factory):
+    """A finished output folder of the release's, and the CI folder that its job left."""
+    folder = tmp_path_factory.mktemp("stored")
+    source = write_tree(folder / "tally", LIBRARY)
+    commit_all(source)
+    write_tree(folder / "kept/corpus", SEEDS)
+    job = ci_job(old.source, old.sherpa, folder / "kept", folder / "out", source)
+    assert job.status == 1 and verdicts(job.summary, "function") == VERDICTS, job.text
+    return Stored(source, job, folder / "kept")
+
+
+def test_a_finished_folder_reproduces_and_exports_and_stays_as_it_is(stored, tmp_path):
+    out = shutil.copytree(stored.job.out, tmp_path / "out", symlinks=True)
+    patterns = ("*", "findings/*/*", "fuzz/*", "fuzz/corpus/*/*")
+    before = [contents(out, pattern) for pattern in patterns]
+    (bug,) = (it for it in stored.job.summary["findings"] if it["verdict"] == "bug")
+
+    for place in (out / bug["dir"], out / "challenge_bundle"):
+        replay = sherpa("reproduce", place)
+        assert replay.status == 1 and "heap-buffer-overflow" in replay.text, replay.text
+
+    to = tmp_path / "project"
+    where = ["--to", to, "--repo=https://example.org/tally.git", "--contact=me@example.org"]
+    exported = sherpa("export", out, "--format=oss-fuzz", *where)
+    assert exported.status == 0, exported.text
+    harnesses = {path.name for path in out.glob("fuzz/fuzz_*.c")}
+    assert "fuzz_operations.c" in harnesses
+    assert harnesses | {"build.sh", "project.yaml"} <= {path.name for path in to.rglob("*")}
+    assert "sum_add step small" in next(to.rglob("fuzz_operations.c")).read_text()
+    assert [contents(out, pattern) for pattern in patterns] == before
+
+    mended = LIBRARY["lib/tally.c"].replace(FAULTY_SOURCE, SOURCE)
+    (out / "src/lib/tally.c").write_text(mended)
+    gone = sherpa("reproduce", out / bug["dir"])
+    assert gone.status == 0, gone.text
+
+
+def test_a_finished_folder_is_a_corpus_and_a_baseline(stored, tmp_path):
+    earlier = stored.job
+    flags = ["--corpus", earlier.out, "--baseline", earlier.out / "run_summary.json"]
+    job = run(stored.source, tmp_path / "out", *BRIEFLY, *flags)
+
+    assert job.status == 0, job.text
+    known = {it["id"] for it in job.summary["findings"] if it["known"]}
+    assert known == {id for id, verdict in verdicts(earlier.summary).items() if verdict == "bug"}
+    assert inputs(earlier.out) and inputs(earlier.out) <= inputs(job.out)
+
+
+def test_a_ci_folder_carries_on_with_the_same_ids_and_reports(stored, tmp_path):
+    earlier, kept = stored.job, shutil.copytree(stored.kept, tmp_path / "kept")
+    before = set(contents(kept, "corpus/**/*").values())
+    job = ci_job(ROOT, SHERPA, kept, tmp_path / "out", stored.source)
+
+    assert job.status == 0, job.text
+    assert verdicts(job.summary) == verdicts(earlier.summary)
+    assert before <= set(contents(kept, "corpus/**/*").values())
+    assert json.loads((kept / "baseline/run_summary.json").read_text()) == job.summary
+
+    assert "sum_add step small" in (job.out / "fuzz/out/fuzz_operations.rules").read_text()
+    assert not any(b"tally_dump" in it for it in contents(job.out, "fuzz/*.c").values())
+    for name in ("run_summary.json", "fuzz/out/fuzz_effectiveness.json"):
+        shapes = [shape(json.loads((it.out / name).read_text())) for it in (earlier, job)]
+        # Whether a list has items, and what the fuzzers are called, is not a matter of format.
+        lost = {it for it in shapes[0] - shapes[1] if not re.search(r"\[\]:|corpus_stats\.", it)}
+        assert not lost, name
+    for pattern in ("[!.]*", "fuzz/*.md", "fuzz/*.json", "fuzz/*.py", "findings/*/*"):
+        ours = {name for name in contents(earlier.out, pattern) if is_lasting(name, earlier)}
+        assert ours <= set(contents(job.out, pattern))
+
+
+def is_lasting(name, job):
+    """A fault of the harness's, which a trial repairs, is met only by luck."""
+    return not name.startswith("findings/") or name.split("/")[1] in verdicts(job.summary)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_an_interrupted_job_is_finished_with_its_corpus(old, stored, tmp_path, how):
+    out, seeds = tmp_path / "out", write_tree(tmp_path / "seeds", SEEDS)
+    command = ["run", stored.source, "--out", out, "--corpus", seeds, *BRIEFLY]
+    with Live(*command, program=old.sherpa) as live:
+        wait_for(lambda: any(out.glob("findings/*/input")) and inputs(out), "a finding", pause=0.01)
+        assert live.end(how) == (130 if how == signal.SIGINT else -how), live.text
+    corpus, log = inputs(out), (out / "job.log").read_text()
+    findings = contents(out, "findings/*/input")
+    rules = json.loads((out / "fuzz/constraints.json").read_text())
+
+    job = sherpa("resume", out, out=out)
+    assert job.status == 1 and job.summary["last_error"] == "", job.text
+    assert verdicts(job.summary) == verdicts(stored.job.summary)
+    assert job.summary["coverage"]["branches"]["covered"] > 0
+    assert corpus <= inputs(out)
+    assert findings.items() <= contents(out, "findings/*/input").items()
+    assert json.loads((out / "fuzz/constraints.json").read_text())[: len(rules)] == rules
+    whole_log = (out / "job.log").read_text()
+    assert whole_log.startswith(log) and whole_log.count("<- prepare ok") == 1
+
+
+def start_all(cluster, fixer_env):
+    for name in WORKERS:
+        cluster.start(name, **(fixer_env if name == "sherpa-fixer" else {}))
+    return cluster.api()
+
+
+def served(api, tasks):
+    """What each route that reads a finished task gives."""
+    replies = {"config": api.get("/api/config"), "approvals": api.get("/api/approvals")}
+    listed = {it["job_id"]: it for it in api.get("/api/tasks")["items"]}
+    for task in tasks:
+        replies[f"{task} in the list"] = listed[task]
+        for id in (task, api.task(task)["children"][0]["job_id"]):
+            for route in ("", "/progress", "/steps", "/samples", "/logs", "/findings", "/files"):
+                replies[id + route] = api.get(f"/api/task/{id}{route}")
+            replies[f"{id}/events"] = api.events(id)
+            replies[f"{id} summary"] = api.get(f"/api/task/{id}/files/run_summary.json")
+    return replies
+
+
+def routes_and_fields(api):
+    document = api.get("/api/openapi.json")
+    routes = {(path, method) for path, methods in document["paths"].items() for method in methods}
+    schemas = document["components"]["schemas"].items()
+    return routes | {
+        (name, field)
+        for name, schema in schemas
+        for part in (schema, *schema.get("allOf", []))
+        for field in part.get("properties", {})
+    }
+
+
+def wrong_flag(request):
+    recipe = json.loads(re.findall(r"(?s)<data>(.*?)</data>", request.texts[0])[1])
+    recipe["library"]["flags"] = ["-DIN_VAIN"]
+    return write("fuzz/recipe.json", recipe)
+
+
+def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgres):
+    faulty = write_tree(tmp_path / "faulty", {**PLAIN, "tally.c": FAULTY_SOURCE})
+    write_tree(faulty, {"fuzz/corpus/overflow": "!"})
+    unbuildable = SOURCE + '_Static_assert(sizeof(int) == 3, "odd machines only");\n'
+    broken = write_tree(tmp_path / "broken", {**PLAIN, "tally.c": unbuildable})
+    sound = write_tree(tmp_path / "sound", PLAIN)
+    first = {"jobs": [{"code_url": str(faulty), "fuzz_time": 2, "report_only": True}]}
+    key, database = {"Idempotency-Key": "first"}, postgres.new_database()
+
+    with (
+        ScriptedModel([wrong_flag, check("build")]) as model,
+        Cluster(tmp_path, database, build=old.build) as cluster,
+    ):
+        api = start_all(cluster, model.env)
+        api.ok("PUT", "/api/config", {"fuzz_time_budget": 777})
+        found = api.ok("POST", "/api/task", first, key)["job_id"]
+        failed = api.submit({"code_url": str(broken)})
+        assert [api.finished(it)["status"] for it in (found, failed)] == ["success", "error"]
+        assert api.get(f"/api/task/{found}/findings")["items"][0]["verdict"] == "bug"
+
+        stopped = api.submit({"code_url": str(sound), "fuzz_time": 3})
+        api.until(stopped, lambda it: "<- plan ok" in it["children"][0]["log"])
+        api.ok("POST", f"/api/task/{stopped}/stop")
+        assert api.finished(stopped)["status"] == "error"
+        running = api.submit({"code_url": str(sound), "fuzz_time": 3})
+        api.until(running, lambda it: "-> run" in it["children"][0]["log"])
+        for worker in cluster.members[:-1]:
+            worker.stop()
+        assert api.task(running)["status"] == "running"
+        before, documented = served(api, [found, failed, stopped]), routes_and_fields(api)
+
+    with ScriptedModel([]) as model, Cluster(tmp_path, database) as cluster:
+        api = cluster.api()
+        assert differences(before, served(api, [found, failed, stopped])) == []
+        assert documented <= routes_and_fields(api)
+        assert api.ok("POST", "/api/task", first, key)["job_id"] == found
+
+        start_all(cluster, model.env)
+        assert api.ok("POST", f"/api/task/{stopped}/resume")["accepted"]
+        again = api.submit({"code_url": str(broken)})
+        for task in (stopped, running):
+            assert api.finished(task)["status"] == "success"
+            assert api.task(task)["children"][0]["log"].count("<- prepare ok") == 1
+        api.finished(again)
+        assert re.search(r"Failed: fuzz/recipe\.json", model.heard[0]), model.heard[0]
+
+
+def test_the_memory_of_safe_fix_is_read(old, tmp_path):
+    project = shutil.copytree(old.source / "examples/safe-fix/project", tmp_path / "project")
+    config = project / "safe-fix.yaml"
+    settings = config.read_text()
+
+    def repair(build, script):
+        with ScriptedModel(script) as model:
+            config.write_text(settings.replace("http://127.0.0.1:8080/v1", model.url))
+            arguments = ["run", "--config", config, "--task", "Mend it."]
+            env = {"DBUS_SESSION_BUS_ADDRESS": "disabled:"}
+            done = sherpa(*arguments, program=build / "bin/safe-fix", env=env)
+        assert done.status == 1, done.text
+        return model.heard[0], shape(json.loads(done.stdout))
+
+    wrong = patch("shop/basket.py", "sum(prices)", "sum(sorted(prices))")
+    _, result = repair(old.build, [wrong, check("tests")])
+    notes = json.loads((project / ".safefix/memory.json").read_text())
+
+    other = patch("shop/basket.py", "sorted(prices)", "list(prices)")
+    told, todays_result = repair(BUILD, [other, check("tests")])
+    assert notes and all(f"Failed: {note['text']}" in told for note in notes)
+    assert result <= todays_result
+    assert "sum(sorted(prices))" in repair(BUILD, [])[0]
