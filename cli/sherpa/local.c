@@ -49,8 +49,7 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
     json_set_text(settings, "SHERPA_WORKER_SLOTS", slots);
     json_set_text(settings, "SHERPA_GIT_CREDENTIALS", credentials);
     json_set_text(settings, "SHERPA_ALLOW_LOCAL", "1");
-    json_set_text(settings, "SHERPA_ALLOWED_PRIVATE_HOSTS",
-                  *config->allowed_hosts ? config->allowed_hosts : "*");
+    json_set_text(settings, "SHERPA_ALLOW_NAMED_HOSTS", "1");
     json_set_text(settings, "SHERPA_KAFKA_BROKERS", "");
     json_set_text(settings, "SHERPA_RETENTION_DAYS", "0");
     json_set_text(settings, "SHERPA_LISTEN", "off");

@@ -165,12 +165,12 @@ char *result_findings(const Json *job)
     if (finished)
         describe_dropouts(text, summary, folder);
     g_autofree char *report = result_path(folder, "run_summary.md", NULL);
-    g_autofree char *reproducer = result_path(folder, "reproduce.py", NULL);
+    g_autofree char *reproducer = result_path(folder, NULL, NULL);
     g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");
     g_autofree char *page = result_path(folder, "report.html", NULL);
     g_string_append_printf(text, "Report    %s\n          %s\n", report, page);
     if (bugs > 0)
-        g_string_append_printf(text, "Next      see it crash: python3 %s\n", reproducer);
+        g_string_append_printf(text, "Next      see it crash: sherpa reproduce %s\n", reproducer);
     else if (finished)
         g_string_append_printf(
             text, "Next      try a longer --time, or see what was left out in %s\n", plan);

@@ -137,8 +137,7 @@ static Submission *read_submission(const Flags *flags, Config *config, GError **
     }
     config->parallel_fuzzers = (int)parallel;
     config->allow_local = true;
-    if (!*config->allowed_hosts)
-        config_replace(&config->allowed_hosts, g_strdup("*"));
+    config->allow_named_hosts = true;
 
     g_autoptr(Json) request = request_of(flags, error);
     g_autoptr(Json) settings = settings_in_effect(config, NULL);

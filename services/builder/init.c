@@ -12,7 +12,7 @@
 /* Git runs in the image of this one, since the source's own is not known until it is here. */
 #define FETCHING_LANGUAGE LANGUAGE_NATIVE
 
-static bool obtain(const Step *step, const Origin *origin, const Folder *into, char **commit,
+static bool obtain(const Step *step, Origin *origin, const Folder *into, char **commit,
                    GError **error)
 {
     if (!origin->is_local)

@@ -230,6 +230,7 @@ void origin_free(Origin *origin)
     g_free(origin->slug);
     g_free(origin->host);
     g_free(origin->path);
+    g_strfreev(origin->named_addresses);
     g_free(origin);
 }
 

@@ -29,6 +29,8 @@ typedef struct {
     OriginKind kind;
     int port;   /* the scheme's usual one unless the URL names another; 0 if local */
     char *path; /* on the host; for a local origin it is absolute and not percent-encoded */
+    /* NULL unless the user named the host: then the addresses that it had at that moment. */
+    GStrv named_addresses;
 } Origin;
 
 /*
@@ -47,9 +49,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Origin, origin_free)
 bool origin_same_server(const Origin *one, const Origin *other);
 
 /*
+ * Marks an origin as one that the user named, so that the policy admits it on any network. This
+ * resolves the name once and for all: no later answer can lead elsewhere.
+ */
+void origin_mark_named(Origin *origin);
+
+/*
+ * Passes that mark to an origin that `from` leads to, if it is on the same host. Another port gets
+ * it only if the host has no public address, or a stranger's name could list a private one too.
+ */
+void origin_inherit_named(Origin *origin, const Origin *from);
+
+/*
  * The address policy. A local origin needs `allow_local`. A host may have no loopback, private or
  * link-local address unless `allowed_hosts` lists it: names, addresses and CIDR ranges separated by
- * commas, or "*". Fails with FAULT_INVALID.
+ * commas, or "*", or the user named it. Fails with FAULT_INVALID.
  *
  * This resolves the name, which may block. A name that does not resolve passes.
  */

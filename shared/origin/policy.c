@@ -101,6 +101,23 @@ static GStrv resolve(const char *host)
     return g_strv_builder_end(addresses);
 }
 
+void origin_mark_named(Origin *origin)
+{
+    if (!origin->is_local && !origin->named_addresses)
+        origin->named_addresses = resolve(origin->host);
+}
+
+void origin_inherit_named(Origin *origin, const Origin *from)
+{
+    if (!from->named_addresses || !g_str_equal(origin->host, from->host))
+        return;
+    for (char **address = from->named_addresses; *address; address++) {
+        if (origin->port != from->port && origin_address_allowed(*address, ""))
+            return;
+    }
+    origin->named_addresses = g_strdupv(from->named_addresses);
+}
+
 bool origin_admit_addresses(const Origin *origin, bool allow_local, const char *allowed_hosts,
                             GStrv *addresses, GError **error)
 {
@@ -112,6 +129,10 @@ bool origin_admit_addresses(const Origin *origin, bool allow_local, const char *
                     origin->location);
     if (origin->is_local || lists_name(allowed_hosts, origin->host))
         return true;
+    if (origin->named_addresses) {
+        *addresses = g_strdupv(origin->named_addresses);
+        return true;
+    }
 
     g_auto(GStrv) found = resolve(origin->host);
     for (char **address = found; *address; address++) {

@@ -190,8 +190,8 @@ static Origin *admit_url(Json *object, const char *field, const Context *context
     g_autoptr(Origin) origin = origin_parse(json_get_text(object, field), error);
     bool deferred = origin && !origin->is_local && !g_hostname_is_ip_address(origin->host) &&
                     clock_monotonic() > context->resolve_until;
-    if (!origin ||
-        (!deferred && !origin_admit(origin, config->allow_local, config->allowed_hosts, error))) {
+    const char *hosts = config->allow_named_hosts ? "*" : config->allowed_hosts;
+    if (!origin || (!deferred && !origin_admit(origin, config->allow_local, hosts, error))) {
         g_prefix_error(error, "%s: ", field);
         return NULL;
     }

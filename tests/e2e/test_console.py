@@ -4,7 +4,6 @@ import gzip
 import re
 import shlex
 import subprocess
-import sys
 import zipfile
 from urllib.request import urlopen
 
@@ -16,7 +15,7 @@ from rigs.cluster import WORKERS, Cluster
 from rigs.gitserver import GitServer
 from rigs.libraries import HEADER, PLAIN, SOURCE
 from rigs.model import FINISH, GIVE_UP, ScriptedModel, check, patch
-from rigs.sherpa import commit_all, git, require, write_tree
+from rigs.sherpa import commit_all, git, require, sherpa, write_tree
 
 TOKEN = "token-0123456789"
 IMAGE = "<img src=x onerror=alert(1)>"
@@ -164,9 +163,10 @@ def read_finding(user, folder):
     user.press("button", "Copy the command to reproduce")
     user.sees("Copied")
     command = shlex.split(user.page.evaluate("navigator.clipboard.readText()"))
-    for replay in (command, [sys.executable, *folder.glob("findings/*/reproduce.py")]):
-        replayed = subprocess.run(replay, capture_output=True, text=True)
-        assert replayed.returncode == 1, replayed.stdout + replayed.stderr
+    assert command[:2] == ["sherpa", "reproduce"]
+    for finding in (command[2], *folder.glob("findings/*")):
+        replayed = sherpa("reproduce", finding)
+        assert replayed.status == 1, replayed.text
 
 
 def read_coverage(user):

@@ -143,6 +143,7 @@ def test_a_broken_pom_is_named(tmp_path):
 
 
 def test_maven_may_ask_only_the_users_repositories_and_gets_the_proxy():
+    require(not maven.obstacle(), maven.obstacle())
     profile = "<profile><id>{0}</id><repositories><repository><id>{0}</id></repository>"
     profiles = "".join(profile.format(it) + "</repositories></profile>" for it in ("ours", "idle"))
     active = "<activeProfiles><activeProfile>ours</activeProfile></activeProfiles>"

@@ -9,6 +9,7 @@ from rigs.gitserver import GitServer
 from rigs.sherpa import commit_all, git, run, write_tree
 
 JOB_FAILED = 3
+OTHER_HOST = "127.0.0.2"
 PASSWORD = "s3cr3t/p@ss w0rd"
 
 # It does not compile, so a job ends soon after the step that these tests are about.
@@ -194,6 +195,32 @@ def test_submodules_and_redirects_pass_the_address_policy(tmp_path):
     assert files_in(result.out / "src") == {*LIBRARY, ".gitmodules", "admitted/dep.h"}
     assert forbidden.requests == []
     assert "SHERPA_ALLOWED_PRIVATE_HOSTS" in result.text
+
+
+def test_only_the_private_host_that_the_user_named_is_reached(tmp_path):
+    leaf = repository(tmp_path / "leaf", {"leaf.h": ""})
+    repository(tmp_path / "middle", {"middle.h": ""})
+    repository(tmp_path / "lib")
+    with GitServer(tmp_path) as named, GitServer(tmp_path, address=OTHER_HOST) as other:
+        elsewhere = other.url("leaf", host=OTHER_HOST)
+        named.redirects = {"old": named.url("lib"), "lure": elsewhere}
+        add_submodule(tmp_path / "middle", "near", named.url("leaf"), leaf)
+        middle = add_submodule(tmp_path / "middle", "far", elsewhere, leaf)
+        add_submodule(tmp_path / "lib", "middle", "../middle", middle)
+        add_submodule(tmp_path / "lib", "direct", elsewhere, leaf)
+        add_submodule(tmp_path / "lib", "redirected", "../lure", leaf)
+
+        job = run(named.url("old"), tmp_path / "out")
+        lured = run(named.url("lure"), tmp_path / "lured")
+        assert other.requests == []
+        listed = {"SHERPA_ALLOWED_PRIVATE_HOSTS": OTHER_HOST}
+        allowed = run(named.url("middle"), tmp_path / "allowed", env=listed)
+
+    nested = {f"middle/{name}" for name in (".gitmodules", "middle.h", "near/leaf.h")}
+    assert files_in(job.out / "src") == {*LIBRARY, ".gitmodules", *nested}
+    assert "the submodule direct is left out" in job.text
+    assert lured.status == 3 and "SHERPA_ALLOWED_PRIVATE_HOSTS" in lured.text
+    assert {"near/leaf.h", "far/leaf.h"} < files_in(allowed.out / "src")
 
 
 def test_a_mirror_is_tried_through_the_proxy_when_github_fails(tmp_path):

@@ -191,6 +191,7 @@ static Checkout *follow(const Step *step, const Origin *origin, const char *ref,
     Checkout *checkout = attempt(step, origin, ref, into, redirects_left ? &moved : NULL, error);
     if (!moved)
         return checkout;
+    origin_inherit_named(moved, origin);
     step_log(step, LEVEL_INFO, CATEGORY_JOB, "%s redirects to %s", origin->location,
              moved->location);
     return follow(step, moved, ref, into, redirects_left - 1, error);

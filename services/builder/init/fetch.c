@@ -33,6 +33,11 @@ static Checkout *check_out_anywhere(const Step *step, const Origin *origin, cons
             step_log(step, LEVEL_WARN, CATEGORY_JOB, "a Git mirror is not a server's URL; skipped");
             continue;
         }
+        /* On another host it is a mirror, which the user's settings name. */
+        if (g_str_equal(other->host, origin->host))
+            origin_inherit_named(other, origin);
+        else if (step->config->allow_named_hosts)
+            origin_mark_named(other);
         step_log(step, LEVEL_INFO, CATEGORY_JOB, "trying %s instead", other->location);
         g_autoptr(GError) cause = NULL;
         checkout = tree_empty(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
@@ -53,6 +58,7 @@ static bool fetch_submodule(Fetch *fetch, const Origin *parent, const Submodule 
     g_autoptr(Origin) origin = origin_parse_relative(parent, submodule->url, error);
     if (!origin)
         return false;
+    origin_inherit_named(origin, parent);
     if (origin->is_local && !parent->is_local)
         return fail(error, FAULT_SOURCE, "a repository on a server may not name a local path");
     if (fetch->repositories >= MAX_REPOSITORIES)
@@ -92,8 +98,10 @@ static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, cons
     return true;
 }
 
-bool fetch_repository(const Step *step, const Origin *origin, const char *ref, const Folder *into,
+bool fetch_repository(const Step *step, Origin *origin, const char *ref, const Folder *into,
                       char **commit, GError **error)
 {
+    if (step->config->allow_named_hosts)
+        origin_mark_named(origin);
     return fetch_tree(&(Fetch){step}, origin, ref, into, commit, error);
 }

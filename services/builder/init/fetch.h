@@ -8,5 +8,5 @@
  * Checks out `ref`, or the default branch for "", into an empty folder. A submodule that cannot or
  * may not be fetched only gives a warning, since many hold nothing that the build needs.
  */
-MUST_CHECK bool fetch_repository(const Step *step, const Origin *origin, const char *ref,
+MUST_CHECK bool fetch_repository(const Step *step, Origin *origin, const char *ref,
                                  const Folder *into, char **commit, GError **error);

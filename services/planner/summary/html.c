@@ -144,7 +144,7 @@ static void add_finding(GString *page, const Json *finding, const Json *detail, 
         json_get_text(detail, "meaning"), json_get_text(finding, "reason"), id,
         json_get_text(finding, "cwe"), json_get_text(finding, "fuzzer"),
         json_get_number(finding, "hits"));
-    put(page, "<pre>python3 $t/reproduce.py</pre>\n", json_get_text(finding, "dir"));
+    put(page, "<pre>sherpa reproduce $t</pre>\n", json_get_text(finding, "dir"));
     const char *patch = json_get_text(json_get(finding, "patch"), "path");
     if (*patch)
         put(page, "<p>A patch is proposed in <code>$t</code>.</p>", patch);

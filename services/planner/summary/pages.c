@@ -69,9 +69,9 @@ static void add_findings(GString *page, const Json *summary)
     json_each (finding, findings)
         add_finding(page, finding);
     if (findings_gravest(findings))
-        g_string_append_printf(page,
-                               "\nTo see the first one again, run `python3 %s/reproduce.py`.\n",
-                               json_get_text(json_first(findings), "dir"));
+        g_string_append_printf(
+            page, "\nTo see the first one again, run `sherpa reproduce %s` in this folder.\n",
+            json_get_text(json_first(findings), "dir"));
 }
 
 static void add_patches(GString *page, const Json *summary)

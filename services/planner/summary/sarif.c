@@ -111,10 +111,10 @@ static char *add_rule(Json *rules, const Json *finding, const Json *detail)
 
 static Json *result_of(const Json *finding, const Json *detail, const char *rule)
 {
-    g_autofree char *message =
-        g_strdup_printf("%s in %s. To see it again, run %s/reproduce.py in the output folder.",
-                        json_get_text(finding, "kind"), json_get_text(finding, "function"),
-                        json_get_text(finding, "dir"));
+    g_autofree char *message = g_strdup_printf(
+        "%s in %s. To see it again, run `sherpa reproduce %s` in the output folder.",
+        json_get_text(finding, "kind"), json_get_text(finding, "function"),
+        json_get_text(finding, "dir"));
     Json *result = json_object();
     json_set_text(result, "ruleId", rule);
     json_set_text(result, "level", grade_of(finding)->level);

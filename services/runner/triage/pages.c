@@ -40,7 +40,7 @@ static void add_overview(GString *page, const Finding *finding)
         g_string_append_c(page, '\n');
     }
     g_string_append_printf(page,
-                           "- Fuzzer: `%s`\n\nTo see it again, run `python3 reproduce.py` in this "
+                           "- Fuzzer: `%s`\n\nTo see it again, run `sherpa reproduce .` in this "
                            "folder.\n\n",
                            finding->fuzzer);
 }
@@ -137,7 +137,8 @@ static const struct {
 } verdicts[] = {
     {VERDICT_BUG, "BUG",
      "Check that the harness calls the library as its documentation allows. Then correct the code "
-     "in `src/` and run `python3 reproduce.py`, which rebuilds the fuzzer and exits with 0 once "
+     "in `src/` and run `sherpa reproduce .` in this folder, which rebuilds the fuzzer and exits "
+     "with 0 once "
      "the crash is gone."},
     {VERDICT_HARNESS, "HARNESS ERROR",
      "This is not counted as a bug of the library. Read the calls in `crash_info.md`: if the "

@@ -131,3 +131,31 @@ Test(origin, admits_only_what_the_operator_allows)
                      cases[i].admitted, "%s", cases[i].text);
     }
 }
+
+Test(origin, the_users_word_covers_only_the_named_host_at_its_first_addresses)
+{
+    static const struct {
+        const char *addresses, *next;
+        bool inherits;
+    } cases[] = {
+        {"10.0.0.1", "https://git.test/other", true},
+        {"10.0.0.1", "ssh://GIT.test:2222/other", true},
+        {"10.0.0.1", "https://wiki.test/other", false},
+        {"10.0.0.1", "https://10.0.0.2/other", false},
+        {"203.0.113.1 10.0.0.1", "https://git.test/other", true},
+        {"203.0.113.1 10.0.0.1", "http://git.test:8080/other", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Origin) named = origin_parse("https://git.test/lib", NULL);
+        g_autoptr(Origin) next = origin_parse(cases[i].next, NULL);
+        named->named_addresses = g_strsplit(cases[i].addresses, " ", 0);
+        origin_inherit_named(next, named);
+        cr_assert_eq(next->named_addresses != NULL, cases[i].inherits, "%zu", i);
+        if (!cases[i].inherits)
+            continue;
+        g_auto(GStrv) pinned = NULL;
+        cr_assert(origin_admit_addresses(next, false, "", &pinned, NULL));
+        g_autofree char *joined = g_strjoinv(" ", pinned);
+        cr_expect_str_eq(joined, cases[i].addresses);
+    }
+}

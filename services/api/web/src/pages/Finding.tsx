@@ -224,7 +224,7 @@ export function FindingView({ finding }: { finding: Finding }) {
           </dl>
           <Command
             label="the command to reproduce"
-            text={`python3 ${shellWord(`${progress.folder}/${dir}/reproduce.py`)}`}
+            text={`sherpa reproduce ${shellWord(`${progress.folder}/${dir}`)}`}
           />
           <div className="row">
             <Action

@@ -11,6 +11,7 @@ import re
 import shutil
 import tempfile
 import urllib.parse
+import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,8 @@ from .yard import BRIEF, Yard
 
 GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
 OWN_GROUP = "sherpa.fetch"
+SUPER_POM = "org/apache/maven/model/pom-4.0.0.xml"
+PROPERTY = re.compile(r"\$\{([^}]+)\}")
 SECRET = re.compile(r"MAVEN_SETTINGS_XML|\w+_proxy", re.IGNORECASE)
 UNREADABLE = "The build could not read"
 MOVING = re.compile(r"SNAPSHOT|LATEST|^RELEASE|,")
@@ -88,24 +91,45 @@ def _list(parent: Element, dependencies: Iterable[Dependency]) -> None:
                 add(exclusions, "exclusion", groupId=group, artifactId=artifact)
 
 
-def _active_repositories(settings: Element) -> list[str]:
-    """A POM could claim the id of an inactive one, and with it that server's password."""
+def _central_url() -> str:
+    """As the POM that is built into Maven has it."""
+    home = Path(shutil.which(command()[0]) or "").resolve().parents[1]
+    for jar in home.glob("lib/maven-model-builder*.jar"):
+        with zipfile.ZipFile(jar) as archive:
+            built_in = pom.parse(archive.read(SUPER_POM), SUPER_POM)
+        return pom.text(built_in, "repositories/repository/url")
+    raise BuildError(f"{home} is no whole installation of Maven 3")
+
+
+def _active_repositories(settings: Element) -> dict[str, str]:
+    """URLs by id. A POM could claim an inactive one's id, and with it that server's password."""
     listed = {pom.text(it, ".") for it in settings.iterfind("activeProfiles/activeProfile")}
-    return [
-        pom.text(repository, "id")
+    active = [
+        it
         for it in settings.iterfind("profiles/profile")
         if pom.text(it, "id") in listed or pom.text(it, "activation/activeByDefault") == "true"
-        for repository in it.iterfind("repositories/repository")
     ]
+    known = {it.tag: it.text or "" for row in active for it in row.iterfind("properties/*")}
+    return {
+        pom.text(it, "id"): PROPERTY.sub(lambda use: known.get(use[1], use[0]), pom.text(it, "url"))
+        for profile in active
+        for it in profile.iterfind("repositories/repository")
+        if pom.text(it, "id")
+    }
 
 
 def confining_settings(own: Element | None, environment: Mapping[str, str]) -> Element:
     """Blocks each repository that only some POM names, and passes the proxy variables on."""
-    chosen = _active_repositories(own) if own is not None else []
-    spared = "".join(f",!{name}" for name in ["central", *chosen] if name)
+    chosen = {"central": _central_url(), **(_active_repositories(own) if own is not None else {})}
+    spared = "".join(f",!{name}" for name in chosen)
     settings = Element("settings")
+    mirrors = add(settings, "mirrors")
     blocker = {"id": "not-in-settings", "url": "file:///blocked", "blocked": "true"}
-    add(add(settings, "mirrors"), "mirror", mirrorOf=f"*{spared}", **blocker)
+    add(mirrors, "mirror", mirrorOf=f"*{spared}", **blocker)
+    # A POM may give a spared id another URL, so each is its own mirror. A bare id would outrank
+    # the user's mirrors; a list comes after them.
+    for name, address in chosen.items():
+        add(mirrors, "mirror", id=name, url=address, mirrorOf=f"{name},{name}")
     proxies = add(settings, "proxies")
     exceptions = environment.get("no_proxy", "").replace(" ", "").split(",")
     for protocol in ("https", "http"):
