@@ -2,8 +2,10 @@
  */
 #include "planner/nodes.h"
 
+#include "libfuzzer/flags.h"
 #include "planner/advice.h"
 #include "planner/language.h"
+#include "planner/mining/listing.h"
 #include "planner/synthesize/dictionary.h"
 #include "planner/synthesize/given.h"
 #include "planner/synthesize/kept.h"
@@ -25,12 +27,63 @@ static char *dictionary_for(const Synthesis *synthesis, const char *harness)
     return kept ? from_fuzz(kept, beside != NULL) : g_strdup(synthesis->dictionary);
 }
 
+/* The dictionary that an .options file names, by its path from fuzz/; NULL if there is none. */
+static char *named_dictionary(const Synthesis *synthesis, const Samples *own, const char *options,
+                              const char *name)
+{
+    const Samples *shelves[] = {own, synthesis->imports, synthesis->samples};
+    for (size_t i = 0; i < G_N_ELEMENTS(shelves); i++) {
+        const char *path = shelves[i] ? kept_file_named(shelves[i], options, name) : NULL;
+        if (path)
+            return from_fuzz(path, shelves[i] == synthesis->imports);
+    }
+    return NULL;
+}
+
+/* Writes what is taken of the harness's options to fuzz/<fuzzer>.options. Imported ones win. */
+static bool take_options(const Synthesis *synthesis, const char *fuzzer, const char *harness,
+                         char **dictionary, GError **error)
+{
+    const Step *step = synthesis->step;
+    const char *imported = existing_as_imported(harness);
+    const char *source = imported ? imported : harness;
+    const char *path = synthesis->imports ? kept_options(synthesis->imports, source) : NULL;
+    const Samples *shelf = path ? synthesis->imports : synthesis->samples;
+    if (!path && !(path = kept_options(shelf, source)))
+        return true;
+
+    g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) text =
+        folder_read(shelf->repository, path, HARNESS_OPTIONS_MAX_BYTES, &cause);
+    if (!text)
+        g_ptr_array_add(ignored, g_strdup_printf("the whole file (%s)", cause->message));
+    g_autofree char *name = NULL;
+    g_autoptr(Json) options = harness_options_parse(text ? text->str : "", &name, ignored);
+    if (name && !(*dictionary = named_dictionary(synthesis, shelf, path, name)))
+        g_ptr_array_add(ignored, g_strdup_printf("[libfuzzer] dict = %.80s (no such file)", name));
+    harness_options_warn(step, path, ignored);
+
+    int memory_mb = flags_limits(options, 0, step->config->sandbox_memory_mb, 1).memory_mb;
+    if (harness_options_get(options, "rss_limit_mb", 0) > memory_mb)
+        step_log(step, LEVEL_WARN, CATEGORY_JOB,
+                 "%s: rss_limit_mb is held to %d, half of SHERPA_SANDBOX_MEMORY_MB", path,
+                 memory_mb);
+    g_autofree char *copy = g_strconcat("fuzz/", fuzzer, HARNESS_OPTIONS_SUFFIX, NULL);
+    g_autofree char *printed = harness_options_print(options);
+    return folder_write_text(step->public, copy, printed, error);
+}
+
 static bool add_existing(Synthesis *synthesis, const Target *target, GError **error)
 {
     g_autofree char *file = existing_file(target->source);
     const char *imported = existing_as_imported(file);
     g_autofree char *source = from_fuzz(imported ? imported : file, imported != NULL);
-    g_autofree char *dictionary = dictionary_for(synthesis, file);
+    g_autofree char *dictionary = NULL;
+    if (!take_options(synthesis, target->fuzzer, file, &dictionary, error))
+        return false;
+    if (!dictionary)
+        dictionary = dictionary_for(synthesis, file);
     Json *row = recipe_add_fuzzer(synthesis->recipe, target->fuzzer, source, dictionary);
     if (existing_method(target->source))
         json_set_text(row, "method", existing_method(target->source));

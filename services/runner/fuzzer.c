@@ -12,8 +12,16 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
         return NULL;
     g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
     fuzzer->name = name;
-    fuzzer->config = step->config;
     fuzzer->runtime = runtime_of(step);
+    g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
+    fuzzer->options = harness_options_load(step, name, ignored, error);
+    if (!fuzzer->options)
+        return NULL;
+    g_autofree char *path = g_strconcat("fuzz/", name, HARNESS_OPTIONS_SUFFIX, NULL);
+    if (!json_get(json_get(step->state, "fuzzers"), name))
+        harness_options_warn(step, path, ignored);
+    fuzzer->limits = flags_limits(fuzzer->options, step->spec.max_len,
+                                  step->config->sandbox_memory_mb, fuzzer->runtime->patience);
     fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "source"));
     fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "method"));
     if (candidate_is(step->state, name)) {
@@ -44,7 +52,7 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
 
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
-    GStrv environment = fuzzer->runtime->environment(fuzzer->config, purpose);
+    GStrv environment = fuzzer->runtime->environment(&fuzzer->limits, purpose);
     return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
                          : environment;
 }
@@ -54,6 +62,7 @@ void fuzzer_close(Fuzzer *fuzzer)
     if (!fuzzer)
         return;
     folder_close(fuzzer->out);
+    json_free(fuzzer->options);
     g_free(fuzzer->program);
     g_free(fuzzer->dictionary);
     g_free(fuzzer->harness);

@@ -17,7 +17,8 @@ typedef struct Runtime Runtime;
 typedef struct {
     const char *name;
     const Runtime *runtime;
-    const Config *config;
+    Json *options; /* of its harness */
+    FuzzerLimits limits;
     Folder *out;
     char *program;           /* in a sandbox; NULL if the latest build lacks it */
     char *dictionary;        /* in a sandbox, or NULL if it has none */

@@ -7,7 +7,7 @@
 struct Runtime {
     /* As report_parse. */
     Report *(*parse)(const char *output, const char *harness);
-    GStrv (*environment)(const Config *config, Purpose purpose);
+    GStrv (*environment)(const FuzzerLimits *limits, Purpose purpose);
     /* Multiplies the time that an input may take, for a runtime that loads code as it goes. */
     int patience;
     int start_sec;     /* passes before libFuzzer starts its clock */

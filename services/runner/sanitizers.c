@@ -1,7 +1,5 @@
 #include "runner/sanitizers.h"
 
-#define LIBFUZZER_MEMORY_LIMIT_MB 2048
-
 /*
  * Whatever is not named keeps its default, so that a fuzzer runs here as it does by hand.
  *
@@ -28,13 +26,15 @@
  */
 #define UBSAN "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:report_error_type=1"
 
-GStrv sanitizers_environment(const Config *config, Purpose purpose)
+GStrv sanitizers_environment(const FuzzerLimits *limits, Purpose purpose)
 {
-    int limit = sanitizers_memory_limit_mb(config);
-    g_autofree char *asan = g_strdup_printf(ASAN ":%s_rss_limit_mb=%d:detect_leaks=%d",
-                                            purpose == PURPOSE_REPLAY ? "soft" : "hard",
-                                            limit + limit / 2, purpose != PURPOSE_PAST_LEAKS);
-    return g_strdupv((char *[]){asan, UBSAN, NULL});
+    g_autofree char *own_asan = harness_options_for_sanitizer(limits->options, "asan");
+    g_autofree char *own_ubsan = harness_options_for_sanitizer(limits->options, "ubsan");
+    g_autofree char *asan = g_strdup_printf(
+        ASAN ":%s_rss_limit_mb=%d:detect_leaks=%d%s", purpose == PURPOSE_REPLAY ? "soft" : "hard",
+        limits->memory_mb + limits->memory_mb / 2, purpose != PURPOSE_PAST_LEAKS, own_asan);
+    g_autofree char *ubsan = g_strconcat(UBSAN, own_ubsan, NULL);
+    return g_strdupv((char *[]){asan, ubsan, NULL});
 }
 
 static GStrv with_option(GStrv environment, const char *variable, const char *option)
@@ -58,10 +58,4 @@ GStrv sanitizers_without_leaks(GStrv environment)
 GStrv sanitizers_with_whole_stacks(GStrv environment)
 {
     return with_option(environment, "ASAN_OPTIONS", "fast_unwind_on_malloc=0");
-}
-
-int sanitizers_memory_limit_mb(const Config *config)
-{
-    /* libFuzzer must reach its limit before the sandbox does, or no input is saved. */
-    return MIN(LIBFUZZER_MEMORY_LIMIT_MB, config->sandbox_memory_mb / 2);
 }

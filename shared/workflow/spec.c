@@ -28,6 +28,8 @@ static const struct {
     FIELD(total_sec, TYPE_SECONDS),
     FIELD(round_sec, TYPE_SECONDS),
     FIELD(fuzz_sec, TYPE_SECONDS),
+    FIELD(fuzz_runs, TYPE_INT),
+    FIELD(fuzz_seed, TYPE_INT),
     FIELD(parallel, TYPE_INT),
     FIELD(image, TYPE_TEXT),
     FIELD(build_images, TYPE_FLAG),

@@ -25,6 +25,8 @@ typedef struct {
     double total_sec; /* wall time of the whole job */
     double round_sec; /* wall time of one round of fuzzing */
     double fuzz_sec;  /* CPU time of all fuzzers together */
+    int fuzz_runs;    /* executions of each fuzzer, which make the job repeatable; or 0 */
+    int fuzz_seed;    /* 0 is a random one */
     int parallel;     /* fuzzers at a time */
 
     const char *image;     /* a Docker image in place of the runtime image */

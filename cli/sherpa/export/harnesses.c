@@ -1,6 +1,7 @@
 #include "sherpa/export/harnesses.h"
 
 #include "constraints/constraints.h"
+#include "libfuzzer/options.h"
 #include "recipe/recipe.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
@@ -126,6 +127,22 @@ static bool copy_seeds(const Folder *job, const char *fuzzer, const Json *crashi
     return true;
 }
 
+/* OSS-Fuzz puts whatever the file holds on a command line, so it gets only what Sherpa took. */
+static bool copy_options(const Folder *job, const char *fuzzer, const Folder *into,
+                         const char *new_name, GError **error)
+{
+    g_autofree char *path = g_strconcat("fuzz/", fuzzer, HARNESS_OPTIONS_SUFFIX, NULL);
+    if (!folder_has_file(job, path))
+        return true;
+    g_autoptr(GString) text = folder_read(job, path, HARNESS_OPTIONS_MAX_BYTES, error);
+    if (!text)
+        return false;
+    g_autoptr(Json) options = harness_options_parse(text->str, NULL, NULL);
+    g_autofree char *printed = harness_options_print(options);
+    g_autofree char *copy = g_strconcat(new_name, HARNESS_OPTIONS_SUFFIX, NULL);
+    return folder_write_text(into, copy, printed, error);
+}
+
 bool harnesses_write(const Folder *job, const Json *summary, Json *recipe, const Folder *into,
                      GError **error)
 {
@@ -138,6 +155,7 @@ bool harnesses_write(const Folder *job, const Json *summary, Json *recipe, const
         /* To OSS-Fuzz, a file with an extension is no fuzzer. */
         g_autofree char *plain = g_strdelimit(g_strdup(name), ".", '-');
         if (!copy_seeds(job, name, crashing, into, plain, error) ||
+            !copy_options(job, name, into, plain, error) ||
             (g_str_equal(name, candidate) &&
              !bake_rules(job, json_get_text(fuzzer, "source"), into, error)))
             return false;

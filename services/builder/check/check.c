@@ -11,6 +11,7 @@
 #include "builder/build/packages.h"
 #include "builder/language.h"
 #include "constraints/constraints.h"
+#include "libfuzzer/flags.h"
 #include "sandbox/for_step.h"
 #include "workflow/crashes.h"
 #include "workspace/corpus.h"
@@ -98,6 +99,43 @@ static char *rules_for(const Step *step, const Json *finding)
     return own ? g_strdup(own->str) : constraints_text(constraints);
 }
 
+static void set_words(Json *request, const char *key, GStrvBuilder *words)
+{
+    g_auto(GStrv) list = g_strv_builder_end(words);
+    json_set(request, key, json_from_strv(list));
+}
+
+/* How the finding's fuzzer is run. */
+static bool add_flags(const Step *step, const char *fuzzer, Json *request, GError **error)
+{
+    g_autoptr(Json) options = harness_options_load(step, fuzzer, NULL, error);
+    if (!options)
+        return false;
+    FuzzerLimits limits = flags_limits(options, step->spec.max_len, step->config->sandbox_memory_mb,
+                                       step_language(step) == LANGUAGE_JAVA ? 2 : 1);
+    /* An input that a turn takes for a hang must fail here too. */
+    limits.replay_timeout_sec = limits.timeout_sec;
+    Fuzzing fuzzing = {.runs = step->spec.fuzz_runs,
+                       .counts_hits = true,
+                       .detects_leaks = true,
+                       .keeps_stderr = true};
+    g_autoptr(GStrvBuilder) replaying = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) searching = g_strv_builder_new();
+    flags_add_replay(replaying, &limits);
+    flags_add_fuzzing(searching, &limits, &fuzzing);
+    set_words(request, "replay_flags", replaying);
+    set_words(request, "fuzzing_flags", searching);
+    json_set_number(request, "runs", step->spec.fuzz_runs);
+    json_set_number(request, "seed", MAX(step->spec.fuzz_seed, 1));
+    json_set_number(request, "timeout_sec", limits.timeout_sec);
+    json_set_number(request, "max_len", harness_options_get(options, "max_len", 0));
+    for (const char *const *name = STRINGS("asan", "ubsan"); *name; name++) {
+        g_autofree char *own = harness_options_for_sanitizer(options, *name);
+        json_set_text(request, *name, own);
+    }
+    return true;
+}
+
 static bool write_request(const Step *step, const Json *finding, const Folder *folder,
                           GError **error)
 {
@@ -108,7 +146,8 @@ static bool write_request(const Step *step, const Json *finding, const Folder *f
     json_set(request, "fuzzers", json_copy(json_get(step_facts(step, NODE_BUILD), "fuzzers")));
     json_set_number(request, "seconds", fmin(stop_seconds_left(step->stop), MAX_SECONDS));
     json_set_number(request, "refuzz_seconds", step->config->refuzz_sec);
-    json_set_number(request, "max_len", step->spec.max_len);
+    if (!add_flags(step, json_get_text(finding, "fuzzer"), request, error))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
         if (!folder_write_text(folder, tools[i][0], tools[i][1], error))
             return false;

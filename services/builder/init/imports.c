@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define HARNESS_FILE "\\.([ch](pp|xx)?|cc|hh|in[cl]|java|dict)\\z"
+#define HARNESS_FILE "\\.([ch](pp|xx)?|cc|hh|in[cl]|java|(?i:dict|options))\\z"
 #define MAX_HARNESS_FILES 5000
 #define MAX_INPUTS 200000
 
@@ -65,7 +65,8 @@ static bool take_harness_dir(const Step *step, GError **error)
         return false;
     if (files == 0)
         return fail(error, FAULT_INVALID,
-                    "--harness-dir %s holds no C, C++ or Java source and no dictionary", path);
+                    "--harness-dir %s holds no C, C++ or Java source, dictionary or .options file",
+                    path);
     step_log(step, LEVEL_INFO, CATEGORY_JOB, "took %d files from %s", files, path);
     return true;
 }

@@ -3,7 +3,8 @@
 
 #include "step/step.h"
 
-/* Copies a folder's sources, headers and dictionaries to fuzz/imported/, and counts them. */
+/* Copies a folder's sources, headers, dictionaries and options to fuzz/imported/, and counts them.
+ */
 MUST_CHECK bool imports_take_harnesses(const Step *step, const Folder *from, int *files,
                                        GError **error);
 

@@ -27,7 +27,7 @@ GPtrArray *kept_corpus(const Samples *samples, const char *harness)
         Listed *file = samples->files->pdata[i];
         g_autofree char *folder = g_path_get_dirname(file->path);
         const char *near = beside(harness, folder);
-        if (listing_is(file, LISTING_CODE_EXTENSIONS " dict") ||
+        if (listing_is(file, LISTING_CODE_EXTENSIONS " dict options") ||
             file->size > CORPUS_MAX_INPUT_BYTES)
             continue;
         if (strstr(near ? near : folder, stem) && name_has(folder, CORPUS_WORDS " data"))
@@ -62,4 +62,52 @@ const char *kept_dictionary(const Samples *samples, const char *harness)
         }
     }
     return best;
+}
+
+static bool has_source_beside(const Samples *samples, const Listed *options)
+{
+    size_t length = (size_t)(options->extension - options->path);
+    for (guint i = 0; i < samples->files->len; i++) {
+        const Listed *file = samples->files->pdata[i];
+        if (file->extension == file->path + length &&
+            strncmp(file->path, options->path, length) == 0 &&
+            listing_is(file, "c cc cpp cxx java"))
+            return true;
+    }
+    return false;
+}
+
+const char *kept_options(const Samples *samples, const char *harness)
+{
+    g_autofree char *stem = existing_stem(harness);
+    const char *elsewhere = NULL;
+    for (guint i = 0; i < samples->files->len; i++) {
+        const Listed *file = samples->files->pdata[i];
+        g_autofree char *name = listing_is(file, "options") ? existing_stem(file->path) : NULL;
+        if (!name || g_ascii_strcasecmp(name, stem) != 0)
+            continue;
+        if (beside(harness, file->path) == file->name)
+            return file->path;
+        if (!elsewhere && !(file->places & PLACE_FOREIGN) && !has_source_beside(samples, file))
+            elsewhere = file->path;
+    }
+    return elsewhere;
+}
+
+const char *kept_file_named(const Samples *samples, const char *options, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(options);
+    g_autofree char *root = g_build_filename("/", folder, NULL);
+    g_autofree char *exact = g_canonicalize_filename(name, root);
+    g_autofree char *base = g_path_get_basename(name);
+    const char *elsewhere = NULL;
+    for (guint i = 0; i < samples->files->len; i++) {
+        const Listed *file = samples->files->pdata[i];
+        if (!g_str_equal(file->name, base) || !g_utf8_validate(file->path, -1, NULL))
+            continue;
+        if (g_str_equal(file->path, exact + 1))
+            return file->path;
+        elsewhere = elsewhere ? elsewhere : file->path;
+    }
+    return elsewhere;
 }

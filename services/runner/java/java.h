@@ -19,7 +19,7 @@ bool java_is_detected(const Report *report);
 
 const char *java_replay_flag(const Report *report);
 
-GStrv java_environment(const Config *config, Purpose purpose);
+GStrv java_environment(const FuzzerLimits *limits, Purpose purpose);
 
 MUST_CHECK GString *java_shrink(const Step *step, const Fuzzer *fuzzer, const GString *input,
                                 double seconds, GError **error);

@@ -14,7 +14,7 @@
 #define START_SEC 10
 #define SHRUNK "\nshrunk: "
 
-GStrv java_environment(const Config *config G_GNUC_UNUSED, Purpose purpose)
+GStrv java_environment(const FuzzerLimits *limits G_GNUC_UNUSED, Purpose purpose)
 {
     return g_strdupv((char *[]){purpose == PURPOSE_REPLAY ? NULL : DEEP_STACK, NULL});
 }

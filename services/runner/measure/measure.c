@@ -88,12 +88,29 @@ static bool open_folders(const Step *step, Folders *folders, GError **error)
            reuse_build(step, folders->scratch, error);
 }
 
+/* For each fuzzer, the longest input that its harness takes, or 0, and its memory in MiB. */
+static bool write_limits(const Step *step, const Folder *tools, GError **error)
+{
+    g_autoptr(Json) rows = json_object();
+    json_each (name, json_get(step_facts(step, NODE_BUILD), "fuzzers")) {
+        g_autoptr(Json) options = harness_options_load(step, json_text(name), NULL, error);
+        if (!options)
+            return false;
+        FuzzerLimits limits = flags_limits(options, 0, step->config->sandbox_memory_mb, 1);
+        Json *row = json_ensure_object(rows, json_text(name));
+        json_set_number(row, "max_len", limits.max_len);
+        json_set_number(row, "memory_mb", limits.memory_mb);
+    }
+    return folder_write_json(tools, "limits.json", rows, error);
+}
+
 static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,
                        GError **error)
 {
     g_autoptr(Json) constraints =
         candidate_of(step->state) ? constraints_load(step, error) : json_array();
     if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
+        !write_limits(step, folders->tools, error) ||
         !folder_write_text(folders->tools, "measure.py", runtime_of(step)->measure_script, error) ||
         !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
         return false;
@@ -117,14 +134,12 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
     const char *candidate = candidate_name(step->state);
     bool is_built = json_has_text(json_get(step_facts(step, NODE_BUILD), "fuzzers"), candidate);
-    g_autofree char *memory =
-        g_strdup_printf("COVERAGE_MEMORY_MB=%d", sanitizers_memory_limit_mb(step->config));
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
                         CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--programs", PROGRAMS_MOUNT,
                         "--skip", is_built ? "" : candidate),
-        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), memory, rules_setting),
+        .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);
 }

@@ -30,41 +30,40 @@ double turn_now(const Turn *turn)
     return clock_monotonic() - turn->began;
 }
 
-static void add_number_flag(GStrvBuilder *words, const char *name, int value)
+/* NULL on an error. */
+static GStrv command_line(const Turn *turn, int seconds, GError **error)
 {
-    g_autofree char *flag = g_strdup_printf("-%s=%d", name, value);
-    g_strv_builder_add(words, flag);
-}
-
-static GStrv command_line(const Turn *turn, int seconds)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", turn->fuzzer->program,
-                            "-artifact_prefix=" SCRATCH_ARTIFACTS_MOUNT "/", "-print_final_stats=1",
-                            NULL);
-    /* At this level it prints a line a second, where a plateau would be silent for hours. */
-    add_number_flag(words, "verbosity", 2);
-    /* Discards the library's stdout. Its stderr is needed, for the text of a failed assertion. */
-    add_number_flag(words, "close_fd_mask", 1);
-    /* Mutating quick inputs more often than slow ones gives several times the executions. */
-    add_number_flag(words, "entropic_scale_per_exec_time", 1);
-    add_number_flag(words, "use_counters", turn->counts_hits);
-    const Runtime *runtime = turn->fuzzer->runtime;
-    add_number_flag(words, "max_total_time", seconds ? MAX(seconds - runtime->start_sec, 1) : 0);
-    add_number_flag(words, "max_len", turn->step->spec.max_len);
+    const Fuzzer *fuzzer = turn->fuzzer;
+    const Runtime *runtime = fuzzer->runtime;
+    const Json *record = json_get(json_get(turn->step->state, "fuzzers"), fuzzer->name);
+    gint64 executions = (gint64)json_get_number(record, "executions") + turn->executions;
+    Fuzzing fuzzing = {
+        .seconds = seconds ? MAX(seconds - runtime->start_sec, 1) : 0,
+        .runs = turn->limits.runs ? turn->limits.runs - turn->executions : 0,
+        .seed = flags_seed(turn->step->spec.fuzz_seed, executions),
+        .counts_hits = turn->counts_hits,
+        .detects_leaks = policy_detect_leaks(&turn->setbacks),
+        /* Such a runtime's reports go where the library's messages do. */
+        .keeps_stderr = runtime->report_opening != NULL,
+        .dictionary = fuzzer->dictionary,
+    };
+    FuzzerLimits limits = fuzzer->limits;
     /* A candidate's own mistakes often hang, and its trial and triage will allow the input more. */
-    bool is_candidate = candidate_is(turn->step->state, turn->fuzzer->name);
-    add_number_flag(words, "timeout",
-                    is_candidate ? CANDIDATE_TIMEOUT_SEC : INPUT_TIMEOUT_SEC * runtime->patience);
-    if (runtime->keep_going)
-        g_strv_builder_add(words, runtime->keep_going);
-    add_number_flag(words, "rss_limit_mb", sanitizers_memory_limit_mb(turn->step->config));
-    add_number_flag(words, "detect_leaks", policy_detect_leaks(&turn->setbacks));
-    if (turn->fuzzer->dictionary) {
-        g_autofree char *flag = g_strconcat("-dict=", turn->fuzzer->dictionary, NULL);
-        g_strv_builder_add(words, flag);
-    }
-    g_strv_builder_add_many(words, SCRATCH_FOUND_MOUNT, SCRATCH_SEEDS_MOUNT, NULL);
+    if (candidate_is(turn->step->state, fuzzer->name))
+        limits.timeout_sec = harness_options_get(fuzzer->options, "timeout", CANDIDATE_TIMEOUT_SEC);
+
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", fuzzer->program,
+                            "-artifact_prefix=" SCRATCH_ARTIFACTS_MOUNT "/", runtime->keep_going,
+                            NULL);
+    flags_add_fuzzing(words, &limits, &fuzzing);
+    int listed = 0;
+    if (fuzzing.runs && !scratch_list_seeds(turn->scratch, &listed, error))
+        return NULL;
+    if (listed)
+        g_strv_builder_add(words, "-seed_inputs=@" SCRATCH_SEEDS_MOUNT "/" SCRATCH_SEED_LIST);
+    g_strv_builder_add_many(words, SCRATCH_FOUND_MOUNT, fuzzing.runs ? NULL : SCRATCH_SEEDS_MOUNT,
+                            NULL);
     return g_strv_builder_end(words);
 }
 
@@ -119,7 +118,8 @@ static bool on_tick(void *context)
         watch->progress_due = now + PROGRESS_INTERVAL_SEC;
         report_progress(turn);
     }
-    if (now >= watch->sync_due) {
+    /* libFuzzer replaces inputs with shorter ones, so what a sync sees depends on its moment. */
+    if (now >= watch->sync_due && !turn->limits.runs) {
         watch->sync_due = now + SYNC_INTERVAL_SEC;
         return scratch_sync(turn->scratch, &watch->error);
     }
@@ -148,9 +148,13 @@ bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
     turn->launch = (Launch){.started_at = now, .heard_at = now, .grew_at = turn->launch.grew_at};
 
     Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC};
-    g_auto(GStrv) argv = command_line(turn, seconds);
+    g_auto(GStrv) argv = command_line(turn, seconds, error);
+    if (!argv)
+        return false;
     Purpose purpose = policy_detect_leaks(&turn->setbacks) ? PURPOSE_FUZZING : PURPOSE_PAST_LEAKS;
     g_auto(GStrv) environment = fuzzer_environment(turn->fuzzer, purpose);
+    if (turn->limits.runs)
+        environment = g_environ_setenv(environment, REPEATABLE_VARIABLE, "1", true);
     SandboxCommand command = {
         .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,

@@ -1,13 +1,11 @@
 #include "runner/run/policy.h"
 
-#include "runner/sanitizers.h"
+#include "libfuzzer/flags.h"
 
 #include <math.h>
 
 #define MIN_PLATEAU_SEC 60
 #define FINALIZE_TIMEOUT_SEC 10
-/* A working fuzzer prints a line every second, or at every alarm while one input takes long. */
-#define STUCK_SEC (sanitizers_alarm_period_sec(INPUT_TIMEOUT_SEC) + 1)
 /* libFuzzer counts whole seconds and stops only once it is past its limit, of at least 1. */
 #define SHORTEST_LAUNCH_SEC 2
 /* Opening the sandbox must not cost a turn its last whole second. */
@@ -18,6 +16,7 @@
 #define INTERVAL_GROWTH 3
 
 #define AT_ONCE_SEC 1
+#define AT_ONCE_RUNS 1000
 #define MAX_STALLS 10
 #define MAX_LEAKS 3
 
@@ -50,21 +49,24 @@ int policy_edge_seconds(int seconds, double age)
 
 static bool is_on_plateau(const TurnLimits *limits, const Launch *launch, double now)
 {
-    bool open_ended = limits->seconds <= 0 && limits->cpu_seconds <= 0;
+    bool open_ended = limits->seconds <= 0 && limits->cpu_seconds <= 0 && !limits->runs;
     return open_ended && now - launch->grew_at > fmax(MIN_PLATEAU_SEC, launch->grew_at);
 }
 
 Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now)
 {
     double silence = now - launch->heard_at;
+    /* A working fuzzer prints a line every second, or at every alarm while one input takes long. */
+    int stuck_sec = flags_alarm_period_sec(MAX(limits->input_timeout, INPUT_TIMEOUT_SEC)) + 1;
+    double idle_sec = limit_or_infinity(limits->idle_timeout);
     bool overdue = now >= limit_or_infinity(limits->hard_timeout);
-    if (launch->status.done && silence >= (overdue ? STUCK_SEC : FINALIZE_TIMEOUT_SEC))
+    if (launch->status.done && silence >= (overdue ? stuck_sec : FINALIZE_TIMEOUT_SEC))
         return CUTOFF_FINALIZE;
-    if (silence >= limit_or_infinity(limits->idle_timeout))
+    if (silence >= (limits->input_timeout > idle_sec ? fmax(idle_sec, stuck_sec) : idle_sec))
         return CUTOFF_IDLE;
     if (overdue)
-        return silence >= STUCK_SEC ? CUTOFF_STUCK : CUTOFF_TIME;
-    if (silence < STUCK_SEC && is_on_plateau(limits, launch, now))
+        return silence >= stuck_sec ? CUTOFF_STUCK : CUTOFF_TIME;
+    if (silence < stuck_sec && is_on_plateau(limits, launch, now))
         return CUTOFF_PLATEAU;
     return CUTOFF_NONE;
 }
@@ -98,8 +100,9 @@ const Failure *policy_failure(const Launch *launch)
 
 bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
 {
-    bool gained = crash.was_seed || launch->status.edges > setbacks->best_edges ||
-                  launch->ended_at - launch->started_at > AT_ONCE_SEC;
+    bool lasted = crash.is_counted ? launch->status.executions > AT_ONCE_RUNS
+                                   : launch->ended_at - launch->started_at > AT_ONCE_SEC;
+    bool gained = crash.was_seed || launch->status.edges > setbacks->best_edges || lasted;
     setbacks->best_edges = MAX(setbacks->best_edges, launch->status.edges);
     if (crash.leak && policy_detect_leaks(setbacks)) {
         setbacks->leaks++;
@@ -115,8 +118,10 @@ bool policy_detect_leaks(const Setbacks *setbacks)
     return setbacks->leaks < MAX_LEAKS;
 }
 
-bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch)
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions)
 {
+    if (limits->runs)
+        return executions >= limits->runs / 2;
     double length =
         fmin(limit_or_infinity(limits->seconds), limit_or_infinity(limits->cpu_seconds));
     return launch->ended_at >= fmin(length, MIN_PLATEAU_SEC) / 2;

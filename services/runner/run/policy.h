@@ -14,6 +14,8 @@ typedef struct {
     double cpu_seconds;
     double hard_timeout;
     double idle_timeout;
+    int input_timeout;
+    gint64 runs; /* a count of executions; with one, the clock decides only when to give up */
 } TurnLimits;
 
 /* Why a launch was killed. */
@@ -73,6 +75,7 @@ typedef struct {
     bool leak;
     bool empty_input;
     bool was_seed;
+    bool is_counted; /* the turn has a count of executions */
 } KnownCrash;
 
 /* Notes a known crash, and tells whether launching again is worthwhile. */
@@ -82,4 +85,4 @@ bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
 bool policy_detect_leaks(const Setbacks *setbacks);
 
 /* After a known crash, whether the operations that are paused for a bug have had their share. */
-bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch);
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions);

@@ -96,6 +96,7 @@ static bool get_past_known_crash(Turn *turn, const Report *report, const GString
         .leak = g_str_equal(report->kind, KIND_LEAK),
         .empty_input = input->len == 0,
         .was_seed = scratch_leave_out(turn->scratch, hash),
+        .is_counted = turn->limits.runs > 0,
     };
     if (crash.was_seed && !crash.leak && json_length(turn->crashing_seeds) < MAX_CRASHING_SEEDS)
         json_append(turn->crashing_seeds, json_string(hash));
@@ -139,7 +140,8 @@ static bool handle_crash(Turn *turn, const Crash *crash, bool *again, GError **e
         return turn_keep_crash(turn, signature, name, input, turn->result.output, error);
     turn_count_hit(turn, signature);
     *again = get_past_known_crash(turn, report, input);
-    if (turn->cautious_rules && (!*again || policy_restores_pauses(&turn->limits, &turn->launch))) {
+    if (turn->cautious_rules &&
+        (!*again || policy_restores_pauses(&turn->limits, &turn->launch, turn->executions))) {
         g_free(turn->fuzzer->rules);
         turn->fuzzer->rules = g_steal_pointer(&turn->cautious_rules);
         turn->setbacks.stalls = 0;
@@ -221,7 +223,7 @@ static bool fuzz(Turn *turn, GError **error)
     for (bool again = true; again && !turn->artifact;) {
         int seconds = policy_launch_seconds(&turn->limits, turn_now(turn), turn->cpu_sec,
                                             turn->launches == 0);
-        if (seconds < 0)
+        if (seconds < 0 || (turn->limits.runs && turn->executions >= turn->limits.runs))
             break;
         bool is_whole = turn->counts_hits || turn->fuzzer->runtime->keep_going;
         int part = is_whole ? seconds : policy_edge_seconds(seconds, age_of(turn));
@@ -254,7 +256,9 @@ bool run_node(const Step *step, Outcome *outcome, GError **error)
         .limits = {.seconds = json_get_number(step->input, "seconds"),
                    .cpu_seconds = json_get_number(step->input, "cpu_seconds"),
                    .hard_timeout = json_get_number(step->input, "hard_timeout_sec"),
-                   .idle_timeout = step->config->run_idle_timeout_sec},
+                   .idle_timeout = step->config->run_idle_timeout_sec,
+                   .input_timeout = harness_options_get(fuzzer->options, "timeout", 0),
+                   .runs = json_get_int(step->input, "runs")},
         .began = clock_monotonic(),
         .crashes = json_array(),
         .evidence = "none",
@@ -262,10 +266,11 @@ bool run_node(const Step *step, Outcome *outcome, GError **error)
     };
     const Json *crashing_seeds = json_get(turn_previous_detail(&turn), "crashing_seeds");
     turn.crashing_seeds = crashing_seeds ? json_copy(crashing_seeds) : json_array();
-    turn.counts_hits = json_get_bool(turn_previous_detail(&turn), "counts_hits");
+    turn.counts_hits =
+        turn.limits.runs || json_get_bool(turn_previous_detail(&turn), "counts_hits");
 
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Scratch) scratch = scratch_open(step, fuzzer->name, crashing_seeds, &cause);
+    g_autoptr(Scratch) scratch = scratch_open(step, fuzzer, crashing_seeds, &cause);
     turn.scratch = scratch;
     if (scratch && !fuzz(&turn, &cause) && is_ordinary_end(&turn, cause))
         g_clear_error(&cause);

@@ -1,11 +1,11 @@
 #include "runner/run/scratch.h"
 
-#include "runner/fuzzer.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
 
 #include <errno.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,14 +82,14 @@ static bool make_folders(Scratch *scratch, const Step *step, GError **error)
     return scratch->artifacts != NULL;
 }
 
-Scratch *scratch_open(const Step *step, const char *fuzzer, const Json *left_out, GError **error)
+Scratch *scratch_open(const Step *step, const Fuzzer *fuzzer, const Json *left_out, GError **error)
 {
     g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
     scratch->name = step->name;
     scratch->synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    scratch->corpus = corpus_open(step->job, fuzzer, error);
+    scratch->corpus = corpus_open(step->job, fuzzer->name, error);
     if (!scratch->corpus || !make_folders(scratch, step, error) ||
-        !lay_out_seeds(scratch, step->spec.max_len, error))
+        !lay_out_seeds(scratch, fuzzer->limits.max_len, error))
         return NULL;
     json_each (hash, left_out)
         scratch_leave_out(scratch, json_text(hash));
@@ -157,6 +157,25 @@ bool scratch_take_found(const Scratch *scratch, GError **error)
             return false;
     }
     return names != NULL;
+}
+
+bool scratch_list_seeds(const Scratch *scratch, int *count, GError **error)
+{
+    g_auto(GStrv) found = folder_list(scratch->found, ".", error);
+    for (char **name = found; found && *name; name++) {
+        if (is_hash(*name) &&
+            renameat(folder_fd(scratch->found), *name, folder_fd(scratch->seeds), *name) < 0)
+            return fail_errno(error, "cannot write to %s", folder_path(scratch->seeds));
+    }
+    g_auto(GStrv) names = found ? folder_list(scratch->seeds, ".", error) : NULL;
+    g_autoptr(GString) list = g_string_new(NULL);
+    *count = 0;
+    for (char **name = names; names && *name; name++) {
+        if (is_hash(*name))
+            g_string_append_printf(list, "%s" SCRATCH_SEEDS_MOUNT "/%s", (*count)++ ? "," : "",
+                                   *name);
+    }
+    return names && folder_write_text(scratch->seeds, SCRATCH_SEED_LIST, list->str, error);
 }
 
 bool scratch_leave_out(const Scratch *scratch, const char *hash)

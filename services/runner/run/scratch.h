@@ -7,18 +7,20 @@
  */
 #pragma once
 
+#include "runner/fuzzer.h"
 #include "sandbox/sandbox.h"
 #include "step/step.h"
 
 #define SCRATCH_FOUND_MOUNT "/work/found"
 #define SCRATCH_SEEDS_MOUNT "/work/seeds"
 #define SCRATCH_ARTIFACTS_MOUNT "/work/artifacts"
+#define SCRATCH_SEED_LIST ".list"
 #define SCRATCH_MOUNTS 4
 
 typedef struct Scratch Scratch;
 
 /* `left_out` is an array with the SHA-1 of each seed that is not to be run. */
-MUST_CHECK Scratch *scratch_open(const Step *step, const char *fuzzer, const Json *left_out,
+MUST_CHECK Scratch *scratch_open(const Step *step, const Fuzzer *fuzzer, const Json *left_out,
                                  GError **error);
 
 /* Removes the folders, and with them whatever was not synced. */
@@ -37,6 +39,12 @@ MUST_CHECK bool scratch_sync(Scratch *scratch, GError **error);
 
 /* Adds all that was found, whatever its name. Nothing may be writing to the folder. */
 MUST_CHECK bool scratch_take_found(const Scratch *scratch, GError **error);
+
+/*
+ * Makes seeds of what was found, and lists all seeds in SCRATCH_SEED_LIST among them, as
+ * -seed_inputs reads it. A fuzzer then takes them in one order on every file system.
+ */
+MUST_CHECK bool scratch_list_seeds(const Scratch *scratch, int *count, GError **error);
 
 /* Keeps the input with this SHA-1 from the next launch. False if that would not have run it. */
 bool scratch_leave_out(const Scratch *scratch, const char *hash);

@@ -32,7 +32,7 @@ static bool take(Turn *turn, const char *name, GError **error)
         return true;
     }
     turn->evidence = "artifact";
-    if (turn->ends_at == 0)
+    if (turn->ends_at == 0 && !turn->limits.runs)
         turn->ends_at = turn_now(turn) + LINGER_SEC;
     return turn_keep_crash(turn, signature, name, input, turn->open_report, error);
 }

@@ -49,16 +49,17 @@ Json *finding_row(const Finding *finding)
 /* No value needs quoting: an id and a fuzzer's name have only letters, digits and "_-.". */
 static char *reproducer(const Finding *finding, const Fuzzer *fuzzer, GError **error)
 {
-    const Config *config = fuzzer->config;
-    g_auto(GStrv) environment = fuzzer->runtime->environment(config, PURPOSE_REPLAY);
+    g_auto(GStrv) environment = fuzzer->runtime->environment(&fuzzer->limits, PURPOSE_REPLAY);
     g_autofree char *options = g_strjoinv(" ", environment);
-    g_autofree char *flags = g_strdup_printf("-timeout=%d -rss_limit_mb=%d",
-                                             REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience,
-                                             sanitizers_memory_limit_mb(config));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    flags_add_replay(words, &fuzzer->limits);
+    g_auto(GStrv) list = g_strv_builder_end(words);
+    g_autofree char *flags = g_strjoinv(" ", list);
+    g_autofree char *timeout = g_strdup_printf("%d", fuzzer->limits.replay_timeout_sec);
     g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
     return text_expand(embedded_reproduce_py,
                        STRINGS("id", finding->id, "fuzzer", finding->fuzzer, "flags", flags,
-                               "options", options, "found_at", now),
+                               "options", options, "timeout", timeout, "found_at", now),
                        error);
 }
 

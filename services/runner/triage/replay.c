@@ -31,13 +31,10 @@ Sandbox *replay_open_sandbox(const Step *step, const Fuzzer *fuzzer, const Folde
 
 GStrvBuilder *replay_command(const Fuzzer *fuzzer)
 {
-    g_autofree char *timeout =
-        g_strdup_printf("-timeout=%d", REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience);
-    g_autofree char *memory =
-        g_strdup_printf("-rss_limit_mb=%d", sanitizers_memory_limit_mb(fuzzer->config));
     GStrvBuilder *words = g_strv_builder_new();
-    g_strv_builder_add_many(words, fuzzer->program, timeout, memory, "-close_fd_mask=1",
-                            fuzzer->replay_flag, NULL);
+    g_strv_builder_add(words, fuzzer->program);
+    flags_add_replay(words, &fuzzer->limits);
+    g_strv_builder_add_many(words, "-close_fd_mask=1", fuzzer->replay_flag, NULL);
     return words;
 }
 
@@ -45,8 +42,8 @@ GStrvBuilder *replay_command(const Fuzzer *fuzzer)
 static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
                     GError **error)
 {
-    int timeout_sec = REPLAY_TIMEOUT_SEC * fuzzer->runtime->patience;
-    double needed = timeout_sec + sanitizers_alarm_period_sec(timeout_sec) + GRACE_SEC;
+    int timeout_sec = fuzzer->limits.replay_timeout_sec;
+    double needed = timeout_sec + flags_alarm_period_sec(timeout_sec) + GRACE_SEC;
     double allowed = fmin(needed, stop_seconds_left(step->stop) - TIME_TO_WRITE_SEC);
     if (allowed <= 0)
         return true;

@@ -80,8 +80,8 @@ static bool write_request(const Trial *trial, GError **error)
     json_set_text(request, "out", SCRATCH_ARTIFACTS_MOUNT);
     json_set_number(request, "seconds", json_get_number(step->input, "seconds"));
     json_set_number(request, "fuzz_seconds", json_get_number(step->input, "fuzz_seconds"));
-    json_set_number(request, "max_len", step->spec.max_len);
-    json_set_number(request, "rss_limit_mb", sanitizers_memory_limit_mb(step->config));
+    json_set_number(request, "max_len", trial->fuzzer->limits.max_len);
+    json_set_number(request, "rss_limit_mb", trial->fuzzer->limits.memory_mb);
 
     const Json *completed = json_get(candidate_of(step->state), "completed");
     json_set(request, "completed", completed ? json_copy(completed) : json_array());
@@ -175,7 +175,7 @@ bool trial_node(const Step *step, Outcome *outcome, GError **error)
         return false;
     const Json *record = json_get(json_get(step->state, "fuzzers"), fuzzer->name);
     const Json *crashing_seeds = json_get(json_get(record, "detail"), "crashing_seeds");
-    g_autoptr(Scratch) scratch = scratch_open(step, fuzzer->name, crashing_seeds, error);
+    g_autoptr(Scratch) scratch = scratch_open(step, fuzzer, crashing_seeds, error);
     g_autoptr(Folder) proposals = open_proposals(step);
     return scratch && conduct(&(Trial){step, fuzzer, scratch, tools, proposals}, outcome, error);
 }

@@ -18,6 +18,9 @@ for fuzzer in $fuzzers; do
     if [ -d "$harnesses/seeds/$fuzzer" ]; then
         python3 -m zipfile -c "$OUT/${fuzzer}_seed_corpus.zip" "$harnesses/seeds/$fuzzer"/*
     fi
+    if [ -f "$harnesses/$fuzzer.options" ]; then
+        cp "$harnesses/$fuzzer.options" "$OUT/"
+    fi
     # The machines that fuzz have the C runtime, and none of the packages that are installed here.
     ldd "$OUT/$fuzzer" 2>/dev/null | while read -r name _ path _; do
         case $name in

@@ -5,25 +5,31 @@ from __future__ import annotations
 import itertools
 import math
 import os
+import re
 import shutil
 import subprocess
 import time
 from pathlib import Path
 
-from check_site import WORK, Bench, Crash, Failed
+from check_site import REQUEST, WORK, Bench, Crash, Failed
 from sherpa_build.recipe import BuildError
 
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0",
-    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:report_error_type=1",
+    "ASAN_OPTIONS": "handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0"
+    + REQUEST["asan"],
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:report_error_type=1" + REQUEST["ubsan"],
 }
+REPEATABLE = {"HARNESS_REPEATABLE": "1"} if REQUEST["runs"] else {}
+EXECUTIONS = re.compile(r"^stat::number_of_executed_units: (\d+)$", re.MULTILINE)
+# A launch that crashes at once is charged this much, or a count would allow thousands of them.
+LEAST_RUNS = 2000
 
 
 def run(bench: Bench, program: Path, *arguments: str) -> tuple[int, str]:
     done = subprocess.run(
-        [program, f"-timeout={bench.input_timeout_sec}", *arguments],
+        [program, *arguments],
         cwd=bench.scratch,
-        env={**os.environ, **SANITIZER_OPTIONS},
+        env={**os.environ, **SANITIZER_OPTIONS, **REPEATABLE},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -34,7 +40,7 @@ def run(bench: Bench, program: Path, *arguments: str) -> tuple[int, str]:
 def outcome(bench: Bench, version: str, path: Path) -> Crash | None:
     """A program that leaves with status 0 before the input is done has not run it clean."""
     folder = bench.site.out if version == "after" else WORK / "earlier"
-    status, output = run(bench, folder / bench.fuzzer.name, str(path))
+    status, output = run(bench, folder / bench.fuzzer.name, *REQUEST["replay_flags"], str(path))
     return None if status == 0 and f"\nExecuted {path}" in output else bench.crash_in(output)
 
 
@@ -80,22 +86,29 @@ def refuzz(bench: Bench) -> None:
         shutil.copyfile(path, corpus / str(number))
     dictionary = bench.site.out / f"{bench.fuzzer.name}.dict"
     # The value profile leads through a comparison that singles the stored input out.
-    flags = ["-use_value_profile=1", f"-exact_artifact_path={artifact}"]
-    flags += [f"-max_len={bench.request['max_len']}", str(corpus)]
+    flags = [*REQUEST["fuzzing_flags"], "-use_value_profile=1", f"-exact_artifact_path={artifact}"]
     flags += [f"-dict={dictionary}"] if dictionary.is_file() else []
 
-    left = float(bench.request["refuzz_seconds"])
-    for seed in itertools.count(1):
+    is_counted = REQUEST["runs"] > 0
+    left = float(REQUEST["runs"] or REQUEST["refuzz_seconds"])
+    for seed in itertools.count(REQUEST["seed"]):
         began = time.monotonic()
-        limits = f"-seed={seed}", f"-max_total_time={math.ceil(left)}"
+        limits = f"-seed={seed}", f"-{'runs' if is_counted else 'max_total_time'}={math.ceil(left)}"
+        # Listed seeds are taken in one order on every file system.
+        seeds, found = bench.scratch / "seeds", bench.scratch / f"found-{seed}"
+        seeds.write_text(",".join(map(str, sorted(corpus.iterdir()))))
+        found.mkdir()
         artifact.unlink(missing_ok=True)
-        status, output = run(bench, bench.site.out / bench.fuzzer.name, *limits, *flags)
+        arguments = *flags, *limits, f"-seed_inputs=@{seeds}", str(found)
+        status, output = run(bench, bench.site.out / bench.fuzzer.name, *arguments)
         if not artifact.is_file():
             if status == 0 and "\nDone " in output:
                 return
             raise Failed(f"Failed: the fuzzer ended without a crash.\n{output[-2000:]}")
-        left -= time.monotonic() - began
+        executions = int(max(EXECUTIONS.findall(output), default=0))
+        left -= max(executions, LEAST_RUNS) if is_counted else time.monotonic() - began
         if reason := blame(bench, known, artifact):
             raise Failed(reason)
         if left <= 0:
             return
+        shutil.copytree(found, corpus, dirs_exist_ok=True)

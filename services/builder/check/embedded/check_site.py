@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 CHECK = Path(__file__).parent
 WORK = CHECK.parent
+REQUEST: dict[str, Any] = json.loads((CHECK / "request.json").read_text())
 
 
 class Failed(Exception):
@@ -64,11 +66,10 @@ def load_recipe(request: dict[str, Any]) -> Recipe:
 class Bench(ABC):
     """A `version` is "before" or "after" the patch. Both have the job's earlier patches."""
 
-    input_timeout_sec = 5
-
     def __init__(self, request: dict[str, Any], site: Grounds) -> None:
         self.request = request
         self.site = site
+        self.input_timeout_sec: int = request["timeout_sec"]
         self.deadline = time.monotonic() + float(request["seconds"])
         self.fuzzer = next(row for row in site.recipe.fuzzers if row.name == self.request["fuzzer"])
         self.scratch = self.site.work / "checks"
@@ -83,6 +84,15 @@ class Bench(ABC):
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
+
+    def within_max_len(self, path: Path) -> Path:
+        """The input, or a copy of as much of it as the harness takes."""
+        max_len = self.request["max_len"]
+        if not max_len or path.stat().st_size <= max_len:
+            return path
+        copy = self.scratch / f"cut-{path.name}"
+        copy.write_bytes(path.read_bytes()[:max_len])
+        return copy
 
     def edited(self, version: str) -> Iterator[tuple[Path, bytes]]:
         """Each file that a patch has changed, by its path in the sandbox, with its contents."""

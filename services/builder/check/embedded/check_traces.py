@@ -18,8 +18,9 @@ MIN_REACH = 0.8
 NEIGHBOUR_POSITIONS, NEIGHBOUR_SECONDS, NEIGHBOURS_AT_ONCE = 16, 2, 4
 
 
-def _corpus() -> list[Path]:
-    return sorted(path for path in (WORK / "corpus").iterdir() if path.name[0] != ".")[:MAX_INPUTS]
+def _corpus(bench: Bench) -> list[Path]:
+    paths = sorted(path for path in (WORK / "corpus").iterdir() if path.name[0] != ".")
+    return [bench.within_max_len(path) for path in paths[:MAX_INPUTS]]
 
 
 def _neighbours(bench: Bench) -> list[Path]:
@@ -119,7 +120,7 @@ class Change:
 def compare(bench: Bench) -> None:
     before, after = bench.tracers()
     change = Change(bench, before, after)
-    corpus = _corpus()
+    corpus = _corpus(bench)
     old, new = parallel(lambda tracer: tracer.trace(corpus), (before, after))
     differing = [path for path in old if change.difference(old[path], new.get(path))]
     # An input that takes another way each time, say by an address or the clock, proves nothing.
@@ -145,7 +146,7 @@ def compare(bench: Bench) -> None:
 
 
 def compare_reach(bench: Bench) -> None:
-    inputs = [*_corpus(), *bench.inputs]
+    inputs = [*_corpus(bench), *bench.inputs]
     old, new = (
         {line for trace in traces.values() for line in trace if line[0].startswith(f"{WORK}/src/")}
         for traces in parallel(lambda tracer: tracer.trace(inputs), bench.tracers())

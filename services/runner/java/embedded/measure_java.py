@@ -44,6 +44,7 @@ class Measurement:
             str(yard.original(Path(it))) for it in set(archive.units) - set(archive.support)
         }
         self.gaps: list[str] = []
+        self.limits = json.loads(Path(__file__).with_name("limits.json").read_text())
         self.doubts: dict[tuple[str, str], dict[str, str]] = {}
 
     def replay(self, fuzzer: Fuzzer) -> None:
@@ -65,8 +66,9 @@ class Measurement:
         agent = self.supplies["coverage-agent"][0]
         counts = f"destfile={self.yard.out / program.name}.exec,excludes=com.code_intelligence.*"
         options = f"-Xss1m -Dharness.seconds=1 -javaagent:{agent}={counts}"
+        max_len = self.limits.get(program.name, {}).get("max_len", 0)
         process = subprocess.Popen(
-            [program, *FLAGS, *arguments],
+            [program, *FLAGS, f"-max_len={max_len}", *arguments],
             env={**os.environ, "JAVA_OPTS": options, "HARNESS_TRACE": "doubts"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

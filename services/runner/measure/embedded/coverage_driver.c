@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define SECONDS_PER_INPUT 1
+#define MAX_INPUT_BYTES (1 << 30)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -30,15 +31,18 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size)
     return size;
 }
 
-static void run_file(int folder, const char *name)
+static void run_file(int folder, const char *name, size_t max_len)
 {
     struct stat status;
     int file = openat(folder, name, O_RDONLY | O_NONBLOCK);
     if (file < 0)
         return;
     if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-        uint8_t *data = malloc((size_t)status.st_size + 1);
-        ssize_t size = data ? read(file, data, (size_t)status.st_size) : -1;
+        size_t length = (size_t)status.st_size;
+        if (length > max_len)
+            length = max_len;
+        uint8_t *data = malloc(length + 1);
+        ssize_t size = data ? read(file, data, length) : -1;
         alarm(SECONDS_PER_INPUT);
         if (size >= 0)
             LLVMFuzzerTestOneInput(data, (size_t)size);
@@ -63,6 +67,10 @@ int main(int argc, char **argv)
         rlim_t bytes = (rlim_t)strtoul(memory_mb, NULL, 10) << 20;
         setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
     }
+    const char *longest = getenv("COVERAGE_MAX_LEN");
+    size_t max_len = longest ? strtoul(longest, NULL, 10) : 0;
+    if (max_len == 0 || max_len > MAX_INPUT_BYTES)
+        max_len = MAX_INPUT_BYTES;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);
@@ -72,7 +80,7 @@ int main(int argc, char **argv)
         if (child == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             while (*next < count)
-                run_file(folder, entries[(*next)++]->d_name);
+                run_file(folder, entries[(*next)++]->d_name, max_len);
             _exit(EXIT_SUCCESS);
         }
         if (child < 0 || waitpid(child, NULL, 0) < 0)

@@ -40,6 +40,7 @@ class Measurement:
         self.library = library
         self.corpora = corpora
         self.gaps: list[str] = []
+        self.limits = json.loads(Path(__file__).with_name("limits.json").read_text())
         self.archive = site.out / "library.a"
         self.driver = site.out / "driver.o"
         self.mapped: list[str] = []  # the objects and programs that say which code exists
@@ -86,12 +87,14 @@ class Measurement:
         corpus = self.corpora / fuzzer.name
         if not corpus.is_dir() or not any(corpus.iterdir()):
             return
+        limits = self.limits.get(fuzzer.name, {})
+        variables = {f"COVERAGE_{key.upper()}": str(value) for key, value in limits.items()}
         try:
             program = self.link(fuzzer)
             self.mapped.append(str(program))
             subprocess.run(
                 [program, corpus],
-                env={**os.environ, "LLVM_PROFILE_FILE": f"{program}%c.profraw"},
+                env={**os.environ, **variables, "LLVM_PROFILE_FILE": f"{program}%c.profraw"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -31,7 +31,7 @@ HERE = Path(__file__).resolve().parent
 NEARBY = [HERE, *list(HERE.parents)[:2]]
 BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".java", ".json"}
 # libFuzzer's own timeout ends a hang long before this, unless the code blocks its signal.
-LAST_RESORT_SEC = 120
+LAST_RESORT_SEC = 100 + 2 * int("{{timeout}}")
 # libFuzzer prints this once the sanitizers have started.
 STARTED = "Running: "
 

@@ -1,0 +1,105 @@
+#include "libfuzzer/flags.h"
+
+#define DEFAULT_MEMORY_MB 2048
+#define CLOSE_STDOUT 1
+
+/* The keys of a harness's options that are combined with Sherpa's own values. */
+static const char *const combined[] = {
+    "max_len", "timeout", "rss_limit_mb", "malloc_limit_mb", "close_fd_mask", "detect_leaks", NULL,
+};
+
+/* Of two limits, of which 0 is none. */
+static int tighter(int one, int other)
+{
+    return one && other ? MIN(one, other) : MAX(one, other);
+}
+
+FuzzerLimits flags_limits(const Json *options, int job_max_len, int sandbox_memory_mb, int patience)
+{
+    int timeout_sec = harness_options_get(options, "timeout", INPUT_TIMEOUT_SEC * patience);
+    int asked_mb = harness_options_get(options, "rss_limit_mb", -1);
+    /* libFuzzer must reach its limit before the sandbox does, or no input is saved. */
+    int memory_mb = tighter(asked_mb < 0 ? DEFAULT_MEMORY_MB : asked_mb, sandbox_memory_mb / 2);
+    int allocation_mb = harness_options_get(options, "malloc_limit_mb", 0);
+    return (FuzzerLimits){
+        .options = options,
+        .max_len = tighter(job_max_len, harness_options_get(options, "max_len", 0)),
+        .timeout_sec = timeout_sec,
+        .replay_timeout_sec = timeout_sec + (REPLAY_TIMEOUT_SEC - INPUT_TIMEOUT_SEC) * patience,
+        .memory_mb = memory_mb,
+        .allocation_mb = allocation_mb   ? allocation_mb
+                         : asked_mb == 0 ? G_MAXINT
+                                         : MAX(asked_mb, memory_mb),
+    };
+}
+
+int flags_alarm_period_sec(int timeout_sec)
+{
+    return timeout_sec / 2 + 1;
+}
+
+static void add(GStrvBuilder *words, const char *name, gint64 value)
+{
+    g_autofree char *flag = g_strdup_printf("-%s=%" G_GINT64_FORMAT, name, value);
+    g_strv_builder_add(words, flag);
+}
+
+static void add_memory(GStrvBuilder *words, const FuzzerLimits *limits)
+{
+    add(words, "rss_limit_mb", limits->memory_mb);
+    if (limits->allocation_mb != limits->memory_mb)
+        add(words, "malloc_limit_mb", limits->allocation_mb);
+}
+
+void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fuzzing *fuzzing)
+{
+    const Json *options = limits->options;
+    add(words, "print_final_stats", 1);
+    /* At this level it prints a line a second, where a plateau would be silent for hours. */
+    add(words, "verbosity", 2);
+    /* The library's stderr has the text of a failed assertion. Its stdout is never of use. */
+    int closed = fuzzing->keeps_stderr ? 0 : harness_options_get(options, "close_fd_mask", 0);
+    add(words, "close_fd_mask", closed | CLOSE_STDOUT);
+    /* Mutating quick inputs more often than slow ones gives several times the executions. */
+    add(words, "entropic_scale_per_exec_time", !fuzzing->runs);
+    add(words, "use_counters", fuzzing->counts_hits);
+    add(words, "max_total_time", fuzzing->seconds);
+    if (fuzzing->runs) {
+        add(words, "runs", fuzzing->runs);
+        /* Or it would read its folder of inputs again every second. */
+        add(words, "reload", 0);
+    }
+    if (fuzzing->seed)
+        add(words, "seed", fuzzing->seed);
+    add(words, "max_len", limits->max_len);
+    add(words, "timeout", limits->timeout_sec);
+    add_memory(words, limits);
+    add(words, "detect_leaks", fuzzing->detects_leaks && harness_options_detect_leaks(options));
+    if (fuzzing->dictionary) {
+        g_autofree char *flag = g_strconcat("-dict=", fuzzing->dictionary, NULL);
+        g_strv_builder_add(words, flag);
+    }
+    /* Of two flags with one name, libFuzzer takes the later. */
+    json_each (row, json_get(options, "libfuzzer")) {
+        if (!g_strv_contains(combined, json_key(row)))
+            add(words, json_key(row), harness_options_get(options, json_key(row), 0));
+    }
+}
+
+void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits)
+{
+    add(words, "timeout", limits->replay_timeout_sec);
+    add_memory(words, limits);
+    /* The harness may rely on its own limit. The job's only guides the search. */
+    int max_len = harness_options_get(limits->options, "max_len", 0);
+    if (max_len)
+        add(words, "max_len", max_len);
+    if (!harness_options_detect_leaks(limits->options))
+        add(words, "detect_leaks", 0);
+}
+
+guint32 flags_seed(int job_seed, gint64 executions)
+{
+    /* libFuzzer reads the flag as an int, and takes 0 for none. */
+    return job_seed ? (guint32)(1 + (job_seed - 1 + executions) % G_MAXINT) : 0;
+}
