@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sherpa/port.h"
 #include "sherpa/signals.h"
+#include "workspace/digest.h"
 #include "workspace/tree.h"
 
 #include <fcntl.h>
@@ -95,6 +96,28 @@ static bool run_maven(const Folder *cache, int lock_fd, GError **error)
                 log_path);
 }
 
+static char *seal_of(const char *name)
+{
+    return g_strconcat(name, ".seal", NULL);
+}
+
+static bool is_whole(const Folder *cache, const char *name)
+{
+    g_autoptr(Folder) jars = folder_enter(cache, name, NULL);
+    g_autofree char *seal = seal_of(name);
+    return digest_seal_holds(jars, cache, seal);
+}
+
+static bool keep(const Folder *cache, const char *name, GError **error)
+{
+    int cache_fd = folder_fd(cache);
+    g_autoptr(Folder) jars = folder_enter(cache, UNFINISHED_JARS, error);
+    g_autofree char *seal = seal_of(name);
+    return jars && digest_seal(jars, cache, seal, error) && tree_remove(cache, name, error) &&
+           (renameat(cache_fd, UNFINISHED_JARS, cache_fd, name) == 0 ||
+            fail_errno(error, "cannot keep Kafka in %s", folder_path(cache)));
+}
+
 /* The folder gets its name only when it is whole, and only one process at a time fills it. */
 static bool fetch(const Folder *cache, const char *name, GError **error)
 {
@@ -108,11 +131,7 @@ static bool fetch(const Folder *cache, const char *name, GError **error)
         if (!signals_sleep(LOCK_POLL_SEC, error))
             return false;
     }
-    if (folder_has_folder(cache, name))
-        return true;
-    return run_maven(cache, lock_fd, error) &&
-           ((syncfs(lock_fd) == 0 && renameat(cache_fd, UNFINISHED_JARS, cache_fd, name) == 0) ||
-            fail_errno(error, "cannot keep Kafka in %s", folder_path(cache)));
+    return is_whole(cache, name) || (run_maven(cache, lock_fd, error) && keep(cache, name, error));
 }
 
 bool kafka_install(KafkaProgram *program, GError **error)
@@ -127,7 +146,7 @@ bool kafka_install(KafkaProgram *program, GError **error)
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, embedded_kafka_pom, -1);
     g_autofree char *name = g_strdup_printf("kafka-%.12s", digest);
     program->jars = g_build_filename(folder_path(cache), name, NULL);
-    return folder_has_folder(cache, name) || fetch(cache, name, error);
+    return is_whole(cache, name) || fetch(cache, name, error);
 }
 
 void kafka_program_clear(KafkaProgram *program)

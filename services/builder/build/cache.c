@@ -1,11 +1,13 @@
 /*
- * An entry is <key>/files/ and <key>/size, which has the sum of the files' sizes. It is written
- * under another name and renamed, and nothing changes it then. So if a reader finds less than that
- * sum, the entry was being removed or did not survive a crash.
+ * An entry is <key>/files/, the sum of their sizes in <key>/size, and their checksum in <key>/seal.
+ * It is written under another name and renamed, and nothing changes it then. A reader checks what
+ * it has taken against the seal, so an entry that is damaged or half removed is a miss, and the
+ * build that follows replaces it.
  */
 #include "builder/build/cache.h"
 
 #include "base/text.h"
+#include "workspace/digest.h"
 #include "workspace/tree.h"
 
 #include <fcntl.h>
@@ -14,6 +16,7 @@
 
 #define FILES "files"
 #define SIZE "size"
+#define SEAL "seal"
 #define MAX_SIZE_BYTES 32
 /* Even an empty file uses an inode. */
 #define ENTRY_OVERHEAD_BYTES 1024
@@ -29,7 +32,6 @@ Cache *cache_open(const Config *config)
     if (config->cache_mb == 0)
         return NULL;
     g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "sherpa", NULL);
-    /* Eviction takes whatever it finds, so it gets a folder of its own. */
     g_autofree char *path =
         g_build_filename(*config->cache_dir ? config->cache_dir : usual, "builds", NULL);
     g_autoptr(Folder) folder =
@@ -110,13 +112,12 @@ static void evict(const Cache *cache, const char *name)
 
 bool cache_restore(const Cache *cache, const char *key, const Folder *into)
 {
-    gint64 expected = recorded_size(cache, key);
-    if (expected <= 0)
+    g_autoptr(Folder) entry = folder_enter(cache->folder, key, NULL);
+    if (!entry)
         return false;
     (void)utimensat(folder_fd(cache->folder), key, NULL, AT_SYMLINK_NOFOLLOW);
-    g_autofree char *path = g_build_filename(key, FILES, NULL);
-    g_autoptr(Folder) files = folder_enter(cache->folder, path, NULL);
-    if (transfer(cache, files, into) == expected)
+    g_autoptr(Folder) files = folder_enter(entry, FILES, NULL);
+    if (transfer(cache, files, into) > 0 && digest_seal_holds(into, entry, SEAL))
         return true;
 
     bool emptied G_GNUC_UNUSED = tree_empty(into, NULL);
@@ -134,6 +135,18 @@ static int latest_first(const void *one, const void *other)
     return (a < b) - (a > b);
 }
 
+/* The folder may have been the user's before it was a cache, so nothing else in it is removed. */
+static bool is_entry(const Cache *cache, const char *name)
+{
+    g_autofree char *files = g_build_filename(name, FILES, NULL);
+    return recorded_size(cache, name) > 0 && folder_has_folder(cache->folder, files);
+}
+
+static bool is_draft(const char *name)
+{
+    return g_regex_match_simple("^\\.[0-9a-f]{32}\\z", name, G_REGEX_RAW, 0);
+}
+
 static void trim(const Cache *cache)
 {
     g_auto(GStrv) names = folder_list(cache->folder, ".", NULL);
@@ -144,9 +157,9 @@ static void trim(const Cache *cache)
             continue;
         Use use = {*name,
                    status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec};
-        if (**name != '.')
+        if (**name != '.' && is_entry(cache, *name))
             g_array_append_val(uses, use);
-        else if (time(NULL) - status.st_ctime > DRAFT_LIFETIME_SEC)
+        else if (is_draft(*name) && time(NULL) - status.st_ctime > DRAFT_LIFETIME_SEC)
             discard(cache->folder, *name); /* its writer died */
     }
     g_array_sort(uses, latest_first);
@@ -167,7 +180,8 @@ void cache_store(const Cache *cache, const char *key, const Folder *from)
     g_autoptr(Folder) files = draft ? folder_make(draft, FILES, NULL) : NULL;
     gint64 bytes = transfer(cache, from, files);
     g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, bytes);
-    if (bytes > 0 && folder_write_text(draft, SIZE, size, NULL)) {
+    if (bytes > 0 && digest_seal(files, draft, SEAL, NULL) &&
+        folder_write_text(draft, SIZE, size, NULL)) {
         evict(cache, key);
         (void)renameat(folder_fd(cache->folder), name, folder_fd(cache->folder), key);
     }

@@ -1,73 +1,18 @@
 #include "builder/build/keys.h"
 
-#include "base/fd.h"
 #include "constraints/constraints.h"
-#include "workspace/tree.h"
+#include "workspace/digest.h"
 
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #define MAX_HARNESS_BYTES (16 << 20)
 #define MAX_INCLUDED_FILES 1000
-#define BLOCK_BYTES (64 << 10)
-
-typedef bool Filter(const char *path);
-
-typedef struct {
-    GChecksum *sum;
-    const Folder *folder;
-    Filter *filter; /* NULL takes every entry */
-} Digest;
-
-/* With its terminator, so that two texts never read as one. */
-static void add_text(GChecksum *sum, const char *text)
-{
-    g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
-}
 
 static void add_json(GChecksum *sum, const Json *value)
 {
     g_autofree char *text = value ? json_print(value) : g_strdup("");
-    add_text(sum, text);
-}
-
-static bool add_contents(const Digest *digest, const char *path, GError **error)
-{
-    SCOPED_FD int fd = folder_open_file(digest->folder, path, error);
-    if (fd < 0)
-        return false;
-    g_autofree guchar *block = g_malloc(BLOCK_BYTES);
-    ssize_t count;
-    while ((count = read(fd, block, BLOCK_BYTES)) > 0)
-        g_checksum_update(digest->sum, block, count);
-    return count == 0 || fail_errno(error, "cannot read %s", path);
-}
-
-static TreeAction add_entry(const char *path, const struct stat *status, void *context,
-                            GError **error)
-{
-    const Digest *digest = context;
-    if (digest->filter && !digest->filter(path))
-        return TREE_SKIP;
-    bool is_file = S_ISREG(status->st_mode);
-    g_autofree char *target =
-        S_ISLNK(status->st_mode) ? folder_read_link(digest->folder, path, error) : g_strdup("");
-    if (!target)
-        return TREE_FAIL;
-    g_autofree char *heading =
-        g_strdup_printf("%o %" G_GINT64_FORMAT " %s", status->st_mode & (S_IFMT | S_IXUSR),
-                        is_file ? (gint64)status->st_size : 0, target);
-    add_text(digest->sum, path);
-    add_text(digest->sum, heading);
-    return !is_file || add_contents(digest, path, error) ? TREE_CONTINUE : TREE_FAIL;
-}
-
-static bool add_tree(GChecksum *sum, const Folder *folder, Filter *filter, GError **error)
-{
-    bool walked = tree_walk(folder, add_entry, &(Digest){sum, folder, filter}, error);
-    add_text(sum, ""); /* no path is empty, so this ends the tree */
-    return walked;
+    digest_add_text(sum, text);
 }
 
 /* build.py leaves these out of its copy, and no two clones have the same. */
@@ -98,7 +43,7 @@ static void add_with_includes(GChecksum *sum, const Folder *fuzz, const char *na
         return;
     }
     g_hash_table_add(seen, path);
-    add_text(sum, path);
+    digest_add_text(sum, path);
     g_autoptr(GString) text =
         g_str_has_prefix(path, "/fuzz/")
             ? folder_read(fuzz, path + strlen("/fuzz/"), MAX_HARNESS_BYTES, NULL)
@@ -107,7 +52,7 @@ static void add_with_includes(GChecksum *sum, const Folder *fuzz, const char *na
         return;
     g_autofree char *digest =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text->str, text->len);
-    add_text(sum, digest);
+    digest_add_text(sum, digest);
 
     g_autofree char *folder = g_path_get_dirname(path);
     g_auto(GStrv) parts =
@@ -121,8 +66,8 @@ static void add_with_includes(GChecksum *sum, const Folder *fuzz, const char *na
 static GChecksum *begin(const char *kind, const char *basis)
 {
     GChecksum *sum = g_checksum_new(G_CHECKSUM_SHA256);
-    add_text(sum, kind);
-    add_text(sum, basis);
+    digest_add_text(sum, kind);
+    digest_add_text(sum, basis);
     return sum;
 }
 
@@ -130,8 +75,9 @@ char *key_of_setting(const Folder *source, const Folder *fuzz, const Folder *too
                      const char *toolchain, GError **error)
 {
     g_autoptr(GChecksum) sum = begin("setting", toolchain);
-    bool read = add_tree(sum, source, outside_git, error) && add_tree(sum, fuzz, scripts, error) &&
-                add_tree(sum, tools, NULL, error);
+    bool read = digest_add_tree(sum, source, outside_git, error) &&
+                digest_add_tree(sum, fuzz, scripts, error) &&
+                digest_add_tree(sum, tools, NULL, error);
     return read ? g_strdup(g_checksum_get_string(sum)) : NULL;
 }
 
@@ -147,7 +93,7 @@ char *key_of_harnesses(const char *library_key, const Json *recipe, const Folder
 {
     g_autoptr(GChecksum) sum = begin("harnesses", library_key);
     add_json(sum, json_get(recipe, "harness"));
-    bool read = add_tree(sum, fuzz, shared_files, error);
+    bool read = digest_add_tree(sum, fuzz, shared_files, error);
     return read ? g_strdup(g_checksum_get_string(sum)) : NULL;
 }
 
@@ -171,7 +117,7 @@ char *key_of_candidate(const char *harnesses_key, const Json *fuzzer, const Fold
     g_autoptr(GChecksum) sum = begin("candidate", harnesses_key);
     add_json(sum, fuzzer);
     g_autofree char *without_rules = constraints_bake(source->str, NULL);
-    add_text(sum, without_rules);
+    digest_add_text(sum, without_rules);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_with_includes(sum, fuzz, json_get_text(fuzzer, "dictionary"), seen);
     return g_strdup(g_checksum_get_string(sum));

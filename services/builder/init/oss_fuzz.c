@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "builder/init/fetch.h"
 #include "builder/init/imports.h"
+#include "workspace/digest.h"
 #include "workspace/tree.h"
 
 #include <errno.h>
@@ -16,6 +17,20 @@ static bool may_replace(const Folder *checkout)
 {
     g_auto(GStrv) names = folder_list(checkout, ".", NULL);
     return names && (!*names || folder_has_file(checkout, MARKER));
+}
+
+/* Someone may have worked in the checkout since it was cloned, or exported a project into it. */
+static bool discard_if_unchanged(const Step *step, const Folder *parent, const char *name,
+                                 GError **error)
+{
+    g_autoptr(Folder) checkout = folder_enter(parent, name, NULL);
+    g_auto(GStrv) names = checkout ? folder_list(checkout, ".", NULL) : NULL;
+    if (!names || !*names || digest_seal_holds(checkout, checkout, DIGEST_SEAL))
+        return tree_remove(parent, name, error);
+    step_log(step, LEVEL_WARN, CATEGORY_TASK,
+             "the earlier checkout of OSS-Fuzz may have changes, and is kept as %s",
+             folder_path(checkout));
+    return true;
 }
 
 /* Other jobs may be reading or cloning too, so the new checkout arrives whole, by a rename. */
@@ -37,7 +52,7 @@ static bool install(const Step *step, const Folder *clone, GError **error)
     bool installed = copied && (renameat(at, fresh, at, name) == 0 || errno == ENOTEMPTY ||
                                 fail_errno(error, "cannot write %s", path));
     return tree_remove(parent, fresh, installed ? error : NULL) &&
-           tree_remove(parent, stale, installed ? error : NULL) && installed;
+           discard_if_unchanged(step, parent, stale, installed ? error : NULL) && installed;
 }
 
 static bool maintain(const Step *step, GError **error)
@@ -58,7 +73,8 @@ static bool maintain(const Step *step, GError **error)
         return false;
     if (!folder_has_folder(clone, "projects"))
         return fail(error, FAULT_SOURCE, "%s has no projects/ folder", origin->location);
-    return folder_write_text(clone, MARKER, commit, error) && install(step, clone, error);
+    return folder_write_text(clone, MARKER, commit, error) &&
+           digest_seal(clone, clone, DIGEST_SEAL, error) && install(step, clone, error);
 }
 
 /* The same for every way to write a repository's address. */

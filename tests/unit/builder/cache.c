@@ -80,6 +80,27 @@ Test(cache, a_damaged_entry_is_a_miss_until_it_is_stored_again)
     cr_expect(has(cache, "key"));
 }
 
+Test(cache, damage_that_keeps_the_size_is_a_miss_too)
+{
+    g_autoptr(Cache) cache = cache_open(&config);
+    store(cache, "key", 1);
+    cr_assert(folder_write_text(root, "builds/key/files/a", "f1rst", NULL));
+    cr_expect_not(has(cache, "key"));
+    store(cache, "key", 1);
+    cr_expect(has(cache, "key"));
+}
+
+Test(cache, eviction_takes_only_entries)
+{
+    g_autoptr(Cache) cache = cache_open(&config);
+    cr_assert(folder_write_text(root, "builds/release/notes", "own", NULL));
+    cr_assert_eq(utimensat(folder_fd(root), "builds/release", (struct timespec[]){{1}, {1}}, 0), 0);
+    store(cache, "one", 600);
+    store(cache, "two", 600);
+    cr_expect_neq(has(cache, "one"), has(cache, "two"));
+    cr_expect(folder_has_file(root, "builds/release/notes"));
+}
+
 Test(cache, a_link_is_kept_as_a_link)
 {
     g_autoptr(Cache) cache = cache_open(&config);
