@@ -83,7 +83,8 @@ static void remember(const Project *project, const Json *state)
     g_autoptr(GError) error = NULL;
     if (loop_notes(state) &&
         !(folder_write_json(project->workspace, MEMORY_FILE, notes, &error) &&
-          folder_write_text(project->workspace, ".safefix/.gitignore", "*\n", &error)))
+          (folder_has_file(project->workspace, ".safefix/.gitignore") ||
+           folder_write_text(project->workspace, ".safefix/.gitignore", "*\n", &error))))
         (void)fprintf(stderr, "safe-fix: the memory is not saved: %s\n", error->message);
 }
 

@@ -15,6 +15,7 @@ static const struct {
     {"run", command_run, "Fuzz a library, given its Git URL or folder"},
     {"resume", command_resume, "Go on with a job that was interrupted or failed"},
     {"reproduce", command_reproduce, "Replay a finding in the sandbox"},
+    {"diff", command_diff, "Print your changes to a job's src/ as a patch"},
     {"export", command_export, "Write a job's harnesses for OSS-Fuzz or ClusterFuzzLite"},
     {"list", command_list, "List a server's tasks"},
     {"status", command_status, "Show how a task or job on a server is getting on"},

@@ -1,46 +1,11 @@
 #include "sherpa/ticket.h"
 
-#include "base/fd.h"
+#include "base/text.h"
+#include "sherpa/vacancy.h"
 #include "workspace/attempts.h"
-#include "workspace/tree.h"
-
-#include <sys/file.h>
 
 #define TICKET ATTEMPTS_ROOT "/job.json"
 #define TICKET_VERSION 1
-
-static const char *const results[] = {
-    "src",          "fuzz",           "findings",       "coverage",
-    "reproduce.py", "job.log",        "run_summary.md", "run_summary.json",
-    "report.html",  "crash_info.md",  "findings.sarif", "crash_analysis.md",
-    "fix.patch",    "fix_summary.md", ATTEMPTS_ROOT,    NULL,
-};
-
-static bool is_in_use(const Folder *folder)
-{
-    SCOPED_FD int lock = folder_open_file(folder, ATTEMPTS_ROOT "/lock", NULL);
-    return lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0;
-}
-
-static bool clear_the_way(const Folder *folder, GError **error)
-{
-    bool holds_job = folder_has_file(folder, TICKET);
-    if (holds_job && (folder_has_file(folder, "fuzz/build.py") || is_in_use(folder)))
-        return fail(error, FAULT_INVALID,
-                    "%s already holds a job. Choose another --out for a new one, or go on with an "
-                    "unfinished one by `sherpa resume`.",
-                    folder_path(folder));
-    for (const char *const *name = results; *name; name++) {
-        if (holds_job && !tree_remove(folder, *name, error))
-            return false;
-        if (folder_stat(folder, *name, &(struct stat){0}))
-            return fail(error, FAULT_INVALID,
-                        "%s already has \"%s\", which Sherpa would overwrite. Choose a new or "
-                        "empty folder as --out.",
-                        folder_path(folder), *name);
-    }
-    return true;
-}
 
 bool ticket_issue(const char *root, const char *state, const NewJob *job, GError **error)
 {
@@ -58,7 +23,11 @@ bool ticket_issue(const char *root, const char *state, const NewJob *job, GError
     /* With these a resume can store a job whose command was killed before its database ran. */
     json_set(ticket, "request", json_copy(job->request));
     json_set(ticket, "spec", json_copy(job->spec));
-    return clear_the_way(folder, error) && folder_write_json(folder, TICKET, ticket, error);
+    const char *const *inputs =
+        STRINGS(json_get_text(job->request, "code_url"), json_get_text(job->spec, "harness_dir"),
+                json_get_text(job->spec, "corpus_dir"));
+    return vacancy_for_job(folder, folder_has_file(folder, TICKET), inputs, error) &&
+           folder_write_json(folder, TICKET, ticket, error);
 }
 
 void ticket_free(Ticket *ticket)

@@ -13,8 +13,8 @@ typedef struct {
 } Ticket;
 
 /*
- * Makes the job's folder ready, and writes its ticket. Refuses a folder where that would overwrite
- * anything but an earlier job that never got as far as a build. `state` is relative to `root`.
+ * Makes the job's folder ready, and writes its ticket. vacancy.h says which folders it refuses.
+ * `state` is relative to `root`.
  */
 MUST_CHECK bool ticket_issue(const char *root, const char *state, const NewJob *job,
                              GError **error);

@@ -6,6 +6,7 @@
 #include "sherpa/port.h"
 #include "sherpa/signals.h"
 #include "sherpa/stack.h"
+#include "sherpa/vacancy.h"
 #include "store/interrupted.h"
 
 #include <stdio.h>
@@ -80,7 +81,8 @@ static bool check_ports(const Up *up, GError **error)
 static bool start_servers(Up *up, GError **error)
 {
     g_auto(KafkaProgram) kafka = {0};
-    if ((up->owns_kafka && !kafka_install(&kafka, error)) ||
+    if (!vacancy_for_servers(up->state, error) ||
+        (up->owns_kafka && !kafka_install(&kafka, error)) ||
         !(up->stack = stack_open(up->state, up->config, error)))
         return false;
     return !up->owns_kafka || stack_start_kafka(up->stack, &kafka, up->kafka_port, error);

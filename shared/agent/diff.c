@@ -104,13 +104,29 @@ static void append_hunk(GString *patch, const Line *script, int from, int to)
     }
 }
 
+/* As Git writes it: in C's quotes if it has a byte that is not plain ASCII text. */
+static void append_name(GString *patch, const char *mark, const char *side, const char *path)
+{
+    g_autofree char *quoted = path ? g_strescape(path, NULL) : NULL;
+    if (!path)
+        g_string_append_printf(patch, "%s /dev/null\n", mark);
+    else if (!g_str_equal(quoted, path))
+        g_string_append_printf(patch, "%s \"%s/%s\"\n", mark, side, quoted);
+    else /* Only a tab tells where a name with a space ends. */
+        g_string_append_printf(patch, "%s %s/%s%s\n", mark, side, path,
+                               strchr(path, ' ') ? "\t" : "");
+}
+
 void diff_append(GString *patch, const char *path, const GString *before, const GString *after)
 {
+    const char *old_path = before ? path : NULL, *new_path = after ? path : NULL;
+    g_autoptr(GString) nothing = g_string_new(NULL);
+    before = before ? before : nothing;
+    after = after ? after : nothing;
     if (g_string_equal(before, after))
         return;
-    /* Only a tab tells where a name with a space ends. */
-    const char *tab = strchr(path, ' ') ? "\t" : "";
-    g_string_append_printf(patch, "--- a/%s%s\n+++ b/%s%s\n", path, tab, path, tab);
+    append_name(patch, "---", "a", old_path);
+    append_name(patch, "+++", "b", new_path);
 
     g_autoptr(GArray) lines = edit_script(before, after);
     const Line *script = (Line *)lines->data;

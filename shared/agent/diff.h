@@ -3,7 +3,8 @@
 
 #include "base/fault.h"
 
-/* Appends what `git apply` needs to turn `before` into `after`; nothing if they are the same. */
+/* Appends what `git apply` needs to turn `before` into `after`; nothing if they are the same.
+ * NULL stands for a file that is not there. */
 void diff_append(GString *patch, const char *path, const GString *before, const GString *after);
 
 /* The number in `after` of a line of `before`, or of the line that has taken its place. */

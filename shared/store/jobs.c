@@ -161,7 +161,7 @@ static Json *dropped_attempts(const LockedJob *job, GError **error)
 static bool take_edits(LockedJob *job, const Folder *output, GError **error)
 {
     g_autoptr(Json) dropped = dropped_attempts(job, error);
-    g_autofree char *into = attempt_path(json_get_int(job->row, "last_step"), "edits",
+    g_autofree char *into = attempt_path(json_get_int(job->row, "last_step"), ATTEMPTS_EDITS,
                                          json_get_int(job->row, "resume_attempts"));
     g_auto(GStrv) edits = dropped
                               ? attempt_capture_edits(output, json_get(job_state(job), "sources"),

@@ -1,5 +1,6 @@
 #include "store/steps.h"
 
+#include "base/filename.h"
 #include "store/journal.h"
 #include "store/listener.h"
 #include "store/locked_job.h"
@@ -175,6 +176,18 @@ static Json *lock_attempt(Store *store, Session *session, AttemptId id, LockedJo
     return step;
 }
 
+static bool log_set_aside(const LockedJob *job, const GPtrArray *paths, GError **error)
+{
+    for (guint i = 0; paths && i < paths->len; i++) {
+        g_autofree char *path = filename_spell(paths->pdata[i]);
+        g_autofree char *line =
+            g_strconcat("a file of yours was in this step's way, and is kept as ", path, NULL);
+        if (!journal_log(job->db, job->id, "warn", "job", line, error))
+            return false;
+    }
+    return true;
+}
+
 bool steps_finish(Store *store, AttemptId id, FinishedStep result, Publisher *publish,
                   void *context, GError **error)
 {
@@ -182,6 +195,7 @@ bool steps_finish(Store *store, AttemptId id, FinishedStep result, Publisher *pu
     g_auto(LockedJob) job = {0};
     Json *step = lock_attempt(store, &session, id, &job, error);
     return step && (!publish || publish(context, error)) &&
+           log_set_aside(&job, result.set_aside, error) &&
            job_finish_step(&job, step, &result, error) && job_save(&job, error) &&
            db_commit(job.db, error);
 }

@@ -135,14 +135,15 @@ static bool stage(const Claim *claim, const Folders *folders, GError **error)
 
 typedef struct {
     const Folders *folders;
+    GPtrArray *set_aside;
     bool failed;
 } Publication;
 
 static bool publish(void *context, GError **error)
 {
     Publication *publication = context;
-    publication->failed =
-        !attempt_publish(publication->folders->own, publication->folders->job, error);
+    publication->failed = !attempt_publish(publication->folders->own, publication->folders->job,
+                                           publication->set_aside, error);
     return !publication->failed;
 }
 
@@ -172,11 +173,12 @@ static bool record(const Attempt *attempt, const Folders *folders, Outcome *outc
         has_files = false;
     }
     g_auto(GStrv) sources = has_files ? attempt_sources(folders->public, "fuzz") : NULL;
-    FinishedStep result = {claim->node, .outcome = outcome,
-                           .folder = folders->own ? folders->path : "", .sources = sources,
-                           .seconds = seconds};
+    g_autoptr(GPtrArray) set_aside = g_ptr_array_new_with_free_func(g_free);
+    FinishedStep result = {
+        claim->node,        .outcome = outcome, .folder = folders->own ? folders->path : "",
+        .sources = sources, .seconds = seconds, .set_aside = set_aside};
 
-    Publication publication = {folders};
+    Publication publication = {folders, set_aside};
     double parting_deadline = INFINITY;
     while (!steps_finish(attempt->service->store, claim->id, result, has_files ? publish : NULL,
                          &publication, &cause)) {

@@ -15,6 +15,7 @@ typedef struct {
     char *const *sources; /* the names that it wrote directly under fuzz/, or NULL */
     double seconds;       /* how long it ran */
     double job_began_at;  /* the Unix time at which the job would have begun, had it never waited */
+    const GPtrArray *set_aside; /* the user's files that publishing has moved, for the log */
 } FinishedStep;
 
 /* The state of a job that has not begun. */

@@ -1,14 +1,14 @@
 #include "workspace/attempts.h"
 
 #include "base/text.h"
+#include "workspace/originals.h"
 #include "workspace/tree.h"
 
 #define STAGED "staged"
-#define MAX_SOURCE_BYTES (64 << 20)
 
 char *attempt_path(int step, const char *node, int attempt)
 {
-    return g_strdup_printf(ATTEMPTS_ROOT "/steps/%03d-%s-%d", step, node, attempt);
+    return g_strdup_printf(ATTEMPTS_STEPS "/%03d-%s-%d", step, node, attempt);
 }
 
 bool attempt_stage(const Folder *own, GError **error)
@@ -16,10 +16,12 @@ bool attempt_stage(const Folder *own, GError **error)
     return tree_copy(own, "public", own, STAGED, error);
 }
 
-bool attempt_publish(const Folder *own, const Folder *job, GError **error)
+bool attempt_publish(const Folder *own, const Folder *job, GPtrArray *set_aside, GError **error)
 {
+    g_autoptr(Originals) originals = originals_open(job);
     g_autoptr(Folder) staged = folder_enter(own, STAGED, error);
-    return staged && tree_merge(staged, job, error);
+    return staged && originals_make_way(originals, staged, set_aside, error) &&
+           tree_merge(staged, job, error);
 }
 
 void attempt_revoke(const Folder *job, const char *path)
@@ -57,9 +59,7 @@ static bool is_same(const Folder *job, const char *path, const char *original)
         }
         return folder_has_folder(job, original);
     }
-    g_autoptr(GString) text = folder_read(job, path, MAX_SOURCE_BYTES, NULL);
-    g_autoptr(GString) original_text = folder_read(job, original, MAX_SOURCE_BYTES, NULL);
-    return text && original_text && g_string_equal(text, original_text);
+    return tree_same_entry(job, path, job, original);
 }
 
 static bool was_written_by(const Folder *job, const char *name, const char *attempt)

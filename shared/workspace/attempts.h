@@ -10,13 +10,18 @@
 
 /* Sherpa's own part of an output folder. */
 #define ATTEMPTS_ROOT ".sherpa"
+#define ATTEMPTS_STEPS ATTEMPTS_ROOT "/steps"
+/* In place of a node's name, for a folder of the edits that a resume has taken. */
+#define ATTEMPTS_EDITS "edits"
 
 /* An attempt's folder, relative to the output folder. */
 char *attempt_path(int step, const char *node, int attempt);
 
 /* Copies what the attempt made public to a place from where renames alone can publish it. */
 MUST_CHECK bool attempt_stage(const Folder *own, GError **error);
-MUST_CHECK bool attempt_publish(const Folder *own, const Folder *job, GError **error);
+/* The user's files that are in the way are moved, and `set_aside` gets their new paths. */
+MUST_CHECK bool attempt_publish(const Folder *own, const Folder *job, GPtrArray *set_aside,
+                                GError **error);
 
 /*
  * Takes from the attempt in `path` what it has staged. One that froze after the database let it

@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/sendfile.h>
+
+#define BLOCK_BYTES (16 << 10)
 
 typedef struct {
     TreeVisitor *visit;
@@ -113,6 +116,38 @@ bool tree_copy(const Folder *from, const char *from_path, const Folder *to, cons
     g_autoptr(Folder) source = folder_enter(from, from_path, error);
     g_autoptr(Folder) target = source ? folder_make(to, to_path, error) : NULL;
     return target && tree_walk(source, copy_visited, &(Copy){source, target}, error);
+}
+
+static bool same_bytes(int one, int other)
+{
+    char block[BLOCK_BYTES], other_block[BLOCK_BYTES];
+    ssize_t count;
+    do {
+        count = read(one, block, sizeof block);
+        if (count < 0 || read(other, other_block, sizeof other_block) != count ||
+            memcmp(block, other_block, (size_t)count) != 0)
+            return false;
+    } while (count > 0);
+    return true;
+}
+
+bool tree_same_entry(const Folder *one, const char *path, const Folder *other,
+                     const char *other_path)
+{
+    struct stat status, other_status;
+    if (!folder_stat(one, path, &status) || !folder_stat(other, other_path, &other_status) ||
+        (status.st_mode ^ other_status.st_mode) & S_IFMT)
+        return false;
+    if (S_ISLNK(status.st_mode)) {
+        g_autofree char *target = folder_read_link(one, path, NULL);
+        g_autofree char *other_target = folder_read_link(other, other_path, NULL);
+        return target && g_strcmp0(target, other_target) == 0;
+    }
+    if (S_ISDIR(status.st_mode) || status.st_size != other_status.st_size)
+        return S_ISDIR(status.st_mode);
+    SCOPED_FD int fd = folder_open_file(one, path, NULL);
+    SCOPED_FD int other_fd = folder_open_file(other, other_path, NULL);
+    return fd >= 0 && other_fd >= 0 && same_bytes(fd, other_fd);
 }
 
 static bool merge_entry(const Folder *from, const Folder *to, const char *name, GError **error)

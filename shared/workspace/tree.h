@@ -29,6 +29,11 @@ MUST_CHECK bool tree_copy(const Folder *from, const char *from_path, const Folde
 MUST_CHECK bool tree_copy_entry(const Folder *from, const char *from_path, const Folder *to,
                                 const char *to_path, GError **error);
 
+/* Whether both are files with the same bytes, links with the same target, or folders of any kind.
+ */
+bool tree_same_entry(const Folder *one, const char *path, const Folder *other,
+                     const char *other_path);
+
 /* Moves everything in `from` into `to` by renaming, and merges folders that both have. */
 MUST_CHECK bool tree_merge(const Folder *from, const Folder *to, GError **error);
 

@@ -198,3 +198,18 @@ def test_kafka_is_fetched_once_even_if_interrupted_or_wanted_twice(tmp_path):
     assert (tmp_path / "calls").read_text() == "\n" * 4
     fetched = tmp_path / "cache" / "sherpa" / kafka.jars().name
     assert sorted(os.listdir(fetched)) == sorted(os.listdir(kafka.jars()))
+
+    # Damage that keeps the size is mended by one more fetch.
+    jar = min(fetched.iterdir())
+    jar.write_bytes(bytes(jar.stat().st_size))
+    with Up(tmp_path / "c", **env) as up:
+        wait_for((tmp_path / "c" / "state").exists, "the end of the fetch")
+        assert up.end(signal.SIGTERM) == 0
+    assert jar.read_bytes() == (kafka.jars() / jar.name).read_bytes()
+
+
+@pytest.mark.parametrize("path", ["db.new/notes", "db/postmaster.pid", "kafka/server.properties"])
+def test_a_folder_of_the_users_is_not_taken_for_the_state(tmp_path, path):
+    write_tree(tmp_path / "state", {path: "mine"})
+    assert "would overwrite" in refusal(tmp_path)
+    assert (tmp_path / "state" / path).read_text() == "mine"

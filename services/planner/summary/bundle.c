@@ -1,6 +1,7 @@
 #include "planner/summary/bundle.h"
 
 #include "planner/summary/findings.h"
+#include "workspace/originals.h"
 #include "workspace/tree.h"
 
 static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "reproduce.py",
@@ -8,10 +9,10 @@ static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "
 /* A finding may lack these. */
 static const char *const patch_files[] = {"fix.patch", "fix_summary.md", NULL};
 
-static bool remove_all(const Folder *folder, const char *const *names, GError **error)
+static bool remove_all(const Originals *originals, const char *const *names, GError **error)
 {
     for (; *names; names++) {
-        if (!tree_remove(folder, *names, error))
+        if (!originals_remove(originals, *names, error))
             return false;
     }
     return true;
@@ -19,8 +20,9 @@ static bool remove_all(const Folder *folder, const char *const *names, GError **
 
 bool bundle_remove_earlier(const Step *step, GError **error)
 {
-    return remove_all(step->job, root_files, error) && remove_all(step->job, patch_files, error) &&
-           remove_all(step->job, findings_bundles(), error);
+    g_autoptr(Originals) originals = originals_open(step->job);
+    return remove_all(originals, root_files, error) && remove_all(originals, patch_files, error) &&
+           remove_all(originals, findings_bundles(), error);
 }
 
 static bool copy_all(const Step *step, const Json *finding, const char *const *names, bool optional,

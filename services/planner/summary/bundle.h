@@ -3,7 +3,7 @@
 
 #include "step/step.h"
 
-/* Removes what an earlier summary left in the output folder: after a resume it may be another. */
+/* Removes what an earlier summary wrote of its finding: after a resume it may be another. */
 MUST_CHECK bool bundle_remove_earlier(const Step *step, GError **error);
 
 /* Copies the finding's pages and script to the root. */

@@ -35,6 +35,8 @@ from sherpa_build.toolchain import Toolchain  # noqa: E402
 
 FUZZ = Path(__file__).resolve().parent
 STAGES = ("library", "fuzzers", "toolkit", "dependencies", "index")
+WORK_MARK = ".made-by-build.py"
+WORK_FOLDERS = ("src", "library", "jars")
 
 
 def parse_options() -> argparse.Namespace:
@@ -58,6 +60,23 @@ def default_work(cleanup: contextlib.ExitStack) -> Path:
     if re.fullmatch(r"[\w/.+@-]+", str(work)):
         return work
     return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fuzz-build-")))
+
+
+def claim(work: Path) -> None:
+    """A build empties some folders of `work`, so they must be those of an earlier build."""
+    mark, record = work / WORK_MARK, work / "library" / "library.json"
+    if mark.exists():
+        return
+    has_built = record.is_file() and b'"stamp":' in record.read_bytes()
+    taken = [name for name in WORK_FOLDERS if os.path.lexists(work / name)]
+    if taken and not has_built and work != (FUZZ / "out" / ".work").resolve():
+        raise BuildError(
+            f"{work} already has {taken[0]}, which a build would delete; "
+            "give a new or empty folder as --work"
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    if os.access(work, os.W_OK):
+        mark.touch()
 
 
 def clean(site: Site) -> None:
@@ -96,6 +115,7 @@ def build(options: argparse.Namespace, work: Path) -> bool:
         limit = min(recipe.library.time_limit_sec, options.time_limit)
         recipe.library = dataclasses.replace(recipe.library, time_limit_sec=limit)
     out = Path(os.environ.get("OUT") or FUZZ / "out")
+    claim(work.resolve())
     return BUILDERS[recipe.language](options, recipe, work.resolve(), out.resolve())
 
 
