@@ -96,7 +96,12 @@ static const Symptom symptoms[] = {
     {"^clang\\S*: error: |^(fatal )?error: ", "compile_error",
      "Correct the flags in " EDIT_RECIPE ", and resume."},
     {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and resume."},
-    {"^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
+    {"^" RECIPE_ERROR_MARK "configure failed: (?!.*(?i:not (be )?found|(not|n't) (find|met)|missing"
+     "|install|\\bneeds?\\b|\\brequires?\\b|is required))",
+     "script_error",
+     "Change library.options or library.drop_options in " EDIT_RECIPE ", and resume."},
+    {"^" RECIPE_ERROR_MARK "configure failed: "
+     "|^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
      "|^\\w+Error: |^(\\S+:\\d+:\\d+: )?ERROR: |^(configure|auto\\w+|aclocal)\\S*: error: "
      "|^Makefile\\.am\\S*: error: ",
      "script_error",

@@ -79,10 +79,19 @@ static const Type fuzzer_name = {is_fuzzer_name,
                                  "\"artifacts\""};
 
 static const Key library_keys[] = {
-    {"system", &text},           {"subdir", &text},        {"options", &words},
-    {"flags", &words},           {"drop_flags", &words},   {"include", &words},
-    {"exclude", &words},         {"support", &words},      {"include_dirs", &words},
-    {"time_limit_sec", &number}, {"dependencies", &words}, {NULL},
+    {"system", &text},
+    {"subdir", &text},
+    {"options", &words},
+    {"drop_options", &words},
+    {"flags", &words},
+    {"drop_flags", &words},
+    {"include", &words},
+    {"exclude", &words},
+    {"support", &words},
+    {"include_dirs", &words},
+    {"time_limit_sec", &number},
+    {"dependencies", &words},
+    {NULL},
 };
 static const Key harness_keys[] = {
     {"flags", &words},

@@ -36,6 +36,16 @@ Test(diagnosis, every_code_has_a_log_and_a_remedy)
     }
 }
 
+Test(diagnosis, a_package_is_advised_only_for_what_configure_lacks)
+{
+    g_auto(Diagnosis) refused = diagnose("build.py: error: configure failed: bad value 'x'\n"
+                                         "configure: error: in `/work/src':\n");
+    g_auto(Diagnosis) lacking = diagnose("build.py: error: configure failed: zlib not found\n");
+    cr_expect_str_eq(refused.cause, "configure failed: bad value 'x'");
+    cr_expect(g_str_has_prefix(refused.remedy, "Change library.options"));
+    cr_expect(g_str_has_prefix(lacking.remedy, "Name what the build asks for"));
+}
+
 Test(diagnosis, the_cause_is_the_first_error_that_mattered)
 {
     g_auto(Diagnosis) diagnosis = diagnose("viewer.c:1:10: fatal error: 'gui.h' file not found\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import direct, layout, switches
-from .recipe import BuildError
+from .recipe import NotConfigured
 from .site import JOBS, Site
 from .units import Harvest, Recorder
 
@@ -21,10 +21,9 @@ SETTINGS = [
     "-DBUILD_TESTING=OFF",
     "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
     "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
-    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
-    "--no-warn-unused-cli",
-    "-Wno-dev",
 ]
+# These change nothing in a project that configures without them.
+LENIENCE = ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "--no-warn-unused-cli", "-Wno-dev"]
 
 # pkg-config says this before CMake's own error, which does not name the package.
 MISSING_PACKAGE = re.compile(r"No package '.+' found|Package '.+', required by .* not found")
@@ -39,12 +38,12 @@ def build(site: Site) -> Harvest:
     (api / "query" / "codemodel-v2").touch()
 
     folder = os.path.relpath(site.generated, site.project)
-    configure = ["cmake", "-S", ".", "-B", folder, "-G", generator, *SETTINGS]
-    configure += [*switches.unwanted(switches.of_cmake(site)), *site.recipe.library.options]
+    options = switches.arguments(site, [*SETTINGS, *switches.unwanted(switches.of_cmake(site))])
+    configure = ["cmake", "-S", ".", "-B", folder, "-G", generator, *LENIENCE, *options]
     done = site.run_script(configure, recorder.environment(configuring=True))
     if not done.ok:
         cause = [done.from_line_with("CMake Error"), *MISSING_PACKAGE.findall(done.output)]
-        raise BuildError("\n".join(["cmake could not configure the project", *cause]))
+        raise NotConfigured("\n".join(["cmake could not configure the project", *cause]))
 
     installed = _installed_headers(site, _replies(api, "directory-*.json"))
     targets = _replies(api, "target-*.json")

@@ -15,7 +15,7 @@ from typing import Callable
 
 from . import cmake, direct, layout, leads, make, meson, roots, switches
 from .library import Library
-from .recipe import ERROR_MARK, BuildError, NoLibraryCode
+from .recipe import ERROR_MARK, BuildError, NoLibraryCode, NotConfigured
 from .site import Site
 from .switches import Switch
 from .units import Harvest
@@ -103,14 +103,44 @@ def _plan(site: Site) -> list[tuple[Rung, Path]]:
 
 def _attempt(site: Site, rung: Rung) -> Library:
     site.deadline = time.monotonic() + site.recipe.library.time_limit_sec
+    site.withheld_options = []
     try:
-        library = Library.assemble(site, rung.name, rung.gather(site))
-    except FileNotFoundError as error:
-        raise BuildError(f"{error.filename}: not found") from error
+        library = _with_ever_fewer_options(site, rung)
     finally:
         site.deadline = None
     library.save(site)
     return library
+
+
+def _with_ever_fewer_options(site: Site, rung: Rung) -> Library:
+    """After a failure, tries without the added options that it names, or else without them all."""
+    verdict: BuildError | NoLibraryCode | None = None
+    was_named = False
+    while True:
+        site.added_options = []
+        try:
+            return _assemble(site, rung)
+        except (BuildError, NoLibraryCode) as failure:
+            # With no options at all, a project may well stop at what only its tests need.
+            got_further = isinstance(verdict, NotConfigured) and type(failure) is BuildError
+            if verdict is None or was_named or got_further:
+                verdict = failure
+            if not site.added_options or site.seconds_left() == 0:
+                raise verdict from None
+            # Only a build system's own complaint: a failed compilation quotes whole commands.
+            complaint = str(failure) if isinstance(failure, NotConfigured) else ""
+            named = switches.named_in(complaint, site.added_options)
+        was_named = bool(named)
+        site.withheld_options += named or site.added_options
+        site.say(f"== Trying {rung.name} again without {' '.join(named or site.added_options)}")
+        site.copy_checkout(STALE)
+
+
+def _assemble(site: Site, rung: Rung) -> Library:
+    try:
+        return Library.assemble(site, rung.name, rung.gather(site))
+    except FileNotFoundError as error:
+        raise BuildError(f"{error.filename}: not found") from error
 
 
 def _explain(site: Site, rung: Rung, failure: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import direct, layout, switches
 from .layout import Role
-from .recipe import BuildError
+from .recipe import BuildError, NotConfigured
 from .site import JOBS, Done, Site, walk
 from .units import Harvest, Recorder
 
@@ -34,6 +34,9 @@ BSD_DIRECTIVE = re.compile(r"^\.\s*(include\s*[<\"]|if(n?def)?\s|for\s)", re.MUL
 LIBTOOL_NEEDS = re.compile(r"^dependency_libs='(.*)'", re.MULTILINE)
 COPIES = re.compile(r"(^|[\s/;@])(g?install(-sh)?|cp)\s")
 MAX_CONFIGURE_LINES = 12
+# Autoconf puts these around the line that states the cause.
+NO_CAUSE = re.compile(r"^configure: error: in [`'].*':$|^See [`']config\.log'")
+STATES_CAUSE = re.compile(r"\b(error|fatal)(:| \w)", re.IGNORECASE)
 
 
 def with_autotools(site: Site) -> Harvest:
@@ -43,7 +46,7 @@ def with_autotools(site: Site) -> Harvest:
 
     def configure() -> Done:
         options = [*AUTOCONF_SETTINGS, *switches.unwanted(switches.of_configure(site))]
-        command = [*_script(site, "configure"), *options, *site.recipe.library.options]
+        command = [*_script(site, "configure"), *switches.arguments(site, options)]
         return site.run_script(command, environment)
 
     done = None
@@ -71,7 +74,7 @@ def with_configure_script(site: Site) -> Harvest:
 
 
 def with_makefile(site: Site) -> Harvest:
-    return _make(site, Recorder(site), ["CC=clang", "CXX=clang++", *site.recipe.library.options])
+    return _make(site, Recorder(site), switches.arguments(site, ["CC=clang", "CXX=clang++"]))
 
 
 def _first_of(site: Site, names: tuple[str, ...]) -> str:
@@ -106,9 +109,14 @@ def _generate_configure(site: Site, environment: dict[str, str]) -> None:
 
 
 def _require_configured(done: Done) -> None:
-    if not done.ok:
-        ending = "\n".join(done.output.strip().splitlines()[-MAX_CONFIGURE_LINES:])
-        raise BuildError(f"configure failed\n{ending}")
+    if done.ok:
+        return
+    lines = [line for line in done.output.splitlines() if line.strip()]
+    telling = [line for line in lines[-MAX_CONFIGURE_LINES:] if not NO_CAUSE.search(line)]
+    stated = [line for line in telling if STATES_CAUSE.search(line)]
+    cause = (stated or telling or ["it printed nothing"])[-1].removeprefix("configure: error: ")
+    ending = "\n".join(done.output.strip().splitlines()[-MAX_CONFIGURE_LINES:])
+    raise NotConfigured(f"configure failed: {cause.strip()}\n{ending}")
 
 
 def _make(site: Site, recorder: Recorder, arguments: list[str]) -> Harvest:

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from . import direct, layout, switches
-from .recipe import BuildError
+from .recipe import NotConfigured
 from .site import JOBS, Site
 from .units import Harvest, Recorder
 
 SETTINGS = [
     "--buildtype=plain",
-    "--wrap-mode=nodownload",
     # Only the link of a shared library shows what else it needs.
     "--default-library=shared",
     "-Db_pch=false",
@@ -25,11 +24,13 @@ SETTINGS = [
 def build(site: Site) -> Harvest:
     recorder = Recorder(site)
     folder = os.path.relpath(site.generated, site.project)
-    setup = ["meson", "setup", folder, *SETTINGS, *switches.unwanted(switches.of_meson(site))]
-    setup += site.recipe.library.options
+    options = switches.arguments(site, [*SETTINGS, *switches.unwanted(switches.of_meson(site))])
+    setup = ["meson", "setup", folder, "--wrap-mode=nodownload", *options]
     done = site.run_script(setup, recorder.environment(configuring=True))
     if not done.ok:
-        raise BuildError(f"meson could not configure the project\n{done.from_line_with('ERROR')}")
+        raise NotConfigured(
+            f"meson could not configure the project\n{done.from_line_with('ERROR')}"
+        )
 
     installed = layout.headers_among(map(Path, _introspect(site, "installed")))
     outputs = _library_files(site, _introspect(site, "targets"))

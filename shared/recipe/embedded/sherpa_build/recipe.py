@@ -15,6 +15,10 @@ class BuildError(Exception):
     """The build cannot go on. The text gives the cause, then any output that shows it."""
 
 
+class NotConfigured(BuildError):
+    """The build system stopped before it had compiled anything."""
+
+
 class NoLibraryCode(Exception):
     """A rung ran, and compiled nothing but programs and tests."""
 
@@ -24,6 +28,7 @@ class LibraryRecipe:
     system: str = "auto"
     subdir: str = ""
     options: list[str] = field(default_factory=list)
+    drop_options: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     drop_flags: list[str] = field(default_factory=list)
     include_dirs: list[str] = field(default_factory=list)

@@ -192,6 +192,8 @@ class Site(Grounds):
     def __init__(self, recipe: Recipe, toolchain: Toolchain, fuzz: Path, work: Path, out: Path):
         super().__init__(recipe, fuzz, work, out)
         self.toolchain = toolchain
+        self.added_options: list[str] = []  # what the latest try gave the build system unasked
+        self.withheld_options: list[str] = []  # and what the next must do without
         self.sysroot = Sysroot(work / "sysroot")
         self.environment = self.sysroot.environment(os.environ)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 CMAKE_OPTION = re.compile(r"^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)", re.I | re.MULTILINE)
 MESON_OPTION = re.compile(r"\boption\s*\(\s*'([\w-]+)'[^)]*?\btype\s*:\s*'(boolean|feature)'")
 CONFIGURE_OPTION = re.compile(r"^  --(enable|disable|with|without)-([a-z][\w-]*)", re.MULTILINE)
+SENSE = re.compile(r"--(enable|disable|with|without)-")
+AROUND_NAME = re.compile(rf"^({SENSE.pattern}|-D|-+)|=.*")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,29 @@ def of_configure(site: Site) -> list[Switch]:
 
 def unwanted(switches: list[Switch]) -> list[str]:
     return [switch.off for switch in switches if UNWANTED.search(switch.words)]
+
+
+def arguments(site: Site, added: list[str]) -> list[str]:
+    """For the build system: what is left of the options that Sherpa adds, then the recipe's."""
+    recipe = site.recipe.library
+    site.added_options = [
+        option
+        for option in added
+        if option not in site.withheld_options
+        and not any(fnmatch.fnmatchcase(option, glob) for glob in recipe.drop_options)
+    ]
+    return [*site.added_options, *recipe.options]
+
+
+def named_in(failure: str, options: list[str]) -> list[str]:
+    """Those that it speaks of, in either sense: --enable-x names --disable-x."""
+
+    def is_named(option: str) -> bool:
+        name = re.escape(AROUND_NAME.sub("", option))
+        before = "(enable|disable|with|without)-" if SENSE.match(option) else r"(-D|(?<![\w-]))"
+        return bool(re.search(rf"{before}{name}(?![\w-])", failure))
+
+    return list(filter(is_named, options))
 
 
 def _switch(name: str, prefix: str, true: str, false: str) -> Switch:
