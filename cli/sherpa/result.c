@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sherpa/progress.h"
 #include "store/status.h"
+#include "workflow/conclusion.h"
 #include "workflow/crashes.h"
 #include "workflow/router.h"
 
@@ -10,16 +11,33 @@
 #include <string.h>
 
 #define MAX_LISTED_BUGS 10
+#define MAX_LISTED_CRASHES 10
 
 static JobStatus status_of(const Json *job)
 {
     return status_named(json_get_text(job, "status"));
 }
 
-/* That of a job that has not ended is left over from before its resume. */
+static bool is_summed_up(const Json *job)
+{
+    return status_is_final(status_of(job)) && !json_get_bool(job, "summary_failed");
+}
+
+/* Any other is left over from before the job's resume. */
 static const Json *summary_of(const Json *job)
 {
-    return status_is_final(status_of(job)) ? json_get(job, "summary") : NULL;
+    return is_summed_up(job) ? json_get(job, "summary") : NULL;
+}
+
+static bool has_succeeded(const Json *job)
+{
+    return status_class(status_of(job)) == STATUS_SUCCESS;
+}
+
+static bool is_stopped(const Json *job)
+{
+    return status_is_active(status_of(job)) ||
+           g_str_equal(json_get_text(job, "error"), ROUTER_CANCELLED);
 }
 
 static bool is_bug(const Json *finding)
@@ -35,20 +53,11 @@ static int count_bugs(const Json *job)
     return bugs;
 }
 
-/* Those that the baseline has. */
-static int count_known_bugs(const Json *job)
-{
-    int bugs = 0;
-    json_each (finding, json_get(job, "findings"))
-        bugs += is_bug(finding) && json_get_bool(finding, "known");
-    return bugs;
-}
-
 ExitStatus result_status(const Json *job)
 {
-    if (count_bugs(job) > count_known_bugs(job))
+    if (conclusion_new_bugs(json_get(job, "findings")) > 0)
         return EXIT_BUG;
-    return status_class(status_of(job)) == STATUS_SUCCESS ? EXIT_NO_BUG : EXIT_JOB_FAILED;
+    return has_succeeded(job) ? EXIT_NO_BUG : EXIT_JOB_FAILED;
 }
 
 char *result_path(const char *first, const char *second, const char *third)
@@ -104,66 +113,88 @@ static void describe_bugs(GString *text, const Json *job)
                                others, others == 1 ? " was" : "es were");
 }
 
-static void describe_effort(GString *text, const Json *summary)
+static void describe_untriaged(GString *text, const Json *job)
+{
+    const Json *crashes = json_get(job, "untriaged");
+    int count = json_length(crashes);
+    int listed = 0;
+    if (count > 0)
+        g_string_append_printf(text, "%d %s for triage, and may be %s.\n", count,
+                               count == 1 ? "crash waits" : "crashes wait",
+                               count == 1 ? "a bug" : "bugs");
+    for (const Json *crash = json_first(crashes); crash && listed++ < MAX_LISTED_CRASHES;
+         crash = crash->next) {
+        const char *input = json_get_text(crash, "input");
+        g_autofree char *path = result_path(json_get_text(job, "folder"), input, NULL);
+        g_string_append_printf(text, "  %s\n", json_get_text(crash, "signature"));
+        if (*input && summary_of(job))
+            g_string_append_printf(text, "    %s\n", path);
+    }
+    if (count > MAX_LISTED_CRASHES)
+        g_string_append_printf(text, "  and %d more\n", count - MAX_LISTED_CRASHES);
+}
+
+static void describe_effort(GString *text, const Json *job, const Json *summary)
 {
     const Json *branches = json_get(json_get(summary, "coverage"), "branches");
     double covered = json_get_number(branches, "covered");
     double total = json_get_number(branches, "total");
+    double executions = json_get_number(job, "executions");
     int fuzzers = json_length(json_get(summary, "run_details"));
-    g_string_append_printf(text, "\nFuzzed    %d fuzzer%s, %.0f CPU seconds\n", fuzzers,
-                           plural(fuzzers),
+    g_string_append_printf(text, "\nFuzzed    %d fuzzer%s, %.0f input%s, %.0f CPU seconds\n",
+                           fuzzers, plural(fuzzers), executions, plural(executions),
                            json_get_number(json_get(summary, "timing"), "fuzz_cpu_sec"));
     if (total > 0)
         g_string_append_printf(text, "Coverage  %.1f%% of branches (%.0f of %.0f)\n",
                                100 * covered / total, covered, total);
 }
 
-/* A job succeeds without these fuzzers, and "no bug" says nothing about what they cover. */
-static void describe_dropouts(GString *text, const Json *summary, const char *folder)
+static void describe_warnings(GString *text, const Json *job)
 {
-    g_autofree char *log = result_path(folder, "fuzz", "build_full.log");
-    if (json_get_int(summary, "build_rc") != 0)
-        g_string_append_printf(text, "Warning   not every fuzzer built; see %s\n", log);
-    const Json *candidate = json_get(summary, "candidate");
-    if (*json_get_text(candidate, "dropped"))
-        g_string_append_printf(text, "Warning   %s was left out: %s\n",
-                               json_get_text(candidate, "fuzzer"),
-                               json_get_text(candidate, "dropped"));
-    if (*json_get_text(summary, "low_coverage"))
-        g_string_append_printf(text, "Warning   coverage is low: %s\n",
-                               json_get_text(summary, "low_coverage"));
-    json_each (detail, json_get(summary, "run_details")) {
-        if (*json_get_text(detail, "run_error_kind"))
-            g_string_append_printf(text, "Warning   %s\n", json_get_text(detail, "error"));
-    }
+    const char *low_coverage = json_get_text(summary_of(job), "low_coverage");
+    json_each (warning, json_get(job, "warnings"))
+        g_string_append_printf(text, "Warning   %s\n", json_text(warning));
+    if (*low_coverage && has_succeeded(job))
+        g_string_append_printf(text, "Warning   coverage is low: %s\n", low_coverage);
+}
+
+static void describe_headline(GString *text, const Json *job)
+{
+    g_autofree char *name = progress_name(job);
+    int bugs = count_bugs(job);
+    int new_bugs = conclusion_new_bugs(json_get(job, "findings"));
+    if (bugs > new_bugs)
+        g_string_append_printf(text, "Found %d new bug%s in %s, and %d that the baseline has.\n",
+                               new_bugs, plural(new_bugs), name, bugs - new_bugs);
+    else if (bugs > 0)
+        g_string_append_printf(text, "Found %d bug%s in %s.\n", bugs, plural(bugs), name);
+    else if (has_succeeded(job))
+        g_string_append_printf(text, "No bug found in %s.\n", name);
+    else if (is_stopped(job) && !json_first(json_get(job, "untriaged")))
+        g_string_append_printf(text, "No bug found in %s so far.\n", name);
+    else
+        g_string_append_printf(text, "No result for %s yet.\n", name);
 }
 
 char *result_findings(const Json *job)
 {
     const Json *summary = summary_of(job);
     int bugs = count_bugs(job);
-    if (json_length(json_get(summary, "run_details")) == 0 && bugs == 0)
+    if (!json_first(json_get(summary, "run_details")) && !json_first(json_get(job, "findings")) &&
+        !json_first(json_get(job, "untriaged")) && !json_first(json_get(job, "warnings")))
         return g_strdup("");
 
-    const char *folder = json_get_text(job, "folder");
-    bool finished = status_class(status_of(job)) == STATUS_SUCCESS;
-    g_autofree char *name = progress_name(job);
     GString *text = g_string_new("\n");
-    int known = count_known_bugs(job);
-    if (known > 0)
-        g_string_append_printf(text, "Found %d new bug%s in %s, and %d that the baseline has.\n",
-                               bugs - known, plural(bugs - known), name, known);
-    else if (bugs > 0)
-        g_string_append_printf(text, "Found %d bug%s in %s.\n", bugs, plural(bugs), name);
-    else
-        g_string_append_printf(text, "No bug found in %s%s.\n", name, finished ? "" : " so far");
+    describe_headline(text, job);
     describe_bugs(text, job);
+    describe_untriaged(text, job);
+    if (summary)
+        describe_effort(text, job, summary);
+    describe_warnings(text, job);
     if (!summary)
         return g_string_free(text, false);
 
-    describe_effort(text, summary);
-    if (finished)
-        describe_dropouts(text, summary, folder);
+    const char *folder = json_get_text(job, "folder");
     g_autofree char *report = result_path(folder, "run_summary.md", NULL);
     g_autofree char *reproducer = result_path(folder, NULL, NULL);
     g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");
@@ -171,7 +202,7 @@ char *result_findings(const Json *job)
     g_string_append_printf(text, "Report    %s\n          %s\n", report, page);
     if (bugs > 0)
         g_string_append_printf(text, "Next      see it crash: sherpa reproduce %s\n", reproducer);
-    else if (finished)
+    else if (has_succeeded(job))
         g_string_append_printf(
             text, "Next      try a longer --time, or see what was left out in %s\n", plan);
     return g_string_free(text, false);
@@ -179,15 +210,14 @@ char *result_findings(const Json *job)
 
 char *result_failure(const Json *job)
 {
-    JobStatus status = status_of(job);
-    if (status_class(status) == STATUS_SUCCESS)
+    if (has_succeeded(job))
         return NULL;
     const char *error = json_get_text(job, "error");
     g_autofree char *name = progress_name(job);
     const char *operand = json_get_text(job, "resume_with");
-    if (status_is_active(status) || g_str_equal(error, ROUTER_CANCELLED))
+    if (is_stopped(job))
         return g_strdup_printf("%s: stopped. To go on: sherpa resume %s", name, operand);
-    if (status == STATUS_RECOVERABLE)
+    if (status_of(job) == STATUS_RECOVERABLE || json_first(json_get(job, "untriaged")))
         return g_strdup_printf("%s: %s\nTo go on: sherpa resume %s", name, error, operand);
     return g_strdup_printf("%s: %s", name, error);
 }
@@ -211,8 +241,14 @@ ExitStatus result_print(const Json *jobs, bool as_json)
             print_safely(stderr, "sherpa: ", failure, "\n");
         if (summary_of(job))
             json_append(summaries, json_copy(summary_of(job)));
-        if (worst != EXIT_BUG && result_status(job) != EXIT_NO_BUG)
-            worst = result_status(job);
+        ExitStatus status = result_status(job);
+        if (as_json && is_summed_up(job) && !summary_of(job)) {
+            print_safely(stderr, "sherpa: cannot read run_summary.json in ",
+                         json_get_text(job, "folder"), "\n");
+            status = status == EXIT_BUG ? EXIT_BUG : EXIT_JOB_FAILED;
+        }
+        if (worst != EXIT_BUG && status != EXIT_NO_BUG)
+            worst = status;
     }
     const Json *shown = json_length(jobs) == 1 ? json_first(summaries) : summaries;
     if (as_json && shown) {

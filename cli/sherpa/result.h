@@ -14,7 +14,7 @@ char *result_path(const char *first, const char *second, const char *third);
 
 ExitStatus result_status(const Json *job);
 
-/* What the job found and where it is; empty if it never fuzzed. */
+/* What the job found, what it went without and where it is; empty if it had no fuzzer. */
 char *result_findings(const Json *job);
 
 /* Why the job did not finish, with the remedy; NULL if it did. */

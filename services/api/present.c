@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "store/jobs.h"
 #include "workflow/checkpoint.h"
+#include "workflow/conclusion.h"
 
 Json *present_counts(const Json *statuses)
 {
@@ -66,7 +67,8 @@ static Json *child_result(const Json *row)
     json_set_text(result, "fix_build_terminal_reason", json_get_text(repairs, "terminal_reason"));
     json_set_number(result, "fix_build_noop_streak", json_get_number(repairs, "noop_streak"));
     json_set(result, "fix_build_rule_hits", list_or_empty(json_get(repairs, "rule_hits")));
-    json_set_bool(result, "crash_found", json_get(state, "crashes") != NULL);
+    g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
+    json_set_bool(result, "crash_found", conclusion.bugs > 0);
     return result;
 }
 

@@ -1,17 +1,31 @@
 #include "store/views.h"
 
+#include "store/status.h"
+#include "workflow/conclusion.h"
+
+static void replace_state_by_conclusion(Json *job)
+{
+    g_auto(Conclusion) conclusion = conclusion_of(json_get(job, "state"), json_get(job, "steps"));
+    conclusion_describe(&conclusion, job);
+    json_remove(job, "state");
+    /* A fuzzer that has yet to run is not left out. */
+    if (status_is_active(status_named(json_get_text(job, "status")))) {
+        json_set(job, "never_ran", json_array());
+        json_set(job, "warnings", json_array());
+    }
+}
+
 Json *views_progress(Store *store, const char *id, GError **error)
 {
-    return store_rows(
+    Json *jobs = store_rows(
         store, error,
-        "SELECT id AS job_id, task_id, status, spec ->> 'source' AS repo, folder, error, "
+        "SELECT id AS job_id, task_id, status, spec ->> 'source' AS repo, folder, error, state, "
         "  spec -> 'total_sec' AS total_sec, "
         "  (SELECT coalesce(max(id), 0) FROM logs WHERE job_id = j.id) AS last_line, "
         "  spent_sec - earlier_sec + uncharged_sec(id, charged_until, unix_now()) "
         "    AS spent_sec, "
         "  coalesce(state -> 'findings', '[]') AS findings, "
-        "  (SELECT coalesce(sum((value ->> 'executions')::float8), 0) "
-        "   FROM json_each(state -> 'fuzzers')) AS executions, "
+        "  coalesce(state #>> '{latest,summary,outcome}' = 'error', false) AS summary_failed, "
         "  state #> '{latest,measure,facts,coverage}' AS coverage, "
         "  (SELECT coalesce(json_agg(s), '[]') FROM ("
         "     SELECT number, node, status, input, progress FROM steps "
@@ -19,6 +33,9 @@ Json *views_progress(Store *store, const char *id, GError **error)
         "     ORDER BY number) s) AS steps "
         "FROM jobs j WHERE id = %s OR task_id = %s ORDER BY position",
         id, id);
+    json_each (job, jobs)
+        replace_state_by_conclusion(job);
+    return jobs;
 }
 
 Json *views_log(Store *store, const char *id, LogQuery query, GError **error)

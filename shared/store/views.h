@@ -5,9 +5,9 @@
 
 /*
  * How each job of a task, or one job, is getting on: `job_id`, `task_id`, `status`, `repo`,
- * `folder`, `error`, `total_sec`, `spent_sec`, `findings[]`, `coverage`, `executions`, its log's
- * `last_line` id, and `steps[]` with the `number`, `node`, `status`, `input` and `progress` of
- * those that are open.
+ * `folder`, `error`, `total_sec`, `spent_sec`, `findings[]`, `coverage`, `summary_failed`, what
+ * conclusion_describe sets, its log's `last_line` id, and `steps[]` with the `number`, `node`,
+ * `status`, `input` and `progress` of those that are open.
  */
 MUST_CHECK Json *views_progress(Store *store, const char *id, GError **error);
 

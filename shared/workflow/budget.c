@@ -1,6 +1,7 @@
 #include "workflow/budget.h"
 
 #include "workflow/candidate.h"
+#include "workflow/errand.h"
 
 #include <math.h>
 
@@ -67,6 +68,9 @@ static void fit_trial(const Situation *job, Json *input)
 double budget_admit(const Situation *job, Node node, Json *input)
 {
     double left = budget_left(job);
+    /* A person answers when they can. The loop and the checks have limits of their own. */
+    if (errand_is_approved(input))
+        return INFINITY;
     if (node != NODE_TRIAL && candidate_owns_step(node, input))
         return fmax(budget_left_for_fuzzing(job), 0);
     switch (node) {
@@ -77,7 +81,9 @@ double budget_admit(const Situation *job, Node node, Json *input)
         return fmax(left, LAST_TRIAL_SEC + BUDGET_MIN_TURN_SEC);
     case NODE_TRIAGE:
     case NODE_MEASURE:
-        return fmax(left + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
+        /* An approved patch must not take the time that was held back for these. */
+        return fmax(left + json_get_number(job->state, "approved_sec") + OVERRUN_SEC,
+                    BUDGET_MIN_TURN_SEC);
     case NODE_FIX_CRASH:
         /* Delivering a patch that has passed takes no time to speak of. */
         return fmax(budget_left_for_fuzzing(job), BUDGET_MIN_TURN_SEC);

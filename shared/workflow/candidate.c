@@ -104,6 +104,11 @@ static void release_crashes(Json *state, const Json *judged)
     json_remove(candidate_of(state), "crashes");
 }
 
+void candidate_release_crashes(Json *state)
+{
+    release_crashes(state, NULL);
+}
+
 static void end_chain(Json *state, const char *reason)
 {
     if (candidate_is_accepted(state))
@@ -218,8 +223,11 @@ static void record_failure(Json *state, const FinishedStep *step)
 {
     /* A trial of crashes and a step towards an aim may overlap, and neither ends the other. */
     bool is_trial = step->node == NODE_TRIAL;
+    const Json *met = json_get(step->outcome->facts, "crashes");
+    json_each (crash, met)
+        crashes_record(state, candidate_name(state), crash);
     if (is_trial || !candidate_is_accepted(state))
-        release_crashes(state, NULL);
+        release_crashes(state, met);
     if (!is_trial || candidate_stage(state) == STAGE_TRIAL)
         end_chain(state, step->outcome->message);
 }

@@ -42,5 +42,8 @@ bool candidate_wants_trial(const Json *state, const char *fuzzer, const char *si
 /* Takes a finished step that was not cancelled, after the rest of the state has. */
 void candidate_record(Json *state, const FinishedStep *step);
 
+/* Leaves the crashes that wait for a trial to triage. */
+void candidate_release_crashes(Json *state);
+
 /* Ends the chain, and leaves the waiting crashes to triage. A pending candidate is dropped. */
 void candidate_give_up(Json *state, const char *reason);

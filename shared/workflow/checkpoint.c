@@ -1,6 +1,7 @@
 #include "workflow/checkpoint.h"
 
 #include "workflow/candidate.h"
+#include "workflow/caveats.h"
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
@@ -116,6 +117,7 @@ static Json *charge_fuzzing(Json *state, const FinishedStep *step)
     const char *name = json_get_text(step->input, "fuzzer");
     Json *fuzzer = json_ensure_object(json_ensure_object(state, "fuzzers"), name);
     json_add_number(fuzzer, "cpu_sec", json_get_number(facts, "cpu_sec"));
+    json_add_number(fuzzer, "wall_sec", step->seconds);
     json_add_number(fuzzer, "executions", json_get_number(facts, "executions"));
 
     Json *timing = json_ensure_object(state, "timing");
@@ -181,6 +183,14 @@ static void record_facts(Json *state, const FinishedStep *step)
         crashes_record_blame(state, step->input, json_get_text(step->outcome->facts, "blame"));
 }
 
+static void record_unfinished(Json *state, const FinishedStep *step)
+{
+    g_autoptr(Json) input = json_copy(step->input);
+    if (step->node == NODE_TRIAGE && step->outcome->kind == OUTCOME_ERROR)
+        json_set_text(input, "error", step->outcome->message);
+    checkpoint_interrupt(state, step->node, input);
+}
+
 void checkpoint_record(Json *state, const FinishedStep *step)
 {
     OutcomeKind kind = step->outcome->kind;
@@ -192,14 +202,17 @@ void checkpoint_record(Json *state, const FinishedStep *step)
     else if (step->node == NODE_TRIAL)
         charge_fuzzing(state, step);
     errand_record_model(state, step->outcome->facts);
+    if (errand_is_approved(step->input))
+        json_add_number(state, "approved_sec", step->seconds);
     /* The step that asked for a check is told of its error. */
     if (kind == OUTCOME_CANCELLED || (kind == OUTCOME_ERROR && step->node != NODE_CHECK))
-        checkpoint_interrupt(state, step->node, step->input);
+        record_unfinished(state, step);
     if (kind == OUTCOME_CANCELLED)
         return;
 
     json_set_text(state, "last_step", name);
     record_files(state, step);
+    caveats_record(state, step);
     if (kind == OUTCOME_OK)
         checkpoint_set_due(state, step->node, false);
     if (kind != OUTCOME_ERROR)

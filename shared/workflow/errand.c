@@ -9,6 +9,13 @@ bool errand_goes_on(const FinishedStep *step)
     return step->outcome->kind == OUTCOME_OK && json_get(step->outcome->facts, "awaits");
 }
 
+bool errand_is_approved(const Json *input)
+{
+    const Json *repair = json_get(input, "resume") ? json_get(input, "resume") : input;
+    return json_get(repair, "finding") && (json_get_bool(repair, "approved") ||
+                                           json_get_bool(json_get(repair, "decision"), "approved"));
+}
+
 static Node asker_of(const Json *check_input)
 {
     return g_str_equal(json_get_text(check_input, "asker"), node_name(NODE_FIX_BUILD))
@@ -20,6 +27,8 @@ static Node asker_of(const Json *check_input)
 static void go_on_from(const FinishedStep *step, Json *input)
 {
     json_update(input, step->input);
+    if (errand_is_approved(step->input))
+        json_set_bool(input, "approved", true);
     for (const char *const *key = STRINGS("approval", "decision", "checked", "check_error"); *key;
          key++)
         json_remove(input, *key);

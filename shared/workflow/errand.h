@@ -11,6 +11,9 @@
 /* Whether the step is followed by another of the same repair. */
 bool errand_goes_on(const FinishedStep *step);
 
+/* Whether a step with this input makes or checks a patch of which a person has approved an edit. */
+bool errand_is_approved(const Json *input);
+
 /* Starts that step. */
 void errand_continue(const FinishedStep *step, Decision *decision);
 

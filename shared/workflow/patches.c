@@ -4,6 +4,7 @@
 #include "workflow/budget.h"
 #include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workflow/rounds.h"
 
 /* No patch is built and checked in less. */
 #define MIN_SEC_FOR_PATCH 5.0
@@ -54,18 +55,6 @@ void patches_advance(const Situation *job, Decision *decision)
     json_set_number(input, "round", json_get_int(record_of(state, next), "rounds") + 1);
 }
 
-/* Fuzzers that were stuck on the bug have something to find again. */
-static void adopt(Json *state, const Json *patched)
-{
-    json_set(state, "patched", json_copy(patched));
-    json_remove(state, "fuzzing_over");
-    json_each (fuzzer, json_get(state, "fuzzers")) {
-        if (!g_str_equal(json_get_text(fuzzer, "retired"), "failed"))
-            json_remove(fuzzer, "retired");
-        json_remove(fuzzer, "barren_turns");
-    }
-}
-
 void patches_record(Json *state, const FinishedStep *step)
 {
     const Json *facts = step->outcome->facts;
@@ -80,6 +69,9 @@ void patches_record(Json *state, const FinishedStep *step)
     Json *finding = crashes_finding(state, id);
     if (finding && json_get(facts, "patch"))
         json_set(finding, "patch", json_copy(json_get(facts, "patch")));
-    if (json_get(facts, "patched"))
-        adopt(state, json_get(facts, "patched"));
+    if (!json_get(facts, "patched"))
+        return;
+    json_set(state, "patched", json_copy(json_get(facts, "patched")));
+    /* Fuzzers that were stuck on the bug have something to find again. */
+    rounds_reopen(state);
 }

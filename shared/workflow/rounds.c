@@ -60,6 +60,16 @@ bool rounds_all_failed(const Json *state)
     return !chain_is_open(state);
 }
 
+void rounds_reopen(Json *state)
+{
+    json_remove(state, "fuzzing_over");
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (!g_str_equal(json_get_text(fuzzer, "retired"), "failed"))
+            json_remove(fuzzer, "retired");
+        json_remove(fuzzer, "barren_turns");
+    }
+}
+
 static bool is_scout(const Json *state, const char *name)
 {
     return json_has_text(json_get(candidate_of(state), "scouts"), name);

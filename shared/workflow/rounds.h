@@ -15,5 +15,8 @@
  */
 bool rounds_start_next(const Situation *job, Decision *decision);
 
+/* Lets rounds start again, with every fuzzer that has not failed. */
+void rounds_reopen(Json *state);
+
 /* Whether every fuzzer that was built has ended badly with no crash to show. */
 bool rounds_all_failed(const Json *state);

@@ -2,6 +2,7 @@
 
 #include "workflow/candidate.h"
 #include "workflow/chain.h"
+#include "workflow/conclusion.h"
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
@@ -212,15 +213,6 @@ static void note_failed_step(Json *state, const FinishedStep *step)
         json_set_text(failure, "run_error_kind", "run_exception");
 }
 
-void router_wind_down(const Situation *job, Decision *decision)
-{
-    if (!decision->reason)
-        decision->reason = "no step is left to wait for";
-    decision->halt = json_length(job->open) > 0;
-    if (!decision->halt)
-        decision_start(decision, NODE_SUMMARY);
-}
-
 /* A trial is no turn, whatever it has run. */
 static bool has_fuzzed(const Json *state)
 {
@@ -248,12 +240,15 @@ static bool is_triaging(const Situation *job, bool hang)
     return false;
 }
 
-/* The first that waits, with those that may be bugs before those that a trial has repaired. */
+/*
+ * The first that waits, with those that may be bugs before those that a trial has repaired. One
+ * whose triage has failed waits for a resume.
+ */
 static Json *next_to_triage(const Json *crashes, bool hang)
 {
     Json *repaired = NULL;
     json_each (crash, crashes) {
-        if (is_hang(crash) != hang)
+        if (is_hang(crash) != hang || json_get(crash, "error"))
             continue;
         if (!g_str_equal(json_get_text(crash, "blame"), BLAME_HARNESS))
             return crash;
@@ -262,21 +257,63 @@ static Json *next_to_triage(const Json *crashes, bool hang)
     return repaired;
 }
 
+static void start_triage_of(const Situation *job, bool hang, Decision *decision)
+{
+    Json *waiting = json_get(job->state, "untriaged");
+    Json *next = is_triaging(job, hang) ? NULL : next_to_triage(waiting, hang);
+    g_autoptr(Json) crash = next ? json_detach(waiting, next) : NULL;
+    if (crash)
+        json_update(decision_start(decision, NODE_TRIAGE), crash);
+    if (!json_first(waiting))
+        json_remove(job->state, "untriaged");
+}
+
 /*
  * Crashes go one at a time, so that each is compared with all earlier findings and the turns keep
  * their slots. A hang takes seconds and can only be the same as a hang, so those queue apart.
  */
 static void start_triage(const Situation *job, Decision *decision)
 {
-    Json *waiting = json_get(job->state, "untriaged");
-    for (int hang = 0; hang <= 1; hang++) {
-        Json *next = is_triaging(job, hang) ? NULL : next_to_triage(waiting, hang);
-        g_autoptr(Json) crash = next ? json_detach(waiting, next) : NULL;
-        if (crash)
-            json_update(decision_start(decision, NODE_TRIAGE), crash);
-    }
-    if (!json_first(waiting))
-        json_remove(job->state, "untriaged");
+    start_triage_of(job, false, decision);
+    start_triage_of(job, true, decision);
+}
+
+/* A crash may be a bug, whatever else has gone wrong. Only the user's stop will not wait. */
+static bool can_still_triage(const Json *state)
+{
+    const Json *failure = json_get(state, "failure");
+    return !json_get_bool(failure, "stopped") && !checkpoint_is_due(state, NODE_BUILD) &&
+           !g_str_equal(json_get_text(failure, "build_error_kind"), "infra");
+}
+
+/* One step at a time, since each that ends halts the others. */
+static void start_last_triage(const Situation *job, Decision *decision)
+{
+    if (candidate_of(job->state))
+        candidate_release_crashes(job->state);
+    for (int hang = 0; hang <= 1 && !decision->next; hang++)
+        start_triage_of(job, hang, decision);
+}
+
+void router_wind_down(const Situation *job, Decision *decision)
+{
+    if (!decision->reason)
+        decision->reason = "no step is left to wait for";
+    decision->halt = json_length(job->open) > 0;
+    if (!decision->halt && can_still_triage(job->state))
+        start_last_triage(job, decision);
+    if (!decision->halt && !decision->next)
+        decision_start(decision, NODE_SUMMARY);
+}
+
+/* A job that ends with too little to show has failed, and a resume fuzzes on. */
+static void conclude(Json *state)
+{
+    g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
+    if (!conclusion.failure || json_get(state, "failure"))
+        return;
+    json_set(state, "failure", g_steal_pointer(&conclusion.failure));
+    rounds_reopen(state);
 }
 
 static void note_lack_of_fuzzing(Json *state)
@@ -305,7 +342,7 @@ static void go_on_fuzzing(const Situation *job, Decision *decision)
     if (decision->next || json_length(job->open) > 0)
         return;
 
-    if (!has_fuzzed(job->state))
+    if (!has_fuzzed(job->state) && conclusion_new_bugs(json_get(job->state, "findings")) == 0)
         note_lack_of_fuzzing(job->state);
     bool measure = has_fuzzed(job->state) && json_get_bool(job->state, "unmeasured");
     decision_start(decision, measure ? NODE_MEASURE : NODE_SUMMARY);
@@ -333,6 +370,7 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
     case TO_END:
         if (step->outcome->kind != OUTCOME_OK)
             note_failed_step(job->state, step);
+        conclude(job->state);
         decision->ends_job = true;
         break;
     case TO_FAILURE:
@@ -361,7 +399,10 @@ void router_begin(const Situation *job, Decision *decision)
     decision->reason = json_get(state, "latest") ? "the job is resumed" : "the job is accepted";
     json_remove(state, "failure");
     json_remove(state, "charged_cpu_sec");
+    json_remove(state, "approved_sec");
     json_remove(state, "model_rests_until");
+    json_each (crash, json_get(state, "untriaged"))
+        json_remove(crash, "error");
     json_remove(json_get(state, "repairs"), "fingerprints");
     json_remove(json_get(state, "repairs"), "terminal_reason");
     if (!json_get(state, "fuzzing_over"))
@@ -385,14 +426,12 @@ void router_cancel(const Situation *job, Decision *decision)
 {
     decision->reason = ROUTER_CANCELLED;
     note_failure(job->state, json_get_text(job->state, "last_step"), ROUTER_CANCELLED);
+    json_set_bool(json_get(job->state, "failure"), "stopped", true);
     router_wind_down(job, decision);
 }
 
 const char *router_failure(const Json *state)
 {
-    const Json *summary = checkpoint_facts(state, NODE_SUMMARY);
-    if (json_get(state, "failure"))
-        return json_get_text(json_get(state, "failure"), "message");
-    bool failed = g_str_equal(json_get_text(summary, "status"), "error");
-    return failed ? json_get_text(summary, "message") : NULL;
+    const Json *failure = json_get(state, "failure");
+    return failure ? json_get_text(failure, "message") : NULL;
 }

@@ -18,7 +18,10 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
 
 void router_cancel(const Situation *job, Decision *decision);
 
-/* For a job that is stopping: halts its open steps, or starts the summary if none is left. */
+/*
+ * For a job that is stopping: halts its open steps. If none is left, starts the triage of a crash
+ * that can still be judged, or else the summary.
+ */
 void router_wind_down(const Situation *job, Decision *decision);
 
 /* Why a job that has ended has failed, or NULL if it has not. */

@@ -15,7 +15,7 @@ def test_steps_come_with_their_routing_and_executions_add_up(cluster):
     assert first["reason"]
     assert {it["node"]: it["done"] for it in history["nodes"]}["run"] == 3
     assert api.get(f"/api/task/{task}/steps?limit=1")["steps"] == history["steps"][-1:]
-    assert api.get(f"/api/task/{task}/progress")["items"][0]["executions"] == 3
+    assert api.get(f"/api/task/{task}/progress")["items"][0]["executions"] == 3000
 
     pair = api.submit(quick_job(), quick_job())
     assert api.call("GET", f"/api/task/{pair}/steps").status == 409

@@ -242,3 +242,18 @@ def test_approvals_count_once_and_a_killed_fixer_loses_nothing(cluster):
         2,
         1,
     )
+
+
+def test_an_edit_approved_after_the_budget_is_spent_is_checked_and_delivered(cluster):
+    script = [patch(LIBRARY, OVERFLOW, GUARD + OVERFLOW), check("refuzz"), FINISH]
+    with ScriptedModel(script) as model:
+        job = Job(cluster, model, SHERPA_APPROVAL_REQUIRED_GLOBS="src/*.c")
+        edit = job.pending()
+        progress = f"/api/task/{job.id}/progress"
+        wait_for(lambda: len(job.api.get(progress)["items"][0]["steps"]) == 1, "the last turn")
+        cluster.sql("UPDATE jobs SET spent_sec = (spec ->> 'total_sec')::float8")
+        job.api.ok("POST", f"/api/approvals/{edit['approval_id']}/approve")
+        summary = job.finish()
+    assert summary["findings"][0]["patch"]["checks"] == PASSED
+    git(job.source, "apply", job.out / "fix.patch")
+    assert (job.source / "ledger.c").read_text() == SOURCE.replace(OVERFLOW, GUARD + OVERFLOW)

@@ -1,5 +1,7 @@
 #include "quick.h"
 
+#include "workflow/conclusion.h"
+
 #include <string.h>
 
 static const char *scripted(const Step *step, const char *name, const char *fallback)
@@ -27,7 +29,7 @@ static void report(const Step *step, Json *facts)
     } else if (step->node == NODE_SYNTHESIZE && scripted(step, "candidate", NULL)) {
         json_set_text(facts, "candidate", "candidate");
     } else if (step->node == NODE_RUN) {
-        json_set_number(facts, "executions", 1);
+        json_set_number(facts, "executions", CONCLUSION_MIN_EXECUTIONS);
         json_set_number(facts, "new_edges", 1);
         json_set_number(facts, "cpu_sec", json_get_number(step->input, "seconds"));
         if (scripted(step, "crash", NULL))

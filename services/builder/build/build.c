@@ -244,6 +244,9 @@ bool build_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Json) recipe = recipe_load(step, error);
     if (!recipe)
         return false;
+    json_each (fuzzer, recipe_fuzzers(recipe))
+        json_append(json_ensure_array(outcome->facts, "wanted"),
+                    json_copy(json_get(fuzzer, "name")));
     g_autoptr(Folder) work = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error);
     g_autoptr(Folder) out = work ? folder_make(step->own, "tmp/out", error) : NULL;
     if (!out)

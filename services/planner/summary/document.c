@@ -4,8 +4,8 @@
 #include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
 #include "planner/summary/shortfall.h"
-#include "planner/summary/tally.h"
 #include "workflow/candidate.h"
+#include "workflow/conclusion.h"
 
 #include <math.h>
 
@@ -27,11 +27,12 @@ static Json *run_detail(const Json *fuzzer, const char *root)
 {
     Json *row = json_copy(json_get(fuzzer, "detail"));
     double executions = json_get_number(fuzzer, "executions");
-    double cpu_sec = json_get_number(fuzzer, "cpu_sec");
+    double wall_sec = conclusion_fuzzer_sec(fuzzer);
     json_set_number(row, "final_iteration", executions);
-    json_set_number(row, "final_execs_per_sec", cpu_sec > 0 ? round(executions / cpu_sec) : 0);
+    json_set_number(row, "final_execs_per_sec", wall_sec > 0 ? round(executions / wall_sec) : 0);
     json_set_number(row, "turns", json_get_number(fuzzer, "turns"));
-    set_seconds(row, "cpu_sec", cpu_sec);
+    set_seconds(row, "cpu_sec", json_get_number(fuzzer, "cpu_sec"));
+    set_seconds(row, "wall_sec", wall_sec);
     json_set_text(row, "retired", json_get_text(fuzzer, "retired"));
 
     Json *artifacts = json_set(row, "new_artifacts", json_array());
@@ -58,32 +59,13 @@ static Json *run_details(const SummaryInput *input)
     return rows;
 }
 
-/* Why the job failed, or NULL. A job that cannot vouch for the library must not look clean. */
-static const char *failure_message(const Json *state, const Json *findings, const Json *details)
+static char *result_message(const Json *findings, const Conclusion *conclusion)
 {
-    if (json_get(state, "failure"))
-        return json_get_text(json_get(state, "failure"), "message");
-    json_each (crash, json_get(state, "crashes")) {
-        if (!json_get(crash, "finding"))
-            return "a crash was found but not triaged. Resume the job to get its verdict.";
-    }
-    if (tally_executions(details) > 0 && tally_sum(details, "final_cov") > 0)
-        return NULL;
-    json_each (row, details) {
-        if (*json_get_text(row, "error"))
-            return json_get_text(row, "error");
-    }
-    if (findings_gravest(findings))
-        return "every fuzzer crashed before it could fuzz anything. See crash_analysis.md, correct "
-               "the harness in fuzz/ and resume the job.";
-    return "nothing was fuzzed. Resume the job, or give it more time.";
-}
-
-static char *result_message(const Json *findings, const Json *details)
-{
-    int bugs = findings_count(findings, VERDICT_BUG);
+    int bugs = conclusion->bugs;
+    if (bugs == 0 && conclusion->failure)
+        return g_strdup(json_get_text(conclusion->failure, "message"));
     if (bugs == 0)
-        return g_strdup_printf("no bug was found in %.0f executions", tally_executions(details));
+        return g_strdup_printf("no bug was found in %.0f executions", conclusion->executions);
     const Json *gravest = json_first(findings);
     g_autofree char *location = finding_location(gravest);
     g_autofree char *lead =
@@ -93,22 +75,20 @@ static char *result_message(const Json *findings, const Json *details)
 }
 
 static void add_result(Json *summary, const SummaryInput *input, const Json *findings,
-                       const Json *details)
+                       const Conclusion *conclusion)
 {
-    const char *failure = failure_message(input->state, findings, details);
-    bool has_bug = findings_count(findings, VERDICT_BUG) > 0;
-    g_autofree char *result = result_message(findings, details);
-    json_set_text(summary, "status", has_bug ? "crash_found" : failure ? "error" : "ok");
-    json_set_text(summary, "message", failure && !has_bug ? failure : result);
+    g_autofree char *message = result_message(findings, conclusion);
+    json_set_text(summary, "status", conclusion->status);
+    json_set_text(summary, "message", message);
     json_set_text(summary, "last_step", json_get_text(input->state, "last_step"));
     json_set_number(summary, "step_count", input->step_count);
-    json_set_text(summary, "last_error", failure ? failure : "");
+    json_set_text(summary, "last_error", json_get_text(conclusion->failure, "message"));
     json_set_number(summary, "timestamp", input->timestamp);
+    conclusion_describe(conclusion, summary);
 }
 
-static void add_errors(Json *summary, const Json *state)
+static void add_errors(Json *summary, const Json *state, const Json *failure)
 {
-    const Json *failure = json_get(state, "failure");
     const Json *last_run = json_get(checkpoint_facts(state, NODE_RUN), "detail");
     int library_rc = json_get_int(checkpoint_facts(state, NODE_PREPARE), "rc");
     int fuzzers_rc = json_get_int(checkpoint_facts(state, NODE_BUILD), "rc");
@@ -217,20 +197,21 @@ Json *document_summary(const SummaryInput *input)
     const Json *rounds = json_get(state, "rounds");
     Json *findings = findings_ranked(state);
     Json *details = run_details(input);
+    g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
 
     Json *summary = json_object();
     json_set_number(summary, "schema_version", SCHEMA_VERSION);
     json_set_text(summary, "repo_url", input->spec->source);
     json_set_text(summary, "commit", json_get_text(checkpoint_facts(state, NODE_INIT), "commit"));
     json_set_text(summary, "repo_root", input->root);
-    add_result(summary, input, findings, details);
+    add_result(summary, input, findings, &conclusion);
     json_set(summary, "findings", findings);
     json_set(summary, "coverage", coverage(state));
     json_set(summary, "timing", timing(input));
     json_set(
         summary, "model_usage",
         numbers(json_get(state, "model_usage"), STRINGS("calls", "input_tokens", "output_tokens")));
-    add_errors(summary, state);
+    add_errors(summary, state, conclusion.failure);
     add_crash(summary, input, findings_gravest(findings), details);
     add_candidate(summary, state);
     json_set(summary, "plan_policy", plan_policy(input));

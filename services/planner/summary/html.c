@@ -46,12 +46,14 @@ static void add_head(GString *page, const Json *summary, const char *name)
     if (!g_str_equal(message, failure))
         put(page, "<p class=\"banner $t\">$t</p>\n", json_get_text(summary, "status"), message);
     if (*failure)
-        put(page, "<p class=\"banner error\">The job did not finish: $t</p>\n", failure);
+        put(page, "<p class=\"banner error\">The job failed: $t</p>\n", failure);
+    json_each (warning, json_get(summary, "warnings"))
+        put(page, "<p class=\"banner error\">Warning: $t</p>\n", json_text(warning));
     if (*json_get_text(summary, "low_coverage"))
         put(page, "<p class=\"banner error\">Coverage is low: $t</p>\n",
             json_get_text(summary, "low_coverage"));
 
-    double executions = tally_executions(json_get(summary, "run_details"));
+    double executions = json_get_number(summary, "executions");
     put(page, "<dl><div><dt>Bugs<dd>$n</div>",
         (double)findings_count(json_get(summary, "findings"), VERDICT_BUG));
     json_each (unit, json_get(summary, "coverage")) {
@@ -168,6 +170,21 @@ static void add_findings(GString *page, const Json *findings, const Json *detail
     }
 }
 
+static void add_untriaged(GString *page, const Json *crashes)
+{
+    if (json_first(crashes))
+        put(page, "<h2>Crashes that wait for triage</h2><p class=dim>Each may be a bug. "
+                  "<code>sherpa resume</code> judges them.</p>\n");
+    json_each (crash, crashes) {
+        put(page, "<div class=card><b>$t</b><p class=dim>found by $t · <code>$t</code></p>",
+            json_get_text(crash, "signature"), json_get_text(crash, "fuzzer"),
+            json_get_text(crash, "input"));
+        if (*json_get_text(crash, "error"))
+            put(page, "<p>Its triage failed: $t</p>", json_get_text(crash, "error"));
+        put(page, "</div>\n");
+    }
+}
+
 static void add_annotated_source(GString *page, const Annotation *annotation)
 {
     put(page, "<pre class=source>");
@@ -236,6 +253,7 @@ char *html_report(const Json *summary, const Json *details, const GPtrArray *ann
     put(title, "$t", name);
     add_head(body, summary, name);
     add_findings(body, json_get(summary, "findings"), details);
+    add_untriaged(body, json_get(summary, "untriaged"));
     add_coverage(body, annotations);
     add_fuzzers(body, json_get(summary, "run_details"));
     return text_expand(embedded_report_html_in, STRINGS("title", title->str, "body", body->str),

@@ -1,6 +1,7 @@
 #include "planner/summary/pages.h"
 
 #include "base/markdown.h"
+#include "base/text.h"
 #include "planner/summary/findings.h"
 #include "planner/summary/tally.h"
 
@@ -33,10 +34,9 @@ static GString *start_page(const char *title, const Json *summary)
     if (!g_str_equal(message, last_error))
         add_paragraph(page, "Result", message);
     if (*last_error)
-        add_paragraph(page, "The job did not finish", last_error);
-    const char *dropped = json_get_text(json_get(summary, "candidate"), "dropped");
-    if (*dropped && !*last_error)
-        add_paragraph(page, "The largest harness was left out", dropped);
+        add_paragraph(page, "The job failed", last_error);
+    json_each (warning, json_get(summary, "warnings"))
+        add_paragraph(page, "Warning", json_text(warning));
     if (*json_get_text(summary, "low_coverage"))
         add_paragraph(page, "Coverage is low", json_get_text(summary, "low_coverage"));
     return page;
@@ -72,6 +72,25 @@ static void add_findings(GString *page, const Json *summary)
         g_string_append_printf(
             page, "\nTo see the first one again, run `sherpa reproduce %s` in this folder.\n",
             json_get_text(json_first(findings), "dir"));
+}
+
+static void add_untriaged(GString *page, const Json *summary)
+{
+    const Json *crashes = json_get(summary, "untriaged");
+    if (json_first(crashes))
+        g_string_append(page,
+                        "\n## Crashes that wait for triage\n\n"
+                        "Each may be a bug. `sherpa resume` judges them.\n\n"
+                        "| Crash | Fuzzer | Input | Triage failed |\n| --- | --- | --- | --- |\n");
+    json_each (crash, crashes) {
+        for (const char *const *key = STRINGS("signature", "fuzzer", "input", "error"); *key;
+             key++) {
+            g_string_append(page, "| ");
+            markdown_text(page, json_get_text(crash, *key));
+            g_string_append_c(page, ' ');
+        }
+        g_string_append(page, "|\n");
+    }
 }
 
 static void add_patches(GString *page, const Json *summary)
@@ -131,13 +150,6 @@ static void add_fuzzers(GString *page, const Json *summary, const Column *column
             g_string_append_printf(page, " %.0f |", json_get_number(row, column->key));
     }
     g_string_append_c(page, '\n');
-
-    json_each (row, rows) {
-        g_autofree char *lead = g_strdup_printf("`%s` was retired", json_get_text(row, "fuzzer"));
-        const char *why = json_get_text(row, *json_get_text(row, "error") ? "error" : "retired");
-        if (*json_get_text(row, "retired"))
-            add_paragraph(page, lead, why);
-    }
 }
 
 static void add_timing(GString *page, const Json *summary)
@@ -168,6 +180,7 @@ char *pages_summary(const Json *summary)
     };
     GString *page = start_page("Fuzzing summary", summary);
     add_findings(page, summary);
+    add_untriaged(page, summary);
     add_patches(page, summary);
     add_coverage(page, summary);
     add_fuzzers(page, summary, columns);

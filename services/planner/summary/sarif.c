@@ -134,18 +134,33 @@ static Json *result_of(const Json *finding, const Json *detail, const char *rule
     return result;
 }
 
-/* A reader must not take a job that failed for one that found nothing. */
+static void notify(Json *invocation, const char *level, const char *text)
+{
+    Json *notice =
+        json_append(json_ensure_array(invocation, "toolExecutionNotifications"), json_object());
+    json_set_text(notice, "level", level);
+    set_message(notice, "message", text);
+}
+
+/*
+ * A reader must not take a job that failed for one that found nothing. A crash with no verdict has
+ * no place in the source yet, so it is a notification and not a result.
+ */
 static Json *invocation_of(const Json *summary)
 {
     const char *failure = json_get_text(summary, "last_error");
     Json *invocation = json_object();
     json_set_bool(invocation, "executionSuccessful", !*failure);
-    if (*failure) {
-        Json *notice =
-            json_append(json_ensure_array(invocation, "toolExecutionNotifications"), json_object());
-        json_set_text(notice, "level", "error");
-        set_message(notice, "message", failure);
+    if (*failure)
+        notify(invocation, "error", failure);
+    json_each (crash, json_get(summary, "untriaged")) {
+        g_autofree char *text =
+            g_strdup_printf("a crash waits for triage: %s, input %s",
+                            json_get_text(crash, "signature"), json_get_text(crash, "input"));
+        notify(invocation, "error", text);
     }
+    json_each (warning, json_get(summary, "warnings"))
+        notify(invocation, "warning", json_text(warning));
     return invocation;
 }
 

@@ -2,6 +2,7 @@
 
 #include "constraints/constraints.h"
 #include "planner/summary/tally.h"
+#include "workflow/conclusion.h"
 
 #define LOW_SHARE 0.25
 /* A crash costs a restart, so this many take a noticeable part of a job. */
@@ -64,12 +65,13 @@ char *shortfall_explain(const Json *summary, const char *gap, const Json *functi
                                                 json_get_int(finding, "hits"),
                                                 json_get_text(finding, "kind"),
                                                 json_get_text(finding, "function")));
-    double cpu_sec = json_get_number(json_get(summary, "timing"), "fuzz_cpu_sec");
+    double seconds = tally_sum(json_get(summary, "run_details"), "wall_sec");
     double executions = tally_executions(json_get(summary, "run_details"));
-    if (executions < SLOW_PER_SEC * cpu_sec)
-        g_ptr_array_add(causes, g_strdup_printf("only %.0f inputs ran a second, so more --time "
-                                                "would help",
-                                                executions / cpu_sec));
+    if (executions > 0 && executions < SLOW_PER_SEC * seconds) {
+        g_autofree char *pace = conclusion_pace(executions, seconds);
+        g_ptr_array_add(causes,
+                        g_strdup_printf("the pace was only %s, so more --time would help", pace));
+    }
     const Json *unreached = largest_unreached(functions);
     if (unreached)
         g_ptr_array_add(causes, g_strdup_printf("no input led to %s in %s, so valid samples in "

@@ -18,6 +18,8 @@
 #include "planner/summary/pages.h"
 #include "planner/summary/reached.h"
 #include "planner/summary/sarif.h"
+#include "workflow/untriaged.h"
+#include "workspace/tree.h"
 
 #define MAX_INPUT_BYTES (64 << 20)
 #define MAX_PLAN_BYTES (16 << 20)
@@ -53,15 +55,31 @@ static void tell_what_was_reached(const Step *step, const Json *functions, const
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", error->message);
 }
 
-static bool write_reports(const Folder *public, const Json *summary, GError **error)
+/* A turn that was stopped has published nothing, and neither has one whose crash awaits a trial. */
+static void publish_untriaged(const Step *step)
+{
+    g_autoptr(Json) crashes = untriaged_list(step->state, NULL);
+    json_each (crash, crashes) {
+        const char *input = json_get_text(crash, "input");
+        g_autoptr(GError) error = NULL;
+        if (*input &&
+            !tree_copy(step->job, json_get_text(crash, "artifact"), step->public, input, &error))
+            step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s is missing: %s", input, error->message);
+    }
+}
+
+/* run_summary.json comes last, so that it never says "ok" of a job that fails here. */
+static bool write_reports(const Folder *public, const Json *summary, const Json *sarif,
+                          GError **error)
 {
     g_autoptr(Json) effectiveness = document_effectiveness(summary);
     g_autofree char *summary_page = pages_summary(summary);
     g_autofree char *effectiveness_page = pages_effectiveness(summary);
-    return folder_write_json(public, "run_summary.json", summary, error) &&
+    return folder_write_json(public, "fuzz/out/fuzz_effectiveness.json", effectiveness, error) &&
+           folder_write_text(public, "fuzz/out/fuzz_effectiveness.md", effectiveness_page, error) &&
+           folder_write_json(public, "findings.sarif", sarif, error) &&
            folder_write_text(public, "run_summary.md", summary_page, error) &&
-           folder_write_json(public, "fuzz/out/fuzz_effectiveness.json", effectiveness, error) &&
-           folder_write_text(public, "fuzz/out/fuzz_effectiveness.md", effectiveness_page, error);
+           folder_write_json(public, "run_summary.json", summary, error);
 }
 
 /* Each finding.json by its id. A job from before that file existed has none. */
@@ -115,6 +133,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
         .timestamp = clock_unix(),
     };
     feature_gravest(step, &input);
+    publish_untriaged(step);
     g_autoptr(Json) summary = document_summary(&input);
 
     const char *message = json_get_text(summary, "message");
@@ -122,8 +141,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     json_set_text(outcome->facts, "message", message);
     g_autoptr(Json) details = read_details(step, summary);
     g_autoptr(Json) sarif = sarif_log(summary, details, step->spec.baseline != NULL);
-    if (!write_reports(step->public, summary, error) ||
-        !folder_write_json(step->public, "findings.sarif", sarif, error))
+    if (!write_reports(step->public, summary, sarif, error))
         return false;
     write_views(step, summary, details);
     return outcome_set(outcome, OUTCOME_OK, "%s", message);

@@ -6,7 +6,7 @@ static char *explain(int covered, int hits, int executions, const char *gap, int
 {
     g_autofree char *summary_text = g_strdup_printf(
         "{\"coverage\": {\"branches\": {\"covered\": %d, \"total\": 100}},"
-        " \"timing\": {\"fuzz_cpu_sec\": 10}, \"run_details\": [{\"final_iteration\": %d}],"
+        " \"run_details\": [{\"cpu_sec\": 1, \"wall_sec\": 10, \"final_iteration\": %d}],"
         " \"findings\": [{\"hits\": 1}, {\"hits\": %d, \"kind\": \"timeout\", \"function\": "
         "\"f\"}]}",
         covered, executions, hits);
@@ -31,9 +31,10 @@ Test(shortfall, a_quarter_of_the_branches_or_no_measurement_needs_no_cause)
 Test(shortfall, each_cause_that_shows_is_named)
 {
     g_autofree char *all = explain(24, 20, 500, "a gap", 0);
-    cr_assert_str_eq(all, "a gap; 20 inputs got no further than the timeout in f; only 50 inputs "
-                          "ran a second, so more --time would help; no input led to large in a.c, "
-                          "so valid samples in --corpus may help");
+    cr_assert_str_eq(all,
+                     "a gap; 20 inputs got no further than the timeout in f; the pace was only "
+                     "50 inputs a second, so more --time would help; no input led to large in a.c, "
+                     "so valid samples in --corpus may help");
     g_autofree char *none = explain(24, 19, 3000, "", 1);
     cr_assert(g_str_has_prefix(none, "every function ran"), "%s", none);
 }

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* Pieces of a state, with ' for ". */
-#define FUZZED                                                                          \
-    "'fuzzers': {'one': {'executions': 900, 'cpu_sec': 3, 'detail': {'fuzzer': 'one', " \
+#define FUZZED                                                                           \
+    "'fuzzers': {'one': {'executions': 9000, 'cpu_sec': 3, 'detail': {'fuzzer': 'one', " \
     "'final_cov': 12, 'crash_found': false}}}"
 #define FINDING(id, verdict, severity)                                                         \
     "{'id': '" id "', 'verdict': '" verdict "', 'severity': '" severity "', 'kind': 'abort', " \
@@ -50,14 +50,15 @@ Test(summary, the_status_is_ok_only_for_a_job_that_fuzzed_and_ended_well)
     static const struct {
         const char *state, *status, *message, *last_error;
     } cases[] = {
-        {FUZZED, "ok", "no bug was found in 900 executions", ""},
+        {FUZZED, "ok", "no bug was found in 9000 executions", ""},
         {FUZZED ", 'findings': [" FINDING("a", "harness_error", "high") "]", "ok", "no bug", ""},
         {FUZZED ", 'findings': [" FINDING("a", "bug", "low") "]", "crash_found", "found a bug", ""},
         {FUZZED ", " CANCELLED, "error", "cancelled by user", "cancelled by user"},
         {FUZZED ", " CANCELLED ", 'findings': [" FINDING("a", "bug", "low") "]", "crash_found",
          "found a bug", "cancelled by user"},
         {FUZZED ", 'crashes': {'abort in f': {'hits': 1}}", "error", "a crash was", "a crash was"},
-        {"'findings': [" FINDING("a", "harness_error", "low") "]", "error", "every", "every"},
+        {"'findings': [" FINDING("a", "harness_error", "low") "]", "error",
+         "nothing was fuzzed: crashes", "nothing"},
         {"", "error", "nothing was fuzzed", "nothing was fuzzed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -90,9 +91,9 @@ Test(summary, the_gravest_finding_comes_first_and_names_the_bundle)
 
 Test(summary, a_fuzzers_row_covers_all_its_turns)
 {
-    g_autoptr(Json) summary =
-        summary_of("'fuzzers': {'one': {'executions': 900, 'cpu_sec': 3, 'artifacts': "
-                   "['steps/7/timeout-ab'], 'detail': {'final_iteration': 5}}}");
+    g_autoptr(Json) summary = summary_of(
+        "'fuzzers': {'one': {'executions': 900, 'cpu_sec': 1, 'wall_sec': 3, 'artifacts': "
+        "['steps/7/timeout-ab'], 'detail': {'final_iteration': 5}}}");
     const Json *row = json_first(json_get(summary, "run_details"));
     cr_expect_eq(json_get_int(row, "final_iteration"), 900);
     cr_expect_eq(json_get_int(row, "final_execs_per_sec"), 300);

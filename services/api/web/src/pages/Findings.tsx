@@ -1,14 +1,15 @@
 import { Link, Navigate, useParams } from "react-router-dom";
+import type { Job, Progress } from "../api/types";
 import { findingLook, gravestFirst, placeOf } from "../model/findings";
 import { visible } from "../model/format";
 import { isOpen } from "../model/status";
 import { Badge } from "../parts/basics";
 import { Empty } from "../parts/states";
+import { Untriaged } from "../parts/Untriaged";
 import { FindingView } from "./Finding";
 import { useJob } from "./JobFrame";
 
-export function Findings() {
-  const { job, progress } = useJob("Findings");
+function Judged({ job, progress }: { job: Job; progress: Progress }) {
   const wanted = useParams().finding;
   const findings = gravestFirst(progress.findings);
   const chosen = findings.find((it) => it.id === wanted);
@@ -16,6 +17,7 @@ export function Findings() {
   const address = (id: string) => `${base}/findings/${encodeURIComponent(id)}`;
   // With an address of its own, what is being read stays when a graver bug arrives.
   if (!wanted && findings[0]) return <Navigate replace to={address(findings[0].id)} />;
+  if (!findings.length && progress.untriaged.length) return null;
   if (!findings.length)
     return (
       <div className="card">
@@ -48,5 +50,15 @@ export function Findings() {
         <Empty title="This job has no such finding">Choose one from the list.</Empty>
       )}
     </div>
+  );
+}
+
+export function Findings() {
+  const { job, progress } = useJob("Findings");
+  return (
+    <>
+      <Untriaged job={job} progress={progress} />
+      <Judged job={job} progress={progress} />
+    </>
   );
 }

@@ -12,6 +12,7 @@ import { Action } from "../parts/Action";
 import { Bar, Card, Figure, NumbersHead, Scroller } from "../parts/basics";
 import { Chart } from "../parts/Chart";
 import { Empty, Loaded, Notice } from "../parts/states";
+import { Untriaged } from "../parts/Untriaged";
 import { useJob } from "./JobFrame";
 import { Pipeline, Steps } from "./Steps";
 
@@ -73,6 +74,8 @@ function Figures({ job, progress, samples }: { job: Job; progress: Progress; sam
       <Figure label="Bugs" value={<span className={bugs ? "bugs" : ""}>{bugs}</span>}>
         {findings.length ? (
           <Link to="findings">Read {count(findings.length, "finding")}</Link>
+        ) : progress.untriaged.length ? (
+          "No verdict yet"
         ) : (
           "No crash"
         )}
@@ -134,6 +137,14 @@ export function Overview() {
   return (
     <>
       <Standing job={job} />
+      <Untriaged job={job} progress={progress} />
+      {progress.warnings.length > 0 && (
+        <Notice tone="warn" title="What the result leaves out">
+          {progress.warnings.map((warning) => (
+            <p key={warning}>{visible(warning)}</p>
+          ))}
+        </Notice>
+      )}
       <Figures job={job} progress={progress} samples={samples} />
       {history.data && <Pipeline job={job} history={history.data} />}
       {samples.length > 0 && (

@@ -1,0 +1,158 @@
+#include "workflow/caveats.h"
+
+#include "workflow/candidate.h"
+
+/* What the step was to do, or NULL if the job has lost nothing that is not told elsewhere. */
+static char *work_of(const FinishedStep *step)
+{
+    const char *finding = json_get_text(step->input, "finding");
+    if (step->node == NODE_TRIAL)
+        return g_strdup_printf("a trial of %s", json_get_text(step->input, "fuzzer"));
+    if (step->node == NODE_MEASURE && !candidate_owns_step(step->node, step->input))
+        return g_strdup("measuring coverage");
+    if (*finding)
+        return g_strdup_printf(
+            "%s %s", step->node == NODE_CHECK ? "checking a patch for" : "patching", finding);
+    return NULL;
+}
+
+void caveats_record(Json *state, const FinishedStep *step)
+{
+    g_autofree char *work = work_of(step);
+    if (work && step->outcome->kind == OUTCOME_ERROR)
+        json_set_text(json_ensure_object(state, "errors"), work, step->outcome->message);
+    else if (work)
+        json_remove(json_get(state, "errors"), work);
+}
+
+static const Json *record_of(const Json *state, const char *fuzzer)
+{
+    return json_get(json_get(state, "fuzzers"), fuzzer);
+}
+
+static bool has_run(const Json *state, const char *fuzzer)
+{
+    return json_get_number(record_of(state, fuzzer), "executions") > 0;
+}
+
+/* The fuzzer that does all that this one does, or "". */
+static const char *lead_of(const Json *state, const char *fuzzer)
+{
+    if (json_has_text(json_get(candidate_of(state), "scouts"), fuzzer))
+        return candidate_name(state);
+    return json_get_text(json_get(checkpoint_facts(state, NODE_SYNTHESIZE), "understudies"),
+                         fuzzer);
+}
+
+static const char *why_dropped(const Json *state, const char *fuzzer)
+{
+    return candidate_is(state, fuzzer) ? json_get_text(candidate_of(state), "dropped") : "";
+}
+
+static char *why_not_run(const Json *state, const char *fuzzer)
+{
+    const Json *build = checkpoint_facts(state, NODE_BUILD);
+    const Json *turn = json_get(record_of(state, fuzzer), "detail");
+    bool is_deferred = candidate_is(state, fuzzer) && json_get_bool(build, "deferred");
+    if (*why_dropped(state, fuzzer))
+        return g_strdup(why_dropped(state, fuzzer));
+    if (!is_deferred && !json_has_text(json_get(build, "fuzzers"), fuzzer))
+        return g_strdup("the build failed");
+    if (*json_get_text(turn, "error"))
+        return g_strdup(json_get_text(turn, "error"));
+    if (json_get_bool(turn, "crash_found"))
+        return g_strdup("a crash came before the first input");
+    if (has_run(state, lead_of(state, fuzzer)))
+        return g_strdup_printf("the time went to %s, which makes the same calls",
+                               lead_of(state, fuzzer));
+    return g_strdup("the job ended first");
+}
+
+/* Of the recipe and of the build, each once. */
+static Json *all_fuzzers(const Json *state)
+{
+    const Json *build = checkpoint_facts(state, NODE_BUILD);
+    Json *names = json_get(build, "wanted") ? json_copy(json_get(build, "wanted")) : json_array();
+    json_each (name, json_get(build, "fuzzers")) {
+        if (!json_has_text(names, json_text(name)))
+            json_append(names, json_copy(name));
+    }
+    if (candidate_of(state) && build && !json_has_text(names, candidate_name(state)))
+        json_append(names, json_string(candidate_name(state)));
+    return names;
+}
+
+Json *caveats_never_ran(const Json *state)
+{
+    Json *rows = json_array();
+    g_autoptr(Json) names = all_fuzzers(state);
+    json_each (name, names) {
+        if (has_run(state, json_text(name)))
+            continue;
+        g_autofree char *reason = why_not_run(state, json_text(name));
+        Json *row = json_append(rows, json_object());
+        json_set_text(row, "fuzzer", json_text(name));
+        json_set_text(row, "reason", reason);
+    }
+    return rows;
+}
+
+static void G_GNUC_PRINTF(2, 3) warn(Json *warnings, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_append(warnings, json_string(sentence));
+}
+
+/* One sentence for each reason. */
+static void warn_of_never_ran(Json *warnings, const Json *state, int total)
+{
+    g_autoptr(Json) rows = caveats_never_ran(state);
+    g_autoptr(Json) by_reason = json_object();
+    json_each (row, rows)
+        json_append(json_ensure_array(by_reason, json_get_text(row, "reason")),
+                    json_copy(json_get(row, "fuzzer")));
+    json_each (group, by_reason) {
+        g_auto(GStrv) names = json_to_strv(group);
+        g_autofree char *list = g_strjoinv(", ", names);
+        warn(warnings, "%d of %d fuzzer%s never ran (%s): %s", json_length(group), total,
+             total == 1 ? "" : "s", list, json_key(group));
+    }
+}
+
+static void warn_of_early_end(Json *warnings, const Json *state, const char *fuzzer)
+{
+    const Json *record = record_of(state, fuzzer);
+    const char *error = json_get_text(json_get(record, "detail"), "error");
+    if (*why_dropped(state, fuzzer))
+        warn(warnings, "%s was left out: %s", fuzzer, why_dropped(state, fuzzer));
+    else if (json_get(record, "retired"))
+        warn(warnings, "%s was retired: %s", fuzzer,
+             *error ? error : json_get_text(record, "retired"));
+}
+
+static bool is_told_already(const Json *state, const char *error)
+{
+    return g_str_equal(error, json_get_text(json_get(state, "failure"), "message")) ||
+           g_str_equal(error, json_get_text(candidate_of(state), "dropped"));
+}
+
+Json *caveats_warnings(const Json *state)
+{
+    Json *warnings = json_array();
+    g_autoptr(Json) names = all_fuzzers(state);
+    warn_of_never_ran(warnings, state, json_length(names));
+    if (json_get_int(checkpoint_facts(state, NODE_BUILD), "rc") != 0)
+        warn(warnings, "not every fuzzer built; see fuzz/build_full.log");
+    json_each (name, names) {
+        if (has_run(state, json_text(name)))
+            warn_of_early_end(warnings, state, json_text(name));
+    }
+    json_each (error, json_get(state, "errors")) {
+        if (!is_told_already(state, json_text(error)))
+            warn(warnings, "%s failed: %s", json_key(error), json_text(error));
+    }
+    return warnings;
+}

@@ -1,0 +1,153 @@
+#include "workflow/conclusion.h"
+
+#include "workflow/caveats.h"
+#include "workflow/crashes.h"
+#include "workflow/node.h"
+#include "workflow/untriaged.h"
+
+#include <math.h>
+
+#define NO_PROGRESS "run_no_progress"
+
+static bool is_bug(const Json *finding)
+{
+    return g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG);
+}
+
+int conclusion_new_bugs(const Json *findings)
+{
+    int count = 0;
+    json_each (finding, findings)
+        count += is_bug(finding) && !json_get_bool(finding, "known");
+    return count;
+}
+
+double conclusion_fuzzer_sec(const Json *fuzzer)
+{
+    return fmax(json_get_number(fuzzer, "wall_sec"), json_get_number(fuzzer, "cpu_sec"));
+}
+
+char *conclusion_pace(double executions, double seconds)
+{
+    return executions >= 2 * seconds
+               ? g_strdup_printf("%.0f inputs a second", executions / seconds)
+               : g_strdup_printf("one input every %.1f s", seconds / executions);
+}
+
+static Json *G_GNUC_PRINTF(3, 4) failure_of(Node step, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Json *failure = json_object();
+    json_set_text(failure, "step", node_name(step));
+    json_set_text(failure, "message", message);
+    json_set_text(failure, "run_error_kind", kind);
+    return failure;
+}
+
+/* Whether there were turns, and none of them reported an edge. */
+static bool has_no_edges(const Json *state)
+{
+    bool had_turn = false;
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (json_get_number(json_get(fuzzer, "detail"), "final_cov") > 0)
+            return false;
+        had_turn |= json_get(fuzzer, "detail") != NULL;
+    }
+    return had_turn;
+}
+
+static const Json *failed_turn(const Json *state)
+{
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (*json_get_text(json_get(fuzzer, "detail"), "error"))
+            return json_get(fuzzer, "detail");
+    }
+    return NULL;
+}
+
+static bool was_held_up_by_crashes(const Json *state)
+{
+    json_each (finding, json_get(state, "findings")) {
+        if (!json_get_bool(finding, "repaired"))
+            return true;
+    }
+    return false;
+}
+
+static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
+{
+    double executions = conclusion->executions;
+    const char *out_of_time = fault_name(FAULT_OUT_OF_TIME);
+    const Json *failed = failed_turn(state);
+    g_autofree char *extent =
+        executions > 0 && executions < CONCLUSION_MIN_EXECUTIONS
+            ? g_strdup_printf("only %.0f input%s ran, and a result needs %d", executions,
+                              executions == 1 ? "" : "s", CONCLUSION_MIN_EXECUTIONS)
+            : g_strdup("nothing was fuzzed");
+    if (was_held_up_by_crashes(state))
+        return failure_of(NODE_RUN, NO_PROGRESS,
+                          "%s: crashes kept stopping the fuzzers. See findings/, then correct the "
+                          "library, or the harness in fuzz/ and resume the job.",
+                          extent);
+    if (failed)
+        return failure_of(NODE_RUN, json_get_text(failed, "run_error_kind"), "%s: %s", extent,
+                          json_get_text(failed, "error"));
+    g_autofree char *pace = executions > 0 && conclusion->fuzzing_sec > 0
+                                ? conclusion_pace(executions, conclusion->fuzzing_sec)
+                                : NULL;
+    return failure_of(NODE_RUN, out_of_time, "%s%s%s. Resume the job, or give it more time.",
+                      extent, pace ? ". The pace was " : "", pace ? pace : "");
+}
+
+/* A job that cannot vouch for the library must not look clean. A new bug is a result in itself. */
+static Json *find_failure(const Json *state, const Conclusion *conclusion)
+{
+    if (json_get(state, "failure"))
+        return json_copy(json_get(state, "failure"));
+    if (json_first(conclusion->untriaged))
+        return failure_of(NODE_TRIAGE, "",
+                          "a crash was found but not triaged. Resume the job to get its verdict.");
+    bool has_fuzzed = conclusion->executions >= CONCLUSION_MIN_EXECUTIONS && !has_no_edges(state);
+    return has_fuzzed || conclusion_new_bugs(json_get(state, "findings")) > 0
+               ? NULL
+               : too_little_fuzzing(state, conclusion);
+}
+
+Conclusion conclusion_of(const Json *state, const Json *open)
+{
+    Conclusion conclusion = {
+        .untriaged = untriaged_list(state, open),
+        .never_ran = caveats_never_ran(state),
+        .warnings = caveats_warnings(state),
+    };
+    json_each (finding, json_get(state, "findings"))
+        conclusion.bugs += is_bug(finding);
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        conclusion.executions += json_get_number(fuzzer, "executions");
+        conclusion.fuzzing_sec += conclusion_fuzzer_sec(fuzzer);
+    }
+    conclusion.failure = find_failure(state, &conclusion);
+    conclusion.status = conclusion.bugs > 0 ? "crash_found" : conclusion.failure ? "error" : "ok";
+    return conclusion;
+}
+
+void conclusion_clear(Conclusion *conclusion)
+{
+    g_clear_pointer(&conclusion->failure, json_free);
+    g_clear_pointer(&conclusion->untriaged, json_free);
+    g_clear_pointer(&conclusion->never_ran, json_free);
+    g_clear_pointer(&conclusion->warnings, json_free);
+}
+
+void conclusion_describe(const Conclusion *conclusion, Json *document)
+{
+    json_set_number(document, "executions", conclusion->executions);
+    json_set(document, "never_ran", json_copy(conclusion->never_ran));
+    json_set(document, "warnings", json_copy(conclusion->warnings));
+    /* A step's own folder is no place to send a user. */
+    json_each (crash, json_set(document, "untriaged", json_copy(conclusion->untriaged)))
+        json_remove(crash, "artifact");
+}

@@ -1,0 +1,40 @@
+/*
+ * What a job has come to. The job's status, its reports, the API and the command's exit status all
+ * follow from this one decision. Nothing here does I/O.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* With fewer, and no new bug, a job says nothing about the library. */
+#define CONCLUSION_MIN_EXECUTIONS 1000
+
+/* Declare it as: g_auto(Conclusion) conclusion = conclusion_of(state, NULL); */
+typedef struct {
+    const char *status; /* "crash_found", "error" or "ok" */
+    int bugs;
+    double executions;
+    double fuzzing_sec; /* the wall time of all turns and trials */
+    Json *failure;      /* as the state's `failure`; NULL if the job has not failed */
+    Json *untriaged;    /* as untriaged_list gives them */
+    Json *never_ran;    /* as caveats_never_ran gives them */
+    Json *warnings;     /* as caveats_warnings gives them */
+} Conclusion;
+
+/* Were the job to end now. `open` has its unfinished steps, or is NULL. */
+Conclusion conclusion_of(const Json *state, const Json *open);
+
+void conclusion_clear(Conclusion *conclusion);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conclusion, conclusion_clear)
+
+/* Sets `executions`, `untriaged`, `never_ran` and `warnings` in a document. */
+void conclusion_describe(const Conclusion *conclusion, Json *document);
+
+/* The bugs among rows of `findings` that the baseline lacks. */
+int conclusion_new_bugs(const Json *findings);
+
+/* The wall time of a fuzzer of the state's `fuzzers`. */
+double conclusion_fuzzer_sec(const Json *fuzzer);
+
+/* "50 inputs a second" or "one input every 4.0 s". Both numbers must be positive. */
+char *conclusion_pace(double executions, double seconds);
