@@ -20,6 +20,8 @@ from rigs.docker import llvm_version
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 LENIENCE = "-fno-sanitize=alignment,function,nonnull-attribute,pointer-overflow,vla-bound,vptr"
+TO_MODULE = ["-g", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", *SANITIZERS, LENIENCE]
+TO_PROGRAM = ["-fsanitize=fuzzer", "-Wl,--wrap=__cxa_throw", *SANITIZERS]
 OBSERVER = r"""
 #include <cstdio>
 #include <typeinfo>
@@ -103,13 +105,11 @@ def build(library: Path, harness: Path) -> Path:
     program = library.with_name(f"{library.name}-{harness.stem}")
     parts = [program.with_suffix(".cc")]
     parts[0].write_text(OBSERVER)
-    flags = ["-g", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", *SANITIZERS, LENIENCE]
     for source in [harness, *library.glob("*.c"), *library.glob("*.cpp")]:
         parts.append(program.with_suffix(f".{len(parts)}.ll"))
-        module = clang(*flags, "-I", library, source, "-o", "-")
+        module = clang(*TO_MODULE, "-I", library, source, "-o", "-")
         parts[-1].write_text(observed(module, library))
-    linking = ["--driver-mode=g++", "-fsanitize=fuzzer", "-Wl,--wrap=__cxa_throw"]
-    clang(*linking, *SANITIZERS, *parts, "-o", program)
+    clang("--driver-mode=g++", *TO_PROGRAM, *parts, "-o", program)
     return program
 
 
