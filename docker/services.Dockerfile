@@ -8,8 +8,8 @@ ARG LLVM=19
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         cmake gcc libc6-dev ninja-build pkg-config \
-        libarchive-dev libcivetweb-dev libcjson-dev libclang-${LLVM}-dev libcurl4-openssl-dev \
-        libglib2.0-dev libpq-dev librdkafka-dev libsecret-1-dev libyaml-dev \
+        libarchive-dev libcjson-dev libclang-${LLVM}-dev libcurl4-openssl-dev \
+        libglib2.0-dev libmicrohttpd-dev libpq-dev librdkafka-dev libsecret-1-dev libyaml-dev \
  && apt-get clean
 WORKDIR /src
 COPY CMakeLists.txt ./
@@ -38,7 +38,7 @@ FROM ${BASE} AS service
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         ca-certificates curl \
-        libarchive13 libcivetweb1 libcjson1 libcurl4 libglib2.0-0 libpq5 librdkafka1 libyaml-0-2 \
+        libarchive13 libcjson1 libcurl4 libglib2.0-0 libmicrohttpd12 libpq5 librdkafka1 libyaml-0-2 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --home-dir /tmp sherpa

@@ -18,7 +18,7 @@ sherpa_module(consult USES agent apimodel step)
 sherpa_module(store USES config workflow workspace WRAPS PkgConfig::pq)
 sherpa_module(request USES origin store suppression)
 sherpa_module(bus USES store WRAPS PkgConfig::rdkafka)
-sherpa_module(service USES store WRAPS ${CIVETWEB_LIBRARY})
+sherpa_module(service USES store WRAPS PkgConfig::gio PkgConfig::microhttpd)
 sherpa_module(worker USES step WRAPS bus service store)
 
 sherpa_embed(sandbox ${CMAKE_SOURCE_DIR}/docker/runtime-cpp.Dockerfile

@@ -120,6 +120,7 @@ bool console_answer(const Console *console, HttpRequest *request)
         send_file(console, request, PAGE);
     else
         http_send_error(request, 404, "not_found",
-                        "the console is not built; run `make console`, then restart the API");
+                        "this copy of Sherpa has no console in share/sherpa/console, but its API "
+                        "works; install a copy that was built with Node.js, then restart the API");
     return true;
 }

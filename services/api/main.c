@@ -7,6 +7,8 @@
 #include "api/routes.h"
 #include "base/clock.h"
 
+#include <sys/resource.h>
+
 #define DEFAULT_LISTEN "127.0.0.1:8000"
 /* Beside one for each event stream, so that streams can never starve a probe. */
 #define REQUEST_THREADS 64
@@ -18,6 +20,14 @@ static bool check_exposure(const Config *config, GError **error)
            g_ascii_strcasecmp(listen, "off") == 0 ||
            fail(error, FAULT_INVALID,
                 "SHERPA_LISTEN is %s, which is not loopback; set SHERPA_API_TOKEN too", listen);
+}
+
+/* Each client takes a descriptor, and another while it downloads a file. */
+static void allow_many_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
 static bool work(Service *service, GError **error)
@@ -40,9 +50,10 @@ static bool serve(GError **error)
         return false;
     g_autoptr(Console) console = console_load();
     Api api = {service, hub_start(service), clock_unix(), console};
-    int threads = REQUEST_THREADS + service->config->max_event_streams;
-    bool served = service_listen(service, DEFAULT_LISTEN, threads, routes_answer, &api, error) &&
-                  work(service, error);
+    HttpHandler handler = {routes_answer, routes_body_limit, &api,
+                           REQUEST_THREADS + service->config->max_event_streams};
+    allow_many_files();
+    bool served = service_listen(service, DEFAULT_LISTEN, handler, error) && work(service, error);
 
     stop_request(&service->stop);
     g_clear_pointer(&service->http, http_stop);

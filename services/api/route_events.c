@@ -74,7 +74,7 @@ Json *route_events(Call *call, GError **error)
     call->answered = true;
     http_begin_stream(call->http, "text/event-stream");
     /* Any other ending shows as a broken stream, which tells the client to come again. */
-    if (follow(&stream, seat))
+    if (g_str_equal(call->http->method, "HEAD") || follow(&stream, seat))
         http_stream(call->http, "");
     return NULL;
 }

@@ -81,7 +81,7 @@ static void send_file(Call *call, const Folder *output)
         http_send_error(call->http, 404, "file_not_found",
                         "the job's output folder has no plain file at this path");
     else
-        http_send_file(call->http, type_of(call->path), fd, (size_t)status.st_size);
+        http_send_file(call->http, type_of(call->path), g_steal_fd(&fd), (size_t)status.st_size);
 }
 
 Json *route_files(Call *call, GError **error)

@@ -2,6 +2,7 @@
 
 #include "api/call.h"
 #include "api/gate.h"
+#include "api/submit.h"
 #include "base/log.h"
 
 #include <string.h>
@@ -98,8 +99,9 @@ static void send_failure(HttpRequest *request, const GError *error)
 
 static void call_handler(const Api *api, HttpRequest *request, Handler *handler, Captures captures)
 {
-    g_autofree char *id =
+    g_autofree char *given =
         g_uri_unescape_segment(captures.id, captures.id + captures.id_length, NULL);
+    g_autofree char *id = given ? g_ascii_strdown(given, -1) : NULL;
     g_autofree char *path = g_uri_unescape_string(captures.rest, NULL);
     g_autoptr(GHashTable) query =
         g_uri_parse_params(request->query, -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
@@ -125,15 +127,17 @@ static void call_handler(const Api *api, HttpRequest *request, Handler *handler,
 static void dispatch(const Api *api, HttpRequest *request)
 {
     g_autoptr(GString) allowed = g_string_new(NULL);
+    const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     for (const struct Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
         Captures captures;
         if (!matches(route->pattern, request->path, &captures))
             continue;
-        if (g_str_equal(route->method, request->method)) {
+        if (g_str_equal(route->method, method)) {
             call_handler(api, request, route->handler, captures);
             return;
         }
-        g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
+        g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "",
+                               g_str_equal(route->method, "GET") ? "GET, HEAD" : route->method);
     }
     if (allowed->len == 0) {
         http_send_error(request, 404, "not_found", "there is no such route; see /api/openapi.json");
@@ -144,17 +148,28 @@ static void dispatch(const Api *api, HttpRequest *request)
     http_send_error(request, 405, "method_not_allowed", detail);
 }
 
+static GateVerdict judge(const Api *api, const HttpRequest *request)
+{
+    Caller caller = {http_header(request, "Authorization"), http_header(request, "Host"),
+                     http_header(request, "Origin")};
+    return gate_judge(api->service->config->api_token, caller);
+}
+
+/* No route takes more than a submission, and a stranger's body takes no memory. */
+size_t routes_body_limit(const HttpRequest *request, void *context)
+{
+    return judge(context, request) == GATE_OPEN ? SUBMIT_MAX_BYTES : 0;
+}
+
 void routes_answer(HttpRequest *request, void *context)
 {
     const Api *api = context;
-    if (!g_str_has_prefix(request->path, "/api/")) {
+    if (!g_str_has_prefix(request->path, "/api/") && !g_str_equal(request->path, "/api")) {
         if (!console_answer(api->console, request))
             service_answer_probe(request, api->service);
         return;
     }
-    Caller caller = {http_header(request, "Authorization"), http_header(request, "Host"),
-                     http_header(request, "Origin")};
-    GateVerdict verdict = gate_judge(api->service->config->api_token, caller);
+    GateVerdict verdict = judge(api, request);
     if (verdict == GATE_NO_TOKEN)
         http_add_header(request, "WWW-Authenticate", "Bearer");
     if (verdict == GATE_OPEN)

@@ -3,5 +3,6 @@
 
 #include "service/http.h"
 
-/* An HttpHandler. Its context is an Api. */
+/* The two halves of an HttpHandler. Their context is an Api. */
+size_t routes_body_limit(const HttpRequest *request, void *context);
 void routes_answer(HttpRequest *request, void *context);

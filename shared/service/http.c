@@ -1,213 +1,306 @@
+/* The server's own thread: it takes connections, gathers requests and sends replies. */
 #include "service/http.h"
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/lock.h"
+#include "base/lookup.h"
+#include "service/exchange.h"
 
-#include <civetweb.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <microhttpd.h>
 #include <string.h>
-#include <unistd.h>
 
-#define BUFFER_BYTES (16 << 10)
+#define BLOCK_BYTES (32 << 10)
 #define BODY_PATIENCE_SEC 30.0
-#define LINGER_SEC 2.0
+/* How long a server that is stopping goes on sending the replies that it has. */
+#define PARTING_SEC 2.0
+#define PARTING_POLL_SEC 0.005
+/* Room for newcomers while the connections that they displace are being closed. */
+#define SPARE_CONNECTIONS 64
 
 struct HttpServer {
-    struct mg_context *context;
-    HttpHandler *handler;
-    void *handler_context;
+    HttpHandler handler;
+    struct MHD_Daemon *daemon;
+    atomic_int replies; /* that are owed, or on their way */
+    GMutex lock;        /* guards `pool` */
+    GThreadPool *pool;  /* NULL once the server is stopping */
+
+    /* Only the server's thread uses these. */
+    int clients;
+    GQueue waiting; /* the clients whose move it is, with the one that has taken longest first */
 };
 
-static bool has_unread_body(const HttpRequest *request)
+typedef struct {
+    HttpServer *server;
+    struct MHD_Connection *connection;
+    GList place; /* in `waiting`, if its data is set */
+    bool displaced;
+    Exchange *exchange; /* NULL between requests */
+    size_t body_limit;
+    double body_deadline;
+    bool handed_over;
+} Client;
+
+static Client *client_of(struct MHD_Connection *connection)
 {
-    return !request->body_read && (mg_get_request_info(request->connection)->content_length > 0 ||
-                                   http_header(request, "Transfer-Encoding"));
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-/* Closing on a client that is still sending resets the connection, and it never sees the reply. */
-static void let_client_finish(const HttpRequest *request)
+static void stop_waiting(Client *client)
 {
-    char discarded[BUFFER_BYTES];
-    double deadline = clock_monotonic() + LINGER_SEC;
-    while (clock_monotonic() < deadline &&
-           mg_read(request->connection, discarded, sizeof discarded) > 0)
-        continue;
+    if (g_steal_pointer(&client->place.data))
+        g_queue_unlink(&client->server->waiting, &client->place);
 }
 
-static int dispatch(struct mg_connection *connection)
+static void wait_for(Client *client)
 {
-    const struct mg_request_info *info = mg_get_request_info(connection);
-    const HttpServer *server = info->user_data;
-    g_autoptr(GString) headers = g_string_new(NULL);
-    HttpRequest request = {info->request_method, info->local_uri_raw ? info->local_uri_raw : "",
-                           info->query_string ? info->query_string : "", headers,
-                           .connection = connection};
-    server->handler(&request, server->handler_context);
-    if (has_unread_body(&request) && !http_header(&request, "Expect"))
-        let_client_finish(&request);
-    return 1;
+    stop_waiting(client);
+    if (client->displaced)
+        return;
+    client->place.data = client;
+    g_queue_push_tail_link(&client->server->waiting, &client->place);
 }
 
-/* For requests that civetweb refuses before they reach a handler. */
-static int send_own_error(struct mg_connection *connection, int status, const char *message)
+static void displace(Client *client)
 {
-    const struct mg_request_info *info = mg_get_request_info(connection);
-    const HttpServer *server = mg_get_user_data(mg_get_context(connection));
-    g_autoptr(GString) headers = g_string_new("Connection: close\r\n");
-    HttpRequest request = {"", "", "", headers, true, connection};
+    stop_waiting(client);
+    client->displaced = true;
+    client->server->clients--;
+    shutdown(
+        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        SHUT_RDWR);
+}
 
-    /* It takes a method that it does not know for broken HTTP. The handler knows what is allowed.
-     */
-    if (info->request_method && info->request_uri &&
-        text_index(STRINGS("GET", "HEAD", "POST", "PUT", "DELETE"), info->request_method) < 0) {
-        g_autofree char *path = g_strndup(info->request_uri, strcspn(info->request_uri, "?"));
-        request.method = info->request_method;
-        request.path = path;
-        server->handler(&request, server->handler_context);
-        return 0;
+static void end_exchange(Client *client)
+{
+    client->server->replies -= client->handed_over;
+    client->handed_over = false;
+    g_clear_pointer(&client->exchange, exchange_leave);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    HttpServer *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        g_autofree Client *client = *slot;
+        end_exchange(client);
+        stop_waiting(client);
+        server->clients -= !client->displaced;
+        return;
     }
-    g_autofree char *detail = g_strconcat("the request is not valid HTTP: ", message, NULL);
-    http_send_error(&request, status >= 500 ? 400 : status, "malformed_request", detail);
-    return 0;
+    if (++server->clients > HTTP_MAX_CLIENTS + server->handler.threads && server->waiting.head)
+        displace(server->waiting.head->data);
+    *slot = g_memdup2(&(Client){server, connection}, sizeof(Client));
+    wait_for(*slot);
 }
 
-HttpServer *http_start(const char *listen, int threads, HttpHandler *handler, void *context,
-                       GError **error)
+/* Only here does the library show the target before it has decoded it. */
+static void *on_target(void *context G_GNUC_UNUSED, const char *target,
+                       struct MHD_Connection *connection)
 {
-    g_autofree char *thread_count = g_strdup_printf("%d", threads);
-    g_autofree HttpServer *server = g_new0(HttpServer, 1);
-    server->handler = handler;
-    server->handler_context = context;
+    client_of(connection)->exchange = exchange_new(target ? target : "");
+    return NULL;
+}
 
-    char cause[256] = "";
-    struct mg_error_data failure = {&(unsigned){0}, cause, sizeof cause};
-    struct mg_init_data setup = {
-        .callbacks =
-            &(struct mg_callbacks){.begin_request = dispatch, .http_error = send_own_error},
-        .user_data = server,
-        .configuration_options = (const char **)STRINGS(
-            "listening_ports", listen, "num_threads", thread_count, "enable_keep_alive", "yes",
-            "tcp_nodelay", "1", "decode_url", "no", "request_timeout_ms", "10000"),
-    };
-    server->context = mg_start2(&setup, &failure);
-    if (!server->context) {
+static void on_completed(void *context G_GNUC_UNUSED, struct MHD_Connection *connection,
+                         void **slot G_GNUC_UNUSED,
+                         enum MHD_RequestTerminationCode how G_GNUC_UNUSED)
+{
+    end_exchange(client_of(connection));
+    wait_for(client_of(connection));
+}
+
+static void run_handler(void *exchange, void *context)
+{
+    const HttpServer *server = context;
+    server->handler.answer(exchange, server->handler.context);
+    exchange_leave(exchange);
+}
+
+static bool hand_over(Client *client)
+{
+    HttpServer *server = client->server;
+    WITH_LOCK(&server->lock);
+    if (!server->pool)
+        return false;
+    stop_waiting(client);
+    client->handed_over = true;
+    server->replies++;
+    exchange_suspend(client->exchange, client->connection);
+    g_thread_pool_push(server->pool, g_atomic_rc_box_acquire(client->exchange), NULL);
+    return true;
+}
+
+static enum MHD_Result copy_header(void *exchange, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                   const char *name, const char *value)
+{
+    exchange_add_header(exchange, name, value ? value : "");
+    return MHD_YES;
+}
+
+static void drop_body(Exchange *exchange)
+{
+    g_string_free(g_steal_pointer(&exchange->body), true);
+}
+
+static bool take_head(Client *client, const char *method)
+{
+    const HttpHandler *handler = &client->server->handler;
+    Exchange *exchange = client->exchange;
+    HttpRequest *request = &exchange->request;
+    request->method = g_string_chunk_insert(exchange->strings, method);
+    MHD_get_connection_values(client->connection, MHD_HEADER_KIND, copy_header, exchange);
+    client->body_limit = handler->body_limit ? handler->body_limit(request, handler->context) : 0;
+    client->body_deadline = clock_monotonic() + BODY_PATIENCE_SEC;
+
+    const char *promised = http_header(request, "Content-Length");
+    if (!promised || g_ascii_strtoull(promised, NULL, 10) <= client->body_limit)
+        return true;
+    drop_body(exchange);
+    /* A client that does not ask first is heard out: a reset would keep it from seeing the reply.
+     */
+    return !http_header(request, "Expect") || hand_over(client);
+}
+
+static bool take_body(Client *client, const char *bytes, size_t size)
+{
+    Exchange *exchange = client->exchange;
+    if (exchange->body && exchange->body->len + size > client->body_limit)
+        drop_body(exchange);
+    if (exchange->body)
+        g_string_append_len(exchange->body, bytes, (gssize)size);
+    return clock_monotonic() < client->body_deadline;
+}
+
+static ssize_t read_reply(void *context, uint64_t position, char *buffer, size_t room)
+{
+    Client *client = context;
+    if (client->exchange->size >= 0)
+        wait_for(client);
+    return exchange_read_reply(client->exchange, client->connection, position, buffer, room);
+}
+
+static bool send_reply(Client *client)
+{
+    const Exchange *exchange = client->exchange;
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        exchange->size < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)exchange->size, BLOCK_BYTES, read_reply,
+        client, NULL);
+    /* The library would send the last chunk even of a reply that has no body. */
+    if (exchange->size < 0 && g_str_equal(exchange->request.method, "HEAD"))
+        MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    const GPtrArray *headers = exchange->reply_headers;
+    for (guint i = 0; i < headers->len; i += 2)
+        MHD_add_response_header(response, headers->pdata[i], headers->pdata[i + 1]);
+    bool queued = MHD_queue_response(client->connection, (unsigned)exchange->status, response);
+    MHD_destroy_response(response);
+    if (exchange->size >= 0)
+        wait_for(client);
+    return queued;
+}
+
+/* It is called for the head, for each part of the body, for its end, and when there is a reply. */
+static enum MHD_Result on_request(void *context G_GNUC_UNUSED, struct MHD_Connection *connection,
+                                  const char *path G_GNUC_UNUSED, const char *method,
+                                  const char *version G_GNUC_UNUSED, const char *bytes,
+                                  size_t *size, void **slot G_GNUC_UNUSED)
+{
+    Client *client = client_of(connection);
+    bool goes_on = client->handed_over                 ? send_reply(client)
+                   : !client->exchange->request.method ? take_head(client, method)
+                   : *size > 0                         ? take_body(client, bytes, *size)
+                                                       : hand_over(client);
+    *size = 0;
+    return goes_on ? MHD_YES : MHD_NO;
+}
+
+static GSocketAddress *read_address(const char *listen, GError **error)
+{
+    const char *colon = strrchr(listen, ':');
+    guint64 port = 0;
+    if (!g_ascii_string_to_unsigned(colon ? colon + 1 : listen, 10, 0, G_MAXUINT16, &port, error))
+        return NULL;
+    g_autofree char *host = colon ? g_strndup(listen, colon - listen) : g_strdup("0.0.0.0");
+    g_auto(GStrv) found = lookup_host(g_strstrip(g_strdelimit(host, "[]", ' ')), NULL);
+    /* Of a name's addresses, one of IPv4 is the one that every client can reach. */
+    const char *chosen = *found;
+    for (char **other = found; *other && strchr(chosen, ':'); other++)
+        chosen = *other;
+    GSocketAddress *address = chosen ? g_inet_socket_address_new_from_string(chosen, port) : NULL;
+    if (!address)
+        fail(error, FAULT_INVALID, "the name does not resolve");
+    return address;
+}
+
+static int open_port(const char *listen, GError **error)
+{
+    g_autoptr(GSocketAddress) address = read_address(listen, error);
+    g_autoptr(GSocket) socket =
+        address ? g_socket_new(g_socket_address_get_family(address), G_SOCKET_TYPE_STREAM, 0, error)
+                : NULL;
+    if (!socket)
+        return -1;
+    g_socket_set_listen_backlog(socket, SOMAXCONN);
+    if (!g_socket_bind(socket, address, true, error) || !g_socket_listen(socket, error))
+        return -1;
+    int fd = fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        fail_errno(error, "cannot keep the socket");
+    return fd;
+}
+
+HttpServer *http_start(const char *listen, HttpHandler handler, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    int fd = open_port(listen, &cause);
+    if (fd < 0) {
         fail(error, FAULT_INVALID,
              "cannot listen on %s (%s); stop what uses the port, or choose another address", listen,
-             cause);
+             cause->message);
         return NULL;
     }
-    return g_steal_pointer(&server);
+    HttpServer *server = g_new0(HttpServer, 1);
+    server->handler = handler;
+    server->pool = g_thread_pool_new(run_handler, server, handler.threads, false, NULL);
+    /* clang-format off */
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, NULL,
+        MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_CONNECTION_LIMIT, HTTP_MAX_CLIENTS + handler.threads + SPARE_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, EXCHANGE_SILENCE_SEC,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_URI_LOG_CALLBACK, on_target, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (server->daemon)
+        return server;
+    fail_errno(error, "cannot serve HTTP on %s", listen);
+    http_stop(server);
+    return NULL;
 }
 
 int http_port(const HttpServer *server)
 {
-    struct mg_server_port port = {0};
-    mg_get_server_ports(server->context, 1, &port);
-    return port.port;
+    return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+}
+
+static GThreadPool *refuse_requests(HttpServer *server)
+{
+    WITH_LOCK(&server->lock);
+    return g_steal_pointer(&server->pool);
 }
 
 void http_stop(HttpServer *server)
 {
-    if (server)
-        mg_stop(server->context);
-    g_free(server);
-}
-
-const char *http_header(const HttpRequest *request, const char *name)
-{
-    return mg_get_header(request->connection, name);
-}
-
-GString *http_read_body(HttpRequest *request, size_t limit, GError **error)
-{
-    g_autoptr(GString) body = g_string_new(NULL);
-    long long promised = mg_get_request_info(request->connection)->content_length;
-    bool fits = promised <= (long long)limit;
-    if (fits && http_header(request, "Expect"))
-        mg_printf(request->connection, "HTTP/1.1 100 Continue\r\n\r\n");
-
-    double deadline = clock_monotonic() + BODY_PATIENCE_SEC;
-    int count = has_unread_body(request);
-    while (fits && count > 0 && clock_monotonic() < deadline) {
-        char buffer[BUFFER_BYTES];
-        count = mg_read(request->connection, buffer, sizeof buffer);
-        g_string_append_len(body, buffer, MAX(count, 0));
-        fits = body->len <= limit;
-    }
-    request->body_read = fits && count == 0 && (long long)body->len >= promised;
-    if (request->body_read)
-        return g_steal_pointer(&body);
-    if (fits)
-        fail(error, FAULT_INVALID, "the body did not arrive whole");
-    else
-        fail(error, FAULT_TOO_LARGE, "the body is larger than %zu bytes", limit);
-    return NULL;
-}
-
-void http_add_header(HttpRequest *request, const char *name, const char *value)
-{
-    g_string_append_printf(request->headers, "%s: %s\r\n", name, value);
-}
-
-/* `size` is -1 for a stream. Returns whether the body should follow. */
-static bool send_head(HttpRequest *request, int status, const char *type, gssize size)
-{
-    g_autofree char *length = g_strdup_printf("%zd", size);
-    http_add_header(request, size < 0 ? "Transfer-Encoding" : "Content-Length",
-                    size < 0 ? "chunked" : length);
-    if (size < 0 || has_unread_body(request)) {
-        mg_disable_connection_keep_alive(request->connection);
-        http_add_header(request, "Connection", "close");
-    }
-    http_add_header(request, "Cache-Control",
-                    request->immutable ? "max-age=31536000, immutable" : "no-store");
-    mg_printf(request->connection,
-              "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nX-Content-Type-Options: nosniff\r\n%s\r\n",
-              status, mg_get_response_code_text(NULL, status), type, request->headers->str);
-    return !g_str_equal(request->method, "HEAD");
-}
-
-void http_send(HttpRequest *request, int status, const char *type, const char *body, size_t size)
-{
-    if (send_head(request, status, type, (gssize)size))
-        mg_write(request->connection, body, size);
-}
-
-void http_send_json(HttpRequest *request, int status, const Json *body)
-{
-    g_autofree char *text = json_print(body);
-    http_send(request, status, "application/json", text, strlen(text));
-}
-
-void http_send_error(HttpRequest *request, int status, const char *code, const char *detail)
-{
-    g_autoptr(Json) body = json_object();
-    json_set_text(body, "error", code);
-    json_set_text(body, "detail", detail);
-    http_send_json(request, status, body);
-}
-
-void http_send_file(HttpRequest *request, const char *type, int fd, size_t size)
-{
-    if (!send_head(request, 200, type, (gssize)size))
+    if (!server)
         return;
-    while (size > 0) {
-        char buffer[BUFFER_BYTES];
-        ssize_t count = read(fd, buffer, MIN(size, sizeof buffer));
-        if (count <= 0 || mg_write(request->connection, buffer, (size_t)count) != count) {
-            mg_disable_connection_keep_alive(request->connection); /* so the client sees it cut */
-            return;
-        }
-        size -= (size_t)count;
-    }
-}
-
-void http_begin_stream(HttpRequest *request, const char *type)
-{
-    http_add_header(request, "X-Accel-Buffering", "no");
-    send_head(request, 200, type, -1);
-}
-
-bool http_stream(HttpRequest *request, const char *text)
-{
-    return mg_send_chunk(request->connection, text, (unsigned)strlen(text)) > 0;
+    g_thread_pool_free(refuse_requests(server), false, true);
+    double deadline = clock_monotonic() + PARTING_SEC;
+    while (server->replies > 0 && clock_monotonic() < deadline)
+        clock_sleep(PARTING_POLL_SEC);
+    MHD_stop_daemon(server->daemon);
+    g_free(server);
 }

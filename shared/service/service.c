@@ -80,13 +80,12 @@ void service_close(Service *service)
     g_free(service);
 }
 
-bool service_listen(Service *service, const char *fallback, int threads, HttpHandler *handler,
-                    void *context, GError **error)
+bool service_listen(Service *service, const char *fallback, HttpHandler handler, GError **error)
 {
     const char *listen = *service->config->listen ? service->config->listen : fallback;
     if (g_ascii_strcasecmp(listen, "off") == 0)
         return true;
-    service->http = http_start(listen, threads, handler, context, error);
+    service->http = http_start(listen, handler, error);
     if (!service->http)
         return false;
     g_autoptr(Json) fields = json_object();
@@ -117,8 +116,8 @@ void service_answer_probe(HttpRequest *request, void *context)
     if (!service_is_probe(request->path)) {
         http_send_error(request, 404, "not_found", "there is no such route");
     } else if (text_index(STRINGS("GET", "HEAD"), request->method) < 0) {
-        http_add_header(request, "Allow", "GET");
-        http_send_error(request, 405, "method_not_allowed", "this route takes only GET");
+        http_add_header(request, "Allow", "GET, HEAD");
+        http_send_error(request, 405, "method_not_allowed", "this route takes only GET, HEAD");
     } else if (g_str_equal(request->path, "/metrics")) {
         g_autofree char *page = metrics_render(service->metrics);
         http_send(request, 200, "text/plain; version=0.0.4", page, strlen(page));

@@ -27,13 +27,13 @@ void service_close(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 
 /* Serves HTTP on SHERPA_LISTEN or, if that is unset, on `fallback`. */
-MUST_CHECK bool service_listen(Service *service, const char *fallback, int threads,
-                               HttpHandler *handler, void *context, GError **error);
+MUST_CHECK bool service_listen(Service *service, const char *fallback, HttpHandler handler,
+                               GError **error);
 
 /* Whether the path is /healthz, /readyz or /metrics. */
 bool service_is_probe(const char *path);
 
-/* An HttpHandler for those three. Its context is the service. */
+/* Answers those three. Its context is the service. */
 void service_answer_probe(HttpRequest *request, void *context);
 
 /* Waits for the database, however long that takes, and migrates it. */

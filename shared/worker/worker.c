@@ -261,9 +261,8 @@ static bool serve(const NodeTable functions, WorkerCheck *check, const char *wan
 {
     g_autoptr(Json) nodes = choose_nodes(functions, wanted, error);
     g_autoptr(Service) service = nodes ? service_open(error) : NULL;
-    if (!service ||
-        !service_listen(service, "127.0.0.1:0", PROBE_THREADS, service_answer_probe, service,
-                        error) ||
+    HttpHandler probes = {service_answer_probe, .context = service, .threads = PROBE_THREADS};
+    if (!service || !service_listen(service, "127.0.0.1:0", probes, error) ||
         !service_await_database(service, error))
         return false;
     g_autoptr(Bus) bus = bus_open(service->store, error);
