@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/fault.h"
+#include "base/stop.h"
 
 #define ORIGIN_MAX_BYTES 4096
 
@@ -52,7 +52,7 @@ bool origin_same_server(const Origin *one, const Origin *other);
  * Marks an origin as one that the user named, so that the policy admits it on any network. This
  * resolves the name once and for all: no later answer can lead elsewhere.
  */
-void origin_mark_named(Origin *origin);
+void origin_mark_named(Origin *origin, const Stop *stop_or_null);
 
 /*
  * Passes that mark to an origin that `from` leads to, if it is on the same host. Another port gets
@@ -65,17 +65,18 @@ void origin_inherit_named(Origin *origin, const Origin *from);
  * link-local address unless `allowed_hosts` lists it: names, addresses and CIDR ranges separated by
  * commas, or "*", or the user named it. Fails with FAULT_INVALID.
  *
- * This resolves the name, which may block. A name that does not resolve passes.
+ * This resolves the name, as lookup_host does. A name that does not resolve in time passes.
  */
 MUST_CHECK bool origin_admit(const Origin *origin, bool allow_local, const char *allowed_hosts,
                              GError **error);
 
 /*
- * The same for whoever is about to connect, and must use the very addresses that were judged.
+ * The same for a caller that has a time limit, or must use the very addresses that were judged.
  * *addresses is empty if the name did not resolve, and NULL if any address will do.
  */
 MUST_CHECK bool origin_admit_addresses(const Origin *origin, bool allow_local,
-                                       const char *allowed_hosts, GStrv *addresses, GError **error);
+                                       const char *allowed_hosts, const Stop *stop_or_null,
+                                       GStrv *addresses, GError **error);
 
 /* The policy's verdict on one numeric IPv4 or IPv6 address. */
 bool origin_address_allowed(const char *address, const char *allowed_hosts);

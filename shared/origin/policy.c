@@ -1,10 +1,10 @@
 /* The address policy. Every address is held as IPv6, with IPv4 in its mapped form. */
 #include "origin/origin.h"
 
+#include "base/lookup.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
-#include <netdb.h>
 #include <string.h>
 
 #define ADDRESS_BITS 128
@@ -85,26 +85,10 @@ bool origin_address_allowed(const char *address, const char *allowed_hosts)
            in_any_range(&parsed, (const char *const *)allowed);
 }
 
-static GStrv resolve(const char *host)
-{
-    g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
-    struct addrinfo *found = NULL;
-    if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
-        return g_strv_builder_end(addresses);
-    for (const struct addrinfo *each = found; each; each = each->ai_next) {
-        char text[NI_MAXHOST];
-        if (!getnameinfo(each->ai_addr, each->ai_addrlen, text, sizeof text, NULL, 0,
-                         NI_NUMERICHOST))
-            g_strv_builder_add(addresses, text);
-    }
-    freeaddrinfo(found);
-    return g_strv_builder_end(addresses);
-}
-
-void origin_mark_named(Origin *origin)
+void origin_mark_named(Origin *origin, const Stop *stop_or_null)
 {
     if (!origin->is_local && !origin->named_addresses)
-        origin->named_addresses = resolve(origin->host);
+        origin->named_addresses = lookup_host(origin->host, stop_or_null);
 }
 
 void origin_inherit_named(Origin *origin, const Origin *from)
@@ -119,7 +103,7 @@ void origin_inherit_named(Origin *origin, const Origin *from)
 }
 
 bool origin_admit_addresses(const Origin *origin, bool allow_local, const char *allowed_hosts,
-                            GStrv *addresses, GError **error)
+                            const Stop *stop_or_null, GStrv *addresses, GError **error)
 {
     *addresses = NULL;
     if (origin->is_local && !allow_local)
@@ -134,7 +118,7 @@ bool origin_admit_addresses(const Origin *origin, bool allow_local, const char *
         return true;
     }
 
-    g_auto(GStrv) found = resolve(origin->host);
+    g_auto(GStrv) found = lookup_host(origin->host, stop_or_null);
     for (char **address = found; *address; address++) {
         if (!origin_address_allowed(*address, allowed_hosts))
             return fail(error, FAULT_INVALID,
@@ -149,5 +133,5 @@ bool origin_admit_addresses(const Origin *origin, bool allow_local, const char *
 bool origin_admit(const Origin *origin, bool allow_local, const char *allowed_hosts, GError **error)
 {
     g_auto(GStrv) addresses = NULL;
-    return origin_admit_addresses(origin, allow_local, allowed_hosts, &addresses, error);
+    return origin_admit_addresses(origin, allow_local, allowed_hosts, NULL, &addresses, error);
 }

@@ -8,7 +8,7 @@
 #include "workflow/spec.h"
 #include "workspace/corpus.h"
 
-/* No look-up starts after this long. Every name is judged again when it is fetched from. */
+/* The look-ups of one request get this long. Every name is judged again when it is fetched from. */
 #define RESOLVING_SEC 1.0
 
 static const Field task_fields[] = {
@@ -188,10 +188,11 @@ static Origin *admit_url(Json *object, const char *field, const Context *context
 {
     const Config *config = context->config;
     g_autoptr(Origin) origin = origin_parse(json_get_text(object, field), error);
-    bool deferred = origin && !origin->is_local && !g_hostname_is_ip_address(origin->host) &&
-                    clock_monotonic() > context->resolve_until;
+    Stop patience = {.deadline = context->resolve_until};
+    g_auto(GStrv) addresses = NULL;
     const char *hosts = config->allow_named_hosts ? "*" : config->allowed_hosts;
-    if (!origin || (!deferred && !origin_admit(origin, config->allow_local, hosts, error))) {
+    if (!origin ||
+        !origin_admit_addresses(origin, config->allow_local, hosts, &patience, &addresses, error)) {
         g_prefix_error(error, "%s: ", field);
         return NULL;
     }

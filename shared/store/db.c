@@ -1,11 +1,16 @@
 #include "store/db.h"
 
+#include "base/bounded.h"
 #include "base/text.h"
 
 #include <libpq-fe.h>
 #include <math.h>
 #include <poll.h>
 #include <string.h>
+
+/* libpq's own limit, of 2 s at least, is for each address, and leaves out the look-up of a name. */
+#define CONNECT_PATIENCES 4
+#define MIN_CONNECT_SEC 2
 
 /* From pg_type, whose header only the server's development package has. */
 enum {
@@ -69,6 +74,14 @@ static void ignore_notice(void *context G_GNUC_UNUSED, const char *message G_GNU
 {
 }
 
+static void *open_connection(char *const *values)
+{
+    return PQconnectdbParams(STRINGS("connect_timeout", "tcp_user_timeout", "keepalives_idle",
+                                     "keepalives_interval", "fallback_application_name", "dbname",
+                                     "client_encoding"),
+                             (const char *const *)values, true);
+}
+
 Db *db_connect(const char *url, double patience_sec, GError **error)
 {
     /* libpq would quote a malformed string, password and all. */
@@ -82,14 +95,21 @@ Db *db_connect(const char *url, double patience_sec, GError **error)
 
     g_autofree char *seconds = g_strdup_printf("%d", (int)ceil(patience_sec));
     g_autofree char *millis = g_strdup_printf("%d", (int)(patience_sec * 1000));
+    double limit_sec = CONNECT_PATIENCES * fmax(ceil(patience_sec), MIN_CONNECT_SEC);
+    PGconn *connection =
+        bounded_call(open_connection, STRINGS(seconds, millis, seconds, "1", "sherpa", url, "UTF8"),
+                     (GDestroyNotify)PQfinish, limit_sec, NULL);
+    if (!connection) {
+        fail(error, FAULT_UNAVAILABLE,
+             "PostgreSQL: no connection after %.0f s; check that its host's name resolves",
+             limit_sec);
+        return NULL;
+    }
     Db *db = g_new0(Db, 1);
+    db->connection = connection;
     db->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     db->queue = g_array_new(false, false, sizeof(Statement));
     g_array_set_clear_func(db->queue, statement_clear);
-    db->connection = PQconnectdbParams(
-        STRINGS("connect_timeout", "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
-                "fallback_application_name", "dbname", "client_encoding"),
-        STRINGS(seconds, millis, seconds, "1", "sherpa", url, "UTF8"), true);
     PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
 
     /* A frozen process must lose its locks before those who wait for them give up. */

@@ -37,7 +37,7 @@ static Checkout *check_out_anywhere(const Step *step, const Origin *origin, cons
         if (g_str_equal(other->host, origin->host))
             origin_inherit_named(other, origin);
         else if (step->config->allow_named_hosts)
-            origin_mark_named(other);
+            origin_mark_named(other, step->stop);
         step_log(step, LEVEL_INFO, CATEGORY_JOB, "trying %s instead", other->location);
         g_autoptr(GError) cause = NULL;
         checkout = tree_empty(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
@@ -102,6 +102,6 @@ bool fetch_repository(const Step *step, Origin *origin, const char *ref, const F
                       char **commit, GError **error)
 {
     if (step->config->allow_named_hosts)
-        origin_mark_named(origin);
+        origin_mark_named(origin, step->stop);
     return fetch_tree(&(Fetch){step}, origin, ref, into, commit, error);
 }

@@ -126,7 +126,8 @@ Git *git_open(const Step *step, const Origin *origin, const Folder *checkout, GE
 {
     g_auto(GStrv) addresses = NULL;
     if (!origin_admit_addresses(origin, step->config->allow_local, step->config->allowed_hosts,
-                                &addresses, error))
+                                step->stop, &addresses, error) ||
+        !stop_check(step->stop, error))
         return NULL;
 
     g_autoptr(Git) git = g_new(Git, 1);

@@ -154,7 +154,7 @@ Test(origin, the_users_word_covers_only_the_named_host_at_its_first_addresses)
         if (!cases[i].inherits)
             continue;
         g_auto(GStrv) pinned = NULL;
-        cr_assert(origin_admit_addresses(next, false, "", &pinned, NULL));
+        cr_assert(origin_admit_addresses(next, false, "", NULL, &pinned, NULL));
         g_autofree char *joined = g_strjoinv(" ", pinned);
         cr_expect_str_eq(joined, cases[i].addresses);
     }
