@@ -7,11 +7,12 @@ from pathlib import Path
 
 import yaml
 from rigs.actions import Runner
-from rigs.libraries import FAULTY_SOURCE, PLAIN
+from rigs.libraries import FAULTY_SOURCE, HARNESS, PLAIN, SOUND_HARNESS
 from rigs.sherpa import BUILD, ROOT, commit_all, environment, git, write_tree
 
 MAIN, PULL = "refs/heads/main", "refs/pull/1/merge"
-BRIEFLY = "  --fuzz-time=2\r\n\n--report-only\n"
+BRIEFLY = "  --fuzz-time=2\r\n\n--report-only\n--harnesses=existing\n"
+LIBRARY = {**PLAIN, "fuzz/fuzz_tally.c": HARNESS, "fuzz/fuzz_sound.c": SOUND_HARNESS}
 
 
 def commit(checkout, files):
@@ -25,7 +26,7 @@ def corpus(outcome):
 def test_the_action_passes_a_clean_commit_fails_a_new_bug_and_passes_a_known_one(tmp_path):
     runner, checkout = Runner(tmp_path / "runner"), tmp_path / "tally"
 
-    commit(checkout, PLAIN)
+    commit(checkout, LIBRARY)
     clean = runner.run(checkout, MAIN, arguments=BRIEFLY)
     assert clean.passed and clean.uploads == [[]], clean.log
     first_inputs = corpus(clean)
@@ -59,8 +60,9 @@ def test_the_gitlab_example_fails_a_bug_once(tmp_path):
     job = yaml.safe_load((ROOT / "examples/ci/gitlab.yml").read_text())["fuzz"]
     env = environment(CI_COMMIT_BRANCH="main", CI_DEFAULT_BRANCH="main", TMPDIR=tmp_path)
     env |= {"PATH": f"{prefix}/bin:{env['PATH']}", **job["variables"]}
-    script = "\n".join(job["script"]).replace('"$FUZZ_TIME"', "60 --fuzz-time 2 --report-only")
-    commit(checkout, {**PLAIN, "tally.c": FAULTY_SOURCE})
+    briefly = "60 --fuzz-time 2 --report-only --harnesses existing"
+    script = "\n".join(job["script"]).replace('"$FUZZ_TIME"', briefly)
+    commit(checkout, {**LIBRARY, "tally.c": FAULTY_SOURCE})
 
     for expected in (1, 0):
         done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=checkout, env=env)

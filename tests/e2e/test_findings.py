@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 from rigs import planted, sarif
 from rigs.findings import bugs, move, reproduce
-from rigs.libraries import HARNESS, HEADER, PLAIN
+from rigs.libraries import HARNESS, HEADER, PLAIN, SOUND_HARNESS
 from rigs.sherpa import run, sherpa, write_tree
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -277,8 +277,9 @@ def test_a_repeat_run_fails_only_for_a_bug_that_is_neither_known_nor_suppressed(
 
     accepted = write_tree(tmp_path, {"accepted": f"\ufeff# ours\r\n{new['id'].upper()}\r\n"})
     files = {**shifted, ".sherpa-suppressions": "assertion-failure in asserts_* # by design\n"}
+    files["fuzz/fuzz_sound.c"] = SOUND_HARNESS
     flags = (*baseline, "--suppressions", accepted / "accepted", "--corpus", job.out)
-    again = fuzz(tmp_path / "again", files, [], *flags, seconds=3)
+    again = fuzz(tmp_path / "again", files, [], *flags, "--jobs=2", seconds=8)
     assert again.status == 0, again.text
     results = sarif.results(again.out)
     assert {

@@ -37,6 +37,9 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)
 }
 """
 
+# Meets no fault, so that a job fuzzes enough for a result even if its other harness keeps crashing.
+SOUND_HARNESS = HARNESS.replace("(data, size);", '((const unsigned char *)"a,b", size % 4);')
+
 PROGRAM = "int main(void) { return 0; }\n"
 
 PLAIN = {"tally.h": HEADER, "tally.c": SOURCE}
