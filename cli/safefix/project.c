@@ -4,6 +4,7 @@
 #include "model/endpoint.h"
 #include "model/prompts.h"
 #include "safefix/keychain.h"
+#include "workspace/tracked.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -185,7 +186,9 @@ static Guard *make_guard(const Project *project)
     g_auto(GStrv) protected = g_strv_builder_end(globs);
     g_auto(GStrv) approval = json_to_strv(json_get(values, "approval_required_globs"));
     return guard_new(&(GuardRules){.protected = (const char *const *)protected,
-                                   .approval = (const char *const *)approval});
+                                   .approval = (const char *const *)approval,
+                                   .sharing = project->tracked,
+                                   .source = ""});
 }
 
 static bool find_key(Project *project, const char *url, GError **error)
@@ -259,7 +262,7 @@ Project *project_open(const char *path, GError **error)
         .context_bytes = (size_t)json_get_int(budgets, "context_bytes"),
     };
     project->profile = profile_named(json_get_text(values, "profile"));
-    if (!read_checks(project, error))
+    if (!read_checks(project, error) || !tracked_list(project->workspace, &project->tracked, error))
         return NULL;
     project->guard = make_guard(project);
     return open_model(project, error) ? g_steal_pointer(&project) : NULL;
@@ -270,6 +273,7 @@ void project_close(Project *project)
     document_clear(&project->document);
     folder_close(project->workspace);
     g_clear_pointer(&project->guard, guard_free);
+    g_clear_pointer(&project->tracked, sharing_free);
     g_clear_pointer(&project->model, model_free);
     config_free(project->sandbox);
     json_free(project->checks);

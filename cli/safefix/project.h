@@ -9,6 +9,7 @@ typedef struct {
     Document document;
     Folder *workspace;
     const Profile *profile;
+    Sharing *tracked; /* NULL if the workspace has no Git */
     Guard *guard;
     Json *checks; /* rows {name, about, required, argv, cwd, timeout_sec, env}, ready to run */
     LoopBudget budget;

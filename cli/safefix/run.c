@@ -88,6 +88,16 @@ static void remember(const Project *project, const Json *state)
         (void)fprintf(stderr, "safe-fix: the memory is not saved: %s\n", error->message);
 }
 
+static void tell_of_untracked(const Project *project, Json *result)
+{
+    if (!project->tracked || !project->tracked->withheld->len)
+        return;
+    g_autofree char *names = sharing_name_withheld(project->tracked);
+    g_autofree char *text = g_strdup_printf(
+        "Git does not track %s. To show such a file to the model, `git add` it.", names);
+    json_set_text(result, "withheld", text);
+}
+
 static ExitStatus repair(const Project *project, const char *task)
 {
     LoopHost host = {
@@ -112,6 +122,7 @@ static ExitStatus repair(const Project *project, const char *task)
     remember(project, state);
 
     g_autoptr(Json) result = loop_result(&host, state);
+    tell_of_untracked(project, result);
     g_autofree char *text = json_print_pretty(result);
     (void)fputs(text, stdout);
     return loop_succeeded(state) ? EXIT_REPAIRED : EXIT_UNREPAIRED;

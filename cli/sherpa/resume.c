@@ -5,6 +5,7 @@
 #include "sherpa/remote.h"
 #include "sherpa/signals.h"
 #include "sherpa/ticket.h"
+#include "workspace/tracked.h"
 
 typedef struct {
     NewJob *job;
@@ -39,6 +40,18 @@ static bool queue_again(const LocalRun *run, Store *store, GError **error)
         g_printerr("This job has finished, so this is its earlier result. To fuzz for longer, "
                    "start a new job; to try edits under fuzz/, run fuzz/build.py.\n");
     return true;
+}
+
+/* Without a record, the services would withhold the whole source from the model. */
+static bool ensure_sharing(const char *path, const Ticket *ticket, GError **error)
+{
+    g_autoptr(Folder) job = folder_open(path, error);
+    if (!job || folder_has_file(job, SHARING_RECORD))
+        return job != NULL;
+    g_autoptr(Json) summary = folder_read_json(job, "run_summary.json", NULL);
+    g_autoptr(Sharing) sharing = tracked_review(job, json_get_text(ticket->job->spec, "source"),
+                                                json_get_text(summary, "commit"), error);
+    return sharing && (sharing->basis != SHARING_LATE || sharing_save(sharing, job, error));
 }
 
 static ExitStatus resume_on_server(RemoteRun run, const Config *config, GError **error)
@@ -88,7 +101,8 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     }
 
     g_autoptr(Ticket) ticket = ticket_read(operands[0], error);
-    if (!ticket || !local_check_setup(config, sandbox, error))
+    if (!ticket || !local_check_setup(config, sandbox, error) ||
+        !ensure_sharing(operands[0], ticket, error))
         return EXIT_USAGE;
 
     config->parallel_fuzzers = json_get_int(ticket->job->spec, "parallel");

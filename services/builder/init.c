@@ -12,11 +12,18 @@
 /* Git runs in the image of this one, since the source's own is not known until it is here. */
 #define FETCHING_LANGUAGE LANGUAGE_NATIVE
 
-static bool obtain(const Step *step, Origin *origin, const Folder *into, char **commit,
-                   GError **error)
+static bool fetch(const Step *step, Origin *origin, const Folder *into, Sharing *sharing,
+                  char **commit, GError **error)
+{
+    return fetch_repository(step, origin, step->spec.ref, into, commit, error) &&
+           sharing_add_tree(sharing, into, error);
+}
+
+static bool obtain(const Step *step, Origin *origin, const Folder *into, Sharing *sharing,
+                   char **commit, GError **error)
 {
     if (!origin->is_local)
-        return fetch_repository(step, origin, step->spec.ref, into, commit, error);
+        return fetch(step, origin, into, sharing, commit, error);
 
     if (!origin_admit(origin, step->config->allow_local, step->config->allowed_hosts, error))
         return false;
@@ -24,8 +31,22 @@ static bool obtain(const Step *step, Origin *origin, const Folder *into, char **
     if (!folder)
         return false;
     if (origin->kind == ORIGIN_FOLDER && !*step->spec.ref && !local_is_bare(folder))
-        return worktree_copy(step, folder, into, commit, error);
-    return fetch_repository(step, origin, step->spec.ref, into, commit, error);
+        return worktree_copy(step, folder, into, sharing, commit, error);
+    return fetch(step, origin, into, sharing, commit, error);
+}
+
+static bool record_sharing(const Step *step, Sharing *sharing, const Folder *checkout,
+                           const char *commit, GError **error)
+{
+    if (!sharing_withhold_rest(sharing, checkout, error))
+        return false;
+    g_autofree char *names = sharing_name_withheld(sharing);
+    if (*names)
+        step_log(step, *commit ? LEVEL_WARN : LEVEL_INFO, CATEGORY_JOB,
+                 "Git does not track %s. The build may use such a file, but it gives no seed and "
+                 "reaches no model or export. To share it, `git add` it; for seeds, give --corpus",
+                 names);
+    return sharing_save(sharing, step->public, error);
 }
 
 static const char *find_language(const JobSpec *spec, const Folder *checkout, GError **error)
@@ -51,8 +72,10 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Origin) origin = origin_parse(step->spec.source, error);
     g_autoptr(Folder) checkout = origin ? folder_make(step->public, "src", error) : NULL;
     g_autofree char *commit = NULL;
+    g_autoptr(Sharing) sharing = sharing_new(SHARING_RECORDED);
     if (!checkout || !image_make_ready(step, FETCHING_LANGUAGE, error) ||
-        !obtain(step, origin, checkout, &commit, error))
+        !obtain(step, origin, checkout, sharing, &commit, error) ||
+        !record_sharing(step, sharing, checkout, commit, error))
         return false;
     json_set_text(outcome->facts, "commit", commit);
 

@@ -23,6 +23,11 @@ typedef struct {
     const Json *prompts;
 } Ranking;
 
+static bool is_shared(const Sharing *sharing, const ApiFunction *function)
+{
+    return !sharing->withheld->len || sharing_has(sharing, function->file);
+}
+
 static void describe(GString *hint, const ApiFunction *function, int complexity)
 {
     g_autofree char *comment = text_printable(function->comment, -1, MAX_COMMENT_CHARACTERS);
@@ -91,14 +96,19 @@ static bool ask(Consult *consult, const char *task, Desk *desk, Outcome *outcome
 
 bool advice_rank(const Step *step, GPtrArray *targets, Outcome *outcome, GError **error)
 {
+    if (!consult_has_model(step))
+        return true;
+    g_autoptr(Sharing) sharing = step_sharing(step, error);
+    if (!sharing)
+        return false;
     g_autoptr(GString) hint = g_string_new(NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < targets->len && g_hash_table_size(listed) < MAX_RANKED; i++) {
         const ApiFunction *function = target_function(targets->pdata[i]);
-        if (function && g_hash_table_add(listed, (void *)function))
+        if (function && is_shared(sharing, function) && g_hash_table_add(listed, (void *)function))
             describe(hint, function, function->reach);
     }
-    if (!consult_has_model(step) || g_hash_table_size(listed) < 2)
+    if (g_hash_table_size(listed) < 2)
         return true;
 
     Ranking ranking = {targets};
@@ -122,7 +132,7 @@ bool advice_rank(const Step *step, GPtrArray *targets, Outcome *outcome, GError 
 }
 
 /* Greedily, so that each function stands for code that those before it leave out too. */
-static char *unreached_code(const Api *api, const GPtrArray *targets)
+static char *unreached_code(const Api *api, const Sharing *sharing, const GPtrArray *targets)
 {
     size_t size = (api->routines->len + 1) * sizeof(bool);
     g_autofree bool *reached = g_malloc0(size);
@@ -137,7 +147,8 @@ static char *unreached_code(const Api *api, const GPtrArray *targets)
         for (guint i = 0; i < api->functions->len; i++) {
             const ApiFunction *function = api->functions->pdata[i];
             g_autofree bool *with_it = g_memdup2(reached, size);
-            int gain = function->effects & UNSAFE_EFFECTS ? 0 : api_reach(api, function, with_it);
+            bool is_offered = !(function->effects & UNSAFE_EFFECTS) && is_shared(sharing, function);
+            int gain = is_offered ? api_reach(api, function, with_it) : 0;
             best = gain > most ? function : best;
             most = MAX(gain, most);
         }
@@ -177,7 +188,12 @@ static Json *write_harnesses(const Step *step, const Api *api, const GPtrArray *
     bool is_wanted = consult_has_model(step) && !json_first(step->spec.targets) &&
                      !g_str_equal(step->spec.harnesses, "existing") &&
                      !checkpoint_keeps(step->state, TARGETS_FILE);
-    g_autofree char *hint = is_wanted ? unreached_code(api, targets) : g_strdup("");
+    if (!is_wanted)
+        return json_array();
+    g_autoptr(Sharing) sharing = step_sharing(step, error);
+    if (!sharing)
+        return NULL;
+    g_autofree char *hint = unreached_code(api, sharing, targets);
     if (!*hint)
         return json_array();
 

@@ -128,6 +128,11 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     if (!samples || (shelves.imported && !(imports = samples_list(shelves.imported, true, error))))
         return false;
 
+    g_autoptr(Sharing) sharing = step_sharing(step, error);
+    if (!sharing)
+        return false;
+    samples_keep_shared(samples, sharing);
+
     g_autoptr(GPtrArray) documents = samples_mine(samples, means.api);
     guint mined = documents->len;
     /* Even with no sample, a seed has the right length for the choices and picks each call. */

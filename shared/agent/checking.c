@@ -3,6 +3,7 @@
 
 #include "agent/feedback.h"
 #include "agent/memory.h"
+#include "agent/withhold.h"
 #include "model/redact.h"
 
 #define MAX_SUMMARY_CHARACTERS 2000
@@ -57,7 +58,9 @@ static void remember(const Turn *turn, bool worked, const char *result)
     const Json *latest = NULL;
     json_each (edit, turn->desk.edits)
         latest = edit;
-    if (!latest)
+    /* A note quotes the edit, and a later model reads it. */
+    if (!latest || guard_judge(turn->host->guard, json_get_text(latest, "path"), false).verdict !=
+                       VERDICT_ALLOW)
         return;
     g_autofree char *change = feedback_describe_edit(latest, turn->host->key);
     g_autofree char *text = g_strconcat(change, "; ", result, NULL);
@@ -70,7 +73,9 @@ static void report_failure(Turn *turn, const Json *result)
     const LoopHost *host = turn->host;
     const char *name = json_get_text(result, "name");
     const char *class = json_get(result, "class") ? json_get_text(result, "class") : NULL;
-    g_autofree char *output = redact(json_get_text(result, "output"), -1, host->key, G_MAXSIZE);
+    g_autofree char *shared = withhold_quotes(
+        guard_sharing(host->guard), host->desk.roots[0].folder, json_get_text(result, "output"));
+    g_autofree char *output = redact(shared, -1, host->key, G_MAXSIZE);
     g_auto(Failure) failure = failure_read(name, output, class, host->failure_pattern);
     FeedbackLevel level = feedback_climb(json_ensure_object(turn->state, "failures"),
                                          failure.fingerprint, json_length(turn->desk.edits));

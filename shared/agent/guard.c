@@ -34,6 +34,9 @@ struct Guard {
     GRegex *protected;
     GRegex *writable;
     GRegex *approval;
+    const Sharing *sharing;
+    const char *source;
+    bool edits_withheld;
 };
 
 static void append_glob(GString *pattern, const char *glob)
@@ -76,9 +79,14 @@ static bool matches(const GRegex *globs, const char *path, bool doubt)
 Guard *guard_new(const GuardRules *rules)
 {
     Guard *guard = g_new(Guard, 1);
-    *guard = (Guard){compile(hidden_globs), compile(protected_globs), compile(rules->protected),
+    *guard = (Guard){compile(hidden_globs),
+                     compile(protected_globs),
+                     compile(rules->protected),
                      compile(rules->writable ? rules->writable : STRINGS("**")),
-                     compile(rules->approval)};
+                     compile(rules->approval),
+                     rules->sharing,
+                     rules->source,
+                     rules->edits_withheld};
     return guard;
 }
 
@@ -90,6 +98,11 @@ void guard_free(Guard *guard)
     g_clear_pointer(&guard->writable, g_regex_unref);
     g_clear_pointer(&guard->approval, g_regex_unref);
     g_free(guard);
+}
+
+const Sharing *guard_sharing(const Guard *guard)
+{
+    return guard->sharing;
 }
 
 char *guard_tidy(const char *path)
@@ -117,6 +130,12 @@ static const char *fault_of_spelling(const char *path)
     return g_strv_contains((const char *const *)parts, "..") ? "the path has \"..\"" : NULL;
 }
 
+static bool is_withheld(const Guard *guard, const char *tidy)
+{
+    return guard->sharing && *tidy && g_str_has_prefix(tidy, guard->source) &&
+           !sharing_has(guard->sharing, tidy + strlen(guard->source));
+}
+
 Ruling guard_judge(const Guard *guard, const char *path, bool writes)
 {
     const char *fault = fault_of_spelling(path);
@@ -125,6 +144,8 @@ Ruling guard_judge(const Guard *guard, const char *path, bool writes)
     g_autofree char *tidy = guard_tidy(path);
     if (matches(guard->hidden, tidy, true))
         return (Ruling){VERDICT_DENY, "the path holds private state or credentials"};
+    if (is_withheld(guard, tidy) && !(writes && guard->edits_withheld))
+        return (Ruling){VERDICT_DENY, "Git tracks no such file, and the others are withheld"};
     if (!writes)
         return (Ruling){VERDICT_ALLOW, ""};
     if (matches(guard->always_protected, tidy, true))

@@ -7,15 +7,20 @@
  */
 #pragma once
 
-#include "base/fault.h"
+#include "workspace/sharing.h"
 
 #define GUARD_MAX_PATH_BYTES 1024
 
-/* Each is a NULL-terminated list of globs, or NULL. */
 typedef struct {
+    /* Each is a NULL-terminated list of globs, or NULL. */
     const char *const *writable;  /* NULL is every path that is not protected */
     const char *const *protected; /* besides tests, CI, configuration and lock files */
     const char *const *approval;
+
+    /* If it is set, what it does not share is denied. It must outlive the guard. */
+    const Sharing *sharing;
+    const char *source;  /* the source's path in the workspace, with a final slash; or "" */
+    bool edits_withheld; /* for edits that no model makes */
 } GuardRules;
 
 typedef struct Guard Guard;
@@ -36,6 +41,9 @@ typedef struct {
 } Ruling;
 
 Ruling guard_judge(const Guard *guard, const char *path, bool writes);
+
+/* That of its rules. */
+const Sharing *guard_sharing(const Guard *guard);
 
 /* The path without empty and "." parts; the workspace itself is "". */
 char *guard_tidy(const char *path);

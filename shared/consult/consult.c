@@ -2,10 +2,13 @@
 
 #include "agent/context.h"
 #include "agent/memory.h"
+#include "agent/withhold.h"
 #include "base/log.h"
 #include "consult/symbols.h"
 #include "model/prompts.h"
 #include "workspace/attempts.h"
+#include "workspace/derived.h"
+#include "workspace/tree.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +25,9 @@ struct ConsultParts {
     ConsultSpec spec;
     Folder *source;
     Folder *fuzz;
-    Guard *guard;
+    Sharing *sharing;
+    Guard *guard; /* a rule's patch may change a withheld file */
+    Guard *model_guard;
     Json *checks;
     Api *api; /* read when it is first asked for */
     Model *model;
@@ -56,7 +61,7 @@ char *consult_symbol(Consult *consult, const char *name)
     g_autoptr(Json) index = parts->api ? NULL : step_source_json(consult->step, API_FILE, NULL);
     if (index)
         parts->api = api_from_json(index, NULL);
-    return parts->api ? symbols_describe(parts->api, name) : NULL;
+    return parts->api ? symbols_describe(parts->api, guard_sharing(parts->guard), name) : NULL;
 }
 
 static char *find_symbol(const char *name, void *consult)
@@ -88,8 +93,11 @@ static void make_host(Consult *consult)
     /* A planner's step cannot wait, and what it writes is tried before it is used. */
     const char *globs = spec->checks ? config->approval_globs : "";
     g_auto(GStrv) approval = g_regex_split_simple("\\s*,\\s*", globs, 0, 0);
-    parts->guard =
-        guard_new(&(GuardRules){spec->writable, spec->protected, (const char *const *)approval});
+    GuardRules rules = {spec->writable, spec->protected, (const char *const *)approval,
+                        parts->sharing->withheld->len ? parts->sharing : NULL, "src/"};
+    parts->model_guard = guard_new(&rules);
+    rules.edits_withheld = true;
+    parts->guard = guard_new(&rules);
     parts->checks = json_array();
     for (const char *const *pair = spec->checks; pair && *pair; pair += 2) {
         Json *check = json_append(parts->checks, json_object());
@@ -172,6 +180,16 @@ static bool take_up(Consult *consult, GError **error)
            take_checks(consult, json_get_text(input, "checked"), error);
 }
 
+static bool remove_derived(const struct ConsultParts *parts, GError **error)
+{
+    g_auto(GStrv) names = derived_files(parts->sharing, parts->source, parts->fuzz);
+    for (char **name = names; *name; name++) {
+        if (!tree_remove(parts->fuzz, *name, error))
+            return false;
+    }
+    return true;
+}
+
 Consult *consult_open(const Step *step, const ConsultSpec *spec, GError **error)
 {
     g_autoptr(Consult) consult = g_new0(Consult, 1);
@@ -181,7 +199,8 @@ Consult *consult_open(const Step *step, const ConsultSpec *spec, GError **error)
     if (!(consult->prompts = prompts_load(step->config->prompts_file, error)) ||
         !(parts->source = step_recorded(step, NODE_INIT, "public/src", error)) ||
         !(parts->fuzz = folder_make(step->own, "tmp/workspace", error)) ||
-        !step_gather_sources(step, parts->fuzz, error))
+        !(parts->sharing = step_sharing(step, error)) ||
+        !step_gather_sources(step, parts->fuzz, error) || !remove_derived(parts, error))
         return NULL;
     make_host(consult);
     return take_up(consult, error) ? g_steal_pointer(&consult) : NULL;
@@ -193,6 +212,8 @@ void consult_close(Consult *consult)
     folder_close(parts->source);
     folder_close(parts->fuzz);
     g_clear_pointer(&parts->guard, guard_free);
+    g_clear_pointer(&parts->model_guard, guard_free);
+    g_clear_pointer(&parts->sharing, sharing_free);
     g_clear_pointer(&parts->api, api_free);
     g_clear_pointer(&parts->model, model_free);
     json_free(parts->checks);
@@ -209,7 +230,9 @@ void consult_begin(Consult *consult, const char *task, const char *topic)
 
 char *consult_data(const Consult *consult, const char *text)
 {
-    return context_data(text, consult->host.key,
+    const struct ConsultParts *parts = consult->parts;
+    g_autofree char *shared = withhold_quotes(guard_sharing(parts->guard), parts->source, text);
+    return context_data(shared, consult->host.key,
                         consult->host.budget.context_bytes / VARIABLE_SHARE);
 }
 
@@ -238,6 +261,7 @@ bool consult_run(Consult *consult, GError **error)
         loop_end(loop, "MODEL_ERROR", "this worker has no model");
 
     LoopHost host = consult->host;
+    host.guard = parts->model_guard;
     host.budget.seconds =
         fmin(host.budget.seconds, json_get_number(loop, "seconds") +
                                       stop_seconds_left(step->stop) * parts->spec.time_share);

@@ -5,6 +5,8 @@
  * are a list in the loop's state, which is saved in the attempt's folder after every action. The
  * next attempt of the step takes it up there, and so does the step that follows a check or an
  * approval.
+ *
+ * The model sees no file that the source withholds, and nothing that was made from one.
  */
 #pragma once
 
@@ -51,7 +53,7 @@ Json *consult_loop(const Consult *consult);
 /* Starts a loop, in place of any before it. `topic` chooses from the repository's memory. */
 void consult_begin(Consult *consult, const char *task, const char *topic);
 
-/* Untrusted text as a template's variable. */
+/* Untrusted text as a template's variable, without what it quotes of withheld files. */
 char *consult_data(const Consult *consult, const char *text);
 
 /* What the API index knows of a function, or NULL. */

@@ -66,6 +66,17 @@ Folder *step_recorded(const Step *step, Node node, const char *path, GError **er
     return folder_enter(step->job, inner, error);
 }
 
+Sharing *step_sharing(const Step *step, GError **error)
+{
+    g_autoptr(Folder) recorded = step_recorded(step, NODE_INIT, "public", error);
+    if (!recorded)
+        return NULL;
+    /* `sherpa resume` gives a record to a job whose init step made none. */
+    bool is_late =
+        !folder_has_file(recorded, SHARING_RECORD) && folder_has_file(step->job, SHARING_RECORD);
+    return sharing_load(is_late ? step->job : recorded, error);
+}
+
 /* The folder of the check that built it, or "". */
 static const char *patched_copy(const Step *step)
 {

@@ -13,7 +13,7 @@
 #include "config/config.h"
 #include "workflow/node.h"
 #include "workflow/spec.h"
-#include "workspace/folder.h"
+#include "workspace/sharing.h"
 
 typedef enum {
     LEVEL_INFO,
@@ -89,6 +89,9 @@ Language step_language(const Step *step);
 
 /* A subfolder of the node's latest recorded step, such as "public/src" of NODE_INIT. */
 MUST_CHECK Folder *step_recorded(const Step *step, Node node, const char *path, GError **error);
+
+/* Which files of the checkout may leave the machine. */
+MUST_CHECK Sharing *step_sharing(const Step *step, GError **error);
 
 /* In a check's folder, the fuzzers that it built with a patch. */
 #define STEP_PATCHED_OUT "out"

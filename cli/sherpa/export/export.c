@@ -84,15 +84,15 @@ static bool write_files(const Integration *integration, const Folder *into, GErr
     return files != NULL;
 }
 
-static bool write_project(const Folder *job, const Json *summary, Json *recipe,
-                          const Integration *integration, const Folder *into, GError **error)
+static bool write_project(const Folder *job, const Json *summary, const Selection *selection,
+                          Json *recipe, const Integration *integration, const Folder *into,
+                          GError **error)
 {
     g_autoptr(Folder) harnesses = folder_make(into, INTEGRATION_HARNESSES, error);
-    g_autofree char *history = g_build_filename(integration->name, ".git", NULL);
-    return harnesses && harnesses_write(job, summary, recipe, harnesses, error) &&
+    return harnesses && harnesses_write(job, summary, selection, recipe, harnesses, error) &&
            write_files(integration, into, error) &&
-           (!copies_source(integration) || (tree_copy(job, "src", into, integration->name, error) &&
-                                            tree_remove(into, history, error)));
+           (!copies_source(integration) ||
+            selection_copy_source(selection, job, into, integration->name, error));
 }
 
 static void empty(const Folder *folder)
@@ -112,11 +112,16 @@ static int count_crashes(const Json *summary)
     return count;
 }
 
-static void report(const Integration *integration, const Json *summary, const char *place)
+static void report(const Integration *integration, const Json *summary, const Selection *selection,
+                   const char *place)
 {
     int fuzzers = json_length(recipe_fuzzers(integration->recipe));
     printf("Wrote %d fuzzer%s to %s\n", fuzzers, fuzzers == 1 ? "" : "s", place);
-    if (copies_source(integration))
+    if (copies_source(integration) && selection->sharing->basis == SHARING_UNKNOWN)
+        printf("The job had no public URL. Put a clean checkout into %s/, or export it with --repo "
+               "URL.\n",
+               integration->name);
+    else if (copies_source(integration))
         puts("The job had no public URL, so the project holds a copy of the source. To submit it, "
              "export it with --repo URL.");
     if (integration->format == FORMAT_OSS_FUZZ && !*integration->contact)
@@ -133,7 +138,8 @@ static bool export_job(const Folder *job, const Flags *flags, GError **error)
     g_autoptr(Json) summary = folder_read_json(job, "run_summary.json", error);
     g_autoptr(Json) recipe = summary ? harnesses_choose(job, summary, error) : NULL;
     const char *url = flags->repository ? flags->repository : json_get_text(summary, "repo_url");
-    g_autoptr(Origin) origin = recipe ? origin_parse(url, error) : NULL;
+    g_autoptr(Selection) selection = recipe ? selection_make(job, summary, recipe, error) : NULL;
+    g_autoptr(Origin) origin = selection ? origin_parse(url, error) : NULL;
     Format format = (Format)text_index(format_names, flags->format);
     g_autofree char *place = origin ? choose_place(flags->to, format, error) : NULL;
     g_autoptr(Folder) into =
@@ -144,11 +150,12 @@ static bool export_job(const Folder *job, const Flags *flags, GError **error)
     g_autofree char *name = integration_name(origin->slug);
     Integration integration = {format, name, integration_is_repository(url) ? url : "",
                                flags->contact ? flags->contact : "", recipe};
-    if (!write_project(job, summary, recipe, &integration, into, error)) {
+    if (!write_project(job, summary, selection, recipe, &integration, into, error)) {
         empty(into);
         return false;
     }
-    report(&integration, summary, place);
+    report(&integration, summary, selection, place);
+    selection_report(selection, into);
     return true;
 }
 

@@ -5,7 +5,6 @@
 #include "recipe/recipe.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
-#include "workspace/tree.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
 /* For each fuzzer. Seeds are committed, and a repository keeps them for ever. */
@@ -64,12 +63,13 @@ Json *harnesses_choose(const Folder *job, const Json *summary, GError **error)
     return NULL;
 }
 
-static bool copy_sources(const Folder *job, const Folder *into, GError **error)
+static bool copy_sources(const Folder *job, const Selection *selection, const Folder *into,
+                         GError **error)
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
-        g_autofree char *path = g_build_filename("fuzz", *name, NULL);
-        if (!g_strv_contains(left_behind, *name) && !tree_copy(job, path, into, *name, error))
+        if (!g_strv_contains(left_behind, *name) &&
+            !selection_copy_harness(selection, job, *name, into, error))
             return false;
     }
     return true;
@@ -143,10 +143,10 @@ static bool copy_options(const Folder *job, const char *fuzzer, const Folder *in
     return folder_write_text(into, copy, printed, error);
 }
 
-bool harnesses_write(const Folder *job, const Json *summary, Json *recipe, const Folder *into,
-                     GError **error)
+bool harnesses_write(const Folder *job, const Json *summary, const Selection *selection,
+                     Json *recipe, const Folder *into, GError **error)
 {
-    if (!copy_sources(job, into, error))
+    if (!copy_sources(job, selection, into, error))
         return false;
     g_autoptr(Json) crashing = crashing_inputs(job, summary);
     const char *candidate = json_get_text(json_get(summary, "candidate"), "fuzzer");
@@ -154,7 +154,8 @@ bool harnesses_write(const Folder *job, const Json *summary, Json *recipe, const
         const char *name = json_get_text(fuzzer, "name");
         /* To OSS-Fuzz, a file with an extension is no fuzzer. */
         g_autofree char *plain = g_strdelimit(g_strdup(name), ".", '-');
-        if (!copy_seeds(job, name, crashing, into, plain, error) ||
+        if ((selection_has_seeds(selection) &&
+             !copy_seeds(job, name, crashing, into, plain, error)) ||
             !copy_options(job, name, into, plain, error) ||
             (g_str_equal(name, candidate) &&
              !bake_rules(job, json_get_text(fuzzer, "source"), into, error)))

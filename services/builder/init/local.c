@@ -57,6 +57,18 @@ bool local_has_git(const Folder *folder)
     return directory && folder_has_file(directory, "HEAD");
 }
 
+Folder *local_find_checkout(const Folder *folder)
+{
+    g_autofree char *path = g_strdup(folder_path(folder));
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        g_autoptr(Folder) above = folder_open(*path ? path : "/", NULL);
+        if (above && local_has_git(above))
+            return g_steal_pointer(&above);
+    }
+    return NULL;
+}
+
 static bool copy_present(const Folder *from, const char *const *paths, const Folder *into,
                          GError **error)
 {
@@ -96,6 +108,12 @@ bool local_copy_git(const Folder *folder, LocalParts parts, const Folder *into, 
         return false;
     if (parts == LOCAL_HISTORY)
         return copy_objects(common, into, error);
+    /* An index may be split over several files. */
+    g_auto(GStrv) names = folder_list(own, ".", NULL);
+    for (char **name = names; names && *name; name++) {
+        if (g_str_has_prefix(*name, "sharedindex.") && !tree_copy(own, *name, into, *name, error))
+            return false;
+    }
     return copy_present(own, STRINGS("index"), into, error) &&
            copy_present(common, STRINGS("info/exclude"), into, error);
 }

@@ -22,6 +22,9 @@ bool local_is_bare(const Folder *folder);
 /* Whether the folder is the top of a working tree. */
 bool local_has_git(const Folder *folder);
 
+/* The nearest folder above this one that has Git, or NULL. */
+Folder *local_find_checkout(const Folder *folder);
+
 /* Makes a Git directory in `into`. Fails with FAULT_SOURCE if the folder is no repository. */
 MUST_CHECK bool local_copy_git(const Folder *folder, LocalParts parts, const Folder *into,
                                GError **error);

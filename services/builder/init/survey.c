@@ -16,6 +16,17 @@
 
 extern const char embedded_survey_sh[];
 
+static Survey *survey_new(void)
+{
+    Survey *survey = g_new(Survey, 1);
+    *survey = (Survey){
+        .commit = g_strdup(""),
+        .tracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return survey;
+}
+
 static bool lay_out(const Folder *top, const GPtrArray *paths, const Folder *scratch,
                     GError **error)
 {
@@ -65,25 +76,49 @@ static bool ask_git(const Step *step, const Folder *scratch, Survey *survey, GEr
         return read_set(scratch, "tracked", survey->tracked, error) &&
                read_set(scratch, "ignored", survey->ignored, error);
     step_log(step, LEVEL_WARN, CATEGORY_JOB,
-             "Git cannot tell which files are ignored, so they are copied too: %s",
+             "Git cannot tell which files are ignored or tracked, so all are copied, and none is "
+             "exported or shown to a model: %s",
              result.output->str);
+    survey->has_git = true;
+    return true;
+}
+
+static bool examine(const Step *step, const Folder *top, const GPtrArray *paths, Survey *survey,
+                    GError **error)
+{
+    g_autoptr(Folder) scratch = folder_make(step->own, SCRATCH, error);
+    return scratch && lay_out(top, paths, scratch, error) &&
+           ask_git(step, scratch, survey, error) && tree_remove(step->own, SCRATCH, error);
+}
+
+static bool examine_from_above(const Step *step, const Folder *top, Survey *survey, GError **error)
+{
+    g_autoptr(Folder) checkout = local_find_checkout(top);
+    if (!checkout)
+        return true;
+    g_autoptr(GPtrArray) no_paths = g_ptr_array_new();
+    g_autoptr(Survey) whole = survey_new();
+    if (!examine(step, checkout, no_paths, whole, error))
+        return false;
+
+    const char *inside = folder_path(top) + strlen(folder_path(checkout));
+    g_autofree char *prefix = g_strconcat(inside + (*inside == '/'), "/", NULL);
+    g_autoptr(GList) paths = g_hash_table_get_keys(whole->tracked);
+    for (const GList *each = paths; each; each = each->next) {
+        const char *path = each->data;
+        if (g_str_has_prefix(path, prefix))
+            g_hash_table_add(survey->tracked, g_strdup(path + strlen(prefix)));
+    }
+    survey->has_git = whole->has_git || g_hash_table_size(survey->tracked) > 0;
     return true;
 }
 
 Survey *survey_take(const Step *step, const Folder *top, const GPtrArray *paths, GError **error)
 {
-    g_autoptr(Survey) survey = g_new(Survey, 1);
-    *survey = (Survey){
-        .commit = g_strdup(""),
-        .tracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-    };
-    if (!local_has_git(top))
-        return g_steal_pointer(&survey);
-
-    g_autoptr(Folder) scratch = folder_make(step->own, SCRATCH, error);
-    bool taken = scratch && lay_out(top, paths, scratch, error) &&
-                 ask_git(step, scratch, survey, error) && tree_remove(step->own, SCRATCH, error);
+    g_autoptr(Survey) survey = survey_new();
+    survey->has_git = local_has_git(top);
+    bool taken = survey->has_git ? examine(step, top, paths, survey, error)
+                                 : examine_from_above(step, top, survey, error);
     return taken ? g_steal_pointer(&survey) : NULL;
 }
 

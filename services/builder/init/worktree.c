@@ -114,17 +114,37 @@ static bool check_size(const Listing *listing, const GPtrArray *chosen, GError *
     return true;
 }
 
-static bool copy_entry(const Listing *listing, const char *entry, const Folder *into,
-                       GError **error)
+static void share_beneath(Sharing *sharing, const char *folder, const Sharing *inner, bool has_git)
+{
+    g_autoptr(GList) paths = g_hash_table_get_keys(inner->shared);
+    for (const GList *each = paths; each; each = each->next) {
+        g_autofree char *path = g_build_filename(folder, each->data, NULL);
+        if (has_git || !sharing_is_hidden(path))
+            sharing_add(sharing, path);
+    }
+}
+
+static bool copy_entry(const Listing *listing, const Survey *survey, const char *entry,
+                       const Folder *into, Sharing *sharing, GError **error)
 {
     g_autofree char *path = without_slash(entry);
-    if (!g_hash_table_contains(listing->repositories, entry))
+    bool is_shared =
+        survey->has_git ? g_hash_table_contains(survey->tracked, path) : !sharing_is_hidden(path);
+    if (!g_hash_table_contains(listing->repositories, entry)) {
+        if (is_shared)
+            sharing_add(sharing, path);
         return tree_copy_entry(listing->top, path, into, path, error);
+    }
 
     g_autoptr(Folder) inner = folder_enter(listing->top, path, error);
     g_autoptr(Folder) target = inner ? folder_make(into, path, error) : NULL;
     g_autofree char *commit = NULL;
-    return target && worktree_copy(listing->step, inner, target, &commit, error);
+    g_autoptr(Sharing) of_inner = sharing_new(SHARING_RECORDED);
+    if (!target || !worktree_copy(listing->step, inner, target, of_inner, &commit, error))
+        return false;
+    if (is_shared)
+        share_beneath(sharing, path, of_inner, survey->has_git);
+    return true;
 }
 
 static bool lies_within(const Folder *inner, const Folder *outer)
@@ -134,8 +154,8 @@ static bool lies_within(const Folder *inner, const Folder *outer)
     return g_str_has_prefix(path, prefix);
 }
 
-bool worktree_copy(const Step *step, const Folder *top, const Folder *into, char **commit,
-                   GError **error)
+bool worktree_copy(const Step *step, const Folder *top, const Folder *into, Sharing *sharing,
+                   char **commit, GError **error)
 {
     if (lies_within(top, step->job))
         return fail(error, FAULT_SOURCE,
@@ -155,7 +175,8 @@ bool worktree_copy(const Step *step, const Folder *top, const Folder *into, char
     if (!check_size(&listing, chosen, error))
         return false;
     for (guint i = 0; i < chosen->len; i++) {
-        if (!stop_check(step->stop, error) || !copy_entry(&listing, chosen->pdata[i], into, error))
+        if (!stop_check(step->stop, error) ||
+            !copy_entry(&listing, survey, chosen->pdata[i], into, sharing, error))
             return false;
     }
     *commit = g_strdup(survey->commit);

@@ -81,6 +81,17 @@ void samples_free(Samples *samples)
     g_free(samples);
 }
 
+void samples_keep_shared(Samples *samples, const Sharing *sharing)
+{
+    /* Nothing that such a job makes is shared, so it may as well have its seeds. */
+    if (sharing->basis == SHARING_UNKNOWN)
+        return;
+    for (guint i = samples->files->len; i-- > 0;) {
+        if (!sharing_has(sharing, ((const Listed *)samples->files->pdata[i])->path))
+            g_ptr_array_remove_index(samples->files, i);
+    }
+}
+
 bool listing_is(const Listed *file, const char *extensions)
 {
     size_t wanted = strlen(file->extension);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apimodel/api.h"
-#include "workspace/folder.h"
+#include "workspace/sharing.h"
 
 typedef struct Samples Samples;
 
@@ -13,6 +13,9 @@ typedef struct Samples Samples;
 MUST_CHECK Samples *samples_list(const Folder *repository, bool with_fuzzing, GError **error);
 void samples_free(Samples *samples);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
+
+/* Forgets the withheld files, so that no seed, word or phrase comes from one. */
+void samples_keep_shared(Samples *samples, const Sharing *sharing);
 
 /*
  * An array of GBytes: documents that are likely to be the library's input, from sample files and
