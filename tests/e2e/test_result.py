@@ -3,9 +3,10 @@
 import json
 import re
 import signal
+from pathlib import Path
 
 from rigs import browser, sarif
-from rigs.api import quick_job
+from rigs.api import QUICK_SOURCE, quick_job
 from rigs.cluster import QUICK
 from rigs.live import Live, wait_for
 from rigs.sherpa import require, run, sherpa, write_tree
@@ -135,3 +136,24 @@ def test_the_api_and_the_console_list_a_stopped_jobs_crash(cluster):
         user.press("link", "Findings")
         user.sees("1 crash waits for triage", "scripted")
         browser.expect(user.page.get_by_text("No findings")).to_have_count(0)
+
+
+def test_a_missing_summary_or_measurement_is_told(cluster):
+    api = cluster.api()
+    cluster.start(QUICK)
+    task = api.submit(quick_job("fail=measure"), quick_job("fail=summary"))
+    unmeasured, unreported = api.finished(task)["children"]
+    assert (unmeasured["status"], unreported["status"]) == ("success", "error")
+    told = sherpa("status", unmeasured["job_id"], "--server", api.url).stdout
+    assert "Warning   measuring coverage failed: measure fails as scripted" in told
+
+    # As if it were left from before a resume.
+    stale = {"run_summary.json": json.dumps({"status": "ok", "run_details": [{}]})}
+    write_tree(Path(unreported["workflow_repo_root"]), stale)
+    told = sherpa("status", unreported["job_id"], "--server", api.url).stdout
+    assert "summary fails as scripted" in told and "Report" not in told
+
+    # The quick nodes write no summary.
+    lacking = sherpa("run", QUICK_SOURCE, "--server", api.url, "--fuzz-time", 1, "--json")
+    assert (lacking.status, lacking.stdout) == (3, ""), lacking.text
+    assert "cannot read run_summary.json" in lacking.stderr
