@@ -8,7 +8,7 @@
 #include "store/steps.h"
 #include "store/tasks.h"
 #include "store/views.h"
-#include "workspace/tree.h"
+#include "workspace/disposal.h"
 
 #include <math.h>
 
@@ -52,18 +52,30 @@ static bool sweep(Service *service, bool leases_are_telling, GError **error)
     return swept;
 }
 
+static bool remove_files(const Service *service, const Json *job, GError **error)
+{
+    const char *id = json_get_text(job, "job_id");
+    g_autoptr(Folder) output = folder_open(service->config->output_dir, error);
+    return output && disposal_remove_job(output, json_get_text(job, "folder"), error) &&
+           log_files_remove(service->config->job_log_dir, id, error) &&
+           tasks_settle_discarded(service->store, id, error);
+}
+
 static bool forget_old_tasks(Service *service, GError **error)
 {
-    const Config *config = service->config;
-    g_autoptr(Json) jobs = tasks_forget_old(service->store, config->retention_days, error);
-    json_each (job, jobs) {
-        g_autoptr(Folder) output = folder_open(config->output_dir, NULL);
+    if (!tasks_forget_old(service->store, service->config->retention_days, error))
+        return false;
+    /* Jobs whose files cannot be removed come round again, and must not keep it here for ever. */
+    double deadline = clock_monotonic() + service->config->lease_sec;
+    while (!stop_requested(&service->stop) && clock_monotonic() < deadline) {
+        g_autoptr(Json) jobs = tasks_take_discarded(service->store, error);
+        if (!json_first(jobs))
+            return jobs != NULL;
         g_autoptr(GError) cause = NULL;
-        if (output && !tree_remove(output, json_get_text(job, "folder"), &cause))
-            log_warn("a job is forgotten, but its files are left: %s", cause->message);
-        log_files_remove(config->job_log_dir, json_get_text(job, "job_id"));
+        if (!remove_files(service, json_first(jobs), &cause))
+            log_warn("a forgotten job's files are left for another try: %s", cause->message);
     }
-    return jobs != NULL;
+    return true;
 }
 
 /* Removing a large folder takes long, and must not keep a lost step waiting. */

@@ -34,14 +34,18 @@ void log_files_free(LogFiles *files)
     g_free(files);
 }
 
-void log_files_remove(const char *path, const char *job_id)
+bool log_files_remove(const char *path, const char *job_id, GError **error)
 {
+    g_autofree char *pattern = g_strdup_printf("^%s(\\.(level|cat)\\.[a-z]+)?\\.log\\z", job_id);
     g_autoptr(Folder) folder = *path ? folder_open(path, NULL) : NULL;
     g_auto(GStrv) names = folder ? folder_list(folder, ".", NULL) : NULL;
     for (char **name = names; names && *name; name++) {
-        if (g_str_has_prefix(*name, job_id) && g_str_has_suffix(*name, ".log"))
-            unlinkat(folder_fd(folder), *name, 0);
+        if (g_str_has_prefix(*name, job_id) &&
+            g_regex_match_simple(pattern, *name, G_REGEX_RAW, 0) &&
+            unlinkat(folder_fd(folder), *name, 0) < 0 && errno != ENOENT)
+            return fail_errno(error, "cannot remove %s/%s", path, *name);
     }
+    return true;
 }
 
 static bool append(const LogFiles *files, const char *name, const char *text, GError **error)
@@ -68,8 +72,9 @@ static bool catch_up(const LogFiles *files, const Json *job, double *after, GErr
 {
     const char *id = json_get_text(job, "job_id");
     g_autofree char *whole = g_strdup_printf("%s.log", id);
-    if (*after == 0 && folder_has_file(files->folder, whole))
-        log_files_remove(folder_path(files->folder), id);
+    if (*after == 0 && folder_has_file(files->folder, whole) &&
+        !log_files_remove(folder_path(files->folder), id, error))
+        return false;
     while (*after < json_get_number(job, "last_line")) {
         g_autoptr(Json) lines = views_log(files->store, id, (LogQuery){*after, PAGE}, error);
         if (!json_first(lines))

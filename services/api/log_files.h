@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFiles, log_files_free)
 MUST_CHECK bool log_files_sync(LogFiles *files, GError **error);
 
 /* Removes a job's files from the folder `path`, which may be "". */
-void log_files_remove(const char *path, const char *job_id);
+MUST_CHECK bool log_files_remove(const char *path, const char *job_id, GError **error);
 
 /* {dir, exists, size_bytes} */
 Json *log_files_describe(const char *path);

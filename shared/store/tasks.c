@@ -169,15 +169,34 @@ Json *tasks_census(Store *store, GError **error)
     return json_copy(json_first(rows));
 }
 
-Json *tasks_forget_old(Store *store, int days, GError **error)
+bool tasks_forget_old(Store *store, int days, GError **error)
 {
     /* The outer query still sees the jobs that the deletion takes with it. */
+    g_autoptr(Json) rows =
+        store_rows(store, error,
+                   "WITH departed AS (DELETE FROM workers WHERE expires < unix_now() - 3600), "
+                   "  old AS (DELETE FROM tasks WHERE id IN ("
+                   "    SELECT id FROM tasks WHERE %d > 0 "
+                   "      AND finished_at < (SELECT unix_now() - 86400.0 * %d::int) "
+                   "    LIMIT 10 FOR UPDATE SKIP LOCKED) RETURNING id) "
+                   "INSERT INTO discarded "
+                   "SELECT id, folder FROM jobs WHERE task_id IN (SELECT id FROM old)",
+                   days, days);
+    return rows != NULL;
+}
+
+Json *tasks_take_discarded(Store *store, GError **error)
+{
     return store_rows(store, error,
-                      "WITH departed AS (DELETE FROM workers WHERE expires < unix_now() - 3600), "
-                      "  old AS (DELETE FROM tasks WHERE id IN ("
-                      "    SELECT id FROM tasks WHERE %d > 0 "
-                      "      AND finished_at < (SELECT unix_now() - 86400.0 * %d::int) "
-                      "    LIMIT 10 FOR UPDATE SKIP LOCKED) RETURNING id) "
-                      "SELECT id AS job_id, folder FROM jobs WHERE task_id IN (SELECT id FROM old)",
-                      days, days);
+                      "UPDATE discarded SET due = unix_now() + %d WHERE job_id = ("
+                      "  SELECT job_id FROM discarded WHERE due < (SELECT unix_now()) "
+                      "  ORDER BY due LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING job_id, folder",
+                      store_config(store)->lease_sec);
+}
+
+bool tasks_settle_discarded(Store *store, const char *job_id, GError **error)
+{
+    g_autoptr(Json) rows =
+        store_rows(store, error, "DELETE FROM discarded WHERE job_id = %s", job_id);
+    return rows != NULL;
 }

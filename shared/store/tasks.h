@@ -49,6 +49,12 @@ MUST_CHECK Json *tasks_jobs(Store *store, const char *id, int log_chars, GError 
 /* `statuses` of all jobs, the number of `tasks`, and the `active[]` jobs that began first. */
 MUST_CHECK Json *tasks_census(Store *store, GError **error);
 
-/* Deletes some of the tasks that ended over `days` ago, and returns their jobs' `job_id` and
- * `folder`. */
-MUST_CHECK Json *tasks_forget_old(Store *store, int days, GError **error);
+/* Deletes some of the tasks that ended over `days` ago, and lists their jobs as discarded. */
+MUST_CHECK bool tasks_forget_old(Store *store, int days, GError **error);
+
+/*
+ * A list of at most one discarded job, with its `job_id` and `folder`. It comes again after a
+ * lease's time, unless tasks_settle_discarded says that its files are gone.
+ */
+MUST_CHECK Json *tasks_take_discarded(Store *store, GError **error);
+MUST_CHECK bool tasks_settle_discarded(Store *store, const char *job_id, GError **error);
