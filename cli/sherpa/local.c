@@ -99,16 +99,11 @@ static Json *read_log(void *context, const Json *job, double after, GError **err
     return lines;
 }
 
-static bool cancel(void *context, const Json *jobs, GError **error)
+static bool cancel(void *context, const Json *jobs G_GNUC_UNUSED, GError **error)
 {
     const Local *local = context;
-    json_each (job, jobs) {
-        bool accepted = false;
-        if (status_is_active(status_named(json_get_text(job, "status"))) &&
-            !jobs_cancel(stack_store(local->stack), json_get_text(job, "job_id"), &accepted, error))
-            return false;
-    }
-    return true;
+    g_autoptr(Json) stopped = jobs_cancel(stack_store(local->stack), local->run->id, error);
+    return stopped != NULL;
 }
 
 static Json *see_through(const LocalRun *run, Stack *stack, bool *interrupted, GError **error)

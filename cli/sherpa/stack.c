@@ -37,6 +37,8 @@ struct Stack {
     Folder *data; /* NULL if the database is not ours */
     Store *store;
     double had_room_at;
+    bool is_serving;
+    const char *outage; /* what it is waiting out, or NULL */
 };
 
 static bool lock_state(Stack *stack, GError **error)
@@ -172,6 +174,20 @@ bool stack_start_services(Stack *stack, const Json *settings, GError **error)
     return true;
 }
 
+/* Whatever dies meanwhile would only die again, so it is started once the outage is over. */
+static bool is_waiting_out(Stack *stack, bool has_room)
+{
+    const char *outage = !folder_is_in_place(stack->state) ? "has been moved. Put it back"
+                         : !has_room                       ? "is on a full disk. Free some space"
+                                                           : NULL;
+    if (outage && outage != stack->outage)
+        g_printerr("%s %s, and Sherpa goes on.\n", folder_path(stack->state), outage);
+    else if (!outage && stack->outage)
+        g_printerr("%s can be written again.\n", folder_path(stack->state));
+    stack->outage = outage;
+    return outage != NULL;
+}
+
 bool stack_tend(Stack *stack, GError **error)
 {
     struct statvfs disk;
@@ -179,6 +195,8 @@ bool stack_tend(Stack *stack, GError **error)
                     disk.f_bavail * disk.f_frsize >= MIN_FREE_BYTES;
     if (has_room)
         stack->had_room_at = clock_monotonic();
+    if (stack->is_serving && is_waiting_out(stack, has_room))
+        return true;
 
     g_autoptr(GError) cause = NULL;
     bool alive = crew_tend(stack->crew, &cause);
@@ -190,5 +208,6 @@ bool stack_tend(Stack *stack, GError **error)
 
 void stack_report_deaths(Stack *stack)
 {
+    stack->is_serving = true;
     crew_report_deaths(stack->crew);
 }

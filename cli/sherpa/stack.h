@@ -32,5 +32,8 @@ MUST_CHECK bool stack_start_services(Stack *stack, const Json *settings, GError 
 /* Restarts what has died. Fails if something cannot run, or the disk stays full. */
 MUST_CHECK bool stack_tend(Stack *stack, GError **error);
 
-/* From now on, says on stderr when something has died. */
+/*
+ * From now on, says on stderr when something has died, and stack_tend waits out a full disk or a
+ * state folder that is moved away.
+ */
 void stack_report_deaths(Stack *stack);

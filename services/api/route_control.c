@@ -56,23 +56,17 @@ static Json *act(const Call *call, Action *action, GError **error)
     return NULL;
 }
 
-static Json *stop(const Call *call, const Json *subject, GError **error)
+static Json *stop(const Call *call, const Json *subject G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(Json) stopped = json_array();
-    json_each (job, json_get(subject, "jobs")) {
-        bool accepted = false;
-        if (!json_get_bool(job, "finished") &&
-            !jobs_cancel(call->store, json_get_text(job, "job_id"), &accepted, error))
-            return NULL;
-        if (accepted)
-            json_append(stopped, json_copy(json_get(job, "job_id")));
-    }
     double deadline = clock_monotonic() + STOP_PATIENCE_SEC;
+    g_autoptr(Json) stopped = jobs_cancel(call->store, call->id, error);
+    if (!stopped)
+        return NULL;
     for (;;) {
         g_autoptr(Json) now = tasks_identify(call->store, call->id, error);
         if (!now)
             return NULL;
-        if (json_get_bool(now, "finished") || clock_monotonic() > deadline ||
+        if (json_get_bool(now, "finished") || clock_monotonic() + 2 * POLL_SEC > deadline ||
             !stop_sleep(&call->api->service->stop, POLL_SEC)) {
             const char *reason = json_first(stopped) ? "stopped" : "already_completed";
             return reply_for(call, now, reason, g_steal_pointer(&stopped));
@@ -94,18 +88,18 @@ static Json *resume(const Call *call, const Json *subject, GError **error)
 {
     const Json *jobs = json_get(subject, "jobs");
     g_autoptr(Json) resumed = json_array();
-    int answers[RESUME_ANSWER_COUNT] = {0};
-    ResumeAnswer answer = RESUME_ACCEPTED;
+    g_autofree ResumeAnswer *answers = g_new(ResumeAnswer, json_length(jobs));
+    if (!jobs_resume_each(call->store, jobs, (ResumeOptions){0}, answers, error))
+        return NULL;
+    int counts[RESUME_ANSWER_COUNT] = {0};
+    const ResumeAnswer *answer = answers;
     json_each (job, jobs) {
-        if (!jobs_resume(call->store, json_get_text(job, "job_id"), (ResumeOptions){0}, &answer,
-                         error))
-            return NULL;
-        answers[answer]++;
-        if (answer == RESUME_ACCEPTED)
+        counts[*answer]++;
+        if (*answer++ == RESUME_ACCEPTED)
             json_append(resumed, json_copy(json_get(job, "job_id")));
     }
     const char *reason =
-        is_task(subject) ? task_reason(answers, json_length(jobs)) : resume_answer_name(answer);
+        is_task(subject) ? task_reason(counts, json_length(jobs)) : resume_answer_name(*answers);
     g_autoptr(Json) now = tasks_identify(call->store, call->id, error);
     return now ? reply_for(call, now, reason, g_steal_pointer(&resumed)) : NULL;
 }

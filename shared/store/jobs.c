@@ -1,8 +1,13 @@
 #include "store/jobs.h"
 
+#include "base/clock.h"
 #include "store/journal.h"
 #include "store/locked_job.h"
 #include "workspace/attempts.h"
+
+/* A transaction holds up its task's workers, and each job in it takes a place in the lock table. */
+#define BATCH_SEC 1.0
+#define BATCH_JOBS 250
 
 void new_job_free(NewJob *job)
 {
@@ -68,48 +73,78 @@ static bool is_summing_up(const LockedJob *job)
     return g_str_equal(json_get_text(json_first(job->open), "node"), node_name(NODE_SUMMARY));
 }
 
-bool jobs_cancel(Store *store, const char *id, bool *accepted, GError **error)
-{
-    g_auto(Session) session = {0};
-    g_auto(LockedJob) job = {0};
-    Db *db = store_begin(store, &session, error);
-    if (!db || !job_lock(db, id, &job, error))
-        return false;
-    bool is_repeat = json_get_bool(job.row, "cancel_requested") && status_is_active(job.status);
-    *accepted = is_repeat || (!status_is_final(job.status) && !is_summing_up(&job));
-    if (!*accepted || is_repeat)
-        return true;
+typedef bool JobAction(LockedJob *job, void *context, GError **error);
 
-    json_set_bool(job.row, "cancel_requested", true);
-    if (job.status == STATUS_RECOVERABLE)
-        job.status = STATUS_RUNNING;
-    g_auto(Decision) decision = {0};
-    Situation situation = job_situation(&job);
-    router_cancel(&situation, &decision);
-    return job_apply(&job, NULL, &decision, error) && job_save(&job, error) &&
-           journal_log(db, id, "warn", "job", ROUTER_CANCELLED, error) && db_commit(db, error);
+/*
+ * Acts on the `job_id` of each row. Neighbours of one task share a transaction: one each would wait
+ * for the disk, and for the task's workers, every time.
+ */
+static bool act_on_each(Store *store, const Json *rows, JobAction *action, void *context,
+                        GError **error)
+{
+    for (const Json *row = json_first(rows); row;) {
+        g_auto(Session) session = {0};
+        Db *db = store_begin(store, &session, error);
+        if (!db)
+            return false;
+        const char *task_id = json_get_text(row, "task_id");
+        double deadline = clock_monotonic() + BATCH_SEC;
+        int room = BATCH_JOBS;
+        do {
+            g_auto(LockedJob) job = {0};
+            if (!job_lock(db, json_get_text(row, "job_id"), &job, error) ||
+                !action(&job, context, error))
+                return false;
+            row = row->next;
+        } while (row && g_str_equal(json_get_text(row, "task_id"), task_id) && --room > 0 &&
+                 clock_monotonic() < deadline);
+        if (!db_commit(db, error))
+            return false;
+    }
+    return rows != NULL;
 }
 
-static bool suspend_job(Store *store, const char *id, const char *why, GError **error)
+static bool cancel(LockedJob *job, void *accepted, GError **error)
 {
-    g_auto(Session) session = {0};
-    g_auto(LockedJob) job = {0};
-    Db *db = store_begin(store, &session, error);
-    if (!db || !job_lock(db, id, &job, error))
-        return false;
-    return !status_is_active(job.status) ||
-           (job_suspend(&job, why, error) && job_save(&job, error) && db_commit(db, error));
+    bool is_repeat = json_get_bool(job->row, "cancel_requested") && status_is_active(job->status);
+    if (!is_repeat && (status_is_final(job->status) || is_summing_up(job)))
+        return true;
+    json_append(accepted, json_string(job->id));
+    if (is_repeat)
+        return true;
+
+    json_set_bool(job->row, "cancel_requested", true);
+    if (job->status == STATUS_RECOVERABLE)
+        job->status = STATUS_RUNNING;
+    g_auto(Decision) decision = {0};
+    Situation situation = job_situation(job);
+    router_cancel(&situation, &decision);
+    return job_apply(job, NULL, &decision, error) && job_save(job, error) &&
+           journal_log(job->db, job->id, "warn", "job", ROUTER_CANCELLED, error);
+}
+
+Json *jobs_cancel(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Json) jobs = store_rows(store, error,
+                                      "SELECT id AS job_id, task_id FROM jobs "
+                                      "WHERE (id = %s OR task_id = %s) AND finished_at IS NULL "
+                                      "ORDER BY position",
+                                      id, id);
+    g_autoptr(Json) accepted = json_array();
+    return act_on_each(store, jobs, cancel, accepted, error) ? g_steal_pointer(&accepted) : NULL;
+}
+
+static bool suspend(LockedJob *job, void *why, GError **error)
+{
+    return !status_is_active(job->status) || (job_suspend(job, why, error) && job_save(job, error));
 }
 
 bool jobs_suspend_all(Store *store, const char *why, GError **error)
 {
-    g_autoptr(Json) jobs =
-        store_rows(store, error, "SELECT id FROM jobs WHERE finished_at IS NULL");
-    json_each (job, jobs) {
-        if (!suspend_job(store, json_get_text(job, "id"), why, error))
-            return false;
-    }
-    return jobs != NULL;
+    g_autoptr(Json) jobs = store_rows(
+        store, error,
+        "SELECT id AS job_id, task_id FROM jobs WHERE finished_at IS NULL ORDER BY task_id");
+    return act_on_each(store, jobs, suspend, (char *)why, error);
 }
 
 const char *resume_answer_name(ResumeAnswer answer)
@@ -124,6 +159,21 @@ const char *resume_answer_name(ResumeAnswer answer)
     return names[answer];
 }
 
+bool jobs_have_their_files(const Json *state, const Folder *output)
+{
+    if (checkpoint_is_due(state, NODE_INIT))
+        return true;
+    json_each (latest, json_get(state, "latest")) {
+        /* No later step needs these, and they may have been written while the folder was away. */
+        bool is_spent = g_str_equal(json_key(latest), node_name(NODE_SUMMARY)) ||
+                        g_str_equal(json_get_text(latest, "outcome"), outcome_name(OUTCOME_ERROR));
+        const char *recorded = json_get_text(latest, "folder");
+        if (!is_spent && *recorded && (!output || !folder_has_folder(output, recorded)))
+            return false;
+    }
+    return true;
+}
+
 static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output)
 {
     if (status_is_active(job->status))
@@ -132,14 +182,7 @@ static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output)
         return RESUME_COMPLETED;
     if (!json_get(job_state(job), "due") || !*job_situation(job).spec.source)
         return RESUME_NO_CONTEXT;
-    if (checkpoint_is_due(job_state(job), NODE_INIT))
-        return RESUME_ACCEPTED;
-    json_each (latest, json_get(job_state(job), "latest")) {
-        const char *recorded = json_get_text(latest, "folder");
-        if (*recorded && (!output || !folder_has_folder(output, recorded)))
-            return RESUME_NO_WORKSPACE;
-    }
-    return RESUME_ACCEPTED;
+    return jobs_have_their_files(job_state(job), output) ? RESUME_ACCEPTED : RESUME_NO_WORKSPACE;
 }
 
 static Json *dropped_attempts(const LockedJob *job, GError **error)
@@ -188,31 +231,46 @@ static bool restart(LockedJob *job, const Folder *output, ResumeOptions options,
     return (!output || take_edits(job, output, error)) && begin_job(job, error);
 }
 
+typedef struct {
+    const Config *config;
+    ResumeOptions options;
+    ResumeAnswer *next_answer;
+} Resumption;
+
+static bool resume(LockedJob *job, void *context, GError **error)
+{
+    Resumption *resumption = context;
+    g_autofree char *path = jobs_folder(resumption->config, json_get_text(job->row, "folder"));
+    g_autoptr(Folder) output = folder_open(path, NULL);
+    ResumeAnswer answer = *resumption->next_answer++ = judge_resume(job, output);
+    if (answer == RESUME_IN_PROGRESS || answer == RESUME_COMPLETED)
+        return true;
+
+    const char *reason = resume_answer_name(answer);
+    json_set_text(job->row, "last_resume_reason", reason);
+    if (answer == RESUME_ACCEPTED)
+        return restart(job, output, resumption->options, error);
+
+    job->status = STATUS_RESUME_FAILED;
+    json_set_text(job->row, "resume_error_code", reason);
+    json_set_text(job->row, "error",
+                  answer == RESUME_NO_CONTEXT
+                      ? "the job's checkpoint is missing. Submit the repository again."
+                      : JOBS_FILES_ARE_GONE);
+    return job_save(job, error);
+}
+
+bool jobs_resume_each(Store *store, const Json *jobs, ResumeOptions options, ResumeAnswer *answers,
+                      GError **error)
+{
+    return act_on_each(store, jobs, resume, &(Resumption){store_config(store), options, answers},
+                       error);
+}
+
 bool jobs_resume(Store *store, const char *id, ResumeOptions options, ResumeAnswer *answer,
                  GError **error)
 {
-    g_auto(Session) session = {0};
-    g_auto(LockedJob) job = {0};
-    Db *db = store_begin(store, &session, error);
-    if (!db || !job_lock(db, id, &job, error))
-        return false;
-    g_autofree char *path = jobs_folder(store_config(store), json_get_text(job.row, "folder"));
-    g_autoptr(Folder) output = folder_open(path, NULL);
-    *answer = judge_resume(&job, output);
-    if (*answer == RESUME_IN_PROGRESS || *answer == RESUME_COMPLETED)
-        return true;
-
-    const char *reason = resume_answer_name(*answer);
-    json_set_text(job.row, "last_resume_reason", reason);
-    if (*answer == RESUME_ACCEPTED)
-        return restart(&job, output, options, error) && db_commit(db, error);
-
-    job.status = STATUS_RESUME_FAILED;
-    json_set_text(job.row, "resume_error_code", reason);
-    json_set_text(job.row, "error",
-                  *answer == RESUME_NO_CONTEXT
-                      ? "the job's checkpoint is missing. Submit the repository again."
-                      : "the job's working files are gone from its output folder. Restore them, "
-                        "or submit the repository again.");
-    return job_save(&job, error) && db_commit(db, error);
+    g_autoptr(Json) jobs = json_array();
+    json_set_text(json_append(jobs, json_object()), "job_id", id);
+    return jobs_resume_each(store, jobs, options, answer, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/store.h"
+#include "workspace/folder.h"
 
 typedef struct {
     char *id;
@@ -28,8 +29,18 @@ MUST_CHECK bool jobs_submit(Db *db, const NewTask *task, GError **error);
 /* The output folder of a job, from what is stored. */
 char *jobs_folder(const Config *config, const char *stored);
 
-/* Asks the job to stop and write its summary. *accepted is false if it is already ending. */
-MUST_CHECK bool jobs_cancel(Store *store, const char *id, bool *accepted, GError **error);
+#define JOBS_FILES_ARE_GONE                                                                  \
+    "the job's working files are gone from its output folder. Put them back and resume, or " \
+    "submit the repository again."
+
+/* Whether `output`, which may be NULL, has the folders that the job's next steps may read. */
+bool jobs_have_their_files(const Json *state, const Folder *output);
+
+/*
+ * Asks a job, or each job of a task, to stop and write its summary. Returns the ids of those that
+ * were not ending already; an unknown id has none.
+ */
+MUST_CHECK Json *jobs_cancel(Store *store, const char *id, GError **error);
 
 /* Makes every job with an open step recoverable. For a caller that knows all workers are gone. */
 MUST_CHECK bool jobs_suspend_all(Store *store, const char *why, GError **error);
@@ -54,3 +65,6 @@ typedef struct {
 /* Goes on from the checkpoint with a fresh budget and the user's edits under fuzz/. */
 MUST_CHECK bool jobs_resume(Store *store, const char *id, ResumeOptions options,
                             ResumeAnswer *answer, GError **error);
+/* The same for rows with a `job_id` and a `task_id`. `answers` has room for one each. */
+MUST_CHECK bool jobs_resume_each(Store *store, const Json *jobs, ResumeOptions options,
+                                 ResumeAnswer *answers, GError **error);

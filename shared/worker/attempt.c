@@ -18,6 +18,7 @@ typedef struct {
     Folder *job;
     Folder *own;
     Folder *public;
+    bool are_gone;
 } Folders;
 
 static void folders_clear(Folders *folders)
@@ -42,7 +43,14 @@ static bool open_folders(const Attempt *attempt, Folders *folders, GError **erro
     const Claim *claim = attempt->claim;
     g_autofree char *job_path = jobs_folder(attempt->service->config, claim->folder);
     folders->path = attempt_path(claim->id.number, node_name(claim->node), claim->id.attempt);
-    if (!(folders->job = folder_create(job_path, error)))
+    /* A new folder in the place of one that was moved would keep that from being put back. */
+    bool is_new = checkpoint_is_due(claim->state, NODE_INIT);
+    folders->job = is_new ? folder_create(job_path, error) : folder_open(job_path, NULL);
+    folders->are_gone =
+        !is_new && (!folders->job || !jobs_have_their_files(claim->state, folders->job));
+    if (folders->are_gone)
+        return fail(error, FAULT_NOT_FOUND, JOBS_FILES_ARE_GONE);
+    if (!folders->job)
         return false;
     revoke_earlier_attempts(claim, folders->job);
     return (folders->own = folder_make(folders->job, folders->path, error)) &&
@@ -119,6 +127,18 @@ static void set_failure(Outcome *outcome, const GError *error)
     outcome_set(outcome, outcome->fault == FAULT_CANCELLED ? OUTCOME_CANCELLED : OUTCOME_ERROR,
                 "%s%s", explanation,
                 outcome->fault == FAULT_OUT_OF_TIME ? ". Give the job more time." : "");
+}
+
+/*
+ * A step that fails without its folder has learnt nothing about the library, so it counts as one
+ * that was cancelled. Triage errs, or the job would ask for it again before its summary.
+ */
+static void excuse_if_moved(const Claim *claim, const Folders *folders, Outcome *outcome)
+{
+    bool is_away = folders->are_gone || (folders->job && !folder_is_in_place(folders->job));
+    if (is_away && outcome->kind != OUTCOME_OK)
+        outcome_set(outcome, claim->node == NODE_TRIAGE ? OUTCOME_ERROR : OUTCOME_CANCELLED,
+                    JOBS_FILES_ARE_GONE);
 }
 
 /* What the user has edited stays as the user left it. */
@@ -247,6 +267,7 @@ void attempt_run(Attempt *attempt)
     if (!open_folders(attempt, &folders, &failure) ||
         !run_node(attempt, &folders, &outcome, &failure))
         set_failure(&outcome, failure);
+    excuse_if_moved(attempt->claim, &folders, &outcome);
     double seconds = clock_monotonic() - began;
     note(attempt, "info", "step ended", outcome_name(outcome.kind));
 

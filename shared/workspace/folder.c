@@ -105,6 +105,14 @@ int folder_fd(const Folder *folder)
     return folder->fd;
 }
 
+bool folder_is_in_place(const Folder *folder)
+{
+    struct stat own;
+    struct stat named;
+    return fstat(folder->fd, &own) == 0 && stat(folder->path, &named) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
 bool folder_stat(const Folder *folder, const char *path, struct stat *status)
 {
     SCOPED_FD int fd = open_beneath(folder, path, O_PATH | O_NOFOLLOW);

@@ -35,6 +35,9 @@ const char *folder_path(const Folder *folder);
 /* The descriptor, which stays the folder's own. */
 int folder_fd(const Folder *folder);
 
+/* Whether its path still leads to it. */
+bool folder_is_in_place(const Folder *folder);
+
 /* Describes a path without following a link at its end. False if there is nothing there. */
 bool folder_stat(const Folder *folder, const char *path, struct stat *status);
 bool folder_has_file(const Folder *folder, const char *path);

@@ -11,7 +11,7 @@ const REFUSALS: Record<string, string> = {
   job_not_found: "The server no longer has this job.",
   no_resumable_children: "None of the jobs can be resumed. Submit them again.",
   missing_resume_context: "The job's checkpoint is lost. Submit the repository again.",
-  missing_resume_workspace: "The job's output folder is gone. Submit the repository again.",
+  missing_resume_workspace: "The job's output folder is gone. Put it back, or submit again.",
 };
 
 const VERBS = {
