@@ -316,7 +316,9 @@ def test_measuring_delivers_what_it_has_when_time_runs_out(tmp_path):
     project.build("--only", "library")
     write_tree(project.fuzz / "corpus/tally", {str(number): "," for number in range(600)})
 
-    command = [sys.executable, "-B", ROOT / "services/runner/measure/embedded/measure.py"]
+    tools = shutil.copytree(ROOT / "services/runner/measure/embedded", tmp_path / "tools")
+    write_tree(tools, {"limits.json": "{}"})
+    command = [sys.executable, "-B", tools / "measure.py"]
     command += ["--seconds", "6", "--fuzz", project.fuzz, "--work", project.fuzz / "out/.work"]
     command += ["--corpora", project.fuzz / "corpus", "--out", project.fuzz / "out"]
     command += ["--programs", project.fuzz / "out"]
