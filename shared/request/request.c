@@ -11,6 +11,9 @@
 /* The look-ups of one request get this long. Every name is judged again when it is fetched from. */
 #define RESOLVING_SEC 1.0
 
+/* As for the settings that these fields replace. */
+#define MAX_COUNT 2000000000
+
 static const Field task_fields[] = {
     {"auto_init", FIELD_FLAG},
     {"build_images", FIELD_FLAG},
@@ -27,6 +30,8 @@ static const Field job_fields[] = {
     {"time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
     {"run_time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
     {"fuzz_time", FIELD_NUMBER, FIELD_MAX_SECONDS},
+    {"fuzz_runs", FIELD_WHOLE, MAX_COUNT},
+    {"fuzz_seed", FIELD_WHOLE, MAX_COUNT},
     {"max_tokens", FIELD_WHOLE, CORPUS_MAX_INPUT_BYTES},
     {"model", FIELD_TEXT},
     {"email", FIELD_TEXT},
@@ -146,6 +151,7 @@ static Json *spec_of(const Json *job, const Context *context)
     const char *image = json_get_text(job, "docker_image");
     if (is_automatic(image))
         image = json_get_text(settings, "fuzz_docker_image");
+    int runs = (int)number_or(job, "fuzz_runs", config->fuzz_runs);
     bool builds = is_not_false(task, "build_images");
     bool forces = context->forces && json_get_bool(task, "force_build");
 
@@ -163,7 +169,9 @@ static Json *spec_of(const Json *job, const Context *context)
         .max_len = json_get_int(job, "max_tokens"),
         .total_sec = total_sec,
         .round_sec = round_sec,
-        .fuzz_sec = json_get_number(job, "fuzz_time"),
+        .fuzz_sec = runs ? 0 : json_get_number(job, "fuzz_time"),
+        .fuzz_runs = runs,
+        .fuzz_seed = (int)number_or(job, "fuzz_seed", config->fuzz_seed),
         .parallel = config->parallel_fuzzers,
         .image = is_automatic(image) ? "" : image,
         .build_images = builds && wants_image(task, cpp_image_names),

@@ -7,11 +7,14 @@
 /* With less fuzzing ahead, an aim would not repay its coverage build. */
 #define MIN_SEC_FOR_AIM 30.0
 #define MIN_CPU_SEC_FOR_TRIAL_FUZZING 4.0
+/* A trial with a count ends by that, and has a time only in case it gets stuck. */
+#define COUNTED_TRIAL_SEC 300.0
 
 static const struct TrialSize {
     double seconds;
     double fuzz_seconds;
-} first_trial = {10, 3}, later_trial = {5, 1};
+    int runs; /* at most, in a job with a count */
+} first_trial = {10, 3, 20000}, later_trial = {5, 1, 5000};
 
 static bool has_waiting_crashes(const Json *state)
 {
@@ -51,6 +54,11 @@ static void start_trial(const Situation *job, Decision *decision)
     json_set_text(input, "fuzzer", candidate_name(job->state));
     json_set_number(input, "seconds", size->seconds);
     json_set_number(input, "fuzz_seconds", may_fuzz ? size->fuzz_seconds : 0);
+    if (job->spec.fuzz_runs) {
+        json_set_number(input, "seconds", COUNTED_TRIAL_SEC);
+        json_set_number(input, "fuzz_seconds", COUNTED_TRIAL_SEC);
+        json_set_number(input, "runs", MIN(size->runs, job->spec.fuzz_runs));
+    }
     if (candidate_stage(job->state) == STAGE_TRIAL && json_get(candidate, "proposals"))
         json_set_text(input, "proposals", json_get_text(candidate, "proposals"));
     if (has_waiting_crashes(job->state))
@@ -74,7 +82,8 @@ static void consider_aim(const Situation *job)
 {
     Json *candidate = candidate_of(job->state);
     if (json_get_bool(candidate, "plateau") && json_get_int(candidate, "aims") < MAX_AIMS &&
-        candidate_is_accepted(job->state) && fuzzing_ahead(job) >= MIN_SEC_FOR_AIM) {
+        candidate_is_accepted(job->state) && !job->spec.fuzz_runs &&
+        fuzzing_ahead(job) >= MIN_SEC_FOR_AIM) {
         json_add_number(candidate, "aims", 1);
         candidate_set_stage(job->state, STAGE_MEASURE);
     }

@@ -243,34 +243,48 @@ static Round size_round(const Situation *job, const Field *field)
     return round;
 }
 
-static void start_round(const Situation *job, const Field *field, Round round, Decision *decision)
+/* Adds the round to the job's list, and returns its row. */
+static const Json *note_round(const Situation *job, Round round, guint waiting)
 {
     double left = budget_left(job);
-    double hard_timeout_sec = fmin(round.seconds + GRACE_SEC, left);
     Json *rounds = json_ensure_array(job->state, "rounds");
-    int number = json_length(rounds) + 1;
-
     Json *row = json_append(rounds, json_object());
-    json_set_number(row, "round", number);
+    json_set_number(row, "round", json_length(rounds));
     json_set_number(row, "batch_size", round.size);
-    json_set_number(row, "pending_before", field->waiting->len);
+    json_set_number(row, "pending_before", waiting);
     json_set_number(row, "rounds_left", round.rounds_left);
     json_set_number(row, "remaining_total_budget_sec", isinf(left) ? 0 : left);
     json_set_number(row, "round_budget_sec", round.seconds);
-    json_set_number(row, "hard_timeout_sec", hard_timeout_sec);
+    json_set_number(row, "hard_timeout_sec", fmin(round.seconds + GRACE_SEC, left));
+    return row;
+}
 
+static Json *start_turn(const Json *row, const char *name, double seconds, Decision *decision)
+{
+    Json *input = decision_start(decision, NODE_RUN);
+    json_set_text(input, "fuzzer", name);
+    json_set_number(input, "round", json_get_number(row, "round"));
+    json_set_number(input, "seconds", seconds);
+    json_set_number(input, "hard_timeout_sec", json_get_number(row, "hard_timeout_sec"));
+    return input;
+}
+
+static void start_round(const Situation *job, const Field *field, Round round, Decision *decision)
+{
+    const Json *row = note_round(job, round, field->waiting->len);
     for (int i = 0; i < round.size; i++) {
         const char *name = g_array_index(field->waiting, Entrant, i).name;
         bool is_brief = is_scout(job->state, name) && scouts_give_way(job);
         double seconds = is_brief ? fmin(round.seconds, SCOUT_TURN_SEC) : round.seconds;
-        Json *input = decision_start(decision, NODE_RUN);
-        json_set_text(input, "fuzzer", name);
-        json_set_number(input, "round", number);
-        json_set_number(input, "seconds", seconds);
-        json_set_number(input, "hard_timeout_sec", hard_timeout_sec);
+        Json *input = start_turn(row, name, seconds, decision);
         if (job->spec.fuzz_sec > 0)
             json_set_number(input, "cpu_seconds", seconds);
     }
+}
+
+Json *rounds_start_alone(const Situation *job, const char *name, double seconds, Decision *decision)
+{
+    return start_turn(note_round(job, (Round){1, 1, seconds}, 1), name, seconds, decision);
 }
 
 bool rounds_start_next(const Situation *job, Decision *decision)

@@ -20,3 +20,7 @@ void rounds_reopen(Json *state);
 
 /* Whether every fuzzer that was built has ended badly with no crash to show. */
 bool rounds_all_failed(const Json *state);
+
+/* Starts a round of this one fuzzer, and returns its step's input. */
+Json *rounds_start_alone(const Situation *job, const char *name, double seconds,
+                         Decision *decision);

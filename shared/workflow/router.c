@@ -3,6 +3,7 @@
 #include "workflow/candidate.h"
 #include "workflow/chain.h"
 #include "workflow/conclusion.h"
+#include "workflow/counted.h"
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
@@ -337,8 +338,12 @@ static void go_on_fuzzing(const Situation *job, Decision *decision)
     checkpoint_set_due(job->state, NODE_BUILD, false);
     chain_advance(job, decision);
     start_triage(job, decision);
-    rounds_start_next(job, decision);
-    patches_advance(job, decision);
+    if (job->spec.fuzz_runs) {
+        counted_advance(job, decision);
+    } else {
+        rounds_start_next(job, decision);
+        patches_advance(job, decision);
+    }
     if (decision->next || json_length(job->open) > 0)
         return;
 

@@ -25,6 +25,14 @@ def environment(**variables):
     return {**kept, **sandbox, "SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", **variables}
 
 
+def counted(runs=20_000, seed=1):
+    """The settings for a job that must find something: the same executions on every machine.
+
+    They replace the job's --fuzz-time. Pass them as `env`, or give them to a server.
+    """
+    return {"SHERPA_FUZZ_RUNS": str(runs), "SHERPA_FUZZ_SEED": str(seed)}
+
+
 @dataclass
 class Run:
     """A finished `sherpa` command and the output folder that it was given."""
@@ -55,8 +63,10 @@ def sherpa(*arguments, out=None, env=None, timeout=300, program=SHERPA, **option
     return Run(done.returncode, done.stdout, done.stderr, out)
 
 
-def run(source, out, *flags, **options):
-    """`sherpa run SOURCE --out OUT FLAGS...`"""
+def run(source, out, *flags, runs=0, **options):
+    """`sherpa run SOURCE --out OUT FLAGS...`. With `runs`, the job is `counted`."""
+    if runs:
+        options["env"] = {**counted(runs), **(options.get("env") or {})}
     return sherpa("run", source, "--out", out, *flags, out=Path(out), **options)
 
 

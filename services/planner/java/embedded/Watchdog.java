@@ -26,7 +26,8 @@ final class Watchdog {
   }
 
   private static final int TICK_MILLIS = 25;
-  private static final int BRIEF_TICKS = 4;
+  // In a repeatable job, a busy machine must not make a sound call look like a hang.
+  private static final int BRIEF_TICKS = System.getenv("HARNESS_REPEATABLE") == null ? 4 : 40;
   private static final int MAX_TICKS =
       Integer.getInteger("harness.seconds", 7) * 1000 / TICK_MILLIS;
   private static final Set<String> KNOWN = new HashSet<>();

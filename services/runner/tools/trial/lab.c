@@ -18,8 +18,7 @@
 #define INPUT_PATH "/tmp/trial-input"
 #define OUTPUT_PATH "/tmp/trial-output"
 #define RETURNS "harness: returns "
-/* Programs are short, so one that takes this long will not end. Triage allows it more. */
-#define INPUT_TIMEOUT "-timeout=1"
+#define COUNTED_PATIENCE 4
 #define LAST_WORDS_SEC 3.5
 
 void run_clear(Run *run)
@@ -103,27 +102,32 @@ static Run launch(Lab *lab, GStrvBuilder *words, GStrv environment, double limit
     return run;
 }
 
-static GStrvBuilder *command(const Lab *lab)
+/* With no `fuzzing`, for a replay. */
+static GStrvBuilder *command(const Lab *lab, const Fuzzing *fuzzing)
 {
     GStrvBuilder *words = g_strv_builder_new();
-    g_autofree char *memory = g_strdup_printf("-rss_limit_mb=%d", lab->rss_limit_mb);
-    g_strv_builder_add_many(words, lab->program, memory, INPUT_TIMEOUT,
-                            "-exact_artifact_path=" LAB_ARTIFACT,
-                            lab->detects_leaks ? "-detect_leaks=1" : "-detect_leaks=0", NULL);
+    g_strv_builder_add_many(words, lab->program, "-exact_artifact_path=" LAB_ARTIFACT, NULL);
+    if (fuzzing)
+        flags_add_fuzzing(words, &lab->limits, fuzzing);
+    else
+        flags_add_replay(words, &lab->limits);
+    if (!lab->detects_leaks)
+        g_strv_builder_add(words, "-detect_leaks=0");
     return words;
 }
 
 Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec)
 {
     steps_write(INPUT_PATH, input);
-    g_autoptr(GStrvBuilder) words = command(lab);
+    g_autoptr(GStrvBuilder) words = command(lab, NULL);
     g_strv_builder_add_many(words, "-close_fd_mask=1", INPUT_PATH, NULL);
-    return launch(lab, words, environment_for(lab, extra, true), limit_sec, SIGKILL);
+    return launch(lab, words, environment_for(lab, extra, true),
+                  lab->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
 }
 
 Run lab_screen(Lab *lab, char *const *paths, const char *extra)
 {
-    g_autoptr(GStrvBuilder) words = command(lab);
+    g_autoptr(GStrvBuilder) words = command(lab, NULL);
     g_strv_builder_add(words, "-close_fd_mask=1");
     g_strv_builder_addv(words, (const char **)paths);
     Run run = launch(lab, words, environment_for(lab, extra, true),
@@ -137,12 +141,11 @@ Run lab_screen(Lab *lab, char *const *paths, const char *extra)
     return run;
 }
 
-Run lab_fuzz(Lab *lab, char *const *arguments, double seconds)
+Run lab_fuzz(Lab *lab, Fuzzing fuzzing, char *const *arguments, double seconds)
 {
-    g_autoptr(GStrvBuilder) words = command(lab);
-    g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0",
-                            "-entropic_scale_per_exec_time=1", "-use_counters=0",
-                            "-print_final_stats=1", NULL);
+    fuzzing.detects_leaks = true;
+    g_autoptr(GStrvBuilder) words = command(lab, &fuzzing);
+    g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
     return launch(lab, words, environment_for(lab, "", false), seconds, SIGUSR1);

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "base/json.h"
+#include "libfuzzer/flags.h"
 #include "runner/crash/report.h"
 #include "symbols.h"
 #include "witnesses.h"
 
+/* Programs are short, so one that takes this long will not end. Triage allows it more. */
+#define LAB_TIMEOUT_SEC 1
 #define LAB_ARTIFACT "/tmp/trial-artifact"
 
 typedef struct {
     const char *program;
     const char *harness; /* its source, as report_parse wants it */
-    int rss_limit_mb;
+    FuzzerLimits limits;
+    bool is_counted; /* it fuzzes by a count, and a busy machine must change nothing */
     double deadline; /* on clock_monotonic */
     GString *rules;  /* those in force, a line each */
     bool detects_leaks;
@@ -39,7 +43,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec);
 /* Runs the files in turn, up to the first that crashes. */
 Run lab_screen(Lab *lab, char *const *paths, const char *extra);
-/* `arguments` are libFuzzer's flags and corpus folders. */
-Run lab_fuzz(Lab *lab, char *const *arguments, double seconds);
+/* `arguments` say where the corpus is. */
+Run lab_fuzz(Lab *lab, Fuzzing fuzzing, char *const *arguments, double seconds);
 
 bool lab_has_time(const Lab *lab);

@@ -12,12 +12,15 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/personality.h>
 
 #define RUNNING "Running: "
 #define EXECUTIONS "stat::number_of_executed_units: "
 #define MAX_ATTEMPTS_AT_PROPOSAL 4
 #define MAX_STANDING_HITS 3
 #define SHORTEST_FUZZING_SEC 0.1
+#define SEED_LIST "/tmp/trial-seeds"
+#define FRESH_FOLDER "/tmp/trial-found"
 
 typedef struct {
     const Json *request;
@@ -54,17 +57,6 @@ static void admit(const Trial *trial, const char *path)
     witnesses_add(trial->lab.witnesses, path);
 }
 
-static GPtrArray *list_proposals(const char *folder)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = *folder ? g_dir_open(folder, 0, NULL) : NULL;
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, text_compare);
-    g_ptr_array_add(paths, NULL);
-    return paths;
-}
-
 static guint count_started(const char *output)
 {
     guint count = 0;
@@ -79,8 +71,8 @@ static guint count_started(const char *output)
  */
 static void screen(Trial *trial)
 {
-    g_autoptr(GPtrArray) proposals = list_proposals(json_get_text(trial->request, "proposals"));
-    char *const *next = (char *const *)proposals->pdata;
+    g_auto(GStrv) proposals = steps_list(json_get_text(trial->request, "proposals"));
+    char *const *next = proposals;
     for (int attempts = 0; *next && lab_has_time(&trial->lab);) {
         g_auto(Run) run = lab_screen(&trial->lab, next, "");
         guint started = MIN(count_started(run.output), g_strv_length((char **)next));
@@ -104,28 +96,61 @@ static void screen(Trial *trial)
         admit(trial, *next);
 }
 
-static GStrv fuzzing_arguments(const Json *request)
+static Run fuzz_by_time(Trial *trial, Fuzzing fuzzing, double seconds)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *length = g_strdup_printf("-max_len=%d", json_get_int(request, "max_len"));
-    g_autofree char *dictionary = g_strconcat("-dict=", json_get_text(request, "dictionary"), NULL);
-    if (json_get(request, "dictionary"))
-        g_strv_builder_add(words, dictionary);
-    g_strv_builder_add_many(words, length, json_get_text(request, "found"),
-                            json_get_text(request, "corpus"), NULL);
-    return g_strv_builder_end(words);
+    const char *const *folders =
+        STRINGS(json_get_text(trial->request, "found"), json_get_text(trial->request, "corpus"));
+    return lab_fuzz(&trial->lab, fuzzing, (char *const *)folders, seconds);
+}
+
+/* libFuzzer takes a folder's files in the file system's order, so it gets a list and an empty one.
+ */
+static Run fuzz_by_count(Trial *trial, Fuzzing fuzzing, double seconds)
+{
+    const char *found = json_get_text(trial->request, "found");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const char *const *folder = STRINGS(found, json_get_text(trial->request, "corpus"));
+         *folder; folder++) {
+        g_auto(GStrv) paths = steps_list(*folder);
+        for (char **path = paths; *path; path++)
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", *path);
+    }
+    g_autoptr(GBytes) text = g_bytes_new(list->str, list->len);
+    steps_write(SEED_LIST, text);
+    g_mkdir_with_parents(FRESH_FOLDER, 0700);
+    char *arguments[] = {FRESH_FOLDER, list->len ? "-seed_inputs=@" SEED_LIST : NULL, NULL};
+    Run run = lab_fuzz(&trial->lab, fuzzing, arguments, seconds);
+
+    g_auto(GStrv) fresh = steps_list(FRESH_FOLDER);
+    for (char **path = fresh; *path; path++) {
+        g_autoptr(GBytes) input = steps_read(*path);
+        g_autofree char *copy = g_strconcat(found, *path + strlen(FRESH_FOLDER), NULL);
+        if (input)
+            steps_write(copy, input);
+        (void)remove(*path);
+    }
+    return run;
 }
 
 static void fuzz(Trial *trial)
 {
-    g_auto(GStrv) arguments = fuzzing_arguments(trial->request);
+    const Json *request = trial->request;
+    bool is_counted = trial->lab.is_counted;
+    gint64 screened = json_get_int(trial->result, "executions");
     for (trial->standing_hits = 0; trial->standing_hits < MAX_STANDING_HITS;) {
-        double seconds = MIN(json_get_number(trial->request, "fuzz_seconds") -
+        double seconds = MIN(json_get_number(request, "fuzz_seconds") -
                                  json_get_number(trial->result, "cpu_sec"),
                              trial->lab.deadline - clock_monotonic());
-        if (seconds < SHORTEST_FUZZING_SEC)
+        gint64 done = json_get_int(trial->result, "executions") - screened;
+        Fuzzing fuzzing = {
+            .runs = is_counted ? json_get_int(request, "runs") - done : 0,
+            .seed = flags_seed(json_get_int(request, "seed"), done),
+            .dictionary =
+                json_get(request, "dictionary") ? json_get_text(request, "dictionary") : NULL,
+        };
+        if (seconds < SHORTEST_FUZZING_SEC || (is_counted && fuzzing.runs <= 0))
             return;
-        g_auto(Run) run = lab_fuzz(&trial->lab, arguments, seconds);
+        g_auto(Run) run = (is_counted ? fuzz_by_count : fuzz_by_time)(trial, fuzzing, seconds);
         const char *executions = g_strrstr(run.output, EXECUTIONS);
         json_add_number(trial->result, "cpu_sec", run.cpu_sec);
         json_add_number(trial->result, "executions",
@@ -155,10 +180,17 @@ static void conduct(const Json *request, Json *result)
 {
     Trial trial = {request, result};
     Lab *lab = &trial.lab;
+    int timeout_sec = harness_options_get(json_get(request, "options"), "timeout", LAB_TIMEOUT_SEC);
     *lab = (Lab){
         .program = json_get_text(request, "program"),
         .harness = json_get_text(request, "harness"),
-        .rss_limit_mb = json_get_int(request, "rss_limit_mb"),
+        .limits = {.options = json_get(request, "options"),
+                   .max_len = json_get_int(request, "max_len"),
+                   .timeout_sec = timeout_sec,
+                   .replay_timeout_sec = timeout_sec,
+                   .memory_mb = json_get_int(request, "rss_limit_mb"),
+                   .allocation_mb = json_get_int(request, "rss_limit_mb")},
+        .is_counted = json_get_int(request, "runs") > 0,
         .deadline = clock_monotonic() + json_get_number(request, "seconds"),
         .rules = g_string_new(g_getenv(CONSTRAINTS_VARIABLE)),
         .detects_leaks = true,
@@ -168,6 +200,11 @@ static void conduct(const Json *request, Json *result)
         .symbols = symbols_new(),
         .witnesses = witnesses_new(),
     };
+    if (lab->is_counted) {
+        g_setenv(REPEATABLE_VARIABLE, "1", true);
+        /* Addresses reach libFuzzer through comparisons. Docker keeps them random. */
+        personality(ADDR_NO_RANDOMIZE);
+    }
     witnesses_add_folder(lab->witnesses, json_get_text(request, "corpus"));
     json_set_number(result, "first_execution_at", clock_unix());
     json_each (path, json_get(request, "crashes"))
@@ -176,6 +213,7 @@ static void conduct(const Json *request, Json *result)
     fuzz(&trial);
 
     g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(lab->completed, NULL);
+    qsort(completed, g_strv_length(completed), sizeof *completed, text_compare);
     json_set(result, "completed", json_from_strv(completed));
     witnesses_free(lab->witnesses);
     symbols_free(lab->symbols);

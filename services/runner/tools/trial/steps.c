@@ -1,6 +1,7 @@
 /* The harness's own source defines the format. */
 #include "steps.h"
 
+#include "base/text.h"
 #include "constraints/constraints.h"
 
 #include <string.h>
@@ -58,4 +59,15 @@ GBytes *steps_join(const GPtrArray *parts, guint first, guint count)
             g_byte_array_append(joined, bytes, (guint)size);
     }
     return g_byte_array_free_to_bytes(joined);
+}
+
+GStrv steps_list(const char *folder)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    g_autoptr(GDir) listing = *folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, text_compare);
+    g_ptr_array_add(paths, NULL);
+    return (GStrv)g_ptr_array_free(paths, false);
 }

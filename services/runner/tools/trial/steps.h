@@ -16,3 +16,6 @@ guint steps_operation(GBytes *step);
 
 /* The input again, without `count` parts from position `first` on. */
 GBytes *steps_join(const GPtrArray *parts, guint first, guint count);
+
+/* The sorted paths of the inputs in a folder, which may be "". */
+GStrv steps_list(const char *folder);

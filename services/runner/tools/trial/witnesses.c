@@ -42,13 +42,9 @@ void witnesses_add(Witnesses *witnesses, const char *path)
 
 void witnesses_add_folder(Witnesses *witnesses, const char *folder)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    const char *name = NULL;
-    for (int count = 0; listing && count < MAX_FILES_OF_FOLDER && (name = g_dir_read_name(listing));
-         count++) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        witnesses_add(witnesses, path);
-    }
+    g_auto(GStrv) paths = steps_list(folder);
+    for (int i = 0; paths[i] && i < MAX_FILES_OF_FOLDER; i++)
+        witnesses_add(witnesses, paths[i]);
 }
 
 GPtrArray *witnesses_of(const Witnesses *witnesses, guint operation)
