@@ -83,7 +83,7 @@ static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
     const char *out_of_time = fault_name(FAULT_OUT_OF_TIME);
     const Json *failed = failed_turn(state);
     g_autofree char *extent =
-        executions > 0 && executions < CONCLUSION_MIN_EXECUTIONS
+        executions > 0 && executions < CONCLUSION_MIN_EXECUTIONS && conclusion->bugs == 0
             ? g_strdup_printf("only %.0f input%s ran, and a result needs %d", executions,
                               executions == 1 ? "" : "s", CONCLUSION_MIN_EXECUTIONS)
             : g_strdup("nothing was fuzzed");
@@ -102,7 +102,10 @@ static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
                       extent, pace ? ". The pace was " : "", pace ? pace : "");
 }
 
-/* A job that cannot vouch for the library must not look clean. A new bug is a result in itself. */
+/*
+ * A job that cannot vouch for the library must not look clean. A new bug is a result in itself. One
+ * that the baseline has is, once a fuzzer has got past its seeds.
+ */
 static Json *find_failure(const Json *state, const Conclusion *conclusion)
 {
     if (json_get(state, "failure"))
@@ -110,10 +113,21 @@ static Json *find_failure(const Json *state, const Conclusion *conclusion)
     if (json_first(conclusion->untriaged))
         return failure_of(NODE_TRIAGE, "",
                           "a crash was found but not triaged. Resume the job to get its verdict.");
-    bool has_fuzzed = conclusion->executions >= CONCLUSION_MIN_EXECUTIONS && !has_no_edges(state);
+    double needed = conclusion->bugs > 0 ? 1 : CONCLUSION_MIN_EXECUTIONS;
+    bool has_fuzzed = conclusion->executions >= needed && !has_no_edges(state);
     return has_fuzzed || conclusion_new_bugs(json_get(state, "findings")) > 0
                ? NULL
                : too_little_fuzzing(state, conclusion);
+}
+
+static void warn_of_few_executions(const Json *state, const Conclusion *conclusion)
+{
+    if (conclusion->failure || conclusion->executions >= CONCLUSION_MIN_EXECUTIONS ||
+        conclusion_new_bugs(json_get(state, "findings")) > 0)
+        return;
+    g_autofree char *warning = g_strdup_printf(
+        "the known bugs may hide new ones: only %.0f inputs ran", conclusion->executions);
+    json_append(conclusion->warnings, json_string(warning));
 }
 
 Conclusion conclusion_of(const Json *state, const Json *open)
@@ -130,6 +144,7 @@ Conclusion conclusion_of(const Json *state, const Json *open)
         conclusion.fuzzing_sec += conclusion_fuzzer_sec(fuzzer);
     }
     conclusion.failure = find_failure(state, &conclusion);
+    warn_of_few_executions(state, &conclusion);
     conclusion.status = conclusion.bugs > 0 ? "crash_found" : conclusion.failure ? "error" : "ok";
     return conclusion;
 }

@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 
-/* With fewer, and no new bug, a job says nothing about the library. */
+/* With fewer, and no bug, a job says nothing about the library. */
 #define CONCLUSION_MIN_EXECUTIONS 1000
 
 /* Declare it as: g_auto(Conclusion) conclusion = conclusion_of(state, NULL); */
@@ -18,7 +18,7 @@ typedef struct {
     Json *failure;      /* as the state's `failure`; NULL if the job has not failed */
     Json *untriaged;    /* as untriaged_list gives them */
     Json *never_ran;    /* as caveats_never_ran gives them */
-    Json *warnings;     /* as caveats_warnings gives them */
+    Json *warnings;     /* those of caveats_warnings, and one for too few executions */
 } Conclusion;
 
 /* Were the job to end now. `open` has its unfinished steps, or is NULL. */

@@ -9,10 +9,11 @@
 #define MINUTE "{'total_sec': 60, 'parallel': 2}"
 #define RAN(count) "'fuzzers': {'a': {'executions': " #count ", 'cpu_sec': 0.09, 'wall_sec': 24}}"
 #define FOUND(row) ", 'findings': [{" row "}]"
+#define KNOWN "'verdict': 'bug', 'known': true"
 #define TURN(count) "{'executions': " #count ", 'cpu_sec': 9, 'detail': {'final_cov': 9}}"
 #define CRASHED(signature)                                                                         \
     "{'executions': 1, 'crashes': [{'signature': '" signature "', 'artifact': 's/" signature "'}]" \
-                                                                                             "}"
+    "}"
 #define BUG "{'finding': {'id': 'f', 'verdict': 'bug'}}"
 
 static void expect_json(const Json *value, const char *expected)
@@ -22,7 +23,7 @@ static void expect_json(const Json *value, const char *expected)
     cr_expect(json_equal(value, wanted), "%s", text);
 }
 
-Test(conclusion, a_result_needs_a_new_bug_or_a_thousand_executions)
+Test(conclusion, a_result_needs_a_bug_or_a_thousand_executions)
 {
     static const struct {
         const char *state, *status, *failure;
@@ -33,11 +34,11 @@ Test(conclusion, a_result_needs_a_new_bug_or_a_thousand_executions)
         {"{" RAN(6) "}", "error",
          "only 6 inputs ran, and a result needs 1000. The pace was one input every 4.0 s."},
         {"{" RAN(2) FOUND("'verdict': 'bug'") "}", "crash_found", ""},
-        {"{" RAN(2) FOUND("'verdict': 'bug', 'known': true") "}", "crash_found",
-         "only 2 inputs ran, and a result needs 1000: crashes kept"},
+        {"{'fuzzers': {'a': {'executions': 2, 'detail': {'final_cov': 0}}}" FOUND(KNOWN) "}",
+         "crash_found", "nothing was fuzzed: crashes kept"},
         {"{" RAN(2) FOUND("'verdict': 'suppressed'") "}", "error", "only 2"},
         {"{" RAN(2) FOUND("'verdict': 'harness_error'") "}", "error", "only 2"},
-        {"{" RAN(1000) FOUND("'verdict': 'bug', 'known': true") "}", "crash_found", ""},
+        {"{" RAN(1000) FOUND(KNOWN) "}", "crash_found", ""},
         {"{'fuzzers': {'a': {'executions': 5000, 'detail': {'final_cov': 0}}}}", "error",
          "nothing was fuzzed"},
         {"{" RAN(1000) ", 'untriaged': [{'signature': 'x'}]}", "error", "a crash was found"},
@@ -50,6 +51,14 @@ Test(conclusion, a_result_needs_a_new_bug_or_a_thousand_executions)
         cr_expect(g_str_has_prefix(failure, cases[i].failure), "case %zu: %s", i, failure);
         cr_expect_eq(!*failure, !*cases[i].failure, "case %zu: %s", i, failure);
     }
+}
+
+Test(conclusion, a_known_bug_that_lets_few_inputs_run_is_a_warning)
+{
+    g_autoptr(Json) state = quoted("{" RAN(38) FOUND(KNOWN) "}");
+    g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
+    cr_expect_null(conclusion.failure);
+    expect_json(conclusion.warnings, "['the known bugs may hide new ones: only 38 inputs ran']");
 }
 
 Test(conclusion, a_job_that_fuzzed_too_little_fails_and_a_resume_fuzzes_on)
