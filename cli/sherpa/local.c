@@ -10,6 +10,7 @@
 #include "store/status.h"
 #include "store/views.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 bool local_choose_sandbox(Config *config, const char *flag, GError **error)
@@ -61,6 +62,7 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
 typedef struct {
     const LocalRun *run;
     Stack *stack;
+    Json *log_errors; /* by job id, why its job.log lacks lines */
 } Local;
 
 static Json *read_progress(void *context, GError **error)
@@ -77,17 +79,18 @@ static Json *read_progress(void *context, GError **error)
 }
 
 /* The database stops with the command, so the user gets the log as a file. */
-static void keep_log(const char *folder, const Json *lines)
+static bool keep_log(const char *folder, const Json *lines)
 {
     g_autofree char *path = g_build_filename(folder, "job.log", NULL);
-    FILE *file = json_length(lines) > 0 ? fopen(path, "ae") : NULL;
+    FILE *file = fopen(path, "ae");
     if (!file)
-        return;
+        return false;
+    bool written = true;
     json_each (line, lines) {
         g_autofree char *text = views_log_line(line);
-        (void)fputs(text, file);
+        written &= fputs(text, file) != EOF;
     }
-    (void)fclose(file);
+    return fclose(file) == 0 && written;
 }
 
 static Json *read_log(void *context, const Json *job, double after, GError **error)
@@ -95,7 +98,8 @@ static Json *read_log(void *context, const Json *job, double after, GError **err
     const Local *local = context;
     Json *lines = views_log(stack_store(local->stack), json_get_text(job, "job_id"),
                             (LogQuery){after, WATCH_LOG_PAGE}, error);
-    keep_log(json_get_text(job, "folder"), lines);
+    if (json_first(lines) && !keep_log(json_get_text(job, "folder"), lines))
+        json_set_text(local->log_errors, json_get_text(job, "job_id"), g_strerror(errno));
     return lines;
 }
 
@@ -108,12 +112,20 @@ static bool cancel(void *context, const Json *jobs G_GNUC_UNUSED, GError **error
 
 static Json *see_through(const LocalRun *run, Stack *stack, bool *interrupted, GError **error)
 {
-    Local local = {run, stack};
+    g_autoptr(Json) log_errors = json_object();
+    Local local = {run, stack, log_errors};
     Watch watch = {read_progress, read_log, cancel, &local};
     if (!views_last_log_id(stack_store(stack), run->id, &watch.after, error) ||
         !run->queue(run, stack_store(stack), error) || !start_services(run, stack, error))
         return NULL;
-    return watch_jobs(&watch, interrupted, error);
+    Json *jobs = watch_jobs(&watch, interrupted, error);
+    json_each (job, jobs) {
+        const char *why = json_get_text(log_errors, json_get_text(job, "job_id"));
+        g_autofree char *warning = g_strconcat("job.log is incomplete: ", why, NULL);
+        if (*why)
+            json_append(json_ensure_array(job, "warnings"), json_string(warning));
+    }
+    return jobs;
 }
 
 static void attach_summary(Json *job)

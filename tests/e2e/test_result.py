@@ -110,7 +110,10 @@ def test_a_crash_that_waits_at_ctrl_c_is_listed_and_a_resume_judges_it(tmp_path)
     assert (out / crash["input"]).read_bytes().startswith(b"!")
     assert_told_everywhere(out, terminal, "heap-buffer-overflow", crash["input"])
 
+    (out / "job.log").unlink()
+    (out / "job.log").mkdir()
     done = sherpa("resume", out, out=out)
+    assert "job.log is incomplete: Is a directory" in done.stdout
     assert done.status == 1 and done.summary["untriaged"] == [], done.text
 
 
