@@ -135,13 +135,23 @@ bool crashes_outranks(const Json *row, const Json *earlier)
     return rank_of(row) > rank_of(earlier);
 }
 
+/* People write baselines too, so letter case does not count. */
+static bool lists(const Json *ids, const char *id)
+{
+    json_each (listed, ids) {
+        if (g_ascii_strcasecmp(json_text(listed), id) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool crashes_share_fingerprint(const Json *row, const Json *fingerprints)
 {
     json_each (fingerprint, json_get(row, "fingerprints")) {
-        if (json_has_text(fingerprints, json_text(fingerprint)))
+        if (lists(fingerprints, json_text(fingerprint)))
             return true;
     }
-    return json_has_text(fingerprints, json_get_text(row, "id"));
+    return lists(fingerprints, json_get_text(row, "id"));
 }
 
 void crashes_add_fingerprints(Json *row, const Json *other)
