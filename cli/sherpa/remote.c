@@ -1,5 +1,6 @@
 #include "sherpa/remote.h"
 
+#include "base/filename.h"
 #include "sherpa/result.h"
 #include "sherpa/signals.h"
 #include "sherpa/watch.h"
@@ -61,11 +62,14 @@ static bool download(Client *client, const char *job_id, const Json *entry, cons
 {
     if (!signals_sleep(0, error))
         return false;
-    const char *path = json_get_text(entry, "path");
-    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    g_autofree char *path = filename_bytes(json_get_text(entry, "path"));
+    g_autofree char *escaped = g_uri_escape_string(json_get_text(entry, "path"), "/", false);
     g_autofree char *route =
         g_strdup_printf("task/%s/files%s%s", job_id, *path ? "/" : "", escaped);
     if (g_str_equal(json_get_text(entry, "type"), "file")) {
+        if (folder_stat(into, path, &(struct stat){0}))
+            return fail(error, FAULT_INVALID, "%s/%s is there already, and is not overwritten",
+                        folder_path(into), json_get_text(entry, "path"));
         g_autoptr(GString) bytes = client_fetch(client, route, error);
         return bytes && folder_write(into, path, bytes->str, bytes->len,
                                      json_get_bool(entry, "executable") ? 0755 : 0644, error);

@@ -1,6 +1,7 @@
 /* The files of a job's output folder. Many were written by a stranger's code, or are that code. */
 #include "api/call.h"
 #include "base/fd.h"
+#include "base/filename.h"
 #include "base/text.h"
 #include "store/tasks.h"
 #include "workspace/attempts.h"
@@ -35,14 +36,20 @@ static bool is_public(const char *path)
     return *path != '/' && (!*names || g_ascii_strcasecmp(*names, ATTEMPTS_ROOT) != 0);
 }
 
+static void set_name(Json *object, const char *key, const char *name)
+{
+    g_autofree char *spelled = filename_spell_exactly(name);
+    json_set_text(object, key, spelled);
+}
+
 static void add_link(Json *links, const Folder *output, const char *path)
 {
     g_autofree char *target = folder_read_link(output, path, NULL);
-    if (!target || !g_utf8_validate(target, -1, NULL))
+    if (!target)
         return;
     Json *link = json_append(links, json_object());
-    json_set_text(link, "path", path);
-    json_set_text(link, "target", target);
+    set_name(link, "path", path);
+    set_name(link, "target", target);
 }
 
 static Json *list(const Folder *output, const char *path)
@@ -54,16 +61,15 @@ static Json *list(const Folder *output, const char *path)
     for (char **name = names; names && *name; name++) {
         g_autofree char *inner = g_build_filename(path, *name, NULL);
         struct stat status;
-        if (!is_public(inner) || !g_utf8_validate(inner, -1, NULL) ||
-            !folder_stat(output, inner, &status))
+        if (!is_public(inner) || !folder_stat(output, inner, &status))
             continue;
         if (S_ISLNK(status.st_mode))
             add_link(links, output, inner);
         if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
             continue;
         Json *item = json_append(items, json_object());
-        json_set_text(item, "name", *name);
-        json_set_text(item, "path", inner);
+        set_name(item, "name", *name);
+        set_name(item, "path", inner);
         json_set_text(item, "type", S_ISDIR(status.st_mode) ? "folder" : "file");
         json_set_number(item, "size", S_ISREG(status.st_mode) ? (double)status.st_size : 0);
         json_set_bool(item, "executable", S_ISREG(status.st_mode) && status.st_mode & S_IXUSR);
@@ -71,17 +77,16 @@ static Json *list(const Folder *output, const char *path)
     return listing;
 }
 
-static void send_file(Call *call, const Folder *output)
+static void send_file(Call *call, const Folder *output, const char *path)
 {
-    SCOPED_FD int fd =
-        output && is_public(call->path) ? folder_open_file(output, call->path, NULL) : -1;
+    SCOPED_FD int fd = output && is_public(path) ? folder_open_file(output, path, NULL) : -1;
     struct stat status;
     call->answered = true;
     if (fd < 0 || fstat(fd, &status) < 0)
         http_send_error(call->http, 404, "file_not_found",
                         "the job's output folder has no plain file at this path");
     else
-        http_send_file(call->http, type_of(call->path), g_steal_fd(&fd), (size_t)status.st_size);
+        http_send_file(call->http, type_of(path), g_steal_fd(&fd), (size_t)status.st_size);
 }
 
 Json *route_files(Call *call, GError **error)
@@ -93,9 +98,10 @@ Json *route_files(Call *call, GError **error)
     /* A job that has not begun has no folder yet. */
     g_autofree char *root = jobs_folder(call->config, json_get_text(job, "folder"));
     g_autoptr(Folder) output = folder_open(root, NULL);
+    g_autofree char *path = filename_bytes(call->path);
     http_add_header(call->http, "Content-Security-Policy", "sandbox");
-    if (!*call->path || (output && is_public(call->path) && folder_has_folder(output, call->path)))
-        return list(output, call->path);
-    send_file(call, output);
+    if (!*path || (output && is_public(path) && folder_has_folder(output, path)))
+        return list(output, path);
+    send_file(call, output, path);
     return NULL;
 }

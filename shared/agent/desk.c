@@ -2,6 +2,7 @@
 
 #include "agent/action.h"
 #include "agent/hunk.h"
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -105,9 +106,11 @@ static bool list_on_disk(const Folder *root, const char *path, GPtrArray *entrie
     g_auto(GStrv) names = folder ? folder_list(folder, ".", NULL) : NULL;
     for (char **name = names; names && *name; name++) {
         struct stat status;
+        g_autofree char *spelled = filename_spell_line(*name);
         if (fstatat(folder_fd(folder), *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
-            g_ptr_array_add(entries, g_strconcat(*name, S_ISDIR(status.st_mode) ? "/" : "", NULL));
+            g_ptr_array_add(entries,
+                            g_strconcat(spelled, S_ISDIR(status.st_mode) ? "/" : "", NULL));
     }
     return names != NULL;
 }
@@ -148,7 +151,8 @@ bool desk_commit(const Desk *desk, const char *path, const GString *bytes, GErro
     const Folder *root = locate(desk, path, &rest);
     if (!root)
         return fail_to_read(path, "is outside the workspace's folders", error);
-    return !desk->edits_in_place || folder_replace(root, rest, bytes->str, bytes->len, error);
+    g_autofree char *name = filename_bytes(rest);
+    return !desk->edits_in_place || folder_replace(root, name, bytes->str, bytes->len, error);
 }
 
 bool desk_export(const Desk *desk, const Json *paths, const Folder *into, GError **error)
@@ -157,7 +161,8 @@ bool desk_export(const Desk *desk, const Json *paths, const Folder *into, GError
         if (!desk_has_file(desk, json_text(path)))
             continue;
         g_autoptr(GString) bytes = desk_read(desk, json_text(path), error);
-        if (!bytes || !folder_write(into, json_text(path), bytes->str, bytes->len, 0644, error))
+        g_autofree char *name = filename_bytes(json_text(path));
+        if (!bytes || !folder_write(into, name, bytes->str, bytes->len, 0644, error))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 #include "agent/guard.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -116,24 +117,31 @@ char *guard_tidy(const char *path)
     return g_string_free(tidy, false);
 }
 
+/* A backslash may only spell a byte that cannot be written, so that a file has just one path. */
+static bool is_spelled_plainly(const char *path)
+{
+    g_autofree char *bytes = filename_bytes(path);
+    g_autofree char *spelled = filename_spell_line(bytes);
+    return !strchr(bytes, '\\') && g_str_equal(spelled, path);
+}
+
 static const char *fault_of_spelling(const char *path)
 {
     if (strlen(path) > GUARD_MAX_PATH_BYTES)
         return "the path is too long";
     if (path[0] == '/' || (g_ascii_isalpha(path[0]) && path[1] == ':'))
         return "the path is absolute";
-    for (const char *at = path; *at; at++) {
-        if (*at == '\\' || g_ascii_iscntrl(*at))
-            return "the path has a backslash or a control character";
-    }
+    if (!is_spelled_plainly(path) || strchr(path, '\x7F'))
+        return "the path has a backslash or a control character";
     g_auto(GStrv) parts = g_strsplit(path, "/", 0);
     return g_strv_contains((const char *const *)parts, "..") ? "the path has \"..\"" : NULL;
 }
 
 static bool is_withheld(const Guard *guard, const char *tidy)
 {
+    g_autofree char *name = filename_bytes(tidy);
     return guard->sharing && *tidy && g_str_has_prefix(tidy, guard->source) &&
-           !sharing_has(guard->sharing, tidy + strlen(guard->source));
+           !sharing_has(guard->sharing, name + strlen(guard->source));
 }
 
 Ruling guard_judge(const Guard *guard, const char *path, bool writes)

@@ -1,6 +1,7 @@
 /* The model as JSON. A value that is empty, false or zero is left out of the document. */
 #include "apimodel/schema.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -139,11 +140,12 @@ bool api_is_literal(const char *text)
 
 bool api_is_header(const char *text)
 {
-    for (const char *at = text; *at; at++) {
+    g_autofree char *name = filename_bytes(text);
+    for (const char *at = name; *at; at++) {
         if (g_ascii_iscntrl(*at) || strchr("\"\\?>", *at))
             return false;
     }
-    return *text && g_utf8_validate(text, -1, NULL);
+    return *name;
 }
 
 static bool read_struct(Api *api, const Json *object, void *item, const Shape *shape,

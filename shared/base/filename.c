@@ -14,13 +14,20 @@ static guchar spelled_at(const char *at)
     return byte < ' ' || byte == '\\' || byte >= 0x80 ? byte : 0;
 }
 
-static char *spell(const char *bytes, bool exactly)
+typedef enum {
+    ONLY_STRAYS,
+    WITH_CONTROLS,
+    WITH_LOOKALIKES
+} Extent;
+
+static char *spell(const char *bytes, Extent extent)
 {
     GString *text = g_string_new(NULL);
     for (const char *at = bytes, *stray = NULL; *at; at++) {
         if (!stray || at > stray)
             g_utf8_validate(at, -1, &stray);
-        if (at == stray || (exactly && spelled_at(at)))
+        if (at == stray || (extent == WITH_CONTROLS && (guchar)*at < ' ') ||
+            (extent == WITH_LOOKALIKES && spelled_at(at)))
             g_string_append_printf(text, "\\x%02X", (guchar)*at);
         else
             g_string_append_c(text, *at);
@@ -30,12 +37,17 @@ static char *spell(const char *bytes, bool exactly)
 
 char *filename_spell(const char *bytes)
 {
-    return g_utf8_validate(bytes, -1, NULL) ? g_strdup(bytes) : spell(bytes, false);
+    return g_utf8_validate(bytes, -1, NULL) ? g_strdup(bytes) : spell(bytes, ONLY_STRAYS);
+}
+
+char *filename_spell_line(const char *bytes)
+{
+    return spell(bytes, WITH_CONTROLS);
 }
 
 char *filename_spell_exactly(const char *bytes)
 {
-    return spell(bytes, true);
+    return spell(bytes, WITH_LOOKALIKES);
 }
 
 char *filename_bytes(const char *spelled)

@@ -12,7 +12,11 @@
 /* Any text, with its stray bytes spelled. UTF-8 stays as it is. */
 char *filename_spell(const char *bytes);
 
-/* The same, but no two names get one spelling: a backslash that would read as one becomes \x5C. */
+/* The same, with control characters spelled too. */
+char *filename_spell_line(const char *bytes);
+
+/* As filename_spell, but no two names get one spelling: a backslash that would read as one becomes
+ * \x5C. */
 char *filename_spell_exactly(const char *bytes);
 
 /* The bytes that a spelling stands for. It never yields a new slash, dot or NUL. */

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/filename.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -88,6 +90,22 @@ Json *json_parse(const char *text, gssize length, GError **error)
     return check_values(value, error) ? g_steal_pointer(&value) : NULL;
 }
 
+Json *json_parse_file(const char *text, size_t size, GError **error)
+{
+    g_autoptr(GString) spelled = filename_respell_json(text, size);
+    return json_parse(spelled->str, (gssize)spelled->len, error);
+}
+
+void json_unspell(Json *value)
+{
+    if (json_is_string(value)) {
+        g_autofree char *bytes = filename_bytes(value->valuestring);
+        allocated(cJSON_SetValuestring(value, bytes));
+    }
+    json_each (child, value)
+        json_unspell(child);
+}
+
 char *json_print(const Json *value)
 {
     return value ? allocated(cJSON_PrintUnformatted(value)) : g_strdup("null");
@@ -121,7 +139,7 @@ Json *json_string(const char *text)
 {
     if (!text)
         return json_null();
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = filename_spell(text);
     return allocated(cJSON_CreateString(valid));
 }
 
@@ -275,7 +293,7 @@ bool json_is_bool(const Json *value)
 Json *json_set(Json *object, const char *key, Json *value)
 {
     g_assert(json_is_object(object));
-    g_autofree char *name = g_utf8_make_valid(key, -1);
+    g_autofree char *name = filename_spell(key);
     value = value ? value : json_null();
     if (cJSON_GetObjectItemCaseSensitive(object, name))
         cJSON_ReplaceItemInObjectCaseSensitive(object, name, value);

@@ -3,7 +3,7 @@
  *
  * Parsing is strict. Readers accept NULL and values of another type, and then give an empty
  * result, so a chain of look-ups needs no checks; validate untrusted documents before relying on
- * that. Writers replace an existing key and repair invalid UTF-8, so whatever is built here can be
+ * that. Writers replace an existing key and spell invalid UTF-8, so whatever is built here can be
  * printed and stored.
  */
 #pragma once
@@ -26,6 +26,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, cJSON_Delete)
  * invalid UTF-8, NUL characters, duplicate keys, trailing text and nesting past JSON_MAX_DEPTH.
  */
 MUST_CHECK Json *json_parse(const char *text, gssize length, GError **error);
+/* The same for a file, in which Python may have written names that are not UTF-8. See filename.h.
+ */
+MUST_CHECK Json *json_parse_file(const char *text, size_t size, GError **error);
+/* Turns spelled names back into bytes, all through a value that will not be printed again. */
+void json_unspell(Json *value);
 
 char *json_print(const Json *value);
 /* Indented, with a final newline: for files that people read and edit. */

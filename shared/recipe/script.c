@@ -6,7 +6,7 @@
 /* clang-format off */
 #define EACH_MODULE(X) \
     X(__init__) X(cmake) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) X(library) \
-    X(make) X(members) X(meson) X(recipe) X(roots) X(site) X(switches) X(sysroot) \
+    X(make) X(members) X(meson) X(names) X(recipe) X(roots) X(site) X(switches) X(sysroot) \
     X(toolchain) X(units) X(usage) X(wrapper)
 #define EACH_JAVA_MODULE(X) \
     X(archive) X(generating) X(gradle) X(launchers) X(maven) X(module) X(pom) X(project) \

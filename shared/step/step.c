@@ -1,5 +1,6 @@
 #include "step/step.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 #include "workspace/tree.h"
 
@@ -121,7 +122,8 @@ bool step_gather_sources(const Step *step, const Folder *into, GError **error)
 {
     json_each (source, json_get(step->state, "sources")) {
         g_autofree char *path = step_source_path(step, json_key(source));
-        if (!tree_copy(step->job, path, into, json_key(source), error))
+        g_autofree char *name = filename_bytes(json_key(source));
+        if (!tree_copy(step->job, path, into, name, error))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 #include "workspace/attempts.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 #include "workspace/originals.h"
 #include "workspace/tree.h"
@@ -77,8 +78,9 @@ GStrv attempt_capture_edits(const Folder *job, const Json *recorded, const Json 
     g_autoptr(GStrvBuilder) edits = g_strv_builder_new();
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
+        g_autofree char *key = filename_spell(*name);
         bool edited = !g_str_has_suffix(*name, ".log") &&
-                      !was_written_by(job, *name, json_get_text(recorded, *name));
+                      !was_written_by(job, *name, json_get_text(recorded, key));
         json_each (attempt, unrecorded)
             edited = edited && !was_written_by(job, *name, json_text(attempt));
         if (!edited)

@@ -1,6 +1,7 @@
 #include "workspace/folder.h"
 
 #include "base/fd.h"
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -20,7 +21,11 @@ static int open_beneath(const Folder *folder, const char *path, int flags)
 {
     struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC,
                            .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, folder->fd, path, &how, sizeof how);
+    int fd = (int)syscall(SYS_openat2, folder->fd, path, &how, sizeof how);
+    if (fd >= 0 || errno != ENOENT || !strchr(path, '\\'))
+        return fd;
+    g_autofree char *bytes = filename_bytes(path);
+    return (int)syscall(SYS_openat2, folder->fd, bytes, &how, sizeof how);
 }
 
 static bool fail_on(GError **error, const char *verb, const Folder *folder, const char *path)
@@ -202,7 +207,7 @@ Json *folder_read_json(const Folder *folder, const char *path, GError **error)
     g_autoptr(GString) text = folder_read(folder, path, FOLDER_MAX_JSON_BYTES, error);
     if (!text)
         return NULL;
-    Json *value = json_parse(text->str, (gssize)text->len, error);
+    Json *value = json_parse_file(text->str, text->len, error);
     if (!value) {
         g_autofree char *name = g_path_get_basename(path);
         g_prefix_error(error, "%s: ", name);

@@ -4,6 +4,7 @@
  * Every path is relative to the folder. None can leave it or pass through a symbolic link, and only
  * plain files are read, so nothing that a sandbox leaves behind can redirect or block a service.
  * A missing path fails with FAULT_NOT_FOUND and a full disk with FAULT_RESOURCE_EXHAUSTED.
+ * A path that is read may be spelled as in base/filename.h, as it is once it has been in JSON.
  * A Folder never changes once open, so threads may share it.
  */
 #pragma once

@@ -1,4 +1,5 @@
 /* A finding's fix.patch and fix_summary.md. They name checks, and never call it correct. */
+#include "base/filename.h"
 #include "fixer/patch/case.h"
 
 #include "agent/diff.h"
@@ -60,7 +61,8 @@ static GString *write_patch(const Desk *desk, Json *files, GError **error)
         if (g_string_equal(before, after))
             continue;
         path += g_str_has_prefix(path, "src/") ? strlen("src/") : 0;
-        diff_append(patch, path, before, after);
+        g_autofree char *name = filename_bytes(path);
+        diff_append(patch, name, before, after);
         json_append(files, json_string(path));
     }
     return g_steal_pointer(&patch);

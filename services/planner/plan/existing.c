@@ -1,6 +1,7 @@
 #include "planner/plan/existing.h"
 
 #include "apimodel/name.h"
+#include "base/filename.h"
 #include "planner/language.h"
 #include "workspace/tree.h"
 
@@ -63,14 +64,14 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
         return is_foreign ? TREE_SKIP : TREE_CONTINUE;
     }
     if (!S_ISREG(status->st_mode) || !existing_is_source(search->dialect, path) ||
-        !is_relevant(search, path) || !g_utf8_validate(path, -1, NULL) ||
-        (search->overlay && folder_has_file(search->overlay, path)))
+        !is_relevant(search, path) || (search->overlay && folder_has_file(search->overlay, path)))
         return TREE_CONTINUE;
     g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
     g_auto(GStrv) fuzzers = search->dialect->find_fuzzers(text ? text->str : "");
+    g_autofree char *spelled = filename_spell(path);
     for (char **method = fuzzers; *method && search->paths->len < EXISTING_MAX; method++)
         g_ptr_array_add(search->paths,
-                        g_strconcat(search->prefix, path, **method ? "#" : "", *method, NULL));
+                        g_strconcat(search->prefix, spelled, **method ? "#" : "", *method, NULL));
     return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
 }
 

@@ -1,5 +1,6 @@
 #include "planner/summary/annotation.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -115,7 +116,8 @@ bool annotations_publish(const GPtrArray *annotations, const Step *step, GError 
 {
     for (guint i = 0; i < annotations->len; i++) {
         const Annotation *annotation = annotations->pdata[i];
-        g_autofree char *path = g_strconcat("coverage/annotated/", annotation->file, ".txt", NULL);
+        g_autofree char *name = filename_bytes(annotation->file);
+        g_autofree char *path = g_strconcat("coverage/annotated/", name, ".txt", NULL);
         g_autofree char *text = annotation_text(annotation);
         if (!folder_write_text(step->public, path, text, error))
             return false;

@@ -1,5 +1,6 @@
 #include "planner/summary/sarif.h"
 
+#include "base/filename.h"
 #include "planner/summary/findings.h"
 
 #include <string.h>
@@ -40,7 +41,8 @@ static void set_message(Json *parent, const char *key, const char *text)
 static Json *location_of(const Json *place)
 {
     Json *location = json_object();
-    g_autofree char *uri = g_uri_escape_string(json_get_text(place, "file"), "/", false);
+    g_autofree char *file = filename_bytes(json_get_text(place, "file"));
+    g_autofree char *uri = g_uri_escape_string(file, "/", false);
     Json *physical = json_ensure_object(location, "physicalLocation");
     Json *artifact = json_ensure_object(physical, "artifactLocation");
     json_set_text(artifact, "uri", uri);

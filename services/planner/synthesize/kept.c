@@ -56,7 +56,7 @@ const char *kept_dictionary(const Samples *samples, const char *harness)
         bool is_dictionary = listing_is(file, "dict") ||
                              (is_near && !*file->extension && name_ends(name, "dictionary"));
         int fit = 2 * g_str_equal(name, stem) + is_near;
-        if (is_dictionary && fit > best_fit && g_utf8_validate(file->path, -1, NULL)) {
+        if (is_dictionary && fit > best_fit) {
             best = file->path;
             best_fit = fit;
         }

@@ -69,5 +69,5 @@ Test(json, whatever_is_written_can_be_read_back)
     json_set_text(object, "text", "tab\there \xff");
     g_autofree char *printed = json_print_pretty(object);
     g_autoptr(Json) again = json_parse(printed, -1, NULL);
-    cr_assert_str_eq(json_get_text(again, "text"), "tab\there \uFFFD");
+    cr_assert_str_eq(json_get_text(again, "text"), "tab\there \\xFF");
 }

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from check_crashes import SANITIZER_OPTIONS
 from check_site import WORK, Line
+from sherpa_build.names import unspell
 from sherpa_build.recipe import BuildError
 from sherpa_build.site import Site
 
@@ -41,7 +42,7 @@ class BlockTracer:
         command = [self.symbolizer, f"--obj={self.program}", "--output-style=JSON"]
         for row in _output(command, "".join(f"{it:#x}\n" for it in addresses), {}).splitlines():
             symbol = (json.loads(row).get("Symbol") or [{}])[-1]
-            file = os.path.normpath(symbol.get("FileName", ""))
+            file = os.path.normpath(unspell(symbol.get("FileName", "")))
             if file.startswith(f"{WORK}/") and symbol["Line"] > 0:
                 yield (file, symbol["Line"]), symbol["StartLine"], symbol["FunctionName"]
             else:

@@ -11,11 +11,12 @@ Library *library_load(const char *path, GError **error)
     size_t size = 0;
     if (!g_file_get_contents(path, &text, &size, error))
         return NULL;
-    g_autoptr(Json) document = json_parse(text, (gssize)size, error);
+    g_autoptr(Json) document = json_parse_file(text, size, error);
     if (!document) {
         g_prefix_error(error, "%s: ", path);
         return NULL;
     }
+    json_unspell(document);
     char *root = realpath(json_get_text(document, "root"), NULL);
     if (!root) {
         fail_errno(error, "%s: \"root\" must name the repository's folder", path);

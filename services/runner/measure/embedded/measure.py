@@ -21,6 +21,7 @@ from typing import Any
 
 from sherpa_build import fuzzers, layout
 from sherpa_build.library import Library
+from sherpa_build.names import unspell
 from sherpa_build.recipe import BuildError, Fuzzer, Recipe
 from sherpa_build.site import Site, parallel
 from sherpa_build.toolchain import FUZZING_MACROS, Toolchain
@@ -46,7 +47,8 @@ class Measurement:
         self.mapped: list[str] = []  # the objects and programs that say which code exists
 
     def compile(self, unit: Unit, name: str) -> Unit:
-        return unit.compile(self.site, [*FUZZING_MACROS, *COVERAGE], self.site.out / f"{name}.o")
+        flags = [*FUZZING_MACROS, *COVERAGE, *self.site.spellings(self.site.copy)]
+        return unit.compile(self.site, flags, self.site.out / f"{name}.o")
 
     def obtain_library(self) -> None:
         record = self.site.out / "library.json"
@@ -137,8 +139,8 @@ class Measurement:
 
     def own_name(self, filename: str) -> str | None:
         """The path in the repository of a file that counts."""
-        path = Path(os.path.normpath(filename))
-        is_own = layout.role(self.site, path) == layout.Role.OWN
+        path = os.path.normpath(filename)
+        is_own = layout.role(self.site, Path(unspell(path))) == layout.Role.OWN
         return os.path.relpath(path, self.site.copy) if is_own else None
 
     def demangle(self, functions: list[dict[str, Any]]) -> None:

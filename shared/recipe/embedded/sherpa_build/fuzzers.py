@@ -11,6 +11,7 @@ from pathlib import Path
 
 from . import layout, leads
 from .library import Library, describe_failures
+from .names import unspell
 from .recipe import ERROR_MARK, BuildError, Fuzzer
 from .site import Site, parallel
 from .toolchain import LIBFUZZER
@@ -24,6 +25,7 @@ NEEDED_LIBRARY = re.compile(r"^\s*NEEDED\s+([\w+.-]+)$", re.MULTILINE)
 RUNTIME = re.compile(r'"([^"]*/libclang_rt\.fuzzer(?:-\w+)?\.a)"')
 # The mangled names of what is in the namespaces std and __gnu_cxx.
 STANDARD_SYMBOLS = ("_ZSt*", "_ZNS*", "_ZNKS*", "_ZN9__gnu_cxx*", "_ZNK9__gnu_cxx*")
+SPELLED_INCLUDE = re.compile(r'^#include "(?!/|.*\.\./)(.*\\x.*)"$', re.MULTILINE)
 PREFIXED_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]((?:\w[\w+.-]*/)+\w[\w+.-]*)', re.MULTILINE)
 
 
@@ -36,7 +38,7 @@ def harness_unit(site: Site, library: Library, fuzzer: Fuzzer) -> Unit:
         prelude = site.out / f".{fuzzer.name}.h"
         prelude.write_text("\n".join([*site.recipe.harness.cxx_prelude, ""]), encoding="utf-8")
         unit.flags.append(f"-include{prelude}")
-    unit.flags += _forward_prefixed_headers(site, library, source, site.out / f".{fuzzer.name}.d")
+    unit.flags += _forward_headers(site, library, source, site.out / f".{fuzzer.name}.d")
     return unit
 
 
@@ -82,17 +84,19 @@ def build_all(site: Site, library: Library) -> bool:
     return not failures
 
 
-def _forward_prefixed_headers(
-    site: Site, library: Library, source: Path, folder: Path
-) -> list[str]:
-    """A harness may say "name/a.h", after the checkout's folder or an installed one.
+def _forward_headers(site: Site, library: Library, source: Path, folder: Path) -> list[str]:
+    """A harness may say "name/a.h", after the checkout's folder or an installed one, and a
+    generated one spells a name that is not UTF-8.
 
     The flag that it returns puts the stand-ins last on the search path, so they hide nothing.
     """
     searched = [source.parent, *map(Path, library.include_dirs)]
     flags = []
-    for name in PREFIXED_INCLUDE.findall(layout.read(source)):
-        found = [path for top in searched[1:] if (path := top / name.partition("/")[2]).is_file()]
+    text = layout.read(source)
+    meant = {name: name.partition("/")[2] for name in PREFIXED_INCLUDE.findall(text)}
+    meant |= {name: unspell(name) for name in SPELLED_INCLUDE.findall(text)}
+    for name, header in meant.items():
+        found = [path for top in searched[1:] if (path := top / header).is_file()]
         if found and not any((top / name).is_file() for top in searched):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(os.fsencode(f'#include "{found[0]}"\n'))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from . import direct, layout, members, usage
 from .layout import Role
+from .names import spell
 from .recipe import BuildError, NoLibraryCode
 from .site import Site, parallel, walk
 from .toolchain import FUZZING_MACROS
@@ -152,7 +153,7 @@ def _compile_missing(site: Site, units: list[Unit]) -> list[Unit]:
     def compile_one(numbered: tuple[int, Unit]) -> Unit:
         number, unit = numbered
         site.say(f"Compiling {unit.file}")
-        output = site.build / f"{number}-{unit.path.stem}.o"
+        output = site.build / f"{number}-{spell(unit.path.stem)}.o"
         return unit.compile(site, site.instrumentation(unit.language), output)
 
     return tried + parallel(compile_one, enumerate(missing.values()))

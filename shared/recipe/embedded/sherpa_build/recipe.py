@@ -7,8 +7,11 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from .names import unspell
+
 # Starts the account of each failure: of one rung, or of one fuzzer.
 ERROR_MARK = "build.py: error: "
+PATH_KEYS = ("source", "dictionary", "include_dirs", "include", "exclude", "support", "archives")
 
 
 class BuildError(Exception):
@@ -87,7 +90,12 @@ def _record(kind: Any, where: str, members: dict[str, Any]) -> Any:
     for name, it in known.items():
         if it.default is MISSING and it.default_factory is MISSING and not members.get(name):
             raise ValueError(f"{where} lacks its {name}")
-    return kind(**members)
+    paths = {key: _unspelled(members[key]) for key in PATH_KEYS if key in members}
+    return kind(**{**members, **paths})
+
+
+def _unspelled(value: str | list[str]) -> str | list[str]:
+    return unspell(value) if isinstance(value, str) else [unspell(path) for path in value]
 
 
 def _without_nulls(members: dict[str, Any]) -> dict[str, Any]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -18,6 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Callable, TypeVar
 
+from .names import spell
 from .recipe import BuildError, Recipe
 from .sysroot import Sysroot
 from .toolchain import Toolchain
@@ -27,6 +30,7 @@ Result = TypeVar("Result")
 
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 KEPT_OUTPUT_BYTES = 16384
+CODE_SUFFIX = re.compile(r"\.([chit](pp|xx|\+\+)?|cc|hh|in[cl]|def|s)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -219,7 +223,21 @@ class Site(Grounds):
     def instrumentation(self, language: str) -> list[str]:
         """The flags that end every compile command. Stack traces name the checkout's files."""
         names = f"-ffile-prefix-map={self.copy}={self.source.resolve()}"
-        return [*self.toolchain.flags[language], names]
+        return [*self.toolchain.flags[language], names, *self.spellings(self.source.resolve())]
+
+    def spellings(self, top: Path) -> list[str]:
+        """The flags that make tools print odd names on one line of UTF-8, as if under `top`."""
+        return [
+            f"-ffile-prefix-map={self.copy / name}={top / spell(name)}" for name in self._odd_names
+        ]
+
+    @functools.cached_property
+    def _odd_names(self) -> list[str]:
+        """Those of the checkout's code. The last flag that matches wins, so longer ones follow."""
+        code = (path for path in walk(self.source) if CODE_SUFFIX.fullmatch(path.suffix))
+        names = (os.path.relpath(path, self.source) for path in code)
+        # A flag's first "=" ends the name.
+        return sorted(name for name in names if spell(name) != name and "=" not in name)
 
     def settings(self) -> object:
         return super().settings(), self.toolchain

@@ -25,6 +25,7 @@ ASIDE_MODULE = re.compile(
 BENCHMARK_GROUPS = ("org.openjdk.jmh", "com.google.caliper")
 HARNESS = re.compile(r"\bfuzzerTestOneInput\s*\(|^\s*@FuzzTest\b", re.MULTILINE)
 TEST = re.compile(r"^import\s+(static\s+)?(org\.junit|junit|org\.testng)\.", re.MULTILINE)
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
 PACKAGE = re.compile(r"^\s*package\s+([\w.]+)\s*;", re.MULTILINE)
 
 
@@ -42,6 +43,8 @@ class Project:
 
 def files_in(folders: Iterable[Path], suffix: str = ".java") -> list[Path]:
     found = (path for folder in folders for path in walk(folder) if path.suffix == suffix)
+    # Java cannot open a file whose name is not UTF-8.
+    found = (path for path in found if not STRAY_BYTE.search(str(path)))
     return list(dict.fromkeys(it for it in found if it.name != "module-info.java" and it.is_file()))
 
 

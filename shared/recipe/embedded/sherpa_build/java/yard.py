@@ -59,6 +59,7 @@ class Yard(Grounds):
         words = ["-g", "-parameters", "-nowarn", "-Xmaxerrs", "10000", "-d", str(classes)]
         words += ["-cp", class_path([classes, *jars]), *flags, *map(str, sources)]
         quoted = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
+        quoted = (word.replace("\n", "\\n").replace("\r", "\\r") for word in quoted)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as listing:
             listing.writelines(f'"{word}"\n' for word in quoted)
             listing.flush()
