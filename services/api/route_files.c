@@ -4,7 +4,7 @@
 #include "base/filename.h"
 #include "base/text.h"
 #include "store/tasks.h"
-#include "workspace/attempts.h"
+#include "workspace/sharing.h"
 
 static const struct {
     const char *suffixes;
@@ -77,6 +77,22 @@ static Json *list(const Folder *output, const char *path)
     return listing;
 }
 
+/* The listing of src/ names the files at any depth that a bundle must leave out. */
+static Json *list_source(const Folder *output, GError **error)
+{
+    g_autoptr(Sharing) sharing = sharing_load(output, error);
+    if (!sharing)
+        return NULL;
+    Json *listing = list(output, "src");
+    Json *withheld = json_set(listing, "withheld", json_array());
+    for (guint i = 0; i < sharing->withheld->len; i++) {
+        g_autofree char *path = g_build_filename("src", sharing->withheld->pdata[i], NULL);
+        g_autofree char *spelled = filename_spell_exactly(path);
+        json_append(withheld, json_string(spelled));
+    }
+    return listing;
+}
+
 static void send_file(Call *call, const Folder *output, const char *path)
 {
     SCOPED_FD int fd = output && is_public(path) ? folder_open_file(output, path, NULL) : -1;
@@ -100,6 +116,8 @@ Json *route_files(Call *call, GError **error)
     g_autoptr(Folder) output = folder_open(root, NULL);
     g_autofree char *path = filename_bytes(call->path);
     http_add_header(call->http, "Content-Security-Policy", "sandbox");
+    if (output && g_str_equal(path, "src") && folder_has_folder(output, path))
+        return list_source(output, error);
     if (!*path || (output && is_public(path) && folder_has_folder(output, path)))
         return list(output, path);
     send_file(call, output, path);

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER, PLAIN, SOURCE
+from rigs.live import wait_for
 from rigs.model import GIVE_UP, ScriptedModel, check, patch, read
 from rigs.ossfuzz import export
 from rigs.releases import FORMATS, release
@@ -183,3 +184,13 @@ def test_safe_fix_shows_the_model_only_what_git_tracks(tmp_path):
     assert "shop.py" in model.heard[1] and "draft.py" not in model.heard[1]
     assert "ValueError: 13" in told(model) and SECRET.decode() not in told(model)
     assert "draft.py" in json.loads(done.stdout)["withheld"]
+
+
+def test_the_api_names_what_the_consoles_bundle_leaves_out(cluster, tmp_path):
+    source = checkout(tmp_path / "tally", {"tally.c": "#error unfinished\n"}, PRIVATE)
+    api = cluster.api()
+    cluster.start("sherpa-builder")
+    task = api.submit({"code_url": str(source)})
+    files = f"/api/task/{api.task(task)['children'][0]['job_id']}/files/src"
+    wait_for(lambda: api.call("GET", f"{files}/tally.c").status == 200, "the source")
+    assert api.get(files)["withheld"] == [f"src/{name}" for name in sorted(PRIVATE)]

@@ -87,7 +87,7 @@ export async function downloadLog(id: string) {
 
 const withMode = (mode: number) => ({ os: UNIX, attrs: mode * 2 ** 16 });
 
-/** Zips the folders, less the subfolders in `without`, under the paths that they have in the job. */
+/** Zips the folders under their paths in the job, less `without` and the files that are withheld. */
 export async function downloadFolders(
   id: string,
   folders: string[],
@@ -96,12 +96,15 @@ export async function downloadFolders(
 ) {
   const archive: Zippable = {};
   const waiting = [...folders];
+  const leftOut = new Set(without);
   let size = 0;
   for (const folder of waiting) {
-    const { items, links } = await list(id, folder);
-    for (const link of links) archive[link.path] = [strToU8(link.target), withMode(0o120777)];
+    const { items, links, withheld = [] } = await list(id, folder);
+    for (const path of withheld) leftOut.add(path);
+    for (const link of links.filter((it) => !leftOut.has(it.path)))
+      archive[link.path] = [strToU8(link.target), withMode(0o120777)];
     for (const entry of items) {
-      if (without.includes(entry.path)) continue;
+      if (leftOut.has(entry.path)) continue;
       if (entry.type === "folder") {
         waiting.push(entry.path);
         continue;
