@@ -31,7 +31,7 @@ function(sherpa_module folder)
   else()
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/*.py
          ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom
-         ${folder}/*.java)
+         ${folder}/*.java ${folder}/*.h)
   endif()
   list(FILTER files EXCLUDE REGEX "^(main\\.c$|tools/)")
   list(TRANSFORM files PREPEND /)

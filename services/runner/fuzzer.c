@@ -1,7 +1,9 @@
 #include "runner/fuzzer.h"
 
 #include "constraints/constraints.h"
+#include "runner/crash/history.h"
 #include "runner/language.h"
+#include "runner/run/scratch.h"
 #include "workflow/candidate.h"
 
 Fuzzer *fuzzer_describe(const Step *step, GError **error)
@@ -53,6 +55,9 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
     GStrv environment = fuzzer->runtime->environment(&fuzzer->limits, purpose);
+    if (purpose != PURPOSE_REPLAY)
+        environment = g_environ_setenv(environment, HISTORY_VARIABLE,
+                                       SCRATCH_ARTIFACTS_MOUNT "/" HISTORY_FILE, true);
     return fuzzer->rules ? g_environ_setenv(environment, CONSTRAINTS_VARIABLE, fuzzer->rules, true)
                          : environment;
 }

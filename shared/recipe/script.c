@@ -6,8 +6,9 @@
 /* clang-format off */
 #define EACH_MODULE(X) \
     X(__init__) X(cmake) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) X(library) \
-    X(make) X(members) X(meson) X(names) X(recipe) X(roots) X(site) X(switches) X(sysroot) \
+    X(make) X(members) X(meson) X(names) X(recipe) X(roots) X(runtime) X(site) X(switches) X(sysroot) \
     X(toolchain) X(units) X(usage) X(wrapper)
+#define EACH_RUNTIME_FILE(X) X(descriptors, c) X(entry, c) X(inputs, c) X(runtime, h) X(signals, c)
 #define EACH_JAVA_MODULE(X) \
     X(archive) X(generating) X(gradle) X(launchers) X(maven) X(module) X(pom) X(project) \
     X(stages) X(supplies) X(yard)
@@ -17,6 +18,9 @@
 
 #define DECLARE(name) extern const char embedded_##name##_py[];
 #define DECLARE_TOOL(name) extern const char embedded_##name##_java[];
+#define DECLARE_RUNTIME(name, extension) extern const char embedded_##name##_##extension[];
+#define RUNTIME_ROW(name, extension) \
+    {"sherpa_build/runtime/" #name "." #extension, embedded_##name##_##extension},
 #define ROW(name) {"sherpa_build/" #name ".py", embedded_##name##_py},
 #define JAVA_ROW(name) {"sherpa_build/java/" #name ".py", embedded_##name##_py, LANGUAGE_JAVA},
 #define TOOL_ROW(name) \
@@ -24,6 +28,7 @@
 
 DECLARE(build)
 EACH_MODULE(DECLARE)
+EACH_RUNTIME_FILE(DECLARE_RUNTIME)
 EACH_JAVA_MODULE(DECLARE)
 EACH_JAVA_TOOL(DECLARE_TOOL)
 
@@ -31,7 +36,8 @@ static const struct {
     const char *path;
     const char *text;
     Language language; /* build.py always imports the native ones */
-} modules[] = {EACH_MODULE(ROW) EACH_JAVA_MODULE(JAVA_ROW) EACH_JAVA_TOOL(TOOL_ROW)};
+} modules[] = {EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_JAVA_MODULE(JAVA_ROW)
+                   EACH_JAVA_TOOL(TOOL_ROW)};
 
 bool recipe_write_script(const Folder *fuzz, Language language, GError **error)
 {

@@ -301,8 +301,10 @@ def test_a_harness_error_is_no_bug(tmp_path, backend):
     assert "HARNESS ERROR" in (run.out / "false_positive/crash_analysis.md").read_text()
 
 
-def test_a_crash_that_needs_earlier_inputs_is_kept_as_unreproducible(tmp_path):
-    body = 'static int calls; if (++calls == 500) tag_name((const unsigned char *)"<long", 5);'
+def test_a_crash_that_does_not_happen_again_is_kept_as_unreproducible(tmp_path):
+    # Only a turn of fuzzing has that folder.
+    body = 'static int calls; if (++calls == 2000 && access("/work/found", F_OK) == 0) '
+    body += 'tag_name((const unsigned char *)"<long", 5);'
     run = fuzz(tmp_path, {"stateful": body}, "--fuzz-time", 2)
     assert run.status == 0, run.text
     assert [finding["verdict"] for finding in run.summary["findings"]] == ["unreproducible"]
@@ -321,7 +323,7 @@ def test_a_hang_is_a_bug(tmp_path):
     [
         ('fputs("no licence\\n", stderr); _exit(3);', "nonzero_exit_without_crash", "no licence"),
         ("_exit(0);", "run_no_progress", "before its time"),
-        ("signal(SIGALRM, SIG_IGN); for (;;) pause();", "run_idle_timeout", "no sign of life"),
+        ("raise(SIGSTOP);", "run_idle_timeout", "no sign of life"),
     ],
     ids=["fails", "leaves", "waits"],
 )

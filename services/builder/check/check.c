@@ -29,12 +29,13 @@
 /* For a job with no time limit. */
 #define MAX_SECONDS 3600.0
 
-#define EACH_TOOL(X)     \
-    X(check_patch, py)   \
-    X(check_blocks, py)  \
-    X(check_crashes, py) \
-    X(check_java, py)    \
-    X(check_native, py) X(check_site, py) X(check_tests, py) X(check_traces, py) X(trace_driver, c)
+#define EACH_TOOL(X)                                                            \
+    X(check_patch, py)                                                          \
+    X(check_blocks, py)                                                         \
+    X(check_crashes, py)                                                        \
+    X(check_java, py)                                                           \
+    X(check_lists, py) X(check_native, py) X(check_site, py) X(check_tests, py) \
+        X(check_traces, py) X(trace_driver, c)
 #define DECLARE(name, extension) extern const char embedded_##name##_##extension[];
 #define ROW(name, extension) {#name "." #extension, embedded_##name##_##extension},
 
@@ -182,6 +183,7 @@ static bool fill_folders(const Step *step, const Json *finding, Folders *folders
            (folders->corpus = corpus_open(step->job, fuzzer, error)) &&
            (folders->earlier = step_fuzzer_folder(step, fuzzer, error)) &&
            (folders->out = folder_make(step->own, STEP_PATCHED_OUT, error)) &&
+           recipe_write_script(folders->fuzz, step_language(step), error) &&
            step_gather_sources(step, folders->fuzz, error) &&
            tree_copy(prepared, RECIPE_STEP_WORK, folders->work, ".", error) &&
            write_request(step, finding, folders->check, error);

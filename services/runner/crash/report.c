@@ -145,7 +145,8 @@ Report *report_parse(const char *output, const char *harness)
     report->text = text_printable(text, -1, MAX_TEXT_CHARACTERS);
     /* An indirect leak is only the consequence of a direct one, unless the two form a cycle. */
     report->stack = read_stack(first, strstr(text, "\nDirect leak") ? "Direct leak" : "", harness);
-    report->freed = read_stack(first, "freed by thread", harness);
+    bool has_returned = g_str_equal(report->kind, "stack-use-after-return");
+    report->freed = read_stack(first, has_returned ? " in frame" : "freed by thread", harness);
     report->allocated = read_stack(first, "allocated by thread", harness);
     return report;
 }

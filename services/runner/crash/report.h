@@ -12,7 +12,7 @@ typedef struct {
     char *text;      /* printable, from the first line to the summary */
     /* No stack is NULL. That of a leak, or of exhausted memory, is where it was allocated. */
     GPtrArray *stack;
-    GPtrArray *freed; /* where the memory that was accessed had been freed */
+    GPtrArray *freed; /* where the memory that was accessed had been freed, or whose frame it was */
     GPtrArray *allocated;
 } Report;
 

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "constraints/constraints.h"
+#include "runner/crash/history.h"
 #include "runner/crash/identity.h"
 #include "runner/language.h"
 #include "runner/run/turn.h"
@@ -61,14 +62,15 @@ Json *turn_count_hit(Turn *turn, const char *signature)
     return row;
 }
 
-/* Saves the input and the fuzzer's output, for a trial or for triage. */
+/* Saves the input, those before it and the fuzzer's output, for a trial or for triage. */
 static bool save_crash(Turn *turn, const char *signature, const char *name, const GString *input,
                        const GString *output, GError **error)
 {
     const Step *step = turn->step;
     g_autofree char *log = g_strconcat(name, FUZZER_LOG_SUFFIX, NULL);
     if (!folder_write(step->own, name, input->str, input->len, 0644, error) ||
-        !folder_write(step->own, log, output->str, output->len, 0644, error))
+        !folder_write(step->own, log, output->str, output->len, 0644, error) ||
+        !history_keep(scratch_artifacts(turn->scratch), HISTORY_FILE, step->own, name, error))
         return false;
     g_autofree char *artifact = g_build_filename(step->own_path, name, NULL);
     json_set_text(turn_count_hit(turn, signature), "artifact", artifact);

@@ -1,5 +1,6 @@
 #include "runner/run/scratch.h"
 
+#include "runner/crash/history.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
 
@@ -205,7 +206,9 @@ GString *scratch_take_artifact(const Scratch *scratch, char **name)
             input = scratch_take_named(scratch, *entry);
             *name = input ? g_strdup(*entry) : NULL;
         }
-        unlinkat(folder_fd(scratch->artifacts), *entry, 0);
+        /* The next launch removes its predecessor's. */
+        if (!g_str_equal(*entry, HISTORY_FILE))
+            unlinkat(folder_fd(scratch->artifacts), *entry, 0);
     }
     return input;
 }

@@ -1,6 +1,8 @@
 /* finding.json, for programs that show or patch a finding. */
 #include "runner/triage/finding.h"
 
+#include "runner/triage/sequence.h"
+
 #define SCHEMA_VERSION 1
 #define MAX_FRAMES 32
 
@@ -68,6 +70,7 @@ Json *finding_document(const Finding *finding)
     json_set_text(document, "assertion", report->assertion);
     json_set_text(document, "replay", replays[finding->replay]);
     json_set_number(document, "input_bytes", (double)finding->input->len);
+    json_set_number(document, "listed_inputs", (double)sequence_count_in(finding->input));
     json_set_number(document, "found_bytes", (double)finding->found_size);
     json_set(document, "calls", call_rows(finding->calls));
     json_set(document, "stack", stack_rows(report->stack));

@@ -1,9 +1,13 @@
 #include "runner/triage/hearing.h"
 
+#include "base/clock.h"
 #include "constraints/constraints.h"
+#include "runner/crash/history.h"
 #include "runner/crash/identity.h"
 #include "runner/language.h"
 #include "runner/triage/excerpt.h"
+#include "runner/triage/sequence.h"
+#include "runner/triage/shrink.h"
 #include "runner/triage/usage.h"
 #include "workflow/crashes.h"
 
@@ -11,6 +15,7 @@
 
 /* Of the step's time, shrinking leaves this much for the replay, which matters more. */
 #define REPLAY_RESERVE_SEC 6.0
+#define SHRINK_HISTORY_SEC 20.0
 
 void hearing_clear(Hearing *hearing)
 {
@@ -63,14 +68,17 @@ static bool turn_back_rules(const Step *step, Fuzzer *fuzzer, bool is_repaired, 
     return constraints != NULL;
 }
 
+/* Each try would take seconds. */
+static bool is_slow(const Report *report)
+{
+    return report->info->family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
+}
+
 static double time_to_shrink(const Step *step, const Report *report)
 {
-    /* Each try would take seconds. */
-    bool is_slow =
-        report->info->family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
     const Runtime *runtime = runtime_of(step);
     double spare = stop_seconds_left(step->stop) - REPLAY_RESERVE_SEC * runtime->patience;
-    return is_slow ? 0 : fmin(spare, runtime->shrink_sec);
+    return is_slow(report) ? 0 : fmin(spare, runtime->shrink_sec);
 }
 
 static bool is_same_crash(const Report *one, const Report *other)
@@ -103,6 +111,71 @@ static bool replay_smallest(const Step *step, Hearing *hearing, Replay *replay, 
     return replay_input(step, hearing->fuzzer, hearing->input, replay, error);
 }
 
+/* If the list crashes as the fuzzer did, or there is no time to tell, it becomes the input. */
+static bool try_list(const Step *step, Hearing *hearing, GString **list, Replay *replay,
+                     GError **error)
+{
+    g_auto(Replay) tried = {0};
+    if (!replay_input(step, hearing->fuzzer, *list, &tried, error))
+        return false;
+    bool is_better = tried.report ? is_same_crash(tried.report, hearing->report)
+                                  : tried.end == REPLAY_CUT_SHORT && !replay->report;
+    if (!is_better)
+        return true;
+    replay_clear(replay);
+    *replay = tried;
+    tried = (Replay){0};
+    g_string_free(hearing->input, true);
+    hearing->input = g_steal_pointer(list);
+    return true;
+}
+
+static bool is_of_thread(const Report *report)
+{
+    return report->info->family != FAMILY_RECURSION &&
+           !stack_innermost(report->stack, OWNER_HARNESS);
+}
+
+static bool needs_history(const Report *report, const Replay *alone)
+{
+    if (alone->report)
+        return is_of_thread(report) && !is_same_crash(alone->report, report);
+    return alone->end == REPLAY_SURVIVED && !is_slow(report);
+}
+
+/* For a crash that its last input does not cause alone: what the process had run until then. */
+static bool replay_history(const Step *step, Hearing *hearing, Replay *replay, GError **error)
+{
+    g_autofree char *path =
+        g_strconcat(json_get_text(step->input, "artifact"), HISTORY_SUFFIX, NULL);
+    g_autoptr(GString) saved = folder_read(step->job, path, HISTORY_MAX_BYTES, NULL);
+    g_autoptr(GArray) history = saved ? sequence_parse(saved) : NULL;
+    if (!history)
+        return true;
+    g_autoptr(GString) whole = sequence_text(history);
+    double began = clock_monotonic();
+    if (!try_list(step, hearing, &whole, replay, error))
+        return false;
+    /* The last input only happened to be running, and may have a crash of its own. */
+    if (whole && is_of_thread(hearing->report) && history->len > 1) {
+        g_string_free(whole, true);
+        whole = sequence_text(g_array_set_size(history, history->len - 1));
+        if (!try_list(step, hearing, &whole, replay, error))
+            return false;
+    }
+    if (whole)
+        return true;
+    hearing->found_size = saved->len;
+    /* The shorter list has to be replayed as well. */
+    double spare = stop_seconds_left(step->stop) - (clock_monotonic() - began) - 1;
+    if (!replay->report || spare <= 0)
+        return true;
+    g_autoptr(GString) small =
+        shrink_sequence(step, hearing->fuzzer, history, fmin(spare, SHRINK_HISTORY_SEC), error);
+    return small && (g_string_equal(small, hearing->input) ||
+                     try_list(step, hearing, &small, replay, error));
+}
+
 bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
 {
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
@@ -123,6 +196,9 @@ bool hearing_hold(const Step *step, Hearing *hearing, GError **error)
     g_auto(Replay) replay = {.end = REPLAY_LEFT_OUT};
     if (is_worth_it && hearing->fuzzer->program && !replay_smallest(step, hearing, &replay, error))
         return false;
+    if (needs_history(hearing->report, &replay) && !replay_history(step, hearing, &replay, error))
+        return false;
+    hearing->listed = sequence_count_in(hearing->input);
     hearing->replay = replay.end;
     if (replay.report)
         take_report(step, hearing, g_steal_pointer(&replay.report), replay.output);

@@ -10,6 +10,7 @@ typedef struct {
     Api *api;       /* NULL if it cannot be read */
     GString *input;
     size_t found_size;
+    guint64 listed; /* if the input is a list of inputs, how many it runs; else 0 */
     ReplayEnd replay;
     Report *report;   /* the replay's if that crashed, or else the first one; with its excerpts */
     GPtrArray *calls; /* of Call */

@@ -3,9 +3,11 @@
 
 #include "base/markdown.h"
 #include "base/text.h"
+#include "runner/triage/sequence.h"
 
 #define MAX_FRAMES 8
 #define MAX_CALLS 40
+#define MAX_ENTRIES 8
 
 static void add_place(GString *page, const Frame *frame)
 {
@@ -97,10 +99,34 @@ static void add_calls(GString *page, const GPtrArray *calls)
     g_string_append_c(page, '\n');
 }
 
+static void add_entries(GString *page, const GArray *sequence)
+{
+    guint first = sequence->len - MIN(sequence->len, MAX_ENTRIES);
+    g_string_append_printf(page,
+                           "The file `input` is a list, which one process runs in order.%s\n\n",
+                           first ? " These are its last entries." : "");
+    for (guint i = first; i < sequence->len; i++) {
+        const SequenceEntry *entry = &g_array_index(sequence, SequenceEntry, i);
+        g_string_append_printf(page, "Entry %u, of %zu byte%s", i + 1, entry->size,
+                               entry->size == 1 ? "" : "s");
+        if (entry->times > 1)
+            g_string_append_printf(page, ", %" G_GUINT64_FORMAT " times", entry->times);
+        g_string_append(page, entry->size ? ":\n\n" : ".\n\n");
+        g_autofree char *dump = text_dump(entry->bytes, entry->size);
+        if (entry->size)
+            markdown_block(page, dump);
+    }
+}
+
 static void add_input(GString *page, const Finding *finding)
 {
     const GString *input = finding->input;
     g_string_append(page, "## Input\n\n");
+    g_autoptr(GArray) sequence = sequence_parse(input);
+    if (sequence) {
+        add_entries(page, sequence);
+        return;
+    }
     if (input->len == 0) {
         g_string_append(page, "The input is empty.\n\n");
         return;
@@ -146,7 +172,7 @@ static const struct {
      "same. Otherwise correct the harness."},
     {VERDICT_UNREPRODUCIBLE, "UNREPRODUCIBLE",
      "This is not counted as a bug. Read the fuzzer's report in `crash_info.md`, and look for "
-     "state that the library or the harness keeps from one input to the next."},
+     "a race, or a use of the clock, of random numbers or of files."},
     {VERDICT_SUPPRESSED, "SUPPRESSED",
      "Nothing. It is not counted as a bug until its suppression is removed."},
 };

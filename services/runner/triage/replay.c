@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
+#include "runner/triage/sequence.h"
 #include "sandbox/for_step.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@
 /* Past libFuzzer's own limit, for starting and for printing the report. */
 #define GRACE_SEC 10
 #define TIME_TO_WRITE_SEC 0.3
+/* In a list, the fuzzer times each input. */
+#define MAX_LIST_SEC 3600
+#define MAX_TRACED_INPUTS 1000
 
 void replay_clear(Replay *replay)
 {
@@ -39,11 +43,12 @@ GStrvBuilder *replay_command(const Fuzzer *fuzzer)
 }
 
 /* If `replay` has a report already, this is the slow attempt that replaces it. */
-static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Replay *replay,
-                    GError **error)
+static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, guint64 listed,
+                    Replay *replay, GError **error)
 {
     int timeout_sec = fuzzer->limits.replay_timeout_sec;
-    double needed = timeout_sec + flags_alarm_period_sec(timeout_sec) + GRACE_SEC;
+    double needed =
+        listed ? MAX_LIST_SEC : timeout_sec + flags_alarm_period_sec(timeout_sec) + GRACE_SEC;
     double allowed = fmin(needed, stop_seconds_left(step->stop) - TIME_TO_WRITE_SEC);
     if (allowed <= 0)
         return true;
@@ -51,8 +56,9 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
     g_autoptr(GStrvBuilder) words = replay_command(fuzzer);
     g_strv_builder_add(words, REPLAY_MOUNT "/input");
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_auto(GStrv) environment = g_environ_setenv(fuzzer_environment(fuzzer, PURPOSE_REPLAY),
-                                                 CALLS_TRACE_VARIABLE, CALLS_TRACE_ALL, true);
+    g_auto(GStrv) environment = fuzzer_environment(fuzzer, PURPOSE_REPLAY);
+    if (listed <= MAX_TRACED_INPUTS)
+        environment = g_environ_setenv(environment, CALLS_TRACE_VARIABLE, CALLS_TRACE_ALL, true);
     if (replay->report)
         environment = sanitizers_with_whole_stacks(environment);
     SandboxCommand command = {
@@ -78,7 +84,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, Re
 }
 
 static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Folder *inputs,
-                               Replay *replay, GError **error)
+                               guint64 listed, Replay *replay, GError **error)
 {
     g_autoptr(Sandbox) sandbox = replay_open_sandbox(step, fuzzer, inputs, error);
     if (!sandbox)
@@ -86,13 +92,13 @@ static bool attempt_in_sandbox(const Step *step, const Fuzzer *fuzzer, const Fol
 
     double give_up_at = clock_monotonic() + PATIENCE_SEC;
     for (int i = 0; i < ATTEMPTS; i++) {
-        if (!attempt(step, fuzzer, sandbox, replay, error))
+        if (!attempt(step, fuzzer, sandbox, listed, replay, error))
             return false;
         if (replay->end != REPLAY_SURVIVED || clock_monotonic() > give_up_at)
             break;
     }
     bool needs_more = replay->report && report_is_cut_short(replay->report);
-    return !needs_more || attempt(step, fuzzer, sandbox, replay, error);
+    return !needs_more || attempt(step, fuzzer, sandbox, listed, replay, error);
 }
 
 bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input, Replay *replay,
@@ -104,6 +110,6 @@ bool replay_input(const Step *step, const Fuzzer *fuzzer, const GString *input, 
     if (!inputs || !folder_write(inputs, "input", input->str, input->len, 0644, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    return attempt_in_sandbox(step, fuzzer, inputs, replay, &cause) ||
+    return attempt_in_sandbox(step, fuzzer, inputs, sequence_count_in(input), replay, &cause) ||
            fault_is(cause, FAULT_OUT_OF_TIME) || fail_with(error, &cause);
 }

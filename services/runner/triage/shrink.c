@@ -11,7 +11,9 @@
 #include "base/clock.h"
 #include "constraints/constraints.h"
 #include "runner/triage/replay.h"
+#include "runner/triage/sequence.h"
 
+#include <math.h>
 #include <string.h>
 
 #define BATCH 32
@@ -62,6 +64,30 @@ static GString *apply(const Shrinking *shrinking, Cut cut)
                           (gssize)MIN(cut.size, open_length(shrinking) - cut.start));
 }
 
+/* Gives the number of the last file that began, and its crash's print or NULL. */
+static bool run_files(const Shrinking *shrinking, GStrvBuilder *words, double seconds,
+                      guint64 *last, char **print, GError **error)
+{
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(GStrv) environment =
+        sanitizers_without_symbols(fuzzer_environment(shrinking->fuzzer, PURPOSE_REPLAY));
+    SandboxCommand command = {
+        .argv = (const char *const *)argv,
+        .environment = (const char *const *)environment,
+        .timeout_sec = seconds,
+    };
+    g_auto(SandboxResult) result = {0};
+    if (!sandbox_run(shrinking->sandbox, &command, &result, error))
+        return false;
+
+    const char *running = g_strrstr(result.output->str, RUNNING);
+    *last = running ? g_ascii_strtoull(running + strlen(RUNNING), NULL, 10) : G_MAXUINT64;
+    bool died = running && result.end == SANDBOX_EXITED && result.status != 0;
+    g_autoptr(Report) report = died ? report_parse(running, "") : NULL;
+    *print = report ? report_bare_print(report) : NULL;
+    return true;
+}
+
 /* Runs the input with each cut. Gives the last one that began, and its crash's print or NULL. */
 static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int *last,
                      char **print, GError **error)
@@ -75,25 +101,10 @@ static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int
             return false;
         g_strv_builder_add(words, path);
     }
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_auto(GStrv) environment =
-        sanitizers_without_symbols(fuzzer_environment(shrinking->fuzzer, PURPOSE_REPLAY));
-    SandboxCommand command = {
-        .argv = (const char *const *)argv,
-        .environment = (const char *const *)environment,
-        .timeout_sec = MAX_RUN_SEC,
-    };
-    g_auto(SandboxResult) result = {0};
-    if (!sandbox_run(shrinking->sandbox, &command, &result, error))
-        return false;
-
-    const char *running = g_strrstr(result.output->str, RUNNING);
-    guint64 number = running ? g_ascii_strtoull(running + strlen(RUNNING), NULL, 10) : G_MAXUINT64;
+    guint64 number = 0;
+    bool ran = run_files(shrinking, words, MAX_RUN_SEC, &number, print, error);
     *last = (int)MIN(number, (guint64)count - 1);
-    bool died = running && result.end == SANDBOX_EXITED && result.status != 0;
-    g_autoptr(Report) report = died ? report_parse(running, "") : NULL;
-    *print = report ? report_bare_print(report) : NULL;
-    return true;
+    return ran;
 }
 
 static bool sweep(Shrinking *shrinking, GError **error)
@@ -159,6 +170,58 @@ GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *inp
     g_autoptr(GString) best = shrinking.best;
     g_free(shrinking.print);
     if (!is_cancelled)
+        return g_steal_pointer(&best);
+    fail_with(error, &cause);
+    return NULL;
+}
+
+typedef struct {
+    Shrinking shrinking;
+    double crash_sec; /* that the latest list took to crash */
+    GError *error;
+} ListShrinking;
+
+/* The first list is the whole one, and its crash is the one to keep. */
+static SequenceResult try_sequence(const GArray *sequence, void *context)
+{
+    ListShrinking *list = context;
+    Shrinking *shrinking = &list->shrinking;
+    g_autoptr(GString) text = sequence_text(sequence);
+    double began = clock_monotonic(), seconds = shrinking->deadline - began;
+    /* A list that survives may wait for a thread that never ends. */
+    if (shrinking->print)
+        seconds = fmin(seconds, 2 * list->crash_sec + MAX_RUN_SEC / 2);
+    g_autoptr(GStrvBuilder) words = replay_command(shrinking->fuzzer);
+    g_strv_builder_add(words, REPLAY_MOUNT "/0");
+    guint64 last = 0;
+    g_autofree char *print = NULL;
+    if (seconds <= 0 ||
+        !folder_write(shrinking->inputs, "0", text->str, text->len, 0644, &list->error) ||
+        !run_files(shrinking, words, seconds, &last, &print, &list->error))
+        return SEQUENCE_STOP;
+    if (!shrinking->print)
+        shrinking->print = g_strdup(print);
+    if (!print || !g_str_equal(print, shrinking->print))
+        return SEQUENCE_SURVIVES;
+    list->crash_sec = clock_monotonic() - began;
+    return SEQUENCE_CRASHES;
+}
+
+GString *shrink_sequence(const Step *step, const Fuzzer *fuzzer, const GArray *sequence,
+                         double seconds, GError **error)
+{
+    g_autoptr(Folder) inputs = folder_make(step->own, "tmp/shrink", error);
+    if (!inputs)
+        return NULL;
+    ListShrinking list = {{fuzzer, inputs, .deadline = clock_monotonic() + seconds}};
+    g_autoptr(Sandbox) sandbox = replay_open_sandbox(step, fuzzer, inputs, &list.error);
+    list.shrinking.sandbox = sandbox;
+    g_autoptr(GString) best = sandbox && try_sequence(sequence, &list) == SEQUENCE_CRASHES
+                                  ? sequence_shrink(sequence, try_sequence, &list)
+                                  : sequence_text(sequence);
+    g_free(list.shrinking.print);
+    g_autoptr(GError) cause = list.error;
+    if (!fault_is(cause, FAULT_CANCELLED))
         return g_steal_pointer(&best);
     fail_with(error, &cause);
     return NULL;

@@ -9,3 +9,7 @@
  */
 MUST_CHECK GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *input,
                                  double seconds, GError **error);
+
+/* The same for a list of inputs, which it gives as text. Each try has a process of its own. */
+MUST_CHECK GString *shrink_sequence(const Step *step, const Fuzzer *fuzzer, const GArray *sequence,
+                                    double seconds, GError **error);

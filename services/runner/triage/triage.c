@@ -11,6 +11,10 @@
 
 #include <string.h>
 
+#define LATE                                                                                       \
+    "It comes after the call has returned, so its input is a list of one, after which the fuzzer " \
+    "waits for threads and children."
+
 /* A harness that the repository has, or that the user has edited, is a person's. */
 static bool is_generated(const Step *step, const Fuzzer *fuzzer)
 {
@@ -21,6 +25,8 @@ static bool is_generated(const Step *step, const Fuzzer *fuzzer)
 static Ruling judge(const Step *step, const Hearing *hearing)
 {
     Usage usage = {hearing->api, manual_mentions, manual_text_from, step};
+    /* A trial runs each input alone, so it has no word on a crash that takes a list. */
+    const Json *trial = hearing->listed ? NULL : step->input;
     return hearing->fuzzer->runtime->rule(&(Evidence){
         .report = hearing->report,
         .replay = hearing->replay,
@@ -29,10 +35,19 @@ static Ruling judge(const Step *step, const Hearing *hearing)
         .usage = hearing->api && is_generated(step, hearing->fuzzer) ? &usage : NULL,
         .is_candidate = hearing->fuzzer->rules != NULL,
         .is_traced = hearing->is_traced,
-        .blame = json_get_text(step->input, "blame"),
-        .reason = json_get_text(step->input, "reason"),
-        .option = json_get_text(step->input, "option"),
+        .blame = json_get_text(trial, "blame"),
+        .reason = json_get_text(trial, "reason"),
+        .option = json_get_text(trial, "option"),
     });
+}
+
+static char *reason_for(const Ruling *ruling, guint64 listed)
+{
+    if (listed <= 1)
+        return g_strjoin(" ", ruling->reason, listed ? LATE : NULL, NULL);
+    return g_strdup_printf("%s It takes %" G_GUINT64_FORMAT " inputs in one process, so its input "
+                           "is a list of them.",
+                           ruling->reason, listed);
 }
 
 /* A file that cannot be read suppresses nothing, so that a slip in it hides no bug. */
@@ -102,13 +117,14 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     json_set_text(outcome->facts, "blame", ruling.blames_calls ? BLAME_HARNESS : BLAME_LIBRARY);
 
     g_autofree char *id = identity_finding(hearing.report);
+    g_autofree char *reason = reason_for(&ruling, hearing.listed);
     Finding finding = {
         .id = id,
         .fuzzer = hearing.fuzzer->name,
         .input = hearing.input,
         .report = hearing.report,
         .replay = hearing.replay,
-        .verdict = {ruling.verdict, ruling.reason},
+        .verdict = {ruling.verdict, reason},
         .calls = hearing.calls,
         .found_size = hearing.found_size,
         .repaired =

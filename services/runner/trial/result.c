@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "constraints/constraints.h"
+#include "runner/crash/history.h"
 #include "runner/crash/identity.h"
 #include "sandbox/sandbox.h"
 #include "workflow/candidate.h"
@@ -98,13 +99,15 @@ static bool take_crash(const Step *step, const Fuzzer *fuzzer, const Json *given
     g_autofree char *log_path = g_strconcat(path, FUZZER_LOG_SUFFIX, NULL);
     g_autofree char *artifact = g_build_filename(step->own_path, path, NULL);
     g_autofree char *signature = identity_signature(report);
+    g_autofree char *history = g_strconcat(file, HISTORY_SUFFIX, NULL);
     Json *row = add_crash(crashes, given, signature);
     json_set_text(row, "artifact", artifact);
     if (g_str_equal(json_get_text(row, "blame"), BLAME_LIBRARY) &&
         !crashes_are_settled(step->state, signature))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", fuzzer->name, signature);
     return folder_write(step->own, path, input->str, input->len, 0644, error) &&
-           folder_write(step->own, log_path, log->str, log->len, 0644, error);
+           folder_write(step->own, log_path, log->str, log->len, 0644, error) &&
+           history_keep(out, history, step->own, path, error);
 }
 
 bool result_take_crashes(const Step *step, const Fuzzer *fuzzer, const Json *result,

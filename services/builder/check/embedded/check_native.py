@@ -12,7 +12,7 @@ from typing import Any
 import check_tests
 from check_blocks import TRACING, symbolize
 from check_site import CHECK, WORK, Bench, Crash, Failed, Tracer, surviving_lines
-from sherpa_build import fuzzers, layout
+from sherpa_build import fuzzers, layout, runtime
 from sherpa_build.library import Library, describe_failures
 from sherpa_build.recipe import BuildError, Recipe
 from sherpa_build.site import Site, parallel
@@ -100,6 +100,7 @@ class NativeBench(Bench):
         driver = self.scratch / "driver.o"
         source = CHECK / "trace_driver.c"
         site.must_run([*site.toolchain.compilers["c"], "-c", str(source), "-o", str(driver)])
+        linked = [str(driver), *runtime.link_arguments(site, self.scratch, [])]
         affected = [unit for unit in library.units if self.is_affected(unit)]
         common = self.compile([it for it in library.units if it not in affected], TRACING, "common")
 
@@ -111,7 +112,7 @@ class NativeBench(Bench):
             archive = program.with_suffix(".a")
             self.archive(archive, [*objects, *common])
             command = [*site.toolchain.linker(), "-fsanitize=address,undefined", "-no-pie"]
-            command += ["-o", str(program), harness, str(driver), str(archive)]
+            command += ["-o", str(program), harness, *linked, str(archive)]
             site.must_run([*command, *fuzzers.dependencies(site, library)])
         return list(parallel(lambda program: symbolize(site, program), programs))
 

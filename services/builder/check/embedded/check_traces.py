@@ -6,8 +6,10 @@ import bisect
 import itertools
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+import check_lists
 from check_site import WORK, Bench, Failed, Line, NotAvailable, Tracer, surviving_lines
 from sherpa_build.site import parallel
 
@@ -23,23 +25,35 @@ def _corpus(bench: Bench) -> list[Path]:
     return [bench.within_max_len(path) for path in paths[:MAX_INPUTS]]
 
 
-def _neighbours(bench: Bench) -> list[Path]:
-    """The finding's first input with one byte changed."""
-    data = bench.inputs[0].read_bytes()
+def _with_one_byte_changed(data: bytes) -> Iterator[bytes]:
     positions = range(0, len(data), len(data) // NEIGHBOUR_POSITIONS + 1)
-    paths = []
     for value, position in itertools.product((1, 0, ord("1"), 0xFF), positions):
-        paths.append(bench.scratch / f"neighbour-{position}-{value}")
-        paths[-1].write_bytes(data[:position] + bytes([value]) + data[position + 1 :])
-    return paths
+        yield data[:position] + bytes([value]) + data[position + 1 :]
+
+
+def _neighbours(text: bytes) -> Iterator[bytes]:
+    """Those of a list are lists, so that they reach code which needs earlier inputs."""
+    entries = check_lists.parse(text)
+    if not entries:
+        yield from _with_one_byte_changed(text)
+    for index, (times, data) in enumerate(entries):
+        changed = (check_lists.Entry(times, it) for it in _with_one_byte_changed(data))
+        for entry in itertools.chain([check_lists.Entry(times - 1, data)], changed):
+            yield check_lists.join([*entries[:index], entry, *entries[index + 1 :]])
 
 
 def _trace_neighbours(bench: Bench, tracer: Tracer) -> dict[Path, set[Line]]:
-    paths, deadline = _neighbours(bench), time.monotonic() + NEIGHBOUR_SECONDS
+    neighbours = enumerate(_neighbours(bench.inputs[0].read_bytes()))
+    deadline = time.monotonic() + NEIGHBOUR_SECONDS
     traces: dict[Path, set[Line]] = {}
-    while paths and time.monotonic() < deadline:
-        traces.update(tracer.trace(paths[:NEIGHBOURS_AT_ONCE]))
-        del paths[:NEIGHBOURS_AT_ONCE]
+    while time.monotonic() < deadline:
+        some = itertools.islice(neighbours, NEIGHBOURS_AT_ONCE)
+        files = {bench.scratch / f"neighbour-{number}": data for number, data in some}
+        if not files:
+            break
+        for path, data in files.items():
+            path.write_bytes(data)
+        traces.update(tracer.trace(list(files)))
     return traces
 
 

@@ -3,7 +3,7 @@
  *
  * For each one that runs clean it prints its position and those of the blocks that it ran. Every
  * file gets a process of its own, so none sees another's state. With no file it prints each block's
- * address.
+ * address. Like a fuzzer, it is linked with sherpa_build/runtime.
  */
 #include <fcntl.h>
 #include <stdbool.h>
@@ -68,7 +68,6 @@ static bool runs_clean(const char *path)
     memset(flags, 0, count);
     alarm(SECONDS_PER_INPUT);
     LLVMFuzzerTestOneInput(data, size);
-    alarm(0);
     /* The search is slow, and only worth it if something is still held. */
     bool leaks = allocated_bytes() > held && find_leaks();
     free(data);
@@ -79,16 +78,20 @@ int main(int argc, char **argv)
 {
     /* What the library prints must not pass for a trace. */
     int kept = dup(STDOUT_FILENO);
-    FILE *out = kept < 0 ? NULL : fdopen(kept, "w");
-    if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+    if (kept < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         return EXIT_FAILURE;
-    for (size_t block = 0; argc == 1 && block < count; block++)
-        (void)fprintf(out, "%#zx\n", (size_t)blocks[block].address);
-    (void)fflush(out);
     int files = argc - 1;
     char **paths = argv + 1;
     if (files > 0 && LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);
+    /* The library cannot close what is opened from here on. */
+    int reserved = dup(kept);
+    FILE *out = reserved < 0 ? NULL : fdopen(reserved, "w");
+    if (!out)
+        return EXIT_FAILURE;
+    for (size_t block = 0; files == 0 && block < count; block++)
+        (void)fprintf(out, "%#zx\n", (size_t)blocks[block].address);
+    (void)fflush(out);
 
     for (int i = 0; i < files; i++) {
         pid_t child = fork();

@@ -3,20 +3,24 @@
  *
  * A child works through the files. When one of them ends the child, another child goes on from the
  * next. The counters are mapped onto the profile's file, so no way of dying loses them.
+ * Like a fuzzer, it is linked with sherpa_build/runtime.
  */
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SECONDS_PER_INPUT 1
+#define TICK_MICROSECONDS 250000
+#define TICKS_PER_INPUT 4
 #define MAX_INPUT_BYTES (1 << 30)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -31,31 +35,47 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size)
     return size;
 }
 
+static volatile sig_atomic_t ticks;
+
+static void on_tick(int number)
+{
+    (void)number;
+    if (++ticks > TICKS_PER_INPUT)
+        _Exit(EXIT_FAILURE);
+}
+
+/* As libFuzzer's, this clock is set once, and leaves alarm() to the library. */
+static void start_clock(void)
+{
+    struct timeval period = {0, TICK_MICROSECONDS};
+    (void)signal(SIGALRM, on_tick);
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
 static void run_file(int folder, const char *name, size_t max_len)
 {
     struct stat status;
     int file = openat(folder, name, O_RDONLY | O_NONBLOCK);
     if (file < 0)
         return;
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-        size_t length = (size_t)status.st_size;
-        if (length > max_len)
-            length = max_len;
-        uint8_t *data = malloc(length + 1);
-        ssize_t size = data ? read(file, data, length) : -1;
-        alarm(SECONDS_PER_INPUT);
-        if (size >= 0)
-            LLVMFuzzerTestOneInput(data, (size_t)size);
-        free(data);
-    }
+    bool is_plain = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    size_t length = is_plain ? (size_t)status.st_size : 0;
+    if (length > max_len)
+        length = max_len;
+    uint8_t *data = is_plain ? malloc(length + 1) : NULL;
+    ssize_t size = data ? read(file, data, length) : -1;
     close(file);
+    ticks = 0;
+    if (size >= 0)
+        LLVMFuzzerTestOneInput(data, (size_t)size);
+    free(data);
 }
 
 int main(int argc, char **argv)
 {
     struct dirent **entries = NULL;
-    int folder = argc == 2 ? open(argv[1], O_RDONLY | O_DIRECTORY) : -1;
-    int count = folder < 0 ? -1 : scandir(argv[1], &entries, NULL, alphasort);
+    const char *corpus = argv[1];
+    int count = argc != 2 ? -1 : scandir(corpus, &entries, NULL, alphasort);
     volatile int *next =
         mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (count < 0 || next == MAP_FAILED)
@@ -74,11 +94,16 @@ int main(int argc, char **argv)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);
+    /* The library cannot close what is opened from here on. */
+    int folder = open(corpus, O_RDONLY | O_DIRECTORY);
+    if (folder < 0)
+        return EXIT_FAILURE;
 
     while (*next < count) {
         pid_t child = fork();
         if (child == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
+            start_clock();
             while (*next < count)
                 run_file(folder, entries[(*next)++]->d_name, max_len);
             _exit(EXIT_SUCCESS);

@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sherpa_build import fuzzers, layout
+from sherpa_build import fuzzers, layout, runtime
 from sherpa_build.library import Library
 from sherpa_build.names import unspell
 from sherpa_build.recipe import BuildError, Fuzzer, Recipe
@@ -44,6 +44,7 @@ class Measurement:
         self.limits = json.loads(Path(__file__).with_name("limits.json").read_text())
         self.archive = site.out / "library.a"
         self.driver = site.out / "driver.o"
+        self.runtime: list[str] = []  # what links it in
         self.mapped: list[str] = []  # the objects and programs that say which code exists
 
     def compile(self, unit: Unit, name: str) -> Unit:
@@ -55,15 +56,16 @@ class Measurement:
         for profile in self.site.out.glob("*.profraw"):
             profile.unlink()
         if record.is_file():
-            self.mapped, self.gaps = json.loads(record.read_text())
+            self.mapped, self.gaps, *self.runtime = json.loads(record.read_text())
             return
         self.build_library()
-        record.write_text(json.dumps([self.mapped, self.gaps]))
+        record.write_text(json.dumps([self.mapped, self.gaps, *self.runtime]))
 
     def build_library(self) -> None:
         site, toolchain = self.site, self.site.toolchain
         source = Path(__file__).with_name("coverage_driver.c")
         site.must_run([*toolchain.compilers["c"], "-c", str(source), "-o", str(self.driver)])
+        self.runtime = runtime.link_arguments(site, site.out, [])
 
         units = parallel(
             lambda row: self.compile(row[1], str(row[0])), enumerate(self.library.units)
@@ -117,7 +119,8 @@ class Measurement:
         if harness.failure:
             raise BuildError(harness.failure)
         command = [*site.toolchain.linker(), PROFILE, "-o", str(site.out / name), harness.object]
-        command += [str(self.driver), str(self.archive), *fuzzers.dependencies(site, self.library)]
+        command += [str(self.driver), *self.runtime, str(self.archive)]
+        command += fuzzers.dependencies(site, self.library)
         if site.recipe.harness.archives:
             # The project's own build made them, so they call the sanitizers.
             command.append("-fsanitize=address,undefined")

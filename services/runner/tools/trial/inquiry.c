@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "remedies.h"
+#include "runner/crash/history.h"
 #include "steps.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The first run may wait for libFuzzer's own report. Later ones take being stopped for the same. */
@@ -224,7 +226,13 @@ static Json *record(const Run *run, GBytes *input, const char *out, Json *result
 
 void inquiry_record_elusive(const Run *run, GBytes *input, const char *out, Json *result)
 {
-    json_set_text(record(run, input, out, result), "reason", "It does not crash a fresh process.");
+    Json *row = record(run, input, out, result);
+    json_set_text(row, "reason", "It does not crash a fresh process.");
+    /* Triage tries it after the inputs that came before. */
+    const char *history = g_getenv(HISTORY_VARIABLE);
+    g_autofree char *kept = g_strconcat(out, "/", json_get_text(row, "file"), HISTORY_SUFFIX, NULL);
+    if (history)
+        (void)rename(history, kept);
 }
 
 static void conclude_remedied(const Inquiry *inquiry, const Trace *trace, const GArray *chosen,

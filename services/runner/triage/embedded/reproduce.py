@@ -34,6 +34,8 @@ BUILD_INPUTS = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".java", ".json"}
 LAST_RESORT_SEC = 100 + 2 * int("{{timeout}}")
 # libFuzzer prints this once the sanitizers have started.
 STARTED = "Running: "
+# An input that begins so is a list of inputs, and a fuzzer says when it has run them all.
+LIST_MARK, RAN_LIST = b"#fuzzer-inputs 1\n", "harness: ran a list of "
 
 
 class ReplayError(Exception):
@@ -77,7 +79,7 @@ def build(output: Path, scratch: Path) -> Path:
     script = output / "fuzz" / "build.py"
     done = subprocess.run(
         [sys.executable, str(script), "--work", str(scratch / "work")],
-        env={**os.environ, "OUT": str(scratch / "out")},
+        env={**os.environ, "OUT": str(scratch / "out"), "LIB_FUZZING_ENGINE": ""},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         check=False,  # another fuzzer that no longer builds does not matter
@@ -110,14 +112,16 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
     rules = crash_input.with_name("rules")
     if rules.is_file():
         options["HARNESS_RULES"] = rules.read_text()
+    is_list = crash_input.read_bytes().startswith(LIST_MARK)
     try:
         done = subprocess.run(
             [str(fuzzer), *FLAGS.split(), str(crash_input)],
-            env={**os.environ, **options},
+            env={**os.environ, **options, "HARNESS_AWAITS": "1"},
             cwd=scratch,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            timeout=LAST_RESORT_SEC,
+            timeout=None if is_list else LAST_RESORT_SEC,
             check=False,
         )
     except subprocess.TimeoutExpired as expired:
@@ -130,6 +134,11 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
         raise ReplayError(
             f"{FUZZER} or its sanitizer does not work here. See the message above, or run "
             "fuzz/build.py and try again."
+        )
+    if is_list and RAN_LIST not in output and not has_report:
+        raise ReplayError(
+            f"{FUZZER} did not run the whole list of inputs. See the message above, or build it "
+            "with fuzz/build.py and libFuzzer."
         )
     return done.returncode != 0
 

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import layout, leads
+from . import layout, leads, runtime
 from .library import Library, describe_failures
 from .names import unspell
 from .recipe import ERROR_MARK, BuildError, Fuzzer
@@ -70,13 +70,18 @@ def build_all(site: Site, library: Library) -> bool:
 
     def attempt(fuzzer: Fuzzer) -> str:
         try:
-            _build(site, library, fuzzer)
+            _build(site, library, fuzzer, shared)
         except BuildError as error:
             return f"{ERROR_MARK}the fuzzer {fuzzer.name} did not build\n{error}"
         site.say(f"Built {site.out / fuzzer.name}")
         return ""
 
-    failures = list(filter(None, parallel(attempt, site.recipe.fuzzers)))
+    with tempfile.TemporaryDirectory() as scratch:
+        # Another engine has its own ways with processes and signals.
+        shared = []
+        if site.toolchain.engine == [LIBFUZZER]:
+            shared = runtime.link_arguments(site, Path(scratch), site.toolchain.flags["c"])
+        failures = list(filter(None, parallel(attempt, site.recipe.fuzzers)))
     programs = (site.out / fuzzer.name for fuzzer in site.recipe.fuzzers)
     _copy_shared_libraries(site, [program for program in programs if program.is_file()])
     for failure in failures:
@@ -104,7 +109,7 @@ def _forward_headers(site: Site, library: Library, source: Path, folder: Path) -
     return flags
 
 
-def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:
+def _build(site: Site, library: Library, fuzzer: Fuzzer, shared: list[str]) -> None:
     remove(site, fuzzer)
     dictionary = site.fuzz / fuzzer.dictionary
     if fuzzer.dictionary and not dictionary.is_file():
@@ -118,7 +123,7 @@ def _build(site: Site, library: Library, fuzzer: Fuzzer) -> None:
             notes = leads.to_headers(site, unit.failure, for_harness=True)
             notes += leads.to_macros(site, unit.failure)
             raise BuildError("\n".join([describe_failures([unit]), *notes]))
-        _link(site, library, unit, site.out / fuzzer.name)
+        _link(site, library, unit, shared, site.out / fuzzer.name)
     if fuzzer.dictionary:
         shutil.copyfile(dictionary, site.out / f"{fuzzer.name}.dict")
 
@@ -144,12 +149,12 @@ def _engine(site: Site, library: Library, scratch: Path) -> list[str]:
     return [private]
 
 
-def _link(site: Site, library: Library, harness: Unit, program: Path) -> None:
+def _link(site: Site, library: Library, harness: Unit, shared: list[str], program: Path) -> None:
     toolchain = site.toolchain
     engine = _engine(site, library, Path(harness.object).parent)
     command = [*toolchain.linker(), *toolchain.flags["c++"], "-o", str(program), harness.object]
     command += [str(site.archive)] if library.units else []
-    done = site.run([*command, *engine, *dependencies(site, library)], site.fuzz)
+    done = site.run([*command, *shared, *engine, *dependencies(site, library)], site.fuzz)
     if done.ok:
         return
 
