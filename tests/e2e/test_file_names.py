@@ -7,9 +7,11 @@ import re
 import subprocess
 from urllib.parse import quote
 
+from rigs import maven
 from rigs.cluster import WORKERS
 from rigs.libraries import HARNESS, HEADER
-from rigs.sherpa import run, sherpa, write_tree
+from rigs.sherpa import require, run, sherpa, write_tree
+from sherpa_build.java import project
 
 E = os.fsdecode(b"\xe9")
 SOURCE = f"d{E}p/tal\nl{E}.c"
@@ -78,3 +80,11 @@ def test_a_harness_a_dictionary_and_a_seed_may_have_them(tmp_path):
     assert "a word" in (done.out / "challenge_bundle/fuzz/out" / f"{fuzzer}.dict").read_text()
     assert (done.out / "fuzz/corpus" / fuzzer / hashlib.sha1(b"a seed").hexdigest()).is_file()
     assert sherpa("reproduce", done.out).status == 1
+
+
+def test_they_do_not_stop_a_java_library_from_compiling(tmp_path):
+    require(not maven.obstacle(), maven.obstacle())
+    top = write_tree(tmp_path / "src", {"a\nb.java": "class A {}", f"{E}.java": "class B {}"})
+    done = maven.yard_in(tmp_path).javac(project.files_in([top]), tmp_path / "classes", [], [])
+    assert done.ok, done.output
+    assert os.listdir(tmp_path / "classes") == ["A.class"]
