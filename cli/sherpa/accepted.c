@@ -54,11 +54,22 @@ static bool read_baseline(const char *path, Json *known, GError **error)
     return true;
 }
 
+Json *accepted_suppressions(const char *path, Json *problems)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) text = read_file(path, SUPPRESSIONS_MAX_BYTES, &error);
+    if (text)
+        return suppressions_scan(text->str, text->len, problems);
+    json_append(problems, json_string(error->message));
+    return json_array();
+}
+
 static bool read_suppressions(const char *path, Json *job, GError **error)
 {
-    g_autoptr(GString) text = read_file(path, SUPPRESSIONS_MAX_BYTES, error);
-    Json *lines = text ? suppressions_read(text->str, text->len, error) : NULL;
-    return lines && json_set(job, "suppressions", lines);
+    g_autoptr(Json) problems = json_array();
+    json_set(job, "suppressions", accepted_suppressions(path, problems));
+    return !json_first(problems) ||
+           fail(error, FAULT_INVALID, "%s", json_text(json_first(problems)));
 }
 
 bool accepted_read(const char *baseline, const char *suppressions, Json *job, GError **error)

@@ -17,6 +17,7 @@ typedef ExitStatus Command(int argc, char **argv, Config *config, GError **error
 
 Command command_run;
 Command command_resume;
+Command command_check;
 Command command_reproduce;
 Command command_diff;
 Command command_export;

@@ -14,6 +14,7 @@ static const struct {
 } commands[] = {
     {"run", command_run, "Fuzz a library, given its Git URL or folder"},
     {"resume", command_resume, "Go on with a job that was interrupted or failed"},
+    {"check", command_check, "Find mistakes in a repository's .sherpa.yaml and suppressions"},
     {"reproduce", command_reproduce, "Replay a finding in the sandbox"},
     {"diff", command_diff, "Print your changes to a job's src/ as a patch"},
     {"export", command_export, "Write a job's harnesses for OSS-Fuzz or ClusterFuzzLite"},

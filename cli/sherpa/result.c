@@ -229,6 +229,13 @@ static void print_safely(FILE *stream, const char *before, const char *text, con
     (void)fflush(stream);
 }
 
+/* A job that failed has them too: an exclusion that had no effect may be why it did. */
+static void print_unmatched(FILE *stream, const Json *job)
+{
+    json_each (message, json_get(summary_of(job), "unmatched"))
+        print_safely(stream, "Warning   ", json_text(message), "\n");
+}
+
 ExitStatus result_print(const Json *jobs, bool as_json)
 {
     ExitStatus worst = EXIT_NO_BUG;
@@ -237,6 +244,7 @@ ExitStatus result_print(const Json *jobs, bool as_json)
         g_autofree char *findings = result_findings(job);
         g_autofree char *failure = result_failure(job);
         print_safely(as_json ? stderr : stdout, "", findings, "");
+        print_unmatched(as_json ? stderr : stdout, job);
         if (failure)
             print_safely(stderr, "sherpa: ", failure, "\n");
         if (summary_of(job))

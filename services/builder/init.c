@@ -4,9 +4,11 @@
 #include "builder/init/language.h"
 #include "builder/init/local.h"
 #include "builder/init/oss_fuzz.h"
-#include "builder/init/preferences.h"
 #include "builder/init/worktree.h"
 #include "builder/nodes.h"
+#include "preferences/preferences.h"
+#include "preferences/proofread.h"
+#include "preferences/unmatched.h"
 #include "sandbox/image.h"
 
 /* Git runs in the image of this one, since the source's own is not known until it is here. */
@@ -67,6 +69,31 @@ static const char *find_language(const JobSpec *spec, const Folder *checkout, GE
     return language_detect(root, name, error);
 }
 
+static bool take_preferences(const Step *step, const Folder *checkout, Json *facts, GError **error)
+{
+    const char *name = NULL;
+    Json *preferences = NULL;
+    if (!preferences_read(checkout, &name, &preferences, error))
+        return false;
+    if (preferences) {
+        json_set(facts, "preferences", preferences);
+        step_log(step, LEVEL_INFO, CATEGORY_JOB, "following %s, wherever the request is silent",
+                 name);
+    }
+
+    g_autoptr(Lexicon) lexicon = lexicon_new(checkout);
+    g_autoptr(Json) unmatched = json_array();
+    proofread_paths(lexicon, preferences, unmatched);
+    if (json_first(step->spec.suppressions))
+        proofread_suppressions(lexicon, "suppressions", step->spec.suppressions, unmatched);
+    else
+        proofread_suppressions(lexicon, PREFERENCES_SUPPRESSIONS,
+                               json_get(preferences, "suppressions"), unmatched);
+    json_free(proofread_own_suppressions(lexicon, checkout, unmatched));
+    unmatched_report(step, unmatched, facts);
+    return true;
+}
+
 static bool take_in(const Step *step, Outcome *outcome, GError **error)
 {
     g_autoptr(Origin) origin = origin_parse(step->spec.source, error);
@@ -79,7 +106,7 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
         return false;
     json_set_text(outcome->facts, "commit", commit);
 
-    if (!preferences_take(step, checkout, outcome->facts, error))
+    if (!take_preferences(step, checkout, outcome->facts, error))
         return false;
     JobSpec spec = step->spec;
     spec_complete(&spec, json_get(outcome->facts, "preferences"));

@@ -14,8 +14,8 @@
 #include "builder/build/cache.h"
 #include "builder/build/keys.h"
 #include "builder/build/packages.h"
-#include "builder/init/preferences.h"
 #include "builder/language.h"
+#include "preferences/preferences.h"
 #include "workspace/tree.h"
 
 #define MAX_WARNINGS 5

@@ -8,6 +8,7 @@
 #include "planner/mining/listing.h"
 #include "planner/synthesize/dictionary.h"
 #include "planner/synthesize/given.h"
+#include "planner/synthesize/idle.h"
 #include "planner/synthesize/kept.h"
 #include "recipe/recipe.h"
 
@@ -120,6 +121,7 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     g_auto(Shelves) shelves = {0};
     if (!recipe || !means_load(step, &means, error) || !shelves_open(step, &shelves, error))
         return false;
+    idle_report(step, &means, outcome->facts);
     g_autoptr(GPtrArray) targets = targets_load(step, &means, &shelves, error);
     bool with_fuzzing = !g_str_equal(step->spec.harnesses, "generated");
     g_autoptr(Samples) samples =

@@ -25,14 +25,35 @@ size_t text_distance(const char *one, const char *other)
     for (size_t j = 0; j <= width; j++)
         row[j] = j;
     for (size_t i = 0; one[i] && i < MAX_COMPARED_BYTES; i++) {
+        if (one[i] == '*') {
+            for (size_t j = 1; j <= width; j++)
+                row[j] = MIN(row[j], row[j - 1]);
+            continue;
+        }
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= width; j++) {
-            size_t replaced = diagonal + (g_ascii_tolower(one[i]) != g_ascii_tolower(other[j - 1]));
+            bool fits = one[i] == '?' || g_ascii_tolower(one[i]) == g_ascii_tolower(other[j - 1]);
+            size_t replaced = diagonal + !fits;
             diagonal = row[j];
             row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
         }
     }
     return row[width];
+}
+
+const char *text_nearest(const char *name, const char *const *words)
+{
+    const char *nearest = NULL;
+    size_t least = G_MAXSIZE;
+    for (; *words; words++) {
+        size_t apart = **words ? text_distance(name, *words) : G_MAXSIZE;
+        /* A tie goes by the alphabet, so that the order of the list does not matter. */
+        if (apart < least || (apart == least && nearest && strcmp(*words, nearest) < 0)) {
+            nearest = *words;
+            least = apart;
+        }
+    }
+    return nearest;
 }
 
 int text_compare(const void *left, const void *right)

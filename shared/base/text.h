@@ -12,8 +12,11 @@
 /* The position of `word` in a NULL-terminated list, ignoring letter case, or -1. */
 int text_index(const char *const *words, const char *word);
 
-/* Levenshtein's distance, ignoring letter case, for suggesting the word that was meant. */
+/* Levenshtein's distance, ignoring letter case. In `one`, "*" and "?" are wildcards. */
 size_t text_distance(const char *one, const char *other);
+
+/* The word of a NULL-terminated list that `name` was likely meant to be. NULL if it is empty. */
+const char *text_nearest(const char *name, const char *const *words);
 
 /* Orders the elements of an array of strings, for qsort and g_ptr_array_sort. */
 int text_compare(const void *left, const void *right);

@@ -91,6 +91,12 @@ bool constraint_has_rule(const Json *row, const char *rule)
     return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
 }
 
+bool constraint_is_order(const Json *row)
+{
+    return text_index(STRINGS("after", "never-after", "finished-by"), json_get_text(row, "rule")) >=
+           0;
+}
+
 /* The row corrects the harness, so that the crash cannot come. */
 static bool cures(const Json *row, const char *signature)
 {

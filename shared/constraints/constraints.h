@@ -31,6 +31,9 @@ bool constraints_add(Json *rows, const Json *row);
 /* Whether a row states this rule, in any letter case. */
 bool constraint_has_rule(const Json *row, const char *rule);
 
+/* Whether the row's argument names another operation. */
+bool constraint_is_order(const Json *row);
+
 /* Whether a trial added the row on account of the crash with this signature. */
 bool constraint_stems_from(const Json *row, const char *signature);
 

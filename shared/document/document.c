@@ -9,6 +9,8 @@
 #define MAX_VALUES 10000
 #define MAX_VALUE_BYTES (4 * (size_t)DOCUMENT_MAX_BYTES)
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
@@ -112,7 +114,9 @@ static Json *read_list(Reader *reader, const Field *field, const yaml_node_t *no
          item++) {
         const yaml_node_t *inner = yaml_document_get_node(reader->tree, *item);
         if (!field->members && !text_of(inner))
-            return refuse(reader, key, error, problem, "");
+            return refuse(reader, key, error, problem,
+                          inner->type == YAML_MAPPING_NODE ? "; one with `: ` in it needs quotes"
+                                                           : "");
         g_autofree char *place =
             g_strdup_printf("%s.%td", key, item - node->data.sequence.items.start + 1);
         Json *value = visit(reader, inner, place, error)
@@ -227,6 +231,15 @@ static bool refuse_syntax(const yaml_parser_t *parser, const char *path, const c
     const char *line = number < g_strv_length(lines) ? lines[number] : "";
     bool is_alias =
         strstr(parser->problem, "alias") || (parser->context && strstr(parser->context, "alias"));
+    /* Such a space ends no key, which shows only on the next line. */
+    for (size_t i = number - (number > 0); i <= number && i < g_strv_length(lines); i++) {
+        if (strstr(lines[i], NO_BREAK_SPACE))
+            return fail(error, FAULT_INVALID, "%s:%zu: it has a no-break space; type a plain one",
+                        path, i + 1);
+    }
+    if (g_str_has_prefix(line, "```"))
+        return fail(error, FAULT_INVALID, "%s:%zu: Markdown's ``` is no YAML; delete the line",
+                    path, number + 1);
     return fail(error, FAULT_INVALID, "%s:%zu: %s", path, number + 1,
                 line[strspn(line, " ")] == '\t' ? "YAML is indented with spaces, not tabs"
                 : is_alias                      ? "a text that starts with * needs quotes around it"

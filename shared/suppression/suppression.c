@@ -5,51 +5,70 @@
 #include <string.h>
 
 #define MAX_LINE_BYTES 1000
-#define COMMENT "(?:\\s+#.*)?$"
-/* A word with neither a wildcard nor an id's digits is a slip, which would silently match none. */
-#define BY_ID "^\\s*([\\w-]+-[0-9a-f]{8}|[\\w-]*[*?][\\w*?-]*)\\s*" COMMENT
-#define BY_PLACE "^\\s*([\\w*?-]+)\\s+in\\s+([^#\\s].*?)\\s*" COMMENT
-
-/* The line's patterns, from position 1 on, if it has this form. Else the vector is short. */
-static GStrv split(const char *form, const char *line)
-{
-    return g_regex_split_simple(form, line, G_REGEX_CASELESS, 0);
-}
+#define MAX_PROBLEMS 100
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
 static bool check_line(const char *line, int number, GError **error)
 {
     if (strlen(line) > MAX_LINE_BYTES)
         return fail(error, FAULT_INVALID, "line %d is longer than %d bytes", number,
                     MAX_LINE_BYTES);
-    return g_regex_match_simple(BY_ID "|" BY_PLACE, line, G_REGEX_CASELESS, 0) ||
-           fail(error, FAULT_INVALID,
-                "line %d must be a finding's id, or read like \"memory-leak in parse_*\"", number);
+    g_auto(Suppression) suppression = {0};
+    return suppression_parse(line, &suppression) ||
+           fail(error, FAULT_INVALID, "line %d " SUPPRESSIONS_FORMS, number);
 }
 
-Json *suppressions_read(const char *bytes, size_t size, GError **error)
+static void complain(Json *problems, const char *text)
 {
-    if (size > SUPPRESSIONS_MAX_BYTES || !g_utf8_validate_len(bytes, size, NULL)) {
-        fail(error, FAULT_INVALID, "it must be saved as UTF-8, in at most %d KiB",
-             SUPPRESSIONS_MAX_BYTES >> 10);
-        return NULL;
+    if (problems && json_length(problems) < MAX_PROBLEMS)
+        json_append(problems, json_string(text));
+}
+
+Json *suppressions_scan(const char *bytes, size_t size, Json *problems)
+{
+    Json *kept = json_array();
+    if (size > SUPPRESSIONS_MAX_BYTES) {
+        complain(problems, "it is larger than 1 MiB");
+        return kept;
     }
-    g_autofree char *text = g_strndup(bytes, size);
+    /* A comment may then be in any encoding. A name that is spoilt here matches nothing. */
+    g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
     g_auto(GStrv) lines = text_lines(text);
-    g_autoptr(Json) kept = json_array();
+    bool is_garbled = false;
     for (int i = 0, count = 0; lines[i]; i++) {
         const char *line = g_strstrip(g_strdelimit(lines[i], "\t", ' '));
-        if (!*line || *line == '#')
+        g_autoptr(GError) error = NULL;
+        if (!*line || suppression_is_comment(line))
             continue;
-        if (!check_line(line, i + 1, error))
-            return NULL;
-        if (++count > SUPPRESSIONS_MAX_LINES) {
-            fail(error, FAULT_INVALID, "it holds more than %d suppressions; use wildcards",
-                 SUPPRESSIONS_MAX_LINES);
-            return NULL;
+        if (!check_line(line, i + 1, &error)) {
+            g_autofree char *advice =
+                g_strdup_printf("line %d has a NUL or is not UTF-8; save the file as UTF-8", i + 1);
+            if (!strstr(line, REPLACEMENT_CHARACTER))
+                complain(problems, error->message);
+            else if (!is_garbled) /* in UTF-16, every line is */
+                complain(problems, advice);
+            is_garbled |= strstr(line, REPLACEMENT_CHARACTER) != NULL;
+        } else if (++count > SUPPRESSIONS_MAX_LINES) {
+            complain(problems, "it holds more than " G_STRINGIFY(
+                                   SUPPRESSIONS_MAX_LINES) " suppressions; use wildcards");
+            break;
+        } else {
+            json_append(kept, json_string(line));
         }
-        json_append(kept, json_string(line));
     }
-    return g_steal_pointer(&kept);
+    return kept;
+}
+
+Json *suppressions_of_repository(const Folder *checkout, Json *problems)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) text =
+        folder_read(checkout, SUPPRESSIONS_FILE, SUPPRESSIONS_MAX_BYTES, &error);
+    if (text)
+        return suppressions_scan(text->str, text->len, problems);
+    if (!fault_is(error, FAULT_NOT_FOUND))
+        complain(problems, error->message);
+    return json_array();
 }
 
 bool suppressions_check(const Json *lines, GError **error)
@@ -62,38 +81,12 @@ bool suppressions_check(const Json *lines, GError **error)
     return true;
 }
 
-static bool fits_in_any_case(const char *pattern, const char *text)
-{
-    g_autofree char *lower_pattern = g_ascii_strdown(pattern, -1);
-    g_autofree char *lower_text = g_ascii_strdown(text, -1);
-    return g_pattern_match_simple(lower_pattern, lower_text);
-}
-
-/* A fingerprint counts only when it is given in full: "access-*" is no kind of bug. */
-static bool names(const char *pattern, const Json *finding)
-{
-    json_each (fingerprint, json_get(finding, "fingerprints")) {
-        if (g_ascii_strcasecmp(pattern, json_text(fingerprint)) == 0)
-            return true;
-    }
-    return fits_in_any_case(pattern, json_get_text(finding, "id"));
-}
-
-static bool covers(const char *line, const Json *finding)
-{
-    g_auto(GStrv) id = split(BY_ID, line);
-    if (g_strv_length(id) > 1)
-        return names(id[1], finding);
-    g_auto(GStrv) place = split(BY_PLACE, line);
-    return g_strv_length(place) > 2 && fits_in_any_case(place[1], json_get_text(finding, "kind")) &&
-           (g_pattern_match_simple(place[2], json_get_text(finding, "function")) ||
-            g_pattern_match_simple(place[2], json_get_text(finding, "file")));
-}
-
 const char *suppressions_match(const Json *lines, const Json *finding)
 {
     json_each (line, lines) {
-        if (covers(json_text(line), finding))
+        g_auto(Suppression) suppression = {0};
+        if (suppression_parse(json_text(line), &suppression) &&
+            suppression_covers(&suppression, finding))
             return json_text(line);
     }
     return NULL;

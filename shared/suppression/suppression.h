@@ -1,26 +1,35 @@
-/*
- * Findings that a maintainer has accepted. A suppression is one line:
- *
- *     ID               # why
- *     KIND in PLACE    # why
- *
- * ID may also be a fingerprint. PLACE is a function or a file. "*" and "?" are wildcards in all
- * three, and only PLACE is sensitive to letter case.
- */
+/* Findings that a maintainer has accepted, as arrays of lines. line.h has their forms. */
 #pragma once
 
-#include "base/json.h"
+#include "suppression/line.h"
+#include "workspace/folder.h"
 
 /* At the root of a repository, this file holds its own suppressions. */
 #define SUPPRESSIONS_FILE ".sherpa-suppressions"
 #define SUPPRESSIONS_MAX_BYTES (1 << 20)
 #define SUPPRESSIONS_MAX_LINES 1000
 
-/* The suppressions in a file's bytes, as an array of lines. The error names the line at fault. */
-MUST_CHECK Json *suppressions_read(const char *bytes, size_t size, GError **error);
+#define SUPPRESSIONS_FORMS                                                                    \
+    "must be a finding's id, read like \"memory-leak in parse_*\", or be a line of Sherpa's " \
+    "output that names a finding"
 
-/* Checks lines that come from elsewhere than suppressions_read. */
+/*
+ * The suppressions in a file's bytes. A line that is none is left out, and a text that names it is
+ * added to `problems`, which may be NULL.
+ */
+Json *suppressions_scan(const char *bytes, size_t size, Json *problems);
+
+/* The same for a checkout's SUPPRESSIONS_FILE. Without that there are none. */
+Json *suppressions_of_repository(const Folder *checkout, Json *problems);
+
+/* Checks lines that come from elsewhere than suppressions_scan. */
 MUST_CHECK bool suppressions_check(const Json *lines, GError **error);
 
 /* The first of the lines that covers a row of `findings`, or NULL. */
 const char *suppressions_match(const Json *lines, const Json *finding);
+
+/* As suppressions_scan, for a step that leaves it to init to tell of the problems. */
+static inline Json *suppressions_read(const char *bytes, size_t size, GError **error G_GNUC_UNUSED)
+{
+    return suppressions_scan(bytes, size, NULL);
+}

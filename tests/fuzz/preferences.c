@@ -1,8 +1,8 @@
 /* A repository's .sherpa.yaml, and with it the reader of safe-fix's file. */
 #include "support/fuzz.h"
 
-#include "builder/init/preferences.h"
 #include "constraints/constraints.h"
+#include "preferences/preferences.h"
 #include "recipe/recipe.h"
 #include "suppression/suppression.h"
 

@@ -43,9 +43,12 @@ static char *read_properties(const char *text, GError **error)
 /* The lines of a file are also fit for a request. */
 static char *read_suppressions(const char *text, GError **error)
 {
-    g_autoptr(Json) lines = suppressions_read(text, strlen(text), error);
-    if (!lines)
+    g_autoptr(Json) problems = json_array();
+    g_autoptr(Json) lines = suppressions_scan(text, strlen(text), problems);
+    if (json_first(problems)) {
+        fail(error, FAULT_INVALID, "%s", json_text(json_first(problems)));
         return NULL;
+    }
     g_assert_true(suppressions_check(lines, NULL));
     g_autoptr(Json) finding = json_parse(
         "{\"id\": \"memory-leak-5c1e09ab\", \"fingerprints\": [\"access-77d01c3e\"],"

@@ -11,3 +11,6 @@
  */
 MUST_CHECK char *operations_write(const Repertoire *repertoire, const Json *constraints,
                                   GError **error);
+
+/* The names by which constraints can refer to an operation's arguments. */
+GStrv operations_labels(const Operation *operation);

@@ -3,17 +3,44 @@
 
 #include "apimodel/name.h"
 #include "planner/mining/lexer.h"
+#include "planner/operations/write.h"
 
 #include <string.h>
 
 #define MAX_ELEMENTS 9
 
-const char *write_label(Writer *writer, const ApiFunction *function, int position)
+static char *label_of(const ApiFunction *function, int position)
 {
     const char *name = api_parameter(function, position)->name;
     bool is_plain = g_regex_match_simple("\\A[A-Za-z_]\\w{0,60}\\z", name, G_REGEX_RAW, 0) &&
                     !g_str_equal(name, "result");
-    return is_plain ? name : emit_text(&writer->file, "argument%d", position + 1);
+    return is_plain ? g_strdup(name) : g_strdup_printf("argument%d", position + 1);
+}
+
+const char *write_label(Writer *writer, const ApiFunction *function, int position)
+{
+    g_autofree char *label = label_of(function, position);
+    return emit_text(&writer->file, "%s", label);
+}
+
+GStrv operations_labels(const Operation *operation)
+{
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+    g_strv_builder_add(labels, "result");
+    if (operation->deed != DEED_CALL || operation->function->form == FORM_METHOD)
+        g_strv_builder_add(labels, "this");
+    for (int i = 0; operation->deed == DEED_CALL && i < api_arity(operation->function); i++) {
+        g_autofree char *label = label_of(operation->function, i);
+        g_strv_builder_add(labels, label);
+    }
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        const ObjectType *type = operation->slots[i].type;
+        if (type && type->input.pointer)
+            g_strv_builder_add(labels, type->input.pointer->name);
+        for (guint j = 0; type && operation->sets_fields && j < type->record->fields->len; j++)
+            g_strv_builder_add(labels, ((const ApiField *)type->record->fields->pdata[j])->name);
+    }
+    return g_strv_builder_end(labels);
 }
 
 static const char *variable(Writing *writing, const char *wish)

@@ -10,12 +10,16 @@ Means means_of(Api *api)
     return means;
 }
 
-/* A pattern may leave out what qualifies the name. */
+bool means_pattern_fits(const char *pattern, const char *name)
+{
+    return name_is(name, pattern) || g_pattern_match_simple(pattern, name) ||
+           g_pattern_match_simple(pattern, name_unqualified(name));
+}
+
 static bool matches_any(const Json *patterns, const char *name)
 {
     json_each (pattern, patterns) {
-        if (name_is(name, json_text(pattern)) || g_pattern_match_simple(json_text(pattern), name) ||
-            g_pattern_match_simple(json_text(pattern), name_unqualified(name)))
+        if (means_pattern_fits(json_text(pattern), name))
             return true;
     }
     return false;

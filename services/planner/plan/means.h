@@ -26,6 +26,9 @@ Means means_of(Api *api);
 /* From the job's latest fuzz/api.json. A function that is named as a target is never excluded. */
 MUST_CHECK bool means_load(const Step *step, Means *means, GError **error);
 
+/* Whether a pattern of exclude.functions names the function. It may leave out what qualifies it. */
+bool means_pattern_fits(const char *pattern, const char *name);
+
 void means_clear(Means *means);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Means, means_clear)
 

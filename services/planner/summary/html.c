@@ -52,6 +52,8 @@ static void add_head(GString *page, const Json *summary, const char *name)
     if (*json_get_text(summary, "low_coverage"))
         put(page, "<p class=\"banner error\">Coverage is low: $t</p>\n",
             json_get_text(summary, "low_coverage"));
+    json_each (unmatched, json_get(summary, "unmatched"))
+        put(page, "<p class=\"banner error\">Without effect: $t</p>\n", json_text(unmatched));
 
     double executions = json_get_number(summary, "executions");
     put(page, "<dl><div><dt>Bugs<dd>$n</div>",

@@ -39,6 +39,8 @@ static GString *start_page(const char *title, const Json *summary)
         add_paragraph(page, "Warning", json_text(warning));
     if (*json_get_text(summary, "low_coverage"))
         add_paragraph(page, "Coverage is low", json_get_text(summary, "low_coverage"));
+    json_each (unmatched, json_get(summary, "unmatched"))
+        add_paragraph(page, "Without effect", json_text(unmatched));
     return page;
 }
 

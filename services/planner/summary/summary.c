@@ -15,6 +15,7 @@
 #include "planner/summary/findings.h"
 #include "planner/summary/html.h"
 #include "planner/summary/inventory.h"
+#include "planner/summary/misses.h"
 #include "planner/summary/pages.h"
 #include "planner/summary/reached.h"
 #include "planner/summary/sarif.h"
@@ -135,6 +136,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     feature_gravest(step, &input);
     publish_untriaged(step);
     g_autoptr(Json) summary = document_summary(&input);
+    json_set(summary, "unmatched", misses_gather(step, json_get(summary, "findings")));
 
     const char *message = json_get_text(summary, "message");
     json_set_text(outcome->facts, "status", json_get_text(summary, "status"));

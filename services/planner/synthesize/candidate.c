@@ -36,30 +36,12 @@ static bool turn_off_faults(const Step *step, const char *source, Json *constrai
     return true;
 }
 
-/* A warning and no refusal, since the rows of an earlier plan may outlive their operations. */
-static void warn_of_idle_rows(const Step *step, const Repertoire *repertoire,
-                              const Json *constraints)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < repertoire->operations->len; i++)
-        g_hash_table_add(names, ((Operation *)repertoire->operations->pdata[i])->name);
-    json_each (row, constraints) {
-        const char *name = json_get_text(row, "operation");
-        if (!g_hash_table_contains(names, name))
-            step_log(step, LEVEL_WARN, CATEGORY_BUILD,
-                     "fuzz/" CONSTRAINTS_FILE ": the rule for %.100s has no effect, since there is "
-                     "no such operation; PLAN.md lists them",
-                     name);
-    }
-}
-
 bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
                      Material material, GError **error)
 {
     g_autoptr(Json) constraints = constraints_load(step, error);
     if (!constraints || !turn_off_faults(step, source, constraints, error))
         return false;
-    warn_of_idle_rows(step, repertoire, constraints);
     g_autofree char *text = operations_write(repertoire, constraints, error);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     g_autoptr(GPtrArray) programs = proposals_make(repertoire, material);

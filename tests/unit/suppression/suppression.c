@@ -31,7 +31,7 @@ Test(suppression, a_line_covers_a_finding_by_its_id_or_by_its_kind_and_place)
     };
     g_autoptr(Json) finding = json_parse(FINDING, -1, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Json) lines = suppressions_read(cases[i].text, strlen(cases[i].text), NULL);
+        g_autoptr(Json) lines = suppressions_scan(cases[i].text, strlen(cases[i].text), NULL);
         cr_assert_not_null(lines, "%s", cases[i].text);
         cr_expect(suppressions_check(lines, NULL));
         cr_expect_eq(suppressions_match(lines, finding) != NULL, cases[i].covers, "%s",
@@ -39,18 +39,65 @@ Test(suppression, a_line_covers_a_finding_by_its_id_or_by_its_kind_and_place)
     }
 }
 
-Test(suppression, a_file_that_would_match_nothing_by_mistake_is_refused_with_the_cause)
+static bool covers(const char *text, const char *key, const char *other_value)
+{
+    g_autoptr(Json) finding = json_parse(FINDING, -1, NULL);
+    if (key)
+        json_set_text(finding, key, other_value);
+    g_autoptr(Json) lines = suppressions_scan(text, strlen(text), NULL);
+    return suppressions_match(lines, finding) != NULL;
+}
+
+Test(suppression, a_pasted_line_covers_its_finding_and_no_other)
 {
     static const char *const cases[][2] = {
-        {"# first\n\nmemory-leak\n", "line 3"},
-        {"leak:parse", "line 1"},
-        {"memory-leak in # nowhere", "line 1"},
-        {"\xFF\xFEm", "UTF-8"},
+        {"  memory-leak in box::Lid::operator[] (src/my box.c:7), severity low", "file"},
+        {"memory-leak in box::Lid::operator[] (src/my box.c:9), severity low, in the baseline",
+         "kind"},
+        {"**Result:** found a bug: memory-leak in box::Lid::operator\\[\\] (src/my box.c:7).",
+         "file"},
+        {"Result: found 2 bugs, the gravest: memory-leak in box::Lid::operator[] (src/my box.c)",
+         "file"},
+        {"# memory-leak in `box::Lid::operator[]`", "function"},
+        {"- memory-leak in box::Lid::operator[]", "function"},
+        {"12 inputs got no further than the memory-leak in box::Lid::operator[]; and so",
+         "function"},
+        {"    output/box-77d01c3e/findings/memory-leak-0123abcd/crash_info.md", "id"},
+        {"'my timeout-77d01c3e/findings/memory-leak-0123abcd/crash_info.md'", "id"},
+        {"<- triage ok bug: memory-leak in other, see findings/memory-leak-0123abcd dt=1ms", "id"},
+        {"<- triage ok another way to reach memory-leak-0123abcd dt=1ms", "id"},
+        {"| [memory-leak-0123abcd](findings/memory-leak-0123abcd/crash_info.md) | `bug` |", "id"},
+        {"memory-leak-0123abcd\tbug\tlow\tCWE-401", "id"},
+        {"\x1B[31m  memory-leak in box::* (src/my box.c:7)\x1B[0m", "file"},
+        {"- Finding: `memory-leak-0123abcd`", "id"},
+        {"`memory-leak-0123abcd`\xC2\xA0# ours", "id"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Json) lines = suppressions_read(cases[i][0], strlen(cases[i][0]), &error);
-        cr_assert_null(lines, "%s", cases[i][0]);
-        cr_expect_not_null(strstr(error->message, cases[i][1]), "%s", error->message);
+        cr_expect(covers(cases[i][0], NULL, NULL), "%s", cases[i][0]);
+        cr_expect_not(covers(cases[i][0], cases[i][1], "other"), "%s", cases[i][0]);
     }
+    cr_expect_not(covers("# memory-leak in box::Lid::operator[]", NULL, NULL));
+    cr_expect_not(covers("## memory-leak in `box::Lid::operator[]`", NULL, NULL));
+    cr_expect_not(covers("timeout in f # unlike memory-leak-0123abcd", NULL, NULL));
+}
+
+Test(suppression, a_bad_line_is_named_and_costs_no_other)
+{
+    static const char *const cases[][2] = {
+        {"# first\n\nmemory-leak\ntimeout in f", "line 3"},
+        {"leak:parse\ntimeout in f", "line 1"},
+        {"memory-leak in # nowhere\ntimeout in f", "line 1"},
+        {"timeout in f # caf\xE9\nmemory-leak-0123abc", "line 2"},
+        {"timeout in f\nReport    output/box-77d01c3e/run_summary.md", "line 2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Json) problems = json_array();
+        g_autoptr(Json) lines = suppressions_scan(cases[i][0], strlen(cases[i][0]), problems);
+        cr_expect(json_length(lines) == 1 && json_length(problems) == 1, "%s", cases[i][0]);
+        cr_expect_not_null(strstr(json_text(json_first(problems)), cases[i][1]), "%s", cases[i][0]);
+    }
+    g_autoptr(Json) problems = json_array();
+    g_autoptr(Json) none = suppressions_scan("\xFF\xFEm\0\n\0m\0", 8, problems);
+    cr_expect_eq(json_length(problems), 1);
+    cr_expect_not_null(strstr(json_text(json_first(problems)), "UTF-8"));
 }

@@ -69,11 +69,11 @@ def read(path: Path) -> str:
 def role(site: Site, path: Path) -> Role:
     recipe = site.recipe.library
     name = os.path.relpath(path, site.copy)
-    if _matches(name, recipe.exclude) or not path.is_relative_to(site.copy):
+    if matches(name, recipe.exclude) or not path.is_relative_to(site.copy):
         return Role.ASIDE
-    if _matches(name, recipe.include):
+    if matches(name, recipe.include):
         return Role.OWN
-    if _matches(name, recipe.support):
+    if matches(name, recipe.support):
         return Role.SUPPORT
 
     inside = path.is_relative_to(site.root)
@@ -129,7 +129,7 @@ def support_sources(site: Site) -> list[Path]:
     """The sources that library.support names, anywhere in the repository."""
     patterns = site.recipe.library.support
     sources = (path for path in walk(site.copy) if path.suffix in LANGUAGES)
-    return [path for path in sources if _matches(os.path.relpath(path, site.copy), patterns)]
+    return [path for path in sources if matches(os.path.relpath(path, site.copy), patterns)]
 
 
 def own_headers(site: Site) -> list[Path]:
@@ -157,7 +157,7 @@ def include_flag(folder: Path) -> str:
     return f"-iquote{folder}" if hides_standard_header(folder) else f"-I{folder}"
 
 
-def _matches(name: str, patterns: list[str]) -> bool:
+def matches(name: str, patterns: list[str]) -> bool:
     """A pattern names files, or folders and so all that is in them."""
     globs = [os.path.normpath(pattern) for pattern in patterns]
     return any(fnmatch.fnmatchcase(name, glob + end) for glob in globs for end in ("", "/*"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import re
 from collections.abc import Iterable
@@ -58,13 +57,13 @@ def sources_of(yard: Yard, module: Module, top: Path) -> list[Path]:
 
     def is_kept(path: Path) -> bool:
         name, text = os.path.relpath(path, top), layout.read(path)
-        if any(fnmatch.fnmatchcase(name, glob) for glob in yard.recipe.library.include):
+        if layout.matches(name, yard.recipe.library.include):
             return True
         # A package may well be called "example", so only the folders above it tell.
         depth = len(package_of(path).split(".")) if package_of(path) else 0
         above = path.relative_to(module.folder).parts[: -1 - depth] if is_plain else ()
         return not (
-            any(fnmatch.fnmatchcase(name, glob) for glob in yard.recipe.library.exclude)
+            layout.matches(name, yard.recipe.library.exclude)
             or any(map(layout.ASIDE_FOLDER.fullmatch, above))
             or HARNESS.search(text)
             or (is_plain and TEST.search(text))

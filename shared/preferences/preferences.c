@@ -1,4 +1,4 @@
-#include "builder/init/preferences.h"
+#include "preferences/preferences.h"
 
 #include "constraints/constraints.h"
 #include "document/document.h"
@@ -65,9 +65,7 @@ static bool check_suppression(Json *line, GError **error)
 {
     g_autoptr(Json) alone = json_array();
     json_append(alone, json_copy(line));
-    return suppressions_check(alone, NULL) ||
-           fail(error, FAULT_INVALID,
-                "it must be a finding's id, or read like \"memory-leak in parse_*\"");
+    return suppressions_check(alone, NULL) || fail(error, FAULT_INVALID, "it " SUPPRESSIONS_FORMS);
 }
 
 typedef struct {
@@ -137,7 +135,7 @@ Json *preferences_parse(const char *name, const GString *text, GError **error)
                : NULL;
 }
 
-bool preferences_take(const Step *step, const Folder *checkout, Json *facts, GError **error)
+bool preferences_read(const Folder *checkout, const char **name, Json **preferences, GError **error)
 {
     struct stat status;
     bool has_usual = folder_stat(checkout, STEP_PREFERENCES_FILE, &status);
@@ -149,14 +147,10 @@ bool preferences_take(const Step *step, const Folder *checkout, Json *facts, GEr
     if (!has_usual && !has_other)
         return true;
 
-    const char *name = has_usual ? STEP_PREFERENCES_FILE : OTHER_SPELLING;
-    g_autoptr(GString) text = folder_read(checkout, name, DOCUMENT_MAX_BYTES, error);
-    Json *preferences = text ? preferences_parse(name, text, error) : NULL;
-    if (!preferences)
-        return false;
-    json_set(facts, "preferences", preferences);
-    step_log(step, LEVEL_INFO, CATEGORY_JOB, "following %s, wherever the request is silent", name);
-    return true;
+    *name = has_usual ? STEP_PREFERENCES_FILE : OTHER_SPELLING;
+    g_autoptr(GString) text = folder_read(checkout, *name, DOCUMENT_MAX_BYTES, error);
+    *preferences = text ? preferences_parse(*name, text, error) : NULL;
+    return *preferences != NULL;
 }
 
 void preferences_shape_recipe(const Json *preferences, Json *recipe)

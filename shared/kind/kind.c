@@ -1,4 +1,4 @@
-#include "runner/crash/kind.h"
+#include "kind/kind.h"
 
 #include "base/text.h"
 
@@ -137,6 +137,28 @@ static const struct {
      {FAMILY_OPERATION, "medium", "CWE-20", "One of Jazzer's detectors objects to a call."}},
     {KIND_TIMEOUT, false, {FAMILY_HANG, "low", "CWE-834", "One input runs for many seconds."}},
 };
+
+/* The sanitizers' other names, which no row tells apart from any undefined behaviour. */
+#define UNLISTED                                                                              \
+    "undefined-behavior misaligned-pointer-use alignment-assumption pointer-overflow "        \
+    "nullptr-with-offset nullptr-with-nonzero-offset nullptr-after-nonzero-offset "           \
+    "invalid-bool-load invalid-enum-load invalid-builtin-use invalid-null-return "            \
+    "float-divide-by-zero unsigned-integer-overflow non-positive-vla-index unreachable-call " \
+    "missing-return function-type-mismatch dynamic-type-mismatch odr-violation "              \
+    "initialization-order-fiasco intra-object-overflow invalid-pointer-pair "                 \
+    "invalid-allocation-alignment strncat-param-overlap"
+
+/* Those of services/runner/crash/identity.c. */
+#define FINGERPRINTS "access release cycle loop"
+
+GStrv kind_names(bool with_fingerprints)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        g_string_append_printf(names, "%s ", rows[i].kinds);
+    g_string_append(names, with_fingerprints ? UNLISTED " " FINGERPRINTS : UNLISTED);
+    return g_strsplit(names->str, " ", 0);
+}
 
 const char *kind_from_tool(const char *name)
 {

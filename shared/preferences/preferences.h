@@ -9,11 +9,16 @@
 
 #include "step/step.h"
 
+/* How messages name its lists. */
+#define PREFERENCES_EXCLUSIONS STEP_PREFERENCES_FILE ": exclude.functions"
+#define PREFERENCES_CONSTRAINTS STEP_PREFERENCES_FILE ": constraints"
+#define PREFERENCES_SUPPRESSIONS STEP_PREFERENCES_FILE ": suppressions"
+
 /* Fails with FAULT_INVALID and a message that names the file, the line and the key. */
 MUST_CHECK Json *preferences_parse(const char *name, const GString *text, GError **error);
 
-/* Sets facts.preferences, if the checkout has the file. */
-MUST_CHECK bool preferences_take(const Step *step, const Folder *checkout, Json *facts,
+/* Sets *name and *preferences from the checkout's file. Without one, *preferences stays NULL. */
+MUST_CHECK bool preferences_read(const Folder *checkout, const char **name, Json **preferences,
                                  GError **error);
 
 /* Adds the build options, if `preferences` is not NULL, to a new recipe. */

@@ -1,4 +1,4 @@
-#include "builder/init/preferences.h"
+#include "preferences/preferences.h"
 
 #include "recipe/recipe.h"
 
@@ -101,6 +101,9 @@ Test(preferences, name_the_line_and_the_key_of_a_mistake)
     assert_refused("constraints:\n- operation: f", ":2: constraints.1.rule: it is missing");
     assert_refused("suppressions: [leak]", ":1: suppressions.1: it must be a finding's id");
     assert_refused("suppressions:\n- * in a.c", ":2: a text that starts with * needs quotes");
+    assert_refused("suppressions:\n- Finding: timeout-0123abcd", "with `: ` in it needs quotes");
+    assert_refused("build:\n  subdir:\xC2\xA0src\n  system: cmake", ":2: it has a no-break space");
+    assert_refused("```yaml\ntargets: []\n```", ":1: Markdown's ``` is no YAML");
     assert_refused("targets: [*_parse]", ":1: a text that starts with * needs quotes");
     assert_refused("targets: [caf\xE9]", "save it as UTF-8");
 }
