@@ -2,6 +2,7 @@
 
 #define DEFAULT_MEMORY_MB 2048
 #define CLOSE_STDOUT 1
+#define SEED_SPACING 1009
 
 /* The keys of a harness's options that are combined with Sherpa's own values. */
 static const char *const combined[] = {
@@ -73,7 +74,17 @@ void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fu
         add(words, "seed", fuzzing->seed);
     add(words, "max_len", limits->max_len);
     add(words, "timeout", limits->timeout_sec);
-    add_memory(words, limits);
+    if (fuzzing->runs) {
+        /*
+         * The thread that watches memory allocates as it starts, which can pass for a leak and have
+         * an input run twice. The sanitizer's own limit remains.
+         */
+        add(words, "rss_limit_mb", 0);
+        add(words, "malloc_limit_mb", limits->allocation_mb);
+        add(words, "purge_allocator_interval", -1);
+    } else {
+        add_memory(words, limits);
+    }
     add(words, "detect_leaks", fuzzing->detects_leaks && harness_options_detect_leaks(options));
     if (fuzzing->dictionary) {
         g_autofree char *flag = g_strconcat("-dict=", fuzzing->dictionary, NULL);
@@ -98,8 +109,8 @@ void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits)
         add(words, "detect_leaks", 0);
 }
 
-guint32 flags_seed(int job_seed, gint64 executions)
+guint32 flags_seed(int seed, int number)
 {
     /* libFuzzer reads the flag as an int, and takes 0 for none. */
-    return job_seed ? (guint32)(1 + (job_seed - 1 + executions) % G_MAXINT) : 0;
+    return seed ? (guint32)(1 + ((gint64)seed * SEED_SPACING + number) % G_MAXINT) : 0;
 }

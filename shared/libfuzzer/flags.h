@@ -43,5 +43,5 @@ void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fu
 /* The paths of the inputs go after these. */
 void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits);
 
-/* The seed of the launch that follows `executions` of its fuzzer; 0 if the job has no seed. */
-guint32 flags_seed(int job_seed, gint64 executions);
+/* The seed of a job's numbered turn, or of a turn's numbered launch. From 0 comes 0. */
+guint32 flags_seed(int seed, int number);

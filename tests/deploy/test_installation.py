@@ -9,7 +9,7 @@ import pytest
 from rigs import docker, images, kafka
 from rigs.api import Api
 from rigs.live import wait_for
-from rigs.sherpa import BUILD, ROOT, commit_all, git, require
+from rigs.sherpa import BUILD, ROOT, commit_all, counted, git, require
 
 APT = "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes"
 ENVIRONMENT = [
@@ -18,6 +18,7 @@ ENVIRONMENT = [
 ]
 # What a real machine has: users may make namespaces, and mount /proc in them.
 AS_A_MACHINE = [f"--security-opt={it}=unconfined" for it in ("seccomp", "apparmor", "systempaths")]
+COUNTED = " ".join(f"{name}={value}" for name, value in counted().items())
 
 
 class Machine:
@@ -84,7 +85,7 @@ def machine(request, tmp_path_factory):
 
 def test_the_main_job_finds_the_bug_and_exports_its_harnesses(machine):
     assert "This machine is ready." in machine.run("sherpa doctor")
-    job = "sherpa run examples/tinyconf --time 30 --report-only --out results --json"
+    job = f"{COUNTED} sherpa run examples/tinyconf --report-only --out results --json"
     finding = json.loads(machine.run(job, status=1))["findings"][0]
     assert (finding["verdict"], finding["kind"]) == ("bug", "heap-buffer-overflow")
     machine.run(f"sherpa reproduce results/{finding['dir']}", status=1)
@@ -94,7 +95,7 @@ def test_the_main_job_finds_the_bug_and_exports_its_harnesses(machine):
 def test_the_service_runs_a_task_and_serves_its_console(machine):
     port, kafka_port = kafka.free_ports(2)
     up = f"exec sherpa up --port {port} --kafka-port {kafka_port} --allow-local >up.log 2>&1"
-    machine.run(f"echo $$ >up.pid; {up}", "--detach")
+    machine.run(f"echo $$ >up.pid; {COUNTED} {up}", "--detach")
     api = Api(port)
 
     def is_ready():
@@ -105,7 +106,7 @@ def test_the_service_runs_a_task_and_serves_its_console(machine):
     wait_for(is_ready, "sherpa up", timeout=600)
     fetch = f"import urllib.request as web; print(web.urlopen('{api.url}/').read())"
     assert "/assets/" in machine.run(f'python3 -c "{fetch}"')
-    job = f"sherpa run examples/tinyconf --server {api.url} --time 30 --report-only --json"
+    job = f"sherpa run examples/tinyconf --server {api.url} --report-only --json"
     assert json.loads(machine.run(job, status=1))["status"] == "crash_found"
     machine.run("kill $(cat up.pid); tail --pid=$(cat up.pid) --follow /dev/null")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 from rigs.actions import Runner
 from rigs.libraries import FAULTY_SOURCE, HARNESS, PLAIN, SOUND_HARNESS
-from rigs.sherpa import BUILD, ROOT, commit_all, environment, git, write_tree
+from rigs.sherpa import BUILD, ROOT, commit_all, counted, environment, git, write_tree
 
 MAIN, PULL = "refs/heads/main", "refs/pull/1/merge"
-BRIEFLY = "  --fuzz-time=2\r\n\n--report-only\n--harnesses=existing\n"
+BRIEFLY = "  --jobs=2\r\n\n--report-only\n--harnesses=existing\n"
 LIBRARY = {**PLAIN, "fuzz/fuzz_tally.c": HARNESS, "fuzz/fuzz_sound.c": SOUND_HARNESS}
 
 
@@ -59,8 +59,8 @@ def test_the_gitlab_example_fails_a_bug_once(tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
     job = yaml.safe_load((ROOT / "examples/ci/gitlab.yml").read_text())["fuzz"]
     env = environment(CI_COMMIT_BRANCH="main", CI_DEFAULT_BRANCH="main", TMPDIR=tmp_path)
-    env |= {"PATH": f"{prefix}/bin:{env['PATH']}", **job["variables"]}
-    briefly = "60 --fuzz-time 2 --report-only --harnesses existing"
+    env |= counted(2000) | {"PATH": f"{prefix}/bin:{env['PATH']}", **job["variables"]}
+    briefly = "60 --report-only --harnesses existing"
     script = "\n".join(job["script"]).replace('"$FUZZ_TIME"', briefly)
     commit(checkout, {**LIBRARY, "tally.c": FAULTY_SOURCE})
 

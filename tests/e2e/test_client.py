@@ -10,17 +10,17 @@ from rigs.api import quick_job
 from rigs.cluster import QUICK, WORKERS
 from rigs.libraries import FAULTY_SOURCE, HEADER
 from rigs.live import Live, wait_for
-from rigs.sherpa import run, sherpa, write_tree
+from rigs.sherpa import counted, run, sherpa, write_tree
 
 TOKEN = {"SHERPA_API_TOKEN": "token-0123456789"}
 
 
 def test_a_real_job_runs_on_a_server_and_its_results_come_back(cluster, tmp_path):
-    api = cluster.api(**TOKEN)
+    api = cluster.api(**TOKEN, **counted(2000))
     for worker in WORKERS:
         cluster.start(worker)
     source = write_tree(tmp_path / "tally", {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
-    done = run(source, tmp_path / "copy", "--server", api.url, "--fuzz-time=2", "--json", env=TOKEN)
+    done = run(source, tmp_path / "copy", "--server", api.url, "--json", env=TOKEN)
     assert done.status == 1, done.text
     assert json.loads(done.stdout) == done.summary
     reproduced = subprocess.run(["python3", done.out / "reproduce.py"], capture_output=True)

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from rigs.libraries import FAULTY_SOURCE, HEADER, PLAIN
-from rigs.sherpa import BUILD, ROOT, SHERPA, environment, run, sherpa, write_tree
+from rigs.sherpa import BUILD, ROOT, SHERPA, counted, environment, run, sherpa, write_tree
 
 
 def test_help_and_version():
@@ -87,7 +87,7 @@ def test_json_and_a_second_try_in_the_same_folder(tmp_path):
 def test_several_sources_get_a_folder_each(tmp_path):
     clean = write_tree(tmp_path / "clean", PLAIN)
     faulty = write_tree(tmp_path / "faulty", {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
-    done = sherpa("run", clean, faulty, "--fuzz-time", "2", cwd=tmp_path)
+    done = sherpa("run", clean, faulty, env=counted(2000), cwd=tmp_path)
     assert done.status == 1, done.text
     assert "No bug found in clean" in done.stdout and "Found 1 bug in faulty" in done.stdout
     folders = sorted(tmp_path.glob("output/[a-z]*"))
@@ -152,8 +152,8 @@ def test_a_whole_job_is_clean_under_the_sanitizers(tmp_path):
     source = write_tree(tmp_path / "tally", {"tally.h": HEADER, "tally.c": FAULTY_SOURCE})
     reports = f"log_path={tmp_path}/report"
     done = subprocess.run(
-        [BUILD / "sanitize/bin/sherpa", "run", source, "--out", tmp_path / "out", "--fuzz-time=2"],
-        env=environment(ASAN_OPTIONS=reports, UBSAN_OPTIONS=reports),
+        [BUILD / "sanitize/bin/sherpa", "run", source, "--out", tmp_path / "out"],
+        env=environment(ASAN_OPTIONS=reports, UBSAN_OPTIONS=reports, **counted(2000)),
         capture_output=True,
         text=True,
     )

@@ -30,7 +30,7 @@ def tally(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tally")
     source = write_tree(folder / "tally", TALLY)
     commit_all(source)
-    job = run(source, folder / "out", "--fuzz-time=2", "--report-only")
+    job = run(source, folder / "out", "--report-only", runs=2000)
     assert job.status == 1, job.text
     return job
 
@@ -64,7 +64,9 @@ def test_a_c_library_becomes_a_project_of_oss_fuzz(tally, tmp_path):
         assert f"=> {built}/libyaml" in subprocess.check_output(["ldd", fuzzer], text=True)
     (own,) = (it for it in fuzzers if "v2" in it.name)
     assert own.with_suffix(".dict").read_text() == '"a,b"\n'
-    assert re.search(r"overflow.*/src/tally-lib/tally.c", ossfuzz.fuzz(own, "-runs=999999").stderr)
+    assert re.search(
+        r"overflow.*/src/tally-lib/tally.c", ossfuzz.fuzz(own, "-seed=1", "-runs=999999").stderr
+    )
 
 
 def test_a_cpp_library_gets_a_folder_for_clusterfuzzlite(tmp_path):

@@ -106,20 +106,20 @@ SEEDS = [
 ]
 
 
-def fuzz(folder, files, seeds, *flags, seconds=2, **options):
+def fuzz(folder, files, seeds, *flags, runs=2000, **options):
     files = {"tally.h": HEADER, "fuzz/fuzz_tally.c": HARNESS, **files}
     source = write_tree(folder / "library", files)
     if seeds:
         corpus = write_tree(folder / "seeds", {str(n): seed for n, seed in enumerate(seeds)})
         flags += ("--corpus", corpus)
-    flags += ("--harnesses=existing", "--report-only", f"--fuzz-time={seconds}")
-    return run(source, folder / "out", *flags, **options)
+    flags += ("--harnesses=existing", "--report-only")
+    return run(source, folder / "out", *flags, runs=runs, **options)
 
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
-    job = fuzz(folder, {FILE: AWKWARD}, SEEDS, seconds=10)
+    job = fuzz(folder, {FILE: AWKWARD}, SEEDS)
     assert job.status == 1, job.text
     return job
 
@@ -166,7 +166,7 @@ int tally_parse(const unsigned char *data, size_t size)
 """
     files = {"tally.h": HEADER, "tally.cc": source, "fuzz/fuzz_tally.c": HARNESS}
     library = write_tree(tmp_path / "tally", files)
-    job = run(library, tmp_path / "out", "--harnesses=existing", "--fuzz-time=1", "--report-only")
+    job = run(library, tmp_path / "out", "--harnesses=existing", "--report-only", runs=2000)
     found = [(it["kind"], it["function"]) for it in bugs(job)]
     assert found == [("excessive-allocation", "tally_parse")], job.text
 
@@ -268,7 +268,7 @@ def test_a_repeat_run_fails_only_for_a_bug_that_is_neither_known_nor_suppressed(
     seeds = [(awkward.out / overflow["input"]).read_bytes(), "assert::1", "assert::2"]
     baseline = ("--baseline", awkward.out / "run_summary.json")
 
-    job = fuzz(tmp_path / "new", shifted, seeds, *baseline, seconds=3)
+    job = fuzz(tmp_path / "new", shifted, seeds, *baseline)
     assert job.status == 1 and "1 new bug" in job.text, job.text
     states = {id: result["baselineState"] for id, result in sarif.results(job.out).items()}
     (new,) = of_kind(job, "integer-divide-by-zero")
@@ -279,7 +279,7 @@ def test_a_repeat_run_fails_only_for_a_bug_that_is_neither_known_nor_suppressed(
     files = {**shifted, ".sherpa-suppressions": "assertion-failure in asserts_* # by design\n"}
     files["fuzz/fuzz_sound.c"] = SOUND_HARNESS
     flags = (*baseline, "--suppressions", accepted / "accepted", "--corpus", job.out)
-    again = fuzz(tmp_path / "again", files, [], *flags, "--jobs=2", seconds=8)
+    again = fuzz(tmp_path / "again", files, [], *flags)
     assert again.status == 0, again.text
     results = sarif.results(again.out)
     assert {
@@ -308,7 +308,7 @@ def test_a_bad_file_of_known_findings_is_refused_before_the_job(tmp_path, flag, 
 
 def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_path):
     source = planted.write("sexp", tmp_path / "sexp")
-    job = run(source, tmp_path / "out", "--report-only", "--fuzz-time=14")
+    job = run(source, tmp_path / "out", "--report-only", runs=30_000)
     assert planted.score("sexp", job.summary["findings"]) == (
         [bug.name for bug in planted.BUGS["sexp"]],
         [],

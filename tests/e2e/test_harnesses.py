@@ -82,7 +82,7 @@ def branch_share(job):
 
 
 def test_the_bug_of_the_example_is_found(tmp_path):
-    job = run(EXAMPLE, tmp_path / "out", "--fuzz-time", "8", "--time", "200")
+    job = run(EXAMPLE, tmp_path / "out", "--time=200", runs=20_000)
 
     assert job.status == 1, job.text
     found = {(f["verdict"], f["kind"], f["function"]) for f in job.summary["findings"]}
@@ -97,7 +97,7 @@ def test_a_single_header_library_from_debian_is_covered(tmp_path):
     require(header.is_file(), "libqoi-dev is not installed")
     source = write_tree(tmp_path / "qoi", {"qoi.h": header.read_bytes()})
 
-    job = run(source, tmp_path / "out", "--harnesses=generated", "--fuzz-time=5", "--time=200")
+    job = run(source, tmp_path / "out", "--harnesses=generated", "--time=200", runs=2000)
 
     assert job.status in (0, 1), job.text  # a huge image may count as a timeout
     assert branch_share(job) >= 0.15

@@ -65,7 +65,7 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
     # Whichever of these the fuzzer is on when it turns the option on, the assertion fails.
     seeds += [f"[S]\n[S]{rest}" for rest in ("", "\n[s\\]", "\nk+=1")]
     write_tree(source, {f"samples/{n}.ini": seed for n, seed in enumerate(seeds)})
-    job = run(source, tmp_path / "out", "--fuzz-time=12", "--report-only", env=settings)
+    job = run(source, tmp_path / "out", "--report-only", runs=20_000, env=settings)
     assert job.status == 1, job.text
     once, others = planted.score("notes", job.summary["findings"])
     assert (once, others) == ([bug.name for bug in planted.JAVA["notes"]], [])
@@ -92,7 +92,7 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
 def test_a_real_library_is_covered(tmp_path, mirror, settings):
     with zipfile.ZipFile(mirror.folder / maven.path_of(maven.REAL_LIBRARY)) as jar:
         jar.extractall(tmp_path / "library")
-    job = run(tmp_path / "library", tmp_path / "out", "--fuzz-time=6", env=settings)
+    job = run(tmp_path / "library", tmp_path / "out", runs=3000, env=settings)
     assert job.status in (0, 1), job.text
     branches = job.summary["coverage"]["branches"]
     assert branches["covered"] >= 0.15 * branches["total"] > 0

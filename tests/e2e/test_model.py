@@ -81,8 +81,7 @@ def play(request):
 def test_a_model_takes_a_job_from_a_broken_build_to_a_checked_patch(tmp_path, api):
     source = write_tree(tmp_path / "ledger", FILES)
     with ScriptedModel(play, api) as model:
-        env = {**model.env, "SHERPA_REFUZZ_SEC": "1"}
-        done = run(source, tmp_path / "out", "--fuzz-time=6", env=env)
+        done = run(source, tmp_path / "out", runs=3000, env=model.env)
     assert done.status == 1, done.text
     fuzz = done.out / "fuzz"
 

@@ -16,9 +16,9 @@ FUZZER = "fuzz_operations"
 MAX_ROUNDS = 20
 
 
-def job_on(factory, library, seconds):
+def job_on(factory, library, runs):
     out = factory.mktemp(library) / "out"
-    job = run(LIBRARIES / library, out, "--fuzz-time", seconds, "--time", "280")
+    job = run(LIBRARIES / library, out, "--time=280", runs=runs)
     assert job.status in (0, 1), job.text
     assert job.summary["candidate"] == {"fuzzer": FUZZER, "accepted": True, "dropped": ""}
     return job
@@ -26,22 +26,22 @@ def job_on(factory, library, seconds):
 
 @pytest.fixture(scope="module")
 def mill(tmp_path_factory):
-    return job_on(tmp_path_factory, "mill", 3)
+    return job_on(tmp_path_factory, "mill", 5000)
 
 
 @pytest.fixture(scope="module")
 def depot(tmp_path_factory):
-    return job_on(tmp_path_factory, "depot", 5)
+    return job_on(tmp_path_factory, "depot", 10_000)
 
 
 @pytest.fixture(scope="module")
 def atlas(tmp_path_factory):
-    return job_on(tmp_path_factory, "atlas", 3)
+    return job_on(tmp_path_factory, "atlas", 5000)
 
 
 @pytest.fixture(scope="module")
 def flawed(tmp_path_factory):
-    return job_on(tmp_path_factory, "flawed", 10)
+    return job_on(tmp_path_factory, "flawed", 20_000)
 
 
 def rules(job):

@@ -37,7 +37,7 @@ OPTIONS = (
 )
 TAKEN = "[libfuzzer]\nmax_len = 8\n[asan]\ndetect_leaks = 0\n"
 LIBRARY = {"gauge.h": HEADER, "gauge.c": SOURCE, "fuzz/corpus/long": "H" * 40}
-BRIEFLY = "--harnesses=existing", "--fuzz-time=2"
+EXISTING = "--harnesses=existing"
 
 
 def test_a_repositorys_options_reach_the_finding_the_patch_and_the_export(tmp_path):
@@ -51,7 +51,7 @@ def test_a_repositorys_options_reach_the_finding_the_patch_and_the_export(tmp_pa
     }
     source = write_tree(tmp_path / "gauge", files)
     commit_all(source)
-    job = run(source, tmp_path / "out", *BRIEFLY, env={"SHERPA_REFUZZ_SEC": "1"})
+    job = run(source, tmp_path / "out", EXISTING, runs=2000)
     assert job.status == 1, job.text
     assert "radio.v2.options: ignored [libfuzzer] fork = 4 (not supported)" in job.text
     (finding,) = job.summary["findings"]
@@ -83,7 +83,8 @@ def test_imported_options_are_obeyed(tmp_path, home):
     folder = write_tree(tmp_path / "oss-fuzz/projects/gauge", imported)
     flags = [f"--harness-dir={folder}"] if home == "harness-dir" else []
     env = {} if flags else {"SHERPA_DEFAULT_OSS_FUZZ_DIR": str(tmp_path / "oss-fuzz")}
-    job = run(write_tree(tmp_path / "gauge", files), tmp_path / "out", *BRIEFLY, *flags, env=env)
+    source = write_tree(tmp_path / "gauge", files)
+    job = run(source, tmp_path / "out", EXISTING, *flags, runs=2000, env=env)
     assert (job.status, job.summary["findings"]) == (0, []), job.text
     assert "dict = words.txt (no such file)" in job.text
 
@@ -104,7 +105,7 @@ def test_jazzer_obeys_them(tmp_path):
     with maven.Mirror(maven.stock()) as mirror:
         env = {"SHERPA_MAVEN_SETTINGS": mirror.settings}
         source = write_tree(tmp_path / "gauge", files)
-        job = run(source, tmp_path / "out", *BRIEFLY, "--report-only", env=env)
+        job = run(source, tmp_path / "out", EXISTING, "--report-only", runs=2000, env=env)
     assert job.status == 1, job.text
     assert [it["function"] for it in job.summary["findings"]] == ["Gauge.read"]
     assert len(bugs(job)) == 1

@@ -8,11 +8,10 @@ from rigs.cluster import WORKERS
 from rigs.ledger import FILES, GUARD, HARNESS, HEADER, OVERFLOW, SOURCE
 from rigs.live import wait_for
 from rigs.model import FINISH, KEY, SILENCE, ScriptedModel, check, patch, read
-from rigs.sherpa import git, run, sherpa, write_tree
+from rigs.sherpa import counted_job, git, run, sherpa, write_tree
 
 CHECKS = ["build", "replay", "tests", "behaviour", "refuzz"]
 PASSED = [{"name": name, "result": "passed"} for name in CHECKS]
-BRIEF_REFUZZ = {"SHERPA_REFUZZ_SEC": "1"}
 LIBRARY = "src/ledger.c"
 # Its tests are off by default, and one is not named as a test.
 WITH_CMAKE = {
@@ -47,7 +46,7 @@ def test_a_rule_patches_a_bug_and_fuzzing_finds_what_it_hid(tmp_path):
     for name, text in ("ledger.c", hiding), ("ledger.h", header):
         files[name] = text.replace("\n", "\r\n").encode("latin-1")
     source = write_tree(tmp_path / "ledger", files)
-    done = run(source, tmp_path / "out", "--harnesses=existing", "--time=0", env=BRIEF_REFUZZ)
+    done = run(source, tmp_path / "out", "--harnesses=existing", "--time=0", runs=5000)
     assert done.status == 1, done.text
 
     findings = {it["function"]: it for it in done.summary["findings"]}
@@ -77,7 +76,7 @@ class Job:
 
     def __init__(self, cluster, model, more=(), **settings):
         self.cluster, self.api = cluster, cluster.api()
-        cluster.settings.update(BRIEF_REFUZZ, SHERPA_LEASE_SEC="2", SHERPA_STEP_RETRIES="20")
+        cluster.settings.update(SHERPA_LEASE_SEC="2", SHERPA_STEP_RETRIES="20")
         for program in WORKERS[:-1]:
             cluster.start(program)
         self.fixer = cluster.start(WORKERS[-1], **model.env, **settings)
@@ -86,7 +85,7 @@ class Job:
         (self.source / "link.c").symlink_to(
             write_tree(cluster.folder, {"secret": "PRIVATE"}) / "secret"
         )
-        job = {"code_url": str(self.source), "harnesses": "existing", "fuzz_time": 1}
+        job = {"code_url": str(self.source), "harnesses": "existing", **counted_job(5000)}
         self.id = self.api.submit(job)
 
     @property

@@ -39,7 +39,7 @@ def fuzzed(job):
 def test_a_job_follows_the_file_as_an_editor_on_windows_saves_it(tmp_path):
     saved = "\ufeff" + PREFERENCES.replace("\n", "\r\n\r\n")
     source = write_tree(tmp_path / "tally", {**LIBRARY, ".sherpa.yaml": saved})
-    job = run(source, tmp_path / "out", "--fuzz-time=6")
+    job = run(source, tmp_path / "out", runs=3000)
 
     assert job.status == 0, job.text
     assert {it["verdict"] for it in job.summary["findings"]} == {"suppressed"}

@@ -67,7 +67,7 @@ def test_the_seed_decides_and_the_pace_does_not(tmp_path):
 
     quick = job("quick", 1, seed=1)
     assert "fuzz_operations" in quick["executions"] and len(quick["executions"]) > 1
-    assert job("slow", 10_000_000, seed=1) == quick
+    assert job("slow", 3_000_000, seed=1) == quick
     assert job("other", 1, seed=99)["corpora"] != quick["corpora"]
 
 

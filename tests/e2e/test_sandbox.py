@@ -175,8 +175,8 @@ def test_a_real_library_is_fuzzed_on_docker_from_a_git_url(tmp_path, daemon):
     shutil.copy(JSMN, source)
     commit = commit_all(source)
 
-    flags = ["--harnesses", "generated", "--time", "90", "--fuzz-time", "5"]
-    result = run(source.as_uri(), tmp_path / "out", *flags, env=daemon.env)
+    flags = ["--harnesses", "generated", "--time", "90"]
+    result = run(source.as_uri(), tmp_path / "out", *flags, runs=5000, env=daemon.env)
 
     assert result.status == 0, result.text
     assert result.summary["commit"] == commit

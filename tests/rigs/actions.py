@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from rigs import sarif
-from rigs.sherpa import ROOT, SHERPA, environment
+from rigs.sherpa import ROOT, SHERPA, counted, environment
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -85,7 +85,7 @@ class Runner:
             "github.event.repository.default_branch": "main",
         }
         files = {f"GITHUB_{it}": temp / it for it in ("OUTPUT", "STEP_SUMMARY", "PATH")}
-        env = environment(RUNNER_TEMP=temp, GITHUB_ACTION_PATH=ROOT, **files)
+        env = environment(RUNNER_TEMP=temp, GITHUB_ACTION_PATH=ROOT, **files, **counted(2000))
         env["PATH"] = f"{SHERPA.parent}:{env['PATH']}"
         files["GITHUB_STEP_SUMMARY"].touch()
 

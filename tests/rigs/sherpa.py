@@ -33,6 +33,11 @@ def counted(runs=20_000, seed=1):
     return {"SHERPA_FUZZ_RUNS": str(runs), "SHERPA_FUZZ_SEED": str(seed)}
 
 
+def counted_job(runs=20_000, seed=1):
+    """The same, as fields of a job in a request."""
+    return {"fuzz_runs": runs, "fuzz_seed": seed}
+
+
 @dataclass
 class Run:
     """A finished `sherpa` command and the output folder that it was given."""

@@ -11,7 +11,7 @@ from rigs.gitserver import GitServer
 from rigs.island import ADDRESS, island
 from rigs.libraries import HARNESS, PLAIN
 from rigs.registry import Registry
-from rigs.sherpa import ROOT, commit_all, write_tree
+from rigs.sherpa import ROOT, commit_all, counted_job, write_tree
 
 # With characters that a URL, a shell or a connection string would need quoted.
 PASSWORD = "p@ss/w:rd %1"
@@ -32,11 +32,11 @@ class Site:
         commit_all(planted.write("terms", git.root / "java"))
 
     def java_job(self):
-        return {"code_url": self.git.url("java", host=ADDRESS), "fuzz_time": 20}
+        return {"code_url": self.git.url("java", host=ADDRESS), **counted_job()}
 
     def faulty_job(self):
         """Sherpa must write its harnesses, and soon finds a bug."""
-        return {"code_url": self.git.url("faulty", host=ADDRESS), "fuzz_time": 20}
+        return {"code_url": self.git.url("faulty", host=ADDRESS), **counted_job()}
 
     def sound_job(self, fuzz_time):
         """It has three fuzzers, which use all the time that they are given."""

@@ -36,11 +36,11 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
     const Fuzzer *fuzzer = turn->fuzzer;
     const Runtime *runtime = fuzzer->runtime;
     const Json *record = json_get(json_get(turn->step->state, "fuzzers"), fuzzer->name);
-    gint64 executions = (gint64)json_get_number(record, "executions") + turn->executions;
+    int seed = (int)flags_seed(turn->step->spec.fuzz_seed, json_get_int(record, "turns"));
     Fuzzing fuzzing = {
         .seconds = seconds ? MAX(seconds - runtime->start_sec, 1) : 0,
         .runs = turn->limits.runs ? turn->limits.runs - turn->executions : 0,
-        .seed = flags_seed(turn->step->spec.fuzz_seed, executions),
+        .seed = flags_seed(seed, turn->launches),
         .counts_hits = turn->counts_hits,
         .detects_leaks = policy_detect_leaks(&turn->setbacks),
         /* Such a runtime's reports go where the library's messages do. */

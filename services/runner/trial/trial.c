@@ -82,9 +82,8 @@ static bool write_request(const Trial *trial, GError **error)
     json_set_number(request, "fuzz_seconds", json_get_number(step->input, "fuzz_seconds"));
     json_set_number(request, "runs", json_get_number(step->input, "runs"));
     const Json *record = json_get(json_get(step->state, "fuzzers"), trial->fuzzer->name);
-    json_set_number(
-        request, "seed",
-        flags_seed(step->spec.fuzz_seed, (gint64)json_get_number(record, "executions")));
+    json_set_number(request, "seed",
+                    flags_seed(step->spec.fuzz_seed, json_get_int(record, "turns")));
     json_set(request, "options", json_copy(trial->fuzzer->options));
     json_set_number(request, "max_len", trial->fuzzer->limits.max_len);
     json_set_number(request, "rss_limit_mb", trial->fuzzer->limits.memory_mb);

@@ -86,6 +86,7 @@ Test(flags, join_the_options_with_the_jobs_own)
         {"[libfuzzer]\nclose_fd_mask=2", 0, &timed, " -close_fd_mask=3 "},
         {"[libfuzzer]\nclose_fd_mask=2", 0, &counted, " -close_fd_mask=1 "},
         {"", 0, &counted, " -entropic_scale_per_exec_time=0 "},
+        {"", 0, &counted, " -rss_limit_mb=0 -malloc_limit_mb=2048 "},
         {"", 0, &counted, " -runs=500 -reload=0 -seed=7 "},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

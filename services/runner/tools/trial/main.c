@@ -136,6 +136,7 @@ static void fuzz(Trial *trial)
 {
     const Json *request = trial->request;
     bool is_counted = trial->lab.is_counted;
+    int launches = 0;
     gint64 screened = json_get_int(trial->result, "executions");
     for (trial->standing_hits = 0; trial->standing_hits < MAX_STANDING_HITS;) {
         double seconds = MIN(json_get_number(request, "fuzz_seconds") -
@@ -144,7 +145,7 @@ static void fuzz(Trial *trial)
         gint64 done = json_get_int(trial->result, "executions") - screened;
         Fuzzing fuzzing = {
             .runs = is_counted ? json_get_int(request, "runs") - done : 0,
-            .seed = flags_seed(json_get_int(request, "seed"), done),
+            .seed = flags_seed(json_get_int(request, "seed"), launches++),
             .dictionary =
                 json_get(request, "dictionary") ? json_get_text(request, "dictionary") : NULL,
         };
