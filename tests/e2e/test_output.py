@@ -293,7 +293,8 @@ def test_the_reproducer_passes_once_the_source_is_corrected(faulty, tmp_path):
 
 
 def test_a_harness_error_is_no_bug(tmp_path, backend):
-    run = fuzz(tmp_path, {"careless": READS_PAST_ITS_INPUT}, "--fuzz-time", 2, env=backend)
+    bodies = {"careless": READS_PAST_ITS_INPUT, "sound": "tag_count(data, size);"}
+    run = fuzz(tmp_path, bodies, "--fuzz-time", 4, "--jobs", 2, env=backend)
     assert run.status == 0, run.text
     assert run.summary["harness_error"] and not run.summary["crash_found"]
     assert [finding["line"] for finding in run.summary["findings"]] == [8]
