@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define AWAIT_SEC 3
+#define AWAIT_AT_EXIT_SEC 0.3
 /* Children that nobody waits for would add up to the limit on processes. */
 #define FORKS_BETWEEN_REAPING 32
 
@@ -35,6 +36,8 @@ static unsigned forks;
 static long foreign_threads; /* all but those that LLVMFuzzerInitialize or an input has started */
 static DeathCallback *save_input;
 static volatile bool *child_has_crashed; /* in memory that children share */
+
+static void await_library(double seconds);
 
 bool sherpa_is_fuzzer(void)
 {
@@ -83,6 +86,9 @@ WRAPPER(_Noreturn void, _exit, int status)
 WRAPPER(_Noreturn void, exit, int status)
 {
     sherpa_signals_report_fault();
+    /* The last inputs of a turn may have left a thread or a child at work. */
+    if (sherpa_phase == PHASE_BETWEEN && !is_replay && sherpa_is_fuzzer())
+        await_library(AWAIT_AT_EXIT_SEC);
     if (sherpa_is_fuzzer())
         real_exit(status);
     (void)fflush(NULL);
@@ -172,15 +178,20 @@ static double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void sherpa_await_library(void)
+static void await_library(double seconds)
 {
-    double deadline = seconds_now() + AWAIT_SEC;
+    double deadline = seconds_now() + seconds;
     while ((reap_children() || count_threads() > foreign_threads) && seconds_now() < deadline) {
         follow_crashed_child();
         sherpa_signals_note_progress();
         nanosleep(&(struct timespec){0, 1000000}, NULL);
     }
     follow_crashed_child();
+}
+
+void sherpa_await_library(void)
+{
+    await_library(AWAIT_SEC);
 }
 
 WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
