@@ -27,9 +27,3 @@ MUST_CHECK bool suppressions_check(const Json *lines, GError **error);
 
 /* The first of the lines that covers a row of `findings`, or NULL. */
 const char *suppressions_match(const Json *lines, const Json *finding);
-
-/* As suppressions_scan, for a step that leaves it to init to tell of the problems. */
-static inline Json *suppressions_read(const char *bytes, size_t size, GError **error G_GNUC_UNUSED)
-{
-    return suppressions_scan(bytes, size, NULL);
-}

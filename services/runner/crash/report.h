@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/crash/frame.h"
-#include "runner/crash/kind.h"
+#include "kind/kind.h"
 
 typedef struct {
     char *kind; /* such as "heap-buffer-overflow" */

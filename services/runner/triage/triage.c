@@ -50,27 +50,14 @@ static char *reason_for(const Ruling *ruling, guint64 listed)
                            ruling->reason, listed);
 }
 
-/* A file that cannot be read suppresses nothing, so that a slip in it hides no bug. */
-static Json *repository_suppressions(const Step *step)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", &error);
-    g_autoptr(GString) text =
-        checkout ? folder_read(checkout, SUPPRESSIONS_FILE, SUPPRESSIONS_MAX_BYTES, &error) : NULL;
-    Json *lines = text ? suppressions_read(text->str, text->len, &error) : NULL;
-    if (error && !fault_is(error, FAULT_NOT_FOUND))
-        step_log(step, LEVEL_WARN, CATEGORY_JOB, SUPPRESSIONS_FILE " is not used: %s",
-                 error->message);
-    return lines;
-}
-
 /* The reason for which a bug is suppressed, or NULL. */
 static char *suppression_of(const Step *step, const Finding *finding)
 {
     if (!g_str_equal(finding->verdict.name, VERDICT_BUG))
         return NULL;
     g_autoptr(Json) row = finding_row(finding);
-    g_autoptr(Json) own = repository_suppressions(step);
+    g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
+    g_autoptr(Json) own = checkout ? suppressions_of_repository(checkout, NULL) : NULL;
     const char *line = suppressions_match(step->spec.suppressions, row);
     line = line ? line : suppressions_match(own, row);
     return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
