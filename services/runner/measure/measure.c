@@ -109,8 +109,9 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
 {
     g_autoptr(Json) constraints =
         candidate_of(step->state) ? constraints_load(step, error) : json_array();
-    if (!constraints || !recipe_write_script(folders->fuzz, step_language(step), error) ||
-        !step_gather_sources(step, folders->fuzz, error) ||
+    /* The script needs today's modules, and the job may have begun under an earlier release. */
+    if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
+        !recipe_write_script(folders->fuzz, step_language(step), error) ||
         !write_limits(step, folders->tools, error) ||
         !folder_write_text(folders->tools, "measure.py", runtime_of(step)->measure_script, error) ||
         !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
