@@ -194,7 +194,7 @@ def faulty(tmp_path_factory):
         name: f"tag_{name}(data, size);" for name in ["name", "attribute", "comment", "entity"]
     }
     bodies = {**calls, "careless": READS_PAST_ITS_INPUT}
-    return fuzz(tmp_path_factory.mktemp("faulty"), bodies, "--fuzz-time", 16, "--run-time", 2)
+    return fuzz(tmp_path_factory.mktemp("faulty"), bodies, runs=20_000)
 
 
 def test_the_summary_of_a_clean_run_has_every_key(clean):

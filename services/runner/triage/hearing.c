@@ -15,6 +15,8 @@
 
 /* Of the step's time, shrinking leaves this much for the replay, which matters more. */
 #define REPLAY_RESERVE_SEC 6.0
+/* In a job with a count, shrinking is to end because no cut is left. */
+#define COUNTED_PATIENCE 30
 #define SHRINK_HISTORY_SEC 20.0
 
 void hearing_clear(Hearing *hearing)
@@ -78,7 +80,9 @@ static double time_to_shrink(const Step *step, const Report *report)
 {
     const Runtime *runtime = runtime_of(step);
     double spare = stop_seconds_left(step->stop) - REPLAY_RESERVE_SEC * runtime->patience;
-    return is_slow(report) ? 0 : fmin(spare, runtime->shrink_sec);
+    return is_slow(report)
+               ? 0
+               : fmin(spare, runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
 }
 
 static bool is_same_crash(const Report *one, const Report *other)

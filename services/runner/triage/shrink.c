@@ -32,6 +32,7 @@ typedef struct {
     const Folder *inputs;
     Sandbox *sandbox;
     double deadline;
+    double run_sec;
     GString *best;
     size_t tail; /* how many bytes at its end stay as they are */
     char *print; /* of the crash to keep */
@@ -102,7 +103,7 @@ static bool try_cuts(const Shrinking *shrinking, const Cut *cuts, int count, int
         g_strv_builder_add(words, path);
     }
     guint64 number = 0;
-    bool ran = run_files(shrinking, words, MAX_RUN_SEC, &number, print, error);
+    bool ran = run_files(shrinking, words, shrinking->run_sec, &number, print, error);
     *last = (int)MIN(number, (guint64)count - 1);
     return ran;
 }
@@ -160,6 +161,7 @@ GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *inp
         .fuzzer = fuzzer,
         .inputs = inputs,
         .sandbox = sandbox,
+        .run_sec = step->spec.fuzz_runs ? REPLAY_TIMEOUT_SEC : MAX_RUN_SEC,
         .deadline = clock_monotonic() + seconds,
         .best = g_string_new_len(input->str, (gssize)input->len),
         .tail = steps ? input->len - (size_t)(steps - input->str) : 0,

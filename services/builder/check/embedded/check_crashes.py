@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import math
 import os
@@ -24,6 +25,7 @@ REPEATABLE = {"HARNESS_REPEATABLE": "1"} if REQUEST["runs"] else {}
 EXECUTIONS = re.compile(r"^stat::number_of_executed_units: (\d+)$", re.MULTILINE)
 # A launch that crashes at once is charged this much, or a count would allow thousands of them.
 LEAST_RUNS = 2000
+ADDR_NO_RANDOMIZE = 0x40000
 # Of a finding's list, so many of the last inputs are seeds.
 MAX_LISTED_SEEDS = 100
 
@@ -106,6 +108,9 @@ def refuzz(bench: Bench) -> None:
     flags += [f"-dict={dictionary}"] if dictionary.is_file() else []
 
     is_counted = REQUEST["runs"] > 0
+    if is_counted:
+        # Addresses reach libFuzzer through comparisons. Docker keeps them random.
+        ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
     left = float(REQUEST["runs"] or REQUEST["refuzz_seconds"])
     for seed in itertools.count(REQUEST["seed"]):
         began = time.monotonic()

@@ -44,7 +44,8 @@ def _neighbours(text: bytes) -> Iterator[bytes]:
 
 def _trace_neighbours(bench: Bench, tracer: Tracer) -> dict[Path, set[Line]]:
     neighbours = enumerate(_neighbours(bench.inputs[0].read_bytes()))
-    deadline = time.monotonic() + NEIGHBOUR_SECONDS
+    # In a job with a count, only neighbours that hang should use the time up.
+    deadline = time.monotonic() + NEIGHBOUR_SECONDS * (10 if bench.request["runs"] else 1)
     traces: dict[Path, set[Line]] = {}
     while time.monotonic() < deadline:
         some = itertools.islice(neighbours, NEIGHBOURS_AT_ONCE)
