@@ -17,7 +17,8 @@ from rigs.model import ScriptedModel, check, patch, write
 from rigs.releases import FORMATS, release
 from rigs.sherpa import BUILD, ROOT, SHERPA, Run, commit_all, environment, run, sherpa, write_tree
 
-# Each bug is met by one of SEEDS, so no fuzzer needs luck. The object gives the job a trial.
+# Each bug is met by one of SEEDS, so no fuzzer needs luck, and by hardly any other input, so no
+# fuzzer spends its time on restarts. The object gives the job a trial.
 LIBRARY = {
     "lib/tally.h": HEADER
     + """
@@ -28,11 +29,24 @@ int tally_last(const unsigned char *data, size_t size);
 int tally_dump(const char *text);
 """,
     "lib/tally.c": "#ifndef WIDE\n#error no width\n#endif\n"
-    + FAULTY_SOURCE
+    + SOURCE.replace("int tally_parse", "static int count_commas")
     + """
+static int is(const unsigned char *data, size_t size, const char *word)
+{
+    unsigned long long given = 0, wanted = 0;
+    for (size_t i = 0; i < size; i++)
+        given = (given + data[i] + 1) * 0x9E3779B97F4A7C15;
+    for (; *word; word++)
+        wanted = (wanted + *word + 1) * 0x9E3779B97F4A7C15;
+    return given == wanted;
+}
+int tally_parse(const unsigned char *data, size_t size)
+{
+    return is(data, size, "overflow") ? data[size] : count_commas(data, size);
+}
 size_t sum_add(Sum *sum, int step) { return sum->total += step > 9 ? 9 : 1; }
-int tally_ratio(const unsigned char *data, size_t size) { return size ? 99 / (*data - '/') : 0; }
-int tally_last(const unsigned char *data, size_t size) { return size && *data == 36 && data[size]; }
+int tally_ratio(const unsigned char *data, size_t size) { return 99 / !is(data, size, "division"); }
+int tally_last(const unsigned char *data, size_t n) { return is(data, n, "last one") && data[n]; }
 int tally_dump(const char *text) { return *text; }
 """,
     "lib/old.c": "int tally_parse(void) { return 0; }\n",
@@ -45,9 +59,9 @@ suppressions: [integer-divide-by-zero in tally_r*]
 """,
     ".sherpa-suppressions": "# accepted\nheap-* in tally_last  # by design\ntimeout-0123abcd\n",
 }
-SEEDS = {"overflow": "!", "division": "/", "last": "$", "harmless": "a,b,,c"}
+SEEDS = {"1": "overflow", "2": "division", "3": "last one", "4": "a,b,,c"}
 VERDICTS = {"tally_parse": "bug", "tally_ratio": "suppressed", "tally_last": "suppressed"}
-BRIEFLY = ("--fuzz-time=3", "--report-only")
+BRIEFLY = ("--fuzz-time=7", "--report-only")
 
 
 @pytest.fixture(scope="module", params=FORMATS, ids="format-{}".format)
@@ -159,7 +173,7 @@ def test_a_finished_folder_reproduces_and_exports_and_stays_as_it_is(stored, tmp
     assert "sum_add step small" in next(to.rglob("fuzz_operations.c")).read_text()
     assert [contents(out, pattern) for pattern in patterns] == before
 
-    mended = LIBRARY["lib/tally.c"].replace(FAULTY_SOURCE, SOURCE)
+    mended = LIBRARY["lib/tally.c"].replace("? data[size] :", "? 0 :")
     (out / "src/lib/tally.c").write_text(mended)
     gone = sherpa("reproduce", out / bug["dir"])
     assert gone.status == 0, gone.text
