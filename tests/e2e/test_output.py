@@ -48,6 +48,7 @@ SUMMARY = {
     "timestamp": NUMBER,
     "candidate": {"fuzzer": str, "accepted": bool, "dropped": str},
     "low_coverage": str,
+    "unmatched": [str],
     "bundles": [str],
     "fix_patch_path": str,
     "fix_patch_files": [str],
