@@ -42,7 +42,9 @@ static int is(const unsigned char *data, size_t size, const char *word)
 }
 int tally_parse(const unsigned char *data, size_t size)
 {
-    return is(data, size, "overflow") ? data[size] : count_commas(data, size);
+    /* The plain harness gives every seed to this function, so each bug is met from here. */
+    int others = tally_ratio(data, size) + tally_last(data, size);
+    return is(data, size, "overflow") ? data[size] : others + count_commas(data, size);
 }
 size_t sum_add(Sum *sum, int step) { return sum->total += step > 9 ? 9 : 1; }
 int tally_ratio(const unsigned char *data, size_t size) { return 99 / !is(data, size, "division"); }
