@@ -38,14 +38,26 @@ static void revoke_earlier_attempts(const Claim *claim, const Folder *job)
     }
 }
 
+/* Only a worker's start makes the folder above it, so if that is missing it has been moved. */
+static Folder *create_job_folder(const Config *config, const char *path, GError **error)
+{
+    if (g_file_test(config->output_dir, G_FILE_TEST_IS_DIR))
+        return folder_create(path, error);
+    fail(error, FAULT_NOT_FOUND, "the folder %s is gone. Put it back or create it, and resume.",
+         config->output_dir);
+    return NULL;
+}
+
 static bool open_folders(const Attempt *attempt, Folders *folders, GError **error)
 {
     const Claim *claim = attempt->claim;
-    g_autofree char *job_path = jobs_folder(attempt->service->config, claim->folder);
+    const Config *config = attempt->service->config;
+    g_autofree char *job_path = jobs_folder(config, claim->folder);
     folders->path = attempt_path(claim->id.number, node_name(claim->node), claim->id.attempt);
     /* A new folder in the place of one that was moved would keep that from being put back. */
     bool is_new = checkpoint_is_due(claim->state, NODE_INIT);
-    folders->job = is_new ? folder_create(job_path, error) : folder_open(job_path, NULL);
+    folders->job =
+        is_new ? create_job_folder(config, job_path, error) : folder_open(job_path, NULL);
     folders->are_gone =
         !is_new && (!folders->job || !jobs_have_their_files(claim->state, folders->job));
     if (folders->are_gone)

@@ -257,6 +257,14 @@ static Json *choose_nodes(const NodeTable functions, const char *wanted, GError 
     return g_steal_pointer(&chosen);
 }
 
+static void create_output_folder(const Config *config)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Folder) output = folder_create(config->output_dir, &error);
+    if (!output)
+        log_warn("%s", error->message);
+}
+
 static bool serve(const NodeTable functions, WorkerCheck *check, const char *wanted, GError **error)
 {
     g_autoptr(Json) nodes = choose_nodes(functions, wanted, error);
@@ -269,6 +277,7 @@ static bool serve(const NodeTable functions, WorkerCheck *check, const char *wan
     if (!bus || !bus_serve_nodes(bus, nodes, error))
         return false;
 
+    create_output_folder(service->config);
     g_autofree char *name = g_strdup_printf("%s/%d", g_get_host_name(), getpid());
     work(&(Worker){service, functions, check, nodes, name});
     return true;

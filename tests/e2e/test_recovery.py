@@ -42,6 +42,20 @@ def test_a_job_whose_folder_was_away_goes_on_once_it_is_back(cluster):
     assert done["log"].count("-> plan") == 1
 
 
+def test_a_new_job_does_not_take_the_place_of_a_folder_that_is_away(cluster):
+    api = cluster.api()
+    cluster.start(QUICK)
+    assert api.finished(api.submit(quick_job()))["status"] == "success"
+    away = cluster.output.rename(cluster.folder / "away")
+    job = api.finished(api.submit(quick_job()))["children"][0]
+    assert not cluster.output.exists()
+    assert job["status"] == "error" and f"{cluster.output} is gone. Put it back" in job["error"]
+
+    away.rename(cluster.output)
+    assert resume(api, job["job_id"]) == "resuming"
+    assert api.finished(job["job_id"])["status"] == "resumed"
+
+
 def test_a_resume_needs_no_folder_of_a_failed_step_or_a_summary(cluster):
     api = cluster.api()
     cluster.start(QUICK)
