@@ -76,15 +76,34 @@ static Json *recall(const Project *project)
     return memory_merge(saved, NULL);
 }
 
+/* It fails for a file that holds more than the notes that can be read from it. */
+static Json *read_whole_memory(const Folder *workspace, GError **error)
+{
+    struct stat status;
+    if (!folder_stat(workspace, MEMORY_FILE, &status) || status.st_size == 0)
+        return json_array();
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Json) saved = folder_read_json(workspace, MEMORY_FILE, &cause);
+    if (memory_is_well_formed(saved))
+        return g_steal_pointer(&saved);
+    fail(error, FAULT_INVALID, "mend or delete " MEMORY_FILE " (%s)",
+         cause ? cause->message : "it is not a list of notes");
+    return NULL;
+}
+
+static bool add_notes(const Folder *workspace, const Json *notes, GError **error)
+{
+    g_autoptr(Json) earlier = read_whole_memory(workspace, error);
+    g_autoptr(Json) merged = memory_merge(earlier, notes);
+    return earlier && folder_write_json(workspace, MEMORY_FILE, merged, error) &&
+           (folder_has_file(workspace, ".safefix/.gitignore") ||
+            folder_write_text(workspace, ".safefix/.gitignore", "*\n", error));
+}
+
 static void remember(const Project *project, const Json *state)
 {
-    g_autoptr(Json) earlier = recall(project);
-    g_autoptr(Json) notes = memory_merge(earlier, loop_notes(state));
     g_autoptr(GError) error = NULL;
-    if (loop_notes(state) &&
-        !(folder_write_json(project->workspace, MEMORY_FILE, notes, &error) &&
-          (folder_has_file(project->workspace, ".safefix/.gitignore") ||
-           folder_write_text(project->workspace, ".safefix/.gitignore", "*\n", &error))))
+    if (loop_notes(state) && !add_notes(project->workspace, loop_notes(state), &error))
         (void)fprintf(stderr, "safe-fix: the memory is not saved: %s\n", error->message);
 }
 

@@ -23,13 +23,27 @@ void memory_note(Json *notes, const char *topic, bool worked, const char *text)
         json_free(json_detach(notes, json_first(notes)));
 }
 
+static bool is_note(const Json *value)
+{
+    return *json_get_text(value, "text");
+}
+
+bool memory_is_well_formed(const Json *notes)
+{
+    json_each (note, notes) {
+        if (!is_note(note))
+            return false;
+    }
+    return json_is_array(notes);
+}
+
 Json *memory_merge(const Json *older, const Json *newer)
 {
     Json *merged = json_array();
     const Json *both[] = {older, newer};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         json_each (note, both[i]) {
-            if (*json_get_text(note, "text"))
+            if (is_note(note))
                 memory_note(merged, json_get_text(note, "topic"), json_get_bool(note, "worked"),
                             json_get_text(note, "text"));
         }

@@ -10,6 +10,9 @@
 
 void memory_note(Json *notes, const char *topic, bool worked, const char *text);
 
+/* Whether it is a list of notes and nothing else, so that merging drops no part of it. */
+bool memory_is_well_formed(const Json *notes);
+
 /* The notes of both, each once and well formed, without the oldest if they are too many. */
 Json *memory_merge(const Json *older, const Json *newer);
 

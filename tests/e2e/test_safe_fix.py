@@ -105,6 +105,14 @@ def test_a_python_project_is_repaired_and_the_next_run_remembers(project, api):
     assert "Worked: shop/basket.py: `subtotal > FREE`" in model.heard[0]
 
 
+@pytest.mark.parametrize("saved", ['[{"text": "mine"},]', '{"text": "mine"}', '["mine"]'])
+def test_a_memory_that_cannot_be_read_whole_is_not_replaced(project, saved):
+    write_tree(project, {".safefix/memory.json": saved})
+    done, _ = repair(project, [REPAIR, check("tests"), FINISH])
+    assert (project / ".safefix/memory.json").read_text() == saved
+    assert done.status == 0 and "not saved: mend or delete .safefix/memory.json" in done.stderr
+
+
 @pytest.mark.parametrize("sandbox", [False, True])
 def test_a_c_project_is_repaired_and_its_file_keeps_its_form(tmp_path, sandbox):
     source = "\ufeffint twice(int n)\r\n{\r\n    return n + 2\r\n}\r\n"
