@@ -17,18 +17,6 @@ typedef struct {
     GString *patch;
 } Comparison;
 
-/* The init step's original. Of several attempts, the last is the one that was published. */
-static Folder *open_fetched(const Folder *job)
-{
-    g_auto(GStrv) names = folder_list(job, ATTEMPTS_STEPS, NULL);
-    for (guint i = names ? g_strv_length(names) : 0; i-- > 0;) {
-        g_autofree char *path = g_build_filename(ATTEMPTS_STEPS, names[i], "public/src", NULL);
-        if (strstr(names[i], "-init-") && folder_has_folder(job, path))
-            return folder_enter(job, path, NULL);
-    }
-    return NULL;
-}
-
 /* False if a patch cannot hold what is there. *text stays NULL if there is nothing. */
 static bool read_text(const Folder *tree, const char *path, GString **text)
 {
@@ -87,7 +75,7 @@ ExitStatus command_diff(int argc, char **argv, Config *config G_GNUC_UNUSED, GEr
     if (!operands)
         return EXIT_USAGE;
     g_autoptr(Folder) job = folder_open(operands[0], NULL);
-    g_autoptr(Folder) fetched = job ? open_fetched(job) : NULL;
+    g_autoptr(Folder) fetched = job ? attempt_open_fetched(job) : NULL;
     g_autoptr(Folder) edited = fetched ? folder_enter(job, "src", NULL) : NULL;
     if (!edited) {
         fail(error, FAULT_INVALID,

@@ -25,7 +25,7 @@ typedef struct {
 
 static bool is_shared(const Sharing *sharing, const ApiFunction *function)
 {
-    return !sharing->withheld->len || sharing_has(sharing, function->file);
+    return !sharing->withheld->len || sharing_has_spelled(sharing, function->file);
 }
 
 static void describe(GString *hint, const ApiFunction *function, int complexity)

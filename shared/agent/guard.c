@@ -139,9 +139,8 @@ static const char *fault_of_spelling(const char *path)
 
 static bool is_withheld(const Guard *guard, const char *tidy)
 {
-    g_autofree char *name = filename_bytes(tidy);
     return guard->sharing && *tidy && g_str_has_prefix(tidy, guard->source) &&
-           !sharing_has(guard->sharing, name + strlen(guard->source));
+           !sharing_has_spelled(guard->sharing, tidy + strlen(guard->source));
 }
 
 Ruling guard_judge(const Guard *guard, const char *path, bool writes)

@@ -41,7 +41,7 @@ static const char *withheld_at_end(const Reading *reading, const char *text)
             continue;
         g_autofree char *path = guard_tidy(at);
         if (folder_has_file(reading->source, path))
-            return sharing_has(reading->sharing, path) ? NULL : at;
+            return sharing_has_spelled(reading->sharing, path) ? NULL : at;
         by_name = by_name ? by_name : withheld_by_name(reading->sharing, at);
     }
     return by_name;

@@ -5,11 +5,25 @@
 #include "workspace/originals.h"
 #include "workspace/tree.h"
 
+#include <string.h>
+
 #define STAGED "staged"
 
 char *attempt_path(int step, const char *node, int attempt)
 {
     return g_strdup_printf(ATTEMPTS_STEPS "/%03d-%s-%d", step, node, attempt);
+}
+
+/* Of several attempts, the last is the one that was published. */
+Folder *attempt_open_fetched(const Folder *job)
+{
+    g_auto(GStrv) names = folder_list(job, ATTEMPTS_STEPS, NULL);
+    for (guint i = names ? g_strv_length(names) : 0; i-- > 0;) {
+        g_autofree char *path = g_build_filename(ATTEMPTS_STEPS, names[i], "public/src", NULL);
+        if (strstr(names[i], "-init-") && folder_has_folder(job, path))
+            return folder_enter(job, path, NULL);
+    }
+    return NULL;
 }
 
 bool attempt_stage(const Folder *own, GError **error)

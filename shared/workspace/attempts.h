@@ -17,6 +17,9 @@
 /* An attempt's folder, relative to the output folder. */
 char *attempt_path(int step, const char *node, int attempt);
 
+/* The source as the init step fetched it, or NULL. */
+Folder *attempt_open_fetched(const Folder *job);
+
 /* Copies what the attempt made public to a place from where renames alone can publish it. */
 MUST_CHECK bool attempt_stage(const Folder *own, GError **error);
 /* The user's files that are in the way are moved, and `set_aside` gets their new paths. */

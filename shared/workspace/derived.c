@@ -1,5 +1,6 @@
 #include "workspace/derived.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -76,9 +77,9 @@ static char *sign_of(const Json *function)
 
 static void add_functions(Signs *signs, const Json *api)
 {
-    g_autoptr(GHashTable) withheld = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) withheld = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < signs->sharing->withheld->len; i++)
-        g_hash_table_add(withheld, signs->sharing->withheld->pdata[i]);
+        g_hash_table_add(withheld, filename_spell(signs->sharing->withheld->pdata[i]));
     g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
     json_each (routine, json_get(api, "routines")) {
         if (g_hash_table_contains(withheld, json_get_text(routine, "file")))

@@ -2,6 +2,7 @@
  */
 #include "workspace/sharing.h"
 
+#include "base/filename.h"
 #include "base/text.h"
 #include "workspace/tree.h"
 
@@ -44,6 +45,12 @@ void sharing_add(Sharing *sharing, const char *path)
 bool sharing_has(const Sharing *sharing, const char *path)
 {
     return !sharing || g_hash_table_contains(sharing->shared, path);
+}
+
+bool sharing_has_spelled(const Sharing *sharing, const char *spelled)
+{
+    g_autofree char *path = filename_bytes(spelled);
+    return sharing_has(sharing, path);
 }
 
 static const char *name_of(const char *path)
@@ -129,26 +136,11 @@ bool sharing_save(const Sharing *sharing, const Folder *job, GError **error)
     return folder_write(job, SHARING_RECORD, record->str, record->len, 0644, error);
 }
 
-/* The user may have taken a file out of src/, but the init step's own copy has all that was read.
- */
-static Folder *source_as_read(const Folder *job)
-{
-    g_auto(GStrv) attempts = folder_list(job, ATTEMPTS_STEPS, NULL);
-    Folder *latest = folder_enter(job, "src", NULL);
-    for (char **name = attempts; attempts && *name; name++) {
-        g_autofree char *path = g_build_filename(ATTEMPTS_STEPS, *name, "public/src", NULL);
-        Folder *copy = strstr(*name, "-init-") ? folder_enter(job, path, NULL) : NULL;
-        if (copy) {
-            folder_close(latest);
-            latest = copy;
-        }
-    }
-    return latest;
-}
-
 static Sharing *without_record(const Folder *job, GError **error)
 {
-    g_autoptr(Folder) source = source_as_read(job);
+    /* The user may have taken a file out of src/, but the original has all that was read. */
+    g_autoptr(Folder) source = attempt_open_fetched(job);
+    source = source ? source : folder_enter(job, "src", NULL);
     bool was_fetched = source && folder_has_file(source, ".git/FETCH_HEAD");
     g_autoptr(Sharing) sharing = sharing_new(was_fetched ? SHARING_RECORDED : SHARING_UNKNOWN);
     bool listed = !source || (was_fetched ? sharing_add_tree(sharing, source, error)

@@ -38,6 +38,8 @@ MUST_CHECK bool sharing_withhold_rest(Sharing *sharing, const Folder *source, GE
 
 /* Whether the file or folder is shared. A NULL `sharing` shares everything. */
 bool sharing_has(const Sharing *sharing, const char *path);
+/* The same for a path that comes from JSON or a tool, and is spelled as in base/filename.h. */
+bool sharing_has_spelled(const Sharing *sharing, const char *spelled);
 
 /* Whether a shared file or folder has this as the last part of its path. */
 bool sharing_has_name(const Sharing *sharing, const char *name);

@@ -80,16 +80,26 @@ static Sharing *files_of_commit(const Folder *checkout, const char *commit)
     return files;
 }
 
+static Sharing *share_everything(const Sharing *unknown)
+{
+    Sharing *sharing = sharing_new(SHARING_RECORDED);
+    share_all(sharing, unknown->withheld);
+    return sharing;
+}
+
 Sharing *tracked_review(const Folder *job, const char *checkout_path, const char *commit,
                         GError **error)
 {
     g_autoptr(Sharing) sharing = sharing_load(job, error);
-    if (!sharing || !sharing->withheld->len || !g_path_is_absolute(checkout_path))
+    if (!sharing || !sharing->withheld->len)
         return g_steal_pointer(&sharing);
+    bool is_unknown = sharing->basis == SHARING_UNKNOWN;
+    /* A copy from a server has neither a record nor Git's folder to show that Git fetched it. */
+    if (!g_path_is_absolute(checkout_path))
+        return is_unknown && *checkout_path ? share_everything(sharing) : g_steal_pointer(&sharing);
     g_autoptr(Folder) source = folder_enter(job, "src", NULL);
     g_autoptr(Folder) checkout = folder_open(checkout_path, NULL);
     g_autoptr(Sharing) tracked = NULL;
-    bool is_unknown = sharing->basis == SHARING_UNKNOWN;
     if (!source || !checkout || !tracked_list(checkout, &tracked, NULL) ||
         (!tracked && (*commit || !is_unknown)))
         return g_steal_pointer(&sharing);

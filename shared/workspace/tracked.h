@@ -17,7 +17,7 @@ MUST_CHECK bool tracked_list(const Folder *folder, Sharing **tracked, GError **e
 /*
  * The job's sharing, brought up to date from the folder that it ran on, if that is still there. A
  * withheld file that has been added to Git since, as it was, is shared. For a job with no record,
- * so is each file of its `commit`, which may be "".
+ * so is each file of its `commit`, which may be "", and everything if `checkout_path` is a URL.
  */
 MUST_CHECK Sharing *tracked_review(const Folder *job, const char *checkout_path, const char *commit,
                                    GError **error);

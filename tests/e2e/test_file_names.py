@@ -80,6 +80,10 @@ def test_a_harness_a_dictionary_and_a_seed_may_have_them(tmp_path):
     assert "a word" in (done.out / "challenge_bundle/fuzz/out" / f"{fuzzer}.dict").read_text()
     assert (done.out / "fuzz/corpus" / fuzzer / hashlib.sha1(b"a seed").hexdigest()).is_file()
     assert sherpa("reproduce", done.out).status == 1
+    exported = sherpa("export", done.out, "--format=oss-fuzz", "--to", tmp_path / "project")
+    assert exported.status == 0, exported.text
+    (kept,) = json.loads((tmp_path / "project/fuzz/recipe.json").read_text())["fuzzers"]
+    assert kept["source"] == r"../src/fuzz/caf\xE9.c" and kept["dictionary"]
 
 
 def test_they_do_not_stop_a_java_library_from_compiling(tmp_path):

@@ -20,7 +20,7 @@ static bool stays_behind(const Selection *selection, const char *path)
     if (!g_str_has_prefix(path, IN_SOURCE))
         return g_strv_contains((const char *const *)selection->derived, path);
     return selection->sharing->basis != SHARING_UNKNOWN &&
-           !sharing_has(selection->sharing, path + strlen(IN_SOURCE));
+           !sharing_has_spelled(selection->sharing, path + strlen(IN_SOURCE));
 }
 
 static void prune(Selection *selection, Json *recipe)
