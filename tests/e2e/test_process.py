@@ -49,9 +49,15 @@ static void read_name(void)
 {
     sink = name ? *name : 0;
 }
+static void give_up(void)
+{
+    _exit(0);
+}
 int tally_parse(const unsigned char *data, size_t size)
 {
     pthread_t thread;
+    if (IS("quit!"))
+        give_up();
     if (IS("close-the-session"))
         free(session = malloc(1));
     if (IS("use-the-session-now"))
@@ -75,7 +81,7 @@ int tally_parse(const unsigned char *data, size_t size)
 }
 """
 WORDS = [
-    *["fork", "close-the-session", "use-the-session-now", "keep-this-as-the-name"],
+    *["fork", "quit!", "close-the-session", "use-the-session-now", "keep-this-as-the-name"],
     *["read-the-name-that-was-kept", "flush-in-a-thread-of-its-own-later"],
 ]
 # Every input does all of this, and none of it is a fault.
@@ -146,6 +152,10 @@ int tally_parse(const unsigned char *data, size_t size)
         *(volatile char *)0x12345678 = 0;
     if (*fault == 'c')
         *(volatile char *)"constant" = 0;
+    if (*fault == 'e')
+        _Exit(3);
+    if (*fault == 'q')
+        quick_exit(0);
     while (*fault == 's')
         sink++;
     if (size != 6 || memcmp(data, "share", 5) != 0)
@@ -158,6 +168,8 @@ int tally_parse(const unsigned char *data, size_t size)
 
 def fuzz(folder, source, seeds, *flags, **options):
     files = {"tally.h": HEADER, "tally.c": PRELUDE + source, "fuzz/fuzz_tally.c": HARNESS}
+    # A list of inputs is replayed whole, although it is longer than this.
+    files["fuzz/fuzz_tally.options"] = "[libfuzzer]\nmax_len = 40\n"
     corpus = write_tree(folder / "seeds", {str(n): seed for n, seed in enumerate(seeds)})
     library = write_tree(folder / "library", files)
     flags += ("--corpus", corpus, "--harnesses=existing")
@@ -198,6 +210,11 @@ def test_a_fault_in_a_late_thread_or_a_child_is_a_bug(remembering):
     assert text == listed((1, "flush-in-a-thread-of-its-own-later"))
     finding, text = finding_in(remembering, "in_child")
     assert (finding["verdict"], text) == ("bug", "fork")
+
+
+def test_a_call_of_underscore_exit_is_a_bug(remembering):
+    finding, text = finding_in(remembering, "give_up")
+    assert (finding["verdict"], finding["kind"], text) == ("bug", "unexpected-exit", "quit!")
 
 
 def test_a_pointer_into_an_earlier_input_is_the_harness_error(remembering):
@@ -260,9 +277,13 @@ def test_a_library_that_takes_over_the_process_is_fuzzed_measured_and_patched(un
 
 
 @pytest.mark.parametrize(
-    ("data", "words"), [("wild", "SEGV on"), ("constant", "SEGV on"), ("spin", "timeout after")]
+    ("data", "words"),
+    [
+        *[("wild", "SEGV on"), ("constant", "SEGV on"), ("spin", "timeout after")],
+        *[("exit", "fuzz target exited"), ("quick", "fuzz target exited")],
+    ],
 )
-def test_its_handlers_and_its_mask_hide_no_fault_and_no_hang(unruly, tmp_path, data, words):
+def test_its_handlers_and_its_mask_hide_no_fault_hang_or_exit(unruly, tmp_path, data, words):
     path = write_tree(tmp_path, {"input": data}) / "input"
     command = [unruly.out / "fuzz/out" / unruly.summary["run_details"][0]["fuzzer"], "-timeout=1"]
     options = {"env": {**os.environ, "TALLY_FAULT": data}, "cwd": tmp_path, "timeout": 60}

@@ -11,7 +11,8 @@
 #define HELPER "alloc|dup|abort|assert|check|die$|error|fail|fatal|panic|throw"
 /* A helper asserts what it was told, or nothing at all. Any other condition is a function's own. */
 #define BARE_CONDITION "^(!*\\w*|!\".*\"|\\w+ && .*)$"
-#define MUTE_FAILURE "^\\s*(assert|abort|exit)\\s*\\(\\s*(-?\\d*|false|EXIT_FAILURE)\\s*\\)"
+#define MUTE_FAILURE \
+    "^\\s*(assert|abort|exit|_exit|_Exit|quick_exit)\\s*\\(\\s*(-?\\d*|false|EXIT_FAILURE)\\s*\\)"
 /* In a signature, the lines of a failure and of its caller tell the calls of a helper apart. */
 #define NUMBERED_FRAMES 2
 

@@ -9,21 +9,26 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #define AWAIT_SEC 3
 #define AWAIT_AT_EXIT_SEC 0.3
 /* Children that nobody waits for would add up to the limit on processes. */
 #define FORKS_BETWEEN_REAPING 32
+/* libFuzzer's own, for a large allocation and an interruption. Its others silence report_exit. */
+#define IS_ENGINE_STATUS(status) ((status) == 71 || (status) == 72)
 
-typedef void DeathCallback(void);
+typedef void Callback(void);
 
 /* A harness need not have the first, nor a program a sanitizer. */
 __attribute__((weak)) int
 real_LLVMFuzzerInitialize(int *argc, char ***argv) __asm__("__real_LLVMFuzzerInitialize");
-__attribute__((weak)) void real___sanitizer_set_death_callback(DeathCallback *callback) __asm__(
+__attribute__((weak)) void real___sanitizer_set_death_callback(Callback *callback) __asm__(
     "__real___sanitizer_set_death_callback");
 __attribute__((weak)) void
 set_report_descriptor(void *descriptor) __asm__("__sanitizer_set_report_fd");
+int real_LLVMFuzzerTestOneInput(const uint8_t *data,
+                                size_t size) __asm__("__real_LLVMFuzzerTestOneInput");
 
 volatile Phase sherpa_phase;
 
@@ -34,7 +39,7 @@ static bool awaits; /* after each input, as it always does after a list */
 static int report_descriptor;
 static unsigned forks;
 static long foreign_threads; /* all but those that LLVMFuzzerInitialize or an input has started */
-static DeathCallback *save_input;
+static Callback *save_input, *report_exit;
 static volatile bool *child_has_crashed; /* in memory that children share */
 
 static void await_library(double seconds);
@@ -62,15 +67,32 @@ static void on_death(void)
         save_input();
 }
 
-WRAPPER(void, __sanitizer_set_death_callback, DeathCallback *callback)
+WRAPPER(void, __sanitizer_set_death_callback, Callback *callback)
 {
     save_input = callback;
+}
+
+WRAPPER(int, atexit, Callback *callback)
+{
+    if (sherpa_phase == PHASE_ENGINE)
+        report_exit = callback;
+    return real_atexit(callback);
+}
+
+/* Has the engine report it as it does a call of exit, unless it is the harness that gives up. */
+static void report_abrupt_exit(void *caller)
+{
+    if (report_exit && sherpa_phase == PHASE_INPUT && sherpa_is_fuzzer() &&
+        _Unwind_FindEnclosingFunction(caller) != (void *)real_LLVMFuzzerTestOneInput)
+        report_exit();
 }
 
 /* The engine ends this way after a leak, a hang or a call of exit. */
 WRAPPER(_Noreturn void, _Exit, int status)
 {
     sherpa_signals_report_fault();
+    if (!IS_ENGINE_STATUS(status))
+        report_abrupt_exit(__builtin_return_address(0));
     if (status != 0 && sherpa_is_fuzzer())
         sherpa_history_save();
     real__Exit(status);
@@ -79,7 +101,15 @@ WRAPPER(_Noreturn void, _Exit, int status)
 WRAPPER(_Noreturn void, _exit, int status)
 {
     sherpa_signals_report_fault();
+    report_abrupt_exit(__builtin_return_address(0));
     real__exit(status);
+}
+
+WRAPPER(_Noreturn void, quick_exit, int status)
+{
+    sherpa_signals_report_fault();
+    report_abrupt_exit(__builtin_return_address(0));
+    real_quick_exit(status);
 }
 
 /* The engine's exit handler would take a child's end for a crash. */
@@ -132,6 +162,8 @@ WRAPPER(int, LLVMFuzzerInitialize, int *argc, char ***argv)
     if (sherpa_phase == PHASE_SETUP) {
         foreign_threads = threads - count_threads();
         sherpa_descriptors_end_setup();
+        if (argc && argv)
+            sherpa_keep_lists_whole(*argc, *argv);
         sherpa_phase = PHASE_ENGINE;
     }
     return result;

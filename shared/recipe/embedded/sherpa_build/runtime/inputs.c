@@ -24,6 +24,7 @@
 #include <unistd.h>
 
 #define LIST_MARK "#fuzzer-inputs 1\n"
+#define MAX_LEN_FLAG "-max_len="
 #define PART_BYTES ((size_t)20 << 20)
 /* An entry takes no more in the file than here. */
 #define ENTRY_BYTES 16
@@ -142,6 +143,28 @@ void sherpa_history_save(void)
     put_part(history.older, history.lost && older ? 2 + 2 * history.lost / older : 1);
     put_part(history.latest, 1);
     flush_output();
+}
+
+static bool is_list_file(const char *path)
+{
+    char start[sizeof LIST_MARK] = "";
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool is_list = pread(file, start, strlen(LIST_MARK), 0) > 0 && strcmp(start, LIST_MARK) == 0;
+    close(file);
+    return is_list;
+}
+
+void sherpa_keep_lists_whole(int argc, char **argv)
+{
+    for (int flag = 1; flag < argc; flag++) {
+        bool is_limit = strncmp(argv[flag], MAX_LEN_FLAG, strlen(MAX_LEN_FLAG)) == 0;
+        for (int i = 1; is_limit && i < argc; i++) {
+            if (*argv[i] != '-' && is_list_file(argv[i]))
+                argv[flag] = MAX_LEN_FLAG "0";
+        }
+    }
 }
 
 static bool take_number(const uint8_t **at, const uint8_t *end, uint8_t last, uint64_t *number)

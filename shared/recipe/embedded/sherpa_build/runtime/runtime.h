@@ -58,5 +58,7 @@ void sherpa_descriptors_after_input(void);
 void sherpa_history_start(void);
 void sherpa_history_add(const uint8_t *data, size_t size);
 void sherpa_history_save(void);
+/* Lifts the engine's -max_len if an argument names a list, which it would cut as one input. */
+void sherpa_keep_lists_whole(int argc, char **argv);
 /* False if the data is no list of inputs. */
 bool sherpa_replay_list(const uint8_t *data, size_t size);
