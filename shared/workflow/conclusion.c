@@ -68,13 +68,29 @@ static const Json *failed_turn(const Json *state)
     return NULL;
 }
 
-static bool was_held_up_by_crashes(const Json *state)
+/* Whether a fuzzer met a crash in its latest turn. */
+static bool is_still_crashing(const Json *state)
 {
-    json_each (finding, json_get(state, "findings")) {
-        if (!json_get_bool(finding, "repaired"))
+    json_each (fuzzer, json_get(state, "fuzzers")) {
+        if (json_get_bool(fuzzer, "crashing"))
             return true;
     }
     return false;
+}
+
+static bool was_held_up_by_crashes(const Json *state, const Conclusion *conclusion)
+{
+    json_each (finding, json_get(state, "findings")) {
+        if (!json_get_bool(finding, "repaired"))
+            return conclusion->executions == 0 || is_still_crashing(state);
+    }
+    return false;
+}
+
+/* A bug that the baseline has must not fail the job, even by using up the fuzzers' time. */
+static double executions_needed(const Json *state, const Conclusion *conclusion)
+{
+    return conclusion->bugs > 0 && is_still_crashing(state) ? 1 : CONCLUSION_MIN_EXECUTIONS;
 }
 
 static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
@@ -83,11 +99,11 @@ static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
     const char *out_of_time = fault_name(FAULT_OUT_OF_TIME);
     const Json *failed = failed_turn(state);
     g_autofree char *extent =
-        executions > 0 && executions < CONCLUSION_MIN_EXECUTIONS && conclusion->bugs == 0
+        executions > 0 && executions < executions_needed(state, conclusion)
             ? g_strdup_printf("only %.0f input%s ran, and a result needs %d", executions,
                               executions == 1 ? "" : "s", CONCLUSION_MIN_EXECUTIONS)
             : g_strdup("nothing was fuzzed");
-    if (was_held_up_by_crashes(state))
+    if (was_held_up_by_crashes(state, conclusion))
         return failure_of(NODE_RUN, NO_PROGRESS,
                           "%s: crashes kept stopping the fuzzers. See findings/, then correct the "
                           "library, or the harness in fuzz/ and resume the job.",
@@ -102,10 +118,7 @@ static Json *too_little_fuzzing(const Json *state, const Conclusion *conclusion)
                       extent, pace ? ". The pace was " : "", pace ? pace : "");
 }
 
-/*
- * A job that cannot vouch for the library must not look clean. A new bug is a result in itself. One
- * that the baseline has is, once a fuzzer has got past its seeds.
- */
+/* A job that cannot vouch for the library must not look clean. A new bug is a result in itself. */
 static Json *find_failure(const Json *state, const Conclusion *conclusion)
 {
     if (json_get(state, "failure"))
@@ -113,8 +126,8 @@ static Json *find_failure(const Json *state, const Conclusion *conclusion)
     if (json_first(conclusion->untriaged))
         return failure_of(NODE_TRIAGE, "",
                           "a crash was found but not triaged. Resume the job to get its verdict.");
-    double needed = conclusion->bugs > 0 ? 1 : CONCLUSION_MIN_EXECUTIONS;
-    bool has_fuzzed = conclusion->executions >= needed && !has_no_edges(state);
+    bool has_fuzzed =
+        conclusion->executions >= executions_needed(state, conclusion) && !has_no_edges(state);
     return has_fuzzed || conclusion_new_bugs(json_get(state, "findings")) > 0
                ? NULL
                : too_little_fuzzing(state, conclusion);

@@ -63,6 +63,7 @@ bool rounds_all_failed(const Json *state)
 void rounds_reopen(Json *state)
 {
     json_remove(state, "fuzzing_over");
+    json_remove(state, "counts");
     json_each (fuzzer, json_get(state, "fuzzers")) {
         if (!g_str_equal(json_get_text(fuzzer, "retired"), "failed"))
             json_remove(fuzzer, "retired");

@@ -15,7 +15,7 @@
  */
 bool rounds_start_next(const Situation *job, Decision *decision);
 
-/* Lets rounds start again, with every fuzzer that has not failed. */
+/* Lets rounds start again, with every fuzzer that has not failed, and with whole counts. */
 void rounds_reopen(Json *state);
 
 /* Whether every fuzzer that was built has ended badly with no crash to show. */

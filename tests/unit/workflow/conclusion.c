@@ -8,6 +8,9 @@
 
 #define MINUTE "{'total_sec': 60, 'parallel': 2}"
 #define RAN(count) "'fuzzers': {'a': {'executions': " #count ", 'cpu_sec': 0.09, 'wall_sec': 24}}"
+#define CRASHING(count, edges)                                                 \
+    "'fuzzers': {'a': {'executions': " #count ", 'crashing': true, 'detail': " \
+    "{'final_cov': " #edges "}}}"
 #define FOUND(row) ", 'findings': [{" row "}]"
 #define KNOWN "'verdict': 'bug', 'known': true"
 #define TURN(count) "{'executions': " #count ", 'cpu_sec': 9, 'detail': {'final_cov': 9}}"
@@ -34,8 +37,11 @@ Test(conclusion, a_result_needs_a_bug_or_a_thousand_executions)
         {"{" RAN(6) "}", "error",
          "only 6 inputs ran, and a result needs 1000. The pace was one input every 4.0 s."},
         {"{" RAN(2) FOUND("'verdict': 'bug'") "}", "crash_found", ""},
-        {"{'fuzzers': {'a': {'executions': 2, 'detail': {'final_cov': 0}}}" FOUND(KNOWN) "}",
-         "crash_found", "nothing was fuzzed: crashes kept"},
+        {"{" CRASHING(2, 0) FOUND(KNOWN) "}", "crash_found", "nothing was fuzzed: crashes kept"},
+        {"{" RAN(6) FOUND(KNOWN) "}", "crash_found",
+         "only 6 inputs ran, and a result needs 1000. The pace was one input every 4.0 s."},
+        {"{" CRASHING(6, 9) FOUND("'verdict': 'harness_error'") "}", "error",
+         "only 6 inputs ran, and a result needs 1000: crashes kept"},
         {"{" RAN(2) FOUND("'verdict': 'suppressed'") "}", "error", "only 2"},
         {"{" RAN(2) FOUND("'verdict': 'harness_error'") "}", "error", "only 2"},
         {"{" RAN(1000) FOUND(KNOWN) "}", "crash_found", ""},
@@ -55,7 +61,7 @@ Test(conclusion, a_result_needs_a_bug_or_a_thousand_executions)
 
 Test(conclusion, a_known_bug_that_lets_few_inputs_run_is_a_warning)
 {
-    g_autoptr(Json) state = quoted("{" RAN(38) FOUND(KNOWN) "}");
+    g_autoptr(Json) state = quoted("{" CRASHING(38, 9) FOUND(KNOWN) "}");
     g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
     cr_expect_null(conclusion.failure);
     expect_json(conclusion.warnings, "['the known bugs may hide new ones: only 38 inputs ran']");
@@ -73,6 +79,17 @@ Test(conclusion, a_job_that_fuzzed_too_little_fails_and_a_resume_fuzzes_on)
         if (time == 0)
             cr_assert_str_eq(walk_resume(walk), "run");
     }
+}
+
+Test(conclusion, a_resume_gives_a_count_that_was_too_small_again)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'fuzz_runs': 600, 'parallel': 2}", "['a']");
+    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, TURN(600)), "measure");
+    walk_end(walk, NODE_MEASURE, OUTCOME_OK, "{}");
+    walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{}");
+    cr_assert_not_null(router_failure(walk->state));
+    cr_assert_str_eq(walk_resume(walk), "run");
+    cr_assert_eq(json_get_int(walk_input(walk, NODE_RUN), "runs"), 600);
 }
 
 Test(conclusion, every_fuzzer_that_did_not_do_its_part_is_named)
