@@ -23,6 +23,8 @@ struct Dialect {
 
     /* Adds at most `room` targets: for the `named` functions, or if that is NULL, the best. */
     void (*choose)(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets);
+    /* Why one that has no excuse is not among the best, as such a clause. NULL if it lacks room. */
+    const char *(*why_not_best)(const Means *means, const ApiFunction *function);
     /* Adds the target that a row of targets.json asks for, among the overloads in `found`. */
     bool (*admit)(const Means *means, const Json *row, const GPtrArray *found, GPtrArray *targets,
                   GError **error);

@@ -56,11 +56,24 @@ static void add_plain(const Member *reader, GPtrArray *targets)
     targets_add_function(targets, name, function);
 }
 
-static void choose(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets)
+/* NULL if no method reads input. */
+static const Member *best_reader(const Means *means)
 {
     const GPtrArray *usable = members_usable(means->members);
     const Member *best = usable->len ? usable->pdata[0] : NULL;
-    if (!named && (!best || best->promise == 0))
+    return best && best->promise != 0 ? best : NULL;
+}
+
+static const char *why_not_best(const Means *means, const ApiFunction *function G_GNUC_UNUSED)
+{
+    return best_reader(means) ? NULL : "it reads no document, and no other method does";
+}
+
+static void choose(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets)
+{
+    const GPtrArray *usable = members_usable(means->members);
+    const Member *best = best_reader(means);
+    if (!named && !best)
         return;
     for (guint i = 0; i < usable->len && targets->len + 1 < room; i++) {
         const Member *member = usable->pdata[i];
@@ -248,6 +261,7 @@ const Dialect java_dialect = {
     .equip = equip,
     .excuse = excuse,
     .choose = choose,
+    .why_not_best = why_not_best,
     .admit = admit,
     .describe = describe,
     .write = write_harness,

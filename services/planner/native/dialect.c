@@ -33,6 +33,12 @@ static char *excuse(const Means *means, const ApiFunction *function)
                               : repertoire_excuse(means->repertoire, function));
 }
 
+/* Beside the operations, only a function that is one of them gets a plain harness. */
+static const char *why_not_best(const Means *means, const ApiFunction *function)
+{
+    return repertoire_excuse(means->repertoire, function);
+}
+
 static const ApiFunction *function_of(const Means *means, const Json *row, const GPtrArray *found,
                                       GError **error)
 {
@@ -86,6 +92,7 @@ const Dialect native_dialect = {
     .equip = equip,
     .excuse = excuse,
     .choose = native_choose,
+    .why_not_best = why_not_best,
     .admit = admit,
     .describe = native_describe,
     .write = native_write,

@@ -161,5 +161,8 @@ char *choice_explain(const Means *means, const ApiFunction *function, const JobS
         return g_strdup("it needs a generated harness, and only existing ones were asked for");
     if (json_first(spec->targets))
         return g_strdup("it is not among the targets that were asked for");
+    const char *reason = means->dialect->why_not_best(means, function);
+    if (reason)
+        return g_strconcat(reason, ", so it is fuzzed only if it is named as a target", NULL);
     return g_strdup_printf("it ranks below the first %d targets", TARGETS_MAX);
 }

@@ -98,6 +98,21 @@ Test(planning, shares_a_large_api_among_few_fuzzers)
     cr_assert_arr_eq(seed->data, "ab\x02\x01", 4);
 }
 
+Test(planning, gives_the_true_reason_for_a_function_that_only_a_plain_harness_can_call)
+{
+    Api *api = api_new();
+    ApiFunction *sleeper = add_string_function(api, "take_slowly", 5);
+    sleeper->effects = EFFECT_WAITS;
+    add_string_function(api, "take", 2);
+    g_auto(Means) means = means_of(api);
+    g_autoptr(GPtrArray) targets = choose_all(&means);
+    for (guint i = 0; i < targets->len; i++)
+        cr_assert_neq(target_function(targets->pdata[i]), sleeper);
+    g_autofree char *why = choice_explain(&means, sleeper, &(JobSpec){.harnesses = "both"}, false);
+    cr_assert_str_eq(why, "it may wait for the clock, the terminal or the network, so it is fuzzed "
+                          "only if it is named as a target");
+}
+
 static GPtrArray *read_rows(const Means *means, const char *quoted, GError **error)
 {
     g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
