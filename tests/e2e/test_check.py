@@ -135,12 +135,13 @@ constraints:
   - {operation: sum_add, argument: step, rule: small}
 suppressions: [heap-buffer-overflow in tally_prase]
 """
+ONE_FUZZER = "--target=tally_parse"
 
 
-def fuzz(folder, files):
+def fuzz(folder, files, *flags):
     source = write_tree(folder / "tally", {**LIBRARY, **files})
     seeds = write_tree(folder / "seeds", {"overflow": "!", "harmless": "a,b"})
-    return run(source, folder / "out", "--fuzz-time=2", "--report-only", "--corpus", seeds)
+    return run(source, folder / "out", "--fuzz-time=2", "--report-only", "--corpus", seeds, *flags)
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +185,7 @@ def test_each_line_that_names_the_bug_can_be_pasted(misspelt, tmp_path):
 
 def test_a_pasted_line_suppresses_its_bug_beside_a_bad_line(misspelt, tmp_path):
     pasted = next(line for line in misspelt.stdout.splitlines() if "severity" in line)
-    job = fuzz(tmp_path, {".sherpa-suppressions": f"what is this\n{pasted}\n"})
+    job = fuzz(tmp_path, {".sherpa-suppressions": f"what is this\n{pasted}\n"}, ONE_FUZZER)
     verdicts = {it["id"]: it["verdict"] for it in job.summary["findings"]}
     assert verdicts[bug_of(misspelt)["id"]] == "suppressed" and job.status != 1, job.text
     (message,) = job.summary["unmatched"]
@@ -194,9 +195,8 @@ def test_a_pasted_line_suppresses_its_bug_beside_a_bad_line(misspelt, tmp_path):
 def test_an_id_with_a_wrong_digit_gets_the_right_one(misspelt, tmp_path):
     id = bug_of(misspelt)["id"]
     wrong = id[:-1] + ("1" if id[-1] == "0" else "0")
-    job = fuzz(
-        tmp_path, {".sherpa.yaml": json.dumps({"suppressions": [wrong, "timeout-0123abcd"]})}
-    )
+    files = {".sherpa.yaml": json.dumps({"suppressions": [wrong, "timeout-0123abcd"]})}
+    job = fuzz(tmp_path, files, ONE_FUZZER)
     assert job.status == 1, job.text
     assert job.summary["unmatched"] == [
         f'suppressions: "{wrong}" matches no finding; the nearest is {id}'

@@ -11,11 +11,22 @@ from pathlib import Path
 import pytest
 import yaml
 from rigs.cluster import WORKERS, Cluster
-from rigs.libraries import FAULTY_SOURCE, HEADER, PLAIN, SOURCE
+from rigs.libraries import FAULTY, HEADER, PLAIN, SOURCE
 from rigs.live import Live, wait_for
 from rigs.model import ScriptedModel, check, patch, write
 from rigs.releases import FORMATS, release
-from rigs.sherpa import BUILD, ROOT, SHERPA, Run, commit_all, environment, run, sherpa, write_tree
+from rigs.sherpa import (
+    BUILD,
+    ROOT,
+    SHERPA,
+    Run,
+    commit_all,
+    counted,
+    environment,
+    run,
+    sherpa,
+    write_tree,
+)
 
 # Each bug is met by one of SEEDS, so no fuzzer needs luck, and by hardly any other input, so no
 # fuzzer spends its time on restarts. The object gives the job a trial.
@@ -63,6 +74,20 @@ suppressions: [integer-divide-by-zero in tally_r*]
 }
 SEEDS = {"1": "overflow", "2": "division", "3": "last one", "4": "a,b,,c"}
 VERDICTS = {"tally_parse": "bug", "tally_ratio": "suppressed", "tally_last": "suppressed"}
+# A rule patches the division that its seed meets.
+PATCHABLE = {
+    "tally.h": HEADER,
+    "tally.c": """\
+#include "tally.h"
+int tally_parse(const unsigned char *data, size_t size)
+{
+    if (size < 2 || data[0] != 'H')
+        return -1;
+    return 100 / data[1];
+}
+""",
+    "fuzz/corpus/zero": "H\0",
+}
 BRIEFLY = ("--fuzz-time=7", "--report-only")
 
 
@@ -135,10 +160,10 @@ class Stored:
     kept: Path
 
 
-def ci_job(tree, program, kept, out, source, *flags):
-    env = environment(UPDATE_BASELINE="true")
+def ci_job(tree, program, kept, out, source, **settings):
+    env = environment(UPDATE_BASELINE="true", **settings)
     env["PATH"] = f"{program.parent}:{env['PATH']}"
-    command = [tree / "scripts/ci-job", kept, out, source, *BRIEFLY, *flags]
+    command = [tree / "scripts/ci-job", kept, out, source, *BRIEFLY]
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
     return Run(done.returncode, done.stdout, done.stderr, out)
 
@@ -184,7 +209,7 @@ def test_a_finished_folder_reproduces_and_exports_and_stays_as_it_is(stored, tmp
 def test_a_finished_folder_is_a_corpus_and_a_baseline(stored, tmp_path):
     earlier = stored.job
     flags = ["--corpus", earlier.out, "--baseline", earlier.out / "run_summary.json"]
-    job = run(stored.source, tmp_path / "out", *BRIEFLY, *flags)
+    job = run(stored.source, tmp_path / "out", *BRIEFLY, *flags, runs=600)
 
     assert job.status == 0, job.text
     known = {it["id"] for it in job.summary["findings"] if it["known"]}
@@ -195,7 +220,7 @@ def test_a_finished_folder_is_a_corpus_and_a_baseline(stored, tmp_path):
 def test_a_ci_folder_carries_on_with_the_same_ids_and_reports(stored, tmp_path):
     earlier, kept = stored.job, shutil.copytree(stored.kept, tmp_path / "kept")
     before = set(contents(kept, "corpus/**/*").values())
-    job = ci_job(ROOT, SHERPA, kept, tmp_path / "out", stored.source)
+    job = ci_job(ROOT, SHERPA, kept, tmp_path / "out", stored.source, **counted(600))
 
     assert job.status == 0, job.text
     assert verdicts(job.summary) == verdicts(earlier.summary)
@@ -215,8 +240,9 @@ def test_a_ci_folder_carries_on_with_the_same_ids_and_reports(stored, tmp_path):
 
 
 def is_lasting(name, job):
-    """A fault of the harness's, which a trial repairs, is met only by luck."""
-    return not name.startswith("findings/") or name.split("/")[1] in verdicts(job.summary)
+    """Luck decides whether a trial meets a harness's fault, and which fuzzer has a bug first."""
+    is_of_a_verdict = Path(name).parent.name in verdicts(job.summary) and Path(name).name != "rules"
+    return not name.startswith("findings/") or is_of_a_verdict
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
@@ -280,8 +306,8 @@ def wrong_flag(request):
 
 
 def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgres):
-    faulty = write_tree(tmp_path / "faulty", {**PLAIN, "tally.c": FAULTY_SOURCE})
-    write_tree(faulty, {"fuzz/corpus/overflow": "!"})
+    faulty = write_tree(tmp_path / "faulty", FAULTY)
+    patchable = write_tree(tmp_path / "patchable", PATCHABLE)
     unbuildable = SOURCE + '_Static_assert(sizeof(int) == 3, "odd machines only");\n'
     broken = write_tree(tmp_path / "broken", {**PLAIN, "tally.c": unbuildable})
     sound = write_tree(tmp_path / "sound", PLAIN)
@@ -299,7 +325,7 @@ def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgr
         assert [api.finished(it)["status"] for it in (found, failed)] == ["success", "error"]
         assert api.get(f"/api/task/{found}/findings")["items"][0]["verdict"] == "bug"
 
-        stopped = api.submit({"code_url": str(sound), "fuzz_time": 3})
+        stopped = api.submit({"code_url": str(patchable), "fuzz_time": 1})
         api.until(stopped, lambda it: "<- plan ok" in it["children"][0]["log"])
         api.ok("POST", f"/api/task/{stopped}/stop")
         assert api.finished(stopped)["status"] == "error"
@@ -310,7 +336,7 @@ def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgr
         assert api.task(running)["status"] == "running"
         before, documented = served(api, [found, failed, stopped]), routes_and_fields(api)
 
-    with ScriptedModel([]) as model, Cluster(tmp_path, database) as cluster:
+    with ScriptedModel([]) as model, Cluster(tmp_path, database, SHERPA_REFUZZ_SEC="1") as cluster:
         api = cluster.api()
         assert differences(before, served(api, [found, failed, stopped])) == []
         assert documented <= routes_and_fields(api)
@@ -322,6 +348,8 @@ def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgr
         for task in (stopped, running):
             assert api.finished(task)["status"] == "success"
             assert api.task(task)["children"][0]["log"].count("<- prepare ok") == 1
+        (bug,) = api.get(f"/api/task/{stopped}/findings")["items"]
+        assert bug["patch"], api.task(stopped)["children"][0]["log"]
         api.finished(again)
         assert re.search(r"Failed: fuzz/recipe\.json", model.heard[0]), model.heard[0]
 

@@ -5,7 +5,8 @@ from rigs import maven
 from rigs.libraries import HEADER
 from rigs.sherpa import counted, require, run, write_tree
 
-# The fuzzer sees nothing of the delay, which differs from job to job.
+# The fuzzer sees nothing of the delay, which differs from job to job. Few inputs meet the bug,
+# since each costs a restart.
 PACED = """\
 #include "tally.h"
 static volatile unsigned length = %d;
@@ -25,7 +26,7 @@ int tally_parse(const unsigned char *data, size_t size)
     }
     if (size %% 64 == 7)
         dawdle();
-    return size > 2 && data[0] == '!' && data[1] == ',' ? data[size] : count;
+    return size == 3 && data[0] == '!' && data[1] == ',' ? data[size] : count;
 }
 int tally_width(const char *text)
 {
@@ -61,12 +62,14 @@ def result(job):
 def test_the_seed_decides_and_the_pace_does_not(tmp_path):
     def job(name, delay, seed):
         header = HEADER + "int tally_width(const char *text);\n"
-        source = write_tree(tmp_path / name, {"tally.h": header, "tally.c": PACED % delay})
+        files = {"tally.h": header, "tally.c": PACED % delay, "fuzz/corpus/overflow": "!,a"}
+        source = write_tree(tmp_path / name, files)
         out = tmp_path / f"{name}-out"
         return result(run(source, out, "--report-only", env=counted(2000, seed)))
 
     quick = job("quick", 1, seed=1)
     assert "fuzz_operations" in quick["executions"] and len(quick["executions"]) > 1
+    assert max(hits for _, hits, _ in quick["findings"]) > 2, "the fuzzers restart after a crash"
     assert job("slow", 3_000_000, seed=1) == quick
     assert job("other", 1, seed=99)["corpora"] != quick["corpora"]
 

@@ -7,7 +7,7 @@ import signal
 from collections import Counter
 
 import pytest
-from rigs.libraries import FAULTY_SOURCE, HEADER, PLAIN
+from rigs.libraries import FAULTY, FAULTY_SOURCE, HEADER, PLAIN
 from rigs.live import Live, json_lines, wait_for
 from rigs.sherpa import run, sherpa, write_tree
 
@@ -75,7 +75,7 @@ def interrupt_in(node, command, out, how):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_job_interrupted_in_every_step_is_finished(tmp_path, how):
-    files = {"tally.h": HEADER + SUM_HEADER, "tally.c": FAULTY_SOURCE + SUM_SOURCE}
+    files = {**FAULTY, "tally.h": HEADER + SUM_HEADER, "tally.c": FAULTY_SOURCE + SUM_SOURCE}
     source = write_tree(tmp_path / "tally", files)
     out = tmp_path / "out"
     command = ["run", source, "--out", out, "--time", "5m", "--fuzz-time", "4"]

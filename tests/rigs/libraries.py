@@ -43,3 +43,6 @@ SOUND_HARNESS = HARNESS.replace("(data, size);", '((const unsigned char *)"a,b",
 PROGRAM = "int main(void) { return 0; }\n"
 
 PLAIN = {"tally.h": HEADER, "tally.c": SOURCE}
+
+# Its seed meets its bug, so a job of any length finds that.
+FAULTY = {**PLAIN, "tally.c": FAULTY_SOURCE, "fuzz/corpus/overflow": "!"}
