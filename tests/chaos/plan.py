@@ -9,14 +9,14 @@ from typing import Callable
 from chaos import faults, scenes
 from chaos.world import LEASE_SEC, REPLICAS, names_of
 from rigs.api import quick_job
-from rigs.libraries import FAULTY_SOURCE, PLAIN
+from rigs.libraries import FAULTY, PLAIN
 from rigs.sherpa import write_tree
 
 DOOMED, HAUNTED = "doomed", "haunted"
 JOBS_PER_TASK = 5
 AMBUSH_SEC = 6
 
-LIBRARIES = {"plain": PLAIN, "faulty": {**PLAIN, "tally.c": FAULTY_SOURCE}}
+LIBRARIES = {"plain": PLAIN, "faulty": FAULTY}
 SCRIPTS = ([], ["repair=1"], ["crash=1"], ["fuzzers=3"], ["fuzzers=2", "fail=triage", "crash=1"])
 
 

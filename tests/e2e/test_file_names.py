@@ -43,7 +43,7 @@ def test_a_job_on_a_server_reports_lists_copies_and_exports_them(cluster, tmp_pa
     api = cluster.api()
     for worker in WORKERS:
         cluster.start(worker)
-    source = library(tmp_path, {})
+    source = library(tmp_path, {"fuzz/corpus/overflow": "!~"})
     done = run(source, tmp_path / "copy", "--server", api.url, "--fuzz-time=2")
     assert done.status == 1, done.text
     out, finding = done.out, done.summary["findings"][0]

@@ -187,6 +187,7 @@ def test_a_maven_project_goes_from_generated_sources_to_a_checked_patch(tmp_path
         "src/test/java/org/example/SplitterTest.java": UNIT_TEST,
     }
     source = write_tree(tmp_path / "splitter", files)
+    seeds = write_tree(tmp_path / "seeds", {"sound": "=x", "documented": "#x", "bug": "="})
     path, old = f"src/{MAIN}Splitter.java", "    return text.charAt(1);"
     catching = f"try {{ {old} }} catch (IndexOutOfBoundsException e) {{ return 0; }}"
     script = [
@@ -201,7 +202,8 @@ def test_a_maven_project_goes_from_generated_sources_to_a_checked_patch(tmp_path
 
     with ScriptedModel(answer) as model:
         env = {**settings, **model.env, "SHERPA_REFUZZ_SEC": "2"}
-        job = run(source, tmp_path / "out", "--harnesses=existing", "--fuzz-time=5", env=env)
+        flags = ["--harnesses=existing", "--fuzz-time=5", "--corpus", seeds]
+        job = run(source, tmp_path / "out", *flags, env=env)
     assert job.status == 1, job.text
     assert not [it for it in mirror.requests if "unwanted" in it or "from-the-processor" in it]
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from rigs.ledger import GUARD, HEADER, OVERFLOW, SOURCE
-from rigs.libraries import FAULTY_SOURCE, PLAIN
+from rigs.libraries import FAULTY, PLAIN
 from rigs.model import FINISH, GIVE_UP, SILENCE, Ending, ScriptedModel, Status, check, patch, write
 from rigs.sherpa import run, write_tree
 
@@ -112,7 +112,7 @@ FAILURES = {
 
 
 def test_a_job_delivers_the_same_however_its_model_fails(cluster):
-    source = write_tree(cluster.folder / "tally", {**PLAIN, "tally.c": FAULTY_SOURCE})
+    source = write_tree(cluster.folder / "tally", FAULTY)
     api = cluster.api()
     job = {"code_url": str(source), "fuzz_time": 1}
 

@@ -164,10 +164,11 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)
 READS_PAST_ITS_INPUT = "if (tag_count(data, size) > 0) return data[size] - data[size / 2];"
 
 
-def fuzz(folder, bodies, *flags, **options):
-    """Runs the library's own harnesses, one for each {name: body}."""
+def fuzz(folder, bodies, *flags, seed=None, **options):
+    """Runs the library's own harnesses, one for each {name: body}, with a seed input if given."""
     harnesses = {f"fuzz/fuzz_{name}.c": HARNESS % body for name, body in bodies.items()}
     files = {"tag.h": HEADER + FAULTS_HEADER, "tag.c": COUNT, "faults.c": FAULTS, **harnesses}
+    files |= {"fuzz/corpus/seed": seed} if seed else {}
     source = sherpa.write_tree(folder / "library", files)
     run = sherpa.run(source, folder / "out é", "--harnesses", "existing", *flags, **options)
     check_shape(run.summary, SUMMARY)
@@ -295,7 +296,7 @@ def test_the_reproducer_passes_once_the_source_is_corrected(faulty, tmp_path):
 
 def test_a_harness_error_is_no_bug(tmp_path, backend):
     bodies = {"careless": READS_PAST_ITS_INPUT, "sound": "tag_count(data, size);"}
-    run = fuzz(tmp_path, bodies, "--fuzz-time", 4, "--jobs", 2, env=backend)
+    run = fuzz(tmp_path, bodies, "--fuzz-time", 4, "--jobs", 2, seed="<a", env=backend)
     assert run.status == 0, run.text
     assert run.summary["harness_error"] and not run.summary["crash_found"]
     assert [finding["line"] for finding in run.summary["findings"]] == [8]
@@ -307,14 +308,14 @@ def test_a_crash_that_does_not_happen_again_is_kept_as_unreproducible(tmp_path):
     # Only a turn of fuzzing has that folder.
     body = 'static int calls; if (++calls == 2000 && access("/work/found", F_OK) == 0) '
     body += 'tag_name((const unsigned char *)"<long", 5);'
-    run = fuzz(tmp_path, {"stateful": body}, "--fuzz-time", 2)
+    run = fuzz(tmp_path, {"stateful": body}, runs=3000)
     assert run.status == 0, run.text
     assert [finding["verdict"] for finding in run.summary["findings"]] == ["unreproducible"]
     assert "copy_name" in (run.out / "unreproducible/crash_info.md").read_text()
 
 
 def test_a_hang_is_a_bug(tmp_path):
-    run = fuzz(tmp_path, {"skip": "tag_skip(data, size);"}, "--fuzz-time", 2)
+    run = fuzz(tmp_path, {"skip": "tag_skip(data, size);"}, "--fuzz-time", 2, seed="?")
     assert run.status == 1, run.text
     assert run.summary["crash_evidence"] == "timeout_artifact"
     assert [finding["function"] for finding in run.summary["findings"]] == ["tag_skip"]
@@ -331,7 +332,8 @@ def test_a_hang_is_a_bug(tmp_path):
 )
 def test_a_fuzzer_that_ends_without_a_crash_fails_the_job(tmp_path, ending, kind, words):
     body = f"if (tag_count(data, size) > 0) {{ {ending} }}"
-    run = fuzz(tmp_path, {"quits": body}, "--time", 60, env={"SHERPA_RUN_IDLE_TIMEOUT_SEC": "3"})
+    env = {"SHERPA_RUN_IDLE_TIMEOUT_SEC": "3"}
+    run = fuzz(tmp_path, {"quits": body}, "--time", 60, seed="<a", env=env)
     assert run.status == 3, run.text
     summary = run.summary
     assert (summary["status"], summary["run_error_kind"]) == ("error", kind)
