@@ -24,6 +24,7 @@ UNKNOWN_ID = "0123456789abcdef" * 2
 
 # Only an input that starts with the script reaches the division, and the bare script crashes it.
 HOSTILE = {
+    "fuzz/corpus/script": SCRIPT,
     "tally.h": HEADER + "struct clock;\nint tally_tick(struct clock *clock);\n",
     "tally.c": f"""\
 #include "tally.h"
