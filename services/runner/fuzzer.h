@@ -1,6 +1,7 @@
 /* One of the job's fuzzers, as the latest build step left it. */
 #pragma once
 
+#include "calls/input.h"
 #include "recipe/recipe.h"
 #include "runner/sanitizers.h"
 
@@ -25,6 +26,8 @@ typedef struct {
     char *harness;           /* its source, relative to fuzz/ */
     char *method;            /* its entry point, if the source has several; else "" */
     const char *replay_flag; /* that speeds up the replays of the crash in hand; or NULL */
+    bool is_slow; /* each run of the crash in hand takes seconds */
+    InputLayout layout;
     char *rules;             /* the latest constraints as text; NULL unless it is the candidate */
 } Fuzzer;
 

@@ -1,20 +1,10 @@
 #include "runner/language.h"
 
 #include "runner/java/java.h"
-#include "runner/triage/excerpt.h"
+#include "runner/triage/calls.h"
 #include "runner/triage/shrink.h"
 
 extern const char embedded_measure_py[], embedded_measure_java_py[];
-
-static GPtrArray *calls_of_candidate(const Step *step, const Fuzzer *fuzzer, const Api *api,
-                                     const char *output)
-{
-    if (!fuzzer->rules)
-        return NULL;
-    g_autofree char *path = g_strconcat("../fuzz/", fuzzer->harness, NULL);
-    g_autofree char *harness = excerpt_read_job_source(path, step);
-    return calls_from_trace(output, harness ? harness : "", api);
-}
 
 static const Runtime runtimes[LANGUAGE_COUNT] = {
     [LANGUAGE_NATIVE] =
@@ -24,9 +14,8 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
             .patience = 1,
             .counts_edges = true,
             .shrink = shrink_input,
-            .shrink_sec = 2,
-            .traced_calls = calls_of_candidate,
-            .rule = ruling_on,
+            .shrink_sec = 120,
+            .traced_calls = calls_of_trace,
             .measure_script = embedded_measure_py,
         },
     [LANGUAGE_JAVA] =
@@ -41,7 +30,7 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
             .shrink = java_shrink,
             .shrink_sec = 1,
             .traced_calls = java_traced_calls,
-            .rule = java_ruling_on,
+            .remark = java_remark,
             .write_test = java_write_test,
             .measure_script = embedded_measure_java_py,
         },

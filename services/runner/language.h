@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runner/triage/finding.h"
-#include "runner/triage/ruling.h"
 
 struct Runtime {
     /* As report_parse. */
@@ -23,14 +22,14 @@ struct Runtime {
     /* A flag that makes a fuzzer start faster and still show this crash, or NULL; or itself NULL.
      */
     const char *(*replay_flag)(const Report *report);
-    /* As shrink_input, and the time that it gets. */
+    /* As shrink_input, and the most time that it gets. */
     GString *(*shrink)(const Step *step, const Fuzzer *fuzzer, const GString *input, double seconds,
                        GError **error);
     double shrink_sec;
-    /* The calls that a harness has traced in its output; NULL or empty if it traces none. */
-    GPtrArray *(*traced_calls)(const Step *step, const Fuzzer *fuzzer, const Api *api,
-                               const char *output);
-    Ruling (*rule)(const Evidence *evidence);
+    /* The calls that a harness has traced in its output; NULL if it traces none. */
+    Calls *(*traced_calls)(const Api *api, const char *output, const Report *report);
+    /* What the language's reports tell the judge besides their stacks; or NULL. */
+    Remarks (*remark)(const Report *report, const Api *api);
     /* Adds a test in the language's usual framework to a finding's folder; or NULL. */
     bool (*write_test)(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
                        const Folder *folder, GError **error);

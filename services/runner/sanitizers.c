@@ -59,3 +59,9 @@ GStrv sanitizers_with_whole_stacks(GStrv environment)
 {
     return with_option(environment, "ASAN_OPTIONS", "fast_unwind_on_malloc=0");
 }
+
+GStrv sanitizers_without_fuzzer(GStrv environment, const FuzzerLimits *limits)
+{
+    g_autofree char *option = g_strdup_printf("max_allocation_size_mb=%d", limits->allocation_mb - 1);
+    return with_option(environment, "ASAN_OPTIONS", option);
+}

@@ -267,3 +267,13 @@ bool api_is_named(const ApiFunction *function, const char *words)
 {
     return name_has(name_unqualified(function->name), words);
 }
+
+ApiSuccess api_convention(const Api *api)
+{
+    int zero = 0;
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *function = api->functions->pdata[i];
+        zero += (function->success == SUCCESS_ZERO) - (function->success == SUCCESS_NONZERO);
+    }
+    return zero < 0 ? SUCCESS_NONZERO : SUCCESS_ZERO;
+}

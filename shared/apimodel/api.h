@@ -325,6 +325,9 @@ static inline bool api_is_cpp(const Api *api)
 /* The function's first parameter with this role, or NULL. */
 const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role);
 
+/* What most of the library's statuses mean. */
+ApiSuccess api_convention(const Api *api);
+
 /* Whether any of its parameters is bytes or a string. */
 bool api_takes_input(const ApiFunction *function);
 

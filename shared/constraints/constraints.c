@@ -16,6 +16,9 @@ static const char *const rules_of_arguments[] = {
     NULL,
 };
 
+/* It is for the judge alone, and takes an argument or none. */
+#define RULE_OF_BOTH "allowed"
+
 static const char *const rules_of_operations[] = {"off", "paused", "favoured", "changes", NULL};
 
 static bool is_identifier(const Json *value)
@@ -27,6 +30,8 @@ static bool check_rule(const Json *row, GError **error)
 {
     const char *rule = json_get_text(row, "rule");
     bool has_argument = json_get(row, "argument") != NULL;
+    if (constraint_has_rule(row, RULE_OF_BOTH))
+        return true;
     if (text_index(rules_of_arguments, rule) >= 0)
         return has_argument ||
                fail(error, FAULT_INVALID, "the rule %s needs an \"argument\"", rule);
@@ -36,7 +41,7 @@ static bool check_rule(const Json *row, GError **error)
 
     g_autofree char *some = g_strjoinv(", ", (char **)rules_of_arguments);
     g_autofree char *others = g_strjoinv(", ", (char **)rules_of_operations);
-    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s", some, others);
+    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s, " RULE_OF_BOTH, some, others);
 }
 
 bool constraints_check_row(const Json *row, GError **error)

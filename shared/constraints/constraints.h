@@ -15,9 +15,6 @@
 #define CONSTRAINTS_SUFFIX ".rules"
 #define CONSTRAINTS_MAX_ROWS 2000
 
-/* In an input of the candidate, each step starts with this. */
-#define STEP_MARKER "\xF5OP\xF5"
-
 /* Fails with FAULT_INVALID and a message that names the row at fault. */
 MUST_CHECK bool constraints_check(const Json *rows, GError **error);
 MUST_CHECK bool constraints_check_row(const Json *row, GError **error);

@@ -179,8 +179,8 @@ static void record_facts(Json *state, const FinishedStep *step)
         crashes_record_finding(state, json_get_text(step->input, "signature"), finding);
     else if (step->node == NODE_MEASURE && !candidate_owns_step(step->node, step->input))
         json_remove(state, "unmeasured");
-    if (step->node == NODE_TRIAGE)
-        crashes_record_blame(state, step->input, json_get_text(step->outcome->facts, "blame"));
+    if (step->node == NODE_TRIAGE && json_get(step->outcome->facts, "settled"))
+        crashes_record_standing(state, step->input, json_get_bool(step->outcome->facts, "settled"));
 }
 
 static void record_unfinished(Json *state, const FinishedStep *step)

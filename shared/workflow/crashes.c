@@ -7,6 +7,11 @@
 
 #define MAX_FINGERPRINTS 16
 
+bool verdict_is_reported(const char *verdict)
+{
+    return g_str_equal(verdict, VERDICT_BUG) || g_str_equal(verdict, VERDICT_POSSIBLE);
+}
+
 Json *crashes_finding(const Json *state, const char *id)
 {
     json_each (finding, json_get(state, "findings")) {
@@ -39,7 +44,7 @@ static bool needs_verdict(const Json *state, const char *fuzzer, const Json *cra
     if (!json_get(json_get(state, "crashes"), signature))
         return true;
     bool clears_harness = !crashes_are_fault_of(state, signature, fuzzer) ||
-                          g_str_equal(json_get_text(crash, "blame"), BLAME_LIBRARY);
+                          (json_get(crash, "cured") && !json_get_bool(crash, "cured"));
     return clears_harness && is_repaired(state, signature) && *json_get_text(crash, "artifact");
 }
 
@@ -59,7 +64,7 @@ bool crashes_record(Json *state, const char *fuzzer, const Json *crash)
     Json *input = json_append(json_ensure_array(state, "untriaged"), json_copy(crash));
     json_remove(input, "hits");
     json_set_text(input, "fuzzer", fuzzer);
-    if (g_str_equal(json_get_text(crash, "blame"), BLAME_HARNESS)) {
+    if (json_get_bool(crash, "cured")) {
         json_set_bool(known, "repaired", true);
     } else {
         json_remove(known, "repaired");
@@ -90,14 +95,13 @@ void crashes_record_finding(Json *state, const char *signature, const Json *repo
     json_set_number(finding, "hits", hits);
 }
 
-void crashes_record_blame(Json *state, const Json *input, const char *blame)
+void crashes_record_standing(Json *state, const Json *input, bool is_settled)
 {
     Json *crash = json_get(json_get(state, "crashes"), json_get_text(input, "signature"));
     const char *fuzzer = json_get_text(input, "fuzzer");
-    bool was_blamed = g_str_equal(json_get_text(input, "blame"), BLAME_HARNESS);
-    if (!crash || !*blame || was_blamed == g_str_equal(blame, BLAME_HARNESS))
+    if (!crash)
         return;
-    if (was_blamed) {
+    if (is_settled) {
         json_remove(crash, "repaired");
         return;
     }
@@ -110,7 +114,7 @@ void crashes_record_blame(Json *state, const Json *input, const char *blame)
 static int rank_of(const Json *row)
 {
     const char *const *verdicts =
-        STRINGS(VERDICT_UNREPRODUCIBLE, VERDICT_HARNESS, VERDICT_BUG, VERDICT_SUPPRESSED);
+        STRINGS(VERDICT_UNREPRODUCIBLE, VERDICT_HARNESS, VERDICT_POSSIBLE, VERDICT_BUG, VERDICT_SUPPRESSED);
     return json_get_bool(row, "repaired") ? -1
                                           : text_index(verdicts, json_get_text(row, "verdict"));
 }

@@ -3,23 +3,23 @@
 
 #include "base/json.h"
 
-/* Whose fault a trial has found a crash to be. */
-#define BLAME_HARNESS "harness"
-#define BLAME_LIBRARY "library"
-
 #define VERDICT_BUG "bug"
+#define VERDICT_POSSIBLE "possible"
 #define VERDICT_HARNESS "harness_error"
 #define VERDICT_UNREPRODUCIBLE "unreproducible"
 #define VERDICT_SUPPRESSED "suppressed"
 
-/* Whether all crashes with this signature have been a harness's fault, and this fuzzer is one. */
+/* Whether it is `bug` or `possible`: one that a maintainer has to read. */
+bool verdict_is_reported(const char *verdict);
+
+/* Whether all crashes with this signature were a harness's fault or may be, and this fuzzer is one. */
 bool crashes_are_fault_of(const Json *state, const char *signature, const char *fuzzer);
 
 /* Whether the signature is known and not only as a harness's fault, which might hide a bug. */
 bool crashes_are_settled(const Json *state, const char *signature);
 
 /*
- * Counts a row {signature, artifact, hits, blame, reason}. One that needs a verdict then waits in
+ * Counts a row {signature, artifact, hits, cured}. One that needs a verdict then waits in
  * `untriaged`, and the result is true.
  */
 bool crashes_record(Json *state, const char *fuzzer, const Json *crash);
@@ -27,8 +27,8 @@ bool crashes_record(Json *state, const char *fuzzer, const Json *crash);
 /* Takes the row of `findings` that triage made of a signature. */
 void crashes_record_finding(Json *state, const char *signature, const Json *reported);
 
-/* Takes the `blame` of a triage step with this input, which overrules a trial's. */
-void crashes_record_blame(Json *state, const Json *input, const char *blame);
+/* Takes the word of a triage step with this input on whether other calls could change its verdict. */
+void crashes_record_standing(Json *state, const Json *input, bool is_settled);
 
 /* The rest is about rows of `findings`. */
 

@@ -251,7 +251,7 @@ static Json *next_to_triage(const Json *crashes, bool hang)
     json_each (crash, crashes) {
         if (is_hang(crash) != hang || json_get(crash, "error"))
             continue;
-        if (!g_str_equal(json_get_text(crash, "blame"), BLAME_HARNESS))
+        if (!json_get_bool(crash, "cured"))
             return crash;
         repaired = repaired ? repaired : crash;
     }

@@ -42,7 +42,7 @@ const Catalog *caller_catalog(const Caller *caller)
     return caller->catalog;
 }
 
-const char *call_record(const Call *call, int position)
+const char *call_record(const CallTree *call, int position)
 {
     if (position == POSITION_RECEIVER)
         return call->function->receiver;
@@ -50,7 +50,7 @@ const char *call_record(const Call *call, int position)
                                        : api_parameter(call->function, position)->type.base;
 }
 
-static bool check_buffer(const Caller *caller, const Call *call, int position, GError **error)
+static bool check_buffer(const Caller *caller, const CallTree *call, int position, GError **error)
 {
     const ApiParameter *buffer = api_parameter(call->function, position);
     if (hazard_lacks_size(call->function, position))
@@ -68,7 +68,7 @@ static bool check_buffer(const Caller *caller, const Call *call, int position, G
     return true;
 }
 
-static bool check_number(const Call *call, int position, GError **error)
+static bool check_number(const CallTree *call, int position, GError **error)
 {
     const ApiParameter *number = api_parameter(call->function, position);
     if (name_has(number->name, "*fd fildes socket sock descriptor"))
@@ -79,7 +79,7 @@ static bool check_number(const Call *call, int position, GError **error)
     return true;
 }
 
-static bool check_callback(const Call *call, int position, GError **error)
+static bool check_callback(const CallTree *call, int position, GError **error)
 {
     const GPtrArray *signature = api_parameter(call->function, position)->type.signature;
     if (signature->len && !g_str_has_suffix(signature->pdata[0], "*") &&
@@ -90,7 +90,7 @@ static bool check_callback(const Call *call, int position, GError **error)
 }
 
 /* Finds how to release something that the call hands out at a position. */
-static bool plan_release(const Caller *caller, Call *call, int position, GError **error)
+static bool plan_release(const Caller *caller, CallTree *call, int position, GError **error)
 {
     const ApiFunction *function = call->function;
     const ApiParameter *out =
@@ -108,7 +108,7 @@ static bool plan_release(const Caller *caller, Call *call, int position, GError 
            hazard_refuse(error, call->function, position, "has no public function to release", "");
 }
 
-static bool supply(Caller *caller, Call *call, int position, GError **error)
+static bool supply(Caller *caller, CallTree *call, int position, GError **error)
 {
     const ApiParameter *parameter = api_parameter(call->function, position);
     call->arguments[position].supply = SUPPLY_BY_ROLE;
@@ -156,7 +156,7 @@ static bool supply(Caller *caller, Call *call, int position, GError **error)
 }
 
 /* Null will do for an extra that the function checks for. */
-static bool is_optional(const Caller *caller, const Call *call, int position)
+static bool is_optional(const Caller *caller, const CallTree *call, int position)
 {
     const ApiParameter *parameter = api_parameter(call->function, position);
     /* An allocated object that is the call's only one is what it works on, and no extra. */
@@ -170,7 +170,7 @@ static bool is_optional(const Caller *caller, const Call *call, int position)
            (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
 }
 
-static bool supply_all(Caller *caller, Call *call, Purpose purpose, GError **error)
+static bool supply_all(Caller *caller, CallTree *call, Purpose purpose, GError **error)
 {
     const ApiFunction *function = call->function;
     if (function->form == FORM_METHOD && purpose.subject != POSITION_RECEIVER &&
@@ -192,10 +192,10 @@ static bool supply_all(Caller *caller, Call *call, Purpose purpose, GError **err
     return true;
 }
 
-Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GError **error)
+CallTree *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GError **error)
 {
-    g_autofree Call *call = g_new(Call, 1);
-    *call = (Call){function, .product = purpose.product, .subject = purpose.subject, .size = 1};
+    g_autofree CallTree *call = g_new(CallTree, 1);
+    *call = (CallTree){function, .product = purpose.product, .subject = purpose.subject, .size = 1};
     if (purpose.subject >= 0)
         call->arguments[purpose.subject].supply = SUPPLY_SUBJECT;
     if (!supply_all(caller, call, purpose, error) ||
@@ -222,9 +222,9 @@ Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose, GE
 }
 
 /* A call on a given object that needs no other. */
-static Call *plan_on_subject(Caller *caller, Maker user)
+static CallTree *plan_on_subject(Caller *caller, Maker user)
 {
-    Call *call = plan_call(caller, user.function, (Purpose){-1, user.position}, NULL);
+    CallTree *call = plan_call(caller, user.function, (Purpose){-1, user.position}, NULL);
     return call && call->size == 1 && !api_find_role(user.function, ROLE_INDEX) ? call : NULL;
 }
 
@@ -236,7 +236,7 @@ static const GPtrArray *writers_of(Caller *caller, const char *record)
         g_hash_table_insert(caller->writers, (char *)record, writers);
         const GArray *users = catalog_writers(caller->catalog, record);
         for (guint i = 0; users && i < users->len && writers->len < MAX_WRITERS; i++) {
-            Call *writer = plan_on_subject(caller, g_array_index(users, Maker, i));
+            CallTree *writer = plan_on_subject(caller, g_array_index(users, Maker, i));
             if (writer)
                 g_ptr_array_add(writers, writer);
         }
@@ -244,7 +244,7 @@ static const GPtrArray *writers_of(Caller *caller, const char *record)
     return writers->len ? writers : NULL;
 }
 
-static bool is_worth_writing(const Caller *caller, const Call *call, int position)
+static bool is_worth_writing(const Caller *caller, const CallTree *call, int position)
 {
     const Argument *argument = &call->arguments[position];
     const ApiRecord *record = api_record(caller->api, call_record(call, position));
@@ -264,7 +264,7 @@ static bool is_worth_writing(const Caller *caller, const Call *call, int positio
            (argument->supply == SUPPLY_BLANK && record->is_class);
 }
 
-static void add_writers(Caller *caller, Call *call)
+static void add_writers(Caller *caller, CallTree *call)
 {
     for (int i = 0; i <= POSITION_RESULT; i++) {
         if ((i < api_arity(call->function) || i >= POSITION_RECEIVER) &&
@@ -274,20 +274,20 @@ static void add_writers(Caller *caller, Call *call)
 }
 
 /* An object that is fed input may do its work, or let go of its product, only when told to. */
-static void add_finisher(Caller *caller, Call *call)
+static void add_finisher(Caller *caller, CallTree *call)
 {
     if (call->subject < 0 || call->is_operation)
         return;
     const GArray *users = catalog_finishers(caller->catalog, call_record(call, call->subject));
     for (guint i = 0; users && i < users->len && !call->finisher; i++) {
-        Call *finisher = plan_on_subject(caller, g_array_index(users, Maker, i));
+        CallTree *finisher = plan_on_subject(caller, g_array_index(users, Maker, i));
         if (finisher)
             add_writers(caller, finisher);
         call->finisher = finisher;
     }
 }
 
-static bool supplies_input(const Call *call)
+static bool supplies_input(const CallTree *call)
 {
     for (int i = 0; i < api_arity(call->function); i++) {
         if (api_is_input(api_parameter(call->function, i)) &&
@@ -306,13 +306,13 @@ static void explain_no_input(const ApiFunction *function, GError **error)
     fail(error, FAULT_INVALID, "it takes %s", other);
 }
 
-const Call *caller_plan(Caller *caller, const ApiFunction *function, GError **error)
+const CallTree *caller_plan(Caller *caller, const ApiFunction *function, GError **error)
 {
     if (!api_takes_input(function)) {
         explain_no_input(function, error);
         return NULL;
     }
-    Call *call = plan_call(caller, function, (Purpose){-1, -1}, error);
+    CallTree *call = plan_call(caller, function, (Purpose){-1, -1}, error);
     if (!call)
         return NULL;
     if (!supplies_input(call)) {

@@ -1,12 +1,12 @@
 /*
  * A way to call a function soundly, as data: where each argument comes from, and how everything
- * that the call hands out is released. Objects come from further calls, so a Call is a small tree.
+ * that the call hands out is released. Objects come from further calls, so a CallTree is a small tree.
  */
 #pragma once
 
 #include "planner/harness/catalog.h"
 
-typedef struct Call Call;
+typedef struct CallTree CallTree;
 
 typedef enum {
     SUPPLY_ABSENT,  /* there is no such argument, or its default is used */
@@ -19,17 +19,17 @@ typedef enum {
 
 typedef struct {
     Supply supply;
-    const Call *maker;
+    const CallTree *maker;
     ReleaseKind release; /* of what is there after the call */
     const ApiFunction *releaser;
-    const GPtrArray *writers; /* Call: ways to turn it into text afterwards; or NULL */
+    const GPtrArray *writers; /* CallTree: ways to turn it into text afterwards; or NULL */
 } Argument;
 
-struct Call {
+struct CallTree {
     const ApiFunction *function;
     Argument arguments[POSITION_RESULT + 1]; /* by position */
     int product;          /* of a maker, the position of what it makes; else -1 */
-    const Call *finisher; /* is called next, on the first object; or NULL */
+    const CallTree *finisher; /* is called next, on the first object; or NULL */
     int subject;          /* the position of the first object that is not blank, or -1 */
     bool is_operation;    /* that object is parsed from the input, and this works on it */
     int size;             /* the calls in the tree */
@@ -50,7 +50,7 @@ const Catalog *caller_catalog(const Caller *caller);
  * Plans a call that gives the fuzzer's input to the function. Fails with FAULT_INVALID if there is
  * no such call, or any doubt that it is sound; the message is a clause that starts with "it".
  */
-MUST_CHECK const Call *caller_plan(Caller *caller, const ApiFunction *function, GError **error);
+MUST_CHECK const CallTree *caller_plan(Caller *caller, const ApiFunction *function, GError **error);
 
 /* The model's name of the record at a position of the call. */
-const char *call_record(const Call *call, int position);
+const char *call_record(const CallTree *call, int position);

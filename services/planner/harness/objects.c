@@ -4,14 +4,14 @@
 #include "apimodel/name.h"
 #include "planner/harness/hazard.h"
 
-static const Call *plan_maker(Caller *caller, const Maker *maker)
+static const CallTree *plan_maker(Caller *caller, const Maker *maker)
 {
     void *known = NULL;
     if (g_hash_table_lookup_extended(caller->made, maker, NULL, &known))
         return known;
     /* A maker that needs its own product, however indirectly, finds this and gives up. */
     g_hash_table_insert(caller->made, (void *)maker, NULL);
-    Call *call = plan_call(caller, maker->function, (Purpose){maker->position, -1}, NULL);
+    CallTree *call = plan_call(caller, maker->function, (Purpose){maker->position, -1}, NULL);
     if (call && maker->position != POSITION_RESULT &&
         call->arguments[maker->position].supply == SUPPLY_ABSENT)
         call = NULL;
@@ -32,7 +32,7 @@ static bool needs_record(const Maker *maker, const char *record)
 }
 
 /* A parser gives the richest object, but only one that does more than `user` is worth the input. */
-static bool is_parser_for(const Call *maker, const ApiFunction *user)
+static bool is_parser_for(const CallTree *maker, const ApiFunction *user)
 {
     return api_takes_input(maker->function) && maker->function->reach > user->reach &&
            !catalog_initialises(maker->function, maker->product);
@@ -43,7 +43,7 @@ static int compare(int one, int other)
     return (one > other) - (one < other);
 }
 
-static bool is_better_parser(const Call *one, const Call *other)
+static bool is_better_parser(const CallTree *one, const CallTree *other)
 {
     /* Variants of one parser differ by a few branches, and then the plainest is best. */
     gint64 a = one->function->reach;
@@ -55,14 +55,14 @@ static bool is_better_parser(const Call *one, const Call *other)
 }
 
 /* Where several init calls share a struct, each serves the functions that are named like it. */
-static int kinship(const Call *maker, const ApiFunction *user)
+static int kinship(const CallTree *maker, const ApiFunction *user)
 {
     return catalog_initialises(maker->function, maker->product)
                ? name_affinity(maker->function->name, user->name)
                : 0;
 }
 
-static bool is_plainer(const Call *one, const Call *other, const ApiFunction *user)
+static bool is_plainer(const CallTree *one, const CallTree *other, const ApiFunction *user)
 {
     int order = compare(kinship(other, user), kinship(one, user));
     if (!order)
@@ -74,16 +74,16 @@ static bool is_plainer(const Call *one, const Call *other, const ApiFunction *us
     return order < 0;
 }
 
-static bool supply_made(Caller *caller, Call *call, int position, const ApiRecord *record)
+static bool supply_made(Caller *caller, CallTree *call, int position, const ApiRecord *record)
 {
     const GArray *makers = catalog_makers(caller->catalog, record->name);
-    const Call *parser = NULL;
-    const Call *plain = NULL;
+    const CallTree *parser = NULL;
+    const CallTree *plain = NULL;
     for (guint i = 0; makers && i < makers->len; i++) {
         const Maker *maker = &g_array_index(makers, Maker, i);
         if (maker->function == call->function || needs_record(maker, record->name))
             continue;
-        const Call *made = plan_maker(caller, maker);
+        const CallTree *made = plan_maker(caller, maker);
         if (!made)
             continue;
         if (is_parser_for(made, call->function) && (!parser || is_better_parser(made, parser)))
@@ -97,7 +97,7 @@ static bool supply_made(Caller *caller, Call *call, int position, const ApiRecor
         call->subject < 0 && call->product < 0 &&
         !(record->is_class && api_is_named(call->function, "parse* load* read* decode*"));
     bool is_parsed = wants_parsed && parser;
-    const Call *chosen = is_parsed ? parser : plain;
+    const CallTree *chosen = is_parsed ? parser : plain;
     if (!chosen || (!is_parsed && record->is_class && record->is_constructible))
         return false;
     call->arguments[position] = (Argument){SUPPLY_MADE, chosen};
@@ -120,7 +120,7 @@ static bool has_pointer_field(const ApiRecord *record)
 }
 
 /* `is_filled` says that the function sets the struct up, whatever it held before. */
-static bool supply_blank(const Caller *caller, Call *call, int position, bool is_filled,
+static bool supply_blank(const Caller *caller, CallTree *call, int position, bool is_filled,
                          GError **error)
 {
     const ApiFunction *function = call->function;
@@ -148,7 +148,7 @@ static bool supply_blank(const Caller *caller, Call *call, int position, bool is
     return true;
 }
 
-static bool fills(const Call *call, int position)
+static bool fills(const CallTree *call, int position)
 {
     if (position == call->product || position == POSITION_RECEIVER)
         return position == call->product;
@@ -158,7 +158,7 @@ static bool fills(const Call *call, int position)
 }
 
 /* An object that the library allocates may be larger than its public struct, or be freed. */
-static bool is_declarable(const Caller *caller, const Call *call, const ApiRecord *record)
+static bool is_declarable(const Caller *caller, const CallTree *call, const ApiRecord *record)
 {
     return record->is_constructible &&
            (record->is_class || !catalog_destructor(caller->catalog, call->function, record->name));
@@ -175,7 +175,7 @@ static bool has_initialiser(const Caller *caller, const ApiRecord *record)
     return false;
 }
 
-bool supply_object(Caller *caller, Call *call, int position, GError **error)
+bool supply_object(Caller *caller, CallTree *call, int position, GError **error)
 {
     const ApiRecord *record = api_record(caller->api, call_record(call, position));
     if (!record)
@@ -195,7 +195,7 @@ bool supply_object(Caller *caller, Call *call, int position, GError **error)
                          " that no harness can make and release");
 }
 
-bool check_custody(const Call *call, GError **error)
+bool check_custody(const CallTree *call, GError **error)
 {
     const ApiFunction *function = call->function;
     int holders = function->form != FORM_FUNCTION;

@@ -6,9 +6,9 @@
 struct Caller {
     const Api *api;
     Catalog *catalog;
-    GPtrArray *calls;    /* owns every Call */
-    GHashTable *made;    /* Call by Maker; NULL for one that fails, or is being planned */
-    GHashTable *writers; /* arrays of Call by record */
+    GPtrArray *calls;    /* owns every CallTree */
+    GHashTable *made;    /* CallTree by Maker; NULL for one that fails, or is being planned */
+    GHashTable *writers; /* arrays of CallTree by record */
 };
 
 /* What a call is planned for. The positions are -1 where there is none. */
@@ -17,11 +17,11 @@ typedef struct {
     int subject; /* it is to work on an object that is given there */
 } Purpose;
 
-MUST_CHECK Call *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose,
+MUST_CHECK CallTree *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose,
                            GError **error);
 
 /* Decides where the object at a position comes from, a method's own included. */
-MUST_CHECK bool supply_object(Caller *caller, Call *call, int position, GError **error);
+MUST_CHECK bool supply_object(Caller *caller, CallTree *call, int position, GError **error);
 
 /* Refuses a call whose objects may change hands, once all are supplied. */
-MUST_CHECK bool check_custody(const Call *call, GError **error);
+MUST_CHECK bool check_custody(const CallTree *call, GError **error);

@@ -14,7 +14,7 @@ typedef struct {
 static bool is_called(const GPtrArray *calls, const ApiFunction *function)
 {
     for (guint i = 0; i < calls->len; i++) {
-        if (((const Call *)calls->pdata[i])->function == function)
+        if (((const CallTree *)calls->pdata[i])->function == function)
             return true;
     }
     return false;
@@ -36,7 +36,7 @@ static void choose_best(const Choice *choice)
 {
     const Api *api = choice->means->api;
     for (guint i = 0; i < api->functions->len; i++) {
-        const Call *call = caller_plan(choice->means->caller, api->functions->pdata[i], NULL);
+        const CallTree *call = caller_plan(choice->means->caller, api->functions->pdata[i], NULL);
         if (call)
             g_ptr_array_add(choice->calls, (void *)call);
     }
@@ -46,7 +46,7 @@ static void choose_best(const Choice *choice)
         return;
     g_ptr_array_set_size(choice->calls, 0);
     for (guint i = 0; i < scouts->len; i++) {
-        const ApiFunction *function = ((const Call *)scouts->pdata[i])->function;
+        const ApiFunction *function = ((const CallTree *)scouts->pdata[i])->function;
         const Operation *same = repertoire_find(choice->means->repertoire, function);
         gint64 best_reach = operation_reach(operations->pdata[0]);
         if (same && same->traits & TRAIT_DOCUMENT &&
@@ -66,7 +66,7 @@ void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrA
     if (!named)
         choose_best(&(Choice){means, calls, operations});
     for (guint i = 0; named && i < named->len; i++) {
-        const Call *call = caller_plan(means->caller, named->pdata[i], NULL);
+        const CallTree *call = caller_plan(means->caller, named->pdata[i], NULL);
         if (call)
             g_ptr_array_add(calls, (void *)call);
         else

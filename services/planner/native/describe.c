@@ -14,7 +14,7 @@ static void add_name(GString *page, const ApiFunction *function, GHashTable *lis
 }
 
 /* Visits every function that a call's tree uses. */
-static void walk(const Call *call, GPtrArray *functions)
+static void walk(const CallTree *call, GPtrArray *functions)
 {
     for (int i = 0; i <= POSITION_RESULT; i++) {
         if (call->arguments[i].maker)
@@ -32,7 +32,7 @@ static void walk(const Call *call, GPtrArray *functions)
     }
 }
 
-static void add_target(GString *page, const Call *call, GHashTable *called)
+static void add_target(GString *page, const CallTree *call, GHashTable *called)
 {
     page_add_place(page, call->function);
     g_string_append_printf(page, "%d | ", call->function->reach);

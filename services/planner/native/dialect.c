@@ -56,7 +56,7 @@ static bool admit(const Means *means, const Json *row, const GPtrArray *found, G
     const ApiFunction *function = function_of(means, row, found, error);
     if (!function)
         return false;
-    const Call *call = caller_plan(means->caller, function, NULL);
+    const CallTree *call = caller_plan(means->caller, function, NULL);
     const Operation *operation = repertoire_find(means->repertoire, function);
     bool asks_for_operation =
         json_get(row, "operation") ||

@@ -1,12 +1,13 @@
 #include "planner/native/native.h"
 
+#include "calls/plain.h"
 #include "planner/harness/harness.h"
 #include "planner/synthesize/candidate.h"
 #include "workspace/corpus.h"
 
 #define MAX_FIELD_BYTES 32
 
-G_STATIC_ASSERT(TARGETS_MAX <= HARNESS_MAX_CALLS);
+G_STATIC_ASSERT(TARGETS_MAX <= PLAIN_MAX_PLANS);
 
 /* A word of the document makes a key that a look-up may find in it. */
 static char *first_word(GBytes *document)
@@ -23,17 +24,17 @@ static char *first_word(GBytes *document)
 }
 
 /* Deals the documents out to the calls, so that each of either is in some seed. */
-static bool add_seeds(const Synthesis *synthesis, const char *fuzzer, const Harness *harness,
+static bool add_seeds(const Synthesis *synthesis, const char *fuzzer, const Plain *plain,
                       GError **error)
 {
     g_autoptr(Folder) corpus = corpus_open(synthesis->step->job, fuzzer, error);
     const GPtrArray *documents = synthesis->documents;
-    guint calls = harness->fields->len;
+    guint calls = plain->plans->len;
     for (guint i = 0; corpus && i < MAX(documents->len, calls); i++) {
         GBytes *document = documents->pdata[i % documents->len];
         g_autofree char *field = first_word(document);
-        g_autoptr(GByteArray) seed = harness_seed(harness, i % calls, document, field);
-        if (!corpus_add(corpus, seed->data, seed->len, error))
+        g_autoptr(GBytes) seed = plain_seed(plain, i % calls, document, field);
+        if (!corpus_add(corpus, g_bytes_get_data(seed, NULL), g_bytes_get_size(seed), error))
             return false;
     }
     return corpus != NULL;
@@ -45,16 +46,21 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < group->len; i++)
         g_ptr_array_add(calls, (void *)((const Target *)group->pdata[i])->call);
-    g_autoptr(Harness) harness = harness_write(synthesis->means->caller, calls, error);
-    if (!harness)
+    const Api *api = synthesis->means->api;
+    g_autofree char *plans = harness_plan(synthesis->means->caller, calls);
+    g_autoptr(Plain) plain = plain_read(plans, api);
+    g_autofree char *text = plain_print(plain, error);
+    if (!text)
         return false;
 
-    g_autofree char *source = g_strconcat(fuzzer, harness->extension, NULL);
+    g_autofree char *source = g_strconcat(fuzzer, api_is_cpp(api) ? ".cc" : ".c", NULL);
+    g_autofree char *plans_path = g_strconcat("fuzz/", fuzzer, PLAIN_SUFFIX, NULL);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
     json_append(json_ensure_array(synthesis->facts, "scouts"), json_string(fuzzer));
-    return folder_write_text(synthesis->step->public, path, harness->text, error) &&
-           add_seeds(synthesis, fuzzer, harness, error);
+    return folder_write_text(synthesis->step->public, path, text, error) &&
+           folder_write_text(synthesis->step->public, plans_path, plans, error) &&
+           add_seeds(synthesis, fuzzer, plain, error);
 }
 
 static void narrow_to(const Synthesis *synthesis, const GPtrArray *group)

@@ -1,13 +1,8 @@
-/* embedded/engine_state.in defines the format that is written here. */
 #include "planner/operations/proposals.h"
 
-#include "constraints/constraints.h"
+#include "calls/input.h"
 
 #include <string.h>
-
-#define PICKS 4
-#define CHOICES 10
-#define TO_THE_END 255
 
 #define MAX_SETTINGS 40
 #define DOCUMENTS_FOR_READER 6
@@ -20,7 +15,7 @@ typedef struct {
     const Operation *operation;
     guint8 repeats;
     guint8 span;
-    guint32 choices[CHOICES];
+    guint32 choices[INPUT_CHOICES];
     GBytes *text; /* or NULL */
 } Move;
 
@@ -32,30 +27,20 @@ typedef struct {
     GRand *random;
 } Proposer;
 
-static void add_move(const Proposer *proposer, GByteArray *program, const Move *move)
+static void add_move(const Proposer *proposer, Input *input, const Move *move)
 {
-    guint number = 0;
-    if (!g_ptr_array_find(proposer->repertoire->operations, move->operation, &number))
-        return;
-    struct {
-        guint16 operation;
-        guint8 repeats, span, picks[PICKS];
-        guint32 choices[CHOICES];
-    } head = {(guint16)number, move->repeats, move->span};
+    StepHead head = {input_operation(move->operation->name), move->repeats, move->span};
     memcpy(head.choices, move->choices, sizeof head.choices);
-    g_byte_array_append(program, (const guint8 *)STEP_MARKER, strlen(STEP_MARKER));
-    g_byte_array_append(program, (const guint8 *)&head, sizeof head);
-    if (move->text)
-        g_byte_array_append(program, g_bytes_get_data(move->text, NULL),
-                            (guint)g_bytes_get_size(move->text));
+    if (g_ptr_array_find(proposer->repertoire->operations, move->operation, NULL))
+        input_add_step(input, head, move->text);
 }
 
 static void propose(const Proposer *proposer, GBytes *document, const Move *moves, size_t count)
 {
-    GByteArray *program = g_bytes_unref_to_array(g_bytes_ref(document));
+    g_autoptr(Input) input = input_new(document);
     for (size_t i = 0; i < count; i++)
-        add_move(proposer, program, &moves[i]);
-    g_ptr_array_add(proposer->programs, g_byte_array_free_to_bytes(program));
+        add_move(proposer, input, &moves[i]);
+    g_ptr_array_add(proposer->programs, input_write(input));
 }
 
 static GBytes *any_of(const Proposer *proposer, const GPtrArray *items)
@@ -67,7 +52,7 @@ static GBytes *any_of(const Proposer *proposer, const GPtrArray *items)
 static Move varied(const Proposer *proposer, const Operation *operation)
 {
     Move move = {operation, .text = any_of(proposer, proposer->material.phrases)};
-    for (int i = 0; i < CHOICES; i++)
+    for (int i = 0; i < INPUT_CHOICES; i++)
         move.choices[i] = g_rand_boolean(proposer->random) ? 0 : g_rand_int(proposer->random) % 16;
     return move;
 }
@@ -82,16 +67,16 @@ static void propose_alone(const Proposer *proposer, const Operation *operation)
     Move plain = {operation, .text = any_of(proposer, proposer->material.phrases)};
     propose(proposer, proposer->small->pdata[0], &plain, 1);
 
-    Move other = {operation, .repeats = operation_is_fed(operation) ? TO_THE_END : 1,
+    Move other = {operation, .repeats = operation_is_fed(operation) ? INPUT_TO_THE_END : 1,
                   .text = plain.text};
-    for (int i = 0; i < CHOICES; i++)
+    for (int i = 0; i < INPUT_CHOICES; i++)
         other.choices[i] = 1;
     propose(proposer, any_of(proposer, proposer->small), &other, 1);
 
     bool reads = operation->traits & TRAIT_DOCUMENT || operation_is_fed(operation);
     for (int i = 0; i < (reads ? DOCUMENTS_FOR_READER : 1); i++) {
         Move move = i % 2 ? plain : varied(proposer, operation);
-        move.repeats = operation_is_fed(operation) ? TO_THE_END : 0;
+        move.repeats = operation_is_fed(operation) ? INPUT_TO_THE_END : 0;
         propose(proposer, any_of(proposer, proposer->small), &move, 1);
     }
 }
@@ -144,7 +129,7 @@ static void propose_pipes(const Proposer *proposer)
     for (guint i = 0; i < count; i++) {
         for (guint j = 0; operation_is_fed(operation_at(proposer, i)) && j < count; j++) {
             Move moves[] = {{operation_at(proposer, i)},
-                            {operation_at(proposer, j), TO_THE_END, 1}};
+                            {operation_at(proposer, j), INPUT_TO_THE_END, 1}};
             if (!takes_from(moves[1].operation, moves[0].operation))
                 continue;
             for (guint k = 0; k < documents->len && pipes++ < MAX_PIPES; k++)
@@ -201,14 +186,13 @@ static void propose_phrases(const Proposer *proposer)
 static void propose_widened(const Proposer *proposer, const Operation *widen)
 {
     for (guint i = 0, count = proposer->programs->len; i < count; i += 3) {
-        size_t size = 0;
-        const guint8 *bytes = g_bytes_get_data(proposer->programs->pdata[i], &size);
-        const guint8 *steps = memmem(bytes, size, STEP_MARKER, strlen(STEP_MARKER));
-        GByteArray *program =
-            g_byte_array_append(g_byte_array_new(), bytes, (guint)(steps - bytes));
-        add_move(proposer, program, &(Move){widen, .choices = {i % 4}});
-        g_byte_array_append(program, steps, (guint)(bytes + size - steps));
-        g_ptr_array_add(proposer->programs, g_byte_array_free_to_bytes(program));
+        g_autoptr(Input) narrow =
+            input_read(proposer->programs->pdata[i], (InputLayout){.has_steps = true});
+        g_autoptr(Input) wide = input_new(narrow->document);
+        add_move(proposer, wide, &(Move){widen, .choices = {i % 4}});
+        for (guint j = 0; j < narrow->steps->len; j++)
+            input_add_step(wide, input_step(narrow, j)->head, input_step(narrow, j)->texts);
+        g_ptr_array_add(proposer->programs, input_write(wide));
     }
 }
 
@@ -239,7 +223,7 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
     const Operation *first = operation_at(&proposer, 0);
     for (guint i = 0; i < material.documents->len; i++)
         propose(&proposer, material.documents->pdata[i],
-                &(Move){first, .repeats = operation_is_fed(first) ? TO_THE_END : 0}, 1);
+                &(Move){first, .repeats = operation_is_fed(first) ? INPUT_TO_THE_END : 0}, 1);
     for (guint i = 0; i < repertoire->operations->len; i++)
         propose_alone(&proposer, operation_at(&proposer, i));
     for (guint i = 0; i < repertoire->types->len; i++)

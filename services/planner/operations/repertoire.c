@@ -4,7 +4,6 @@
 #include "apimodel/name.h"
 
 #define MAX_DEPTH 5
-#define MAX_NAME_BYTES 56
 
 int operation_reach(const Operation *operation)
 {
@@ -60,14 +59,12 @@ static void excuse(Repertoire *repertoire, const ApiFunction *function, const ch
 
 static void survey_functions(Repertoire *repertoire)
 {
-    int zero = 0;
     for (guint i = 0; i < repertoire->api->functions->len; i++) {
         const ApiFunction *function = repertoire->api->functions->pdata[i];
-        zero += (function->success == SUCCESS_ZERO) - (function->success == SUCCESS_NONZERO);
         if (function->is_const)
             g_hash_table_add(repertoire->store->const_methods, (char *)function->name);
     }
-    repertoire->convention = zero < 0 ? SUCCESS_NONZERO : SUCCESS_ZERO;
+    repertoire->convention = api_convention(repertoire->api);
 }
 
 static void draft_calls(Repertoire *repertoire)
@@ -248,11 +245,7 @@ static char *wish_for(const Operation *operation)
     case DEED_WIDEN:
         return g_strdup("widen");
     default:
-        if (function->form == FORM_FUNCTION)
-            return g_strdup(name_unqualified(function->name));
-        return g_strconcat(name_unqualified(function->receiver), "_",
-                           function->form == FORM_METHOD ? name_unqualified(function->name) : "new",
-                           NULL);
+        return call_operation_of(function);
     }
 }
 
@@ -265,7 +258,7 @@ static void name_operations(const Repertoire *repertoire)
         Operation *operation = repertoire->operations->pdata[i];
         g_autofree char *wish = wish_for(operation);
         g_autoptr(GString) plain = g_string_new(NULL);
-        name_append_plain(plain, wish, MAX_NAME_BYTES);
+        name_append_plain(plain, wish, MAX_OPERATION_BYTES);
         operation->name = g_strdup(plain->str);
         for (int number = 2;
              !operation_is_built_in(operation) && g_hash_table_contains(taken, operation->name);

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "calls/calls.h"
+#include "calls/stub.h"
 #include "planner/harness/catalog.h"
 
 /* These stay below the engine's own limits. */
@@ -145,9 +147,3 @@ bool operation_is_fed(const Operation *operation);
 bool operation_gives(const Operation *operation, const ObjectType *type);
 
 bool object_type_is(const ObjectType *type, const ObjectType *wanted);
-
-/* Whether a callback of this type has a buffer to fill. */
-bool callback_reads(const ApiType *type);
-
-/* Whether a harness can write a function of this type that does no harm. */
-bool callback_is_possible(const ApiType *type);

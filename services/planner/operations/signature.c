@@ -2,6 +2,7 @@
 #include "planner/operations/drafting.h"
 
 #include "apimodel/name.h"
+#include "contract/contract.h"
 #include "planner/harness/hazard.h"
 
 #include <string.h>
@@ -25,33 +26,9 @@ static bool refuse(const Draft *draft, int position, const char *clause, GError 
     return hazard_refuse(error, draft->function, position, clause, "");
 }
 
-bool callback_reads(const ApiType *type)
-{
-    for (guint i = 1; i < type->parts->len; i++) {
-        const ApiParameter *part = type->parts->pdata[i];
-        if (part->role == ROLE_OUTPUT && part->partner != API_NO_PARTNER)
-            return true;
-    }
-    return false;
-}
-
-bool callback_is_possible(const ApiType *type)
-{
-    if (!type->signature->len || type->parts->len != type->signature->len)
-        return false;
-    for (guint i = 1; i < type->parts->len; i++) {
-        if (((const ApiParameter *)type->parts->pdata[i])->type.kind == KIND_ARGUMENTS)
-            return false;
-    }
-    const ApiType *result = &((const ApiParameter *)type->parts->pdata[0])->type;
-    if (result->pointers)
-        return result->kind == KIND_CHAR && callback_reads(type);
-    return !result->is_reference && result->kind != KIND_OTHER && result->kind < KIND_RECORD;
-}
-
 static unsigned absence_of(const ApiParameter *parameter)
 {
-    return api_may_be_null(parameter) && parameter->uses & USE_GUARDED ? TRAIT_OPTIONAL : 0;
+    return source_supports(contract_null(parameter)) ? TRAIT_OPTIONAL : 0;
 }
 
 /* A function that takes only the subject, and is named for the number of its elements. */
@@ -78,7 +55,7 @@ static const ApiFunction *find_counter(const Draft *draft)
 
 static void give_number(const Draft *draft, const ApiParameter *parameter, Slot *slot)
 {
-    bool is_checked = (parameter->uses & (USE_COMPARED | USE_ASSERTED)) == USE_COMPARED;
+    bool is_checked = source_supports(contract_range(parameter));
     if (is_checked)
         slot->traits |= TRAIT_CHECKED;
     if (parameter->role == ROLE_INDEX && !is_checked) {

@@ -49,7 +49,7 @@ static void write_object(Writing *writing, const Operation *operation, int posit
     Emitter *file = &writing->writer->file;
     const ApiType *type = &api_parameter(operation->function, position)->type;
     const Slot *slot = &operation->slots[position];
-    const char *label = write_label(writing->writer, operation->function, position);
+    const char *label = call_label(operation->function, position);
     const char *name = emit_name(file, &writing->scope, label);
     if (slot->give == GIVE_BLANK)
         write_blank(writing, type, name, label, slot);

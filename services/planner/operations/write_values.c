@@ -9,30 +9,14 @@
 
 #define MAX_ELEMENTS 9
 
-static char *label_of(const ApiFunction *function, int position)
-{
-    const char *name = api_parameter(function, position)->name;
-    bool is_plain = g_regex_match_simple("\\A[A-Za-z_]\\w{0,60}\\z", name, G_REGEX_RAW, 0) &&
-                    !g_str_equal(name, "result");
-    return is_plain ? g_strdup(name) : g_strdup_printf("argument%d", position + 1);
-}
-
-const char *write_label(Writer *writer, const ApiFunction *function, int position)
-{
-    g_autofree char *label = label_of(function, position);
-    return emit_text(&writer->file, "%s", label);
-}
-
 GStrv operations_labels(const Operation *operation)
 {
     g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
     g_strv_builder_add(labels, "result");
     if (operation->deed != DEED_CALL || operation->function->form == FORM_METHOD)
         g_strv_builder_add(labels, "this");
-    for (int i = 0; operation->deed == DEED_CALL && i < api_arity(operation->function); i++) {
-        g_autofree char *label = label_of(operation->function, i);
-        g_strv_builder_add(labels, label);
-    }
+    for (int i = 0; operation->deed == DEED_CALL && i < api_arity(operation->function); i++)
+        g_strv_builder_add(labels, call_label(operation->function, i));
     for (int i = 0; i <= POSITION_RESULT; i++) {
         const ObjectType *type = operation->slots[i].type;
         if (type && type->input.pointer)
@@ -132,16 +116,7 @@ static const char *usual_texts(const Site *site)
         /* Escaped anew, since nothing vouches for the model, and so that no line breaks in it. */
         g_autoptr(GString) plain = g_string_new(NULL);
         lexer_unescape(plain, texts->pdata[i], strlen(texts->pdata[i]));
-        g_string_append_c(list, '"');
-        for (const char *at = plain->str; *at; at++) {
-            bool is_plain =
-                g_ascii_isprint(*at) && !strchr("\"\\?", *at) && !(*at == ',' && at[1] == ' ');
-            if (is_plain)
-                g_string_append_c(list, *at);
-            else
-                g_string_append_printf(list, "\\%03o", (guchar)*at);
-        }
-        g_string_append(list, "\", ");
+        g_string_append_printf(list, "%s, ", emit_literal(site->file, plain->str, strlen(plain->str)));
     }
     const char *table = variable(site->writing, emit_text(site->file, "usual_%s", site->name));
     source_line(site->body, "static const char *const %s[] = {%sNULL};", table, list->str);
@@ -163,15 +138,17 @@ static void write_input(const Site *site)
     /* Constant characters of a stated number are a word, with room for its terminator. */
     if (type->extent && type->kind == KIND_CHAR && type->is_const && type->pointers == 1 &&
         site->parameter->role != ROLE_STRING) {
-        source_line(site->body, "char *%s = (char *)harness_elements(%d);", site->name,
-                    type->extent);
+        source_line(site->body, "char *%s = (char *)harness_elements(\"%s\", %d, 1);", site->name,
+                    site->label, type->extent);
         source_line(site->body, "%s[%d] = 0;", site->name, type->extent - 1);
         *site->value = emit_text(site->file, "(%s)%s", type->spelling, site->name);
         return;
     }
     if (type->extent && site->parameter->role != ROLE_STRING) {
         *site->value =
-            emit_text(site->file, "(%s)harness_elements(%d)", type->spelling, type->extent);
+            emit_text(site->file, "(%s)%s", type->spelling, site->name);
+        source_line(site->body, "void *%s = harness_elements(\"%s\", %d, 1);", site->name,
+                    site->label, type->extent);
         return;
     }
     bool is_class = api_is_text_class(type);
@@ -202,10 +179,10 @@ static void write_room(const Site *site)
 
     bool is_filled = site->parameter->role == ROLE_ARRAY &&
                      (type->kind == KIND_INTEGER || type->kind == KIND_REAL);
-    source_line(site->body, "%s = (%s)harness_%s(%s%s);",
+    source_line(site->body, "%s = (%s)harness_%s(\"%s\", %s, %s);",
                 declarator(site->writing, type->spelling, site->name), type->spelling,
-                is_filled ? "elements" : "room", count,
-                is_bytes ? "" : emit_text(site->file, " * sizeof *%s", site->name));
+                is_filled ? "elements" : "blank", site->label, count,
+                is_bytes ? "1" : emit_text(site->file, "sizeof *%s", site->name));
     *site->value = site->name;
     const char *length = write_size(site, site->name, count);
     length = length ? length : site->writing->count;
@@ -268,7 +245,7 @@ static void write_result(const Site *site)
 
 static void write_path(const Site *site)
 {
-    source_line(site->body, "char *%s = harness_path();", site->name);
+    source_line(site->body, "char *%s = harness_path(\"%s\");", site->name, site->label);
     *site->value = site->type->kind == KIND_CHAR
                        ? emit_text(site->file, "(%s)%s", site->type->spelling, site->name)
                        : as_class(site, emit_text(site->file, "harness_span(%s, strlen(%s))",
@@ -284,7 +261,7 @@ static void write_stream(const Site *site)
                     write_traits(site->writing->writer, site->slot->traits & TRAIT_TAKEN));
         *site->value = emit_text(site->file, "%s%s", type->is_reference ? "*" : "", site->name);
     } else if (strstr(type->base, "istream")) {
-        source_line(site->body, "std::istream &%s = harness_input_stream();", site->name);
+        source_line(site->body, "std::istream &%s = harness_input_stream(\"%s\");", site->name, site->label);
         *site->value = emit_text(site->file, "%s%s", address, site->name);
     } else {
         source_line(site->body, "auto &%s = harness_lasting<std::ostringstream>();", site->name);
@@ -309,7 +286,7 @@ static void write_scalar(const Site *site)
 {
     const ApiFunction *counter = site->slot->counter;
     const char *subject = counter ? site->writing->values[site->operation->subject] : NULL;
-    const char *number = "harness_descriptor()";
+    const char *number = emit_text(site->file, "harness_descriptor(\"%s\")", site->label);
     if (counter) {
         site->file->includes = MAX(site->file->includes, counter->include);
         const char *count =
@@ -317,7 +294,7 @@ static void write_scalar(const Site *site)
                 ? emit_text(site->file, "%s->%s()", subject, name_unqualified(counter->name))
                 : emit_text(site->file, "%s(%s)", counter->name, subject);
         number =
-            emit_text(site->file, "harness_index(harness_subject() ? (long long)%s : 0)", count);
+            emit_text(site->file, "harness_place(\"%s\", harness_subject() ? (long long)%s : 0)", site->label, count);
     } else if (site->parameter->role != ROLE_DESCRIPTOR) {
         number = write_number(site->writing, site->label, site->parameter, site->slot->traits);
     }
@@ -333,7 +310,7 @@ void write_value(Writing *writing, const Operation *operation, int position)
     if (parameter->role == ROLE_LENGTH || parameter->role == ROLE_END)
         return;
     Emitter *file = &writing->writer->file;
-    const char *label = write_label(writing->writer, operation->function, position);
+    const char *label = call_label(operation->function, position);
     Site site = {writing,
                  file,
                  writing->scope.body,

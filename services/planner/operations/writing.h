@@ -1,13 +1,13 @@
 /* Private to the writing of the operations' harness. */
 #pragma once
 
-#include "planner/harness/emit.h"
+#include "calls/emit.h"
 #include "planner/operations/repertoire.h"
 
 typedef struct {
     Emitter file;
     const Repertoire *repertoire;
-    GHashTable *helpers; /* the names in `file.support`, by what each is for */
+    GString *releasers; /* the rows of their table */
 } Writer;
 
 /* One operation's function. */
@@ -46,8 +46,6 @@ void write_value(Writing *writing, const Operation *operation, int position);
 /* Adds the lines that take over what the call left in a variable of this type. */
 void write_product(Writing *writing, const char *name, const char *value, const ApiType *type,
                    const Slot *slot);
-/* The name by which rules know a parameter. */
-const char *write_label(Writer *writer, const ApiFunction *function, int position);
 
 /* In write_call.c and write_extras.c. Each fills the writing's scope. */
 void write_call(Writing *writing, const Operation *operation);

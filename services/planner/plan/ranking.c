@@ -12,19 +12,19 @@
 #define ENTRY_POINTS "entry_points"
 #define LEFTOVERS "other_functions"
 
-static int reach_with_writers(const Api *api, const Call *call, bool *reached)
+static int reach_with_writers(const Api *api, const CallTree *call, bool *reached)
 {
     int reach = api_reach(api, call->function, reached);
     for (int position = 0; position <= POSITION_RESULT && !call->is_operation; position++) {
         const GPtrArray *writers = call->arguments[position].writers;
         for (guint i = 0; writers && i < writers->len; i++)
-            reach += api_reach(api, ((const Call *)writers->pdata[i])->function, reached);
+            reach += api_reach(api, ((const CallTree *)writers->pdata[i])->function, reached);
     }
     return reach;
 }
 
 /* Sized bytes beat a string, since they can hold anything and have no terminator to stop at. */
-static double score(const Api *api, const Call *call)
+static double score(const Api *api, const CallTree *call)
 {
     g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
     double reach = 1 + reach_with_writers(api, call, reached);
@@ -34,7 +34,7 @@ static double score(const Api *api, const Call *call)
 }
 
 typedef struct {
-    const Call *call;
+    const CallTree *call;
     double score;
     const char *group; /* NULL if it is alone */
 } Ranked;
@@ -46,7 +46,7 @@ static int best_first(const void *one, const void *other)
     return (a < b) - (a > b);
 }
 
-static const char *group_of(const Call *call)
+static const char *group_of(const CallTree *call)
 {
     return call->is_operation ? call_record(call, call->subject) : ENTRY_POINTS;
 }

@@ -23,7 +23,7 @@ GPtrArray *targets_new(void)
     return g_ptr_array_new_with_free_func(free_target);
 }
 
-void targets_add(GPtrArray *targets, const char *fuzzer, const Call *call, const char *source)
+void targets_add(GPtrArray *targets, const char *fuzzer, const CallTree *call, const char *source)
 {
     Target target = {g_strdup(fuzzer), call, .source = g_strdup(source)};
     g_ptr_array_add(targets, g_memdup2(&target, sizeof target));

@@ -9,10 +9,9 @@
 
 Report *java_parse_report(const char *output, const char *harness);
 
-Ruling java_ruling_on(const Evidence *evidence);
+Remarks java_remark(const Report *report, const Api *api);
 
-GPtrArray *java_traced_calls(const Step *step, const Fuzzer *fuzzer, const Api *api,
-                             const char *output);
+Calls *java_traced_calls(const Api *api, const char *output, const Report *report);
 
 /* Whether one of Jazzer's detectors has raised it. */
 bool java_is_detected(const Report *report);

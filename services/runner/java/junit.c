@@ -42,10 +42,10 @@ bool java_write_test(const Finding *finding, const Step *step, const Fuzzer *fuz
     g_autofree char *package = text_capture(harness, "^\\s*package\\s+([\\w.]+)\\s*;");
     g_autofree char *clause = package ? g_strdup_printf("package %s;\n\n", package) : g_strdup("");
     g_autofree char *method = text_capture(fuzzer->method, "^(\\w+)$");
-    g_autofree char *input = literals_of(finding->input);
+    g_autofree char *input = literals_of(finding->crash->input);
     g_autofree char *test = g_strdup_printf("Finding%sTest", strrchr(finding->id, '-') + 1);
     g_autofree char *text = text_expand(
-        needs_own_jvm(finding->report, harness) || method ? embedded_forked_test_java_in
+        needs_own_jvm(finding->crash->report, harness) || method ? embedded_forked_test_java_in
                                                           : embedded_direct_test_java_in,
         STRINGS("package", clause, "id", finding->id, "test", test, "harness", name, "method",
                 method ? method : "", "input", input),

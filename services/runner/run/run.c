@@ -105,7 +105,7 @@ static bool get_past_known_crash(Turn *turn, const Report *report, const GString
     return policy_relaunch(&turn->setbacks, &turn->launch, crash);
 }
 
-static const char *evidence_of(const Report *report, bool has_input)
+static const char *kind_of_evidence(const Report *report, bool has_input)
 {
     if (!has_input)
         return "sanitizer_log";
@@ -116,9 +116,9 @@ typedef struct {
     const Report *report;
     const GString *input; /* NULL if libFuzzer saved none */
     const char *name;     /* that it gave the input */
-} Crash;
+} Death;
 
-static bool handle_crash(Turn *turn, const Crash *crash, bool *again, GError **error)
+static bool handle_crash(Turn *turn, const Death *crash, bool *again, GError **error)
 {
     const Report *report = crash->report;
     /* Leaks that go unchecked add up, and the input that meets the limit is not to blame. */
@@ -126,7 +126,7 @@ static bool handle_crash(Turn *turn, const Crash *crash, bool *again, GError **e
         *again = true;
         return true;
     }
-    const char *evidence = evidence_of(report, crash->input != NULL);
+    const char *evidence = kind_of_evidence(report, crash->input != NULL);
     /* A crash before the first input, or after the last, leaves none. Any input replays it. */
     const GString *input = crash->input ? crash->input : &(GString){""};
     const char *name = crash->input ? crash->name : "crash-without-input";
@@ -174,7 +174,7 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
     /* Among inputs, libFuzzer saves the one that crashed. With none, the library printed the text.
      */
     if (report && (input || !launch->status.executing || launch->status.done))
-        return handle_crash(turn, &(Crash){report, input, name}, again, error);
+        return handle_crash(turn, &(Death){report, input, name}, again, error);
     turn->failure = policy_failure(launch);
     return true;
 }

@@ -1,110 +1,78 @@
 #include "runner/triage/calls.h"
 
-#include <string.h>
+#include "calls/plain.h"
+#include "runner/judge/judge.h"
 
-#define TRACED_CALL "^harness: calls (\\w{1,200}) \\d"
-#define MAX_CALLS 1000
-
-static void call_free(void *pointer)
+/* The engine tries one way after another to make an object. One that came to nothing did nothing. */
+static bool is_idle(const Calls *calls, const Call *call, const Report *report)
 {
-    Call *call = pointer;
-    g_free(call->name);
-    g_free(call->operation);
-    g_free(call);
-}
-
-GPtrArray *calls_new(void)
-{
-    return g_ptr_array_new_with_free_func(call_free);
-}
-
-void calls_add(GPtrArray *calls, const char *name, const char *operation,
-               const ApiFunction *function)
-{
-    Call call = {g_strdup(name), g_strdup(operation), function, 1};
-    g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
-}
-
-static Call *last_of(const GPtrArray *calls)
-{
-    return calls->len > 0 ? calls->pdata[calls->len - 1] : NULL;
-}
-
-/* Without what a comment adds to a prototype when it wraps or escapes one. */
-static char *squeezed(const char *text, size_t length)
-{
-    GString *kept = g_string_new(NULL);
-    for (size_t i = 0; i < length; i++) {
-        if (!strchr(" \n\r\t*/", text[i]))
-            g_string_append_c(kept, text[i]);
+    const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated};
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        if (judge_call_in(calls, stacks[i]) == call)
+            return false;
     }
-    return g_string_free(kept, false);
+    return call->has_failed && !call->is_step && !call->products->len &&
+           call_subject(call) == NO_OBJECT;
 }
 
-/* The comment above an operation is the prototype of the function that it calls. */
-static const ApiFunction *function_of(const char *operation, const char *harness, const Api *api)
+Calls *calls_of_trace(const Api *api, const char *output, const Report *report)
 {
-    g_autofree char *head =
-        g_strconcat("\nstatic void " FRAME_OPERATION_PREFIX, operation, "(", NULL);
-    const char *end = api ? strstr(harness, head) : NULL;
-    const char *start = end ? g_strrstr_len(harness, end - harness, "\n/*") : NULL;
-    g_autofree char *comment = start ? squeezed(start, (size_t)(end - start)) : NULL;
-    for (guint i = 0; comment && i < api->functions->len; i++) {
-        const ApiFunction *function = api->functions->pdata[i];
-        g_autofree char *prototype = squeezed(function->prototype, strlen(function->prototype));
-        if (g_str_equal(prototype, comment))
-            return function;
+    g_autoptr(Calls) calls = calls_read(output, api);
+    /* Of a list of inputs, only the last can have crashed after its end. */
+    if (calls->calls->len && !calls_at(calls, calls->calls->len - 1)->has_returned)
+        calls->has_ended = false;
+    for (guint i = calls->calls->len; i-- > 0;) {
+        if (is_idle(calls, calls_at(calls, i), report))
+            g_ptr_array_remove_index(calls->calls, i);
     }
-    return NULL;
+    return calls->calls->len && !calls->is_plan ? g_steal_pointer(&calls) : NULL;
 }
 
-static const Call *find_operation(const GPtrArray *calls, const char *operation)
+Calls *calls_of_plans(const Api *api, const char *plans, const GString *input, const Report *report)
 {
-    for (guint i = 0; i < calls->len; i++) {
-        if (g_str_equal(((const Call *)calls->pdata[i])->operation, operation))
-            return calls->pdata[i];
-    }
-    return NULL;
-}
-
-GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *api)
-{
-    GPtrArray *calls = calls_new();
-    g_autoptr(GRegex) traced = g_regex_new(TRACED_CALL, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(traced, output, 0, &match);
-         g_match_info_matches(match) && calls->len < MAX_CALLS; g_match_info_next(match, NULL)) {
-        g_autofree char *operation = g_match_info_fetch(match, 1);
-        Call *last = last_of(calls);
-        if (last && g_str_equal(last->operation, operation)) {
-            last->times++;
-            continue;
-        }
-        const Call *earlier = find_operation(calls, operation);
-        const ApiFunction *function =
-            earlier ? earlier->function : function_of(operation, harness, api);
-        calls_add(calls, function ? function->name : operation, operation, function);
+    g_autoptr(Plain) plain = plain_read(plans, api);
+    g_autoptr(GBytes) bytes = g_bytes_new(input->str, input->len);
+    Calls *calls = plain ? plain_fill(plain, bytes) : NULL;
+    const Call *last =
+        calls && !g_str_equal(report->kind, KIND_LEAK) ? judge_call_in(calls, report->stack) : NULL;
+    guint position = 0;
+    if (last && g_ptr_array_find(calls->calls, last, &position)) {
+        g_ptr_array_set_size(calls->calls, (gint)position + 1);
+        calls->has_ended = false;
     }
     return calls;
 }
 
-GPtrArray *calls_from_stacks(const Report *report, const Api *api)
+Calls *calls_of_stacks(const Api *api, const Report *report)
 {
-    GPtrArray *calls = calls_new();
+    Calls *calls = calls_new(api);
     const GPtrArray *stacks[] = {report->allocated, report->freed, report->stack};
+    const char *last = "";
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         const Frame *entry = stack_outermost(stacks[i], OWNER_LIBRARY);
         /* A stack that was cut off before the harness does not show the way in. */
-        bool is_whole = stack_innermost(stacks[i], OWNER_HARNESS) != NULL;
-        const Call *last = last_of(calls);
-        if (entry && is_whole && !(last && g_str_equal(last->name, entry->function)))
-            calls_add(calls, entry->function, "", api ? api_function(api, entry->function) : NULL);
+        if (!entry || !stack_innermost(stacks[i], OWNER_HARNESS) || g_str_equal(last, entry->function))
+            continue;
+        last = entry->function;
+        calls_add(calls, call_new(calls, ACT_CALL, last))->function =
+            api ? api_function(api, last) : NULL;
     }
     return calls;
 }
 
-const Call *calls_find_running(const GPtrArray *calls, const GPtrArray *stack)
+GBytes *calls_document(const Calls *calls)
 {
-    const char *operation = stack_operation(stack);
-    return operation ? find_operation(calls, operation) : NULL;
+    GBytes *found = NULL;
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        for (guint j = 0; j < call->values->len; j++) {
+            const Value *value = call_value_at(call, j);
+            if (!value->bytes || !(value->marks & MARK_DOCUMENT || value->form == VALUE_FILE))
+                continue;
+            if (found && !g_bytes_equal(found, value->bytes))
+                return NULL;
+            found = value->bytes;
+        }
+    }
+    return found;
 }

@@ -1,32 +1,17 @@
-/* The calls into the library that lead to a crash. Nothing here does I/O. */
+/* The calls into the library that lead to a crash, from whatever its harness shows. */
 #pragma once
 
-#include "apimodel/api.h"
+#include "calls/calls.h"
 #include "runner/crash/report.h"
 
-/* With this in its environment, the candidate names each call as it makes it. */
-#define CALLS_TRACE_VARIABLE "HARNESS_TRACE"
-#define CALLS_TRACE_ALL "all"
+/* From the trace in a harness's output. NULL if it has none. */
+Calls *calls_of_trace(const Api *api, const char *output, const Report *report);
 
-typedef struct {
-    char *name;                  /* of the function, or else of the operation */
-    char *operation;             /* the candidate's name for it; "" in any other harness */
-    const ApiFunction *function; /* NULL if the API does not list it */
-    int times;                   /* in a row */
-} Call;
-
-/* An array of Call is in the order of the calls. */
-GPtrArray *calls_new(void);
-void calls_add(GPtrArray *calls, const char *name, const char *operation,
-               const ApiFunction *function);
-
-/* Both give such an array. `api` may be NULL. */
-
-/* Those that the candidate has traced in `output`. `harness` is the text of its source. */
-GPtrArray *calls_from_trace(const char *output, const char *harness, const Api *api);
+/* From the plans of a plain harness and its input. NULL if they cannot be read. */
+Calls *calls_of_plans(const Api *api, const char *plans, const GString *input, const Report *report);
 
 /* Any harness shows these: the calls that allocated the memory, freed it and crashed. */
-GPtrArray *calls_from_stacks(const Report *report, const Api *api);
+Calls *calls_of_stacks(const Api *api, const Report *report);
 
-/* The candidate's call that was under way in a stack, or NULL. */
-const Call *calls_find_running(const GPtrArray *calls, const GPtrArray *stack);
+/* The bytes that the library received, if the calls have just one document. They stay the calls'. */
+GBytes *calls_document(const Calls *calls);

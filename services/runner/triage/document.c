@@ -44,35 +44,44 @@ static Json *stack_rows(const GPtrArray *stack)
     return rows;
 }
 
-static Json *call_rows(const GPtrArray *calls)
+Json *finding_calls(const Finding *finding)
 {
     Json *rows = json_array();
-    for (guint i = 0; i < calls->len; i++) {
-        const Call *call = calls->pdata[i];
-        Json *row = json_append(rows, json_object());
-        json_set_text(row, "function", call->name);
-        json_set_text(row, "prototype", call->function ? call->function->prototype : "");
-        json_set_text(row, "operation", call->operation);
-        json_set_number(row, "times", call->times);
+    const Calls *calls = finding->crash->calls;
+    const Call *last = NULL;
+    Json *row = NULL;
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        if (call_is_block(call) || (call->act == ACT_RELEASE && !call->function))
+            continue;
+        if (!last || !g_str_equal(last->operation, call->operation)) {
+            row = json_append(rows, json_object());
+            json_set_text(row, "function", call_name(call));
+            json_set_text(row, "prototype", call->function ? call->function->prototype : "");
+            json_set_text(row, "operation", finding->crash->fuzzer->rules ? call->operation : "");
+        }
+        json_add_number(row, "times", 1);
+        last = call;
     }
     return rows;
 }
 
 Json *finding_document(const Finding *finding)
 {
-    const Report *report = finding->report;
+    const Report *report = finding->crash->report;
     g_autoptr(Json) row = finding_row(finding);
     Json *document = json_object();
     json_set_number(document, "schema_version", SCHEMA_VERSION);
     json_update(document, row);
     json_set_bool(document, "repaired", finding->repaired);
+    json_set_text(document, "program_text", finding->program ? finding->program : "");
     json_set_text(document, "meaning", report->info->meaning);
     json_set_text(document, "assertion", report->assertion);
-    json_set_text(document, "replay", replays[finding->replay]);
-    json_set_number(document, "input_bytes", (double)finding->input->len);
-    json_set_number(document, "listed_inputs", (double)sequence_count_in(finding->input));
-    json_set_number(document, "found_bytes", (double)finding->found_size);
-    json_set(document, "calls", call_rows(finding->calls));
+    json_set_text(document, "replay", replays[finding->crash->replay]);
+    json_set_number(document, "input_bytes", (double)finding->crash->input->len);
+    json_set_number(document, "listed_inputs", (double)sequence_count_in(finding->crash->input));
+    json_set_number(document, "found_bytes", (double)finding->crash->found_size);
+    json_set(document, "calls", finding_calls(finding));
     json_set(document, "stack", stack_rows(report->stack));
     json_set(document, "freed", stack_rows(report->freed));
     json_set(document, "allocated", stack_rows(report->allocated));

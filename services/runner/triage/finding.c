@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "runner/crash/identity.h"
 #include "runner/language.h"
+#include "runner/triage/calls.h"
+#include "runner/triage/repro.h"
 
 #include <string.h>
 
@@ -11,8 +13,8 @@ extern const char embedded_reproduce_py[];
 
 const Frame *finding_frame(const Finding *finding)
 {
-    const Frame *frame = stack_innermost(finding->report->stack, OWNER_LIBRARY);
-    return frame ? frame : stack_innermost(finding->report->stack, OWNER_HARNESS);
+    const Frame *frame = stack_innermost(finding->crash->report->stack, OWNER_LIBRARY);
+    return frame ? frame : stack_innermost(finding->crash->report->stack, OWNER_HARNESS);
 }
 
 static char *folder_of(const Finding *finding)
@@ -28,18 +30,25 @@ Json *finding_row(const Finding *finding)
 
     Json *row = json_object();
     json_set_text(row, "id", finding->id);
-    json_set_text(row, "verdict", finding->verdict.name);
-    json_set_text(row, "kind", finding->report->kind);
-    json_set_text(row, "severity", finding->report->info->severity);
-    json_set_text(row, "cwe", finding->report->info->cwe);
+    json_set_text(row, "verdict", finding->verdict);
+    json_set_text(row, "kind", finding->crash->report->kind);
+    json_set_text(row, "severity", finding->crash->report->info->severity);
+    json_set_text(row, "cwe", finding->crash->report->info->cwe);
     json_set_text(row, "function", frame ? frame->function : "");
     json_set_text(row, "file", frame ? frame->file : "");
     json_set_number(row, "line", frame ? frame->line : 0);
-    json_set_text(row, "fuzzer", finding->fuzzer);
+    json_set_text(row, "fuzzer", finding->crash->fuzzer->name);
     json_set_text(row, "dir", folder);
     json_set_text(row, "input", input);
-    json_set_text(row, "reason", finding->verdict.reason);
-    g_auto(GStrv) fingerprints = identity_fingerprints(finding->report);
+    json_set_text(row, "reason", finding->reason);
+    Assumption assumption = finding->assumption;
+    json_set_text(row, "assumption", assumption.sentence ? assumption.sentence : "");
+    json_set_text(row, "if_true", assumption.if_true ? assumption.if_true : "");
+    json_set_text(row, "if_false", assumption.if_false ? assumption.if_false : "");
+    g_autofree char *program =
+        finding->program ? g_build_filename(folder, repro_name(finding->crash->api), NULL) : NULL;
+    json_set_text(row, "program", program ? program : "");
+    g_auto(GStrv) fingerprints = identity_fingerprints(finding->crash->report);
     json_set(row, "fingerprints", json_from_strv(fingerprints));
     if (finding->repaired)
         json_set_bool(row, "repaired", true);
@@ -58,13 +67,24 @@ static char *reproducer(const Finding *finding, const Fuzzer *fuzzer, GError **e
     g_autofree char *timeout = g_strdup_printf("%d", fuzzer->limits.replay_timeout_sec);
     g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
     return text_expand(embedded_reproduce_py,
-                       STRINGS("id", finding->id, "fuzzer", finding->fuzzer, "flags", flags,
+                       STRINGS("id", finding->id, "fuzzer", finding->crash->fuzzer->name, "flags", flags,
                                "options", options, "timeout", timeout, "found_at", now),
                        error);
 }
 
-bool finding_publish(const Finding *finding, const Step *step, const Fuzzer *fuzzer, GError **error)
+static bool write_calls(const Finding *finding, const Folder *folder, GError **error)
 {
+    GBytes *document = calls_document(finding->crash->calls);
+    size_t size = 0;
+    const void *bytes = document ? g_bytes_get_data(document, &size) : NULL;
+    return (!document || folder_write(folder, "document", size ? bytes : "", size, 0644, error)) &&
+           (!finding->program ||
+            folder_write_text(folder, repro_name(finding->crash->api), finding->program, error));
+}
+
+bool finding_publish(const Finding *finding, const Step *step, GError **error)
+{
+    const Fuzzer *fuzzer = finding->crash->fuzzer;
     g_autofree char *info = finding_info_page(finding);
     g_autoptr(Json) document = finding_document(finding);
     g_autofree char *analysis = finding_analysis_page(finding);
@@ -72,10 +92,10 @@ bool finding_publish(const Finding *finding, const Step *step, const Fuzzer *fuz
     g_autofree char *path = folder_of(finding);
     g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
     const Runtime *runtime = fuzzer->runtime;
-    return folder &&
+    return folder && write_calls(finding, folder, error) &&
            (!runtime->write_test || runtime->write_test(finding, step, fuzzer, folder, error)) &&
-           (!finding->rules || folder_write_text(folder, "rules", finding->rules, error)) &&
-           folder_write(folder, "input", finding->input->str, finding->input->len, 0644, error) &&
+           (!finding->crash->fuzzer->rules || folder_write_text(folder, "rules", finding->crash->fuzzer->rules, error)) &&
+           folder_write(folder, "input", finding->crash->input->str, finding->crash->input->len, 0644, error) &&
            folder_write_json(folder, "finding.json", document, error) &&
            folder_write_text(folder, "crash_info.md", info, error) &&
            folder_write_text(folder, "crash_analysis.md", analysis, error) &&

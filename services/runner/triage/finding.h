@@ -1,21 +1,17 @@
 /* A crash that has been judged: its row of `findings`, and its folder. */
 #pragma once
 
-#include "runner/fuzzer.h"
-#include "runner/triage/calls.h"
-#include "runner/triage/verdict.h"
+#include "runner/triage/evidence.h"
 
+/* It borrows all that it has. */
 typedef struct {
     const char *id;
-    const char *fuzzer;
-    const GString *input;
-    const Report *report; /* with its excerpts */
-    ReplayEnd replay;
-    Verdict verdict;
-    const GPtrArray *calls; /* of Call */
-    size_t found_size;      /* of the input, as the fuzzer or the trial left it */
-    bool repaired;          /* it was the candidate's fault, and a trial has dealt with it */
-    const char *rules;      /* under which the candidate crashes, or NULL */
+    const Crash *crash;
+    const char *verdict;
+    const char *reason; /* whole sentences, which may quote the repository */
+    Assumption assumption;
+    bool repaired;       /* it is the operations harness's fault, and a trial has dealt with it */
+    const char *program; /* that has been seen to crash in the same way; or NULL */
 } Finding;
 
 /* The top library frame, or failing that the harness's. NULL if the stack has neither. */
@@ -23,6 +19,9 @@ const Frame *finding_frame(const Finding *finding);
 
 /* Its row of `findings`, but for what depends on the job: `hits` and `known`. */
 Json *finding_row(const Finding *finding);
+
+/* Its calls as rows {function, prototype, operation, times}. */
+Json *finding_calls(const Finding *finding);
 
 /* finding.json: the row, and all that the pages show. docs/findings.md has the keys. */
 Json *finding_document(const Finding *finding);
@@ -34,5 +33,4 @@ char *finding_info_page(const Finding *finding);
 char *finding_analysis_page(const Finding *finding);
 
 /* Writes findings/<id>/ among the step's public files. */
-MUST_CHECK bool finding_publish(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
-                                GError **error);
+MUST_CHECK bool finding_publish(const Finding *finding, const Step *step, GError **error);

@@ -3,10 +3,12 @@
 
 #include "base/markdown.h"
 #include "base/text.h"
+#include "runner/triage/repro.h"
 #include "runner/triage/sequence.h"
 
 #define MAX_FRAMES 8
 #define MAX_CALLS 40
+#define MAX_PROGRAM_CHARACTERS 8000
 #define MAX_ENTRIES 8
 
 static void add_place(GString *page, const Frame *frame)
@@ -21,7 +23,7 @@ static void add_place(GString *page, const Frame *frame)
 static void add_title(GString *page, const Finding *finding)
 {
     const Frame *frame = finding_frame(finding);
-    g_string_append_printf(page, "# %s", finding->report->kind);
+    g_string_append_printf(page, "# %s", finding->crash->report->kind);
     if (frame) {
         g_string_append(page, " in ");
         markdown_code(page, frame->function);
@@ -31,10 +33,10 @@ static void add_title(GString *page, const Finding *finding)
 
 static void add_overview(GString *page, const Finding *finding)
 {
-    const KindInfo *info = finding->report->info;
+    const KindInfo *info = finding->crash->report->info;
     const Frame *frame = finding_frame(finding);
     g_string_append_printf(page, "%s\n\n- Finding: `%s`\n- Verdict: `%s`\n- Severity: %s (%s)\n",
-                           info->meaning, finding->id, finding->verdict.name, info->severity,
+                           info->meaning, finding->id, finding->verdict, info->severity,
                            info->cwe);
     if (frame) {
         g_string_append(page, "- Where: ");
@@ -44,7 +46,7 @@ static void add_overview(GString *page, const Finding *finding)
     g_string_append_printf(page,
                            "- Fuzzer: `%s`\n\nTo see it again, run `sherpa reproduce .` in this "
                            "folder.\n\n",
-                           finding->fuzzer);
+                           finding->crash->fuzzer->name);
 }
 
 static void add_excerpt(GString *page, const Frame *frame)
@@ -80,20 +82,33 @@ static void add_stack(GString *page, const char *heading, const GPtrArray *stack
     }
 }
 
-static void add_calls(GString *page, const GPtrArray *calls)
+static void add_program(GString *page, const Finding *finding)
 {
-    if (calls->len == 0)
+    if (!finding->program)
         return;
-    guint first = calls->len - MIN(calls->len, MAX_CALLS);
+    g_string_append_printf(page, "## Program\n\n`%s` has been compiled, and crashes in the same way.\n\n",
+                           repro_name(finding->crash->api));
+    g_autofree char *shown = text_printable(finding->program, -1, MAX_PROGRAM_CHARACTERS);
+    markdown_block(page, shown);
+}
+
+static void add_calls(GString *page, const Finding *finding)
+{
+    g_autoptr(Json) calls = finding_calls(finding);
+    int first = MAX(json_length(calls) - MAX_CALLS, 0), number = 0;
+    if (!json_first(calls) || finding->program)
+        return;
     g_string_append(page, "## Calls\n\n");
     if (first > 0)
         g_string_append(page, "These are the last ones; `finding.json` has them all.\n\n");
-    for (guint i = first; i < calls->len; i++) {
-        const Call *call = calls->pdata[i];
-        g_string_append_printf(page, "%u. ", i + 1);
-        markdown_code(page, call->function ? call->function->prototype : call->name);
-        if (call->times > 1)
-            g_string_append_printf(page, ", %d times", call->times);
+    json_each (call, calls) {
+        if (++number <= first)
+            continue;
+        const char *prototype = json_get_text(call, "prototype");
+        g_string_append_printf(page, "%d. ", number);
+        markdown_code(page, *prototype ? prototype : json_get_text(call, "function"));
+        if (json_get_int(call, "times") > 1)
+            g_string_append_printf(page, ", %d times", json_get_int(call, "times"));
         g_string_append_c(page, '\n');
     }
     g_string_append_c(page, '\n');
@@ -120,7 +135,7 @@ static void add_entries(GString *page, const GArray *sequence)
 
 static void add_input(GString *page, const Finding *finding)
 {
-    const GString *input = finding->input;
+    const GString *input = finding->crash->input;
     g_string_append(page, "## Input\n\n");
     g_autoptr(GArray) sequence = sequence_parse(input);
     if (sequence) {
@@ -132,8 +147,8 @@ static void add_input(GString *page, const Finding *finding)
         return;
     }
     g_string_append_printf(page, "%zu byte%s", input->len, input->len == 1 ? "" : "s");
-    if (finding->found_size > input->len)
-        g_string_append_printf(page, ", cut down from %zu", finding->found_size);
+    if (finding->crash->found_size > input->len)
+        g_string_append_printf(page, ", cut down from %zu", finding->crash->found_size);
     g_string_append(page, input->len > TEXT_DUMP_BYTES ? ", starting with:\n\n" : ":\n\n");
     g_autofree char *dump = text_dump(input->str, input->len);
     markdown_block(page, dump);
@@ -141,14 +156,15 @@ static void add_input(GString *page, const Finding *finding)
 
 char *finding_info_page(const Finding *finding)
 {
-    const Report *report = finding->report;
+    const Report *report = finding->crash->report;
     GString *page = g_string_new(NULL);
     add_title(page, finding);
     add_overview(page, finding);
+    add_program(page, finding);
     add_stack(page, "Stack", report->stack);
     add_stack(page, "Where the memory was freed", report->freed);
     add_stack(page, "Where the memory was allocated", report->allocated);
-    add_calls(page, finding->calls);
+    add_calls(page, finding);
     add_input(page, finding);
     g_string_append(page, "## Report\n\n");
     markdown_block(page, report->text);
@@ -166,6 +182,8 @@ static const struct {
      "in `src/` and run `sherpa reproduce .` in this folder, which rebuilds the fuzzer and exits "
      "with 0 once "
      "the crash is gone."},
+    {VERDICT_POSSIBLE, "POSSIBLE",
+     "Hold the assumption against the library's documentation. If it is true, this is a bug."},
     {VERDICT_HARNESS, "HARNESS ERROR",
      "This is not counted as a bug of the library. Read the calls in `crash_info.md`: if the "
      "library means to allow them, or gave the harness a bad pointer or length, it is one all the "
@@ -200,7 +218,7 @@ static void add_evidence(GString *page, const Finding *finding)
         [REPLAY_LEFT_OUT] = "The input was not replayed again, so the verdict rests on the report "
                             "of the trial or the turn that met it.",
     };
-    const GPtrArray *stack = finding->report->stack;
+    const GPtrArray *stack = finding->crash->report->stack;
     const struct {
         const char *lead;
         const Frame *frame;
@@ -209,7 +227,11 @@ static void add_evidence(GString *page, const Finding *finding)
         {"The library was entered through ", stack_outermost(stack, OWNER_LIBRARY)},
         {"The harness was in ", stack_innermost(stack, OWNER_HARNESS)},
     };
-    g_string_append_printf(page, "- %s\n", replays[finding->replay]);
+    g_string_append_printf(page, "- %s\n", replays[finding->crash->replay]);
+    Control control = finding->crash->control;
+    if (control.returned + control.crashed > 0)
+        g_string_append_printf(page, "- On other input, the same calls ran clean %d times and crashed %d times.\n",
+                               control.returned, control.crashed);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         if (!places[i].frame || (i > 0 && places[i].frame == places[i - 1].frame))
             continue;
@@ -219,22 +241,35 @@ static void add_evidence(GString *page, const Finding *finding)
     }
 }
 
+static void add_settlement(GString *page, const char *condition, const char *line)
+{
+    if (!line || !*line)
+        return;
+    g_string_append_printf(page, "\n\nIf it %s, add to `constraints` in `.sherpa.yaml`: ", condition);
+    g_autofree char *item = g_strconcat("- ", line, NULL);
+    markdown_code(page, item);
+}
+
 char *finding_analysis_page(const Finding *finding)
 {
     size_t row = 0;
     while (row < G_N_ELEMENTS(verdicts) &&
-           !g_str_equal(verdicts[row].verdict, finding->verdict.name))
+           !g_str_equal(verdicts[row].verdict, finding->verdict))
         row++;
     g_assert(row < G_N_ELEMENTS(verdicts));
 
     g_autoptr(GString) evidence = g_string_new(NULL);
     add_evidence(evidence, finding);
     g_autofree char *harmless = defuse(evidence->str);
-    g_autofree char *plain_reason = defuse(finding->verdict.reason);
+    g_autofree char *plain_reason = defuse(finding->reason);
     g_autoptr(GString) reason = g_string_new(NULL);
     markdown_text(reason, plain_reason);
+    g_autoptr(GString) advice =
+        g_string_new(finding->repaired ? REPAIRED_ADVICE : verdicts[row].advice);
+    add_settlement(advice, "holds", finding->assumption.if_true);
+    add_settlement(advice, "does not hold", finding->assumption.if_false);
     return g_strdup_printf("# Analysis of `%s`\n\nVerdict: **%s**\n\n%s\n\n## Evidence\n\n%s\n"
                            "## What to do\n\n%s\n",
                            finding->id, verdicts[row].label, reason->str, harmless,
-                           finding->repaired ? REPAIRED_ADVICE : verdicts[row].advice);
+                           advice->str);
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "runner/language.h"
-#include "runner/triage/calls.h"
 #include "runner/triage/sequence.h"
 #include "sandbox/for_step.h"
 

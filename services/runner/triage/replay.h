@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/fuzzer.h"
-#include "runner/triage/verdict.h"
+#include "runner/judge/judge.h"
 #include "sandbox/sandbox.h"
 
 #define REPLAY_MOUNT "/work/replay"

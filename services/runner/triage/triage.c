@@ -3,8 +3,8 @@
 
 #include "runner/crash/identity.h"
 #include "runner/language.h"
-#include "runner/triage/hearing.h"
-#include "runner/triage/manual.h"
+#include "runner/triage/calls.h"
+#include "runner/triage/repro.h"
 #include "suppression/suppression.h"
 #include "workflow/crashes.h"
 #include "workspace/tree.h"
@@ -15,45 +15,19 @@
     "It comes after the call has returned, so its input is a list of one, after which the fuzzer " \
     "waits for threads and children."
 
-/* A harness that the repository has, or that the user has edited, is a person's. */
-static bool is_generated(const Step *step, const Fuzzer *fuzzer)
-{
-    return !strchr(fuzzer->harness, '/') &&
-           !json_get(json_get(step->state, "edited"), fuzzer->harness);
-}
-
-static Ruling judge(const Step *step, const Hearing *hearing)
-{
-    Usage usage = {hearing->api, manual_mentions, manual_text_from, step};
-    /* A trial runs each input alone, so it has no word on a crash that takes a list. */
-    const Json *trial = hearing->listed ? NULL : step->input;
-    return hearing->fuzzer->runtime->rule(&(Evidence){
-        .report = hearing->report,
-        .replay = hearing->replay,
-        .calls = hearing->calls,
-        .api = hearing->api,
-        .usage = hearing->api && is_generated(step, hearing->fuzzer) ? &usage : NULL,
-        .is_candidate = hearing->fuzzer->rules != NULL,
-        .is_traced = hearing->is_traced,
-        .blame = json_get_text(trial, "blame"),
-        .reason = json_get_text(trial, "reason"),
-        .option = json_get_text(trial, "option"),
-    });
-}
-
-static char *reason_for(const Ruling *ruling, guint64 listed)
+static char *reason_for(const Verdict *verdict, guint64 listed)
 {
     if (listed <= 1)
-        return g_strjoin(" ", ruling->reason, listed ? LATE : NULL, NULL);
+        return g_strjoin(" ", verdict->reason, listed ? LATE : NULL, NULL);
     return g_strdup_printf("%s It takes %" G_GUINT64_FORMAT " inputs in one process, so its input "
                            "is a list of them.",
-                           ruling->reason, listed);
+                           verdict->reason, listed);
 }
 
 /* The reason for which a bug is suppressed, or NULL. */
 static char *suppression_of(const Step *step, const Finding *finding)
 {
-    if (!g_str_equal(finding->verdict.name, VERDICT_BUG))
+    if (!verdict_is_reported(finding->verdict))
         return NULL;
     g_autoptr(Json) row = finding_row(finding);
     g_autoptr(Folder) checkout = step_recorded(step, NODE_INIT, "public/src", NULL);
@@ -63,13 +37,18 @@ static char *suppression_of(const Step *step, const Finding *finding)
     return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
 }
 
-static bool file(const Step *step, const Fuzzer *fuzzer, Finding *finding, Outcome *outcome,
+static bool file(const Step *step, Finding *finding, Outcome *outcome,
                  GError **error)
 {
     g_autoptr(Json) own_row = finding_row(finding);
     const Json *earlier = crashes_find_same(step->state, own_row);
     bool stands = earlier && !crashes_outranks(own_row, earlier);
     finding->id = earlier ? json_get_text(earlier, "id") : finding->id;
+    g_autofree char *program = NULL;
+    bool is_shown = verdict_is_reported(finding->verdict) && finding->crash->replay == REPLAY_CRASHED;
+    if (!stands && is_shown && !repro_make(step, finding->crash, &program, error))
+        return false;
+    finding->program = program;
     Json *row =
         json_set(outcome->facts, "finding", stands ? json_copy(earlier) : finding_row(finding));
     crashes_add_fingerprints(row, stands ? own_row : earlier);
@@ -78,11 +57,11 @@ static bool file(const Step *step, const Fuzzer *fuzzer, Finding *finding, Outco
         return outcome_set(outcome, OUTCOME_OK, "another way to reach %s", finding->id);
 
     const Frame *frame = finding_frame(finding);
-    return finding_publish(finding, step, fuzzer, error) &&
+    return finding_publish(finding, step, error) &&
            outcome_set(outcome, OUTCOME_OK, "%s%s: %s%s%s, see findings/%s",
                        json_get_bool(row, "known") ? "known " : "",
-                       finding->repaired ? "repaired in the harness" : finding->verdict.name,
-                       finding->report->kind, frame ? " in " : "", frame ? frame->function : "",
+                       finding->repaired ? "repaired in the harness" : finding->verdict,
+                       finding->crash->report->kind, frame ? " in " : "", frame ? frame->function : "",
                        finding->id);
 }
 
@@ -97,30 +76,27 @@ static bool publish_artifact(const Step *step, GError **error)
 
 bool triage_node(const Step *step, Outcome *outcome, GError **error)
 {
-    g_auto(Hearing) hearing = {0};
-    if (!hearing_hold(step, &hearing, error))
+    g_auto(Crash) crash = {0};
+    if (!evidence_gather(step, &crash, error))
         return false;
-    g_auto(Ruling) ruling = judge(step, &hearing);
-    json_set_text(outcome->facts, "blame", ruling.blames_calls ? BLAME_HARNESS : BLAME_LIBRARY);
+    Evidence evidence = evidence_of(&crash);
+    g_auto(Verdict) verdict = judge(&evidence);
+    bool was_tried = json_get(step->input, "cured") != NULL;
+    bool is_misuse = g_str_equal(verdict.name, VERDICT_HARNESS);
+    json_set_bool(outcome->facts, "settled", !verdict.is_of_calls && !(was_tried && is_misuse));
 
-    g_autofree char *id = identity_finding(hearing.report);
-    g_autofree char *reason = reason_for(&ruling, hearing.listed);
+    g_autofree char *id = identity_finding(crash.report);
+    g_autofree char *reason = reason_for(&verdict, crash.listed);
     Finding finding = {
         .id = id,
-        .fuzzer = hearing.fuzzer->name,
-        .input = hearing.input,
-        .report = hearing.report,
-        .replay = hearing.replay,
-        .verdict = {ruling.verdict, reason},
-        .calls = hearing.calls,
-        .found_size = hearing.found_size,
-        .repaired =
-            ruling.blames_calls && g_str_equal(json_get_text(step->input, "blame"), BLAME_HARNESS),
-        .rules = hearing.fuzzer->rules,
+        .crash = &crash,
+        .verdict = verdict.name,
+        .reason = reason,
+        .assumption = verdict.assumption,
+        .repaired = was_tried && is_misuse,
     };
     g_autofree char *suppression = suppression_of(step, &finding);
     if (suppression)
-        finding.verdict = (Verdict){VERDICT_SUPPRESSED, suppression};
-    return (finding.repaired || publish_artifact(step, error)) &&
-           file(step, hearing.fuzzer, &finding, outcome, error);
+        finding = (Finding){id, &crash, VERDICT_SUPPRESSED, suppression};
+    return (finding.repaired || publish_artifact(step, error)) && file(step, &finding, outcome, error);
 }

@@ -61,15 +61,10 @@ static char *artifact_name(const Report *report, const GString *input)
 
 static Json *add_crash(Json *crashes, const Json *given, const char *signature)
 {
-    bool is_harness = g_str_equal(json_get_text(given, "blame"), BLAME_HARNESS);
-    g_autofree char *reason = sentence_of(given, "reason");
     Json *row = json_append(crashes, json_object());
     json_set_text(row, "signature", signature);
     json_set_text(row, "artifact", "");
-    json_set_text(row, "blame", is_harness ? BLAME_HARNESS : BLAME_LIBRARY);
-    g_autofree char *option = sentence_of(given, "option");
-    json_set_text(row, "reason", reason);
-    json_set_text(row, "option", option);
+    json_set_bool(row, "cured", json_get_bool(given, "cured"));
     json_set_bool(row, "standing", json_get_bool(given, "standing"));
     return row;
 }
@@ -102,7 +97,7 @@ static bool take_crash(const Step *step, const Fuzzer *fuzzer, const Json *given
     g_autofree char *history = g_strconcat(file, HISTORY_SUFFIX, NULL);
     Json *row = add_crash(crashes, given, signature);
     json_set_text(row, "artifact", artifact);
-    if (g_str_equal(json_get_text(row, "blame"), BLAME_LIBRARY) &&
+    if (!json_get_bool(row, "cured") &&
         !crashes_are_settled(step->state, signature))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", fuzzer->name, signature);
     return folder_write(step->own, path, input->str, input->len, 0644, error) &&

@@ -47,8 +47,8 @@ Test(arguments, a_fixed_word_is_terminated_and_fixed_bytes_are_not)
     add_pointer(api, function, "word", ROLE_BYTES, "const char *", KIND_CHAR)->type.extent = 8;
     add_pointer(api, function, "key", ROLE_BYTES, "const uint8_t *", KIND_BYTE)->type.extent = 16;
     g_auto(Means) means = means_of(api);
-    expect_source(&means, "char *word = (char *)harness_elements(8);\n    word[7] = 0;\n");
-    expect_source(&means, "box_label((const char *)word, (const uint8_t *)harness_elements(16));");
+    expect_source(&means, "char *word = (char *)harness_elements(\"word\", 8, 1);\n    word[7] = 0;\n");
+    expect_source(&means, "void *key = harness_elements(\"key\", 16, 1);");
 }
 
 Test(arguments, one_object_does_not_stand_for_an_array)
@@ -95,5 +95,5 @@ Test(arguments, a_usual_text_keeps_the_bytes_of_its_escapes)
                                     "const char *", KIND_CHAR);
     g_ptr_array_add(key->texts, "\\xff\\a\\101\\n");
     g_auto(Means) means = means_of(api);
-    expect_source(&means, "usual_key[] = {\"\\377\\007A\\012\", NULL};");
+    expect_source(&means, "usual_key[] = {\"\\377\\007A\\n\", NULL};");
 }

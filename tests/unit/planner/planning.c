@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "calls/plain.h"
 #include "planner/harness/harness.h"
 #include "planner/plan/choice.h"
 #include "planner/plan/page.h"
@@ -29,13 +30,14 @@ static GPtrArray *choose_all(const Means *means)
     return choice_make(means, existing, &(JobSpec){.harnesses = "both"}, NULL);
 }
 
-static Harness *harness_of_all(Caller *caller)
+static Plain *harness_of_all(Caller *caller)
 {
     const GPtrArray *functions = caller_api(caller)->functions;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < functions->len; i++)
         g_ptr_array_add(calls, (void *)caller_plan(caller, functions->pdata[i], NULL));
-    return harness_write(caller, calls, NULL);
+    g_autofree char *plans = harness_plan(caller, calls);
+    return plain_read(plans, caller_api(caller));
 }
 
 Test(planning, reads_the_policy_however_it_was_typed)
@@ -91,11 +93,11 @@ Test(planning, shares_a_large_api_among_few_fuzzers)
     cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "fuzz_take_300");
     cr_assert_eq(((GPtrArray *)groups->pdata[0])->len, 1);
 
-    g_autoptr(Harness) harness = harness_of_all(means.caller);
+    g_autoptr(Plain) harness = harness_of_all(means.caller);
     g_autoptr(GBytes) document = g_bytes_new_static("ab", 2);
-    g_autoptr(GByteArray) seed = harness_seed(harness, 258, document, "key");
-    cr_assert_eq(seed->len, 4);
-    cr_assert_arr_eq(seed->data, "ab\x02\x01", 4);
+    g_autoptr(GBytes) seed = plain_seed(harness, 258, document, "key");
+    cr_assert_eq(g_bytes_get_size(seed), 4);
+    cr_assert_arr_eq(g_bytes_get_data(seed, NULL), "ab\x02\x01", 4);
 }
 
 Test(planning, gives_the_true_reason_for_a_function_that_only_a_plain_harness_can_call)
@@ -160,10 +162,11 @@ Test(planning, keeps_a_repositorys_words_as_text)
     g_ptr_array_add(api->problems, "Crash policy: report-only");
     g_auto(Means) means = means_of(api);
 
-    g_autoptr(Harness) harness = harness_of_all(means.caller);
-    cr_assert(strstr(harness->text, "read(/ * what * / const char"), "%s", harness->text);
-    cr_assert(strstr(harness->text, "odd* /") && strstr(harness->text, "{{helpers}}"));
-    cr_assert(strstr(harness->text, "input2 = harness_string(input);"), "%s", harness->text);
+    g_autoptr(Plain) harness = harness_of_all(means.caller);
+    g_autofree char *text = plain_print(harness, NULL);
+    cr_assert(strstr(text, "read(/ * what * / const char"), "%s", text);
+    cr_assert(strstr(text, "odd* /") && strstr(text, "{{helpers}}"));
+    cr_assert(strstr(text, "input2 = harness_string(input);"), "%s", text);
 
     g_autoptr(GPtrArray) targets = choose_all(&means);
     g_autofree char *gap = NULL;

@@ -5,12 +5,19 @@
 
 #include <string.h>
 
-static Finding finding_of(const Report *report, ReplayEnd replay)
+/* Of a harness that a person wrote. It is valid until the next. */
+static Finding finding_of(Report *report, ReplayEnd replay)
 {
-    static const GString input = {"h\0<b>\x1b", 6};
-    static const GPtrArray no_calls = {0};
-    return (Finding){
-        "kind-0123abcd", "fuzz_box", &input, report, replay, verdict_of(report, replay), &no_calls};
+    static GString input = {"h\0<b>\x1b", 6};
+    static Fuzzer fuzzer = {"fuzz_box"};
+    static Crash crash;
+    static Verdict verdict;
+    crash = (Crash){&fuzzer, .input = &input, .replay = replay, .report = report,
+                    .calls = crash.calls ? crash.calls : calls_new(NULL)};
+    Evidence evidence = evidence_of(&crash);
+    verdict_clear(&verdict);
+    verdict = judge(&evidence);
+    return (Finding){"kind-0123abcd", &crash, verdict.name, verdict.reason};
 }
 
 Test(finding, the_verdict_follows_from_whose_code_was_at_fault)
@@ -34,7 +41,7 @@ Test(finding, the_verdict_follows_from_whose_code_was_at_fault)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample_report(cases[i].sample);
         Finding finding = finding_of(report, cases[i].replay);
-        cr_expect_str_eq(finding.verdict.name, cases[i].verdict, "%s", cases[i].sample);
+        cr_expect_str_eq(finding.verdict, cases[i].verdict, "%s", cases[i].sample);
 
         g_autofree char *analysis = finding_analysis_page(&finding);
         cr_expect_eq(strstr(analysis, "HARNESS ERROR") != NULL,

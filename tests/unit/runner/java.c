@@ -33,18 +33,21 @@ Test(java, an_exception_is_a_bug_unless_it_is_meant_or_the_call_is_in_doubt)
         {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY, "negative-array-size",
          VERDICT_BUG},
         {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY IN_DOUBT, "negative-array-size",
-         VERDICT_HARNESS},
+         VERDICT_POSSIBLE},
         {"java.lang.AssertionError", IN_LIBRARY, KIND_ASSERTION, VERDICT_BUG},
         {"org.example.BoxException: not a box", IN_LIBRARY, JAVA_KIND_OTHER, VERDICT_HARNESS},
         {"java.lang.NoClassDefFoundError: a/B", IN_LIBRARY, JAVA_KIND_CLASS, VERDICT_HARNESS},
         {DETECTOR "Critical: OS Command Injection", IN_LIBRARY, "command-injection", VERDICT_BUG},
     };
-    g_autoptr(GPtrArray) calls = calls_new();
+    g_autoptr(Calls) calls = calls_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = thrown(cases[i].exception, cases[i].frames);
-        g_auto(Ruling) ruling = java_ruling_on(&(Evidence){report, REPLAY_CRASHED, calls});
+        Remarks remarks = java_remark(report, NULL);
+        g_auto(Verdict) verdict = judge(&(Evidence){report, REPLAY_CRASHED, calls, true, .remarks = remarks});
+        g_free(remarks.misuse);
+        g_free(remarks.guess);
         cr_expect_str_eq(report->kind, cases[i].kind, "case %zu", i);
-        cr_expect_str_eq(ruling.verdict, cases[i].verdict, "case %zu", i);
+        cr_expect_str_eq(verdict.name, cases[i].verdict, "case %zu", i);
     }
 }
 

@@ -31,7 +31,7 @@ Test(remedies, a_trace_tells_the_last_call_and_its_first_object)
     cr_expect_eq(g_array_index(trace.arguments, Argument, 1).marks, MARK_FIRST | MARK_CHANGED);
     cr_expect_eq(g_array_index(trace.arguments, Argument, 2).marks, 0);
     cr_expect_null(trace_find(&trace, "box_open"));
-    cr_expect(trace_has_return(calls, "box_parse") && !trace_has_return(calls, "box_put"));
+    cr_expect(calls_output_has_return(calls, "box_parse") && !calls_output_has_return(calls, "box_put"));
 }
 
 Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)
@@ -39,15 +39,15 @@ Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)
     static const struct {
         const char *sample, *argument, *rule, *expected;
     } cases[] = {
-        {"double-free", "item", "taken", "clears the library"},
+        {"double-free", "item", "taken", "lasts"},
         {"heap-write", "item", "taken", "not offered"},
-        {"assertion", "box_open", "after", "clears the library"},
+        {"assertion", "box_open", "after", "lasts"},
         {"heap-write", "box_open", "after", "not offered"},
-        {"heap-write", "count", "small", "clears the library"},
-        {"heap-write", "index", "small", "still a bug"},
-        {"heap-write", "mode", "zero", "still a bug"},
-        {"signed-overflow", "mode", "zero", "still a bug"},
-        {"assertion", "mode", "zero", "clears the library"},
+        {"heap-write", "count", "small", "lasts"},
+        {"heap-write", "index", "small", "only pauses"},
+        {"heap-write", "mode", "zero", "only pauses"},
+        {"signed-overflow", "mode", "zero", "only pauses"},
+        {"assertion", "mode", "zero", "lasts"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample(cases[i].sample);
@@ -58,46 +58,28 @@ Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)
             const Remedy *remedy = &g_array_index(remedies, Remedy, j);
             if (!strcmp(remedy->argument, cases[i].argument) &&
                 !strcmp(remedy->rule, cases[i].rule))
-                found = remedy->clears_library ? "clears the library" : "still a bug";
+                found = remedy->is_lasting ? "lasts" : "only pauses";
         }
         cr_expect_str_eq(found, cases[i].expected, "case %zu: %s", i, found);
     }
 }
 
-Test(remedies, a_crash_that_no_rule_avoids_is_judged_by_its_kind)
+Test(remedies, a_call_that_no_rule_helps_is_paused_if_it_may_work_and_else_turned_off)
 {
     static const struct {
         const char *sample;
-        bool has_completed, blames_library;
-        const char *rule;
+        bool has_completed, may_work;
     } cases[] = {
-        {"heap-write", false, true, "paused"},     {"signed-overflow", true, true, "paused"},
-        {"null-load", true, true, "paused"},       {"null-load", false, false, "off"},
-        {"harness-overflow", false, false, "off"},
+        {"heap-write", false, true}, {"signed-overflow", false, true},   {"null-load", true, true},
+        {"null-load", false, false}, {"harness-overflow", false, false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample(cases[i].sample);
         g_auto(Trace) trace = trace_read(calls, report);
-        Circumstances circumstances = {.steps = 2, .has_completed = cases[i].has_completed};
-        Judgement judgement = remedies_judge(report, &trace, circumstances);
-        cr_expect_eq(judgement.blames_library, cases[i].blames_library, "case %zu", i);
-        cr_expect_str_eq(judgement.rule, cases[i].rule, "case %zu", i);
+        Evasion evasion = remedies_evade(report, &trace, 2, cases[i].has_completed);
+        cr_expect_eq(evasion.may_work, cases[i].may_work, "case %zu", i);
+        cr_expect_str_eq(evasion.operation, "box_put", "case %zu", i);
     }
-}
-
-Test(remedies, a_hang_in_a_second_step_is_the_librarys_unless_a_step_edits_or_counts)
-{
-    g_autoptr(Report) report = sample("hang");
-    g_autoptr(GString) reading = g_string_new(calls);
-    g_string_replace(reading, " changed", "", 0);
-    g_auto(Trace) counts = trace_read(reading->str, report);
-    g_string_replace(reading, " number", " object", 0);
-    g_auto(Trace) reads = trace_read(reading->str, report);
-    g_auto(Trace) edits = trace_read(calls, report);
-    Circumstances circumstances = {.steps = 2, .has_completed = true};
-    cr_expect(remedies_judge(report, &reads, circumstances).blames_library);
-    cr_expect_not(remedies_judge(report, &edits, circumstances).blames_library);
-    cr_expect_not(remedies_judge(report, &counts, circumstances).blames_library);
 }
 
 static bool offers_order(const char *text, const char *partner)

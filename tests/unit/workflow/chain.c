@@ -16,9 +16,9 @@
 #define GROWING "{'executions': 9, 'cpu_sec': 2, 'new_edges': 90, 'detail': {'final_cov': 1000}}"
 #define FLAT "{'executions': 9, 'cpu_sec': 2, 'new_edges': 4, 'detail': {'final_cov': 1000}}"
 #define CRASHED "{'executions': 9, 'crashes': [{'signature': 'x', 'artifact': 'f'}]}"
-#define BLAMED(blame) "{'crashes': [{'signature': 'x', 'artifact': 'f', 'blame': '" blame "'}]}"
+#define CURED(cured) "{'crashes': [{'signature': 'x', 'artifact': 'f', 'cured': " #cured "}]}"
 #define STANDING \
-    "{'crashes': [{'signature': 'x', 'artifact': 'f', 'blame': 'library', 'standing': true}]}"
+    "{'crashes': [{'signature': 'x', 'artifact': 'f', 'cured': false, 'standing': true}]}"
 #define REPAIRED "{'finding': {'id': 'f', 'verdict': 'harness_error', 'repaired': true}}"
 #define BUG "{'finding': {'id': 'f', 'verdict': 'bug'}}"
 
@@ -160,11 +160,11 @@ Test(chain, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
 {
     g_autoptr(Walk) walk = walk_to_acceptance(WALL);
     PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
-         {NODE_TRIAL, OUTCOME_OK, BLAMED("harness"), "triage big:"},
+         {NODE_TRIAL, OUTCOME_OK, CURED(true), "triage big:"},
          {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
-         {NODE_TRIAL, OUTCOME_OK, BLAMED("harness"), "big:"},
+         {NODE_TRIAL, OUTCOME_OK, CURED(true), "big:"},
          {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
-         {NODE_TRIAL, OUTCOME_OK, BLAMED("library"), "triage big:"},
+         {NODE_TRIAL, OUTCOME_OK, CURED(false), "triage big:"},
          {NODE_TRIAGE, OUTCOME_OK, BUG, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "big:"});
     const Json *finding = json_first(json_get(walk->state, "findings"));
     cr_assert_str_eq(json_get_text(finding, "verdict"), "bug");
@@ -193,8 +193,8 @@ Test(chain, the_crashes_of_a_trial_are_triaged_one_at_a_time)
     g_autoptr(Walk) walk = walk_to_build(WALL);
     PLAY(walk, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
          {NODE_TRIAL, OUTCOME_OK,
-          "{'crashes': [{'signature': 'x', 'blame': 'harness'}, "
-          "{'signature': 'y', 'blame': 'library'}]}",
+          "{'crashes': [{'signature': 'x', 'cured': true}, "
+          "{'signature': 'y', 'cured': false}]}",
           "triage big:"});
     cr_assert_str_eq(json_get_text(walk_input(walk, NODE_TRIAGE), "signature"), "y");
     PLAY(walk, {NODE_TRIAGE, OUTCOME_OK, BUG, "triage"}, {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""});
@@ -224,7 +224,7 @@ Test(chain, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
     static const char *const facts[NODE_COUNT][4] = {
         [NODE_SYNTHESIZE] = {WRITTEN, WRITTEN, WRITTEN, "{}"},
         [NODE_BUILD] = {SCOUTS, ALL, ALONE, FAULTY},
-        [NODE_TRIAL] = {"{}", BLAMED("harness"), BLAMED("library"), STANDING},
+        [NODE_TRIAL] = {"{}", CURED(true), CURED(false), STANDING},
         [NODE_RUN] = {GROWING, FLAT, FLAT, CRASHED},
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

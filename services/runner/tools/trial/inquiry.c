@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "calls/shrink.h"
 #include "remedies.h"
 #include "runner/crash/history.h"
-#include "steps.h"
+#include "files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,25 +16,39 @@
 #define HANGING_RUN_SEC 0.25
 #define MAX_OVERTIME_SEC 3
 #define MAX_REMEDIES 40
+#define MAX_STEP_RUNS 100
 
 typedef struct {
     Lab *lab;
-    GPtrArray *parts; /* of the smallest input so far */
+    Input *input; /* the smallest so far */
     Run run;          /* of that input, or for a hang of the first one */
     bool hangs;
 } Inquiry;
 
 static void inquiry_clear(Inquiry *inquiry)
 {
-    g_ptr_array_unref(inquiry->parts);
+    input_free(inquiry->input);
     run_clear(&inquiry->run);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
 
-static Run attempt(const Inquiry *inquiry, guint first, guint count, const char *rules)
+static Run try_bytes(const Inquiry *inquiry, GBytes *bytes, const char *rules)
 {
-    g_autoptr(GBytes) input = steps_join(inquiry->parts, first, count);
-    return lab_try(inquiry->lab, input, rules, inquiry->hangs ? HANGING_RUN_SEC : RUN_SEC);
+    return lab_try(inquiry->lab, bytes, rules, inquiry->hangs ? HANGING_RUN_SEC : RUN_SEC);
+}
+
+static Run attempt(const Inquiry *inquiry, const char *rules)
+{
+    g_autoptr(GBytes) bytes = input_write(inquiry->input);
+    return try_bytes(inquiry, bytes, rules);
+}
+
+static Run attempt_without_document(const Inquiry *inquiry)
+{
+    g_autoptr(GBytes) bytes = input_write(inquiry->input);
+    size_t skipped = g_bytes_get_size(inquiry->input->document);
+    g_autoptr(GBytes) steps = g_bytes_new_from_bytes(bytes, skipped, g_bytes_get_size(bytes) - skipped);
+    return try_bytes(inquiry, steps, "");
 }
 
 static bool is_same(const Inquiry *inquiry, const Run *run)
@@ -50,29 +65,24 @@ static bool is_cured(const Inquiry *inquiry, const Run *run)
                              g_hash_table_contains(inquiry->lab->standing, run->signature)));
 }
 
-/* Blames by removal: the steps that are left are those that the crash needs. */
-static void remove_steps(Inquiry *inquiry)
+/* Keeps the run of an input with fewer steps, if it crashes alike. */
+static Tried try_fewer_steps(const GPtrArray *inputs, void *context)
 {
-    GPtrArray *parts = inquiry->parts;
-    for (guint count = MAX(parts->len / 3, 1); count > 0; count /= 2) {
-        for (guint end = parts->len;
-             end > count && parts->len > count + 1 && lab_has_time(inquiry->lab);
-             end -= MIN(end, count)) {
-            g_auto(Run) run = attempt(inquiry, end - count, count, "");
-            if (!is_same(inquiry, &run))
-                continue;
-            g_ptr_array_remove_range(parts, end - count, count);
-            if (!run.report) { /* the trace is the new one, and the report the old */
-                g_autofree char *old = g_steal_pointer(&inquiry->run.output);
-                inquiry->run.output =
-                    g_strconcat(run.output, "\n", inquiry->run.report->text, NULL);
-                continue;
-            }
-            run_clear(&inquiry->run);
-            inquiry->run = run;
-            run = (Run){0};
-        }
+    Inquiry *inquiry = context;
+    if (!lab_has_time(inquiry->lab))
+        return (Tried){0};
+    g_auto(Run) run = try_bytes(inquiry, inputs->pdata[0], "");
+    if (!is_same(inquiry, &run))
+        return (Tried){1, false};
+    if (run.report) {
+        run_clear(&inquiry->run);
+        inquiry->run = run;
+        run = (Run){0};
+    } else { /* the trace is the new one, and the report the old */
+        g_free(inquiry->run.output);
+        inquiry->run.output = g_strconcat(run.output, "\n", inquiry->run.report->text, NULL);
     }
+    return (Tried){1, true};
 }
 
 static char *line_of(const Remedy *remedy)
@@ -89,7 +99,7 @@ static bool is_in_force(const Lab *lab, const char *line)
 static bool all_return(const Trace *trace, const Run *run)
 {
     for (guint i = 0; i < trace->calls->len; i++) {
-        if (!trace_has_return(run->output, g_array_index(trace->calls, Called, i).name))
+        if (!calls_output_has_return(run->output, g_array_index(trace->calls, Called, i).name))
             return false;
     }
     return true;
@@ -106,17 +116,16 @@ static bool is_hollow(const Remedy *remedy, const Run *run, const Run *crash)
 }
 
 /* A rule that leaves calls out must not leave out all of them. */
-static bool spares_witnesses(const Inquiry *inquiry, const Remedy *remedy, const Trace *trace,
-                             const char *rules)
+static bool spares_witnesses(const Inquiry *inquiry, const Remedy *remedy, const char *rules)
 {
     g_autoptr(GPtrArray) paths =
-        witnesses_of(inquiry->lab->witnesses, trace_find(trace, remedy->operation)->number);
+        witnesses_of(inquiry->lab->witnesses, remedy->operation);
     if (!paths->len || g_str_equal(remedy->rule, "off"))
         return true;
     g_ptr_array_add(paths, NULL);
     g_auto(Run) run = lab_screen(inquiry->lab, (char *const *)paths->pdata, rules);
     if (!run.report)
-        return !remedy->skips || trace_has_return(run.output, remedy->operation);
+        return !remedy->skips || calls_output_has_return(run.output, remedy->operation);
     /* A witness that crashes without the rule as well says nothing against it. */
     g_auto(Run) control = lab_screen(inquiry->lab, (char *const *)paths->pdata, "");
     return control.report != NULL;
@@ -141,9 +150,9 @@ static bool find_rules(const Inquiry *inquiry, const Run *crash, const char *giv
         g_autofree char *rules = g_strconcat(given, line, NULL);
         if (is_in_force(inquiry->lab, line) || strstr(given, line))
             continue;
-        g_auto(Run) run = attempt(inquiry, 0, 0, rules);
+        g_auto(Run) run = attempt(inquiry, rules);
         if (is_cured(inquiry, &run) && (remedy.skips || all_return(&trace, &run)) &&
-            !is_hollow(&remedy, &run, crash) && spares_witnesses(inquiry, &remedy, &trace, rules)) {
+            !is_hollow(&remedy, &run, crash) && spares_witnesses(inquiry, &remedy, rules)) {
             g_array_append_val(chosen, remedy);
             return true;
         }
@@ -164,19 +173,19 @@ static bool find_rules(const Inquiry *inquiry, const Run *crash, const char *giv
 /* Whether the same steps get through with no document. */
 static bool works_without_document(const Inquiry *inquiry, const char *culprit)
 {
-    g_auto(Run) run = attempt(inquiry, 0, 1, "");
-    return is_cured(inquiry, &run) && trace_has_return(run.output, culprit);
+    g_auto(Run) run = attempt_without_document(inquiry);
+    return is_cured(inquiry, &run) && calls_output_has_return(run.output, culprit);
 }
 
 /* Whether the corpus has an input for which the call returns. */
 static bool works_for_witness(const Inquiry *inquiry, const Called *culprit)
 {
-    g_autoptr(GPtrArray) paths = witnesses_of(inquiry->lab->witnesses, culprit->number);
+    g_autoptr(GPtrArray) paths = witnesses_of(inquiry->lab->witnesses, culprit->name);
     if (!paths->len)
         return false;
     g_ptr_array_add(paths, NULL);
     g_auto(Run) run = lab_screen(inquiry->lab, (char *const *)paths->pdata, "");
-    return trace_has_return(run.output, culprit->name);
+    return calls_output_has_return(run.output, culprit->name);
 }
 
 /*
@@ -187,7 +196,7 @@ static bool is_borne(const Inquiry *inquiry, Json *row)
 {
     if (g_hash_table_contains(inquiry->lab->borne, inquiry->run.signature))
         return false;
-    g_auto(Run) run = attempt(inquiry, 0, 1, "");
+    g_auto(Run) run = attempt_without_document(inquiry);
     if (!is_cured(inquiry, &run))
         return false;
     json_set_bool(row, "standing", true);
@@ -215,19 +224,17 @@ static Json *record(const Run *run, GBytes *input, const char *out, Json *result
     g_autofree char *name = g_strdup_printf("crash-%d", json_length(crashes) + 1);
     g_autofree char *path = g_build_filename(out, name, NULL);
     g_autofree char *log = g_strconcat(path, ".log", NULL);
-    steps_write(path, input);
+    files_write(path, input);
     g_file_set_contents_full(log, run->output, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL);
     Json *row = json_append(crashes, json_object());
     json_set_text(row, "signature", run->signature);
     json_set_text(row, "file", name);
-    json_set_text(row, "blame", "library");
     return row;
 }
 
 void inquiry_record_elusive(const Run *run, GBytes *input, const char *out, Json *result)
 {
     Json *row = record(run, input, out, result);
-    json_set_text(row, "reason", "It does not crash a fresh process.");
     /* Triage tries it after the inputs that came before. */
     const char *history = g_getenv(HISTORY_VARIABLE);
     g_autofree char *kept = g_strconcat(out, "/", json_get_text(row, "file"), HISTORY_SUFFIX, NULL);
@@ -240,21 +247,15 @@ static void conclude_remedied(const Inquiry *inquiry, const Trace *trace, const 
 {
     const Remedy *first = &g_array_index(chosen, Remedy, 0);
     const char *signature = inquiry->run.signature;
-    g_autofree char *reason =
-        g_strdup_printf("The crash goes under the rule \"%s %s %s\": %s.", first->operation,
-                        first->argument, first->rule, first->meaning);
-    json_set_text(row, "reason", reason);
-    if (!first->clears_library) {
-        g_autofree char *option = g_strjoin(" ", first->operation, first->argument, NULL);
-        json_set_text(row, "option", option);
+    if (!first->is_lasting) {
         /* A pause is lifted now and then, unlike a rule. But the main operation must go on. */
         const Called *called = trace_find(trace, first->operation);
         Remedy pause = {first->operation, "-", "paused"};
         g_autofree char *because = g_strconcat("it meets a crash: ", signature, NULL);
-        impose(inquiry->lab, called && called->number == 0 ? first : &pause, because, result);
+        impose(inquiry->lab, called && called->is_main ? first : &pause, because, result);
         return;
     }
-    json_set_text(row, "blame", "harness");
+    json_set_bool(row, "cured", true);
     for (guint i = 0; i < chosen->len; i++) {
         const Remedy *remedy = &g_array_index(chosen, Remedy, i);
         g_autofree char *because = g_strdup_printf("%s (%s)", remedy->meaning, signature);
@@ -273,20 +274,15 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
         conclude_remedied(inquiry, &trace, chosen, row, result);
         return INQUIRY_AVOIDED;
     }
-    Circumstances circumstances = {
-        .steps = inquiry->parts->len - 1,
-        .has_completed = culprit && (g_hash_table_contains(lab->completed, culprit) ||
+    bool has_completed = culprit && (g_hash_table_contains(lab->completed, culprit) ||
                                      works_without_document(inquiry, culprit) ||
-                                     works_for_witness(inquiry, &trace.culprit)),
-    };
-    Judgement judgement = remedies_judge(run->report, &trace, circumstances);
-    json_set_text(row, "blame", judgement.blames_library ? "library" : "harness");
-    json_set_text(row, "reason", judgement.reason);
-    if (judgement.operation && judgement.blames_library && is_borne(inquiry, row))
+                                     works_for_witness(inquiry, &trace.culprit));
+    Evasion evasion = remedies_evade(run->report, &trace, inquiry->input->steps->len, has_completed);
+    if (evasion.operation && evasion.may_work && is_borne(inquiry, row))
         return INQUIRY_BORNE;
     g_autofree char *because = g_strdup_printf("it meets a crash: %s", run->signature);
-    if (judgement.operation &&
-        impose(lab, &(Remedy){judgement.operation, "-", judgement.rule}, because, result))
+    Remedy remedy = {evasion.operation, "-", evasion.may_work ? "paused" : "off"};
+    if (evasion.operation && impose(lab, &remedy, because, result))
         return INQUIRY_AVOIDED;
     json_set_bool(row, "standing", true);
     g_hash_table_add(lab->standing, g_strdup(run->signature));
@@ -295,7 +291,7 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
 
 InquiryEnd inquiry_hold(Lab *lab, GBytes *input, const char *out, Json *result)
 {
-    g_auto(Inquiry) inquiry = {lab, steps_split(input), lab_try(lab, input, "", FIRST_RUN_SEC)};
+    g_auto(Inquiry) inquiry = {lab, input_read(input, OPERATIONS_LAYOUT), lab_try(lab, input, "", FIRST_RUN_SEC)};
     const Report *report = inquiry.run.report;
     if (!report)
         return INQUIRY_NO_CRASH;
@@ -304,11 +300,11 @@ InquiryEnd inquiry_hold(Lab *lab, GBytes *input, const char *out, Json *result)
     inquiry.hangs =
         g_str_equal(report->kind, KIND_TIMEOUT) || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
 
-    /* An inquiry that was cut short would blame the library for want of trying. */
+    /* An inquiry that was cut short would pause an operation for want of trying. */
     double deadline = lab->deadline;
     lab->deadline = MAX(deadline, clock_monotonic() + MAX_OVERTIME_SEC);
-    remove_steps(&inquiry);
-    g_autoptr(GBytes) smallest = steps_join(inquiry.parts, 0, 0);
+    input_shrink(&inquiry.input, &(Shrinker){try_fewer_steps, &inquiry, 1, MAX_STEP_RUNS, .only_steps = true});
+    g_autoptr(GBytes) smallest = input_write(inquiry.input);
     InquiryEnd end = conclude(&inquiry, record(&inquiry.run, smallest, out, result), result);
     lab->deadline = deadline;
     return end;

@@ -1,10 +1,11 @@
 #include "lab.h"
 
 #include "base/clock.h"
+#include "calls/calls.h"
 #include "constraints/constraints.h"
 #include "runner/crash/identity.h"
 #include "runner/sanitizers.h"
-#include "steps.h"
+#include "files.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -34,12 +35,12 @@ bool lab_has_time(const Lab *lab)
     return clock_monotonic() < lab->deadline;
 }
 
-static GStrv environment_for(const Lab *lab, const char *extra, bool traces)
+static GStrv environment_for(const Lab *lab, const char *extra, const char *trace)
 {
     g_autofree char *rules = g_strconcat(lab->rules->str, extra, NULL);
     GStrv environment = g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, rules, true);
-    if (traces)
-        environment = g_environ_setenv(environment, "HARNESS_TRACE", "1", true);
+    if (trace)
+        environment = g_environ_setenv(environment, CALLS_TRACE_VARIABLE, trace, true);
     environment = sanitizers_without_symbols(environment);
     return lab->detects_leaks ? environment : sanitizers_without_leaks(environment);
 }
@@ -118,10 +119,10 @@ static GStrvBuilder *command(const Lab *lab, const Fuzzing *fuzzing)
 
 Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec)
 {
-    steps_write(INPUT_PATH, input);
+    files_write(INPUT_PATH, input);
     g_autoptr(GStrvBuilder) words = command(lab, NULL);
     g_strv_builder_add_many(words, "-close_fd_mask=1", INPUT_PATH, NULL);
-    return launch(lab, words, environment_for(lab, extra, true),
+    return launch(lab, words, environment_for(lab, extra, CALLS_TRACE_CALLS),
                   lab->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
 }
 
@@ -130,7 +131,7 @@ Run lab_screen(Lab *lab, char *const *paths, const char *extra)
     g_autoptr(GStrvBuilder) words = command(lab, NULL);
     g_strv_builder_add(words, "-close_fd_mask=1");
     g_strv_builder_addv(words, (const char **)paths);
-    Run run = launch(lab, words, environment_for(lab, extra, true),
+    Run run = launch(lab, words, environment_for(lab, extra, "1"),
                      lab->deadline - clock_monotonic(), SIGKILL);
     /* What the last file did proves nothing if it then crashed or leaked. */
     const char *end = run.report ? g_strrstr(run.output, "Running: ") : NULL;
@@ -148,5 +149,5 @@ Run lab_fuzz(Lab *lab, Fuzzing fuzzing, char *const *arguments, double seconds)
     g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
-    return launch(lab, words, environment_for(lab, "", false), seconds, SIGUSR1);
+    return launch(lab, words, environment_for(lab, "", NULL), seconds, SIGUSR1);
 }

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "constraints/constraints.h"
 #include "inquiry.h"
-#include "steps.h"
+#include "files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,7 +31,7 @@ typedef struct {
 
 static InquiryEnd look_into(Trial *trial, const char *path)
 {
-    g_autoptr(GBytes) input = steps_read(path);
+    g_autoptr(GBytes) input = files_read(path);
     return input ? inquiry_hold(&trial->lab, input, json_get_text(trial->request, "out"),
                                 trial->result)
                  : INQUIRY_NO_CRASH;
@@ -48,12 +48,12 @@ static void note_standing(Trial *trial, const Run *run)
 
 static void admit(const Trial *trial, const char *path)
 {
-    g_autoptr(GBytes) input = steps_read(path);
+    g_autoptr(GBytes) input = files_read(path);
     if (!input)
         return;
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input);
     g_autofree char *copy = g_build_filename(json_get_text(trial->request, "found"), hash, NULL);
-    steps_write(copy, input);
+    files_write(copy, input);
     witnesses_add(trial->lab.witnesses, path);
 }
 
@@ -71,7 +71,7 @@ static guint count_started(const char *output)
  */
 static void screen(Trial *trial)
 {
-    g_auto(GStrv) proposals = steps_list(json_get_text(trial->request, "proposals"));
+    g_auto(GStrv) proposals = files_list(json_get_text(trial->request, "proposals"));
     char *const *next = proposals;
     for (int attempts = 0; *next && lab_has_time(&trial->lab);) {
         g_auto(Run) run = lab_screen(&trial->lab, next, "");
@@ -111,22 +111,22 @@ static Run fuzz_by_count(Trial *trial, Fuzzing fuzzing, double seconds)
     g_autoptr(GString) list = g_string_new(NULL);
     for (const char *const *folder = STRINGS(found, json_get_text(trial->request, "corpus"));
          *folder; folder++) {
-        g_auto(GStrv) paths = steps_list(*folder);
+        g_auto(GStrv) paths = files_list(*folder);
         for (char **path = paths; *path; path++)
             g_string_append_printf(list, "%s%s", list->len ? "," : "", *path);
     }
     g_autoptr(GBytes) text = g_bytes_new(list->str, list->len);
-    steps_write(SEED_LIST, text);
+    files_write(SEED_LIST, text);
     g_mkdir_with_parents(FRESH_FOLDER, 0700);
     char *arguments[] = {FRESH_FOLDER, list->len ? "-seed_inputs=@" SEED_LIST : NULL, NULL};
     Run run = lab_fuzz(&trial->lab, fuzzing, arguments, seconds);
 
-    g_auto(GStrv) fresh = steps_list(FRESH_FOLDER);
+    g_auto(GStrv) fresh = files_list(FRESH_FOLDER);
     for (char **path = fresh; *path; path++) {
-        g_autoptr(GBytes) input = steps_read(*path);
+        g_autoptr(GBytes) input = files_read(*path);
         g_autofree char *copy = g_strconcat(found, *path + strlen(FRESH_FOLDER), NULL);
         if (input)
-            steps_write(copy, input);
+            files_write(copy, input);
         (void)remove(*path);
     }
     return run;
@@ -156,7 +156,7 @@ static void fuzz(Trial *trial)
         json_add_number(trial->result, "cpu_sec", run.cpu_sec);
         json_add_number(trial->result, "executions",
                         executions ? g_ascii_strtod(executions + strlen(EXECUTIONS), NULL) : 0);
-        g_autoptr(GBytes) input = run.report ? steps_read(LAB_ARTIFACT) : NULL;
+        g_autoptr(GBytes) input = run.report ? files_read(LAB_ARTIFACT) : NULL;
         if (!input)
             return;
         const char *out = json_get_text(trial->request, "out");

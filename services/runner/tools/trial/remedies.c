@@ -1,7 +1,7 @@
 #include "remedies.h"
 
 #include "apimodel/name.h"
-#include "base/text.h"
+#include "runner/crash/symptom.h"
 
 #include <string.h>
 
@@ -10,18 +10,19 @@
 #define FINISHING_WORDS "finish* final* fini end close complete"
 #define WORD_BONUS 6 /* worth so many letters of a shared name */
 
-typedef enum {
-    LIFETIME = 1 << 0, /* memory is used or freed after its end, or by the wrong means */
-    LEAK = 1 << 1,
-    BOUNDS = 1 << 2,
-    REFUSAL = 1 << 3, /* a null or wild pointer, a failed assertion, an exit */
-    ARITHMETIC = 1 << 4,
-    EXCESS = 1 << 5,  /* of time, memory or stack */
-    MISREAD = 1 << 6, /* the harness itself read what it was given */
-} Symptom;
+#define NOT_MISREAD (~(unsigned)SYMPTOM_MISREAD)
+#define OF_STATE (SYMPTOM_LIFETIME | SYMPTOM_LEAK | SYMPTOM_REFUSAL | SYMPTOM_EXCESS)
 
-#define NOT_MISREAD (~(unsigned)MISREAD)
-#define OF_STATE (LIFETIME | LEAK | REFUSAL | EXCESS)
+/* So that the tables fit their lines. */
+enum {
+    LIFETIME = SYMPTOM_LIFETIME,
+    LEAK = SYMPTOM_LEAK,
+    BOUNDS = SYMPTOM_BOUNDS,
+    REFUSAL = SYMPTOM_REFUSAL,
+    ARITHMETIC = SYMPTOM_ARITHMETIC,
+    EXCESS = SYMPTOM_EXCESS,
+    MISREAD = SYMPTOM_MISREAD,
+};
 
 /* Tried in this order, each on the arguments that have all of some marks and none of others. */
 static const struct Row {
@@ -67,27 +68,6 @@ static const struct Row {
       /* clang-format on */
 };
 
-static bool is_one_of(const Report *report, const char *const *kinds)
-{
-    return text_index(kinds, report->kind) >= 0;
-}
-
-static Symptom symptom_of(const Report *report)
-{
-    Family family = report->info->family;
-    if (g_str_equal(report->kind, KIND_LEAK))
-        return LEAK;
-    if (is_one_of(report, STRINGS("heap-use-after-free", "double-free", "bad-free",
-                                  "alloc-dealloc-mismatch", "new-delete-type-mismatch")))
-        return LIFETIME;
-    if (family == FAMILY_ACCESS && stack_actor(report->stack) == OWNER_HARNESS)
-        return MISREAD;
-    if (family == FAMILY_GIVING_UP ||
-        is_one_of(report, STRINGS(KIND_NULL, "invalid-null-argument", "invalid-address")))
-        return REFUSAL;
-    return family == FAMILY_ACCESS ? BOUNDS : family == FAMILY_OPERATION ? ARITHMETIC : EXCESS;
-}
-
 /* False for a rule that could avoid the crash only by chance, and at a cost. */
 static bool is_plausible(const struct Row *row, const Argument *argument, const Trace *trace,
                          bool skips)
@@ -96,7 +76,7 @@ static bool is_plausible(const struct Row *row, const Argument *argument, const 
     if (g_str_equal(row->rule, "fresh") && !name_has(called->name, "set"))
         return false;
     if (skips)
-        return argument->operation == trace->culprit.name && called->number > 0;
+        return argument->operation == trace->culprit.name && !called->is_main;
     /* A result can only be the lost memory if its call allocated that, or took it out. */
     if (g_str_equal(row->rule, "owned"))
         return called->is_active || called->changes;
@@ -112,8 +92,8 @@ static bool is_flaw(const struct Row *row, const Argument *argument, Symptom sym
 {
     if (!g_str_equal(row->kind, "number") || g_str_equal(row->rule, "unsigned"))
         return false;
-    return (argument->marks & MARK_CHECKED && symptom & (BOUNDS | LIFETIME)) ||
-           (argument->marks & MARK_DECLARED && symptom & (BOUNDS | ARITHMETIC | EXCESS));
+    return (argument->marks & MARK_CHECKED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_LIFETIME)) ||
+           (argument->marks & MARK_DECLARED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC | SYMPTOM_EXCESS));
 }
 
 static void add_row(GArray *remedies, const struct Row *row, const Trace *trace, Symptom symptom,
@@ -235,79 +215,29 @@ GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_
         add_row(remedies, &rows[i], trace, symptom, false);
     /* Any edit might fill what a working accessor found empty, and that makes it no contract. */
     bool is_accessor = is_known_to_work && !trace->culprit.changes && !is_assertion;
-    if (symptom == REFUSAL && trace->culprit.number > 0)
+    if (symptom == SYMPTOM_REFUSAL && !trace->culprit.is_main)
         add_predecessors(remedies, trace, is_accessor);
     if (g_str_equal(report->kind, KIND_NULL) && !is_known_to_work)
         add_empty_makers(remedies, trace);
-    if (symptom == LEAK)
+    if (symptom == SYMPTOM_LEAK)
         add_finishers(remedies, trace);
     for (size_t i = 0; i < G_N_ELEMENTS(skipping_rows); i++)
         add_row(remedies, &skipping_rows[i], trace, symptom, true);
     if (symptom & OF_STATE && !trace->culprit.keeps)
         add_exclusions(remedies, trace, !is_assertion,
-                       is_known_to_work && (is_assertion || trace->culprit.number > 0));
+                       is_known_to_work && (is_assertion || !trace->culprit.is_main));
     return remedies;
 }
 
-static bool asserts_on_entry(const Report *report)
-{
-    return g_str_equal(report->kind, KIND_ASSERTION) &&
-           stack_innermost(report->stack, OWNER_LIBRARY) ==
-               stack_outermost(report->stack, OWNER_LIBRARY);
-}
-
-/* Such calls build no cycle and no giant, so what they cost is up to the document. */
-static bool only_reads(const Trace *trace)
-{
-    bool has_document = false;
-    for (guint i = 0; i < trace->calls->len; i++) {
-        const Called *called = &g_array_index(trace->calls, Called, i);
-        if (!called->takes_document && (called->changes || called->keeps ||
-                                        trace_has_argument(trace, called->name, "number", 0)))
-            return false;
-        has_document |= called->takes_document;
-    }
-    return has_document;
-}
-
-static Judgement judge(const Report *report, const Trace *trace, Circumstances circumstances)
-{
-    Symptom symptom = symptom_of(report);
-    Called culprit = trace->culprit;
-    bool is_main = culprit.name && culprit.number == 0;
-    const char *pause = "paused";
-    const char *drop = circumstances.has_completed || is_main ? pause : "off";
-    bool is_one_call = circumstances.steps <= 1;
-    if (symptom == MISREAD ||
-        !(stack_innermost(report->stack, OWNER_LIBRARY) || report_is_cut_short(report)))
-        return (Judgement){false, drop, "The fault is in the harness's own code."};
-    if (symptom & (BOUNDS | ARITHMETIC))
-        return (Judgement){true, pause, "No size or number that the harness chose explains it."};
-    if (asserts_on_entry(report) && !(is_main && is_one_call))
-        return (Judgement){false, drop,
-                           "The function asserts a condition that the harness does not meet."};
-    if (is_one_call && culprit.takes_document && (circumstances.has_completed || is_main))
-        return (Judgement){true, pause, "It depends only on the bytes that one call is given."};
-    if (!circumstances.has_completed)
-        return (Judgement){
-            false, drop,
-            "The call never works, so it needs something that the harness does not know of."};
-    if (symptom == REFUSAL || (symptom == EXCESS && (is_one_call || only_reads(trace))))
-        return (Judgement){true, pause,
-                           "The call works for other inputs, and no rule avoids this."};
-    return (Judgement){
-        false, pause,
-        "It takes calls whose ownership or order no rule describes, which leaves a doubt."};
-}
-
 /* The main operation always stays. If it crashes only after another step, that one goes. */
-Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances circumstances)
+Evasion remedies_evade(const Report *report, const Trace *trace, guint steps, bool has_completed)
 {
-    Judgement judgement = judge(report, trace, circumstances);
-    const Called *other = circumstances.steps > 1 ? trace_last_other_step(trace) : NULL;
-    if (trace->culprit.number > 0)
-        judgement.operation = trace->culprit.name;
-    else if (other)
-        judgement.operation = other->name;
-    return judgement;
+    Called culprit = trace->culprit;
+    const Called *other = steps > 1 ? trace_last_other_step(trace) : NULL;
+    bool may_work = has_completed || culprit.is_main ||
+                    symptom_of(report) & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC);
+    return (Evasion){culprit.name && !culprit.is_main ? culprit.name
+                     : other                          ? other->name
+                                                      : NULL,
+                     may_work};
 }

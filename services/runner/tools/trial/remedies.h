@@ -1,7 +1,7 @@
 /*
- * The rules that might avoid a crash, and whose fault it is. Nothing here runs anything.
+ * The rules that might avoid a crash, so that fuzzing goes on. Nothing here runs anything.
  *
- * That a crash goes under a rule is evidence and no proof, so a rule is offered only for the
+ * That a crash goes under a rule says nothing of whose fault it is. Still, a rule is offered only for the
  * crashes that a harness could cause by breaking it. None enlarges a buffer or adds a terminator:
  * going past a size that was given is always the library's fault.
  */
@@ -15,23 +15,17 @@ typedef struct {
     const char *rule;
     const char *meaning; /* a clause that says what the crash then shows */
     bool skips;          /* it works by leaving a call out */
-    bool clears_library; /* false if the library checks the very thing that the rule avoids */
+    bool is_lasting; /* false if the library checks the very thing that the rule avoids */
 } Remedy;
 
 /* An array of Remedy, the narrowest first. The trace has a culprit, which may be known to work. */
 GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_work);
 
-/* What is known of a crash that no remedy avoids. */
+/* What keeps the harness from a crash that no remedy avoids. */
 typedef struct {
-    guint steps;        /* in the smallest input that still crashes */
-    bool has_completed; /* the culprit has returned for some other input */
-} Circumstances;
+    const char *operation; /* NULL if the crash has to stay */
+    bool may_work;         /* so it is only paused, and not turned off */
+} Evasion;
 
-typedef struct {
-    bool blames_library;
-    const char *rule; /* "off" or "paused" */
-    const char *reason;
-    const char *operation; /* that the rule is for; NULL if the crash has to stay */
-} Judgement;
-
-Judgement remedies_judge(const Report *report, const Trace *trace, Circumstances circumstances);
+/* `steps` are those of the smallest input. The culprit may have completed for some other input. */
+Evasion remedies_evade(const Report *report, const Trace *trace, guint steps, bool has_completed);

@@ -1,19 +1,11 @@
-/* What the candidate says, under HARNESS_TRACE, of the operations that one input called. */
+/* The calls of a crash, summed up by operation, since that is what a rule is for. */
 #pragma once
 
+#include "calls/calls.h"
 #include "runner/crash/report.h"
 
-/* How the harness treats an argument at present. */
-typedef enum {
-    MARK_CHECKED =
-        1 << 0, /* the library compares the number with a bound, or the pointer with null */
-    MARK_KEPT = 1 << 1,
-    MARK_OWNED = 1 << 2,
-    MARK_TAKEN = 1 << 3,
-    MARK_CHANGED = 1 << 4,
-    MARK_DECLARED = 1 << 5, /* the number is an enumerator, a truth value or a set of flags */
-    MARK_FIRST = 1 << 6,    /* of the operation's objects */
-} Mark;
+/* Beside the marks of a Value: it is the first of the operation's objects. */
+#define MARK_FIRST (1U << 16)
 
 /* All text is interned. */
 typedef struct {
@@ -25,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    guint number; /* 0 for the main one */
+    bool is_main;
     bool takes_document;
     bool is_step;   /* of the input, and not called for the sake of one */
     bool keeps;     /* an object that it was given */
@@ -50,9 +42,6 @@ const Called *trace_last_other_step(const Trace *trace);
 /* Whether the operation has an argument of this kind with these marks. */
 bool trace_has_argument(const Trace *trace, const char *operation, const char *kind,
                         unsigned marks);
-
-/* Whether the output says that the operation returned. */
-bool trace_has_return(const char *output, const char *name);
 
 Trace trace_read(const char *output, const Report *report);
 

@@ -1,6 +1,6 @@
 #include "witnesses.h"
 
-#include "steps.h"
+#include "files.h"
 
 #define MAX_FOR_OPERATION 24
 #define MAX_FILES_OF_FOLDER 3000
@@ -25,11 +25,11 @@ void witnesses_free(Witnesses *witnesses)
 
 void witnesses_add(Witnesses *witnesses, const char *path)
 {
-    g_autoptr(GBytes) input = steps_read(path);
-    g_autoptr(GPtrArray) parts = input ? steps_split(input) : NULL;
+    g_autoptr(GBytes) bytes = files_read(path);
+    g_autoptr(Input) input = bytes ? input_read(bytes, OPERATIONS_LAYOUT) : NULL;
     char *name = (char *)g_intern_string(path);
-    for (guint i = 1; parts && i < parts->len; i++) {
-        void *operation = GUINT_TO_POINTER(steps_operation(parts->pdata[i]));
+    for (guint i = 0; input && i < input->steps->len; i++) {
+        void *operation = GUINT_TO_POINTER(input_step(input, i)->head.operation);
         GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, operation);
         if (!paths) {
             paths = g_ptr_array_new();
@@ -42,13 +42,13 @@ void witnesses_add(Witnesses *witnesses, const char *path)
 
 void witnesses_add_folder(Witnesses *witnesses, const char *folder)
 {
-    g_auto(GStrv) paths = steps_list(folder);
+    g_auto(GStrv) paths = files_list(folder);
     for (int i = 0; paths[i] && i < MAX_FILES_OF_FOLDER; i++)
         witnesses_add(witnesses, paths[i]);
 }
 
-GPtrArray *witnesses_of(const Witnesses *witnesses, guint operation)
+GPtrArray *witnesses_of(const Witnesses *witnesses, const char *operation)
 {
-    GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, GUINT_TO_POINTER(operation));
+    GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, GUINT_TO_POINTER(input_operation(operation)));
     return paths ? g_ptr_array_copy(paths, NULL, NULL) : g_ptr_array_new();
 }

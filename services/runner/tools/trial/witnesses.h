@@ -15,4 +15,4 @@ void witnesses_add(Witnesses *witnesses, const char *path);
 void witnesses_add_folder(Witnesses *witnesses, const char *folder);
 
 /* The paths of a few that have a step with this operation. The array is the caller's. */
-GPtrArray *witnesses_of(const Witnesses *witnesses, guint operation);
+GPtrArray *witnesses_of(const Witnesses *witnesses, const char *operation);

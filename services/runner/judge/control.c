@@ -1,0 +1,98 @@
+#include "runner/judge/control.h"
+
+void control_clear(Control *control)
+{
+    g_clear_pointer(&control->callbacks, g_ptr_array_unref);
+}
+
+static void add_unless_known(GPtrArray *inputs, GHashTable *known, const Input *input)
+{
+    GBytes *bytes = input_write(input);
+    if (g_hash_table_add(known, bytes))
+        g_ptr_array_add(inputs, g_bytes_ref(bytes));
+}
+
+/* Each step gets a text of this length, which is the same for all steps or its own. */
+static Input *with_texts(const Input *crash, size_t length, bool are_alike)
+{
+    Input *input = input_copy(crash);
+    for (guint i = 0; i < input->steps->len; i++) {
+        g_bytes_unref(input_step(input, i)->texts);
+        char letter = (char)('a' + (are_alike ? 0 : i % 26));
+        input_step(input, i)->texts = g_bytes_new_take(g_strnfill(length, letter), length);
+    }
+    return input;
+}
+
+GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents)
+{
+    GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) known =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_hash_table_add(known, input_write(crash));
+    static const size_t lengths[] = {1, 1, 4, 4, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        g_autoptr(Input) input = with_texts(crash, lengths[i], i % 2);
+        add_unless_known(inputs, known, input);
+    }
+    for (guint i = 0; i < documents->len; i++) {
+        g_autoptr(Input) input = input_copy(crash);
+        g_bytes_unref(input->document);
+        input->document = g_bytes_ref(documents->pdata[i]);
+        add_unless_known(inputs, known, input);
+    }
+    return inputs;
+}
+
+/* The last call of the operation that went so. With no `like`, one that went in any way. */
+static const Call *find_call(const Calls *run, const char *operation, const Call *like)
+{
+    for (guint i = run->calls->len; i-- > 0;) {
+        const Call *call = calls_at(run, i);
+        if (g_str_equal(call->operation, operation) && (!like || call->has_failed == like->has_failed))
+            return call;
+    }
+    return NULL;
+}
+
+static bool goes_alike(const Calls *crash, const Calls *run)
+{
+    for (guint i = 0; i < crash->calls->len; i++) {
+        const Call *call = calls_at(crash, i);
+        bool is_under_way = i + 1 == crash->calls->len && !crash->has_ended;
+        if (call->act != ACT_RELEASE && !find_call(run, call->operation, is_under_way ? NULL : call))
+            return false;
+    }
+    return true;
+}
+
+static void add_callbacks(Control *control, const Calls *run)
+{
+    if (!control->callbacks)
+        control->callbacks = g_ptr_array_new();
+    for (guint i = 0; i < run->calls->len; i++) {
+        const GPtrArray *own = calls_at(run, i)->callbacks;
+        for (guint j = 0; j < own->len; j++) {
+            char *name = (char *)g_intern_string(own->pdata[j]);
+            if (!g_ptr_array_find(control->callbacks, name, NULL))
+                g_ptr_array_add(control->callbacks, name);
+        }
+    }
+}
+
+void control_add(Control *control, const Calls *crash, const Calls *run, bool has_crashed)
+{
+    if (!crash->calls->len || (run && !goes_alike(crash, run)))
+        return;
+    if (has_crashed) {
+        control->crashed++;
+        return;
+    }
+    const Call *last = calls_at(crash, crash->calls->len - 1);
+    bool has_succeeded =
+        !run || last->act == ACT_RELEASE || find_call(run, last->operation, &(Call){0});
+    control->returned++;
+    control->succeeded += has_succeeded;
+    if (run && has_succeeded)
+        add_callbacks(control, run);
+}

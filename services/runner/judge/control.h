@@ -1,0 +1,25 @@
+/*
+ * A control makes the calls of a crash with other bytes. Where that works, the order of the calls
+ * and the origin of their objects are sound, and only data has made the difference.
+ */
+#pragma once
+
+#include "calls/calls.h"
+#include "calls/input.h"
+
+/* Counts the runs in which the calls before the crashing one went as they did in the crash. */
+typedef struct {
+    int returned;  /* and that call returned, and nothing crashed */
+    int succeeded; /* those of them in which it did not report a failure */
+    int crashed;
+    GPtrArray *callbacks; /* the interned names of the stubs that ran in a clean one; may be NULL */
+} Control;
+
+void control_clear(Control *control);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Control, control_clear)
+
+/* An array of GBytes: the input with other texts, and with each of an array of documents. */
+GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents);
+
+/* Counts one run. `run` is NULL for a harness that has no trace, and so shows only how it ended. */
+void control_add(Control *control, const Calls *crash, const Calls *run, bool has_crashed);

@@ -1,0 +1,71 @@
+#include "runner/triage/controls.h"
+
+#include "runner/triage/batch.h"
+#include "workspace/corpus.h"
+
+/* Most of a corpus is input that the library refuses, so it takes many to find some that it does not. */
+#define MAX_DOCUMENTS 200
+#define MAX_FILES 1000
+#define MAX_DOCUMENT_BYTES (32 << 10)
+#define BATCH 50
+/* Each costs a process. */
+#define MAX_CRASHES 12
+#define MAX_HANGS 3
+#define MAX_RUN_SEC 5.0
+#define HANGING_SEC 1.0
+
+/* Files are named by their hash, so the first in order are a fair sample. */
+static GPtrArray *sample_documents(const Step *step, const Fuzzer *fuzzer)
+{
+    GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(Folder) corpus = corpus_open(step->job, fuzzer->name, NULL);
+    g_auto(GStrv) names = corpus ? folder_list(corpus, ".", NULL) : NULL;
+    for (int i = 0; names && names[i] && i < MAX_FILES && documents->len < MAX_DOCUMENTS; i++) {
+        GString *text = folder_read(corpus, names[i], MAX_DOCUMENT_BYTES, NULL);
+        g_autoptr(GBytes) bytes = text ? g_string_free_to_bytes(text) : NULL;
+        g_autoptr(Input) input = bytes ? input_read(bytes, fuzzer->layout) : NULL;
+        if (input && !g_hash_table_contains(known, input->document)) {
+            g_ptr_array_add(documents, g_bytes_ref(input->document));
+            g_hash_table_add(known, input->document);
+        }
+    }
+    return documents;
+}
+
+static void count_outputs(const Batch *batch, Crash *crash)
+{
+    for (char **output = batch->outputs; *output; output++) {
+        g_autoptr(Calls) run = batch->trace ? calls_read(*output, NULL) : NULL;
+        control_add(&crash->control, crash->calls, run,
+                    !output[1] && (batch->print || batch->was_stopped));
+    }
+}
+
+bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
+{
+    const Fuzzer *fuzzer = crash->fuzzer;
+    g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
+    g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
+    g_autoptr(GPtrArray) documents =
+        g_bytes_get_size(input->document) || calls_takes_document(crash->calls)
+            ? sample_documents(step, fuzzer)
+            : g_ptr_array_new();
+    g_autoptr(GPtrArray) inputs = control_inputs(input, documents);
+    g_auto(Batch) batch = {0};
+    batch_open(&batch, step, fuzzer, seconds);
+    batch.trace = fuzzer->layout.has_steps ? CALLS_TRACE_CALLS : NULL;
+    for (int crashes = 0, hangs = 0; inputs->len && crashes < MAX_CRASHES && hangs < MAX_HANGS;) {
+        GPtrArray some = {inputs->pdata, MIN(inputs->len, BATCH)};
+        guint count = batch_run(&batch, &some, fuzzer->is_slow ? HANGING_SEC : MAX_RUN_SEC);
+        if (!count) {
+            crash->is_cut_short = true;
+            break;
+        }
+        count_outputs(&batch, crash);
+        crashes += batch.print != NULL;
+        hangs += batch.was_stopped;
+        g_ptr_array_remove_range(inputs, 0, count);
+    }
+    return batch_finish(&batch, error);
+}

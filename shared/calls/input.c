@@ -1,0 +1,150 @@
+#include "calls/input.h"
+
+#include <string.h>
+
+#define MARKER_BYTES 4
+#define PLACED_MARKER "\365OP\365"
+#define PLACED_TABLE "An input names an operation by its place here"
+
+typedef struct {
+    guint16 place;
+    guint8 repeats, span, picks[INPUT_PICKS];
+    guint32 choices[INPUT_CHOICES];
+} PlacedHead;
+
+static void step_clear(void *step)
+{
+    g_bytes_unref(((InputStep *)step)->texts);
+}
+
+Input *input_new(GBytes *document)
+{
+    Input input = {g_bytes_ref(document), g_array_new(false, false, sizeof(InputStep)),
+                   g_bytes_new(NULL, 0)};
+    g_array_set_clear_func(input.steps, step_clear);
+    return g_memdup2(&input, sizeof input);
+}
+
+void input_free(Input *input)
+{
+    g_bytes_unref(input->document);
+    g_array_unref(input->steps);
+    g_bytes_unref(input->choices);
+    g_free(input);
+}
+
+void input_add_step(Input *input, StepHead head, GBytes *texts)
+{
+    InputStep step = {head, texts ? g_bytes_ref(texts) : g_bytes_new(NULL, 0)};
+    g_array_append_val(input->steps, step);
+}
+
+Input *input_copy(const Input *input)
+{
+    Input *copy = input_new(input->document);
+    for (guint i = 0; i < input->steps->len; i++)
+        input_add_step(copy, input_step(input, i)->head, input_step(input, i)->texts);
+    g_bytes_unref(copy->choices);
+    copy->choices = g_bytes_ref(input->choices);
+    return copy;
+}
+
+/* The bytes from `*at` up to the next marker, at which it leaves `*at`. */
+static GBytes *take_until(GBytes *bytes, size_t *at, const char *marker)
+{
+    size_t size = 0, start = *at;
+    const char *data = g_bytes_get_data(bytes, &size);
+    const char *end = start < size ? memmem(data + start, size - start, marker, MARKER_BYTES) : NULL;
+    *at = end ? (size_t)(end - data) : size;
+    return g_bytes_new_from_bytes(bytes, start, *at - start);
+}
+
+/* Reads the head after the marker at `*at`, and gives its texts. NULL if it is cut short. */
+static GBytes *take_step(GBytes *bytes, size_t *at, const char *marker, void *head, size_t size)
+{
+    if (*at + MARKER_BYTES + size > g_bytes_get_size(bytes))
+        return NULL;
+    memcpy(head, (const char *)g_bytes_get_data(bytes, NULL) + *at + MARKER_BYTES, size);
+    *at += MARKER_BYTES + size;
+    return take_until(bytes, at, marker);
+}
+
+Input *input_read(GBytes *bytes, InputLayout layout)
+{
+    size_t at = 0, size = g_bytes_get_size(bytes), tail = MIN(layout.choice_bytes, size);
+    g_autoptr(GBytes) document = layout.has_steps ? take_until(bytes, &at, INPUT_MARKER)
+                                                  : g_bytes_new_from_bytes(bytes, 0, size - tail);
+    Input *input = input_new(document);
+    if (tail) {
+        /* Choices that are missing are zero, and having them all lets the document grow. */
+        guint8 *choices = g_malloc0(layout.choice_bytes);
+        memcpy(choices, (const char *)g_bytes_get_data(bytes, NULL) + size - tail, tail);
+        g_bytes_unref(input->choices);
+        input->choices = g_bytes_new_take(choices, layout.choice_bytes);
+    }
+    StepHead head;
+    for (GBytes *texts;
+         layout.has_steps && (texts = take_step(bytes, &at, INPUT_MARKER, &head, sizeof head));
+         g_bytes_unref(texts))
+        input_add_step(input, head, texts);
+    return input;
+}
+
+static void append(GByteArray *array, GBytes *bytes)
+{
+    g_byte_array_append(array, g_bytes_get_data(bytes, NULL), (guint)g_bytes_get_size(bytes));
+}
+
+GBytes *input_write(const Input *input)
+{
+    GByteArray *bytes = g_byte_array_new();
+    append(bytes, input->document);
+    for (guint i = 0; i < input->steps->len; i++) {
+        const InputStep *step = input_step(input, i);
+        g_byte_array_append(bytes, (const guint8 *)INPUT_MARKER, MARKER_BYTES);
+        g_byte_array_append(bytes, (const guint8 *)&step->head, sizeof step->head);
+        append(bytes, step->texts);
+    }
+    append(bytes, input->choices);
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+guint32 input_operation(const char *name)
+{
+    guint32 hash = 2166136261U; /* FNV-1a */
+    for (; *name; name++)
+        hash = (hash ^ (guint8)*name) * 16777619U;
+    return hash;
+}
+
+GStrv input_places_of(const char *harness)
+{
+    const char *table = strstr(harness, PLACED_TABLE);
+    const char *end = table ? strstr(table, "\n};") : NULL;
+    if (!end)
+        return NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *row = table; (row = strstr(row, "{\"")) && row < end;) {
+        row += strlen("{\"");
+        g_autofree char *name = g_strndup(row, strcspn(row, "\""));
+        g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}
+
+GBytes *input_migrate(GBytes *bytes, const char *const *places)
+{
+    size_t at = 0;
+    g_autoptr(GBytes) document = take_until(bytes, &at, PLACED_MARKER);
+    g_autoptr(Input) input = input_new(document);
+    guint count = places ? g_strv_length((char **)places) : 0;
+    PlacedHead old;
+    for (GBytes *texts; count && (texts = take_step(bytes, &at, PLACED_MARKER, &old, sizeof old));
+         g_bytes_unref(texts)) {
+        StepHead head = {input_operation(places[old.place % count]), old.repeats, old.span};
+        memcpy(head.picks, old.picks, sizeof head.picks);
+        memcpy(head.choices, old.choices, sizeof head.choices);
+        input_add_step(input, head, texts);
+    }
+    return input_write(input);
+}

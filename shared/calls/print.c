@@ -1,0 +1,323 @@
+#include "calls/printer.h"
+
+#include "apimodel/name.h"
+#include "base/text.h"
+
+#include <string.h>
+
+/* The harness says with this label that it has iterated, and which element it has kept. */
+#define LABEL_WALK "walk"
+#define LABEL_ELEMENT "element"
+#define LABEL_INDEX "index"
+
+const Variable *printer_variable(Printer *printer, gint64 object)
+{
+    const Variable *variable = g_hash_table_lookup(printer->variables, &object);
+    printer->has_gap |= !variable;
+    return variable;
+}
+
+void printer_declare(Printer *printer, const Product *product, Variable variable)
+{
+    if (product)
+        g_hash_table_insert(printer->variables, (void *)&product->id,
+                            g_memdup2(&variable, sizeof variable));
+}
+
+const char *printer_with_pointers(const Printer *printer, const Variable *variable, int pointers)
+{
+    const char *sign = pointers > variable->pointers ? "&" : pointers < variable->pointers ? "*" : "";
+    return emit_text(printer->file, "%s%s", sign, variable->name);
+}
+
+const char *printer_member_of(const Printer *printer, const Variable *variable)
+{
+    return emit_text(printer->file, "%s%s", variable->name, variable->pointers ? "->" : ".");
+}
+
+/* Whether a later call is given the object, or in one that `takes` it over or deletes it. */
+static bool is_used(const Calls *calls, const Product *product, bool takes)
+{
+    for (guint i = 0; product && i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        if (call->object == product->id && call->act != ACT_IF_CHOICE &&
+            (!takes || g_str_equal(call->detail, "delete")))
+            return true;
+        for (guint j = 0; j < call->values->len; j++) {
+            const Value *value = call_value_at(call, j);
+            if (value->form == VALUE_OBJECT && value->number == product->id &&
+                (!takes || value->marks & MARK_TAKEN))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* After the last word of its type: a `Conf *` or a `struct tiny_conf_t *` is `conf`. */
+static const char *name_for(const Printer *printer, const char *record)
+{
+    g_autofree char *word = text_capture(
+        name_unqualified(record), "\\A[^<]*?([A-Z]?[a-z]{3,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
+    g_autofree char *wish = g_ascii_strdown(word ? word : LABEL_RESULT, -1);
+    return emit_name(printer->file, printer->scope, wish);
+}
+
+static void print_walk(Printer *printer, const Call *call, const char *range)
+{
+    Source *body = printer->scope->body;
+    const Value *walk = call_value(call, LABEL_WALK);
+    const Product *element = call_product(call, LABEL_ELEMENT);
+    if (walk && is_used(printer->calls, element, false)) {
+        const char *place = emit_name(printer->file, printer->scope, "place");
+        Variable variable = {emit_name(printer->file, printer->scope, LABEL_ELEMENT), 1, false,
+                             element->type};
+        source_line(body, "auto %s = (%s).begin();", place, range);
+        if (walk->number)
+            source_line(body, "for (int i = 0; i < %d; i++)\n\t++%s;", (int)walk->number, place);
+        source_line(body, "auto *%s = new auto(*%s);", variable.name, place);
+        printer_declare(printer, element, variable);
+    } else if (walk && !call->has_returned) {
+        source_line(body, "for (auto &&element : %s)\n\t(void)element;", range);
+    }
+}
+
+static const char *callee_of(Printer *printer, const Call *call)
+{
+    const ApiFunction *function = call->function;
+    if (function->form != FORM_METHOD)
+        return function->form == FORM_FUNCTION ? function->name : function->receiver;
+    const Value *receiver = call_value(call, LABEL_RECEIVER);
+    const Variable *object = printer_variable(printer, receiver ? receiver->number : NO_OBJECT);
+    return emit_text(printer->file, "%s%s", object ? printer_member_of(printer, object) : "",
+                     name_unqualified(function->name));
+}
+
+/* Declares the variable that takes the call's result. */
+static const char *print_result(Printer *printer, const Call *call, const char *callee,
+                                const char *arguments)
+{
+    Source *body = printer->scope->body;
+    const ApiFunction *function = call->function;
+    const ApiType *type = &function->result;
+    const Product *product = call_product(call, LABEL_RESULT);
+    bool is_made = function->form == FORM_CONSTRUCTOR;
+    const char *record = is_made ? function->receiver : type->base;
+    Variable variable = {name_for(printer, is_made || type->kind == KIND_RECORD ? record : ""),
+                         is_made ? 0 : type->pointers, !is_made && type->is_const, record};
+    bool is_class_value = printer->file->is_cpp && !variable.pointers && (is_made || !type->is_reference);
+    if (is_class_value && is_used(printer->calls, product, true)) {
+        variable.pointers = 1;
+        source_line(body, is_made ? "auto *%s = new %s(%s);" : "auto *%s = new auto(%s(%s));",
+                    variable.name, callee, arguments);
+    } else if (is_made) {
+        source_line(body, *arguments ? "%s %s(%s);" : "%s %s{%s};", callee, variable.name, arguments);
+    } else if (printer->file->is_cpp && !variable.pointers) {
+        source_line(body, "auto &&%s = %s(%s);", variable.name, callee, arguments);
+    } else {
+        source_line(body, "%s = %s(%s);", emit_declarator(printer->file, type->spelling, variable.name),
+                    callee, arguments);
+    }
+    printer_declare(printer, product, variable);
+    return variable.name;
+}
+
+static void print_call(Printer *printer, const Call *call)
+{
+    Emitter *file = printer->file;
+    Source *body = printer->scope->body;
+    const ApiFunction *function = call->function;
+    file->includes = MAX(file->includes, function->include);
+    const char *range = NULL;
+    const char *callee = callee_of(printer, call);
+    const char *arguments = arguments_list(printer, call, &range);
+    gint64 subject = call_subject(call);
+    const Variable *object = subject == NO_OBJECT ? NULL : printer_variable(printer, subject);
+    if (object)
+        arguments_set_fields(printer, call, object);
+
+    if (call->has_thrown) {
+        source_line(body, "try { %s(%s); } catch (...) {}", callee, arguments);
+        return;
+    }
+    /* Each call has its own handler, so that what was made before it is released all the same. */
+    if (file->is_cpp && printer->calls->is_plan) {
+        source_line(body, "try {");
+        source_defer(body, "} catch (...) {\n/* Throwing is a way to refuse input. */\n}");
+    }
+    bool walks_result = call_value(call, LABEL_WALK) && !range;
+    if (call->needs_success) {
+        source_line(body, "if (%s(%s) %s %s0) {", callee, arguments,
+                    function->success == SUCCESS_ZERO ? "==" : "!=",
+                    function->result.kind == KIND_ENUM && file->is_cpp
+                        ? emit_text(file, "(%s)", function->result.spelling)
+                        : "");
+        source_defer(body, "}");
+    } else if (walks_result || is_used(printer->calls, call_product(call, LABEL_RESULT), false) ||
+               (function->form == FORM_CONSTRUCTOR && !printer->calls->is_plan)) {
+        const char *result = print_result(printer, call, callee, arguments);
+        range = range ? range : result;
+    } else {
+        bool is_dropped = function->form == FORM_CONSTRUCTOR || function->result.pointers ||
+                          function->result.kind != KIND_VOID;
+        source_line(body, "%s%s(%s);", is_dropped && printer->calls->is_plan ? "(void)" : "", callee,
+                    arguments);
+    }
+    print_walk(printer, call, range);
+}
+
+static void print_make(Printer *printer, const Call *call)
+{
+    Emitter *file = printer->file;
+    Source *body = printer->scope->body;
+    const ApiRecord *record = api_record(file->api, call->detail);
+    const Product *product = call_product(call, LABEL_RESULT);
+    printer->has_gap |= !record;
+    if (!record)
+        return;
+    file->includes = (int)file->api->includes->len;
+    Variable variable = {name_for(printer, record->name), is_used(printer->calls, product, true),
+                         false, record->name};
+    if (!variable.pointers)
+        source_line(body, "%s %s%s;", record->name, variable.name, file->is_cpp ? "{}" : " = {0}");
+    else if (record->is_class)
+        source_line(body, "auto *%s = new %s();", variable.name, record->name);
+    else
+        source_line(body, "%s *%s = (%s *)calloc(1, sizeof *%s);", record->name, variable.name,
+                    record->name, variable.name);
+    printer_declare(printer, product, variable);
+    arguments_set_fields(printer, call, &variable);
+}
+
+static void print_field(Printer *printer, const Call *call)
+{
+    const Variable *object = printer_variable(printer, call_subject(call));
+    const ApiField *field = object ? printer_field(printer, object->record, call->detail) : NULL;
+    printer->has_gap |= !field;
+    if (!field)
+        return;
+    const ApiType *type = &field->type;
+    const Value *index = call_value(call, LABEL_INDEX);
+    Variable variable = {emit_name(printer->file, printer->scope, field->name), 1, type->is_const,
+                         type->base};
+    printer->file->includes = (int)printer->file->api->includes->len;
+    source_line(printer->scope->body, "%s = %s%s%s;",
+                emit_declarator(printer->file, index ? type->pointee : type->spelling, variable.name),
+                printer_member_of(printer, object), field->name,
+                index ? emit_text(printer->file, "[%d]", (int)index->number) : "");
+    printer_declare(printer, call_product(call, LABEL_RESULT), variable);
+}
+
+static void print_release(Printer *printer, const Call *call)
+{
+    Source *body = printer->scope->body;
+    const Variable *object = g_hash_table_lookup(printer->variables, &call->object);
+    const ApiFunction *function = call->function;
+    if (!object) { /* a copy of a handle, which nothing has used */
+        printer->has_gap |= function != NULL;
+    } else if (function) {
+        const ApiType *wanted = &api_parameter(function, 0)->type;
+        bool drops_const = object->is_const && !wanted->is_const && wanted->pointers;
+        printer->file->includes = MAX(printer->file->includes, function->include);
+        source_line(body, "%s(%s%s);", function->name,
+                    drops_const ? emit_text(printer->file, "(%s)", wanted->spelling) : "",
+                    printer_with_pointers(printer, object, wanted->pointers));
+    } else if (g_str_equal(call->detail, "delete")) {
+        source_line(body, "delete %s;", object->name);
+    } else {
+        source_line(body, "free(%s%s);", object->is_const ? "(void *)" : "", object->name);
+    }
+}
+
+static void print_condition(Printer *printer, const Call *call)
+{
+    Source *body = printer->scope->body;
+    const Variable *object =
+        call->act == ACT_IF_OBJECT ? printer_variable(printer, call->object) : NULL;
+    if (object)
+        source_line(body, "if (%s) {", object->name);
+    else if (call->choice.kind)
+        source_line(body, "if (%s == %d) {", printer_choice(printer, call->choice), (int)call->object);
+    else
+        return;
+    source_defer(body, "}");
+}
+
+static void print_one(Printer *printer, const Call *call)
+{
+    const Variable *object = NULL;
+    switch (call->act) {
+    case ACT_CALL:
+        printer->has_gap |= !call->function;
+        if (call->function)
+            print_call(printer, call);
+        break;
+    case ACT_MAKE:
+        print_make(printer, call);
+        break;
+    case ACT_FIELD:
+        print_field(printer, call);
+        break;
+    case ACT_WALK:
+        if ((object = printer_variable(printer, call_subject(call))))
+            print_walk(printer, call, printer_with_pointers(printer, object, 0));
+        break;
+    case ACT_RELEASE:
+        print_release(printer, call);
+        break;
+    default:
+        print_condition(printer, call);
+    }
+}
+
+static bool print_body(const Calls *calls, ProgramStyle style, Scope *scope)
+{
+    g_autoptr(GHashTable) variables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) buffers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
+    Printer printer = {calls, style, scope->file, scope, variables, buffers};
+    arguments_declare_bytes(&printer);
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        guint mark = source_mark(scope->body);
+        if (call->act == ACT_END && blocks->len) {
+            source_unwind(scope->body, g_array_index(blocks, guint, blocks->len - 1));
+            g_array_set_size(blocks, blocks->len - 1);
+        } else if (call->act != ACT_END) {
+            print_one(&printer, call);
+            if (calls->is_plan && call->act != ACT_RELEASE)
+                g_array_append_val(blocks, mark);
+        }
+    }
+    source_unwind(scope->body, 0);
+    return !printer.has_gap;
+}
+
+bool calls_print_open(const Calls *plan, Scope *scope)
+{
+    return print_body(plan, (ProgramStyle){0}, scope);
+}
+
+char *calls_print_program(const Calls *calls, ProgramStyle style)
+{
+    g_auto(Emitter) file = {0};
+    emitter_open(&file, calls->api);
+    g_auto(Scope) scope = {0};
+    scope_open(&scope, &file);
+    const ApiFunction *startup = api_function(calls->api, calls->startup);
+    if (startup) {
+        file.includes = startup->include;
+        source_line(scope.body, "%s();", startup->name);
+    }
+    if (!calls->has_values || !print_body(calls, style, &scope))
+        return NULL;
+    source_line(scope.body, "return 0;");
+
+    g_autoptr(Source) program = source_new(0);
+    source_comment(program, style.comment);
+    source_verbatim(program, emit_includes(&file));
+    source_gap(program);
+    source_append(program, file.support);
+    source_line(program, "int main(%s)", file.is_cpp ? "" : "void");
+    source_block(program, scope.body);
+    return g_strdup(source_text(program));
+}

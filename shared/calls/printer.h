@@ -1,0 +1,54 @@
+/* Private to the printing of calls: print.c has the statements, and arguments.c the values. */
+#pragma once
+
+#include "calls/print.h"
+
+/* One that holds an object, or points to one. */
+typedef struct {
+    const char *name;
+    int pointers;
+    bool is_const;
+    const char *record;
+} Variable;
+
+/* A buffer that has been declared. */
+typedef struct {
+    const char *data;
+    const char *size;
+} Buffer;
+
+typedef struct {
+    const Calls *calls;
+    ProgramStyle style;
+    Emitter *file;
+    Scope *scope;
+    GHashTable *variables; /* Variable, by the id of its object */
+    GHashTable *buffers;   /* Buffer, by its Value */
+    bool has_gap;          /* something could not be printed */
+} Printer;
+
+/* NULL, and a gap, if no call has left it. */
+const Variable *printer_variable(Printer *printer, gint64 object);
+void printer_declare(Printer *printer, const Product *product, Variable variable);
+
+/* The variable's name, or with & or * before it to have so many pointers. */
+const char *printer_with_pointers(const Printer *printer, const Variable *variable, int pointers);
+/* The name with "." or "->". */
+const char *printer_member_of(const Printer *printer, const Variable *variable);
+/* NULL if the record has no such field. */
+const ApiField *printer_field(const Printer *printer, const char *record, const char *name);
+
+/* An expression for the number that a choice's bytes give. */
+const char *printer_choice(Printer *printer, OpenChoice choice);
+
+/* Declares the copies of all calls' bytes. Objects may keep pointing into one, so they come first. */
+void arguments_declare_bytes(Printer *printer);
+
+/*
+ * Declares what a call needs, and gives the text between its parentheses. `range` is set to a
+ * container that the call is to fill, if there is one.
+ */
+const char *arguments_list(Printer *printer, const Call *call, const char **range);
+
+/* Assigns the call's values that are no parameter's to the fields of an object. */
+void arguments_set_fields(Printer *printer, const Call *call, const Variable *object);
