@@ -41,7 +41,8 @@ static bool check_rule(const Json *row, GError **error)
 
     g_autofree char *some = g_strjoinv(", ", (char **)rules_of_arguments);
     g_autofree char *others = g_strjoinv(", ", (char **)rules_of_operations);
-    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s, " RULE_OF_BOTH, some, others);
+    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s, " RULE_OF_BOTH, some,
+                others);
 }
 
 bool constraints_check_row(const Json *row, GError **error)
@@ -103,22 +104,31 @@ bool constraint_is_order(const Json *row)
 }
 
 /* The row corrects the harness, so that the crash cannot come. */
-static bool cures(const Json *row, const char *signature)
+static bool cures(const char *because, const char *signature)
 {
     g_autofree char *aside = g_strconcat("(", signature, ")", NULL);
-    return g_str_has_suffix(json_get_text(row, "because"), aside);
+    return g_str_has_suffix(because, aside);
 }
 
 /* The row only keeps the harness away from the crash. */
-static bool avoids(const Json *row, const char *signature)
+static bool avoids(const char *because, const char *signature)
 {
     g_autofree char *cause = g_strconcat(": ", signature, NULL);
-    return g_str_has_suffix(json_get_text(row, "because"), cause);
+    return g_str_has_suffix(because, cause);
 }
 
+static char *without_lines(const char *text)
+{
+    g_autoptr(GRegex) line = g_regex_new(":\\d+", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(line, text, -1, 0, "", 0, NULL);
+}
+
+/* A row outlasts its job, and the lines of the crash that it names may have moved by then. */
 bool constraint_stems_from(const Json *row, const char *signature)
 {
-    return cures(row, signature) || avoids(row, signature);
+    g_autofree char *because = without_lines(json_get_text(row, "because"));
+    g_autofree char *crash = without_lines(signature);
+    return cures(because, crash) || avoids(because, crash);
 }
 
 Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured)
@@ -126,8 +136,9 @@ Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_
     const Json *first_own = NULL;
     bool follows_cure = false;
     json_each (row, rows) {
-        bool is_cure = was_cured && cures(row, signature);
-        if (avoids(row, signature) || (is_cure && !follows_cure))
+        const char *because = json_get_text(row, "because");
+        bool is_cure = was_cured && cures(because, signature);
+        if (avoids(because, signature) || (is_cure && !follows_cure))
             first_own = row;
         follows_cure = is_cure;
     }

@@ -149,7 +149,7 @@ static const struct {
     "invalid-allocation-alignment strncat-param-overlap"
 
 /* Those of services/runner/crash/identity.c. */
-#define FINGERPRINTS "access release cycle loop"
+#define FINGERPRINTS "cause access release cycle loop"
 
 GStrv kind_names(bool with_fingerprints)
 {

@@ -108,9 +108,13 @@ static bool fits_in_any_case(const char *pattern, const char *text)
 /* A fingerprint counts only when it is given in full: "access-*" is no kind of bug. */
 static bool names(const char *pattern, const Json *finding)
 {
-    json_each (fingerprint, json_get(finding, "fingerprints")) {
-        if (g_ascii_strcasecmp(pattern, json_text(fingerprint)) == 0)
-            return true;
+    for (const char *const *key = STRINGS("fingerprints", "aliases"); *key; key++) {
+        json_each (name, json_get(finding, *key)) {
+            bool is_id = g_str_has_prefix(json_text(name), json_get_text(finding, "kind"));
+            if (is_id ? fits_in_any_case(pattern, json_text(name))
+                      : g_ascii_strcasecmp(pattern, json_text(name)) == 0)
+                return true;
+        }
     }
     return fits_in_any_case(pattern, json_get_text(finding, "id"));
 }

@@ -4,9 +4,9 @@
  *     ID               # why
  *     KIND in PLACE    # why
  *
- * ID may also be a fingerprint. PLACE is a function or a file. "*" and "?" are wildcards in all
- * three, and only PLACE is sensitive to letter case. A line of Sherpa's own output that names a
- * finding is read as the id in it, or else as the kind, the function and the file in it.
+ * ID may also be a fingerprint or an alias. PLACE is a function or a file. "*" and "?" are
+ * wildcards in all three, and only PLACE is sensitive to letter case. A line of Sherpa's own output
+ * that names a finding is read as the id in it, or else as the kind, the function and the file.
  */
 #pragma once
 

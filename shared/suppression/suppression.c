@@ -91,3 +91,30 @@ const char *suppressions_match(const Json *lines, const Json *finding)
     }
     return NULL;
 }
+
+char *suppression_overreach(const char *line, const Json *findings)
+{
+    g_auto(Suppression) suppression = {0};
+    g_autofree char *text =
+        suppression_parse(line, &suppression) ? suppression_text(&suppression) : NULL;
+    if (!text || strpbrk(text, "*?"))
+        return NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = 0;
+    json_each (finding, findings) {
+        /* A whole file is meant to have several. */
+        bool is_by_file = !g_strcmp0(suppression.place, json_get_text(finding, "file"));
+        if (is_by_file || !suppression_covers(&suppression, finding))
+            continue;
+        /* Its id may be the very alias that covers the others. */
+        const char *id = json_get_text(finding, "id");
+        bool is_shared = json_has_text(json_get(finding, "aliases"), id);
+        g_string_append_printf(names, "%s%s", count++ ? ", " : "",
+                               is_shared ? json_text(json_first(json_get(finding, "fingerprints")))
+                                         : id);
+    }
+    return count > 1
+               ? g_strdup_printf("\"%s\" covers %d findings; to accept only some, name them: %s",
+                                 text, count, names->str)
+               : NULL;
+}

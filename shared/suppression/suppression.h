@@ -27,3 +27,9 @@ MUST_CHECK bool suppressions_check(const Json *lines, GError **error);
 
 /* The first of the lines that covers a row of `findings`, or NULL. */
 const char *suppressions_match(const Json *lines, const Json *finding);
+
+/*
+ * A sentence if the line has no wildcard, and so seems to accept one finding, but covers several of
+ * these suppressed rows; else NULL.
+ */
+char *suppression_overreach(const char *line, const Json *findings);

@@ -113,22 +113,23 @@ void crashes_record_standing(Json *state, const Json *input, bool is_settled)
 /* Least first. A suppression is the user's word on the fault, whichever way it was reached. */
 static int rank_of(const Json *row)
 {
-    const char *const *verdicts =
-        STRINGS(VERDICT_UNREPRODUCIBLE, VERDICT_HARNESS, VERDICT_POSSIBLE, VERDICT_BUG, VERDICT_SUPPRESSED);
+    const char *const *verdicts = STRINGS(VERDICT_UNREPRODUCIBLE, VERDICT_HARNESS, VERDICT_POSSIBLE,
+                                          VERDICT_BUG, VERDICT_SUPPRESSED);
     return json_get_bool(row, "repaired") ? -1
                                           : text_index(verdicts, json_get_text(row, "verdict"));
 }
 
 static bool is_librarys(const Json *row)
 {
-    return text_index(STRINGS(VERDICT_BUG, VERDICT_SUPPRESSED), json_get_text(row, "verdict")) >= 0;
+    const char *verdict = json_get_text(row, "verdict");
+    return verdict_is_reported(verdict) || g_str_equal(verdict, VERDICT_SUPPRESSED);
 }
 
 const Json *crashes_find_same(const Json *state, const Json *row)
 {
     json_each (other, json_get(state, "findings")) {
         if (is_librarys(row) && is_librarys(other) &&
-            crashes_share_fingerprint(other, json_get(row, "fingerprints")))
+            crashes_share_fingerprint(row, json_get(other, "fingerprints")))
             return other;
     }
     return crashes_finding(state, json_get_text(row, "id"));
@@ -149,20 +150,47 @@ static bool lists(const Json *ids, const char *id)
     return false;
 }
 
+static bool has_form(const Json *entry, const char *pattern)
+{
+    return g_regex_match_simple(pattern, json_text(entry), G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* The id of a function stands for one fault in it, where a fingerprint follows that says which. */
+static bool is_narrowed(const Json *entry)
+{
+    return !has_form(entry, "^(access|release)-") && has_form(entry->next, "^(access|cause)-");
+}
+
 bool crashes_share_fingerprint(const Json *row, const Json *fingerprints)
 {
-    json_each (fingerprint, json_get(row, "fingerprints")) {
-        if (lists(fingerprints, json_text(fingerprint)))
+    json_each (entry, fingerprints) {
+        const char *text = json_text(entry);
+        if (lists(json_get(row, "aliases"), text)
+                ? !is_narrowed(entry)
+                : lists(json_get(row, "fingerprints"), text) ||
+                      g_ascii_strcasecmp(json_get_text(row, "id"), text) == 0)
             return true;
     }
-    return lists(fingerprints, json_get_text(row, "id"));
+    return false;
+}
+
+static void add_new(Json *list, const Json *texts, const Json *but)
+{
+    json_each (text, texts) {
+        if (!lists(list, json_text(text)) && !lists(but, json_text(text)) &&
+            json_length(list) < MAX_FINGERPRINTS)
+            json_append(list, json_copy(text));
+    }
 }
 
 void crashes_add_fingerprints(Json *row, const Json *other)
 {
-    Json *own = json_ensure_array(row, "fingerprints");
-    json_each (fingerprint, is_librarys(other) ? json_get(other, "fingerprints") : NULL) {
-        if (!json_has_text(own, json_text(fingerprint)) && json_length(own) < MAX_FINGERPRINTS)
-            json_append(own, json_copy(fingerprint));
-    }
+    const Json *given = is_librarys(other) ? other : NULL;
+    Json *aliases = json_ensure_array(row, "aliases");
+    add_new(aliases, json_get(given, "aliases"), NULL);
+    /* A stored row may have an alias for a fingerprint, by which it would take in other causes. */
+    Json *fingerprints = json_array();
+    add_new(fingerprints, json_get(row, "fingerprints"), aliases);
+    add_new(fingerprints, json_get(given, "fingerprints"), aliases);
+    json_set(row, "fingerprints", fingerprints);
 }

@@ -32,7 +32,7 @@ static void check_stack(const GPtrArray *stack)
     }
 }
 
-/* The signature and the fingerprints, of which the first names a folder; NULL for no report. */
+/* The signature, the id, which names a folder, and a fingerprint; NULL for no report. */
 static char *identity_of(const Report *report)
 {
     if (!report)
@@ -46,9 +46,10 @@ static char *identity_of(const Report *report)
 
     g_autofree char *signature = identity_signature(report);
     assert_printable(signature);
+    g_autofree char *id = identity_finding(report);
     g_auto(GStrv) prints = identity_fingerprints(report);
-    g_assert_true(g_regex_match_simple("^[A-Za-z][A-Za-z0-9_-]*-[0-9a-f]{8}\\z", prints[0], 0, 0));
-    return g_strjoin(" ", signature, prints[0], prints[1], NULL);
+    g_assert_true(g_regex_match_simple("^[A-Za-z][A-Za-z0-9_-]*-[0-9a-f]{8}\\z", id, 0, 0));
+    return g_strjoin(" ", signature, id, prints[0], prints[1], NULL);
 }
 
 /* What a library has printed earlier makes it no other crash. */

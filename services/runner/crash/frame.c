@@ -80,6 +80,7 @@ static void locate(Frame *frame, const char *location, const char *harness)
     int last = cut_number(path);
     int before = cut_number(path);
     frame->line = before ? before : last;
+    frame->column = before ? last : 0;
 
     g_autofree char *canonical = g_canonicalize_filename(path, "/");
     g_autofree char *harness_path = g_canonicalize_filename(harness, RECIPE_FUZZ_MOUNT);
@@ -169,6 +170,14 @@ const char *frame_code(const Frame *frame)
     return frame->excerpt ? frame->excerpt[frame->line - frame->first_line] : "";
 }
 
+void frame_append_code(GString *text, const char *code)
+{
+    for (const char *at = code; *at; at++) {
+        if (!g_ascii_isspace(*at))
+            g_string_append_c(text, *at);
+    }
+}
+
 void frame_free(Frame *frame)
 {
     if (!frame)
@@ -176,6 +185,7 @@ void frame_free(Frame *frame)
     g_free(frame->function);
     g_free(frame->file);
     g_strfreev(frame->excerpt);
+    body_free(frame->body);
     g_free(frame);
 }
 

@@ -1,7 +1,7 @@
 /* One line of a sanitizer's stack trace, and whose code it names. */
 #pragma once
 
-#include "base/fault.h"
+#include "runner/crash/body.h"
 
 /* Each operation of the candidate is a function with this before its name. */
 #define FRAME_OPERATION_PREFIX "call_"
@@ -17,12 +17,13 @@ typedef struct {
     char *function; /* without parameters and template arguments; "" if unknown */
     /* Relative to the checkout, so a generated harness is in "../fuzz/". "" if unknown. */
     char *file;
-    int line; /* 0 if unknown */
+    int line, column; /* 0 if unknown */
 
     /* Only triage reads the source, and fills these in. */
     GStrv excerpt;   /* the printable lines around `line`, or NULL */
     int first_line;  /* of the excerpt */
     bool only_fails; /* its function is a few lines that end with this one */
+    Body *body;      /* NULL unless it is among the library's innermost, and can be read */
 } Frame;
 
 /*
@@ -37,6 +38,9 @@ Frame *frame_parse_java(const char *line, const char *harness);
 
 /* The text of its own line, or "". */
 const char *frame_code(const Frame *frame);
+
+/* A line is known by its text without spaces, which outlasts a change of indentation. */
+void frame_append_code(GString *text, const char *code);
 
 void frame_free(Frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)

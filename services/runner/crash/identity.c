@@ -1,10 +1,16 @@
 #include "runner/crash/identity.h"
 
+#include "base/text.h"
+#include "runner/crash/cause.h"
+#include "runner/crash/symptom.h"
+
 #include <string.h>
 
 #define TOP_FRAMES 3
 #define ID_DIGITS 8
 #define MAX_FINGERPRINTS 8
+/* Overruns by more bytes than this count as one. */
+#define MAX_DISTANCE 4
 /* A function that is on the stack this often is part of the recursion, not a call made from it. */
 #define RECURRING_FRAMES 4
 /* Names of functions that allocate or give up on behalf of their caller. */
@@ -13,8 +19,12 @@
 #define BARE_CONDITION "^(!*\\w*|!\".*\"|\\w+ && .*)$"
 #define MUTE_FAILURE \
     "^\\s*(assert|abort|exit|_exit|_Exit|quick_exit)\\s*\\(\\s*(-?\\d*|false|EXIT_FAILURE)\\s*\\)"
-/* In a signature, the lines of a failure and of its caller tell the calls of a helper apart. */
-#define NUMBERED_FRAMES 2
+
+/* How many frames of a signature have their lines. The second tells the calls of a helper apart. */
+static const guint numbered_frames[] = {
+    [FAMILY_ACCESS] = 2,    [FAMILY_ALLOCATION] = 2, [FAMILY_OPERATION] = 1,
+    [FAMILY_GIVING_UP] = 2, [FAMILY_RECURSION] = 0,  [FAMILY_HANG] = 0,
+};
 
 static int count_calls(const GPtrArray *frames, const char *function)
 {
@@ -106,26 +116,47 @@ static GString *describe(const Report *report, const GPtrArray *frames, guint co
     return text;
 }
 
+/* Whether the library has a statement that is at fault. Memory runs out at any allocation. */
+static bool has_faulty_statement(const Report *report)
+{
+    return numbered_frames[report->info->family] > 0 &&
+           !g_str_equal(report->kind, KIND_OUT_OF_MEMORY) &&
+           stack_innermost(report->stack, OWNER_LIBRARY);
+}
+
 char *identity_signature(const Report *report)
 {
     g_autoptr(GPtrArray) frames = telling_frames(report);
-    guint numbered = report->info->family == FAMILY_GIVING_UP ? NUMBERED_FRAMES : 0;
+    Family family = report->info->family;
+    guint numbered =
+        has_faulty_statement(report) || family == FAMILY_GIVING_UP ? numbered_frames[family] : 0;
     return g_string_free(describe(report, frames, frames->len, numbered), false);
+}
+
+char *identity_fine_signature(const Report *report)
+{
+    g_autofree char *signature = identity_signature(report);
+    const Frame *top = stack_innermost(report->stack, OWNER_LIBRARY);
+    if (!top || top->line > 0 || symptom_of(report) != SYMPTOM_BOUNDS)
+        return g_steal_pointer(&signature);
+    const Frame *maker = stack_innermost(report->allocated, OWNER_LIBRARY);
+    g_autofree char *variable = text_capture(
+        report->text, "(?|after global variable '([\\w:]+)'|'([\\w:]+)'.* <== Memory access)");
+    g_autofree char *distance = text_capture(report->text, " is located (\\d+) bytes after");
+    GString *text = g_string_new(signature);
+    if (distance && g_ascii_strtoull(distance, NULL, 10) <= MAX_DISTANCE)
+        g_string_append_printf(text, ", %s bytes past its end", distance);
+    if (maker)
+        g_string_append_printf(text, ", of %s:%d", maker->function, maker->line);
+    if (variable)
+        g_string_append_printf(text, ", of %s", variable);
+    return g_string_free(text, false);
 }
 
 static char *hashed(const char *prefix, const char *text)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     return g_strdup_printf("%s-%.*s", prefix, ID_DIGITS, hash);
-}
-
-/* A line is known by its text, which outlasts a shift and a change of indentation. */
-static void append_code(GString *text, const char *code)
-{
-    for (const char *at = code; *at; at++) {
-        if (!g_ascii_isspace(*at))
-            g_string_append_c(text, *at);
-    }
 }
 
 /* A function may have several lines that only say "abort();", and the one before tells which. */
@@ -135,10 +166,11 @@ static void append_lead_up(GString *text, const Frame *frame)
         return;
     gsize length = text->len;
     for (int i = frame->line - frame->first_line - 1; i >= 0 && text->len <= length + 1; i--)
-        append_code(text, frame->excerpt[i]);
+        frame_append_code(text, frame->excerpt[i]);
 }
 
-char *identity_finding(const Report *report)
+/* The id of all the crashes of this kind in one function. Users have stored these. */
+static char *function_id(const Report *report, bool has_lines)
 {
     g_autoptr(GPtrArray) frames = telling_frames(report);
     guint culprits = count_culprits(report, frames);
@@ -147,11 +179,53 @@ char *identity_finding(const Report *report)
     if (frames->len > 0)
         g_string_append_printf(text, "\n%s", ((const Frame *)frames->pdata[0])->file);
     /* One function may give up for several reasons, which only an assertion of its own names. */
-    if (report->info->family == FAMILY_GIVING_UP && culprits > (*report->assertion ? 1U : 0U))
-        append_code(text, frame_code(frames->pdata[culprits - 1]));
-    if (report->info->family == FAMILY_GIVING_UP && culprits > 0)
+    bool gives_up = has_lines && report->info->family == FAMILY_GIVING_UP;
+    if (gives_up && culprits > (*report->assertion ? 1U : 0U))
+        frame_append_code(text, frame_code(frames->pdata[culprits - 1]));
+    if (gives_up && culprits > 0)
         append_lead_up(text, frames->pdata[culprits - 1]);
     return hashed(report->kind, text->str);
+}
+
+/* The frame by which the id of a function goes, if that id may stand for several causes. */
+static const Frame *named_frame(const Report *report)
+{
+    if (!has_faulty_statement(report) || report->info->family == FAMILY_GIVING_UP)
+        return NULL;
+    g_autoptr(GPtrArray) frames = telling_frames(report);
+    return frames->pdata[count_culprits(report, frames) - 1];
+}
+
+const Frame *identity_frame(const Report *report)
+{
+    const Frame *named = named_frame(report);
+    return named ? cause_frame(report, named) : NULL;
+}
+
+char *identity_helper(const Report *report)
+{
+    const Frame *frame = identity_frame(report);
+    const Frame *top = stack_innermost(report->stack, OWNER_LIBRARY);
+    if (!frame || frame == top || frame->line == 0)
+        return NULL;
+    return g_strdup_printf("%s only does as it is told, so look at the call in %s (%s:%d).",
+                           top->function, frame->function, frame->file, frame->line);
+}
+
+static char *site_of(const Report *report)
+{
+    const Frame *frame = identity_frame(report);
+    return frame ? cause_site(report, frame) : NULL;
+}
+
+char *identity_finding(const Report *report)
+{
+    g_autofree char *site = site_of(report);
+    const Frame *frame = identity_frame(report);
+    if (!site || (frame == named_frame(report) && cause_is_alone(report, frame)))
+        return function_id(report, true);
+    g_autofree char *text = g_strconcat(report->kind, "\n", site, NULL);
+    return hashed(report->kind, text);
 }
 
 static void add_fingerprint(GPtrArray *prints, const char *prefix, const Frame *frame, bool by_line)
@@ -159,7 +233,7 @@ static void add_fingerprint(GPtrArray *prints, const char *prefix, const Frame *
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s\n%s\n", frame->file, frame->function);
     if (by_line)
-        append_code(text, frame_code(frame));
+        frame_append_code(text, frame_code(frame));
     g_autofree char *print = hashed(prefix, text->str);
     if ((!by_line || *frame_code(frame)) && prints->len < MAX_FINGERPRINTS &&
         !g_ptr_array_find_with_equal_func(prints, print, g_str_equal, NULL))
@@ -178,13 +252,14 @@ static const Frame *releasing_frame(const GPtrArray *freed)
     return first;
 }
 
-GStrv identity_fingerprints(const Report *report)
+/* The function's id, and what its crashes would have in common with other symptoms. */
+static GPtrArray *function_prints(const Report *report)
 {
-    GPtrArray *prints = g_ptr_array_new();
+    GPtrArray *prints = g_ptr_array_new_with_free_func(g_free);
     Family family = report->info->family;
     const Frame *top = stack_innermost(report->stack, OWNER_LIBRARY);
     const Frame *releasing = releasing_frame(report->freed);
-    g_ptr_array_add(prints, identity_finding(report));
+    g_ptr_array_add(prints, function_id(report, true));
     if (top && family == FAMILY_ACCESS)
         add_fingerprint(prints, "access", top, true);
     if (releasing)
@@ -196,6 +271,63 @@ GStrv identity_fingerprints(const Report *report)
         if (frame->owner == OWNER_LIBRARY && (recurs || family == FAMILY_HANG))
             add_fingerprint(prints, recurs ? "cycle" : "loop", frame, false);
     }
-    g_ptr_array_add(prints, NULL);
-    return (GStrv)g_ptr_array_free(prints, false);
+    return prints;
+}
+
+static GPtrArray *cause_prints(const Report *report)
+{
+    GPtrArray *prints = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *site = site_of(report);
+    g_autofree char *release = cause_release(report);
+    /* One bad access has many kinds, but a leak or an overflow in its statement is another fault.
+     */
+    g_autofree char *text =
+        site ? g_strconcat(report->info->family == FAMILY_ACCESS ? "" : report->kind, site, NULL)
+             : NULL;
+    if (text)
+        g_ptr_array_add(prints, hashed("cause", text));
+    if (release)
+        g_ptr_array_add(prints, hashed("cause", release));
+    return prints;
+}
+
+static GStrv as_vector(GPtrArray **prints)
+{
+    g_ptr_array_add(*prints, NULL);
+    return (GStrv)g_ptr_array_free(g_steal_pointer(prints), false);
+}
+
+GStrv identity_fingerprints(const Report *report)
+{
+    g_autoptr(GPtrArray) causes = cause_prints(report);
+    g_autoptr(GPtrArray) others = function_prints(report);
+    return as_vector(causes->len > 0 ? &causes : &others);
+}
+
+static void add_alias(GPtrArray *aliases, const Report *report, const char *kind, bool has_lines)
+{
+    Report other = *report;
+    other.kind = (char *)kind;
+    g_autofree char *own = function_id(report, true);
+    g_autofree char *alias = function_id(&other, has_lines);
+    if (!g_str_equal(alias, own))
+        g_ptr_array_add(aliases, g_steal_pointer(&alias));
+}
+
+GStrv identity_aliases(const Report *report)
+{
+    g_autoptr(GPtrArray) causes = cause_prints(report);
+    g_autoptr(GPtrArray) aliases = function_prints(report);
+    if (causes->len == 0)
+        g_ptr_array_set_size(aliases, 0);
+    /* A build that merged the function's failures gave them no line. */
+    add_alias(aliases, report, report->kind, false);
+    /* All the overruns of a helper share its line, whatever memory they are in. */
+    if (symptom_of(report) == SYMPTOM_BOUNDS && identity_frame(report) != named_frame(report)) {
+        for (const char *const *kind =
+                 STRINGS("heap-buffer-overflow", "stack-buffer-overflow", "global-buffer-overflow");
+             *kind; kind++)
+            add_alias(aliases, report, *kind, true);
+    }
+    return as_vector(&aliases);
 }

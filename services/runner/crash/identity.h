@@ -2,24 +2,42 @@
  * When two crashes are the same.
  *
  * A signature decides which crashes are triaged, so it errs towards telling them apart. An id
- * decides what the user reads, so it leaves out the callers by which a fault was reached. It holds
- * no address or line number, and so survives a rebuild and an edit elsewhere in the file.
+ * decides what the user reads, so it goes by the cause and not by the way there. It holds no
+ * address or line number, and so survives a rebuild and an edit elsewhere in the file.
  */
 #pragma once
 
 #include "runner/crash/report.h"
 
-/* The kind and the top three library frames, such as "double-free in drop < clear < parse". */
+/* The kind and the top three library frames: "double-free in drop:12 < clear:40 < parse". */
 char *identity_signature(const Report *report);
 
-/* These two need the excerpts of the report's frames. */
+/*
+ * The same, but where one instruction stands for several statements and so has no line, it also
+ * tells which memory was missed, and by how much.
+ */
+char *identity_fine_signature(const Report *report);
+
+/* The rest needs the source of the report's frames. */
+
+/* The library's frame whose statement names the finding. NULL if it is named in another way. */
+const Frame *identity_frame(const Report *report);
+
+/* A sentence that names that frame if it is not the library's innermost; else NULL. */
+char *identity_helper(const Report *report);
 
 /* The kind and a hash, such as "double-free-5c1e09ab". It is safe as a file's name. */
 char *identity_finding(const Report *report);
 
 /*
- * The id, and hashes of what the fault would have in common with its other symptoms: the line of a
- * bad access, the line that freed too early, the functions of a recursion or a hang. Two bugs that
- * share one are the same.
+ * What the fault has in common with its other symptoms: the statement at fault and the one that
+ * freed too early; or else its id, and the functions of a recursion or a hang. Two bugs that share
+ * one are the same.
  */
 GStrv identity_fingerprints(const Report *report);
+
+/*
+ * Coarser ids and fingerprints, which go by the top function and its line and so may stand for
+ * several causes. Baselines and suppressions hold them.
+ */
+GStrv identity_aliases(const Report *report);

@@ -136,8 +136,11 @@ static bool handle_crash(Turn *turn, const Death *crash, bool *again, GError **e
     turn->awaits_trial = candidate_wants_trial(state, turn->fuzzer->name, signature);
     if (turn->awaits_trial)
         return save_crash(turn, signature, name, input, turn->result.output, error);
-    if (!crashes_are_fault_of(state, signature, turn->fuzzer->name))
+    if (!crashes_are_fault_of(state, signature, turn->fuzzer->name)) {
         turn->evidence = evidence;
+        g_free(signature);
+        signature = identity_fine_signature(report);
+    }
     if (turn_is_new_crash(turn, signature))
         return turn_keep_crash(turn, signature, name, input, turn->result.output, error);
     turn_count_hit(turn, signature);

@@ -11,6 +11,8 @@
 #define MAX_SOURCE_COLUMNS 160
 /* From its name to its failure, a function that only fails has room for a test and a message. */
 #define MAX_HELPER_LINES 10
+/* Of each stack. Reading one takes a pass over its file. */
+#define MAX_BODIES 6
 
 static GString *read_recorded_source(const Step *step, const char *file)
 {
@@ -51,7 +53,7 @@ static bool only_fails(const Frame *frame, char *const *lines)
     return false;
 }
 
-static void attach(Frame *frame, char **lines)
+static void attach(Frame *frame, char **lines, bool with_body)
 {
     int count = (int)g_strv_length(lines);
     if (frame->line > count)
@@ -65,6 +67,9 @@ static void attach(Frame *frame, char **lines)
     }
     frame->excerpt = g_strv_builder_end(excerpt);
     frame->only_fails = only_fails(frame, lines);
+    if (with_body)
+        frame->body =
+            body_read(lines, name_unqualified(frame->function), frame->line, frame->column);
 }
 
 void excerpt_attach(Report *report, SourceReader *read_source, const void *context)
@@ -73,8 +78,10 @@ void excerpt_attach(Report *report, SourceReader *read_source, const void *conte
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
     const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated};
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
-        for (guint j = 0; j < stacks[i]->len; j++) {
+        for (guint j = 0, depth = 0; j < stacks[i]->len; j++) {
             Frame *frame = stacks[i]->pdata[j];
+            bool with_body = frame->owner == OWNER_LIBRARY && stacks[i] != report->allocated &&
+                             depth++ < MAX_BODIES;
             if (frame->owner == OWNER_SYSTEM || frame->line == 0 || frame->excerpt)
                 continue;
             if (!g_hash_table_contains(files, frame->file)) {
@@ -82,7 +89,7 @@ void excerpt_attach(Report *report, SourceReader *read_source, const void *conte
                 g_autofree char *text = text_decode(source ? source : "");
                 g_hash_table_insert(files, frame->file, text_lines(text));
             }
-            attach(frame, g_hash_table_lookup(files, frame->file));
+            attach(frame, g_hash_table_lookup(files, frame->file), with_body);
         }
     }
 }

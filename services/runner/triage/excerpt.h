@@ -10,5 +10,5 @@ typedef char *SourceReader(const char *file, const void *context);
 /* Reads the files of the job that a Step, the context, belongs to. */
 SourceReader excerpt_read_job_source;
 
-/* Fills in `excerpt`, `first_line` and `only_fails` of the frames that are not the system's. */
+/* Fills in `excerpt`, `first_line`, `only_fails` and `body` of the frames that lack them. */
 void excerpt_attach(Report *report, SourceReader *read_source, const void *context);

@@ -50,6 +50,8 @@ Json *finding_row(const Finding *finding)
     json_set_text(row, "program", program ? program : "");
     g_auto(GStrv) fingerprints = identity_fingerprints(finding->crash->report);
     json_set(row, "fingerprints", json_from_strv(fingerprints));
+    g_auto(GStrv) aliases = identity_aliases(finding->crash->report);
+    json_set(row, "aliases", json_from_strv(aliases));
     if (finding->repaired)
         json_set_bool(row, "repaired", true);
     return row;
@@ -67,8 +69,8 @@ static char *reproducer(const Finding *finding, const Fuzzer *fuzzer, GError **e
     g_autofree char *timeout = g_strdup_printf("%d", fuzzer->limits.replay_timeout_sec);
     g_autofree char *now = g_strdup_printf("%.3f", clock_unix());
     return text_expand(embedded_reproduce_py,
-                       STRINGS("id", finding->id, "fuzzer", finding->crash->fuzzer->name, "flags", flags,
-                               "options", options, "timeout", timeout, "found_at", now),
+                       STRINGS("id", finding->id, "fuzzer", finding->crash->fuzzer->name, "flags",
+                               flags, "options", options, "timeout", timeout, "found_at", now),
                        error);
 }
 
@@ -94,8 +96,10 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
     const Runtime *runtime = fuzzer->runtime;
     return folder && write_calls(finding, folder, error) &&
            (!runtime->write_test || runtime->write_test(finding, step, fuzzer, folder, error)) &&
-           (!finding->crash->fuzzer->rules || folder_write_text(folder, "rules", finding->crash->fuzzer->rules, error)) &&
-           folder_write(folder, "input", finding->crash->input->str, finding->crash->input->len, 0644, error) &&
+           (!finding->crash->fuzzer->rules ||
+            folder_write_text(folder, "rules", finding->crash->fuzzer->rules, error)) &&
+           folder_write(folder, "input", finding->crash->input->str, finding->crash->input->len,
+                        0644, error) &&
            folder_write_json(folder, "finding.json", document, error) &&
            folder_write_text(folder, "crash_info.md", info, error) &&
            folder_write_text(folder, "crash_analysis.md", analysis, error) &&

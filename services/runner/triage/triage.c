@@ -4,6 +4,7 @@
 #include "runner/crash/identity.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
+#include "runner/triage/lines.h"
 #include "runner/triage/repro.h"
 #include "suppression/suppression.h"
 #include "workflow/crashes.h"
@@ -37,15 +38,15 @@ static char *suppression_of(const Step *step, const Finding *finding)
     return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
 }
 
-static bool file(const Step *step, Finding *finding, Outcome *outcome,
-                 GError **error)
+static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **error)
 {
     g_autoptr(Json) own_row = finding_row(finding);
     const Json *earlier = crashes_find_same(step->state, own_row);
     bool stands = earlier && !crashes_outranks(own_row, earlier);
     finding->id = earlier ? json_get_text(earlier, "id") : finding->id;
     g_autofree char *program = NULL;
-    bool is_shown = verdict_is_reported(finding->verdict) && finding->crash->replay == REPLAY_CRASHED;
+    bool is_shown =
+        verdict_is_reported(finding->verdict) && finding->crash->replay == REPLAY_CRASHED;
     if (!stands && is_shown && !repro_make(step, finding->crash, &program, error))
         return false;
     finding->program = program;
@@ -61,8 +62,8 @@ static bool file(const Step *step, Finding *finding, Outcome *outcome,
            outcome_set(outcome, OUTCOME_OK, "%s%s: %s%s%s, see findings/%s",
                        json_get_bool(row, "known") ? "known " : "",
                        finding->repaired ? "repaired in the harness" : finding->verdict,
-                       finding->crash->report->kind, frame ? " in " : "", frame ? frame->function : "",
-                       finding->id);
+                       finding->crash->report->kind, frame ? " in " : "",
+                       frame ? frame->function : "", finding->id);
 }
 
 /* A turn cannot know whose fault the candidate's crashes are, so it leaves them unpublished. */
@@ -85,8 +86,13 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     bool is_misuse = g_str_equal(verdict.name, VERDICT_HARNESS);
     json_set_bool(outcome->facts, "settled", !verdict.is_of_calls && !(was_tried && is_misuse));
 
+    if (verdict_is_reported(verdict.name) && !lines_recover(step, &crash, error))
+        return false;
     g_autofree char *id = identity_finding(crash.report);
-    g_autofree char *reason = reason_for(&verdict, crash.listed);
+    g_autofree char *judged = reason_for(&verdict, crash.listed);
+    g_autofree char *helper =
+        verdict_is_reported(verdict.name) ? identity_helper(crash.report) : NULL;
+    g_autofree char *reason = g_strjoin(" ", judged, helper, NULL);
     Finding finding = {
         .id = id,
         .crash = &crash,
@@ -98,5 +104,6 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *suppression = suppression_of(step, &finding);
     if (suppression)
         finding = (Finding){id, &crash, VERDICT_SUPPRESSED, suppression};
-    return (finding.repaired || publish_artifact(step, error)) && file(step, &finding, outcome, error);
+    return (finding.repaired || publish_artifact(step, error)) &&
+           file(step, &finding, outcome, error);
 }

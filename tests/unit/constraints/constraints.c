@@ -86,3 +86,15 @@ Test(constraints, a_crash_is_replayed_under_the_rows_that_it_came_under)
         cr_expect_eq(json_length(kept), cases[i].rows, "%s", cases[i].signature);
     }
 }
+
+Test(constraints, a_stored_row_stems_from_its_crash_at_whatever_line)
+{
+    g_autoptr(Json) row = json_object();
+    for (const char *const *because =
+             STRINGS("it meets a crash: bad-free in a < b", "a cure (bad-free in a:3 < b:70)");
+         *because; because++) {
+        json_set_text(row, "because", *because);
+        cr_expect(constraint_stems_from(row, "bad-free in a:12 < b:40"), "%s", *because);
+        cr_expect_not(constraint_stems_from(row, "bad-free in a:12 < c:40"), "%s", *because);
+    }
+}

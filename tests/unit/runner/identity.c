@@ -7,8 +7,9 @@
 Test(identity, a_signature_is_the_kind_and_the_top_library_frames)
 {
     static const char *const cases[][2] = {
-        {"heap-write", "heap-buffer-overflow in copy_name < box_parse"},
-        {"leak", "memory-leak in box_name < box_parse"},
+        {"heap-write", "heap-buffer-overflow in copy_name:11 < box_parse:27"},
+        {"leak", "memory-leak in box_name:18 < box_parse:35"},
+        {"signed-overflow", "signed-integer-overflow in box_parse:36"},
         {"recursion", "stack-overflow in ping < pong"},
         {"assertion", "assertion-failure in box_parse:44: size < 3 && \"a short box\""},
         {"exception", "uncaught-exception in shelf::Shelf::at:4: std::out_of_range"},
@@ -28,7 +29,7 @@ Test(identity, tells_which_differences_make_another_crash_and_another_finding)
         const char *why, *sample, *old, *new;
         bool same_signature, same_id;
     } cases[] = {
-        {"lines shift", "heap-write", "box.c:11:", "box.c:95:", true, true},
+        {"lines shift", "heap-write", "box.c:11:", "box.c:95:", false, true},
         {"addresses differ", "heap-write", " 0x5", " 0x6", true, true},
         {"another harness", "heap-write", "fuzz_box.cc", "fuzz_other.c", true, true},
         {"another caller", "heap-write", "box_parse", "box_load", false, true},
@@ -51,6 +52,24 @@ Test(identity, tells_which_differences_make_another_crash_and_another_finding)
         cr_expect_eq(g_str_equal(signature, other_signature), cases[i].same_signature, "%s",
                      cases[i].why);
         cr_expect_eq(g_str_equal(id, other_id), cases[i].same_id, "%s", cases[i].why);
+    }
+}
+
+Test(identity, an_overrun_with_no_line_is_told_apart_by_the_memory_that_it_missed)
+{
+    static const char *const cases[][4] = {
+        {"heap-write", "box.c:11:5", "box.c:11:5",
+         "heap-buffer-overflow in copy_name:11 < box_parse:27"},
+        {"heap-write", "box.c:11:5", "box.c",
+         "heap-buffer-overflow in copy_name:0 < box_parse:27, 0 bytes past its end, of "
+         "copy_name:10"},
+        {"global-read", "box.c:31:22", "box.c",
+         "global-buffer-overflow in box_parse:0, 4 bytes past its end, of table"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) report = sample_edited(cases[i][0], cases[i][1], cases[i][2]);
+        g_autofree char *signature = identity_fine_signature(report);
+        cr_expect_str_eq(signature, cases[i][3]);
     }
 }
 

@@ -101,3 +101,35 @@ Test(suppression, a_bad_line_is_named_and_costs_no_other)
     cr_expect_eq(json_length(problems), 1);
     cr_expect_not_null(strstr(json_text(json_first(problems)), "UTF-8"));
 }
+
+#define TWO_CAUSES                                                                         \
+    "[{'id': 'bad-free-0000000a', 'kind': 'bad-free', 'function': 'drop', 'file': 'a.c', " \
+    "'fingerprints': ['cause-0000000b'], 'aliases': ['bad-free-0000000a']}, "              \
+    "{'id': 'bad-free-0000000c', 'kind': 'bad-free', 'function': 'drop', 'file': 'a.c', "  \
+    "'fingerprints': ['cause-0000000d'], 'aliases': ['bad-free-0000000a', 'access-0000000e']}]"
+
+Test(suppression, an_alias_covers_all_its_findings_and_says_so)
+{
+    static const struct {
+        const char *line;
+        int covered;
+        bool warns;
+    } cases[] = {
+        {"bad-free-0000000a", 2, true},  {"bad-free in drop", 2, true},
+        {"bad-free-*a", 2, false},       {"bad-free in a.c", 2, false},
+        {"bad-free-0000000c", 1, false}, {"cause-0000000b", 1, false},
+        {"access-0000000e", 1, false},   {"access-*", 0, false},
+    };
+    g_autofree char *text = g_strdelimit(g_strdup(TWO_CAUSES), "'", '"');
+    g_autoptr(Json) findings = json_parse(text, -1, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Json) lines = suppressions_scan(cases[i].line, strlen(cases[i].line), NULL);
+        int covered = 0;
+        json_each (finding, findings)
+            covered += suppressions_match(lines, finding) != NULL;
+        g_autofree char *warning = suppression_overreach(cases[i].line, findings);
+        cr_expect_eq(covered, cases[i].covered, "%s", cases[i].line);
+        cr_expect_eq(warning != NULL, cases[i].warns, "%s", cases[i].line);
+        cr_expect(!warning || g_str_has_suffix(warning, ": cause-0000000b, bad-free-0000000c"));
+    }
+}

@@ -23,7 +23,7 @@ from typing import IO, Callable, TypeVar
 from .names import spell
 from .recipe import BuildError, Recipe
 from .sysroot import Sysroot
-from .toolchain import Toolchain
+from .toolchain import KEPT_LINES, Toolchain
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -223,7 +223,8 @@ class Site(Grounds):
     def instrumentation(self, language: str) -> list[str]:
         """The flags that end every compile command. Stack traces name the checkout's files."""
         names = f"-ffile-prefix-map={self.copy}={self.source.resolve()}"
-        return [*self.toolchain.flags[language], names, *self.spellings(self.source.resolve())]
+        flags = [*self.toolchain.flags[language], *KEPT_LINES]
+        return [*flags, names, *self.spellings(self.source.resolve())]
 
     def spellings(self, top: Path) -> list[str]:
         """The flags that make tools print odd names on one line of UTF-8, as if under `top`."""

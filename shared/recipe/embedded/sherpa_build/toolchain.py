@@ -15,6 +15,9 @@ from .recipe import BuildError
 LIBFUZZER = "-fsanitize=fuzzer"
 FUZZING_MACROS = ["-UNDEBUG", "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"]
 READABLE_STACKS = ["-O1", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
+# One instruction that stands for the statements of two branches has the line of neither.
+UNMERGED = ["simplifycfg-hoist-common", "simplifycfg-sink-common", "enable-tail-merge"]
+KEPT_LINES = [word for name in UNMERGED for word in ("-mllvm", f"-{name}=false")]
 SANITIZERS = [
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
