@@ -11,6 +11,7 @@
 #include "planner/synthesize/idle.h"
 #include "planner/synthesize/kept.h"
 #include "recipe/recipe.h"
+#include "workflow/renewal.h"
 
 #define DICTIONARY_FILE "literals.dict"
 
@@ -103,6 +104,7 @@ static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **
     synthesis->dictionary = dictionary ? DICTIONARY_FILE : NULL;
 
     json_set_number(synthesis->facts, "start_sec", synthesis->means->dialect->start_sec);
+    json_set_number(synthesis->facts, "format", RENEWAL_FORMAT);
     recipe_clear_fuzzers(synthesis->recipe);
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
@@ -146,7 +148,7 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
         return means.dialect->aim(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&
            advice_add_harnesses(step, means.api, targets, recipe, outcome, error) &&
-           given_seed(step, recipe, error) &&
+           given_seed(&synthesis, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");
 }

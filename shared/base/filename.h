@@ -9,6 +9,12 @@
 
 #include "base/fault.h"
 
+/*
+ * Beside a plain harness's source in fuzz/, a file with this ending has the text of its plans. Only
+ * triage reads it, and it holds only for the source with which it was written.
+ */
+#define PLAIN_SUFFIX ".calls"
+
 /* Any text, with its stray bytes spelled. UTF-8 stays as it is. */
 char *filename_spell(const char *bytes);
 

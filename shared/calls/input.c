@@ -3,8 +3,13 @@
 #include <string.h>
 
 #define MARKER_BYTES 4
+
+/* What version 0.1 wrote. */
 #define PLACED_MARKER "\365OP\365"
-#define PLACED_TABLE "An input names an operation by its place here"
+#define PLACED_MARKER_IN_SOURCE "\"\\xF5OP\\xF5\""
+#define TABLE "harness_operation_table[]"
+/* The start of a row, a comment or the end. A person may have laid the table out anew. */
+#define TABLE_PART "\\{\\s*\"(\\w+)\"|/\\*.*?\\*/|//[^\\n]*|;"
 
 typedef struct {
     guint16 place;
@@ -54,7 +59,8 @@ static GBytes *take_until(GBytes *bytes, size_t *at, const char *marker)
 {
     size_t size = 0, start = *at;
     const char *data = g_bytes_get_data(bytes, &size);
-    const char *end = start < size ? memmem(data + start, size - start, marker, MARKER_BYTES) : NULL;
+    const char *end =
+        start < size ? memmem(data + start, size - start, marker, MARKER_BYTES) : NULL;
     *at = end ? (size_t)(end - data) : size;
     return g_bytes_new_from_bytes(bytes, start, *at - start);
 }
@@ -119,21 +125,30 @@ guint32 input_operation(const char *name)
 
 GStrv input_places_of(const char *harness)
 {
-    const char *table = strstr(harness, PLACED_TABLE);
-    const char *end = table ? strstr(table, "\n};") : NULL;
-    if (!end)
+    const char *table = strstr(harness, PLACED_MARKER_IN_SOURCE) ? strstr(harness, TABLE) : NULL;
+    if (!table)
         return NULL;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const char *row = table; (row = strstr(row, "{\"")) && row < end;) {
-        row += strlen("{\"");
-        g_autofree char *name = g_strndup(row, strcspn(row, "\""));
-        g_strv_builder_add(names, name);
+    g_autoptr(GRegex) pattern = g_regex_new(TABLE_PART, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(pattern, table, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *part = g_match_info_fetch(match, 0);
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (*part == ';')
+            break;
+        if (*part == '{')
+            g_strv_builder_add(names, name);
     }
     return g_strv_builder_end(names);
 }
 
-GBytes *input_migrate(GBytes *bytes, const char *const *places)
+GBytes *input_migrate(const GString *stored, const char *const *places)
 {
+    if (!memmem(stored->str, stored->len, PLACED_MARKER, MARKER_BYTES) ||
+        memmem(stored->str, stored->len, INPUT_MARKER, MARKER_BYTES))
+        return NULL;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(stored->str, stored->len);
     size_t at = 0;
     g_autoptr(GBytes) document = take_until(bytes, &at, PLACED_MARKER);
     g_autoptr(Input) input = input_new(document);

@@ -68,5 +68,8 @@ guint32 input_operation(const char *name);
  */
 GStrv input_places_of(const char *harness);
 
-/* An input of that version in today's format. With no `places` only its document is kept. */
-GBytes *input_migrate(GBytes *bytes, const char *const *places);
+/*
+ * An input of that version in today's format. With no `places` only its document is kept.
+ * NULL if it needs no change: it has no step, or is in today's format.
+ */
+GBytes *input_migrate(const GString *stored, const char *const *places);

@@ -11,10 +11,9 @@
  */
 #pragma once
 
+#include "base/filename.h"
 #include "calls/calls.h"
 
-/* Beside a plain harness's source in fuzz/, a file with this ending has the text of its plans. */
-#define PLAIN_SUFFIX ".calls"
 #define PLAIN_MAX_PLANS 10000
 
 typedef struct {

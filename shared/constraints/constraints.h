@@ -10,6 +10,8 @@
 
 #include "step/step.h"
 
+/* The candidate: the fuzzer that obeys them. */
+#define OPERATIONS_FUZZER "fuzz_operations"
 #define CONSTRAINTS_FILE "constraints.json"
 #define CONSTRAINTS_VARIABLE "HARNESS_RULES"
 #define CONSTRAINTS_SUFFIX ".rules"

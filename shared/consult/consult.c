@@ -3,6 +3,7 @@
 #include "agent/context.h"
 #include "agent/memory.h"
 #include "agent/withhold.h"
+#include "base/filename.h"
 #include "base/log.h"
 #include "consult/symbols.h"
 #include "model/prompts.h"
@@ -180,11 +181,15 @@ static bool take_up(Consult *consult, GError **error)
            take_checks(consult, json_get_text(input, "checked"), error);
 }
 
+/* A harness's plans tell nothing that its source does not, and may name withheld code. */
 static bool remove_derived(const struct ConsultParts *parts, GError **error)
 {
-    g_auto(GStrv) names = derived_files(parts->sharing, parts->source, parts->fuzz);
+    g_auto(GStrv) derived = derived_files(parts->sharing, parts->source, parts->fuzz);
+    g_auto(GStrv) names = attempt_sources(parts->fuzz, ".");
     for (char **name = names; *name; name++) {
-        if (!tree_remove(parts->fuzz, *name, error))
+        bool is_withheld = g_strv_contains((const char *const *)derived, *name) ||
+                           g_str_has_suffix(*name, PLAIN_SUFFIX);
+        if (is_withheld && !tree_remove(parts->fuzz, *name, error))
             return false;
     }
     return true;

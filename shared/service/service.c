@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "store/jobs.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -135,7 +136,7 @@ bool service_await_database(Service *service, GError **error)
     Trouble trouble = {0};
     do {
         g_autoptr(GError) cause = NULL;
-        if (store_migrate(service->store, &cause))
+        if (store_migrate(service->store, &cause) && jobs_renew_all(service->store, &cause))
             return true;
         if (!fault_is(cause, FAULT_UNAVAILABLE))
             return fail_with(error, &cause);

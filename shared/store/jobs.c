@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "store/journal.h"
 #include "store/locked_job.h"
+#include "workflow/renewal.h"
 #include "workspace/attempts.h"
 
 /* A transaction holds up its task's workers, and each job in it takes a place in the lock table. */
@@ -145,6 +146,23 @@ bool jobs_suspend_all(Store *store, const char *why, GError **error)
         store, error,
         "SELECT id AS job_id, task_id FROM jobs WHERE finished_at IS NULL ORDER BY task_id");
     return act_on_each(store, jobs, suspend, (char *)why, error);
+}
+
+static bool renew(LockedJob *job, void *context G_GNUC_UNUSED, GError **error)
+{
+    Situation situation = job_situation(job);
+    return !status_is_active(job->status) || !renewal_interrupts(&situation) ||
+           (job_renew(job, error) && job_save(job, error));
+}
+
+bool jobs_renew_all(Store *store, GError **error)
+{
+    g_autoptr(Json) jobs =
+        store_rows(store, error,
+                   "SELECT id AS job_id, task_id FROM jobs WHERE finished_at IS NULL "
+                   "  AND NOT (state #> '{latest,synthesize,facts}')::jsonb ? 'format' "
+                   "ORDER BY task_id");
+    return act_on_each(store, jobs, renew, NULL, error);
 }
 
 const char *resume_answer_name(ResumeAnswer answer)

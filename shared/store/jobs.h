@@ -45,6 +45,9 @@ MUST_CHECK Json *jobs_cancel(Store *store, const char *id, GError **error);
 /* Makes every job with an open step recoverable. For a caller that knows all workers are gone. */
 MUST_CHECK bool jobs_suspend_all(Store *store, const char *why, GError **error);
 
+/* Sends each running job of version 0.1 back to synthesize. Call it before claiming any step. */
+MUST_CHECK bool jobs_renew_all(Store *store, GError **error);
+
 typedef enum {
     RESUME_ACCEPTED,
     RESUME_IN_PROGRESS,

@@ -4,6 +4,7 @@
 #include "store/approvals.h"
 #include "store/journal.h"
 #include "store/listener.h"
+#include "workflow/renewal.h"
 
 #include <math.h>
 
@@ -302,6 +303,21 @@ bool job_suspend(LockedJob *job, const char *why, GError **error)
     return record_decision(job, NULL, &nowhere, error) && drop_steps(job, true, error) &&
            db_run(job->db, error, "NOTIFY " CHANNEL_HALT) &&
            journal_log(job->db, job->id, "error", "job", why, error);
+}
+
+bool job_renew(LockedJob *job, GError **error)
+{
+    json_each (step, job->open)
+        charge(job, json_get_number(step, "seen_at"));
+    /* The budget does not pay twice for the same steps. */
+    json_add_number(job->row, "earlier_sec",
+                    fmin(renewal_sec(job_state(job)), job_situation(job).spent_sec));
+    if (!drop_steps(job, true, error))
+        return false;
+    g_auto(Decision) decision = {0};
+    Situation situation = job_situation(job);
+    router_renew(&situation, &decision);
+    return db_run(job->db, error, "NOTIFY " CHANNEL_HALT) && job_apply(job, NULL, &decision, error);
 }
 
 static bool announce_end(const LockedJob *job, GError **error)

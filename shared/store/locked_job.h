@@ -47,5 +47,8 @@ MUST_CHECK bool job_apply(LockedJob *job, const Json *step, const Decision *deci
 /* Drops every step, and leaves the job waiting for a resume. */
 MUST_CHECK bool job_suspend(LockedJob *job, const char *why, GError **error);
 
+/* Drops every step, and starts those of workflow/renewal.h. */
+MUST_CHECK bool job_renew(LockedJob *job, GError **error);
+
 /* Writes the row, and the events that follow from a change of its status. */
 MUST_CHECK bool job_save(LockedJob *job, GError **error);

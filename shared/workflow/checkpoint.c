@@ -1,10 +1,13 @@
 #include "workflow/checkpoint.h"
 
+#include "base/filename.h"
+#include "base/text.h"
 #include "workflow/candidate.h"
 #include "workflow/caveats.h"
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
+#include "workflow/renewal.h"
 
 #include <math.h>
 
@@ -151,8 +154,19 @@ static void record_run(Json *state, const FinishedStep *step)
         record_turn(fuzzer, step, found_new_crash);
 }
 
+/* A harness that is written without its plans, as by a repair, may make other calls. */
+static void forget_plans(Json *state, const char *source)
+{
+    g_autofree char *fuzzer = text_capture(source, "\\A(.*)\\.cc?\\z");
+    g_autofree char *plans = fuzzer ? g_strconcat(fuzzer, PLAIN_SUFFIX, NULL) : NULL;
+    if (plans)
+        json_remove(json_get(state, "sources"), plans);
+}
+
 static void record_files(Json *state, const FinishedStep *step)
 {
+    for (char *const *name = step->sources; name && *name; name++)
+        forget_plans(state, *name);
     for (char *const *name = step->sources; name && *name; name++)
         json_set_text(json_ensure_object(state, "sources"), *name, step->folder);
     /* The job goes on after such an error, and needs what the node's earlier step left. */
@@ -213,6 +227,8 @@ void checkpoint_record(Json *state, const FinishedStep *step)
     json_set_text(state, "last_step", name);
     record_files(state, step);
     caveats_record(state, step);
+    if (step->node == NODE_SYNTHESIZE)
+        renewal_record(state, step->outcome->facts);
     if (kind == OUTCOME_OK)
         checkpoint_set_due(state, step->node, false);
     if (kind != OUTCOME_ERROR)

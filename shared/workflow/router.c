@@ -7,6 +7,7 @@
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
+#include "workflow/renewal.h"
 #include "workflow/rounds.h"
 
 #define MAX_REPAIRS 8
@@ -241,15 +242,23 @@ static bool is_triaging(const Situation *job, bool hang)
     return false;
 }
 
+/* Its program is on the way, and without that its crash could not be replayed. */
+static bool awaits_program(const Json *state, const Json *crash)
+{
+    Stage stage = candidate_stage(state);
+    return candidate_is(state, json_get_text(crash, "fuzzer")) && !json_get(state, "failure") &&
+           (stage == STAGE_BUILD || stage == STAGE_REPAIR);
+}
+
 /*
  * The first that waits, with those that may be bugs before those that a trial has repaired. One
  * whose triage has failed waits for a resume.
  */
-static Json *next_to_triage(const Json *crashes, bool hang)
+static Json *next_to_triage(const Json *state, bool hang)
 {
     Json *repaired = NULL;
-    json_each (crash, crashes) {
-        if (is_hang(crash) != hang || json_get(crash, "error"))
+    json_each (crash, json_get(state, "untriaged")) {
+        if (is_hang(crash) != hang || json_get(crash, "error") || awaits_program(state, crash))
             continue;
         if (!json_get_bool(crash, "cured"))
             return crash;
@@ -261,7 +270,7 @@ static Json *next_to_triage(const Json *crashes, bool hang)
 static void start_triage_of(const Situation *job, bool hang, Decision *decision)
 {
     Json *waiting = json_get(job->state, "untriaged");
-    Json *next = is_triaging(job, hang) ? NULL : next_to_triage(waiting, hang);
+    Json *next = is_triaging(job, hang) ? NULL : next_to_triage(job->state, hang);
     g_autoptr(Json) crash = next ? json_detach(waiting, next) : NULL;
     if (crash)
         json_update(decision_start(decision, NODE_TRIAGE), crash);
@@ -398,6 +407,23 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
     }
 }
 
+static void go_on_from_checkpoint(const Situation *job, Decision *decision)
+{
+    Json *state = job->state;
+    if (json_get(state, "unfinished_repair")) {
+        json_update(decision_start(decision, NODE_FIX_BUILD), json_get(state, "unfinished_repair"));
+        json_remove(state, "unfinished_repair");
+        return;
+    }
+    for (Node node = NODE_INIT; node <= NODE_BUILD; node++) {
+        if (checkpoint_is_due(state, node)) {
+            decision_start(decision, node);
+            return;
+        }
+    }
+    go_on_fuzzing(job, decision);
+}
+
 void router_begin(const Situation *job, Decision *decision)
 {
     Json *state = job->state;
@@ -413,18 +439,19 @@ void router_begin(const Situation *job, Decision *decision)
     if (!json_get(state, "fuzzing_over"))
         json_remove(candidate_of(state), "dropped");
 
-    if (json_get(state, "unfinished_repair")) {
-        json_update(decision_start(decision, NODE_FIX_BUILD), json_get(state, "unfinished_repair"));
-        json_remove(state, "unfinished_repair");
-        return;
-    }
-    for (Node node = NODE_INIT; node <= NODE_BUILD; node++) {
-        if (checkpoint_is_due(state, node)) {
-            decision_start(decision, node);
-            return;
-        }
-    }
-    go_on_fuzzing(job, decision);
+    if (renewal_is_needed(state))
+        renewal_begin(state);
+    go_on_from_checkpoint(job, decision);
+}
+
+void router_renew(const Situation *job, Decision *decision)
+{
+    decision->reason = "the harnesses are of an earlier version";
+    renewal_begin(job->state);
+    if (json_get(job->state, "failure"))
+        router_wind_down(job, decision);
+    else
+        go_on_from_checkpoint(job, decision);
 }
 
 void router_cancel(const Situation *job, Decision *decision)

@@ -14,6 +14,9 @@
 /* For a new job, and for one that is resumed. No step may be open. */
 void router_begin(const Situation *job, Decision *decision);
 
+/* For a job that renewal_interrupts, once its steps are dropped. */
+void router_renew(const Situation *job, Decision *decision);
+
 void router_route(const Situation *job, const FinishedStep *step, Decision *decision);
 
 void router_cancel(const Situation *job, Decision *decision);

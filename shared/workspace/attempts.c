@@ -93,7 +93,7 @@ GStrv attempt_capture_edits(const Folder *job, const Json *recorded, const Json 
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
         g_autofree char *key = filename_spell(*name);
-        bool edited = !g_str_has_suffix(*name, ".log") &&
+        bool edited = !g_str_has_suffix(*name, ".log") && !g_str_has_suffix(*name, PLAIN_SUFFIX) &&
                       !was_written_by(job, *name, json_get_text(recorded, key));
         json_each (attempt, unrecorded)
             edited = edited && !was_written_by(job, *name, json_text(attempt));

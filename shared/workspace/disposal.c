@@ -36,7 +36,9 @@ static bool remove_corpus(const Folder *job, const char *corpus, GError **error)
         if (is_input(job, path, *name) && !tree_remove(job, path, error))
             return false;
     }
-    return remove_if_empty(job, corpus, error);
+    g_autofree char *marks = g_build_filename(corpus, CORPUS_SUPERSEDED, NULL);
+    return (!folder_has_folder(job, marks) || tree_remove(job, marks, error)) &&
+           remove_if_empty(job, corpus, error);
 }
 
 static bool remove_corpora(const Folder *job, GError **error)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,11 @@ from pathlib import Path
 import pytest
 import yaml
 from rigs.cluster import WORKERS, Cluster
-from rigs.libraries import FAULTY, HEADER, PLAIN, SOURCE
-from rigs.live import Live, wait_for
+from rigs.libraries import FAULTY, FAULTY_SOURCE, HEADER, JAR_HEADER, JAR_SOURCE, PLAIN, SOURCE
+from rigs.live import Live, json_lines, wait_for
 from rigs.model import ScriptedModel, check, patch, write
 from rigs.releases import FORMATS, release
+from rigs.replays import OPERATIONS, calls_made, corpus_of
 from rigs.sherpa import (
     BUILD,
     ROOT,
@@ -89,6 +91,7 @@ int tally_parse(const unsigned char *data, size_t size)
     "fuzz/corpus/zero": "H\0",
 }
 BRIEFLY = ("--fuzz-time=7", "--report-only")
+OLD_MARKER, MARKER = b"\xf5OP\xf5", b"\xf5FN\xf5"
 
 
 @pytest.fixture(scope="module", params=FORMATS, ids="format-{}".format)
@@ -124,6 +127,35 @@ def contents(folder, pattern):
 
 def inputs(out):
     return set(contents(out, "fuzz/corpus/*/[0-9a-f]*").values())
+
+
+def with_steps(out, marker):
+    """{bytes: path} of the inputs of the operations harness that have a step in one format."""
+    return {it.read_bytes(): it for it in corpus_of(out) if marker in it.read_bytes()}
+
+
+def migrated(data, out):
+    """An input of the release's in today's format, by the table in that job's harness."""
+    table = (out / f"fuzz/{OPERATIONS}.c").read_text().split("harness_operation_table[]")[1]
+    names = re.findall(r'\{"(\w+)"', table.split("};")[0])
+
+    def step(match):
+        place, repeats, span = struct.unpack("=HBB", match[1])
+        hashed = 2166136261
+        for byte in names[place % len(names)].encode():
+            hashed = (hashed ^ byte) * 16777619 % 2**32
+        return MARKER + struct.pack("=IHH", hashed, repeats, span) + match[2]
+
+    return re.sub(OLD_MARKER + rb"(?s:(.{4})(.{44}))", step, data).split(OLD_MARKER)[0]
+
+
+def assert_same_calls(before, after):
+    """Each input with steps that the first job has is in the second, and none in the old format."""
+    old, new = with_steps(before, OLD_MARKER), with_steps(after, MARKER)
+    assert old and not with_steps(after, OLD_MARKER)
+    pairs = [(path, new[migrated(data, before)]) for data, path in old.items()][:15]
+    calls = [calls_made(before, path) for path, _ in pairs]
+    assert len(set(calls)) > 1 and calls == [calls_made(after, path) for _, path in pairs]
 
 
 def verdicts(summary, by="id"):
@@ -214,7 +246,9 @@ def test_a_finished_folder_is_a_corpus_and_a_baseline(stored, tmp_path):
     assert job.status == 0, job.text
     known = {it["id"] for it in job.summary["findings"] if it["known"]}
     assert known == {id for id, verdict in verdicts(earlier.summary).items() if verdict == "bug"}
-    assert inputs(earlier.out) and inputs(earlier.out) <= inputs(job.out)
+    unchanged = inputs(earlier.out) - set(with_steps(earlier.out, OLD_MARKER))
+    assert unchanged and unchanged <= inputs(job.out)
+    assert_same_calls(earlier.out, job.out)
 
 
 def test_a_ci_folder_carries_on_with_the_same_ids_and_reports(stored, tmp_path):
@@ -225,6 +259,9 @@ def test_a_ci_folder_carries_on_with_the_same_ids_and_reports(stored, tmp_path):
     assert job.status == 0, job.text
     assert verdicts(job.summary) == verdicts(earlier.summary)
     assert before <= set(contents(kept, "corpus/**/*").values())
+    documents = {it.split(OLD_MARKER)[0] for it in with_steps(earlier.out, OLD_MARKER)}
+    assert documents and documents <= {it.read_bytes() for it in corpus_of(job.out)}
+    assert not with_steps(job.out, OLD_MARKER)
     assert json.loads((kept / "baseline/run_summary.json").read_text()) == job.summary
 
     assert "sum_add step small" in (job.out / "fuzz/out/fuzz_operations.rules").read_text()
@@ -253,18 +290,81 @@ def test_an_interrupted_job_is_finished_with_its_corpus(old, stored, tmp_path, h
         wait_for(lambda: any(out.glob("findings/*/input")) and inputs(out), "a finding", pause=0.01)
         assert live.end(how) == (130 if how == signal.SIGINT else -how), live.text
     corpus, log = inputs(out), (out / "job.log").read_text()
-    findings = contents(out, "findings/*/input")
+    before = shutil.copytree(out / "fuzz", tmp_path / "before/fuzz").parent
+    findings = {
+        name: migrated(it, before) for name, it in contents(out, "findings/*/input").items()
+    }
     rules = json.loads((out / "fuzz/constraints.json").read_text())
 
     job = sherpa("resume", out, out=out)
     assert job.status == 1 and job.summary["last_error"] == "", job.text
     assert verdicts(job.summary) == verdicts(stored.job.summary)
     assert job.summary["coverage"]["branches"]["covered"] > 0
-    assert corpus <= inputs(out)
+    assert corpus <= inputs(out) and not with_steps(out, OLD_MARKER)
+    assert list(out.glob("fuzz/fuzz_tally*.calls"))
     assert findings.items() <= contents(out, "findings/*/input").items()
     assert json.loads((out / "fuzz/constraints.json").read_text())[: len(rules)] == rules
     whole_log = (out / "job.log").read_text()
     assert whole_log.startswith(log) and whole_log.count("<- prepare ok") == 1
+
+
+@pytest.fixture(scope="module")
+def in_triage(old, tmp_path_factory):
+    """A job of the release, killed as it began to judge a crash of its operations harness."""
+    folder = tmp_path_factory.mktemp("in-triage")
+    header = JAR_HEADER + "int jar_top(const Jar *jar);\n"
+    top = "int jar_top(const Jar *jar) { return jar->beans > 3 ? ((const int *)jar)[2] : 0; }\n"
+    source = write_tree(folder / "jar", {"jar.h": header, "jar.c": JAR_SOURCE + top})
+    out = folder / "out"
+
+    def has_begun():
+        return any(it.get("node") == "triage" for it in json_lines(out / ".sherpa/services.log"))
+
+    with Live(
+        "run", source, "--out", out, "--fuzz-time=4", "--report-only", program=old.sherpa
+    ) as live:
+        wait_for(has_begun, "triage", pause=0.001)
+        live.end(signal.SIGKILL)
+    return out
+
+
+def resumed(in_triage, tmp_path, edit=""):
+    out = tmp_path / "out"
+    subprocess.run(["cp", "-a", in_triage, out], check=True)
+    with open(out / f"fuzz/{OPERATIONS}.c", "a") as harness:
+        harness.write(edit)
+    return sherpa("resume", out, out=out)
+
+
+def test_a_resumed_job_gets_new_harnesses_and_migrates_its_inputs(in_triage, tmp_path):
+    job = resumed(in_triage, tmp_path)
+    assert job.summary["last_error"] == "", job.text
+    (crash,) = (it for it in job.summary["findings"] if it["function"] == "jar_top")
+    assert crash["verdict"] in ("bug", "possible")
+    assert sherpa("reproduce", job.out / crash["dir"]).status == 1
+    # Only today's harness shows the values that a program needs.
+    was_judged = "<- triage ok" in (in_triage / "job.log").read_text()
+    assert was_judged or (job.out / crash["dir"] / "repro.c").exists()
+    assert_same_calls(in_triage, job.out)
+    assert inputs(in_triage) <= inputs(job.out)
+    counted = job.summary["fuzz_inventory"]["corpus_stats"][OPERATIONS]["files"]
+    assert counted == len(corpus_of(job.out))
+
+    to = tmp_path / "project"
+    where = ["--to", to, "--repo=https://example.org/jar.git", "--contact=me@example.org"]
+    assert sherpa("export", job.out, "--format=oss-fuzz", *where).status == 0
+    seeds = contents(to, f"fuzz/seeds/{OPERATIONS}/*").values()
+    assert any(MARKER in it for it in seeds) and not any(OLD_MARKER in it for it in seeds)
+    assert list(job.out.glob("fuzz/*.calls")) and not list(to.rglob("*.calls"))
+
+
+def test_an_edited_harness_keeps_its_format(in_triage, tmp_path):
+    job = resumed(in_triage, tmp_path, "/* Mine. */\n")
+    assert "/* Mine. */" in (job.out / f"fuzz/{OPERATIONS}.c").read_text()
+    assert set(with_steps(in_triage, OLD_MARKER)) <= set(with_steps(job.out, OLD_MARKER))
+    assert not with_steps(job.out, MARKER) and list(job.out.glob("fuzz/*.calls"))
+    (crash,) = (it for it in job.summary["findings"] if it["function"] == "jar_top")
+    assert sherpa("reproduce", job.out / crash["dir"]).status == 1
 
 
 def start_all(cluster, fixer_env):
@@ -348,6 +448,7 @@ def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgr
         for task in (stopped, running):
             assert api.finished(task)["status"] == "success"
             assert api.task(task)["children"][0]["log"].count("<- prepare ok") == 1
+        assert api.task(running)["children"][0]["log"].count("<- synthesize ok") == 2
         (bug,) = api.get(f"/api/task/{stopped}/findings")["items"]
         assert bug["patch"], api.task(stopped)["children"][0]["log"]
         api.finished(again)

@@ -115,6 +115,7 @@ def test_new_code_is_fuzzed_but_nothing_made_from_it_leaves(tmp_path):
     codes = [text.split(":")[0] for text in model.heard[1:8]]
     assert codes == ["OK", "OK", "OK", "NOT_FOUND", "DENIED", "NOT_FOUND", "OK"]
     assert "src/tally.c" in model.heard[1] and "customer" not in model.heard[1]
+    assert list(job.out.glob("fuzz/*.calls")) and ".calls" not in model.heard[1]
     assert "public,sample" in told(model)
     assert not any(it in told(model) for it in (SECRET.decode(), "draft.", "draft_parse("))
 

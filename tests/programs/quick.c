@@ -1,6 +1,7 @@
 #include "quick.h"
 
 #include "workflow/conclusion.h"
+#include "workflow/renewal.h"
 
 #include <string.h>
 
@@ -28,6 +29,7 @@ static void report(const Step *step, Json *facts)
             json_set_bool(facts, "deferred", true);
     } else if (step->node == NODE_SYNTHESIZE && scripted(step, "candidate", NULL)) {
         json_set_text(facts, "candidate", "candidate");
+        json_set_number(facts, "format", RENEWAL_FORMAT);
     } else if (step->node == NODE_RUN) {
         json_set_number(facts, "executions", CONCLUSION_MIN_EXECUTIONS);
         json_set_number(facts, "new_edges", 1);

@@ -46,3 +46,46 @@ PLAIN = {"tally.h": HEADER, "tally.c": SOURCE}
 
 # Its seed meets its bug, so a job of any length finds that.
 FAULTY = {**PLAIN, "tally.c": FAULTY_SOURCE, "fuzz/corpus/overflow": "!"}
+
+# Most of its code takes several calls on one object.
+JAR_HEADER = """\
+typedef struct Jar Jar;
+Jar *jar_parse(const char *text);
+void jar_free(Jar *jar);
+int jar_add(Jar *jar, int beans);
+int jar_shake(Jar *jar);
+int jar_find(const Jar *jar, const char *key);
+"""
+JAR_SOURCE = """\
+#include "jar.h"
+#include <stdlib.h>
+struct Jar { unsigned beans, shakes; };
+Jar *jar_parse(const char *text)
+{
+    Jar *jar = calloc(1, sizeof *jar);
+    for (; jar && *text; text++)
+        if (*text == 'o')
+            jar->beans++;
+    return jar;
+}
+void jar_free(Jar *jar) { free(jar); }
+int jar_add(Jar *jar, int beans)
+{
+    if (beans < 0 || beans > 9)
+        return -1;
+    jar->beans += beans;
+    return 0;
+}
+int jar_shake(Jar *jar)
+{
+    if (jar->beans > 3 && jar->shakes++)
+        jar->beans /= 2;
+    return 0;
+}
+int jar_find(const Jar *jar, const char *key)
+{
+    if (jar->shakes && *key == 'k')
+        return jar->beans;
+    return -1;
+}
+"""

@@ -1,5 +1,6 @@
 #include "sherpa/export/harnesses.h"
 
+#include "base/filename.h"
 #include "constraints/constraints.h"
 #include "libfuzzer/options.h"
 #include "recipe/recipe.h"
@@ -68,7 +69,7 @@ static bool copy_sources(const Folder *job, const Selection *selection, const Fo
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
-        if (!g_strv_contains(left_behind, *name) &&
+        if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) &&
             !selection_copy_harness(selection, job, *name, into, error))
             return false;
     }
@@ -113,11 +114,11 @@ static bool copy_seeds(const Folder *job, const char *fuzzer, const Json *crashi
 {
     g_autofree char *path = g_build_filename("fuzz/corpus", fuzzer, NULL);
     g_autoptr(Folder) corpus = folder_enter(job, path, NULL);
-    g_auto(GStrv) names = corpus ? folder_list(corpus, ".", NULL) : NULL;
+    g_auto(GStrv) names = corpus ? corpus_list(corpus, NULL) : NULL;
     int count = 0;
     for (char **name = names; names && *name && count < MAX_SEEDS; name++) {
         g_autoptr(GString) input = folder_read(corpus, *name, MAX_SEED_BYTES, NULL);
-        if (!input || **name == '.' || json_has_text(crashing, *name))
+        if (!input || json_has_text(crashing, *name))
             continue;
         g_autofree char *copy = g_build_filename("seeds", new_name, *name, NULL);
         if (!folder_write(into, copy, input->str, input->len, 0644, error))

@@ -29,7 +29,7 @@ static bool scripts(const char *path)
 /* All but the files that serve one fuzzer, or no compiler at all. */
 static bool shared_files(const char *path)
 {
-    return !g_regex_match_simple("\\A[^/]*\\.(c|cc|cpp|cxx|dict|json|log|md|txt)\\z", path,
+    return !g_regex_match_simple("\\A[^/]*\\.(c|calls|cc|cpp|cxx|dict|json|log|md|txt)\\z", path,
                                  G_REGEX_RAW, 0);
 }
 

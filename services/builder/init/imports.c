@@ -1,5 +1,7 @@
 #include "builder/init/imports.h"
 
+#include "base/text.h"
+#include "constraints/constraints.h"
 #include "recipe/recipe.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
@@ -87,7 +89,7 @@ static TreeAction take_input(const char *path, const struct stat *status, void *
     Import *import = context;
     if (is_passed_over(import, path, status))
         return TREE_SKIP;
-    if (!S_ISREG(status->st_mode))
+    if (!S_ISREG(status->st_mode) || corpus_is_superseded(import->from, path))
         return TREE_CONTINUE;
     if (status->st_size > CORPUS_MAX_INPUT_BYTES) {
         import->too_large++;
@@ -102,6 +104,18 @@ static TreeAction take_input(const char *path, const struct stat *status, void *
                                                                                    : TREE_FAIL;
 }
 
+/* If it is of version 0.1, only its table tells which operations its inputs call. */
+static bool take_earlier_harness(const Step *step, const Folder *job, GError **error)
+{
+    for (const char *const *ending = STRINGS(".c", ".cc"); *ending; ending++) {
+        g_autofree char *path = g_strconcat("fuzz/" OPERATIONS_FUZZER, *ending, NULL);
+        g_autoptr(GString) source = folder_read(job, path, CORPUS_MAX_HARNESS_BYTES, NULL);
+        if (source)
+            return folder_write_text(step->own, CORPUS_GIVEN_HARNESS, source->str, error);
+    }
+    return true;
+}
+
 static bool take_corpus(const Step *step, GError **error)
 {
     g_autoptr(Folder) given = folder_open(step->spec.corpus_dir, error);
@@ -110,7 +124,8 @@ static bool take_corpus(const Step *step, GError **error)
         return false;
     g_autoptr(Folder) of_earlier_job = folder_enter(given, "fuzz/corpus", NULL);
     Import import = {step, of_earlier_job ? of_earlier_job : given, copy};
-    if (!tree_walk(import.from, take_input, &import, error))
+    if (!tree_walk(import.from, take_input, &import, error) ||
+        (of_earlier_job && !take_earlier_harness(step, given, error)))
         return false;
     step_log(step, import.files ? LEVEL_INFO : LEVEL_WARN, CATEGORY_JOB, "took %d inputs from %s",
              import.files, folder_path(import.from));

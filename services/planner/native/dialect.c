@@ -42,12 +42,19 @@ static const char *why_not_best(const Means *means, const ApiFunction *function)
 static const ApiFunction *function_of(const Means *means, const Json *row, const GPtrArray *found,
                                       GError **error)
 {
+    const char *name = json_get_text(row, "operation");
+    const ApiFunction *named = NULL;
     for (guint i = 0; i < found->len; i++) {
-        const Operation *operation = repertoire_find(means->repertoire, found->pdata[i]);
-        if (operation && g_str_equal(operation->name, json_get_text(row, "operation")))
-            return found->pdata[i];
+        const ApiFunction *function = found->pdata[i];
+        const Operation *operation = repertoire_find(means->repertoire, function);
+        /* A row that version 0.1 wrote. */
+        if (operation && g_str_equal(operation->former_name, name) &&
+            g_str_equal(function->prototype, json_get_text(row, "proto")))
+            return function;
+        if (operation && g_str_equal(operation->name, name))
+            named = function;
     }
-    return targets_pick(means, row, found, error);
+    return named ? named : targets_pick(means, row, found, error);
 }
 
 static bool admit(const Means *means, const Json *row, const GPtrArray *found, GPtrArray *targets,

@@ -71,16 +71,21 @@ static void narrow_to(const Synthesis *synthesis, const GPtrArray *group)
     repertoire_narrow(synthesis->means->repertoire, wanted);
 }
 
+static const char *candidate_source(const Synthesis *synthesis)
+{
+    return api_is_cpp(synthesis->means->api) ? OPERATIONS_FUZZER ".cc" : OPERATIONS_FUZZER ".c";
+}
+
 static bool add_candidate(Synthesis *synthesis, const GPtrArray *group, GError **error)
 {
     const Means *means = synthesis->means;
     narrow_to(synthesis, group);
-    const char *source = api_is_cpp(means->api) ? OPERATIONS_FUZZER ".cc" : OPERATIONS_FUZZER ".c";
+    const char *source = candidate_source(synthesis);
     recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
     json_set_text(synthesis->facts, "candidate", OPERATIONS_FUZZER);
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
     return candidate_write(synthesis->step, means->repertoire, source,
-                           (Material){synthesis->documents, phrases}, error);
+                           (Material){synthesis->documents, phrases}, synthesis->facts, error);
 }
 
 bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error)
@@ -99,6 +104,6 @@ bool native_aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome,
     }
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, synthesis->means->api);
     json_update(outcome->facts, step_facts(synthesis->step, NODE_SYNTHESIZE));
-    return candidate_aim(synthesis->step, synthesis->means->repertoire,
+    return candidate_aim(synthesis->step, synthesis->means->repertoire, candidate_source(synthesis),
                          (Material){synthesis->documents, phrases}, outcome, error);
 }

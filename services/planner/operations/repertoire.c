@@ -2,6 +2,7 @@
 #include "planner/operations/drafting.h"
 
 #include "apimodel/name.h"
+#include "base/text.h"
 
 #define MAX_DEPTH 5
 
@@ -38,6 +39,7 @@ bool operation_gives(const Operation *operation, const ObjectType *type)
 static void free_operation(void *operation)
 {
     g_free(((Operation *)operation)->name);
+    g_free(((Operation *)operation)->former_name);
     g_free(operation);
 }
 
@@ -185,7 +187,8 @@ static void drop_surplus(Repertoire *repertoire)
         return;
     g_ptr_array_sort(operations, most_needed_first);
     while (operations->len > REPERTOIRE_MAX_OPERATIONS) {
-        const Operation *last = g_ptr_array_steal_index(operations, operations->len - 1);
+        Operation *last = g_ptr_array_steal_index(operations, operations->len - 1);
+        last->is_surplus = true;
         excuse(repertoire, last->function,
                "it ranks below the first " G_STRINGIFY(REPERTOIRE_MAX_OPERATIONS) " operations");
     }
@@ -249,24 +252,41 @@ static char *wish_for(const Operation *operation)
     }
 }
 
+/* Namesakes get _2, _3 and so on, in the order in which they ask. */
+static char *take_name(const Operation *operation, GHashTable *taken)
+{
+    g_autofree char *wish = wish_for(operation);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    name_append_plain(plain, wish, MAX_OPERATION_BYTES);
+    char *name = g_strdup(plain->str);
+    for (int number = 2;
+         !operation_is_built_in(operation) &&
+         (g_hash_table_contains(taken, name) || g_strv_contains(STRINGS("release", "widen"), name));
+         number++) {
+        g_free(name);
+        name = g_strdup_printf("%s_%d", plain->str, number);
+    }
+    g_hash_table_add(taken, name);
+    return name;
+}
+
+/*
+ * Corpora and constraints hold these names, so they follow the order of declaration and no ranking.
+ * An operation that is left out for its rank keeps its number.
+ */
 static void name_operations(const Repertoire *repertoire)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(taken, "release");
-    g_hash_table_add(taken, "widen");
+    for (guint i = 0; i < repertoire->store->operations->len; i++) {
+        Operation *operation = repertoire->store->operations->pdata[i];
+        if (operation->depth ||
+            (operation->is_surplus && lacking(operation, MAX_DEPTH - 1, false) < 0))
+            operation->name = take_name(operation, taken);
+    }
+    g_hash_table_remove_all(taken);
     for (guint i = 0; i < repertoire->operations->len; i++) {
         Operation *operation = repertoire->operations->pdata[i];
-        g_autofree char *wish = wish_for(operation);
-        g_autoptr(GString) plain = g_string_new(NULL);
-        name_append_plain(plain, wish, MAX_OPERATION_BYTES);
-        operation->name = g_strdup(plain->str);
-        for (int number = 2;
-             !operation_is_built_in(operation) && g_hash_table_contains(taken, operation->name);
-             number++) {
-            g_free(operation->name);
-            operation->name = g_strdup_printf("%s_%d", plain->str, number);
-        }
-        g_hash_table_add(taken, operation->name);
+        operation->former_name = take_name(operation, taken);
     }
 }
 
@@ -413,6 +433,16 @@ void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted)
 const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction *function)
 {
     return g_hash_table_lookup(repertoire->store->by_function, function);
+}
+
+const char *repertoire_renamed(const Repertoire *repertoire, const char *former_name)
+{
+    for (guint i = 0; i < repertoire->store->operations->len; i++) {
+        const Operation *operation = repertoire->store->operations->pdata[i];
+        if (g_strcmp0(operation->former_name, former_name) == 0)
+            return operation->name;
+    }
+    return former_name;
 }
 
 const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *function)

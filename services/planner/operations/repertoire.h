@@ -92,7 +92,9 @@ typedef enum {
 } Deed;
 
 struct Operation {
-    char *name; /* an identifier; constraints use it */
+    char *name;        /* an identifier; constraints use it */
+    char *former_name; /* in version 0.1, which numbered a large library's overloads by rank */
+    bool is_surplus;   /* it ranks too low for the harness */
     Deed deed;
     const ApiFunction *function; /* of DEED_CALL */
     const ApiField *field;       /* of DEED_FIELD */
@@ -124,6 +126,9 @@ void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted);
 
 /* NULL if the function has none. */
 const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction *function);
+
+/* The name of the operation that had this one in version 0.1; the same text if none had. */
+const char *repertoire_renamed(const Repertoire *repertoire, const char *former_name);
 
 /* Why a function has no operation: a clause that starts with "it". NULL if it has one. */
 const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *function);

@@ -1,9 +1,8 @@
 /* Writes the harness that performs a repertoire's operations in whatever order its input says. */
 #pragma once
 
+#include "constraints/constraints.h"
 #include "planner/operations/repertoire.h"
-
-#define OPERATIONS_FUZZER "fuzz_operations"
 
 /*
  * The standalone source. An operation that the constraints turn off has no code, but keeps its

@@ -3,6 +3,7 @@
 #include "constraints/constraints.h"
 #include "planner/operations/aim.h"
 #include "planner/operations/faults.h"
+#include "planner/synthesize/migration.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
 #define MAX_FUNCTIONS_BYTES (64 << 20)
@@ -37,21 +38,24 @@ static bool turn_off_faults(const Step *step, const char *source, Json *constrai
 }
 
 bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
-                     Material material, GError **error)
+                     Material material, Json *facts, GError **error)
 {
     g_autoptr(Json) constraints = constraints_load(step, error);
-    if (!constraints || !turn_off_faults(step, source, constraints, error))
+    if (!constraints || !migration_run(step, source, repertoire, constraints, facts, error) ||
+        !turn_off_faults(step, source, constraints, error))
         return false;
     g_autofree char *text = operations_write(repertoire, constraints, error);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     g_autoptr(GPtrArray) programs = proposals_make(repertoire, material);
+    /* A harness that cannot read their steps still takes plain samples. */
+    bool reads_steps = !migration_is_ruled_out(step, source, repertoire);
     return text && folder_write_text(step->public, path, text, error) &&
            folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
-           write_proposals(step, programs, error);
+           write_proposals(step, reads_steps ? programs : material.documents, error);
 }
 
-bool candidate_aim(const Step *step, const Repertoire *repertoire, Material material,
-                   Outcome *outcome, GError **error)
+bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *source,
+                   Material material, Outcome *outcome, GError **error)
 {
     g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", error);
     g_autoptr(GString) text =
@@ -70,7 +74,9 @@ bool candidate_aim(const Step *step, const Repertoire *repertoire, Material mate
         constraints_add(constraints, row);
     }
     g_autoptr(GPtrArray) programs =
-        proposals_aim(repertoire, material, aims, (guint32)step->number);
+        migration_is_ruled_out(step, source, repertoire)
+            ? g_ptr_array_new()
+            : proposals_aim(repertoire, material, aims, (guint32)step->number);
     return folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
            write_proposals(step, programs, error) &&
            outcome_set(outcome, OUTCOME_OK,

@@ -7,11 +7,11 @@
 
 /*
  * Writes fuzz/<source>, the constraints and the proposals. If the step's input has the `errors` of
- * a build, the operations at fault are turned off first.
+ * a build, the operations at fault are turned off first. It may add the facts of a migration.
  */
 MUST_CHECK bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
-                                Material material, GError **error);
+                                Material material, Json *facts, GError **error);
 
 /* Favours the operations that lead to the most code that `measure` found unreached. */
-MUST_CHECK bool candidate_aim(const Step *step, const Repertoire *repertoire, Material material,
-                              Outcome *outcome, GError **error);
+MUST_CHECK bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *source,
+                              Material material, Outcome *outcome, GError **error);

@@ -57,10 +57,8 @@ static bool is_longer(const Folder *folder, const char *name, int max_len)
 
 static bool lay_out_seeds(const Scratch *scratch, int max_len, GError **error)
 {
-    g_auto(GStrv) names = folder_list(scratch->corpus, ".", error);
+    g_auto(GStrv) names = corpus_list(scratch->corpus, error);
     for (char **name = names; names && *name; name++) {
-        if (**name == '.')
-            continue;
         bool laid_out =
             is_hash(*name) && !is_longer(scratch->corpus, *name, max_len)
                 ? link_seed(scratch, *name, error)

@@ -160,7 +160,7 @@ Test(cache, a_fuzzers_key_follows_what_it_is_made_from)
         g_autofree char *key = key_with(*name);
         cr_expect_str_neq(key, base, "%s", *name);
     }
-    for (const char *const *name = STRINGS("g.c", "g.dict", "PLAN.md"); *name; name++) {
+    for (const char *const *name = STRINGS("g.c", "g.calls", "g.dict", "PLAN.md"); *name; name++) {
         g_autofree char *key = key_with(*name);
         cr_expect_str_eq(key, base, "%s", *name);
     }

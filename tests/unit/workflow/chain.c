@@ -8,7 +8,7 @@
 #define WALL "{'total_sec': 600, 'parallel': 2}"
 #define CPU "{'fuzz_sec': 60, 'parallel': 2}"
 
-#define WRITTEN "{'candidate': 'big', 'scouts': ['a', 'b']}"
+#define WRITTEN "{'candidate': 'big', 'scouts': ['a', 'b'], 'format': 2}"
 #define SCOUTS "{'fuzzers': ['a', 'b'], 'deferred': true}"
 #define ALL "{'fuzzers': ['a', 'b', 'big']}"
 #define FAULTY "{'fuzzers': ['a', 'b'], 'candidate_errors': [{'line': 7}]}"
@@ -162,10 +162,9 @@ Test(chain, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
     PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
          {NODE_TRIAL, OUTCOME_OK, CURED(true), "triage big:"},
          {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
-         {NODE_TRIAL, OUTCOME_OK, CURED(true), "big:"},
-         {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
-         {NODE_TRIAL, OUTCOME_OK, CURED(false), "triage big:"},
-         {NODE_TRIAGE, OUTCOME_OK, BUG, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "big:"});
+         {NODE_TRIAL, OUTCOME_OK, CURED(true), "big:"}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, CURED(false), "triage big:"}, {NODE_TRIAGE, OUTCOME_OK, BUG, ""},
+         {NODE_RUN, OUTCOME_OK, CRASHED, "big:"});
     const Json *finding = json_first(json_get(walk->state, "findings"));
     cr_assert_str_eq(json_get_text(finding, "verdict"), "bug");
     cr_assert_not(json_get_bool(finding, "repaired"));

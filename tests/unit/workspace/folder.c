@@ -73,6 +73,7 @@ Test(folder, only_what_the_user_wrote_counts_as_an_edit)
         {"fuzz/added.c", "mine"},
         {"fuzz/corpus/a/input", "x"},
         {"fuzz/build_full.log", "x"},
+        {"fuzz/same.calls", "x"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         cr_assert(folder_write_text(root, files[i][0], files[i][1], NULL));

@@ -21,7 +21,9 @@ NEIGHBOUR_POSITIONS, NEIGHBOUR_SECONDS, NEIGHBOURS_AT_ONCE = 16, 2, 4
 
 
 def _corpus(bench: Bench) -> list[Path]:
-    paths = sorted(path for path in (WORK / "corpus").iterdir() if path.name[0] != ".")
+    corpus = WORK / "corpus"
+    superseded = {path.name for path in corpus.glob(".superseded/*")}
+    paths = sorted(path for path in corpus.glob("[!.]*") if path.name not in superseded)
     return [bench.within_max_len(path) for path in paths[:MAX_INPUTS]]
 
 

@@ -7,9 +7,11 @@
  */
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -52,9 +54,14 @@ static void start_clock(void)
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
+/* An input with a mark in .superseded/ has been migrated to another. */
 static void run_file(int folder, const char *name, size_t max_len)
 {
     struct stat status;
+    char mark[PATH_MAX];
+    (void)snprintf(mark, sizeof mark, ".superseded/%s", name);
+    if (fstatat(folder, mark, &status, 0) == 0)
+        return;
     int file = openat(folder, name, O_RDONLY | O_NONBLOCK);
     if (file < 0)
         return;
