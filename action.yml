@@ -14,6 +14,9 @@ inputs:
   baseline:
     description: A run_summary.json with the known bugs. By default, the default branch's latest.
     default: ""
+  fail-on:
+    description: With `possible`, a new possible bug fails the job too.
+    default: bug
   arguments:
     description: More flags for `sherpa run`, one on each line, such as --target=parse.
     default: ""
@@ -26,7 +29,7 @@ inputs:
 
 outputs:
   status:
-    description: The exit status of `sherpa run`; 0 is no new bug and 1 a new bug.
+    description: The exit status of `sherpa run`; 1 is a new finding that `fail-on` covers, and 0 none.
     value: ${{ steps.fuzz.outputs.status }}
   results:
     description: The job's output folder.
@@ -71,6 +74,7 @@ runs:
         SOURCE: ${{ inputs.path }}
         TIME: ${{ inputs.time }}
         BASELINE: ${{ inputs.baseline }}
+        FAIL_ON: ${{ inputs.fail-on }}
         ARGUMENTS: ${{ inputs.arguments }}
         KEPT: ${{ runner.temp }}/${{ inputs.name }}-kept
         UPDATE_BASELINE: ${{ github.ref == format('refs/heads/{0}', github.event.repository.default_branch) }}
@@ -79,7 +83,8 @@ runs:
         mapfile -t flags < <(sed 's/^\s*//; s/\s*$//; /^$/d' <<<"$ARGUMENTS")
         status=0
         "$GITHUB_ACTION_PATH/scripts/ci-job" "$KEPT" "$out" "$(realpath -- "$SOURCE")" \
-          --time "$TIME" ${BASELINE:+--baseline "$BASELINE"} "${flags[@]}" || status=$?
+          --time "$TIME" ${BASELINE:+--baseline "$BASELINE"} ${FAIL_ON:+--fail-on "$FAIL_ON"} \
+          "${flags[@]}" || status=$?
         {
           echo "status=$status"
           echo "results=$out"
@@ -119,7 +124,7 @@ runs:
       run: |
         case $STATUS in
           0) ;;
-          1) echo "::error::Sherpa found a new bug. The job's summary names it." ;;
+          1) echo "::error::Sherpa has a new finding. The job's summary names it." ;;
           *) echo "::error::Sherpa could not fuzz the library. The step Fuzz says why." ;;
         esac
         exit "$STATUS"

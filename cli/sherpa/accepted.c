@@ -2,7 +2,7 @@
 
 #include "request/fields.h"
 #include "suppression/suppression.h"
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 #include "workspace/folder.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static bool add_bugs(const Json *summary, Json *known, GError **error)
     if (!json_is_array(json_get(summary, "findings")))
         return fail(error, FAULT_INVALID, "it has no findings; give an earlier run_summary.json");
     json_each (finding, json_get(summary, "findings")) {
-        if (!g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG))
+        if (!finding_is_reported(finding))
             continue;
         if (!json_has_text(json_get(finding, "fingerprints"), json_get_text(finding, "id")))
             json_append(known, json_string(json_get_text(finding, "id")));

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "model/model.h"
 #include "sandbox/sandbox.h"
-#include "sherpa/result.h"
 #include "sherpa/stack.h"
 #include "sherpa/watch.h"
 #include "store/status.h"
@@ -152,6 +151,6 @@ ExitStatus local_run(const LocalRun *run, GError **error)
         g_autofree char *folder = result_path(json_get_text(job, "folder"), NULL, NULL);
         json_set_text(job, "resume_with", folder);
     }
-    ExitStatus status = result_print(jobs, run->json);
+    ExitStatus status = result_print(jobs, run->json, run->fail_on);
     return interrupted ? EXIT_INTERRUPTED : status;
 }

@@ -1,7 +1,7 @@
 /* Seeing jobs through on this machine: the part that `run` and `resume` share. */
 #pragma once
 
-#include "sherpa/command.h"
+#include "sherpa/result.h"
 #include "store/jobs.h"
 
 typedef struct LocalRun {
@@ -12,6 +12,7 @@ typedef struct LocalRun {
     const char *credentials;
     double began_at; /* the command, on clock_monotonic; the budget is charged from then */
     bool json;
+    FailOn fail_on;
     /* Stores or resumes the jobs, before any service has started. */
     bool (*queue)(const struct LocalRun *run, Store *store, GError **error);
     void *context;

@@ -1,7 +1,6 @@
 #include "sherpa/remote.h"
 
 #include "base/filename.h"
-#include "sherpa/result.h"
 #include "sherpa/signals.h"
 #include "sherpa/watch.h"
 #include "workspace/folder.h"
@@ -117,7 +116,7 @@ ExitStatus remote_follow(const RemoteRun *run, GError **error)
         remote_complete(run->client, run->server, job);
         copied = copied && (!run->out || copy_results(run, job, json_length(jobs) == 1, error));
     }
-    ExitStatus status = result_print(jobs, run->json);
+    ExitStatus status = result_print(jobs, run->json, run->fail_on);
     if (!copied)
         g_prefix_error(error, "the results are on the server, but not all in %s: ", run->out);
     return interrupted ? EXIT_INTERRUPTED : copied ? status : EXIT_JOB_FAILED;

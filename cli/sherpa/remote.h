@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sherpa/client.h"
-#include "sherpa/command.h"
+#include "sherpa/result.h"
 
 typedef struct {
     Client *client;
@@ -11,6 +11,7 @@ typedef struct {
     const char *out;    /* where to copy the results, or NULL to leave them on the server */
     double after;       /* the last log line that need not be shown */
     bool json;
+    FailOn fail_on;
 } RemoteRun;
 
 /* The jobs that an id names, as views_progress describes them. */

@@ -60,7 +60,8 @@ ExitStatus command_reproduce(int argc, char **argv, Config *config, GError **err
         "FINDING_DIR",
         "Replays a finding in the sandbox, on a new build if src/ has changed.\n"
         "FINDING_DIR is findings/ID in an output folder, or a bundle.\n"
-        "Exits with 1 while the crash reproduces, with 0 once it is gone, and else with 2.",
+        "Exits with 1 while the input crashes, and says so if that is now a different crash.\n"
+        "Exits with 0 once the crash is gone, and else with 2.",
         1, 1};
     g_autofree char *backend = NULL;
     gboolean no_build = false;

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "sherpa/progress.h"
 #include "store/status.h"
-#include "workflow/conclusion.h"
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 #include "workflow/router.h"
 
 #include <stdio.h>
@@ -40,22 +39,19 @@ static bool is_stopped(const Json *job)
            g_str_equal(json_get_text(job, "error"), ROUTER_CANCELLED);
 }
 
-static bool is_bug(const Json *finding)
+bool result_read_fail_on(const char *text, FailOn *fail_on, GError **error)
 {
-    return g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG);
+    int index = text ? text_index(STRINGS(VERDICT_BUG, VERDICT_POSSIBLE), text) : FAIL_ON_BUG;
+    *fail_on = index == FAIL_ON_POSSIBLE ? FAIL_ON_POSSIBLE : FAIL_ON_BUG;
+    return index >= 0 ||
+           fail(error, FAULT_INVALID, "--fail-on is \"%s\"; give bug or possible", text);
 }
 
-static int count_bugs(const Json *job)
+ExitStatus result_status(const Json *job, FailOn fail_on)
 {
-    int bugs = 0;
-    json_each (finding, json_get(job, "findings"))
-        bugs += is_bug(finding);
-    return bugs;
-}
-
-ExitStatus result_status(const Json *job)
-{
-    if (conclusion_new_bugs(json_get(job, "findings")) > 0)
+    const Json *findings = json_get(job, "findings");
+    if (findings_count_new(findings, VERDICT_BUG) > 0 ||
+        (fail_on == FAIL_ON_POSSIBLE && findings_count_new(findings, VERDICT_POSSIBLE) > 0))
         return EXIT_BUG;
     return has_succeeded(job) ? EXIT_NO_BUG : EXIT_JOB_FAILED;
 }
@@ -76,36 +72,88 @@ static const char *plural(double count)
     return count == 1 ? "" : "s";
 }
 
-static void describe_bug(GString *text, const Json *job, const Json *finding)
+static void describe_finding(GString *text, const Json *job, const Json *finding,
+                             const char *indent)
 {
-    g_autofree char *info =
-        result_path(json_get_text(job, "folder"), json_get_text(finding, "dir"), "crash_info.md");
-    g_string_append_printf(text, "  %s in %s (%s:%d), severity %s%s\n    %s\n",
+    const char *folder = json_get_text(job, "folder");
+    g_autofree char *program = result_path(folder, json_get_text(finding, "program"), NULL);
+    g_autofree char *info = result_path(folder, json_get_text(finding, "dir"), "crash_info.md");
+    g_string_append_printf(text, "%s%s in %s (%s:%d), severity %s%s\n", indent,
                            json_get_text(finding, "kind"), json_get_text(finding, "function"),
                            json_get_text(finding, "file"), json_get_int(finding, "line"),
                            json_get_text(finding, "severity"),
-                           json_get_bool(finding, "known") ? ", in the baseline" : "", info);
+                           json_get_bool(finding, "known") ? ", in the baseline" : "");
+    if (*json_get_text(finding, "program"))
+        g_string_append_printf(text, "%s  %s\n", indent, program);
+    g_string_append_printf(text, "%s  %s\n", indent, info);
 }
 
 static void describe_bugs(GString *text, const Json *job)
 {
     int listed = 0;
-    int suppressed = 0;
     for (int known = 0; known <= 1; known++) {
         json_each (finding, json_get(job, "findings")) {
-            if (json_get_bool(finding, "known") != known)
-                continue;
-            suppressed += g_str_equal(json_get_text(finding, "verdict"), VERDICT_SUPPRESSED);
-            if (is_bug(finding) && ++listed <= MAX_LISTED_BUGS)
-                describe_bug(text, job, finding);
+            if (json_get_bool(finding, "known") == known &&
+                finding_has_verdict(finding, VERDICT_BUG) && ++listed <= MAX_LISTED_BUGS)
+                describe_finding(text, job, finding, "  ");
         }
     }
     if (listed > MAX_LISTED_BUGS)
         g_string_append_printf(text, "  and %d more\n", listed - MAX_LISTED_BUGS);
+}
+
+/* "Found 2 bugs", with what the baseline has set apart. `where` follows the noun. */
+static void describe_count(GString *text, const Json *job, const char *verdict, const char *noun,
+                           const char *where)
+{
+    int all = findings_count(json_get(job, "findings"), verdict);
+    int new = findings_count_new(json_get(job, "findings"), verdict);
+    g_string_append_printf(text, "Found %d %s%s%s%s", new, all > new ? "new " : "", noun,
+                           plural(new), where);
+    if (all > new)
+        g_string_append_printf(text, ", and %d that the baseline has", all - new);
+    g_string_append(text, ".\n");
+}
+
+static void describe_settlements(GString *text, const Json *group)
+{
+    for (const Settlement *way = findings_settlements(); way->key; way++) {
+        if (json_first(json_get(group, way->key)))
+            g_string_append_printf(text, "    %s, add to constraints in .sherpa.yaml:\n",
+                                   way->condition);
+        json_each (item, json_get(group, way->key))
+            g_string_append_printf(text, "      - %s\n", json_text(item));
+    }
+}
+
+static void describe_possible(GString *text, const Json *job)
+{
+    g_autoptr(Json) groups = findings_by_assumption(json_get(job, "findings"));
+    if (json_first(groups))
+        describe_count(text, job, VERDICT_POSSIBLE, "possible bug", "");
+    int listed = 0;
+    for (const Json *group = json_first(groups); group && listed < MAX_LISTED_BUGS;
+         group = group->next) {
+        g_string_append_printf(text, "  Assumed: %s\n", json_get_text(group, "assumption"));
+        for (const Json *finding = json_first(json_get(group, "findings"));
+             finding && listed < MAX_LISTED_BUGS; finding = finding->next, listed++)
+            describe_finding(text, job, finding, "    ");
+        describe_settlements(text, group);
+    }
+    int unlisted = findings_count(json_get(job, "findings"), VERDICT_POSSIBLE) - listed;
+    if (unlisted > 0)
+        g_string_append_printf(text, "  and %d more\n", unlisted);
+}
+
+static void describe_others(GString *text, const Json *job)
+{
+    const Json *findings = json_get(job, "findings");
+    int suppressed = findings_count(findings, VERDICT_SUPPRESSED);
     if (suppressed > 0)
         g_string_append_printf(text, "  %d finding%s suppressed.\n", suppressed,
                                suppressed == 1 ? " is" : "s are");
-    int others = progress_findings(job) - listed - suppressed;
+    int others = progress_findings(job) - findings_count(findings, VERDICT_BUG) -
+                 findings_count(findings, VERDICT_POSSIBLE) - suppressed;
     if (others > 0)
         g_string_append_printf(text,
                                "  %d other crash%s the harness's fault or did not recur; see the "
@@ -161,13 +209,9 @@ static void describe_warnings(GString *text, const Json *job)
 static void describe_headline(GString *text, const Json *job)
 {
     g_autofree char *name = progress_name(job);
-    int bugs = count_bugs(job);
-    int new_bugs = conclusion_new_bugs(json_get(job, "findings"));
-    if (bugs > new_bugs)
-        g_string_append_printf(text, "Found %d new bug%s in %s, and %d that the baseline has.\n",
-                               new_bugs, plural(new_bugs), name, bugs - new_bugs);
-    else if (bugs > 0)
-        g_string_append_printf(text, "Found %d bug%s in %s.\n", bugs, plural(bugs), name);
+    g_autofree char *where = g_strconcat(" in ", name, NULL);
+    if (findings_count(json_get(job, "findings"), VERDICT_BUG) > 0)
+        describe_count(text, job, VERDICT_BUG, "bug", where);
     else if (has_succeeded(job))
         g_string_append_printf(text, "No bug found in %s.\n", name);
     else if (is_stopped(job) && !json_first(json_get(job, "untriaged")))
@@ -179,7 +223,6 @@ static void describe_headline(GString *text, const Json *job)
 char *result_findings(const Json *job)
 {
     const Json *summary = summary_of(job);
-    int bugs = count_bugs(job);
     if (!json_first(json_get(summary, "run_details")) && !json_first(json_get(job, "findings")) &&
         !json_first(json_get(job, "untriaged")) && !json_first(json_get(job, "warnings")))
         return g_strdup("");
@@ -187,6 +230,8 @@ char *result_findings(const Json *job)
     GString *text = g_string_new("\n");
     describe_headline(text, job);
     describe_bugs(text, job);
+    describe_others(text, job);
+    describe_possible(text, job);
     describe_untriaged(text, job);
     if (summary)
         describe_effort(text, job, summary);
@@ -200,7 +245,7 @@ char *result_findings(const Json *job)
     g_autofree char *plan = result_path(folder, "fuzz", "PLAN.md");
     g_autofree char *page = result_path(folder, "report.html", NULL);
     g_string_append_printf(text, "Report    %s\n          %s\n", report, page);
-    if (bugs > 0)
+    if (finding_is_reported(json_first(json_get(summary, "findings"))))
         g_string_append_printf(text, "Next      see it crash: sherpa reproduce %s\n", reproducer);
     else if (has_succeeded(job))
         g_string_append_printf(
@@ -236,7 +281,7 @@ static void print_unmatched(FILE *stream, const Json *job)
         print_safely(stream, "Warning   ", json_text(message), "\n");
 }
 
-ExitStatus result_print(const Json *jobs, bool as_json)
+ExitStatus result_print(const Json *jobs, bool as_json, FailOn fail_on)
 {
     ExitStatus worst = EXIT_NO_BUG;
     g_autoptr(Json) summaries = json_array();
@@ -249,7 +294,7 @@ ExitStatus result_print(const Json *jobs, bool as_json)
             print_safely(stderr, "sherpa: ", failure, "\n");
         if (summary_of(job))
             json_append(summaries, json_copy(summary_of(job)));
-        ExitStatus status = result_status(job);
+        ExitStatus status = result_status(job, fail_on);
         if (as_json && is_summed_up(job) && !summary_of(job)) {
             print_safely(stderr, "sherpa: cannot read run_summary.json in ",
                          json_get_text(job, "folder"), "\n");

@@ -12,7 +12,18 @@
  * directory. The list of parts ends at the first NULL. */
 char *result_path(const char *first, const char *second, const char *third);
 
-ExitStatus result_status(const Json *job);
+/* The least verdict for which a new finding gives EXIT_BUG. */
+typedef enum {
+    FAIL_ON_BUG,
+    FAIL_ON_POSSIBLE
+} FailOn;
+
+#define RESULT_FAIL_ON_HELP "Exit with 1 for a new bug, or also for a possible one (bug)"
+
+/* Reads the value of --fail-on, which is NULL without that flag. */
+MUST_CHECK bool result_read_fail_on(const char *text, FailOn *fail_on, GError **error);
+
+ExitStatus result_status(const Json *job, FailOn fail_on);
 
 /* What the job found, what it went without and where it is; empty if it had no fuzzer. */
 char *result_findings(const Json *job);
@@ -21,4 +32,4 @@ char *result_findings(const Json *job);
 char *result_failure(const Json *job);
 
 /* Prints each job's result, or its summary as JSON, and returns the status of them all. */
-ExitStatus result_print(const Json *jobs, bool as_json);
+ExitStatus result_print(const Json *jobs, bool as_json, FailOn fail_on);

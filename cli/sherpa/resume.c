@@ -76,9 +76,11 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     g_autofree char *time = NULL;
     g_autofree char *sandbox = NULL;
     g_autofree char *server = NULL;
+    g_autofree char *verdict = NULL;
     gboolean json = false;
     const GOptionEntry options[] = {
         {"time", 0, 0, G_OPTION_ARG_FILENAME, &time, "Set the new budget (as before)", "T"},
+        {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &verdict, RESULT_FAIL_ON_HELP, "bug|possible"},
         {"sandbox", 0, 0, G_OPTION_ARG_FILENAME, &sandbox, "Use docker or bwrap", "NAME"},
         {"server", 0, 0, G_OPTION_ARG_FILENAME, &server, "The API (SHERPA_SERVER)", "URL"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json,
@@ -87,7 +89,9 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     };
     g_auto(GStrv) operands = command_parse(&syntax, options, argc, argv, error);
     g_autoptr(Json) changes = json_object();
-    if (!operands || !command_read_time("--time", time, changes, "total_sec", error))
+    FailOn fail_on = FAIL_ON_BUG;
+    if (!operands || !command_read_time("--time", time, changes, "total_sec", error) ||
+        !result_read_fail_on(verdict, &fail_on, error))
         return EXIT_USAGE;
     signals_hold();
     g_autofree char *id = client_read_id(operands[0], server ? error : NULL);
@@ -95,8 +99,9 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
         if (id &&
             (!(time || sandbox) ||
              fail(error, FAULT_INVALID, "--time and --sandbox do not apply to a job on a server")))
-            return resume_on_server((RemoteRun){.server = server, .id = id, .json = json}, config,
-                                    error);
+            return resume_on_server(
+                (RemoteRun){.server = server, .id = id, .json = json, .fail_on = fail_on}, config,
+                error);
         return EXIT_USAGE;
     }
 
@@ -108,6 +113,6 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
     config->parallel_fuzzers = json_get_int(ticket->job->spec, "parallel");
     Resumption resumption = {ticket->job, changes};
     LocalRun run = {config,   ticket->root, ticket->state, ticket->job->id, "",
-                    began_at, json,         queue_again,   &resumption};
+                    began_at, json,         fail_on,       queue_again,     &resumption};
     return local_run(&run, error);
 }

@@ -17,17 +17,17 @@
 
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
-    char *harness_dir, *corpus, *baseline, *suppressions;
+    char *harness_dir, *corpus, *baseline, *suppressions, *fail_on;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->time,     flags->run_time,    flags->fuzz_time,   flags->out,
-                     flags->ref,      flags->subdir,      flags->harnesses,   flags->jobs,
-                     flags->sandbox,  flags->server,      flags->harness_dir, flags->corpus,
-                     flags->baseline, flags->suppressions};
+    char *texts[] = {flags->time,     flags->run_time,     flags->fuzz_time,   flags->out,
+                     flags->ref,      flags->subdir,       flags->harnesses,   flags->jobs,
+                     flags->sandbox,  flags->server,       flags->harness_dir, flags->corpus,
+                     flags->baseline, flags->suppressions, flags->fail_on};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);
@@ -60,7 +60,8 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
         {"corpus", 0, 0, text, &flags->corpus,
          "Start from the inputs in this folder, or in an earlier output folder", "DIR"},
         {"baseline", 0, 0, text, &flags->baseline,
-         "Exit with 1 only for bugs that this earlier run_summary.json lacks", "FILE"},
+         "Exit with 1 only for findings that this earlier run_summary.json lacks", "FILE"},
+        {"fail-on", 0, 0, text, &flags->fail_on, RESULT_FAIL_ON_HELP, "bug|possible"},
         {"suppressions", 0, 0, text, &flags->suppressions, "Accept the findings that this lists",
          "FILE"},
         {"jobs", 0, 0, text, &flags->jobs, "Run this many fuzzers at a time (2)", "N"},
@@ -227,7 +228,8 @@ static bool suits_server(const Flags *flags, GError **error)
                 flags->out);
 }
 
-static ExitStatus run_on_server(const Flags *flags, const Config *config, GError **error)
+static ExitStatus run_on_server(const Flags *flags, FailOn fail_on, const Config *config,
+                                GError **error)
 {
     g_autoptr(Json) request = suits_server(flags, error) ? request_of(flags, error) : NULL;
     g_autoptr(Client) client = request ? client_new(config, flags->server, error) : NULL;
@@ -241,19 +243,21 @@ static ExitStatus run_on_server(const Flags *flags, const Config *config, GError
     if (!id)
         return EXIT_USAGE;
     g_printerr("Submitted as task %s\n", id);
-    return remote_follow(&(RemoteRun){client, flags->server, id, flags->out, 0, flags->json},
-                         error);
+    return remote_follow(
+        &(RemoteRun){client, flags->server, id, flags->out, 0, flags->json, fail_on}, error);
 }
 
 ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
 {
     double began_at = clock_monotonic();
     g_auto(Flags) flags = {0};
-    if (!parse_flags(&flags, argc, argv, error))
+    FailOn fail_on = FAIL_ON_BUG;
+    if (!parse_flags(&flags, argc, argv, error) ||
+        !result_read_fail_on(flags.fail_on, &fail_on, error))
         return EXIT_USAGE;
     signals_hold();
     if (flags.server)
-        return run_on_server(&flags, config, error);
+        return run_on_server(&flags, fail_on, config, error);
     g_autoptr(Submission) submission = read_submission(&flags, config, error);
     if (!submission ||
         !give_folder(submission, "--harness-dir", flags.harness_dir, "harness_dir", error) ||
@@ -271,7 +275,7 @@ ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
         return fault_is(*error, FAULT_RESOURCE_EXHAUSTED) ? EXIT_JOB_FAILED : EXIT_USAGE;
 
     g_autofree char *state_path = g_build_filename(root, state, NULL);
-    LocalRun run = {config,   root,       state_path, task_id,   credentials,
-                    began_at, flags.json, queue_task, submission};
+    LocalRun run = {config,   root,       state_path, task_id,    credentials,
+                    began_at, flags.json, fail_on,    queue_task, submission};
     return local_run(&run, error);
 }

@@ -22,6 +22,8 @@ static const char *const results[] = {
     "challenge_bundle",
     "false_positive",
     "unreproducible",
+    "repro.c",
+    "repro.cc",
     "reproduce.py",
     "run_summary.md",
     "run_summary.json",

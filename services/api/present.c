@@ -150,6 +150,7 @@ Json *present_list_item(const Json *overview)
     json_set(item, "children_status", counts);
     json_set_number(item, "child_count", total);
     json_set_number(item, "bug_count", json_get_number(overview, "bugs"));
+    json_set_number(item, "possible_count", json_get_number(overview, "possible"));
     json_set(item, "branches", branches_of(overview));
     json_set(item, "active_child_id", json_copy(json_get(active, "id")));
     json_set(item, "active_child_status", json_copy(json_get(active, "status")));

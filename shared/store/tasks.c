@@ -107,6 +107,8 @@ Json *tasks_identify(Store *store, const char *id, GError **error)
     "       FILTER (WHERE status IN ('error', 'resume_failed')))[1] AS first_error, "              \
     "    sum((SELECT count(*) FROM json_array_elements(state -> 'findings') f "                    \
     "         WHERE f ->> 'verdict' = 'bug')) AS bugs, "                                           \
+    "    sum((SELECT count(*) FROM json_array_elements(state -> 'findings') f "                    \
+    "         WHERE f ->> 'verdict' = 'possible')) AS possible, "                                  \
     "    json_agg(state #> '{latest,measure,facts,coverage,branches}') AS branches "               \
     "  FROM jobs WHERE task_id = t.id) c ORDER BY t.position DESC"
 

@@ -2,6 +2,7 @@
 
 #include "store/status.h"
 #include "workflow/conclusion.h"
+#include "workflow/findings.h"
 
 static void replace_state_by_conclusion(Json *job)
 {
@@ -33,8 +34,11 @@ Json *views_progress(Store *store, const char *id, GError **error)
         "     ORDER BY number) s) AS steps "
         "FROM jobs j WHERE id = %s OR task_id = %s ORDER BY position",
         id, id);
-    json_each (job, jobs)
+    json_each (job, jobs) {
         replace_state_by_conclusion(job);
+        json_each (finding, json_get(job, "findings"))
+            finding_complete(finding);
+    }
     return jobs;
 }
 

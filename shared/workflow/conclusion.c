@@ -1,7 +1,7 @@
 #include "workflow/conclusion.h"
 
 #include "workflow/caveats.h"
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 #include "workflow/node.h"
 #include "workflow/untriaged.h"
 
@@ -9,17 +9,9 @@
 
 #define NO_PROGRESS "run_no_progress"
 
-static bool is_bug(const Json *finding)
-{
-    return g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG);
-}
-
 int conclusion_new_bugs(const Json *findings)
 {
-    int count = 0;
-    json_each (finding, findings)
-        count += is_bug(finding) && !json_get_bool(finding, "known");
-    return count;
+    return findings_count_new(findings, VERDICT_BUG);
 }
 
 double conclusion_fuzzer_sec(const Json *fuzzer)
@@ -146,12 +138,11 @@ static void warn_of_few_executions(const Json *state, const Conclusion *conclusi
 Conclusion conclusion_of(const Json *state, const Json *open)
 {
     Conclusion conclusion = {
+        .bugs = findings_count(json_get(state, "findings"), VERDICT_BUG),
         .untriaged = untriaged_list(state, open),
         .never_ran = caveats_never_ran(state),
         .warnings = caveats_warnings(state),
     };
-    json_each (finding, json_get(state, "findings"))
-        conclusion.bugs += is_bug(finding);
     json_each (fuzzer, json_get(state, "fuzzers")) {
         conclusion.executions += json_get_number(fuzzer, "executions");
         conclusion.fuzzing_sec += conclusion_fuzzer_sec(fuzzer);

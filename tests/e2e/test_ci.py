@@ -52,6 +52,7 @@ def test_the_action_fails_and_keeps_nothing_if_nothing_was_fuzzed(tmp_path):
 
     wrong = runner.run(checkout, MAIN, time="1; touch ran")
     assert wrong.outputs["status"] == "2" and not (checkout / "ran").exists()
+    assert '--fail-on is "likely"' in runner.run(checkout, MAIN, **{"fail-on": "likely"}).log
 
 
 def test_the_gitlab_example_fails_a_bug_once(tmp_path):

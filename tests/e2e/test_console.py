@@ -8,14 +8,14 @@ import zipfile
 from urllib.request import urlopen
 
 import pytest
-from rigs import browser, kafka, ledger
+from rigs import browser, gate, kafka, ledger
 from rigs.api import quick_job
 from rigs.browser import Visitor, expect
 from rigs.cluster import WORKERS, Cluster
 from rigs.gitserver import GitServer
 from rigs.libraries import HEADER, PLAIN, SOURCE
 from rigs.model import FINISH, GIVE_UP, ScriptedModel, check, patch
-from rigs.sherpa import commit_all, git, require, sherpa, write_tree
+from rigs.sherpa import commit_all, counted_job, git, require, sherpa, write_tree
 
 TOKEN = "token-0123456789"
 IMAGE = "<img src=x onerror=alert(1)>"
@@ -235,6 +235,26 @@ def test_a_maintainers_day(user, tmp_path):
     user.sees("1 task")
     user.type("Filter by repository", "no such library")
     user.sees("No task matches")
+
+
+def test_a_possible_bug_shows_its_program_and_what_settles_it(user, stack, tmp_path):
+    source = write_tree(tmp_path / "gate", gate.FILES)
+    task = stack.client.submit({"code_url": str(source), **counted_job(2000)})
+    stack.client.finished(task)
+    user.page.goto("/?repo=/gate")
+    user.sees("0 bugs 1 possible")
+    user.press("link", re.compile("^gate"))
+    user.sees("And 1 possible", within=user.role("group", "Bugs"))
+    user.press("link", re.compile("^Findings"))
+    user.sees(gate.ASSUMPTION, "Possible · low", within=user.role("navigation", "Findings"))
+    user.sees("int main(", within=user.role("region", "Program"))
+    user.sees(f"- {gate.IF_TRUE}", f"- {gate.IF_FALSE}", within=user.role("region", "Assumption"))
+    user.sees("21 73 68 75", within=user.role("region", "Document"))
+    user.inspect("possible")
+    user.press("button", "Copy the program")
+    user.sees("Copied")
+    copied = user.page.evaluate("navigator.clipboard.readText()")
+    assert copied == user.download("Download program").read_text()
 
 
 def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):

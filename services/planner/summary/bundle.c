@@ -1,5 +1,6 @@
 #include "planner/summary/bundle.h"
 
+#include "base/text.h"
 #include "planner/summary/findings.h"
 #include "workspace/originals.h"
 #include "workspace/tree.h"
@@ -8,6 +9,7 @@ static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "
                                          NULL};
 /* A finding may lack these. */
 static const char *const patch_files[] = {"fix.patch", "fix_summary.md", NULL};
+static const char *const programs[] = {"repro.c", "repro.cc", NULL};
 
 static bool remove_all(const Originals *originals, const char *const *names, GError **error)
 {
@@ -22,6 +24,7 @@ bool bundle_remove_earlier(const Step *step, GError **error)
 {
     g_autoptr(Originals) originals = originals_open(step->job);
     return remove_all(originals, root_files, error) && remove_all(originals, patch_files, error) &&
+           remove_all(originals, programs, error) &&
            remove_all(originals, findings_bundles(), error);
 }
 
@@ -39,7 +42,8 @@ static bool copy_all(const Step *step, const Json *finding, const char *const *n
 
 bool bundle_copy_to_root(const Step *step, const Json *finding, GError **error)
 {
-    return copy_all(step, finding, root_files, false, error) &&
+    return copy_all(step, finding, STRINGS(finding_program_name(finding)), false, error) &&
+           copy_all(step, finding, root_files, false, error) &&
            copy_all(step, finding, patch_files, true, error);
 }
 

@@ -59,11 +59,9 @@ static Json *run_details(const SummaryInput *input)
     return rows;
 }
 
-static char *result_message(const Json *findings, const Conclusion *conclusion)
+static char *bugs_message(const Json *findings, const Conclusion *conclusion)
 {
     int bugs = conclusion->bugs;
-    if (bugs == 0 && conclusion->failure)
-        return g_strdup(json_get_text(conclusion->failure, "message"));
     if (bugs == 0)
         return g_strdup_printf("no bug was found in %.0f executions", conclusion->executions);
     const Json *gravest = json_first(findings);
@@ -72,6 +70,18 @@ static char *result_message(const Json *findings, const Conclusion *conclusion)
         bugs == 1 ? g_strdup("found a bug") : g_strdup_printf("found %d bugs, the gravest", bugs);
     return g_strdup_printf("%s: %s in %s (%s)", lead, json_get_text(gravest, "kind"),
                            json_get_text(gravest, "function"), location);
+}
+
+static char *result_message(const Json *findings, const Conclusion *conclusion)
+{
+    if (conclusion->bugs == 0 && conclusion->failure)
+        return g_strdup(json_get_text(conclusion->failure, "message"));
+    g_autofree char *of_bugs = bugs_message(findings, conclusion);
+    int possible = findings_count(findings, VERDICT_POSSIBLE);
+    if (possible == 0)
+        return g_steal_pointer(&of_bugs);
+    return g_strdup_printf("%s; %d possible %s on an assumption", of_bugs, possible,
+                           possible == 1 ? "bug rests" : "bugs rest");
 }
 
 static void add_result(Json *summary, const SummaryInput *input, const Json *findings,
@@ -125,6 +135,7 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
     json_set_bool(summary, "harness_error", finding_has_verdict(gravest, VERDICT_HARNESS));
 
     bool copied = input->has_root_files;
+    set_path(summary, "program_path", input->root, copied ? finding_program_name(gravest) : NULL);
     set_path(summary, "crash_info_path", input->root, copied ? "crash_info.md" : NULL);
     set_path(summary, "crash_analysis_path", input->root, copied ? "crash_analysis.md" : NULL);
     set_path(summary, "reproducer_path", input->root, copied ? "reproduce.py" : NULL);

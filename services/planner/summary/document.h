@@ -12,7 +12,7 @@ typedef struct {
     const Json *functions;   /* measure's functions.json, or NULL */
     const Json *constraints; /* or NULL */
     const char *root;        /* the output folder's absolute path */
-    bool has_root_files;     /* the gravest finding's pages and script were copied to the root */
+    bool has_root_files;     /* the gravest finding's files were copied to the root */
     bool has_bundle;
     int step_count;
     double total_sec;

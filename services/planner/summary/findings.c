@@ -2,9 +2,15 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
+#define MAX_PROGRAM_CHARACTERS 8000
+
 /* Gravest first, and in step with each other. */
-static const char *const verdicts[] = {VERDICT_BUG, VERDICT_HARNESS, VERDICT_UNREPRODUCIBLE, NULL};
-static const char *const bundles[] = {"challenge_bundle", "false_positive", "unreproducible", NULL};
+static const char *const verdicts[] = {VERDICT_BUG, VERDICT_POSSIBLE, VERDICT_HARNESS,
+                                       VERDICT_UNREPRODUCIBLE, NULL};
+static const char *const bundles[] = {"challenge_bundle", "challenge_bundle", "false_positive",
+                                      "unreproducible", NULL};
 
 static int rank_in(const char *const *words, const Json *finding, const char *key)
 {
@@ -38,6 +44,7 @@ Json *findings_ranked(const Json *state)
         json_set_bool(row, "repaired", json_get_bool(row, "repaired"));
         json_set_bool(row, "known", json_get_bool(row, "known"));
         json_ensure_array(row, "fingerprints");
+        finding_complete(row);
     }
     return ranked;
 }
@@ -50,24 +57,23 @@ const Json *findings_gravest(const Json *ranked)
                : first;
 }
 
-bool finding_has_verdict(const Json *finding, const char *verdict)
-{
-    return g_str_equal(json_get_text(finding, "verdict"), verdict);
-}
-
-int findings_count(const Json *findings, const char *verdict)
-{
-    int count = 0;
-    json_each (finding, findings)
-        count += finding_has_verdict(finding, verdict);
-    return count;
-}
-
 char *finding_location(const Json *finding)
 {
     const char *file = json_get_text(finding, "file");
     int line = json_get_int(finding, "line");
     return line > 0 ? g_strdup_printf("%s:%d", file, line) : g_strdup(file);
+}
+
+const char *finding_program_name(const Json *finding)
+{
+    const char *slash = strrchr(json_get_text(finding, "program"), '/');
+    return slash ? slash + 1 : NULL;
+}
+
+char *finding_program_text(const Json *detail)
+{
+    const char *text = json_get_text(detail, "program_text");
+    return *text ? text_printable(text, -1, MAX_PROGRAM_CHARACTERS) : NULL;
 }
 
 const char *finding_bundle(const Json *finding)

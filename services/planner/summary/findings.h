@@ -1,7 +1,7 @@
 /* The job's findings, as the reports order and present them. */
 #pragma once
 
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 
 /* A copy of the state's rows, gravest first: by verdict, novelty, severity and discovery. */
 Json *findings_ranked(const Json *state);
@@ -9,18 +9,19 @@ Json *findings_ranked(const Json *state);
 /* NULL if all are suppressed or repaired. Those come last, and ask for nothing. */
 const Json *findings_gravest(const Json *ranked);
 
-/* False for NULL. */
-bool finding_has_verdict(const Json *finding, const char *verdict);
-
-int findings_count(const Json *findings, const char *verdict);
-
 /* "file:line", or as much of it as is known. */
 char *finding_location(const Json *finding);
+
+/* The name of its program's file, or NULL if it has none. */
+const char *finding_program_name(const Json *finding);
+
+/* The program in a finding.json, cut to what a report shows. NULL if there is none. */
+char *finding_program_text(const Json *detail);
 
 /* The folder of the bundle that goes with its verdict, or NULL if there is none. */
 const char *finding_bundle(const Json *finding);
 
-/* The folders of all bundles, NULL-terminated. */
+/* The folders of all bundles, NULL-terminated. One may be there twice. */
 const char *const *findings_bundles(void);
 
 typedef struct {

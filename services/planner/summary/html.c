@@ -56,8 +56,10 @@ static void add_head(GString *page, const Json *summary, const char *name)
         put(page, "<p class=\"banner error\">Without effect: $t</p>\n", json_text(unmatched));
 
     double executions = json_get_number(summary, "executions");
-    put(page, "<dl><div><dt>Bugs<dd>$n</div>",
-        (double)findings_count(json_get(summary, "findings"), VERDICT_BUG));
+    const Json *findings = json_get(summary, "findings");
+    put(page, "<dl><div><dt>Bugs<dd>$n</div><div><dt>Possible<dd>$n</div>",
+        (double)findings_count(findings, VERDICT_BUG),
+        (double)findings_count(findings, VERDICT_POSSIBLE));
     json_each (unit, json_get(summary, "coverage")) {
         double covered = json_get_number(unit, "covered");
         double total = json_get_number(unit, "total");
@@ -122,7 +124,8 @@ static void add_evidence(GString *page, const Json *detail)
 {
     for (const FindingStack *stack = findings_stacks(); stack->key; stack++)
         add_stack(page, stack->title, json_get(detail, stack->key));
-    add_calls(page, json_get(detail, "calls"));
+    if (!finding_program_name(detail))
+        add_calls(page, json_get(detail, "calls"));
     double size = json_get_number(detail, "input_bytes");
     put(page, "<h3>Input, $n byte$t</h3>", size, size == 1 ? "" : "s");
     if (size > 0)
@@ -132,18 +135,26 @@ static void add_evidence(GString *page, const Json *detail)
         json_get_text(detail, "report"));
 }
 
-static void add_finding(GString *page, const Json *finding, const Json *detail, bool is_open)
+static void add_finding(GString *page, const Json *finding, const Json *details,
+                        const char *open_id)
 {
     const char *id = json_get_text(finding, "id");
+    const Json *detail = json_get(details, id);
     bool is_bug = finding_has_verdict(finding, VERDICT_BUG);
     const char *label = json_get_text(finding, is_bug ? "severity" : "verdict");
     g_autofree char *location = finding_location(finding);
     put(page,
         "<details class=card id=\"$t\"$t><summary><b class=\"tag $t\">$t</b> <b>$t</b> in "
         "<code>$t</code> <span class=dim>$t$t</span></summary>\n",
-        id, is_open ? " open" : "", label, label, json_get_text(finding, "kind"),
+        id, g_str_equal(id, open_id) ? " open" : "", label, label, json_get_text(finding, "kind"),
         json_get_text(finding, "function"), location,
         json_get_bool(finding, "known") ? ", in the baseline" : "");
+    g_autofree char *program = finding_program_text(detail);
+    if (program)
+        put(page,
+            "<p class=dim><code>$t</code> has been compiled, and crashes in the same way.</p>"
+            "<pre>$t</pre>\n",
+            json_get_text(finding, "program"), program);
     put(page, "<p>$t $t</p><p class=dim><code>$t</code> · $t · found by $t · met $n×</p>",
         json_get_text(detail, "meaning"), json_get_text(finding, "reason"), id,
         json_get_text(finding, "cwe"), json_get_text(finding, "fuzzer"),
@@ -157,18 +168,45 @@ static void add_finding(GString *page, const Json *finding, const Json *detail, 
     put(page, "</details>\n");
 }
 
+static void add_assumption(GString *page, const Json *group, const Json *details,
+                           const char *open_id)
+{
+    put(page, "<section class=assumption><h3>$t</h3>\n", json_get_text(group, "assumption"));
+    json_each (finding, json_get(group, "findings"))
+        add_finding(page, finding, details, open_id);
+    for (const Settlement *way = findings_settlements(); way->key; way++) {
+        json_each (item, json_get(group, way->key))
+            put(page, "<p>$t: <code>- $t</code></p>", way->condition, json_text(item));
+    }
+    put(page, "</section>\n");
+}
+
 static void add_findings(GString *page, const Json *findings, const Json *details)
 {
-    bool in_others = false;
+    const Json *first = json_first(findings);
+    const char *open_id = finding_is_reported(first) ? json_get_text(first, "id") : "";
     if (findings_count(findings, VERDICT_BUG) > 0)
         put(page, "<h2>Bugs</h2>\n");
     json_each (finding, findings) {
-        bool is_bug = finding_has_verdict(finding, VERDICT_BUG);
-        if (!is_bug && !in_others)
+        if (finding_has_verdict(finding, VERDICT_BUG))
+            add_finding(page, finding, details, open_id);
+    }
+
+    g_autoptr(Json) groups = findings_by_assumption(findings);
+    if (json_first(groups))
+        put(page, "<h2>Possible bugs</h2><p class=dim>Each is a bug if the assumption above it "
+                  "holds. A line under <code>constraints</code> in <code>.sherpa.yaml</code> "
+                  "settles that.</p>\n");
+    json_each (group, groups)
+        add_assumption(page, group, details, open_id);
+
+    int others = 0;
+    json_each (finding, findings) {
+        if (finding_is_reported(finding))
+            continue;
+        if (others++ == 0)
             put(page, "<h2>Crashes that are not counted as bugs</h2>\n");
-        in_others |= !is_bug;
-        add_finding(page, finding, json_get(details, json_get_text(finding, "id")),
-                    is_bug && finding == json_first(findings));
+        add_finding(page, finding, details, open_id);
     }
 }
 

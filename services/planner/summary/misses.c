@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "preferences/unmatched.h"
 #include "suppression/suppression.h"
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 
 /* A suppression that is further than this from every bug is taken to be for one that was not met.
  */
@@ -59,8 +59,8 @@ static void add_near_misses(const Json *lines, const Json *findings, const Json 
             !suppression_parse(json_text(line), &suppression))
             continue;
         json_each (finding, findings) {
-            bool is_bug = g_str_equal(json_get_text(finding, "verdict"), VERDICT_BUG);
-            g_autofree char *nearest = is_bug ? correction(&suppression, finding) : NULL;
+            g_autofree char *nearest =
+                finding_is_reported(finding) ? correction(&suppression, finding) : NULL;
             g_autofree char *text = suppression_text(&suppression);
             if (nearest)
                 unmatched_add(rows, "suppressions", text, "finding", nearest);

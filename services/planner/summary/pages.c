@@ -44,6 +44,44 @@ static GString *start_page(const char *title, const Json *summary)
     return page;
 }
 
+static void add_name(GString *page, const Json *finding)
+{
+    g_autofree char *location = finding_location(finding);
+    markdown_text(page, json_get_text(finding, "kind"));
+    g_string_append(page, " in ");
+    markdown_code(page, json_get_text(finding, "function"));
+    g_string_append(page, " (");
+    markdown_code(page, location);
+    g_string_append_c(page, ')');
+}
+
+static void add_program_link(GString *page, const Json *finding, const char *after)
+{
+    if (finding_program_name(finding))
+        g_string_append_printf(page, "[%s](%s)%s", finding_program_name(finding),
+                               json_get_text(finding, "program"), after);
+}
+
+/* That of the gravest finding which has one. The table links to the others. */
+static void add_program(GString *page, const Json *summary, const Json *details)
+{
+    json_each (finding, json_get(summary, "findings")) {
+        g_autofree char *text =
+            finding_program_text(json_get(details, json_get_text(finding, "id")));
+        if (!text || !finding_is_reported(finding))
+            continue;
+        g_string_append(page, "\n## Program\n\n");
+        add_program_link(page, finding, " ");
+        g_string_append_printf(page, "has been compiled, and shows the %s ",
+                               finding_has_verdict(finding, VERDICT_BUG) ? "bug" : "possible bug");
+        add_name(page, finding);
+        g_string_append(page, ".\n\n");
+        markdown_block(page, text);
+        g_string_truncate(page, page->len - 1);
+        return;
+    }
+}
+
 static void add_finding(GString *page, const Json *finding)
 {
     g_autofree char *location = finding_location(finding);
@@ -57,7 +95,9 @@ static void add_finding(GString *page, const Json *finding)
     markdown_code(page, json_get_text(finding, "function"));
     g_string_append(page, " | ");
     markdown_code(page, location);
-    g_string_append_printf(page, " | %d |\n", json_get_int(finding, "hits"));
+    g_string_append_printf(page, " | %d | ", json_get_int(finding, "hits"));
+    add_program_link(page, finding, " ");
+    g_string_append(page, "|\n");
 }
 
 static void add_findings(GString *page, const Json *summary)
@@ -65,15 +105,50 @@ static void add_findings(GString *page, const Json *summary)
     const Json *findings = json_get(summary, "findings");
     if (!json_first(findings))
         return;
-    g_string_append(page, "\n## Findings\n\n"
-                          "| Finding | Verdict | Severity | CWE | Function | Where | Hits |\n"
-                          "| --- | --- | --- | --- | --- | --- | ---: |\n");
+    g_string_append(page,
+                    "\n## Findings\n\n"
+                    "| Finding | Verdict | Severity | CWE | Function | Where | Hits | Program |\n"
+                    "| --- | --- | --- | --- | --- | --- | ---: | --- |\n");
     json_each (finding, findings)
         add_finding(page, finding);
     if (findings_gravest(findings))
         g_string_append_printf(
             page, "\nTo see the first one again, run `sherpa reproduce %s` in this folder.\n",
             json_get_text(json_first(findings), "dir"));
+}
+
+static void add_assumption(GString *page, const Json *group)
+{
+    g_string_append(page, "\n### ");
+    markdown_text(page, json_get_text(group, "assumption"));
+    g_string_append(page, "\n\n");
+    json_each (finding, json_get(group, "findings")) {
+        g_string_append(page, "- ");
+        add_program_link(page, finding, ", ");
+        g_string_append_printf(page, "[%s](%s/crash_info.md): ", json_get_text(finding, "id"),
+                               json_get_text(finding, "dir"));
+        add_name(page, finding);
+        g_string_append(page, json_get_bool(finding, "known") ? ", known\n" : "\n");
+    }
+    for (const Settlement *way = findings_settlements(); way->key; way++) {
+        json_each (item, json_get(group, way->key)) {
+            g_autofree char *line = g_strconcat("- ", json_text(item), NULL);
+            g_string_append_printf(page, "\n%s: ", way->condition);
+            markdown_code(page, line);
+            g_string_append_c(page, '\n');
+        }
+    }
+}
+
+static void add_assumptions(GString *page, const Json *summary)
+{
+    g_autoptr(Json) groups = findings_by_assumption(json_get(summary, "findings"));
+    if (json_first(groups))
+        g_string_append(page,
+                        "\n## Possible bugs\n\nEach is a bug if the assumption above it holds. "
+                        "A line under `constraints` in `.sherpa.yaml` settles that.\n");
+    json_each (group, groups)
+        add_assumption(page, group);
 }
 
 static void add_untriaged(GString *page, const Json *summary)
@@ -172,7 +247,7 @@ static void add_timing(GString *page, const Json *summary)
                                json_get_number(steps, json_key(step)));
 }
 
-char *pages_summary(const Json *summary)
+char *pages_summary(const Json *summary, const Json *details)
 {
     static const Column columns[] = {
         {"Executions", "final_iteration"},
@@ -181,7 +256,9 @@ char *pages_summary(const Json *summary)
         {NULL},
     };
     GString *page = start_page("Fuzzing summary", summary);
+    add_program(page, summary, details);
     add_findings(page, summary);
+    add_assumptions(page, summary);
     add_untriaged(page, summary);
     add_patches(page, summary);
     add_coverage(page, summary);

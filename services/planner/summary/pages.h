@@ -4,7 +4,8 @@
 #include "base/json.h"
 
 /* run_summary.md */
-char *pages_summary(const Json *summary);
+/* `details` has each finding.json by its id. */
+char *pages_summary(const Json *summary, const Json *details);
 
 /* fuzz/out/fuzz_effectiveness.md */
 char *pages_effectiveness(const Json *summary);

@@ -70,11 +70,11 @@ static void publish_untriaged(const Step *step)
 }
 
 /* run_summary.json comes last, so that it never says "ok" of a job that fails here. */
-static bool write_reports(const Folder *public, const Json *summary, const Json *sarif,
-                          GError **error)
+static bool write_reports(const Folder *public, const Json *summary, const Json *details,
+                          const Json *sarif, GError **error)
 {
     g_autoptr(Json) effectiveness = document_effectiveness(summary);
-    g_autofree char *summary_page = pages_summary(summary);
+    g_autofree char *summary_page = pages_summary(summary, details);
     g_autofree char *effectiveness_page = pages_effectiveness(summary);
     return folder_write_json(public, "fuzz/out/fuzz_effectiveness.json", effectiveness, error) &&
            folder_write_text(public, "fuzz/out/fuzz_effectiveness.md", effectiveness_page, error) &&
@@ -143,7 +143,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     json_set_text(outcome->facts, "message", message);
     g_autoptr(Json) details = read_details(step, summary);
     g_autoptr(Json) sarif = sarif_log(summary, details, step->spec.baseline != NULL);
-    if (!write_reports(step->public, summary, sarif, error))
+    if (!write_reports(step->public, summary, details, sarif, error))
         return false;
     write_views(step, summary, details);
     return outcome_set(outcome, OUTCOME_OK, "%s", message);

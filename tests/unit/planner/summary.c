@@ -41,7 +41,7 @@ Test(summary, a_job_in_which_nothing_ran_has_every_key)
     expect_no_null(bare);
     json_each (member, full)
         cr_expect_not_null(json_get(bare, json_key(member)), "%s", json_key(member));
-    g_autofree char *page = pages_summary(bare);
+    g_autofree char *page = pages_summary(bare, NULL);
     cr_expect_not_null(strstr(page, "nothing was fuzzed"), "%s", page);
 }
 
@@ -85,7 +85,7 @@ Test(summary, the_gravest_finding_comes_first_and_names_the_bundle)
     cr_expect_str_eq(json_get_text(summary, "last_crash_artifact"), "/out/findings/d/input");
     cr_expect_not(json_get_bool(summary, "harness_error"));
 
-    g_autofree char *page = pages_summary(summary);
+    g_autofree char *page = pages_summary(summary, NULL);
     cr_expect_null(strstr(page, "<b>"), "%s", page);
 }
 

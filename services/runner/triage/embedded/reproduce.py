@@ -6,19 +6,22 @@ since the crash was found, it first builds the fuzzer again in a temporary folde
 
 exit status:
   0  the input no longer crashes
-  1  it still does
+  1  it still does; the last line says so if that is now a different crash
   2  the replay could not be run
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
+import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any, NamedTuple
 
 FINDING = "{{id}}"
 FUZZER = "{{fuzzer}}"
@@ -36,6 +39,46 @@ LAST_RESORT_SEC = 100 + 2 * int("{{timeout}}")
 STARTED = "Running: "
 # An input that begins so is a list of inputs, and a fuzzer says when it has run them all.
 LIST_MARK, RAN_LIST = b"#fuzzer-inputs 1\n", "harness: ran a list of "
+
+OPENING = r"ERROR: (?:\w+Sanitizer|libFuzzer): |: runtime error: |rss limit exh|== Java Exception: "
+# Crashes that strike wherever the process happens to be, by the words of their first line.
+WANDERING = {
+    "timeout": r"libFuzzer: timeout|Watchdog\$Hang",
+    "out-of-memory": r"out.of.memory|rss limit|OutOfMemoryError|Out of memory",
+    "stack-overflow": r"stack-overflow|StackOverflowError|Stack overflow",
+}
+# The first that a report has names any other.
+NAMES = [
+    r"== Java Exception: ([\w.$]+)",
+    r"LeakSanitizer: detected (memory leak)",
+    r"(Assertion [`'].*' failed)",
+    r"called after (throwing an instance of '.*')",
+    r"^SUMMARY: libFuzzer: ([a-z -]+)",
+    r"^SUMMARY: \w+: ([\w-]+)",
+]
+FRAME = re.compile(r" *#\d+ 0x\w+ |\tat ")
+PLACE = re.compile(r"(?: in |\tat )(.+?)[ (](/.+?):(\d+)(?::\d+|\))?$")
+SYSTEM_SOURCE = re.compile(r"/usr/(bin|lib|include)/|.*/(compiler-rt|glibc-[^/]*)/")
+TELLING_FRAMES = 3
+PREAMBLE_LINES = 7
+
+
+class Frame(NamedTuple):
+    function: str
+    path: str
+    line: int
+
+
+class Crash(NamedTuple):
+    name: str
+    frames: list[Frame]  # of the library and the harness, innermost first
+
+    def __str__(self) -> str:
+        if not self.frames:
+            return self.name
+        top = self.frames[0]
+        functions = " < ".join(frame.function for frame in self.frames[:TELLING_FRAMES])
+        return f"{self.name} in {functions} ({Path(top.path).name}:{top.line})"
 
 
 class ReplayError(Exception):
@@ -104,7 +147,72 @@ def choose_fuzzer(may_build: bool, scratch: Path) -> Path:
     return built
 
 
-def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
+def read_frames(report: str) -> list[Frame]:
+    """Those of its first stack."""
+    lines = itertools.dropwhile(lambda line: not FRAME.match(line), report.splitlines())
+    frames = []
+    for line in itertools.takewhile(FRAME.match, lines):
+        place = PLACE.search(line.replace("(anonymous namespace)::", ""))
+        if place and not SYSTEM_SOURCE.match(place[2]):
+            frames.append(Frame(place[1].split("(")[0], place[2], int(place[3])))
+    return frames
+
+
+def read_crash(output: str) -> Crash:
+    """The last report in a fuzzer's output. An earlier one is text that the library printed."""
+    openings = list(re.finditer(f"(?:{OPENING}).*", output))
+    if not openings:
+        return Crash("a failure with no report", [])
+    # The C and C++ libraries say why they abort just before the report.
+    lines_before = output[: openings[-1].start()].splitlines()[-PREAMBLE_LINES:]
+    report = output[openings[-1].start() :]
+    text = "\n".join([*lines_before, report])
+    names = [name for name, words in WANDERING.items() if re.search(words, openings[-1][0])]
+    names += [found[1] for it in NAMES if (found := re.search(it, text, re.MULTILINE))]
+    return Crash(names[0].strip() if names else "a crash", read_frames(report))
+
+
+def is_another_line(was: Frame, now: Frame, finding: dict[str, Any]) -> bool:
+    """Lines shift, so they are known by their text. One that has been edited may be any."""
+    texts = (
+        line["text"].strip()
+        for frame in finding["stack"]
+        for line in frame["source"]
+        if line["line"] == frame["line"] == was.line
+    )
+    text = next(texts, "")
+    if not text or not os.path.isfile(now.path):
+        return False
+    lines = [printable(line.strip()) for line in Path(now.path).read_bytes().split(b"\n")]
+    return text in lines and lines[now.line - 1 : now.line] != [text]
+
+
+def differs(was: Crash, now: Crash, finding: dict[str, Any]) -> bool:
+    if was.name != now.name:
+        return True
+    if not was.frames or not now.frames:
+        return False
+    earlier, later = ([frame.function for frame in crash.frames] for crash in (was, now))
+    if was.name in WANDERING:
+        return not set(earlier) & set(later)
+    depth = min(len(earlier), len(later), TELLING_FRAMES)
+    if earlier[:depth] != later[:depth]:
+        return True
+    return is_another_line(was.frames[0], now.frames[0], finding)
+
+
+def describe(now: Crash, record: Path) -> str:
+    """What has become of the finding, whose finding.json is `record`."""
+    try:
+        finding = json.loads(record.read_bytes())
+        was = read_crash(printable(finding["report"].encode()))
+        is_different = differs(was, now, finding)
+    except (OSError, ValueError, KeyError):
+        return f"still crashes: {now}. With no sound finding.json, it may be a different crash"
+    return f"is now a different crash: {now}. It was {was}" if is_different else "still reproduces"
+
+
+def replay(fuzzer: Path, crash_input: Path, scratch: Path) -> Crash | None:
     options = dict(option.split("=", 1) for option in SANITIZER_OPTIONS.split())
     for name in options.keys() & os.environ.keys():
         options[name] = f"{os.environ[name]}:{options[name]}"
@@ -126,7 +234,7 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
         )
     except subprocess.TimeoutExpired as expired:
         print(printable(expired.stderr), end="", file=sys.stderr)
-        return True
+        return Crash("timeout", [])
     output = printable(done.stderr)
     print(output, end="", file=sys.stderr)
     has_report = re.search(r"^SUMMARY: ", output, re.MULTILINE)
@@ -140,7 +248,7 @@ def crashes(fuzzer: Path, crash_input: Path, scratch: Path) -> bool:
             f"{FUZZER} did not run the whole list of inputs. See the message above, or build it "
             "with fuzz/build.py and libFuzzer."
         )
-    return done.returncode != 0
+    return read_crash(output) if done.returncode != 0 else None
 
 
 def main() -> int:
@@ -155,14 +263,16 @@ def main() -> int:
             raise ReplayError(f"findings/{FINDING}/input is missing. Put it beside this script.")
         with tempfile.TemporaryDirectory(prefix="reproduce-") as name:
             scratch = Path(name)
-            crashed = crashes(choose_fuzzer(may_build, scratch), crash_input, scratch)
+            crash = replay(choose_fuzzer(may_build, scratch), crash_input, scratch)
+            record = crash_input.with_name("finding.json")
+            result = describe(crash, record) if crash else "does not reproduce"
     except (ReplayError, OSError) as error:
         print(f"reproduce.py: error: {printable(os.fsencode(str(error)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    print(f"{FINDING} {'still reproduces' if crashed else 'does not reproduce'}.")
-    return 1 if crashed else 0
+    print(f"{FINDING} {result}.")
+    return 1 if crash else 0
 
 
 if __name__ == "__main__":

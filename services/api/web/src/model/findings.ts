@@ -21,6 +21,7 @@ export interface Frame {
 /** Gravest first. */
 const VERDICTS: Record<Finding["verdict"], Look> = {
   bug: { label: "Bug", tone: "bad" },
+  possible: { label: "Possible", tone: "warn" },
   harness_error: { label: "Harness error", tone: "neutral" },
   unreproducible: { label: "Unreproducible", tone: "neutral" },
   suppressed: { label: "Suppressed", tone: "neutral" },
@@ -29,6 +30,7 @@ const VERDICTS: Record<Finding["verdict"], Look> = {
 const SEVERITIES: Record<string, Tone> = { high: "bad", medium: "warn", low: "neutral" };
 
 export function findingLook({ verdict, severity }: Finding): Look {
+  if (verdict === "possible" && severity) return { label: `Possible · ${severity}`, tone: "warn" };
   if (verdict !== "bug" || !severity) return VERDICTS[verdict];
   return { label: `Bug · ${severity}`, tone: SEVERITIES[severity] ?? "neutral" };
 }
@@ -38,15 +40,34 @@ function rank(table: object, key = "") {
   return keys.includes(key) ? keys.indexOf(key) : keys.length;
 }
 
-export const gravestFirst = (findings: Finding[]) =>
+const gravestFirst = (findings: Finding[]) =>
   [...findings].sort(
     (a, b) =>
       rank(VERDICTS, a.verdict) - rank(VERDICTS, b.verdict) ||
       rank(SEVERITIES, a.severity) - rank(SEVERITIES, b.severity),
   );
 
-export const bugCount = (findings: Finding[]) =>
-  findings.filter((it) => it.verdict === "bug").length;
+export const CLASSES = { bug: "Bugs", possible: "Possible", other: "Others" };
+
+export const classOf = ({ verdict }: Finding) =>
+  verdict === "bug" || verdict === "possible" ? verdict : "other";
+
+/** Gravest first: the bugs, the possible ones under each assumption, and the rest. */
+export function grouped(findings: Finding[]) {
+  const groups = new Map<string, Finding[]>();
+  for (const it of gravestFirst(findings)) {
+    const key = `${classOf(it)} ${it.assumption}`;
+    groups.set(key, [...(groups.get(key) ?? []), it]);
+  }
+  return [...groups].map(([key, members]) => ({
+    key,
+    assumption: members[0]?.assumption,
+    members,
+  }));
+}
+
+export const verdictCount = (findings: Finding[], verdict: Finding["verdict"]) =>
+  findings.filter((it) => it.verdict === verdict).length;
 
 export const placeOf = ({ file, line }: { file?: string; line?: number }) =>
   file && line ? `${file}:${line}` : (file ?? "");

@@ -1,10 +1,10 @@
 import { Download } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { asJson, asText, downloadFile, downloadFolders, useFile, type Shelf } from "../api/files";
 import type { Finding } from "../api/types";
 import { findingLook, hexDump, placeOf, proseOf, type Detail, type Frame } from "../model/findings";
 import { count, sentence, shellWord, visible } from "../model/format";
-import { Action, Command } from "../parts/Action";
+import { Action, Command, CopyButton } from "../parts/Action";
 import { Badge, Card, Choice, Preformatted, Scroller } from "../parts/basics";
 import { Diff } from "../parts/Diff";
 import { Gone, Loaded } from "../parts/states";
@@ -13,6 +13,10 @@ import { useJob } from "./JobFrame";
 const SHOWN_INPUT_BYTES = 4096;
 const OPEN_FRAMES = 2;
 const STACKS = { stack: "Stack", freed: "Freed at", allocated: "Allocated at" };
+const SETTLEMENTS = [
+  ["if_true", "it holds"],
+  ["if_false", "it does not hold"],
+] as const;
 
 const asBytes = (bytes: Uint8Array) => bytes;
 const asDetail = (bytes: Uint8Array) => asJson(bytes) as Detail;
@@ -25,6 +29,57 @@ interface Props {
 }
 
 const gone = <Gone what="This file" />;
+
+function Program({ finding, shelf }: Props) {
+  const program = useFile(shelf, finding.program, asText);
+  const shown = useRef<HTMLPreElement>(null);
+  const name = finding.program.replace(/.*\//, "");
+  const buttons = (
+    <div className="row">
+      {program.data && <CopyButton label="the program" text={program.data} shown={shown} />}
+      <Action icon={Download} run={() => downloadFile(shelf.id, finding.program, name)}>
+        Download program
+      </Action>
+    </div>
+  );
+  return (
+    <Card title="Program" aside={buttons}>
+      <Loaded query={program}>
+        {(text) =>
+          text ? (
+            <Scroller label={name} className="bounded">
+              <pre ref={shown}>{visible(text)}</pre>
+            </Scroller>
+          ) : (
+            gone
+          )
+        }
+      </Loaded>
+      <footer className="muted">It has been compiled, and crashes in the same way.</footer>
+    </Card>
+  );
+}
+
+function Assumption({ finding }: Props) {
+  return (
+    <Card title="Assumption">
+      <div className="padded stack">
+        <p>{visible(finding.assumption)}</p>
+        {SETTLEMENTS.filter(([key]) => finding[key]).map(([key, condition]) => (
+          <div key={key}>
+            <p className="muted">
+              If {condition}, add to <code>constraints</code> in <code>.sherpa.yaml</code>:
+            </p>
+            <Command label={`the line for when ${condition}`} text={`- ${finding[key]}`} />
+          </div>
+        ))}
+      </div>
+      <footer className="muted">
+        If it holds, this is a bug. Until then it is not counted as one, and gets no patch.
+      </footer>
+    </Card>
+  );
+}
 
 function FrameView({ frame, open }: { frame: Frame; open: boolean }) {
   const title = (
@@ -93,14 +148,21 @@ function Stacks({ detail }: { detail: Detail }) {
   );
 }
 
-function Input({ shelf, dir }: Props) {
-  const input = useFile(shelf, `${dir}/input`, asBytes);
+function Bytes({ shelf, path, title }: { shelf: Shelf; path: string; title: string }) {
+  const input = useFile(shelf, path, asBytes);
   const [form, setForm] = useState("hex");
   const forms = { hex: "Hex", text: "Text" };
   return (
     <Card
-      title="Input"
-      aside={<Choice label="Show the input as" options={forms} value={form} onChange={setForm} />}
+      title={title}
+      aside={
+        <Choice
+          label={`Show the ${title.toLowerCase()} as`}
+          options={forms}
+          value={form}
+          onChange={setForm}
+        />
+      }
     >
       <Loaded query={input}>
         {(bytes) => {
@@ -108,7 +170,7 @@ function Input({ shelf, dir }: Props) {
           const start = bytes.subarray(0, SHOWN_INPUT_BYTES);
           return (
             <>
-              <Preformatted label="Input" text={form === "hex" ? hexDump(start) : asText(start)} />
+              <Preformatted label={title} text={form === "hex" ? hexDump(start) : asText(start)} />
               <footer className="muted">
                 {count(bytes.length, "byte")}
                 {start.length < bytes.length &&
@@ -179,8 +241,34 @@ function PatchView({
   );
 }
 
+function Downloads({ finding, shelf, dir, hasDocument }: Props & { hasDocument: boolean }) {
+  const bundle = () =>
+    downloadFolders(
+      shelf.id,
+      [dir, "fuzz", "src"],
+      ["fuzz/corpus", "fuzz/out", "src/.git"],
+      `${finding.id}.zip`,
+    );
+  return (
+    <div className="row">
+      {(hasDocument ? ["input", "document"] : ["input"]).map((name) => (
+        <Action
+          key={name}
+          icon={Download}
+          run={() => downloadFile(shelf.id, `${dir}/${name}`, `${finding.id}.${name}`)}
+        >
+          Download {name}
+        </Action>
+      ))}
+      <Action icon={Download} run={bundle}>
+        Download bundle
+      </Action>
+    </div>
+  );
+}
+
 export function FindingView({ finding }: { finding: Finding }) {
-  const { job, progress, shelf } = useJob("Findings");
+  const { progress, shelf } = useJob("Findings");
   const dir = finding.dir ?? `findings/${finding.id}`;
   const props = {
     finding,
@@ -188,19 +276,15 @@ export function FindingView({ finding }: { finding: Finding }) {
     shelf: { ...shelf, version: `${shelf.version} ${finding.verdict}` },
   };
   const detail = useFile(props.shelf, `${dir}/finding.json`, asDetail);
+  // A finding is written whole, so a document that is missing is not waited for.
+  const written = { ...props.shelf, open: false };
+  const hasDocument = !!useFile(written, `${dir}/document`, asBytes).data;
   const facts = {
     Where: placeOf(finding),
     Weakness: finding.cwe,
     Fuzzer: finding.fuzzer,
     Seen: count(finding.hits, "time") + (finding.known ? ", and in the baseline" : ""),
   };
-  const bundle = () =>
-    downloadFolders(
-      job.job_id,
-      [dir, "fuzz", "src"],
-      ["fuzz/corpus", "fuzz/out", "src/.git"],
-      `${finding.id}.zip`,
-    );
   return (
     <div className="stack">
       <Card
@@ -226,19 +310,11 @@ export function FindingView({ finding }: { finding: Finding }) {
             label="the command to reproduce"
             text={`sherpa reproduce ${shellWord(`${progress.folder}/${dir}`)}`}
           />
-          <div className="row">
-            <Action
-              icon={Download}
-              run={() => downloadFile(job.job_id, `${dir}/input`, `${finding.id}.input`)}
-            >
-              Download input
-            </Action>
-            <Action icon={Download} run={bundle}>
-              Download bundle
-            </Action>
-          </div>
+          <Downloads {...props} hasDocument={hasDocument} />
         </div>
       </Card>
+      {finding.program && <Program {...props} />}
+      {finding.assumption && <Assumption {...props} />}
       <Loaded query={detail}>
         {(data) => (data ? <Stacks detail={data} /> : <WrittenReport {...props} />)}
       </Loaded>
@@ -247,7 +323,8 @@ export function FindingView({ finding }: { finding: Finding }) {
       ) : (
         finding.verdict === "bug" && <NoPatch {...props} />
       )}
-      <Input {...props} />
+      {hasDocument && <Bytes shelf={written} path={`${dir}/document`} title="Document" />}
+      <Bytes shelf={props.shelf} path={`${dir}/input`} title="Input" />
     </div>
   );
 }

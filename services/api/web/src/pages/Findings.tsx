@@ -1,17 +1,60 @@
+import { useState } from "react";
 import { Link, Navigate, useParams } from "react-router-dom";
-import type { Job, Progress } from "../api/types";
-import { findingLook, gravestFirst, placeOf } from "../model/findings";
+import type { Finding, Job, Progress } from "../api/types";
+import { CLASSES, classOf, findingLook, grouped, placeOf } from "../model/findings";
 import { visible } from "../model/format";
 import { isOpen } from "../model/status";
-import { Badge } from "../parts/basics";
+import { Badge, Choice } from "../parts/basics";
 import { Empty } from "../parts/states";
 import { Untriaged } from "../parts/Untriaged";
 import { FindingView } from "./Finding";
 import { useJob } from "./JobFrame";
 
+interface ListProps {
+  findings: Finding[];
+  chosen?: Finding;
+  address: (id: string) => string;
+}
+
+function List({ findings, chosen, address }: ListProps) {
+  const [wanted, want] = useState("all");
+  const present = Object.entries(CLASSES).filter(([key]) =>
+    findings.some((it) => classOf(it) === key),
+  );
+  const options = { all: "All", ...Object.fromEntries(present) };
+  // A verdict may change while the job runs, and leave its class empty.
+  const filter = wanted in options ? wanted : "all";
+  const shown = findings.filter((it) => filter === "all" || classOf(it) === filter);
+  return (
+    <nav className="card findings" aria-label="Findings">
+      {present.length > 1 && (
+        <header>
+          <Choice label="Verdict" options={options} value={filter} onChange={want} />
+        </header>
+      )}
+      {grouped(shown).map(({ key, assumption, members }) => (
+        <div key={key}>
+          {assumption && (
+            <p className="assumed">
+              <b>Assumed:</b> {visible(assumption)}
+            </p>
+          )}
+          {members.map((it) => (
+            <Link key={it.id} to={address(it.id)} aria-current={it === chosen}>
+              <Badge plain {...findingLook(it)} />
+              <strong>{it.kind ?? it.id}</strong>
+              <small className="muted">{visible(`${it.function ?? ""} ${placeOf(it)}`)}</small>
+            </Link>
+          ))}
+        </div>
+      ))}
+    </nav>
+  );
+}
+
 function Judged({ job, progress }: { job: Job; progress: Progress }) {
   const wanted = useParams().finding;
-  const findings = gravestFirst(progress.findings);
+  const findings = grouped(progress.findings).flatMap((it) => it.members);
   const chosen = findings.find((it) => it.id === wanted);
   const base = `/jobs/${job.job_id}`;
   const address = (id: string) => `${base}/findings/${encodeURIComponent(id)}`;
@@ -35,15 +78,7 @@ function Judged({ job, progress }: { job: Job; progress: Progress }) {
     );
   return (
     <div className="with-list">
-      <nav className="card findings" aria-label="Findings">
-        {findings.map((it) => (
-          <Link key={it.id} to={address(it.id)} aria-current={it === chosen}>
-            <Badge plain {...findingLook(it)} />
-            <strong>{it.kind ?? it.id}</strong>
-            <small className="muted">{visible(`${it.function ?? ""} ${placeOf(it)}`)}</small>
-          </Link>
-        ))}
-      </nav>
+      <List findings={findings} chosen={chosen} address={address} />
       {chosen ? (
         <FindingView key={chosen.id} finding={chosen} />
       ) : (

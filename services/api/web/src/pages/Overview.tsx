@@ -4,7 +4,7 @@ import { downloadFile } from "../api/files";
 import { useHistory, useSamples } from "../api/queries";
 import type { Job, Progress, Sample } from "../api/types";
 import { withJob, type Draft } from "../model/draft";
-import { bugCount } from "../model/findings";
+import { verdictCount } from "../model/findings";
 import { compact, count, duration, number, percent, visible } from "../model/format";
 import { recall, remember } from "../model/memory";
 import { advice, hasFailed, isOpen, isStopped } from "../model/status";
@@ -65,13 +65,15 @@ function Standing({ job }: { job: Job }) {
 
 function Figures({ job, progress, samples }: { job: Job; progress: Progress; samples: Sample[] }) {
   const { total_sec: total, spent_sec: spent, coverage, findings } = progress;
-  const bugs = bugCount(findings);
+  const bugs = verdictCount(findings, "bug");
+  const possible = verdictCount(findings, "possible");
   const edges = samples.reduce((most, sample) => Math.max(most, sample.edges), 0);
   const fuzzing = progress.steps.filter((step) => step.node === "run" && step.status === "running");
   const speeds = fuzzing.map((step) => Number(step.progress?.execs_per_sec ?? 0));
   return (
     <div className="figures">
       <Figure label="Bugs" value={<span className={bugs ? "bugs" : ""}>{bugs}</span>}>
+        {possible > 0 && <span className="possible">And {possible} possible. </span>}
         {findings.length ? (
           <Link to="findings">Read {count(findings.length, "finding")}</Link>
         ) : progress.untriaged.length ? (

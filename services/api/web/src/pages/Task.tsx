@@ -3,7 +3,7 @@ import { Navigate, useParams } from "react-router-dom";
 import { useLive } from "../api/live";
 import { useProgress, useSubject } from "../api/queries";
 import type { Task } from "../api/types";
-import { bugCount } from "../model/findings";
+import { verdictCount } from "../model/findings";
 import { count, date, duration } from "../model/format";
 import { remember } from "../model/memory";
 import { isOpen, statusLook } from "../model/status";
@@ -40,7 +40,8 @@ function Jobs({ task }: { task: Task }) {
                   {...job}
                   to={`/jobs/${job.job_id}`}
                   branches={job.coverage?.branches ?? null}
-                  bug_count={bugCount(job.findings)}
+                  bug_count={verdictCount(job.findings, "bug")}
+                  possible_count={verdictCount(job.findings, "possible")}
                   note={job.steps.at(-1)?.node ?? `Last run ${duration(job.spent_sec)}`}
                 />
               )}

@@ -19,7 +19,10 @@ const STATUSES = {
   error: "Failed or stopped",
 };
 
-type RowProps = Pick<TaskItem, "repo" | "status" | "error" | "branches" | "bug_count"> & {
+type RowProps = Pick<
+  TaskItem,
+  "repo" | "status" | "error" | "branches" | "bug_count" | "possible_count"
+> & {
   to: string;
   others?: number;
   note: string;
@@ -39,7 +42,12 @@ export function TaskRow(row: RowProps) {
         <Badge {...statusLook(row)} />
       </span>
       {row.branches ? <Share {...row.branches} /> : <span className="muted">Not measured</span>}
-      <span className={row.bug_count ? "bugs" : "muted"}>{count(row.bug_count, "bug")}</span>
+      <span className="found">
+        <span className={row.bug_count ? "bugs" : "muted"}>{count(row.bug_count, "bug")}</span>{" "}
+        {row.possible_count > 0 && (
+          <small className="possible">{row.possible_count} possible</small>
+        )}
+      </span>
       <span className="muted note">{row.note}</span>
     </Link>
   );

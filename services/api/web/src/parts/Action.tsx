@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Copy, LoaderCircle, type LucideIcon } from "lucide-react";
-import { useRef, useState, type ReactNode } from "react";
+import { useRef, useState, type ReactNode, type RefObject } from "react";
 import { isOutage } from "../api/client";
 import { sentence } from "../model/format";
 
@@ -36,8 +36,14 @@ export function Action({ icon: Icon, run, className, children }: Props) {
   );
 }
 
-export function Command({ label, text }: { label: string; text: string }) {
-  const code = useRef<HTMLElement>(null);
+interface CopyProps {
+  label: string;
+  text: string;
+  /** The element that shows the text. */
+  shown: RefObject<HTMLElement | null>;
+}
+
+export function CopyButton({ label, text, shown }: CopyProps) {
   const [said, say] = useState("");
   async function copy() {
     try {
@@ -45,13 +51,12 @@ export function Command({ label, text }: { label: string; text: string }) {
       say("Copied");
     } catch {
       // A page that is served over plain HTTP from another machine has no clipboard.
-      if (code.current) getSelection()?.selectAllChildren(code.current);
+      if (shown.current) getSelection()?.selectAllChildren(shown.current);
       say("Press Ctrl+C");
     }
   }
   return (
-    <div className="command">
-      <code ref={code}>{text}</code>
+    <>
       <span role="status" className="muted">
         {said}
       </span>
@@ -59,6 +64,16 @@ export function Command({ label, text }: { label: string; text: string }) {
         <Copy aria-hidden />
         Copy
       </button>
+    </>
+  );
+}
+
+export function Command({ label, text }: { label: string; text: string }) {
+  const code = useRef<HTMLElement>(null);
+  return (
+    <div className="command">
+      <code ref={code}>{text}</code>
+      <CopyButton label={label} text={text} shown={code} />
     </div>
   );
 }
