@@ -126,3 +126,4 @@ def test_a_baseline_hides_no_other_cause_and_a_stored_id_covers_all_of_its_own(f
         "near": (earlier["near"]["id"], "bug", True),
         "far": (earlier["far"]["id"], "bug", False),
     }
+    assert f'"{STORED_ID}" covers 2 findings' in job.text

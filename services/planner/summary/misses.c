@@ -68,6 +68,20 @@ static void add_near_misses(const Json *lines, const Json *findings, const Json 
     }
 }
 
+static void add_overreaches(const Json *lines, const Json *findings, Json *rows)
+{
+    g_autoptr(Json) suppressed = json_array();
+    json_each (finding, findings) {
+        if (finding_has_verdict(finding, VERDICT_SUPPRESSED))
+            json_append(suppressed, json_copy(finding));
+    }
+    json_each (line, lines) {
+        g_autofree char *warning = suppression_overreach(json_text(line), suppressed);
+        if (warning)
+            unmatched_say(rows, "suppressions: %s", warning);
+    }
+}
+
 Json *misses_gather(const Step *step, const Json *findings)
 {
     const Json *of_sources = json_get(step_facts(step, NODE_INIT), UNMATCHED_FACT);
@@ -77,6 +91,8 @@ Json *misses_gather(const Step *step, const Json *findings)
     g_autoptr(Json) near = json_array();
     add_near_misses(step->spec.suppressions, findings, of_sources, near);
     add_near_misses(own, findings, of_sources, near);
+    add_overreaches(step->spec.suppressions, findings, near);
+    add_overreaches(own, findings, near);
     json_each (row, near)
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", json_get_text(row, "message"));
 
