@@ -157,7 +157,7 @@ def read_finding(user, folder):
     user.sees("There is none, because", "the change was denied", "‹U+202E›")
     assert "/findings/integer-divide-by-zero-" in user.page.url
     user.inspect("findings")
-    user.press("radio", "Text")
+    user.press("radio", "Text", within=user.role("region", "Input"))
     user.sees(SCRIPT, within=user.role("group", "Input"))
     assert user.download("Download input").read_text() == SCRIPT
     subprocess.run(["unzip", "-q", user.download("Download bundle"), "-d", folder], check=True)
