@@ -161,11 +161,10 @@ const char *emit_literal(Emitter *file, const void *bytes, size_t size)
         }
         const char *known = at[i] ? strchr(special, at[i]) : NULL;
         guint8 next = i + 1 < size ? at[i + 1] : 0;
-        /* No trigraph, and no place at which a long line is broken. */
-        bool is_trap = (at[i] == '?' && next == '?') || (at[i] == ',' && next == ' ');
+        bool is_trigraph = at[i] == '?' && next == '?';
         if (known)
             g_string_append_printf(text, "\\%c", escapes[known - special]);
-        else if (g_ascii_isprint(at[i]) && !is_trap)
+        else if (g_ascii_isprint(at[i]) && !is_trigraph)
             g_string_append_c(text, (char)at[i]);
         else
             g_string_append_printf(text, at[i] || g_ascii_isdigit(next) ? "\\%03o" : "\\%o", at[i]);

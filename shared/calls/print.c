@@ -57,7 +57,7 @@ static bool is_used(const Calls *calls, const Product *product, bool takes)
 static const char *name_for(const Printer *printer, const char *record)
 {
     g_autofree char *word = text_capture(
-        name_unqualified(record), "\\A[^<]*?([A-Z]?[a-z]{3,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
+        name_unqualified(record), "\\A[^<]*?([A-Za-z][a-z]{2,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
     g_autofree char *wish = g_ascii_strdown(word ? word : LABEL_RESULT, -1);
     return emit_name(printer->file, printer->scope, wish);
 }
@@ -140,7 +140,7 @@ static void print_call(Printer *printer, const Call *call)
         return;
     }
     /* Each call has its own handler, so that what was made before it is released all the same. */
-    if (file->is_cpp && printer->calls->is_plan) {
+    if (file->is_cpp && printer->calls->is_plan && (printer->is_harness || printer->calls->has_ended)) {
         source_line(body, "try {");
         source_defer(body, "} catch (...) {\n/* Throwing is a way to refuse input. */\n}");
     }
@@ -153,13 +153,13 @@ static void print_call(Printer *printer, const Call *call)
                         : "");
         source_defer(body, "}");
     } else if (walks_result || is_used(printer->calls, call_product(call, LABEL_RESULT), false) ||
-               (function->form == FORM_CONSTRUCTOR && !printer->calls->is_plan)) {
+               (function->form == FORM_CONSTRUCTOR && !printer->is_harness)) {
         const char *result = print_result(printer, call, callee, arguments);
         range = range ? range : result;
     } else {
         bool is_dropped = function->form == FORM_CONSTRUCTOR || function->result.pointers ||
                           function->result.kind != KIND_VOID;
-        source_line(body, "%s%s(%s);", is_dropped && printer->calls->is_plan ? "(void)" : "", callee,
+        source_line(body, "%s%s(%s);", is_dropped && printer->is_harness ? "(void)" : "", callee,
                     arguments);
     }
     print_walk(printer, call, range);
@@ -269,12 +269,12 @@ static void print_one(Printer *printer, const Call *call)
     }
 }
 
-static bool print_body(const Calls *calls, ProgramStyle style, Scope *scope)
+static bool print_body(const Calls *calls, ProgramStyle style, bool is_harness, Scope *scope)
 {
     g_autoptr(GHashTable) variables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_autoptr(GHashTable) buffers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
-    Printer printer = {calls, style, scope->file, scope, variables, buffers};
+    Printer printer = {calls, style, scope->file, scope, variables, buffers, is_harness};
     arguments_declare_bytes(&printer);
     for (guint i = 0; i < calls->calls->len; i++) {
         const Call *call = calls_at(calls, i);
@@ -294,7 +294,7 @@ static bool print_body(const Calls *calls, ProgramStyle style, Scope *scope)
 
 bool calls_print_open(const Calls *plan, Scope *scope)
 {
-    return print_body(plan, (ProgramStyle){0}, scope);
+    return print_body(plan, (ProgramStyle){0}, true, scope);
 }
 
 char *calls_print_program(const Calls *calls, ProgramStyle style)
@@ -308,7 +308,7 @@ char *calls_print_program(const Calls *calls, ProgramStyle style)
         file.includes = startup->include;
         source_line(scope.body, "%s();", startup->name);
     }
-    if (!calls->has_values || !print_body(calls, style, &scope))
+    if (!calls->has_values || !print_body(calls, style, false, &scope))
         return NULL;
     source_line(scope.body, "return 0;");
 

@@ -24,6 +24,7 @@ typedef struct {
     Scope *scope;
     GHashTable *variables; /* Variable, by the id of its object */
     GHashTable *buffers;   /* Buffer, by its Value */
+    bool is_harness;
     bool has_gap;          /* something could not be printed */
 } Printer;
 

@@ -44,10 +44,28 @@ static int break_after(const char *text, int room, const char *separator)
     return found ? (int)(found - text + strlen(separator) - 1) : (int)strlen(text);
 }
 
+/* A copy in which no string literal has a comma. */
+static char *without_literals(const char *line)
+{
+    char *code = g_strdup(line);
+    bool is_inside = false;
+    for (char *at = code; *at; at++) {
+        if (is_inside && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            is_inside = !is_inside;
+        else if (is_inside && *at == ',')
+            *at = '.';
+    }
+    return code;
+}
+
 static void add_wrapped(Source *source, int margin, const char *line)
 {
+    g_autofree char *code = without_literals(line);
+    const char *start = line;
     for (int indent = margin; *line; indent = margin + 2 * INDENT) {
-        int length = break_after(line, WIDTH - indent, ", ");
+        int length = break_after(code + (line - start), WIDTH - indent, ", ");
         g_string_append_printf(source->text, "%*s%.*s\n", indent, "", length, line);
         line += length + (line[length] == ' ');
     }

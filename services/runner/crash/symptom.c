@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Half of the least gap between two blocks. */
+#define MAX_NEAR_BYTES 8
+
 Symptom symptom_of(const Report *report)
 {
     const char *const *of_lifetime = STRINGS("heap-use-after-free", "double-free", "bad-free",
@@ -29,7 +32,9 @@ Block symptom_block(const Report *report)
     g_autofree char *start = text_capture(report->text, "-byte region \\[0x([0-9a-f]+),");
     if (!size || !start)
         return (Block){0};
-    return (Block){g_ascii_strtoull(start, NULL, 16), g_ascii_strtoull(size, NULL, 10)};
+    g_autofree char *distance = text_capture(report->text, " is located (\\d+) bytes (?:after|before|to)");
+    return (Block){g_ascii_strtoull(start, NULL, 16), g_ascii_strtoull(size, NULL, 10),
+                   !distance || g_ascii_strtoull(distance, NULL, 10) <= MAX_NEAR_BYTES};
 }
 
 bool symptom_is_write(const Report *report)

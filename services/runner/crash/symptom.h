@@ -15,9 +15,10 @@ typedef enum {
 
 Symptom symptom_of(const Report *report);
 
-/* The block of the heap that a bad access was in or near. Both are 0 if the report names none. */
+/* The block of the heap that a bad access was in or near. All is 0 if the report names none. */
 typedef struct {
     guint64 start, size;
+    bool is_near; /* the access is so close that it was meant for this block */
 } Block;
 
 Block symptom_block(const Report *report);

@@ -6,6 +6,7 @@
  */
 #include "runner/judge/grounds.h"
 
+#include "apimodel/name.h"
 #include "contract/contract.h"
 
 #include <string.h>
@@ -50,6 +51,11 @@ static const char *type_of(const Search *search, gint64 object)
 {
     const Product *product = NULL;
     return calls_maker(search->calls, object, &product) && *product->type ? product->type : "object";
+}
+
+static const char *noun_of(const Search *search, gint64 object)
+{
+    return name_untagged(type_of(search, object));
 }
 
 static guint position_of(const Search *search, const Call *call)
@@ -137,7 +143,7 @@ static bool guess_number(Search *search, const Call *call, const Value *value)
     if (!has_numbers && (!is_number || is_supported(search, call, value)))
         return false;
     if (call->act == ACT_MAKE)
-        return assume(search, call, "", NEVER, "A caller may put any values into a %s.", call->detail);
+        return assume(search, call, "", NEVER, "A caller may put any values into a %s.", name_untagged(call->detail));
     Remedy remedy = value->marks & MARK_ORDINARY || has_numbers ? NEVER
                     : value->number < 0                         ? (Remedy){"unsigned"}
                                                                 : (Remedy){"zero"};
@@ -190,7 +196,7 @@ static bool guess_partner(Search *search, const Call *call, const Value *value)
     bool is_first = value->number == subject && call_value_at(call, 0)->form != VALUE_OBJECT;
     return !is_fresh && !is_first &&
            assume(search, call, value->label, NEVER, "%s accepts any %s as '%s'.", call_name(call),
-                  type_of(search, value->number), value->label);
+                  noun_of(search, value->number), value->label);
 }
 
 typedef bool ValueGuess(Search *search, const Call *call, const Value *value);
@@ -263,7 +269,7 @@ static bool guess_blank(Search *search)
                           search->faulting->function->success != SUCCESS_UNKNOWN;
         if (record && !record->is_class && !has_worked &&
             assume(search, call, "", NEVER, "A %s that the caller has only zeroed is fit for use.",
-                   record->name))
+                   name_untagged(record->name)))
             return true;
     }
     return false;
@@ -277,7 +283,7 @@ static bool guess_after_failure(Search *search)
         const Call *previous = subject == NO_OBJECT ? NULL : previous_on(search, call, subject);
         if (call->act == ACT_CALL && previous && previous->has_failed &&
             assume(search, call, "", (Remedy){"never-after", previous->operation},
-                   "A %s may still be used after %s has failed.", type_of(search, subject),
+                   "A %s may still be used after %s has failed.", noun_of(search, subject),
                    call_name(previous)))
             return true;
     }
@@ -411,17 +417,17 @@ static bool guess_order(Search *search)
     bool has_worked = does_the_reading(search)
                           ? is_first || (needs_success ? control.succeeded : control.returned) > 0
                           : control.returned > 0 && !is_choosy(search);
-    if (has_worked)
+    if (has_worked || control.works_on_same)
         return false;
     const Call *previous = subject == NO_OBJECT ? NULL : previous_on(search, call, subject);
     if (call->act == ACT_RELEASE && previous)
         return assume(search, previous, "", NEVER, "A %s may be released with %s after %s.",
-                      type_of(search, subject), call_name(call), call_name(previous));
+                      noun_of(search, subject), call_name(call), call_name(previous));
     if (previous && is_given(previous, subject))
         return assume(search, call, "", (Remedy){"never-after", previous->operation},
                       "%s may be called after %s.", call_name(call), call_name(previous));
     return assume(search, call, "", NEVER, "%s may be called on any %s, with no other call first.",
-                  call_name(call), type_of(search, subject));
+                  call_name(call), noun_of(search, subject));
 }
 
 Guess assumption_find(const Evidence *evidence)
@@ -431,7 +437,7 @@ Guess assumption_find(const Evidence *evidence)
     if (!search.faulting)
         return search.guess;
     search.overruns_harness = g_str_equal(report->kind, "heap-buffer-overflow") &&
-                              stack_actor(report->allocated) == OWNER_HARNESS;
+                              stack_actor(report->allocated) == OWNER_HARNESS && symptom_block(report).is_near;
     const Call *owner = NULL;
     if (guess_each(&search, guess_number) || (search.overruns_harness && guess_buffer(&search, &owner)))
         return search.guess;

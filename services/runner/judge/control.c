@@ -1,5 +1,7 @@
 #include "runner/judge/control.h"
 
+#include <string.h>
+
 void control_clear(Control *control)
 {
     g_clear_pointer(&control->callbacks, g_ptr_array_unref);
@@ -22,6 +24,22 @@ static Input *with_texts(const Input *crash, size_t length, bool are_alike)
         input_step(input, i)->texts = g_bytes_new_take(g_strnfill(length, letter), length);
     }
     return input;
+}
+
+GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls)
+{
+    const Call *last = calls->calls->len ? calls_at(calls, calls->calls->len - 1) : NULL;
+    bool has_number = false;
+    for (guint i = 0; last && last->is_step && i < last->values->len; i++) {
+        const Value *value = call_value_at(last, i);
+        has_number |= value->form == VALUE_NUMBER && !(value->marks & MARK_ORDINARY);
+    }
+    if (!has_number || !crash->steps->len)
+        return NULL;
+    g_autoptr(Input) input = input_copy(crash);
+    StepHead *head = &input_step(input, input->steps->len - 1)->head;
+    memset(head->choices, 0, sizeof head->choices);
+    return input_write(input);
 }
 
 GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents)

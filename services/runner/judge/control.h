@@ -12,11 +12,16 @@ typedef struct {
     int returned;  /* and that call returned, and nothing crashed */
     int succeeded; /* those of them in which it did not report a failure */
     int crashed;
+    /* It returns on the crash's own objects once its numbers are ordinary. */
+    bool works_on_same;
     GPtrArray *callbacks; /* the interned names of the stubs that ran in a clean one; may be NULL */
 } Control;
 
 void control_clear(Control *control);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Control, control_clear)
+
+/* The input with ordinary numbers for its last step. NULL unless the crashing call has others. */
+GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls);
 
 /* An array of GBytes: the input with other texts, and with each of an array of documents. */
 GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents);

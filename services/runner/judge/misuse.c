@@ -64,8 +64,9 @@ static bool is_of_arguments(const Call *call, const char *condition)
 {
     g_autoptr(GRegex) variable = g_regex_new(VARIABLE, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *code = g_strndup(condition, strcspn(condition, "\"")); /* without its message */
     bool names_one = false;
-    for (g_regex_match(variable, condition, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(variable, code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 0);
         const ApiParameter *parameter = call_parameter(call, name);

@@ -3,7 +3,7 @@
 #include "calls/plain.h"
 #include "runner/judge/judge.h"
 
-/* The engine tries one way after another to make an object. One that came to nothing did nothing. */
+/* A call that was given no object and failed has left nothing for later ones. */
 static bool is_idle(const Calls *calls, const Call *call, const Report *report)
 {
     const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated};
@@ -11,7 +11,7 @@ static bool is_idle(const Calls *calls, const Call *call, const Report *report)
         if (judge_call_in(calls, stacks[i]) == call)
             return false;
     }
-    return call->has_failed && !call->is_step && !call->products->len &&
+    return call->has_failed && !call->products->len &&
            call_subject(call) == NO_OBJECT;
 }
 

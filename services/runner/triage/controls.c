@@ -20,7 +20,7 @@ static GPtrArray *sample_documents(const Step *step, const Fuzzer *fuzzer)
     GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     g_autoptr(Folder) corpus = corpus_open(step->job, fuzzer->name, NULL);
-    g_auto(GStrv) names = corpus ? folder_list(corpus, ".", NULL) : NULL;
+    g_auto(GStrv) names = corpus ? corpus_list(corpus, NULL) : NULL;
     for (int i = 0; names && names[i] && i < MAX_FILES && documents->len < MAX_DOCUMENTS; i++) {
         GString *text = folder_read(corpus, names[i], MAX_DOCUMENT_BYTES, NULL);
         g_autoptr(GBytes) bytes = text ? g_string_free_to_bytes(text) : NULL;
@@ -42,19 +42,29 @@ static void count_outputs(const Batch *batch, Crash *crash)
     }
 }
 
+static bool works_with_ordinary_numbers(Batch *batch, const Input *input, Crash *crash)
+{
+    g_autoptr(GBytes) bytes = control_with_ordinary_numbers(input, crash->calls);
+    if (!bytes || !batch_run(batch, &(GPtrArray){(void **)&bytes, 1}, MAX_RUN_SEC) || batch->print ||
+        batch->was_stopped)
+        return false;
+    count_outputs(batch, crash);
+    return crash->control.works_on_same = crash->control.returned > 0;
+}
+
 bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
 {
     const Fuzzer *fuzzer = crash->fuzzer;
     g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
     g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
-    g_autoptr(GPtrArray) documents =
-        g_bytes_get_size(input->document) || calls_takes_document(crash->calls)
-            ? sample_documents(step, fuzzer)
-            : g_ptr_array_new();
-    g_autoptr(GPtrArray) inputs = control_inputs(input, documents);
     g_auto(Batch) batch = {0};
     batch_open(&batch, step, fuzzer, seconds);
     batch.trace = fuzzer->layout.has_steps ? CALLS_TRACE_CALLS : NULL;
+    if (works_with_ordinary_numbers(&batch, input, crash) && crash->control.succeeded)
+        return true;
+    g_autoptr(GPtrArray) documents =
+        calls_takes_document(crash->calls) ? sample_documents(step, fuzzer) : g_ptr_array_new();
+    g_autoptr(GPtrArray) inputs = control_inputs(input, documents);
     for (int crashes = 0, hangs = 0; inputs->len && crashes < MAX_CRASHES && hangs < MAX_HANGS;) {
         GPtrArray some = {inputs->pdata, MIN(inputs->len, BATCH)};
         guint count = batch_run(&batch, &some, fuzzer->is_slow ? HANGING_SEC : MAX_RUN_SEC);

@@ -20,6 +20,8 @@
 /* Of the step's time, experiments leave this much for the replay, which matters more. */
 #define REPLAY_RESERVE_SEC 1.5
 #define SLOW_REPLAY_RESERVE_SEC 6.0
+/* Of the rest. Controls and the program come after it. */
+#define SHRINKING_SHARE 0.5
 #define SHRINK_HISTORY_SEC 20.0
 /* In a job with a count, shrinking is to end because no cut is left. */
 #define COUNTED_PATIENCE 30
@@ -147,14 +149,16 @@ static bool is_same_crash(const Report *one, const Report *other)
 static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GError **error)
 {
     const Runtime *runtime = runtime_of(step);
-    double seconds = fmin(spare_time(step, crash), runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
+    double seconds = fmin(spare_time(step, crash) * SHRINKING_SHARE, runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
     /* Each try would take seconds, and bytes are all that it has. */
     if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps && !crash->fuzzer->layout.choice_bytes)
         seconds = 0;
+    double began = clock_monotonic();
     g_autoptr(GString) small =
         seconds > 0 ? runtime->shrink(step, crash->fuzzer, crash->input, seconds, error) : NULL;
     if (seconds > 0 && !small)
         return false;
+    crash->is_cut_short = crash->fuzzer->layout.has_steps && clock_monotonic() >= began + seconds;
     if (small && !g_string_equal(small, crash->input)) {
         if (!replay_input(step, crash->fuzzer, small, replay, error))
             return false;
@@ -265,7 +269,7 @@ static bool experiment(const Step *step, Crash *crash, GError **error)
          !replay_history(step, crash, &replay, error)))
         return false;
     take_replay(step, crash, &replay);
-    crash->is_cut_short = replay.end == REPLAY_CUT_SHORT;
+    crash->is_cut_short |= replay.end == REPLAY_CUT_SHORT;
     bool needs_controls = replay.end == REPLAY_CRASHED && crash->calls->has_values &&
                           !crash->listed && !needs_no_more(crash);
     return !needs_controls || controls_run(step, crash, spare_time(step, crash), error);

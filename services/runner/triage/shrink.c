@@ -8,7 +8,7 @@
 
 #define BATCH 32
 #define CALL_RUNS 120
-#define BYTE_RUNS 150
+#define BYTE_RUNS 100
 /* A cut may turn the crash into a hang. */
 #define MAX_RUN_SEC 4.0
 /* Each run that still hangs takes this long, so there are few. */

@@ -17,7 +17,8 @@ bool workbench_open(Workbench *bench, const Step *step, GError **error)
         !(bench->library = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)) ||
         !(bench->fuzz = folder_make(step->own, "tmp/fuzz", error)) ||
         !(bench->own = folder_make(step->own, "tmp/repro", error)) ||
-        !step_gather_sources(step, bench->fuzz, error))
+        !step_gather_sources(step, bench->fuzz, error) ||
+        !recipe_write_script(bench->fuzz, step_language(step), error))
         return false;
     SandboxSpec spec = sandbox_spec_for(step);
     spec.mounts[0] = (SandboxMount){bench->source, RECIPE_SOURCE_MOUNT};

@@ -177,7 +177,7 @@ Test(turns, a_cancelled_turn_keeps_its_corpus_and_its_counts)
     cr_expect(size.files > 0 && size.bytes <= 3 * size.files);
 }
 
-Test(turns, a_hang_gets_its_verdict_although_the_deadline_cuts_the_replay_short)
+Test(turns, a_hang_whose_replay_the_deadline_cuts_short_is_possible)
 {
     add_seed("spin");
     cr_assert(perform(run_node));
@@ -185,7 +185,7 @@ Test(turns, a_hang_gets_its_verdict_although_the_deadline_cuts_the_replay_short)
 
     rig.stop.deadline = clock_monotonic() + 1;
     cr_assert(perform(triage_node));
-    cr_expect_str_eq(json_get_text(fact("finding"), "verdict"), "bug");
+    cr_expect_str_eq(json_get_text(fact("finding"), "verdict"), "possible");
     cr_expect_str_eq(json_get_text(fact("finding"), "function"), "parse");
     g_autofree char *path =
         g_build_filename(json_get_text(fact("finding"), "dir"), "crash_analysis.md", NULL);
