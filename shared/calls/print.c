@@ -221,6 +221,8 @@ static void print_release(Printer *printer, const Call *call)
         source_line(body, "%s(%s%s);", function->name,
                     drops_const ? emit_text(printer->file, "(%s)", wanted->spelling) : "",
                     printer_with_pointers(printer, object, wanted->pointers));
+    } else if (!object->pointers) {
+        return; /* the harness had it on the heap, and the program has it on the stack */
     } else if (g_str_equal(call->detail, "delete")) {
         source_line(body, "delete %s;", object->name);
     } else {

@@ -35,7 +35,7 @@ static char *suppression_of(const Step *step, const Finding *finding)
     g_autoptr(Json) own = checkout ? suppressions_of_repository(checkout, NULL) : NULL;
     const char *line = suppressions_match(step->spec.suppressions, row);
     line = line ? line : suppressions_match(own, row);
-    return line ? g_strdup_printf("It is a bug that this suppression accepts: %s", line) : NULL;
+    return line ? g_strdup_printf("This suppression accepts it: %s", line) : NULL;
 }
 
 static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **error)
