@@ -26,9 +26,9 @@ typedef struct {
     char *harness;           /* its source, relative to fuzz/ */
     char *method;            /* its entry point, if the source has several; else "" */
     const char *replay_flag; /* that speeds up the replays of the crash in hand; or NULL */
-    bool is_slow; /* each run of the crash in hand takes seconds */
+    bool is_slow;            /* each run of the crash in hand takes seconds */
     InputLayout layout;
-    char *rules;             /* the latest constraints as text; NULL unless it is the candidate */
+    char *rules; /* the latest constraints as text; NULL unless it is the candidate */
 } Fuzzer;
 
 /* The one that the step's input names. */

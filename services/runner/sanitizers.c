@@ -62,6 +62,7 @@ GStrv sanitizers_with_whole_stacks(GStrv environment)
 
 GStrv sanitizers_without_fuzzer(GStrv environment, const FuzzerLimits *limits)
 {
-    g_autofree char *option = g_strdup_printf("max_allocation_size_mb=%d", limits->allocation_mb - 1);
+    g_autofree char *option =
+        g_strdup_printf("max_allocation_size_mb=%d", limits->allocation_mb - 1);
     return with_option(environment, "ASAN_OPTIONS", option);
 }

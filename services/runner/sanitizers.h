@@ -21,5 +21,6 @@ GStrv sanitizers_without_leaks(GStrv environment);
 /* Follows the stack of an allocation through the system's libraries, which makes each slow. */
 GStrv sanitizers_with_whole_stacks(GStrv environment);
 
-/* For a program with no libFuzzer in it to refuse a huge allocation. It takes the environment over. */
+/* For a program with no libFuzzer in it to refuse a huge allocation. It takes the environment over.
+ */
 GStrv sanitizers_without_fuzzer(GStrv environment, const FuzzerLimits *limits);

@@ -26,8 +26,8 @@ typedef struct {
 static Site site_of(Printer *printer, const Call *call, const char *label,
                     const ApiParameter *parameter)
 {
-    return (Site){printer, printer->file, printer->scope->body,    call,
-                  label,   parameter,     &parameter->type, call_value(call, label)};
+    return (Site){printer, printer->file, printer->scope->body, call,
+                  label,   parameter,     &parameter->type,     call_value(call, label)};
 }
 
 static const char *need_helper(Emitter *file, const char *wish, const char *text)
@@ -140,11 +140,11 @@ static Buffer declare_closed(const Site *site)
     }
     bool needs_copy = site->printer->style.copies_bytes || site->value->marks & MARK_TAKEN ||
                       !type->is_const || type->kind == KIND_VIEW;
-    const char *copy =
-        needs_copy && type->kind != KIND_CONTAINER
-            ? emit_text(file, "%s(%s, %zu)", need_helper(file, "exact_copy", embedded_exact_copy_in),
-                        bytes.data, size + !!(site->value->marks & MARK_TERMINATED))
-            : NULL;
+    const char *copy = needs_copy && type->kind != KIND_CONTAINER
+                           ? emit_text(file, "%s(%s, %zu)",
+                                       need_helper(file, "exact_copy", embedded_exact_copy_in),
+                                       bytes.data, size + !!(site->value->marks & MARK_TERMINATED))
+                           : NULL;
     if (api_is_text_class(type))
         return declare_class(site, bytes, copy);
     if (copy)
@@ -166,8 +166,8 @@ static Buffer declare_open(const Site *site, const char *part)
     if (site->value->marks & MARK_TERMINATED) {
         const char *helper = need_helper(file, "harness_string", embedded_string_in);
         bytes.data = allocate(site, type->spelling, emit_text(file, "%s(%s)", helper, part));
-        bytes.size = emit_text(file, "strlen(%s%s)", type->kind == KIND_CHAR ? "" : "(const char *)",
-                               bytes.data);
+        bytes.size = emit_text(file, "strlen(%s%s)",
+                               type->kind == KIND_CHAR ? "" : "(const char *)", bytes.data);
         return bytes;
     }
     if (type->extent) {
@@ -207,7 +207,8 @@ static GPtrArray *cut_parts(Printer *printer, GArray *sites)
         const Site *site = &g_array_index(sites, Site, i);
         const char *part = "input";
         if (site->value->part > 0) {
-            part = emit_name(site->file, printer->scope, emit_text(site->file, "%s_field", site->label));
+            part = emit_name(site->file, printer->scope,
+                             emit_text(site->file, "%s_field", site->label));
             source_line(body, "HarnessBytes %s = %s(&input);", part,
                         need_helper(site->file, "harness_cut_field", embedded_field_in));
         }
@@ -240,9 +241,10 @@ void arguments_declare_bytes(Printer *printer)
     g_autoptr(GPtrArray) parts = cut_parts(printer, sites);
     for (guint i = 0; i < sites->len; i++) {
         const Site *site = &g_array_index(sites, Site, i);
-        Buffer buffer =
-            site->value->part == NO_PART ? declare_closed(site) : declare_open(site, parts->pdata[i]);
-        g_hash_table_insert(printer->buffers, (void *)site->value, g_memdup2(&buffer, sizeof buffer));
+        Buffer buffer = site->value->part == NO_PART ? declare_closed(site)
+                                                     : declare_open(site, parts->pdata[i]);
+        g_hash_table_insert(printer->buffers, (void *)site->value,
+                            g_memdup2(&buffer, sizeof buffer));
     }
 }
 
@@ -272,10 +274,10 @@ static Buffer declare_room(const Site *site)
         source_line(site->body, "size_t %s = %s;", count,
                     printer_choice(site->printer, value->choice));
     }
-    const char *unit = type->size > 1 || type->pointers > 1
-                           ? emit_text(file, "sizeof(%s)", type->pointee)
-                           : "1";
-    const char *name = allocate(site, type->spelling, emit_text(file, "calloc(%s, %s)", count, unit));
+    const char *unit =
+        type->size > 1 || type->pointers > 1 ? emit_text(file, "sizeof(%s)", type->pointee) : "1";
+    const char *name =
+        allocate(site, type->spelling, emit_text(file, "calloc(%s, %s)", count, unit));
     bool is_word = type->extent && type->kind == KIND_CHAR && type->is_const;
     size_t size = is_word ? MIN(size_of(value), (size_t)type->extent - 1) : size_of(value);
     if (size)
@@ -313,7 +315,8 @@ static const char *open_number(const Site *site)
         for (guint i = 0; i < constants->len; i++)
             g_string_append_printf(list, "%s%s", i ? ", " : "",
                                    ((const ApiConstant *)constants->pdata[i])->name);
-        const char *table = emit_name(file, site->printer->scope, emit_text(file, "%s_values", name));
+        const char *table =
+            emit_name(file, site->printer->scope, emit_text(file, "%s_values", name));
         source_line(site->body, "static const %s %s[] = {%s};", site->type->spelling, table,
                     list->str);
         number = emit_text(file, "%s[%s]", table, number);
@@ -422,10 +425,10 @@ static const char *extent_of(const Site *site)
 {
     const ApiFunction *function = site->call->function;
     int partner = site->parameter->partner;
-    Site other = partner == API_NO_PARTNER ? *site
-                                           : site_of(site->printer, site->call,
-                                                     call_label(function, partner),
-                                                     api_parameter(function, partner));
+    Site other = partner == API_NO_PARTNER
+                     ? *site
+                     : site_of(site->printer, site->call, call_label(function, partner),
+                               api_parameter(function, partner));
     Buffer buffer = is_buffer(other.value) ? buffer_of(&other) : (Buffer){NULL, "0"};
     if (site->parameter->role == ROLE_END)
         return buffer.data ? emit_text(site->file, "%s + %s", buffer.data, buffer.size)
@@ -492,10 +495,10 @@ const char *arguments_list(Printer *printer, const Call *call, const char **rang
     g_autoptr(GString) list = g_string_new(NULL);
     const char *expression = "";
     printer->has_gap |= (int)strlen(call->shape) < api_arity(call->function);
-    for (int i = 0; i < api_arity(call->function) && call->shape[i] && call->shape[i] != SHAPE_DEFAULT;
-         i++) {
-        Site site = site_of(printer, call, call_label(call->function, i),
-                            api_parameter(call->function, i));
+    for (int i = 0;
+         i < api_arity(call->function) && call->shape[i] && call->shape[i] != SHAPE_DEFAULT; i++) {
+        Site site =
+            site_of(printer, call, call_label(call->function, i), api_parameter(call->function, i));
         if (call->shape[i] == SHAPE_NULL)
             expression = null_of(&site);
         else if (call->shape[i] == SHAPE_BLANK)

@@ -7,7 +7,7 @@
 #define MAX_ENUMERATORS 256
 #define LITERAL_WIDTH 64
 /* Those that a type's name may well end with. */
-#define KEYWORDS                                                                              \
+#define KEYWORDS                                                                                 \
     "auto bool case char class const default double enum float int long namespace new operator " \
     "register short struct switch template this union void"
 #define SENTINEL_WORDS "count max last num end size sentinel invalid force"

@@ -8,10 +8,10 @@ typedef struct {
     const Api *api;
     bool is_cpp;
     GStringChunk *texts;
-    GHashTable *names; /* that are taken at file scope */
-    Source *support;   /* helpers and callbacks, which go before the functions that use them */
+    GHashTable *names;   /* that are taken at file scope */
+    Source *support;     /* helpers and callbacks, which go before the functions that use them */
     GHashTable *helpers; /* their names, by what each is for */
-    GPtrArray *headers; /* the standard ones that it needs, the model's prelude first */
+    GPtrArray *headers;  /* the standard ones that it needs, the model's prelude first */
     int includes;        /* how many of the model's it needs */
 } Emitter;
 

@@ -88,9 +88,9 @@ static const char *print_plan(Emitter *file, Source *functions, const Calls *pla
     bool chooses = choice_bytes_of(plan) > 0;
     source_comment(functions, emit_text(file, "From %s:%d:\n%s", target->file, target->line,
                                         target->prototype));
-    scope_define(&scope, functions,
-                 emit_text(file, "%s(HarnessBytes input%s)", name,
-                           chooses ? ", HarnessBytes choices" : ""));
+    scope_define(
+        &scope, functions,
+        emit_text(file, "%s(HarnessBytes input%s)", name, chooses ? ", HarnessBytes choices" : ""));
     return emit_text(file, "%s(input%s);", name, chooses ? ", choices" : "");
 }
 
@@ -202,12 +202,13 @@ static guint32 bytes_of(GBytes *choices, OpenChoice choice)
     return choice.kind == CHOICE_MASK ? number & choice.limit : number % MAX(choice.limit, 1);
 }
 
-static void fill_number(const Api *api, const ApiParameter *parameter, Value *value, GBytes *choices)
+static void fill_number(const Api *api, const ApiParameter *parameter, Value *value,
+                        GBytes *choices)
 {
     OpenChoice choice = value->choice;
     guint32 number = bytes_of(choices, choice);
-    value->number = choice.kind == CHOICE_DOWN ? choice.limit - number
-                                               : number + (choice.kind == CHOICE_ABOVE);
+    value->number =
+        choice.kind == CHOICE_DOWN ? choice.limit - number : number + (choice.kind == CHOICE_ABOVE);
     if (choice.kind == CHOICE_ENUMERATOR && parameter) {
         g_autoptr(GPtrArray) constants = emit_enumerators(api_enum(api, parameter->type.base));
         if (number < constants->len)

@@ -36,4 +36,4 @@ MUST_CHECK char *plain_print(const Plain *plain, GError **error);
 GBytes *plain_seed(const Plain *plain, guint plan, GBytes *document, const char *field);
 
 /* The plan that an input picks, with that input's values. It leaves the Plain fit only to free. */
-Calls *plain_fill(Plain *plain, GBytes *input);
+Calls *plain_fill(Plain *plain, GBytes *bytes);

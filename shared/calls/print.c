@@ -26,7 +26,9 @@ void printer_declare(Printer *printer, const Product *product, Variable variable
 
 const char *printer_with_pointers(const Printer *printer, const Variable *variable, int pointers)
 {
-    const char *sign = pointers > variable->pointers ? "&" : pointers < variable->pointers ? "*" : "";
+    const char *sign = pointers > variable->pointers   ? "&"
+                       : pointers < variable->pointers ? "*"
+                                                       : "";
     return emit_text(printer->file, "%s%s", sign, variable->name);
 }
 
@@ -56,8 +58,9 @@ static bool is_used(const Calls *calls, const Product *product, bool takes)
 /* After the last word of its type: a `Conf *` or a `struct tiny_conf_t *` is `conf`. */
 static const char *name_for(const Printer *printer, const char *record)
 {
-    g_autofree char *word = text_capture(
-        name_unqualified(record), "\\A[^<]*?([A-Za-z][a-z]{2,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
+    g_autofree char *word =
+        text_capture(name_unqualified(record),
+                     "\\A[^<]*?([A-Za-z][a-z]{2,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
     g_autofree char *wish = g_ascii_strdown(word ? word : LABEL_RESULT, -1);
     return emit_name(printer->file, printer->scope, wish);
 }
@@ -104,18 +107,21 @@ static const char *print_result(Printer *printer, const Call *call, const char *
     const char *record = is_made ? function->receiver : type->base;
     Variable variable = {name_for(printer, is_made || type->kind == KIND_RECORD ? record : ""),
                          is_made ? 0 : type->pointers, !is_made && type->is_const, record};
-    bool is_class_value = printer->file->is_cpp && !variable.pointers && (is_made || !type->is_reference);
+    bool is_class_value =
+        printer->file->is_cpp && !variable.pointers && (is_made || !type->is_reference);
     if (is_class_value && is_used(printer->calls, product, true)) {
         variable.pointers = 1;
         source_line(body, is_made ? "auto *%s = new %s(%s);" : "auto *%s = new auto(%s(%s));",
                     variable.name, callee, arguments);
     } else if (is_made) {
-        source_line(body, *arguments ? "%s %s(%s);" : "%s %s{%s};", callee, variable.name, arguments);
+        source_line(body, *arguments ? "%s %s(%s);" : "%s %s{%s};", callee, variable.name,
+                    arguments);
     } else if (printer->file->is_cpp && !variable.pointers) {
         source_line(body, "auto &&%s = %s(%s);", variable.name, callee, arguments);
     } else {
-        source_line(body, "%s = %s(%s);", emit_declarator(printer->file, type->spelling, variable.name),
-                    callee, arguments);
+        source_line(body, "%s = %s(%s);",
+                    emit_declarator(printer->file, type->spelling, variable.name), callee,
+                    arguments);
     }
     printer_declare(printer, product, variable);
     return variable.name;
@@ -140,7 +146,8 @@ static void print_call(Printer *printer, const Call *call)
         return;
     }
     /* Each call has its own handler, so that what was made before it is released all the same. */
-    if (file->is_cpp && printer->calls->is_plan && (printer->is_harness || printer->calls->has_ended)) {
+    if (file->is_cpp && printer->calls->is_plan &&
+        (printer->is_harness || printer->calls->has_ended)) {
         source_line(body, "try {");
         source_defer(body, "} catch (...) {\n/* Throwing is a way to refuse input. */\n}");
     }
@@ -200,10 +207,11 @@ static void print_field(Printer *printer, const Call *call)
     Variable variable = {emit_name(printer->file, printer->scope, field->name), 1, type->is_const,
                          type->base};
     printer->file->includes = (int)printer->file->api->includes->len;
-    source_line(printer->scope->body, "%s = %s%s%s;",
-                emit_declarator(printer->file, index ? type->pointee : type->spelling, variable.name),
-                printer_member_of(printer, object), field->name,
-                index ? emit_text(printer->file, "[%d]", (int)index->number) : "");
+    source_line(
+        printer->scope->body, "%s = %s%s%s;",
+        emit_declarator(printer->file, index ? type->pointee : type->spelling, variable.name),
+        printer_member_of(printer, object), field->name,
+        index ? emit_text(printer->file, "[%d]", (int)index->number) : "");
     printer_declare(printer, call_product(call, LABEL_RESULT), variable);
 }
 
@@ -238,7 +246,8 @@ static void print_condition(Printer *printer, const Call *call)
     if (object)
         source_line(body, "if (%s) {", object->name);
     else if (call->choice.kind)
-        source_line(body, "if (%s == %d) {", printer_choice(printer, call->choice), (int)call->object);
+        source_line(body, "if (%s == %d) {", printer_choice(printer, call->choice),
+                    (int)call->object);
     else
         return;
     source_defer(body, "}");
@@ -273,7 +282,8 @@ static void print_one(Printer *printer, const Call *call)
 
 static bool print_body(const Calls *calls, ProgramStyle style, bool is_harness, Scope *scope)
 {
-    g_autoptr(GHashTable) variables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_autoptr(GHashTable) buffers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
     Printer printer = {calls, style, scope->file, scope, variables, buffers, is_harness};

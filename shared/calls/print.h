@@ -6,8 +6,8 @@
 
 typedef struct {
     const char *comment;
-    bool copies_bytes;     /* every buffer is on the heap, with no byte to spare */
-    bool callbacks_print;  /* what they are given */
+    bool copies_bytes;    /* every buffer is on the heap, with no byte to spare */
+    bool callbacks_print; /* what they are given */
 } ProgramStyle;
 
 /*

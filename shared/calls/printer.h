@@ -25,7 +25,7 @@ typedef struct {
     GHashTable *variables; /* Variable, by the id of its object */
     GHashTable *buffers;   /* Buffer, by its Value */
     bool is_harness;
-    bool has_gap;          /* something could not be printed */
+    bool has_gap; /* something could not be printed */
 } Printer;
 
 /* NULL, and a gap, if no call has left it. */
@@ -42,7 +42,8 @@ const ApiField *printer_field(const Printer *printer, const char *record, const 
 /* An expression for the number that a choice's bytes give. */
 const char *printer_choice(Printer *printer, OpenChoice choice);
 
-/* Declares the copies of all calls' bytes. Objects may keep pointing into one, so they come first. */
+/* Declares the copies of all calls' bytes. Objects may keep pointing into one, so they come first.
+ */
 void arguments_declare_bytes(Printer *printer);
 
 /*

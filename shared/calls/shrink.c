@@ -1,4 +1,5 @@
-/* Each part of an input is a row of elements. Pieces of it are cut, from halves down to single ones. */
+/* Each part of an input is a row of elements. Pieces of it are cut, from halves down to single
+ * ones. */
 #include "calls/shrink.h"
 
 #include <string.h>
@@ -182,7 +183,8 @@ static void shrink_parts(Shrinking *shrinking, const Part *parts, size_t count, 
     for (int round = 0; round < MAX_ROUNDS && shrinking->has_changed; round++) {
         shrinking->has_changed = false;
         for (const Part *part = parts; part < parts + count; part++) {
-            for (guint step = 0; step < (part->is_of_step ? shrinking->best->steps->len : 1); step++) {
+            for (guint step = 0; step < (part->is_of_step ? shrinking->best->steps->len : 1);
+                 step++) {
                 Cut next = {0, part->length(shrinking->best, step)};
                 while (next.size && shrinking->runs > 0 && !shrinking->is_out_of_time)
                     next = try_batch(shrinking, part, step, next);

@@ -17,9 +17,9 @@ typedef struct {
     /* Runs an array of GBytes in turn, in one process, up to the first that crashes. */
     Tried (*run)(const GPtrArray *inputs, void *context);
     void *context;
-    guint batch;     /* the most that it is given at once */
-    int call_runs;   /* for the steps and their numbers */
-    int byte_runs;   /* for the document and the texts */
+    guint batch;   /* the most that it is given at once */
+    int call_runs; /* for the steps and their numbers */
+    int byte_runs; /* for the document and the texts */
     bool only_steps;
 } Shrinker;
 

@@ -76,9 +76,10 @@ static void deliver_alone(const Stub *stub, const char *buffer, bool is_line)
     size_t size = 0;
     const void *bytes = stub->style.bytes ? g_bytes_get_data(stub->style.bytes, &size) : "";
     guint32 manner = stub->style.manner;
-    const char *asked = manner & 2 && !is_line ? emit_text(file, "(%s < %u ? %s : %u)", stub->asked,
-                                               1 + manner / 4 % 16, stub->asked, 1 + manner / 4 % 16)
-                                   : stub->asked;
+    const char *asked = manner & 2 && !is_line
+                            ? emit_text(file, "(%s < %u ? %s : %u)", stub->asked,
+                                        1 + manner / 4 % 16, stub->asked, 1 + manner / 4 % 16)
+                            : stub->asked;
     emit_need_header(file, "stdio.h");
     source_line(body, "static FILE *source;\nif (!source && (source = tmpfile())) {");
     source_line(body, "fwrite(%s, 1, %zu, source);\nrewind(source);\n}",
@@ -109,7 +110,9 @@ static void use_part(Stub *stub, int position)
     } else if (api_is_input(part) && is_sized) {
         stub->asked = size_of_buffer(stub, position);
         if (kind != STUB_ALONE)
-            source_line(body, kind == STUB_IN_ENGINE ? "harness_read(%s, %s);" : "fwrite(%s, 1, %s, stdout);",
+            source_line(body,
+                        kind == STUB_IN_ENGINE ? "harness_read(%s, %s);"
+                                               : "fwrite(%s, 1, %s, stdout);",
                         name, stub->asked);
     } else if (part->role == ROLE_STRING && part->type.pointers == 1 && kind == STUB_IN_ENGINE) {
         source_line(body, "harness_read_text(%s);", name);
@@ -147,10 +150,11 @@ static void write_answer(const Stub *stub)
         usual = count;
         other = "0";
     }
-    const char *answer = stub->style.kind == STUB_IN_ENGINE
-                             ? emit_text(file, "%s_manner %% 2 ? (%s) : %s", stub->name, other, usual)
-                         : stub->style.manner % 2 ? other
-                                                  : usual;
+    const char *answer =
+        stub->style.kind == STUB_IN_ENGINE
+            ? emit_text(file, "%s_manner %% 2 ? (%s) : %s", stub->name, other, usual)
+        : stub->style.manner % 2 ? other
+                                 : usual;
     source_line(stub->scope.body, "return (%s)(%s);", result->spelling, answer);
 }
 

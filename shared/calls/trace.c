@@ -28,8 +28,8 @@
 #define MAX_CALLS 4000
 #define MAX_VALUES 100
 
-static const char *const mark_words[] = {"checked",  "kept",      "owned",   "taken",
-                                         "changed",  "declared",  "ordinary", "counted",
+static const char *const mark_words[] = {"checked",    "kept",     "owned",     "taken",
+                                         "changed",    "declared", "ordinary",  "counted",
                                          "terminated", "document", "not-empty", NULL};
 static const char *const form_words[] = {"",     "null",   "object", "bytes",    "room",
                                          "file", "number", "real",   "callback", NULL};
@@ -164,8 +164,9 @@ static void read_value(Reader *reader, const Line *line)
     if (!value)
         return;
     /* What an attempt that came to no call has left is overwritten. */
-    *value = (Value){value->label, value->kind, value->marks & ~(unsigned)MARK_ORDINARY,
-                     .bytes = value->bytes, .usual = NO_USUAL, .part = NO_PART};
+    *value =
+        (Value){value->label,          value->kind,       value->marks & ~(unsigned)MARK_ORDINARY,
+                .bytes = value->bytes, .usual = NO_USUAL, .part = NO_PART};
     g_clear_pointer(&value->bytes, g_bytes_unref);
     for (guint i = 3; i < line->count; i++)
         read_word(value, line->words[i]);
@@ -323,11 +324,11 @@ static const struct {
     guint least; /* words */
     void (*read)(Reader *reader, const Line *line);
 } events[] = {
-    {"has", 1, read_has},           {"starts", 2, read_starts},   {"plans", 1, read_plans},
-    {"is", 5, read_is},             {"argument", 4, read_argument}, {"value", 4, read_value},
-    {"calls", 3, read_calls},       {"callback", 2, read_callback}, {"gives", 6, read_gives},
-    {"returns", 2, read_returns},   {"releases", 3, read_releases}, {"if", 2, read_block},
-    {"if-choice", 3, read_block},   {"end", 1, read_block},       {"ends", 1, read_ends},
+    {"has", 1, read_has},         {"starts", 2, read_starts},     {"plans", 1, read_plans},
+    {"is", 5, read_is},           {"argument", 4, read_argument}, {"value", 4, read_value},
+    {"calls", 3, read_calls},     {"callback", 2, read_callback}, {"gives", 6, read_gives},
+    {"returns", 2, read_returns}, {"releases", 3, read_releases}, {"if", 2, read_block},
+    {"if-choice", 3, read_block}, {"end", 1, read_block},         {"ends", 1, read_ends},
 };
 
 static void read_line(Reader *reader, const char *start)
@@ -343,8 +344,10 @@ static void read_line(Reader *reader, const char *start)
 
 Calls *calls_read(const char *output, const Api *api)
 {
-    g_autoptr(GHashTable) waiting = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free);
-    g_autoptr(GHashTable) models = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free);
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free);
+    g_autoptr(GHashTable) models =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free);
     Reader reader = {calls_new(api), waiting, models};
     for (const char *at = output;
          reader.calls->calls->len < MAX_CALLS && (at = strstr(at, CALLS_TRACE_PREFIX));)

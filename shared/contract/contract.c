@@ -27,7 +27,7 @@ FactSource contract_extent(const ApiFunction *function, const ApiParameter *buff
     if (type->extent || api_is_text_class(type))
         return SOURCE_DECLARED;
     if (buffer->role == ROLE_STRING && !is_written && buffer->partner == API_NO_PARTNER)
-        return buffer->uses & (USE_MEASURED | USE_SCANNED)  ? SOURCE_CODE
+        return buffer->uses & (USE_MEASURED | USE_SCANNED) ? SOURCE_CODE
                : type->kind == KIND_CHAR && type->is_const ? SOURCE_DECLARED
                                                            : SOURCE_GUESS;
     bool follows = buffer->partner > 0 && api_parameter(function, buffer->partner - 1) == buffer;

@@ -37,7 +37,8 @@ FactSource contract_range(const ApiParameter *number);
 FactSource contract_choice(const ApiParameter *number);
 
 /* A buffer need be no larger than its length, its type or its terminator says. */
-FactSource contract_extent(const ApiFunction *function, const ApiParameter *buffer, bool is_written);
+FactSource contract_extent(const ApiFunction *function, const ApiParameter *buffer,
+                           bool is_written);
 
 /* It reports bad input through its result, and so must not end the process. */
 FactSource contract_refuses(const ApiFunction *function);

@@ -9,6 +9,8 @@
 #define WORD "(?<kind>[\\w*?-]+)"
 #define FILE_NAME "(?<file>[^()]+?\\.[\\w+]+)(?::\\d+)*"
 #define TITLE "^# [a-z-]+ in `[^`]+`$"
+/* The log follows a crash's function with its line and its callers. */
+#define REST_OF_SIGNATURE "(?::\\d+)?(?: < .*)?$"
 
 /* What Sherpa prints after "KIND in ". */
 #define PRINTED_PLACE                \
@@ -83,8 +85,10 @@ bool suppression_parse(const char *line, Suppression *suppression)
         if (!g_regex_match(compiled[i], text, 0, &match))
             continue;
         char *file = group(match, "file");
+        g_autofree char *place = group(match, "place");
         *suppression = (Suppression){group(match, "id"), group(match, "kind"),
-                                     group(match, "place"), file ? file : group(match, "where")};
+                                     place ? replace(place, REST_OF_SIGNATURE, "") : NULL,
+                                     file ? file : group(match, "where")};
         return true;
     }
     return false;

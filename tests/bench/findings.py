@@ -70,7 +70,7 @@ def measure_planted(options: argparse.Namespace) -> Iterator[str]:
     done = dict(
         zip(pairs, jobs.on_each_core(work, pairs) if options.one_core else map(work, pairs))
     )
-    yield heading("Library", "Planted", "Reported once", "Missed", "Other reports", "In the twin")
+    yield heading("Library", "Planted", "Once as a bug", "Missed", "Other bugs", "In the twin")
     totals = [0] * 5
     for library in options.only:
         faulty, twin = (done.get((library, side)) for side in SIDES)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from chaos.plan import DOOMED
 from rigs.api import QUICK_SOURCE
 
+EXECUTIONS_PER_TURN = 1000  # of tests/programs/quick.c
+
 
 @dataclass
 class Evidence:
@@ -87,8 +89,8 @@ def each_result_is_recorded_once(evidence):
 
         turns = sum(step["node"] == "run" and step["outcome"] == "ok" for step in steps)
         counted = sum(it["executions"] for it in job["state"].get("fuzzers", {}).values())
-        if is_quick(job) and counted != turns:
-            yield f"job {job['id']} counts {counted} turns, and had {turns}"
+        if is_quick(job) and counted != turns * EXECUTIONS_PER_TURN:
+            yield f"job {job['id']} counts {counted} executions in {turns} turns"
 
 
 def only_the_last_attempt_is_recorded(evidence):

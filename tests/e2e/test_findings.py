@@ -309,10 +309,10 @@ def test_a_bad_file_of_known_findings_is_refused_before_the_job(tmp_path, flag, 
 def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_path):
     source = planted.write("sexp", tmp_path / "sexp")
     job = run(source, tmp_path / "out", "--report-only", runs=30_000)
-    assert planted.score("sexp", job.summary["findings"]) == (
-        [bug.name for bug in planted.BUGS["sexp"]],
-        [],
-    )
+    findings = job.summary["findings"]
+    assert planted.score("sexp", findings) == (["open_quote", "stale_last"], [])
+    # Only a comment says that an empty list has a head.
+    assert planted.score("sexp", findings, ("possible",))[0] == ["empty_list"]
     (finding,) = of_kind(job, "heap-use-after-free")
     calls = json.loads((job.out / finding["dir"] / "finding.json").read_text())["calls"]
     assert [call["function"] for call in calls][-2:] == ["sexp_drop_last", "sexp_append"]

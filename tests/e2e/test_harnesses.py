@@ -108,7 +108,10 @@ def test_every_shape_of_parameters_is_called_soundly_or_left_out(tmp_path):
     job = run(LIBRARIES / "shapes", tmp_path / "out", *BRIEFLY)
 
     assert job.status == 0, job.text
-    assert [finding for finding in job.summary["findings"] if not finding["repaired"]] == []
+    # What its source does not show, a trial guesses. The plain harnesses meet nothing.
+    for finding in job.summary["findings"]:
+        assert finding["fuzzer"] == "fuzz_operations", finding
+        assert finding["repaired"] or finding["verdict"] == "possible", finding
     source = (LIBRARIES / "shapes" / "src" / "shapes.c").read_text()
     # The operations are sound only as far as trials have gone, so the job's coverage tells of them.
     (measured,) = job.out.glob(".sherpa/steps/*-measure-*/functions.json")

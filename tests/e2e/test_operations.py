@@ -195,7 +195,7 @@ def test_a_resume_checks_and_obeys_edited_constraints(tmp_path):
     rows.append({"operation": "depot_tpo", "rule": "off"})
     job = resume_with(out, rows)
     assert job.status == 0, job.text
-    assert re.findall(r"the rule for (\w+) has no effect", job.stderr) == ["depot_tpo"]
+    assert set(re.findall(r'"(\w+)" matches no operation', job.stderr)) == {"depot_tpo"}
     assert job.summary["findings"] == []
     assert len(rules(job)) == len(rows)
     reached = plan_table(job, "Reached")

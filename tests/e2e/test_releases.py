@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from rigs.cluster import WORKERS, Cluster
-from rigs.libraries import FAULTY, FAULTY_SOURCE, HEADER, JAR_HEADER, JAR_SOURCE, PLAIN, SOURCE
+from rigs.libraries import FAULTY, HEADER, JAR_HEADER, JAR_SOURCE, PLAIN, SOURCE
 from rigs.live import Live, json_lines, wait_for
 from rigs.model import ScriptedModel, check, patch, write
 from rigs.releases import FORMATS, release

@@ -59,9 +59,9 @@ def place_of(library, finding):
     return recursions[0].function if recursions else finding["function"], finding["kind"]
 
 
-def score(library, findings):
+def score(library, findings, verdicts=("bug",)):
     """(The names of the bugs that are reported exactly once, the reports that match no bug.)"""
-    reported = [place_of(library, it) for it in findings if it["verdict"] == "bug"]
+    reported = [place_of(library, it) for it in findings if it["verdict"] in verdicts]
     names = {(bug.function, bug.kind): bug.name for bug in BUGS[library]}
     once = [name for place, name in names.items() if reported.count(place) == 1]
     return once, [place for place in reported if place not in names or reported.count(place) > 1]

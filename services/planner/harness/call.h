@@ -1,6 +1,7 @@
 /*
  * A way to call a function soundly, as data: where each argument comes from, and how everything
- * that the call hands out is released. Objects come from further calls, so a CallTree is a small tree.
+ * that the call hands out is released. Objects come from further calls, so a CallTree is a small
+ * tree.
  */
 #pragma once
 
@@ -28,11 +29,11 @@ typedef struct {
 struct CallTree {
     const ApiFunction *function;
     Argument arguments[POSITION_RESULT + 1]; /* by position */
-    int product;          /* of a maker, the position of what it makes; else -1 */
+    int product;              /* of a maker, the position of what it makes; else -1 */
     const CallTree *finisher; /* is called next, on the first object; or NULL */
-    int subject;          /* the position of the first object that is not blank, or -1 */
-    bool is_operation;    /* that object is parsed from the input, and this works on it */
-    int size;             /* the calls in the tree */
+    int subject;              /* the position of the first object that is not blank, or -1 */
+    bool is_operation;        /* that object is parsed from the input, and this works on it */
+    int size;                 /* the calls in the tree */
 };
 
 /* Plans the calls to one library, and owns them. */

@@ -45,7 +45,8 @@ static void defer(const Layout *layout, char *line)
 static void unwind(const Layout *layout, guint mark)
 {
     while (layout->deferred->len > mark) {
-        g_autofree char *line = g_ptr_array_steal_index(layout->deferred, layout->deferred->len - 1);
+        g_autofree char *line =
+            g_ptr_array_steal_index(layout->deferred, layout->deferred->len - 1);
         say(layout, "%s", line);
     }
 }
@@ -59,7 +60,8 @@ static const char *label_at(const CallTree *call, int position)
 
 /* ---- Values ---- */
 
-/* Most of the input goes to the parser: to its sized bytes if it has some, else its first string. */
+/* Most of the input goes to the parser: to its sized bytes if it has some, else its first string.
+ */
 static void find_bulk(Layout *layout, const CallTree *call, const CallTree *parser, int *best_rank)
 {
     for (int i = POSITION_RECEIVER; i >= 0; i--) {
@@ -104,8 +106,9 @@ static char *open_bytes(Layout *layout, const ApiFunction *function, const ApiPa
     /* A maker that serves two arguments has the document once. */
     layout->bulk = is_bulk ? NULL : layout->bulk;
     return g_strdup_printf(
-        "bytes part=%d most=%d%s%s%s", is_bulk ? 0 : ++layout->fields, length_limit(function, buffer),
-        is_bulk ? " document" : "", asserts_size ? " not-empty" : "",
+        "bytes part=%d most=%d%s%s%s", is_bulk ? 0 : ++layout->fields,
+        length_limit(function, buffer), is_bulk ? " document" : "",
+        asserts_size ? " not-empty" : "",
         buffer->role == ROLE_STRING && !api_is_text_class(&buffer->type) ? " terminated" : "");
 }
 
@@ -129,7 +132,8 @@ static char *open_number(Layout *layout, const ApiParameter *parameter)
             emit_enumerators(api_enum(layout->api, parameter->type.base));
         if (constants->len < 2)
             return g_strdup_printf("number=%d ordinary",
-                                   constants->len ? ((ApiConstant *)constants->pdata[0])->value : 0);
+                                   constants->len ? ((ApiConstant *)constants->pdata[0])->value
+                                                  : 0);
         choice = choose(layout, CHOICE_ENUMERATOR, constants->len);
     } else if (parameter->role == ROLE_FLAGS) {
         choice = choose(layout, CHOICE_MASK, parameter->mask);
@@ -144,7 +148,8 @@ static char *open_number(Layout *layout, const ApiParameter *parameter)
 }
 
 /* NULL where the role alone tells the printer what to pass. */
-static char *value_by_role(Layout *layout, const ApiFunction *function, const ApiParameter *parameter)
+static char *value_by_role(Layout *layout, const ApiFunction *function,
+                           const ApiParameter *parameter)
 {
     switch (parameter->role) {
     case ROLE_BYTES:
@@ -288,11 +293,11 @@ static void lay_out_aftermath(Layout *layout, const Site *site, int position)
         defer(layout, g_strdup("end"));
     }
     if (argument->release)
-        defer(layout, g_strdup_printf("releases %d %s", object,
-                                      argument->release == RELEASE_BY_FUNCTION
-                                          ? argument->releaser->name
-                                      : argument->release == RELEASE_BY_FREE ? "free"
-                                                                             : "delete"));
+        defer(layout,
+              g_strdup_printf("releases %d %s", object,
+                              argument->release == RELEASE_BY_FUNCTION ? argument->releaser->name
+                              : argument->release == RELEASE_BY_FREE   ? "free"
+                                                                       : "delete"));
     if (argument->writers)
         lay_out_writers(layout, argument->writers, object);
     if (may_be_null && position != site->call->product)

@@ -18,7 +18,7 @@ typedef struct {
 } Purpose;
 
 MUST_CHECK CallTree *plan_call(Caller *caller, const ApiFunction *function, Purpose purpose,
-                           GError **error);
+                               GError **error);
 
 /* Decides where the object at a position comes from, a method's own included. */
 MUST_CHECK bool supply_object(Caller *caller, CallTree *call, int position, GError **error);

@@ -11,9 +11,10 @@
 #define LEAST_DOCUMENT_PERCENT 25
 #define MOST_DOCUMENT_PERCENT 75
 
-extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_trace_in[], embedded_engine_rules_in[],
-    embedded_engine_values_in[], embedded_engine_objects_in[], embedded_engine_text_in[],
-    embedded_engine_cost_in[], embedded_engine_mutator_in[], embedded_engine_cpp_in[];
+extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_trace_in[],
+    embedded_engine_rules_in[], embedded_engine_values_in[], embedded_engine_objects_in[],
+    embedded_engine_text_in[], embedded_engine_cost_in[], embedded_engine_mutator_in[],
+    embedded_engine_cpp_in[];
 
 static GHashTable *turned_off(const Json *constraints)
 {
@@ -88,18 +89,19 @@ static const char *quoted(Emitter *file, const char *text)
 /* The rest of the line "is" of a trace. */
 static const char *identity_of(Emitter *file, const Operation *operation)
 {
-    static const char shapes[] = {[GIVE_NOTHING] = SHAPE_DEFAULT, [GIVE_NULL] = SHAPE_NULL,
-                                  [GIVE_BY_ROLE] = SHAPE_BY_ROLE, [GIVE_OBJECT] = SHAPE_BY_ROLE,
-                                  [GIVE_BLANK] = SHAPE_BLANK,     [GIVE_PAST] = SHAPE_PAST};
+    static const char shapes[] = {
+        [GIVE_NOTHING] = SHAPE_DEFAULT, [GIVE_NULL] = SHAPE_NULL,   [GIVE_BY_ROLE] = SHAPE_BY_ROLE,
+        [GIVE_OBJECT] = SHAPE_BY_ROLE,  [GIVE_BLANK] = SHAPE_BLANK, [GIVE_PAST] = SHAPE_PAST};
     if (operation->deed == DEED_BUILD)
         return emit_text(file, "make - %s", operation->slots[POSITION_RESULT].type->record->name);
     if (operation->deed != DEED_CALL)
-        return operation->field ? emit_text(file, "field - %s", operation->field->name) : "walk - -";
+        return operation->field ? emit_text(file, "field - %s", operation->field->name)
+                                : "walk - -";
     char shape[API_MAX_PARAMETERS + 1] = {SHAPE_DEFAULT};
     for (int i = 0; i < api_arity(operation->function); i++)
         shape[i] = shapes[operation->slots[i].give];
-    return g_strdelimit((char *)emit_text(file, "call %s %s", shape, operation->function->prototype),
-                        "\r\n", ' ');
+    return g_strdelimit(
+        (char *)emit_text(file, "call %s %s", shape, operation->function->prototype), "\r\n", ' ');
 }
 
 static const char *quoted_name(Emitter *file, const Operation *operation)
@@ -121,15 +123,16 @@ static void write_type_row(Writer *writer, Source *into, const ObjectType *type)
     const char *release =
         write_release(writer, type->release.function ? type->release : (Release){0}, NULL);
     source_comment(into, write_type(writer, type));
-    source_line(into, "{%s, \"%s\", %s, %s, %s, %s, %s},", quoted(file, type->record->name), makers->str, quoted_name(file, type->loader),
-                quoted_name(file, type->feeder), release, parent ? parent : "HARNESS_NONE", upcast);
+    source_line(into, "{%s, \"%s\", %s, %s, %s, %s, %s},", quoted(file, type->record->name),
+                makers->str, quoted_name(file, type->loader), quoted_name(file, type->feeder),
+                release, parent ? parent : "HARNESS_NONE", upcast);
 }
 
 static void write_tables(Writer *writer, Source *into, GHashTable *off)
 {
     const Repertoire *repertoire = writer->repertoire;
-    source_comment(into,
-                   "Name, makers, loader, feeder, destructor, and what else each can be passed as.");
+    source_comment(
+        into, "Name, makers, loader, feeder, destructor, and what else each can be passed as.");
     source_line(into, "static const HarnessType harness_type_table[] = {");
     for (guint i = 0; i < repertoire->types->len; i++)
         write_type_row(writer, into, repertoire->types->pdata[i]);
@@ -140,7 +143,8 @@ static void write_tables(Writer *writer, Source *into, GHashTable *off)
     source_line(into, "%s{free, \"free\"},\n{NULL, \"delete\"},\n};", writer->releasers->str);
     source_gap(into);
 
-    source_comment(into, "The first gets a plain sample. An input names any other by its name's hash.");
+    source_comment(into,
+                   "The first gets a plain sample. An input names any other by its name's hash.");
     source_line(into, "static const HarnessOperation harness_operation_table[] = {");
     for (guint i = 0; i < repertoire->operations->len; i++) {
         const Operation *operation = repertoire->operations->pdata[i];
@@ -151,7 +155,8 @@ static void write_tables(Writer *writer, Source *into, GHashTable *off)
         source_line(into, "{\"%s\", %s, %u, %s, %s,\n\t%s},", operation->name,
                     is_off ? "NULL" : emit_text(&writer->file, "call_%s", operation->name), weight,
                     write_traits(writer, operation->traits),
-                    quoted_name(&writer->file, operation->after), quoted(&writer->file, identity_of(&writer->file, operation)));
+                    quoted_name(&writer->file, operation->after),
+                    quoted(&writer->file, identity_of(&writer->file, operation)));
     }
     source_line(into, "};");
 }
@@ -203,7 +208,8 @@ static const char *introduction(Writer *writer)
                   "with objects that earlier steps gave, or that are made for it. A plain sample "
                   "file is a valid input too. The first part of this file is the same for every "
                   "library; what is particular to this one starts at \"The library\".\n\n"
-                  "Set HARNESS_TRACE=1 to see which operations an input calls, or =all for their values too.",
+                  "Set HARNESS_TRACE=1 to see which operations an input calls, or =all for their "
+                  "values too.",
                   ((const Operation *)operations->pdata[0])->name, operations->len - 1));
     return emit_text(&writer->file, "%s", source_text(comment));
 }
@@ -214,7 +220,8 @@ static const char *startup_line(Writer *writer)
     if (!startup)
         return "";
     writer->file.includes = MAX(writer->file.includes, startup->include);
-    return emit_text(&writer->file, "    HARNESS_SAY(\"starts %s\\n\");\n    (void)%s();\n", startup->name, startup->name);
+    return emit_text(&writer->file, "    HARNESS_SAY(\"starts %s\\n\");\n    (void)%s();\n",
+                     startup->name, startup->name);
 }
 
 static void writer_clear(Writer *writer)
@@ -226,8 +233,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
 
 char *operations_write(const Repertoire *repertoire, const Json *constraints, GError **error)
 {
-    g_auto(Writer) writer = {.repertoire = repertoire,
-                             .releasers = g_string_new(NULL)};
+    g_auto(Writer) writer = {.repertoire = repertoire, .releasers = g_string_new(NULL)};
     Emitter *file = &writer.file;
     emitter_open(file, repertoire->api);
     g_autoptr(GHashTable) off = turned_off(constraints);
@@ -237,10 +243,11 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     g_autoptr(Source) tables = source_new(0);
     write_tables(&writer, tables, off);
     const char *startup = startup_line(&writer);
-    g_autofree char *engine = g_strconcat(
-        embedded_engine_state_in, embedded_engine_trace_in, embedded_engine_rules_in, embedded_engine_values_in,
-        embedded_engine_objects_in, file->is_cpp ? embedded_engine_cpp_in : "",
-        embedded_engine_text_in, embedded_engine_cost_in, embedded_engine_mutator_in, NULL);
+    g_autofree char *engine =
+        g_strconcat(embedded_engine_state_in, embedded_engine_trace_in, embedded_engine_rules_in,
+                    embedded_engine_values_in, embedded_engine_objects_in,
+                    file->is_cpp ? embedded_engine_cpp_in : "", embedded_engine_text_in,
+                    embedded_engine_cost_in, embedded_engine_mutator_in, NULL);
 
     /* clang-format off */
     g_autofree char *source = text_expand(embedded_operations_in, STRINGS(

@@ -55,7 +55,8 @@ static void set_bytes(Writing *writing, const ApiRecord *record, guint position)
                 field->name);
     source_line(body, "object->%s = (%s)%s.data;", field->name, field->type.spelling, name);
     for (const ApiField *size; is_size_of(size = field_at(record, ++position), field);)
-        source_line(body, "object->%s = (%s)harness_told(\"%s\", %s.size);", size->name, size->type.spelling, size->name, name);
+        source_line(body, "object->%s = (%s)harness_told(\"%s\", %s.size);", size->name,
+                    size->type.spelling, size->name, name);
 }
 
 static void set_fields(Writing *writing, const ApiRecord *record)
@@ -135,9 +136,10 @@ void write_extra(Writing *writing, const Operation *operation)
         return;
     }
     const ApiField *field = operation->field;
-    const char *index = field->type.extent
-                            ? emit_text(&writer->file, "[harness_place(\"index\", %d)]", field->type.extent)
-                            : "";
+    const char *index =
+        field->type.extent
+            ? emit_text(&writer->file, "[harness_place(\"index\", %d)]", field->type.extent)
+            : "";
     write_product(writing, "result", emit_text(&writer->file, "object->%s%s", field->name, index),
                   &field->type, &operation->slots[POSITION_RESULT]);
 }

@@ -55,7 +55,7 @@ const char *write_release(Writer *writer, Release release, const char *record)
     const ApiFunction *function = release.function;
     const char *name = NULL;
     if (!emit_claim(file, emit_text(file, "release %p", (const void *)function),
-               emit_text(file, "release_by_%s", name_unqualified(function->name)), &name))
+                    emit_text(file, "release_by_%s", name_unqualified(function->name)), &name))
         return name;
     const ApiType *type = &api_parameter(function, 0)->type;
     g_string_append_printf(writer->releasers, "{%s, \"%s\"},\n", name, function->name);
@@ -87,8 +87,9 @@ const char *write_enumerators(Writer *writer, const char *name)
     for (guint i = 0; i < values->len; i++)
         values->pdata[i] = (char *)((const ApiConstant *)values->pdata[i])->name;
     const char *table = NULL;
-    if (!values->len || !emit_claim(file, emit_text(file, "enum %s", name),
-                               emit_text(file, "values_of_%s", name_unqualified(name)), &table))
+    if (!values->len ||
+        !emit_claim(file, emit_text(file, "enum %s", name),
+                    emit_text(file, "values_of_%s", name_unqualified(name)), &table))
         return table;
     /* The first is what a harness passes when it has no say. */
     if (name_ends(values->pdata[0], "none invalid unknown undefined error"))
@@ -109,7 +110,7 @@ const char *write_refill(Writer *writer, const ObjectType *type)
     const char *record = type->record->name;
     const char *name = NULL;
     if (!emit_claim(file, emit_text(file, "refill %s", record),
-               emit_text(file, "refill_%s", short_name(record)), &name))
+                    emit_text(file, "refill_%s", short_name(record)), &name))
         return name;
     Source *support = file->support;
     Window in = type->input;

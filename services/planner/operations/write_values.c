@@ -116,7 +116,8 @@ static const char *usual_texts(const Site *site)
         /* Escaped anew, since nothing vouches for the model, and so that no line breaks in it. */
         g_autoptr(GString) plain = g_string_new(NULL);
         lexer_unescape(plain, texts->pdata[i], strlen(texts->pdata[i]));
-        g_string_append_printf(list, "%s, ", emit_literal(site->file, plain->str, strlen(plain->str)));
+        g_string_append_printf(list, "%s, ",
+                               emit_literal(site->file, plain->str, strlen(plain->str)));
     }
     const char *table = variable(site->writing, emit_text(site->file, "usual_%s", site->name));
     source_line(site->body, "static const char *const %s[] = {%sNULL};", table, list->str);
@@ -145,8 +146,7 @@ static void write_input(const Site *site)
         return;
     }
     if (type->extent && site->parameter->role != ROLE_STRING) {
-        *site->value =
-            emit_text(site->file, "(%s)%s", type->spelling, site->name);
+        *site->value = emit_text(site->file, "(%s)%s", type->spelling, site->name);
         source_line(site->body, "void *%s = harness_elements(\"%s\", %d, 1);", site->name,
                     site->label, type->extent);
         return;
@@ -261,7 +261,8 @@ static void write_stream(const Site *site)
                     write_traits(site->writing->writer, site->slot->traits & TRAIT_TAKEN));
         *site->value = emit_text(site->file, "%s%s", type->is_reference ? "*" : "", site->name);
     } else if (strstr(type->base, "istream")) {
-        source_line(site->body, "std::istream &%s = harness_input_stream(\"%s\");", site->name, site->label);
+        source_line(site->body, "std::istream &%s = harness_input_stream(\"%s\");", site->name,
+                    site->label);
         *site->value = emit_text(site->file, "%s%s", address, site->name);
     } else {
         source_line(site->body, "auto &%s = harness_lasting<std::ostringstream>();", site->name);
@@ -294,7 +295,8 @@ static void write_scalar(const Site *site)
                 ? emit_text(site->file, "%s->%s()", subject, name_unqualified(counter->name))
                 : emit_text(site->file, "%s(%s)", counter->name, subject);
         number =
-            emit_text(site->file, "harness_place(\"%s\", harness_subject() ? (long long)%s : 0)", site->label, count);
+            emit_text(site->file, "harness_place(\"%s\", harness_subject() ? (long long)%s : 0)",
+                      site->label, count);
     } else if (site->parameter->role != ROLE_DESCRIPTOR) {
         number = write_number(site->writing, site->label, site->parameter, site->slot->traits);
     }

@@ -14,7 +14,7 @@
 /* These functions of libc write only to their first argument, and read only their second. */
 #define COPY                                                                               \
     "(?i:mem(?:cpy|move)|st[rp]n?cpy)\\((" ARGUMENT "),(" ARGUMENT ")((?:," ARGUMENT ")?)" \
-                                                                                     "\\)" GROUP
+    "\\)" GROUP
 #define TOUCHES "\\[|->|(?:^|[-(,=+|&<])\\*|\\w\\("
 /* Not a function, a constant in capitals, or the inside of a literal. */
 #define VARIABLE "(?<![\\w\"'])(?=\\w*[a-z])[A-Za-z_]\\w*+(?!\\()"

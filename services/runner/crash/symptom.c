@@ -32,7 +32,8 @@ Block symptom_block(const Report *report)
     g_autofree char *start = text_capture(report->text, "-byte region \\[0x([0-9a-f]+),");
     if (!size || !start)
         return (Block){0};
-    g_autofree char *distance = text_capture(report->text, " is located (\\d+) bytes (?:after|before|to)");
+    g_autofree char *distance =
+        text_capture(report->text, " is located (\\d+) bytes (?:after|before|to)");
     return (Block){g_ascii_strtoull(start, NULL, 16), g_ascii_strtoull(size, NULL, 10),
                    !distance || g_ascii_strtoull(distance, NULL, 10) <= MAX_NEAR_BYTES};
 }

@@ -46,7 +46,7 @@ bool java_write_test(const Finding *finding, const Step *step, const Fuzzer *fuz
     g_autofree char *test = g_strdup_printf("Finding%sTest", strrchr(finding->id, '-') + 1);
     g_autofree char *text = text_expand(
         needs_own_jvm(finding->crash->report, harness) || method ? embedded_forked_test_java_in
-                                                          : embedded_direct_test_java_in,
+                                                                 : embedded_direct_test_java_in,
         STRINGS("package", clause, "id", finding->id, "test", test, "harness", name, "method",
                 method ? method : "", "input", input),
         error);

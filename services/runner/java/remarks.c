@@ -78,7 +78,8 @@ static const ApiFunction *documenting_function(const Report *report, const Api *
 static const char *guess_in(const Report *report)
 {
     if (is_in(report, "Call.callInDoubt"))
-        return "The library accepts the arguments that the harness makes up, and objects as it edits them.";
+        return "The library accepts the arguments that the harness makes up, and objects as it "
+               "edits them.";
     if (java_is_detected(report) && is_in(report, "Call.callWithText"))
         return "A name or a query that the library is given may come from untrusted input.";
     return NULL;

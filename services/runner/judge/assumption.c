@@ -50,7 +50,8 @@ static G_GNUC_PRINTF(5, 6) bool assume(Search *search, const Call *call, const c
 static const char *type_of(const Search *search, gint64 object)
 {
     const Product *product = NULL;
-    return calls_maker(search->calls, object, &product) && *product->type ? product->type : "object";
+    return calls_maker(search->calls, object, &product) && *product->type ? product->type
+                                                                          : "object";
 }
 
 static const char *noun_of(const Search *search, gint64 object)
@@ -123,8 +124,10 @@ static bool is_supported(const Search *search, const Call *call, const Value *va
         return true;
     if (value->marks & MARK_ORDINARY) {
         /* Nothing forbids a size of 0, but there need be no element 0. */
-        return !parameter || call != search->faulting || source_supports(contract_range(parameter)) ||
-               !(parameter->role == ROLE_INDEX || (parameter->uses & USE_DIVISOR && !value->number));
+        return !parameter || call != search->faulting ||
+               source_supports(contract_range(parameter)) ||
+               !(parameter->role == ROLE_INDEX ||
+                 (parameter->uses & USE_DIVISOR && !value->number));
     }
     /* A flag may waive a check, and a size may have to match a buffer. */
     if (!parameter || search->overruns_harness)
@@ -138,12 +141,13 @@ static bool guess_number(Search *search, const Call *call, const Value *value)
 {
     const ApiParameter *parameter = call_parameter(call, value->label);
     bool is_number = value->form == VALUE_NUMBER || value->form == VALUE_REAL;
-    bool has_numbers = value->form == VALUE_ROOM && value->bytes && g_bytes_get_size(value->bytes) &&
-                       parameter && parameter->role == ROLE_ARRAY;
+    bool has_numbers = value->form == VALUE_ROOM && value->bytes &&
+                       g_bytes_get_size(value->bytes) && parameter && parameter->role == ROLE_ARRAY;
     if (!has_numbers && (!is_number || is_supported(search, call, value)))
         return false;
     if (call->act == ACT_MAKE)
-        return assume(search, call, "", NEVER, "A caller may put any values into a %s.", name_untagged(call->detail));
+        return assume(search, call, "", NEVER, "A caller may put any values into a %s.",
+                      name_untagged(call->detail));
     Remedy remedy = value->marks & MARK_ORDINARY || has_numbers ? NEVER
                     : value->number < 0                         ? (Remedy){"unsigned"}
                                                                 : (Remedy){"zero"};
@@ -176,13 +180,15 @@ static bool has_run_unseen_callback(const Search *search)
 /* One that runs only where the input is refused may be one that must not return. */
 static bool guess_callback(Search *search, const Call *call, const Value *value)
 {
-    return value->form == VALUE_CALLBACK && (value->number % 2 || has_run_unseen_callback(search)) &&
+    return value->form == VALUE_CALLBACK &&
+           (value->number % 2 || has_run_unseen_callback(search)) &&
            assume(search, call, value->label, (Remedy){"null"},
                   "The callback '%s' of %s may answer as the harness's does.", value->label,
                   call_name(call));
 }
 
-/* A second object that has a history may have to fit the first: to be its child, or no part of it. */
+/* A second object that has a history may have to fit the first: to be its child, or no part of it.
+ */
 static bool guess_partner(Search *search, const Call *call, const Value *value)
 {
     const Product *product = NULL;
@@ -235,7 +241,8 @@ static bool guess_buffer(Search *search, const Call **owner)
         for (guint j = 0; j < call->values->len; j++) {
             const Value *value = call_value_at(call, j);
             const ApiParameter *parameter = call_parameter(call, value->label);
-            bool is_buffer = value->form == VALUE_ROOM || (value->form == VALUE_BYTES && value->bytes);
+            bool is_buffer =
+                value->form == VALUE_ROOM || (value->form == VALUE_BYTES && value->bytes);
             if (!is_buffer || !fills_block(value, parameter, symptom_block(report)))
                 continue;
             *owner = call;
@@ -250,17 +257,18 @@ static bool guess_buffer(Search *search, const Call **owner)
                 return true;
         }
     }
-    return !*owner && assume(search, search->faulting, "", NEVER,
-                             "Each pointer that %s writes through or follows needs only one element.",
-                             call_name(search->faulting));
+    return !*owner &&
+           assume(search, search->faulting, "", NEVER,
+                  "Each pointer that %s writes through or follows needs only one element.",
+                  call_name(search->faulting));
 }
 
 /* ---- Objects ---- */
 
 static bool guess_blank(Search *search)
 {
-    for (guint i = 0; search->symptom & (SYMPTOM_REFUSAL | SYMPTOM_LEAK) && i < search->calls->calls->len;
-         i++) {
+    for (guint i = 0;
+         search->symptom & (SYMPTOM_REFUSAL | SYMPTOM_LEAK) && i < search->calls->calls->len; i++) {
         const Call *call = calls_at(search->calls, i);
         const ApiRecord *record =
             call->act == ACT_MAKE ? api_record(search->calls->api, call->detail) : NULL;
@@ -301,7 +309,8 @@ static int count_objects(const Search *search)
             bool is_used = false;
             for (guint k = i + 1; k < search->calls->calls->len && !is_used; k++)
                 is_used = is_given(calls_at(search->calls, k), id) ||
-                          (calls_at(search->calls, k) == search->faulting && search->faulting->object == id);
+                          (calls_at(search->calls, k) == search->faulting &&
+                           search->faulting->object == id);
             count += is_used;
         }
     }
@@ -320,8 +329,8 @@ static bool guess_lifetime(Search *search)
         return false;
     gint64 subject = call_subject(faulting);
     const Call *blamed = freeing && freeing->act != ACT_RELEASE ? freeing
-                         : subject != NO_OBJECT                 ? previous_on(search, faulting, subject)
-                                                                : faulting;
+                         : subject != NO_OBJECT ? previous_on(search, faulting, subject)
+                                                : faulting;
     blamed = blamed ? blamed : faulting;
     return assume(search, blamed, "", NEVER,
                   "What the caller holds stays valid, and its own to release, after %s.",
@@ -356,7 +365,7 @@ static const char *unreleased_output(const Search *search, const Call *call)
             return call_label(function, i);
     }
     return function && function->result.pointers && !call_product(call, LABEL_RESULT) ? LABEL_RESULT
-                                                                                     : NULL;
+                                                                                      : NULL;
 }
 
 static bool guess_leak(Search *search)
@@ -365,14 +374,18 @@ static bool guess_leak(Search *search)
     const char *output = unreleased_output(search, call);
     if (output && !search->calls->is_plan)
         return assume(search, call, output, (Remedy){"owned"},
-                      "What %s gives as '%s' is not the caller's to release.", call_name(call), output);
+                      "What %s gives as '%s' is not the caller's to release.", call_name(call),
+                      output);
     const Product *subject = NULL;
     calls_maker(search->calls, call_subject(call), &subject);
     bool is_settled = count_objects(search) <= 1 &&
                       (!subject || search->calls->is_plan || is_released(search, subject));
-    return !is_settled && assume(search, call, "", NEVER,
-                                 "After %s, the harness releases all that a caller has to.",
-                                 call_name(call));
+    /* What is lost whatever the input is may be for another call to release. */
+    Control control = search->evidence->control;
+    is_settled &= control.returned || !control.crashed || takes_bytes(call);
+    return !is_settled &&
+           assume(search, call, "", NEVER,
+                  "After %s, the harness releases all that a caller has to.", call_name(call));
 }
 
 static bool guess_ending(Search *search)
@@ -380,7 +393,8 @@ static bool guess_ending(Search *search)
     const Report *report = search->evidence->report;
     const Call *call = search->faulting;
     Control control = search->evidence->control;
-    bool gives_up = report->info->family == FAMILY_GIVING_UP && !g_str_equal(report->kind, KIND_ASSERTION);
+    bool gives_up =
+        report->info->family == FAMILY_GIVING_UP && !g_str_equal(report->kind, KIND_ASSERTION);
     bool refuses_otherwise = call->function && source_supports(contract_refuses(call->function)) &&
                              control.returned > control.crashed;
     return gives_up && !refuses_otherwise &&
@@ -388,7 +402,8 @@ static bool guess_ending(Search *search)
                   call_name(call));
 }
 
-/* A call that reads no input may be meant for some objects only, and then works on some documents. */
+/* A call that reads no input may be meant for some objects only, and then works on some documents.
+ */
 static bool is_choosy(const Search *search)
 {
     const Report *report = search->evidence->report;
@@ -397,8 +412,9 @@ static bool is_choosy(const Search *search)
     guint frames = 0;
     for (guint i = 0; i < report->stack->len; i++)
         frames += ((const Frame *)report->stack->pdata[i])->owner == OWNER_LIBRARY;
-    bool is_for_one_kind = reach_of(call) < MIN_GENERAL_REACH &&
-                           contract_has_kinds(search->calls->api, type_of(search, call_subject(call)));
+    bool is_for_one_kind =
+        reach_of(call) < MIN_GENERAL_REACH &&
+        contract_has_kinds(search->calls->api, type_of(search, call_subject(call)));
     bool is_refused = search->symptom == SYMPTOM_REFUSAL;
     return control.returned < MIN_WORKING_PER_CRASH * control.crashed ||
            (call->act != ACT_RELEASE && ((is_refused && frames <= MAX_SHALLOW_FRAMES) ||
@@ -430,16 +446,32 @@ static bool guess_order(Search *search)
                   call_name(call), noun_of(search, subject));
 }
 
+/* A negative index lands in whatever block lies before its own. */
+static bool may_stray(const Call *call)
+{
+    bool has_negative = false;
+    for (guint i = 0; i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        if (value->form == VALUE_ROOM || value->bytes)
+            return false;
+        has_negative |= value->form == VALUE_NUMBER && value->number < 0;
+    }
+    return has_negative;
+}
+
 Guess assumption_find(const Evidence *evidence)
 {
     const Report *report = evidence->report;
-    Search search = {evidence, evidence->calls, grounds_faulting_call(evidence), symptom_of(report)};
+    Search search = {evidence, evidence->calls, grounds_faulting_call(evidence),
+                     symptom_of(report)};
     if (!search.faulting)
         return search.guess;
     search.overruns_harness = g_str_equal(report->kind, "heap-buffer-overflow") &&
-                              stack_actor(report->allocated) == OWNER_HARNESS && symptom_block(report).is_near;
+                              stack_actor(report->allocated) == OWNER_HARNESS &&
+                              symptom_block(report).is_near && !may_stray(search.faulting);
     const Call *owner = NULL;
-    if (guess_each(&search, guess_number) || (search.overruns_harness && guess_buffer(&search, &owner)))
+    if (guess_each(&search, guess_number) ||
+        (search.overruns_harness && guess_buffer(&search, &owner)))
         return search.guess;
     /* No state of any object excuses going past a size that the call itself was given. */
     if (owner == search.faulting)

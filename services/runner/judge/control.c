@@ -67,7 +67,8 @@ static const Call *find_call(const Calls *run, const char *operation, const Call
 {
     for (guint i = run->calls->len; i-- > 0;) {
         const Call *call = calls_at(run, i);
-        if (g_str_equal(call->operation, operation) && (!like || call->has_failed == like->has_failed))
+        if (g_str_equal(call->operation, operation) &&
+            (!like || call->has_failed == like->has_failed))
             return call;
     }
     return NULL;
@@ -78,7 +79,8 @@ static bool goes_alike(const Calls *crash, const Calls *run)
     for (guint i = 0; i < crash->calls->len; i++) {
         const Call *call = calls_at(crash, i);
         bool is_under_way = i + 1 == crash->calls->len && !crash->has_ended;
-        if (call->act != ACT_RELEASE && !find_call(run, call->operation, is_under_way ? NULL : call))
+        if (call->act != ACT_RELEASE &&
+            !find_call(run, call->operation, is_under_way ? NULL : call))
             return false;
     }
     return true;

@@ -4,7 +4,8 @@
 #include "runner/crash/symptom.h"
 #include "runner/judge/judge.h"
 
-/* The call that is at fault: the last, or for a leak the one that allocated. NULL if none is known. */
+/* The call that is at fault: the last, or for a leak the one that allocated. NULL if none is known.
+ */
 const Call *grounds_faulting_call(const Evidence *evidence);
 
 /* Each gives a sentence, or NULL. Only the last needs experiments. */

@@ -22,7 +22,8 @@ void verdict_clear(Verdict *verdict)
 static bool is_entered_at(const Api *api, const ApiFunction *function, const Frame *entry)
 {
     const char *name = name_unqualified(entry->function);
-    const ApiRoutine *routine = function->routine < 0 ? NULL : api->routines->pdata[function->routine];
+    const ApiRoutine *routine =
+        function->routine < 0 ? NULL : api->routines->pdata[function->routine];
     return g_str_equal(name_unqualified(function->name), name) ||
            (routine && g_str_equal(name_unqualified(routine->name), name));
 }
@@ -36,7 +37,8 @@ const Call *judge_call_in(const Calls *calls, const GPtrArray *stack)
         const Call *call = calls_at(calls, i);
         if (operation && g_str_equal(call->operation, operation))
             return call;
-        if (!by_entry && entry && call->function && is_entered_at(calls->api, call->function, entry))
+        if (!by_entry && entry && call->function &&
+            is_entered_at(calls->api, call->function, entry))
             by_entry = call;
     }
     return by_entry;
@@ -72,7 +74,8 @@ static Verdict possible(Guess guess)
 {
     return (Verdict){
         VERDICT_POSSIBLE,
-        g_strconcat("It is a bug if this holds, which Sherpa has only assumed: ", guess.sentence, NULL),
+        g_strconcat("It is a bug if this holds, which Sherpa has only assumed: ", guess.sentence,
+                    NULL),
         {guess.sentence, line_for(guess.call, guess.argument, RULE_ALLOWED),
          line_for(guess.call, guess.rule_argument, guess.rule)},
         true,
@@ -82,12 +85,13 @@ static Verdict possible(Guess guess)
 static Verdict by_guess(const Evidence *evidence, Guess guess)
 {
     /* A plain harness obeys no rule, so it may well break one. */
-    if (!evidence->calls->is_plan ||
-        !contract_states(evidence->constraints, guess.call->operation, guess.rule_argument, guess.rule))
+    if (!evidence->calls->is_plan || !contract_states(evidence->constraints, guess.call->operation,
+                                                      guess.rule_argument, guess.rule))
         return possible(guess);
     g_free(guess.sentence);
     g_autofree char *line = line_for(guess.call, guess.rule_argument, guess.rule);
-    return (Verdict){VERDICT_HARNESS, g_strdup_printf("The calls break the constraint %s.", line), .is_of_calls = true};
+    return (Verdict){VERDICT_HARNESS, g_strdup_printf("The calls break the constraint %s.", line),
+                     .is_of_calls = true};
 }
 
 Verdict judge(const Evidence *evidence)
@@ -109,17 +113,20 @@ Verdict judge(const Evidence *evidence)
                                                "report points to the harness.")};
 
     Guess guess = evidence->calls->has_values ? assumption_find(evidence) : (Guess){0};
-    bool is_unconfirmed = evidence->replay != REPLAY_CRASHED && evidence->report->info->family == FAMILY_HANG;
-    if (is_unconfirmed || (evidence->is_cut_short && (guess.sentence || !evidence->calls->has_values))) {
+    bool is_unconfirmed =
+        evidence->replay != REPLAY_CRASHED && evidence->report->info->family == FAMILY_HANG;
+    if (is_unconfirmed ||
+        (evidence->is_cut_short && (guess.sentence || !evidence->calls->has_values))) {
         g_free(guess.sentence);
         return possible((Guess){g_strdup(UNCONFIRMED)});
     }
     if (guess.sentence)
         return by_guess(evidence, guess);
-    return (Verdict){VERDICT_BUG,
-                     g_strdup(evidence->control.returned > 0
-                                  ? "The same calls work on other input, and the library's types or "
-                                    "code allow each of their values."
-                                  : "The library's types or code allow each call and each value that "
-                                    "the crash needs.")};
+    return (Verdict){
+        VERDICT_BUG,
+        g_strdup(evidence->control.returned > 0
+                     ? "The same calls work on other input, and the library's types or "
+                       "code allow each of their values."
+                     : "The library's types or code allow each call and each value that "
+                       "the crash needs.")};
 }

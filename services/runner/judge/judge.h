@@ -15,7 +15,7 @@ typedef enum {
     REPLAY_CRASHED,
     REPLAY_SURVIVED,
     REPLAY_CUT_SHORT, /* the job's time ran out first */
-    REPLAY_LEFT_OUT, /* a trial has replayed it, or its fuzzer is no longer built */
+    REPLAY_LEFT_OUT,  /* a trial has replayed it, or its fuzzer is no longer built */
 } ReplayEnd;
 
 /* What only the reader of a language's reports can tell. Both may be NULL. */
@@ -27,9 +27,9 @@ typedef struct {
 typedef struct {
     const Report *report;
     ReplayEnd replay;
-    const Calls *calls;  /* up to the crash, and as few and as ordinary as it allows */
-    bool is_generated;   /* or else a person has written the harness, and vouches for its calls */
-    bool is_cut_short;   /* the job's time ran out during the experiments */
+    const Calls *calls; /* up to the crash, and as few and as ordinary as it allows */
+    bool is_generated;  /* or else a person has written the harness, and vouches for its calls */
+    bool is_cut_short;  /* the job's time ran out during the experiments */
     Control control;
     const Json *constraints; /* may be NULL */
     const char *opening;     /* the called function's source before a failed assertion, or NULL */

@@ -64,7 +64,8 @@ static bool is_of_arguments(const Call *call, const char *condition)
 {
     g_autoptr(GRegex) variable = g_regex_new(VARIABLE, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *code = g_strndup(condition, strcspn(condition, "\"")); /* without its message */
+    g_autofree char *code =
+        g_strndup(condition, strcspn(condition, "\"")); /* without its message */
     bool names_one = false;
     for (g_regex_match(variable, code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {

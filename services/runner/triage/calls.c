@@ -11,8 +11,7 @@ static bool is_idle(const Calls *calls, const Call *call, const Report *report)
         if (judge_call_in(calls, stacks[i]) == call)
             return false;
     }
-    return call->has_failed && !call->products->len &&
-           call_subject(call) == NO_OBJECT;
+    return call->has_failed && !call->products->len && call_subject(call) == NO_OBJECT;
 }
 
 Calls *calls_of_trace(const Api *api, const char *output, const Report *report)
@@ -51,7 +50,8 @@ Calls *calls_of_stacks(const Api *api, const Report *report)
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         const Frame *entry = stack_outermost(stacks[i], OWNER_LIBRARY);
         /* A stack that was cut off before the harness does not show the way in. */
-        if (!entry || !stack_innermost(stacks[i], OWNER_HARNESS) || g_str_equal(last, entry->function))
+        if (!entry || !stack_innermost(stacks[i], OWNER_HARNESS) ||
+            g_str_equal(last, entry->function))
             continue;
         last = entry->function;
         calls_add(calls, call_new(calls, ACT_CALL, last))->function =

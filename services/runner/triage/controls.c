@@ -3,7 +3,8 @@
 #include "runner/triage/batch.h"
 #include "workspace/corpus.h"
 
-/* Most of a corpus is input that the library refuses, so it takes many to find some that it does not. */
+/* Most of a corpus is input that the library refuses, so it takes many to find some that it does
+ * not. */
 #define MAX_DOCUMENTS 200
 #define MAX_FILES 1000
 #define MAX_DOCUMENT_BYTES (32 << 10)
@@ -45,8 +46,8 @@ static void count_outputs(const Batch *batch, Crash *crash)
 static bool works_with_ordinary_numbers(Batch *batch, const Input *input, Crash *crash)
 {
     g_autoptr(GBytes) bytes = control_with_ordinary_numbers(input, crash->calls);
-    if (!bytes || !batch_run(batch, &(GPtrArray){(void **)&bytes, 1}, MAX_RUN_SEC) || batch->print ||
-        batch->was_stopped)
+    if (!bytes || !batch_run(batch, &(GPtrArray){(void **)&bytes, 1}, MAX_RUN_SEC) ||
+        batch->print || batch->was_stopped)
         return false;
     count_outputs(batch, crash);
     return crash->control.works_on_same = crash->control.returned > 0;

@@ -26,7 +26,8 @@
 /* In a job with a count, shrinking is to end because no cut is left. */
 #define COUNTED_PATIENCE 30
 #define MAX_OPENING_LINES 40
-#define UNSHOWN "The library allows the calls of the operations harness, whose values are not known."
+#define UNSHOWN \
+    "The library allows the calls of the operations harness, whose values are not known."
 
 void crash_clear(Crash *crash)
 {
@@ -46,10 +47,11 @@ void crash_clear(Crash *crash)
 
 Evidence evidence_of(const Crash *crash)
 {
-    return (Evidence){crash->report,       crash->replay,  crash->calls,
-                      crash->is_generated, crash->is_cut_short, crash->control,
-                      crash->constraints,  crash->opening, crash->remarks,
-                      .is_list = crash->listed > 0};
+    return (Evidence){crash->report,       crash->replay,
+                      crash->calls,        crash->is_generated,
+                      crash->is_cut_short, crash->control,
+                      crash->constraints,  crash->opening,
+                      crash->remarks,      .is_list = crash->listed > 0};
 }
 
 /* The lines of a function from its name up to a frame's, or NULL if they are many. */
@@ -149,9 +151,11 @@ static bool is_same_crash(const Report *one, const Report *other)
 static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GError **error)
 {
     const Runtime *runtime = runtime_of(step);
-    double seconds = fmin(spare_time(step, crash) * SHRINKING_SHARE, runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
+    double seconds = fmin(spare_time(step, crash) * SHRINKING_SHARE,
+                          runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
     /* Each try would take seconds, and bytes are all that it has. */
-    if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps && !crash->fuzzer->layout.choice_bytes)
+    if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps &&
+        !crash->fuzzer->layout.choice_bytes)
         seconds = 0;
     double began = clock_monotonic();
     g_autoptr(GString) small =
@@ -172,8 +176,7 @@ static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GErr
 }
 
 /* If the list crashes as the fuzzer did, or there is no time to tell, it becomes the input. */
-static bool try_list(const Step *step, Crash *crash, GString **list, Replay *replay,
-                     GError **error)
+static bool try_list(const Step *step, Crash *crash, GString **list, Replay *replay, GError **error)
 {
     g_auto(Replay) tried = {0};
     if (!replay_input(step, crash->fuzzer, *list, &tried, error))
@@ -233,8 +236,8 @@ static bool replay_history(const Step *step, Crash *crash, Replay *replay, GErro
         return true;
     g_autoptr(GString) small =
         shrink_sequence(step, crash->fuzzer, history, fmin(spare, SHRINK_HISTORY_SEC), error);
-    return small && (g_string_equal(small, crash->input) ||
-                     try_list(step, crash, &small, replay, error));
+    return small &&
+           (g_string_equal(small, crash->input) || try_list(step, crash, &small, replay, error));
 }
 
 static bool needs_no_more(const Crash *crash)
@@ -265,8 +268,7 @@ static bool experiment(const Step *step, Crash *crash, GError **error)
         return true;
 
     if (!replay_smallest(step, crash, &replay, error) ||
-        (needs_history(crash, &replay) &&
-         !replay_history(step, crash, &replay, error)))
+        (needs_history(crash, &replay) && !replay_history(step, crash, &replay, error)))
         return false;
     take_replay(step, crash, &replay);
     crash->is_cut_short |= replay.end == REPLAY_CUT_SHORT;

@@ -36,8 +36,7 @@ static void add_overview(GString *page, const Finding *finding)
     const KindInfo *info = finding->crash->report->info;
     const Frame *frame = finding_frame(finding);
     g_string_append_printf(page, "%s\n\n- Finding: `%s`\n- Verdict: `%s`\n- Severity: %s (%s)\n",
-                           info->meaning, finding->id, finding->verdict, info->severity,
-                           info->cwe);
+                           info->meaning, finding->id, finding->verdict, info->severity, info->cwe);
     if (frame) {
         g_string_append(page, "- Where: ");
         add_place(page, frame);
@@ -86,7 +85,8 @@ static void add_program(GString *page, const Finding *finding)
 {
     if (!finding->program)
         return;
-    g_string_append_printf(page, "## Program\n\n`%s` has been compiled, and crashes in the same way.\n\n",
+    g_string_append_printf(page,
+                           "## Program\n\n`%s` has been compiled, and crashes in the same way.\n\n",
                            repro_name(finding->crash->api));
     g_autofree char *shown = text_printable(finding->program, -1, MAX_PROGRAM_CHARACTERS);
     markdown_block(page, shown);
@@ -230,8 +230,9 @@ static void add_evidence(GString *page, const Finding *finding)
     g_string_append_printf(page, "- %s\n", replays[finding->crash->replay]);
     Control control = finding->crash->control;
     if (control.returned + control.crashed > 0)
-        g_string_append_printf(page, "- On other input, the same calls ran clean %d times and crashed %d times.\n",
-                               control.returned, control.crashed);
+        g_string_append_printf(
+            page, "- On other input, the same calls ran clean %d times and crashed %d times.\n",
+            control.returned, control.crashed);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         if (!places[i].frame || (i > 0 && places[i].frame == places[i - 1].frame))
             continue;
@@ -245,7 +246,8 @@ static void add_settlement(GString *page, const char *condition, const char *lin
 {
     if (!line || !*line)
         return;
-    g_string_append_printf(page, "\n\nIf it %s, add to `constraints` in `.sherpa.yaml`: ", condition);
+    g_string_append_printf(page,
+                           "\n\nIf it %s, add to `constraints` in `.sherpa.yaml`: ", condition);
     g_autofree char *item = g_strconcat("- ", line, NULL);
     markdown_code(page, item);
 }
@@ -253,8 +255,7 @@ static void add_settlement(GString *page, const char *condition, const char *lin
 char *finding_analysis_page(const Finding *finding)
 {
     size_t row = 0;
-    while (row < G_N_ELEMENTS(verdicts) &&
-           !g_str_equal(verdicts[row].verdict, finding->verdict))
+    while (row < G_N_ELEMENTS(verdicts) && !g_str_equal(verdicts[row].verdict, finding->verdict))
         row++;
     g_assert(row < G_N_ELEMENTS(verdicts));
 
@@ -270,6 +271,5 @@ char *finding_analysis_page(const Finding *finding)
     add_settlement(advice, "does not hold", finding->assumption.if_false);
     return g_strdup_printf("# Analysis of `%s`\n\nVerdict: **%s**\n\n%s\n\n## Evidence\n\n%s\n"
                            "## What to do\n\n%s\n",
-                           finding->id, verdicts[row].label, reason->str, harmless,
-                           advice->str);
+                           finding->id, verdicts[row].label, reason->str, harmless, advice->str);
 }

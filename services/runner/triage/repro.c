@@ -20,10 +20,8 @@ const char *repro_name(const Api *api)
 static char *print(const Crash *crash)
 {
     const Report *report = crash->report;
-    const Frame *frame = stack_innermost(report->stack, OWNER_LIBRARY);
     g_autofree char *comment =
-        g_strdup_printf("%s in %s. Build with -fsanitize=address,undefined.", report->kind,
-                        frame ? frame->function : "the library");
+        g_strdup_printf("Build with -fsanitize=address,undefined to see the %s.", report->kind);
     Symptom symptom = symptom_of(report);
     ProgramStyle style = {
         .comment = comment,

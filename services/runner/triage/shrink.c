@@ -75,7 +75,8 @@ static SequenceResult try_sequence(const GArray *sequence, void *context)
     g_autoptr(GString) text = sequence_text(sequence);
     double began = clock_monotonic();
     /* A list that survives may wait for a thread that never ends. */
-    if (!run_one(shrinking, text, shrinking->print ? 2 * shrinking->crash_sec + HANGING_SEC : G_MAXINT))
+    if (!run_one(shrinking, text,
+                 shrinking->print ? 2 * shrinking->crash_sec + HANGING_SEC : G_MAXINT))
         return SEQUENCE_STOP;
     if (!is_alike(shrinking))
         return SEQUENCE_SURVIVES;

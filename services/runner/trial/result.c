@@ -97,8 +97,7 @@ static bool take_crash(const Step *step, const Fuzzer *fuzzer, const Json *given
     g_autofree char *history = g_strconcat(file, HISTORY_SUFFIX, NULL);
     Json *row = add_crash(crashes, given, signature);
     json_set_text(row, "artifact", artifact);
-    if (!json_get_bool(row, "cured") &&
-        !crashes_are_settled(step->state, signature))
+    if (!json_get_bool(row, "cured") && !crashes_are_settled(step->state, signature))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", fuzzer->name, signature);
     return folder_write(step->own, path, input->str, input->len, 0644, error) &&
            folder_write(step->own, log_path, log->str, log->len, 0644, error) &&

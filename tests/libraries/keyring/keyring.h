@@ -5,7 +5,12 @@
 #include <stddef.h>
 
 typedef struct Ring Ring;
-typedef enum { CIPHER_NONE, CIPHER_BLOCK, CIPHER_STREAM, CIPHER_WHEEL } Cipher;
+typedef enum {
+    CIPHER_NONE,
+    CIPHER_BLOCK,
+    CIPHER_STREAM,
+    CIPHER_WHEEL
+} Cipher;
 
 /* Reads keys of one letter each. `text` must not be null. */
 Ring *ring_parse(const char *text, size_t size);

@@ -26,8 +26,8 @@ static inline void box_set_type(ApiType *type, const char *spelling, ApiKind kin
 }
 
 /* Its name serves as its prototype. */
-static inline ApiFunction *box_function(Api *api, const char *name, const char *result, ApiKind kind,
-                                        int reach)
+static inline ApiFunction *box_function(Api *api, const char *name, const char *result,
+                                        ApiKind kind, int reach)
 {
     ApiFunction *function = api_add_function(api);
     function->name = function->prototype = name;
@@ -81,17 +81,17 @@ static inline Api *box_api(void)
     return api;
 }
 
-#define PARSING(mode)                                                 \
-    "harness: argument box_parse text bytes document\n"               \
+#define PARSING(mode)                                                   \
+    "harness: argument box_parse text bytes document\n"                 \
     "harness: value box_parse text bytes=0 ordinary hex=613f3f2c2000\n" \
-    "harness: value box_parse mode " mode "\n"                        \
-    "harness: is box_parse call rrr box_parse\n"                      \
+    "harness: value box_parse mode " mode "\n"                          \
+    "harness: is box_parse call rrr box_parse\n"                        \
     "harness: calls box_parse 0 document\n"
-#define PARSED                                         \
-    PARSING("number=0 ordinary")                       \
+#define PARSED                                             \
+    PARSING("number=0 ordinary")                           \
     "harness: gives box_parse result 0 0x5000 owned Box\n" \
     "harness: returns box_parse 0 document\n"
-#define CALLING(name, shape, values)                  \
-    "harness: value " name " box object=0\n" values   \
-    "harness: is " name " call " shape " " name "\n" \
+#define CALLING(name, shape, values)                                                            \
+    "harness: value " name " box object=0\n" values "harness: is " name " call " shape " " name \
+    "\n"                                                                                        \
     "harness: calls " name " 1 step\n"

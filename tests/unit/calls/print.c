@@ -15,17 +15,17 @@ static char *program_of(const char *trace, bool copies_bytes)
 
 Test(print, a_trace_becomes_what_a_person_would_write)
 {
-    g_autofree char *program = program_of(
-        "other output\n" PARSED CALLING("box_get", "rr", "harness: value box_get index number=-1\n"),
-        false);
-    cr_expect_str_eq(strstr(program, "int main"),
-                     "int main(void)\n"
-                     "{\n"
-                     "    const char *text = \"a\\077?, \\0\";\n"
-                     "    Box *box = box_parse(text, 6, MODE_PLAIN);\n"
-                     "    box_get(box, -1);\n"
-                     "    return 0;\n"
-                     "}\n");
+    g_autofree char *program =
+        program_of("other output\n" PARSED CALLING("box_get", "rr",
+                                                   "harness: value box_get index number=-1\n"),
+                   false);
+    cr_expect_str_eq(strstr(program, "int main"), "int main(void)\n"
+                                                  "{\n"
+                                                  "    const char *text = \"a\\077?, \\0\";\n"
+                                                  "    Box *box = box_parse(text, 6, MODE_PLAIN);\n"
+                                                  "    box_get(box, -1);\n"
+                                                  "    return 0;\n"
+                                                  "}\n");
     cr_expect(strstr(program, "#include \"box.h\"\n"), "%s", program);
 }
 
@@ -76,15 +76,17 @@ Test(print, a_plan_is_a_harness_while_it_is_open_and_a_program_once_it_is_filled
         g_autoptr(Plain) plain = plain_read(plan, api);
         cr_assert_eq(plain->choice_bytes, 2);
         g_autofree char *harness = plain_print(plain, NULL);
-        cr_expect(strstr(harness, "        if (harness_choice(choices, 1, 1) % 2 == 1) {\n"
-                                  "            (void)box_sum(box);\n        }\n        box_free(box);\n"),
+        cr_expect(strstr(harness,
+                         "        if (harness_choice(choices, 1, 1) % 2 == 1) {\n"
+                         "            (void)box_sum(box);\n        }\n        box_free(box);\n"),
                   "%s", harness);
 
         g_autoptr(GBytes) input = g_bytes_new(sums ? "hi\3\1" : "hi\3\2", 4);
         g_autoptr(Calls) calls = plain_fill(plain, input);
         g_autofree char *program = calls_print_program(calls, (ProgramStyle){""});
-        cr_expect(strstr(program, "text = \"hi\";\n    Box *box = box_parse(text, 2, MODE_PACKED);"),
-                  "%s", program);
+        cr_expect(
+            strstr(program, "text = \"hi\";\n    Box *box = box_parse(text, 2, MODE_PACKED);"),
+            "%s", program);
         cr_expect_eq(strstr(program, "box_sum(box);") != NULL, sums, "%s", program);
     }
 }

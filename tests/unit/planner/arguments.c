@@ -47,7 +47,8 @@ Test(arguments, a_fixed_word_is_terminated_and_fixed_bytes_are_not)
     add_pointer(api, function, "word", ROLE_BYTES, "const char *", KIND_CHAR)->type.extent = 8;
     add_pointer(api, function, "key", ROLE_BYTES, "const uint8_t *", KIND_BYTE)->type.extent = 16;
     g_auto(Means) means = means_of(api);
-    expect_source(&means, "char *word = (char *)harness_elements(\"word\", 8, 1);\n    word[7] = 0;\n");
+    expect_source(&means,
+                  "char *word = (char *)harness_elements(\"word\", 8, 1);\n    word[7] = 0;\n");
     expect_source(&means, "void *key = harness_elements(\"key\", 16, 1);");
 }
 

@@ -43,7 +43,8 @@ Test(java, an_exception_is_a_bug_unless_it_is_meant_or_the_call_is_in_doubt)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = thrown(cases[i].exception, cases[i].frames);
         Remarks remarks = java_remark(report, NULL);
-        g_auto(Verdict) verdict = judge(&(Evidence){report, REPLAY_CRASHED, calls, true, .remarks = remarks});
+        g_auto(Verdict) verdict =
+            judge(&(Evidence){report, REPLAY_CRASHED, calls, true, .remarks = remarks});
         g_free(remarks.misuse);
         g_free(remarks.guess);
         cr_expect_str_eq(report->kind, cases[i].kind, "case %zu", i);

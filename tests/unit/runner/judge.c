@@ -38,14 +38,15 @@ Test(judge, a_crash_is_a_bug_only_if_it_rests_on_no_guess)
         {"use-after-free", PARSING("number=0 ordinary"), {0}, VERDICT_BUG},
         {"heap-write", PARSED GETTING("number=-1"), WORKS, VERDICT_BUG},
         {"heap-write", PARSED PEEKING("number=0 ordinary"), WORKS, VERDICT_BUG},
-        {"heap-write", PARSED PEEKING("number=9"), WORKS, VERDICT_POSSIBLE, "any value for 'offset'"},
+        {"heap-write", PARSED PEEKING("number=9"), WORKS, VERDICT_POSSIBLE,
+         "any value for 'offset'"},
         {"hang", PARSED GETTING("number=900"), WORKS, VERDICT_POSSIBLE, "any value for 'index'"},
         {"signed-overflow", PARSED SUMMING, WORKS, VERDICT_BUG},
         {"signed-overflow", PARSED SUMMING, {0, 0, 12}, VERDICT_POSSIBLE, "box_sum may be called"},
         {"signed-overflow", PARSED SUMMING, {9, 9, 8}, VERDICT_POSSIBLE, "box_sum may be called"},
         {"null-load", PARSED SUMMING, WORKS, VERDICT_POSSIBLE, "box_sum may be called"},
-        {"heap-write", PARSED SUMMING "harness: returns box_sum 1 failed\n" GETTING("number=1"), WORKS,
-         VERDICT_POSSIBLE, "after box_sum has failed"},
+        {"heap-write", PARSED SUMMING "harness: returns box_sum 1 failed\n" GETTING("number=1"),
+         WORKS, VERDICT_POSSIBLE, "after box_sum has failed"},
         {"leak", PARSED RELEASING "harness: ends\n", WORKS, VERDICT_BUG},
         {"leak", PARSED "harness: ends\n", WORKS, VERDICT_POSSIBLE, "not the caller's to release"},
         {"exit", PARSING("number=0 ordinary"), WORKS, VERDICT_BUG},
@@ -64,11 +65,14 @@ Test(judge, the_line_that_it_offers_settles_the_assumption)
 {
     const Case peek = {"heap-write", PARSED PEEKING("number=9"), WORKS};
     g_auto(Verdict) open = verdict_on(&peek, (Evidence){0});
-    cr_expect_str_eq(open.assumption.if_true, "{operation: box_peek, argument: offset, rule: allowed}");
-    cr_expect_str_eq(open.assumption.if_false, "{operation: box_peek, argument: offset, rule: zero}");
+    cr_expect_str_eq(open.assumption.if_true,
+                     "{operation: box_peek, argument: offset, rule: allowed}");
+    cr_expect_str_eq(open.assumption.if_false,
+                     "{operation: box_peek, argument: offset, rule: zero}");
 
     g_autoptr(Json) rows = json_parse(
-        "[{\"operation\": \"box_peek\", \"argument\": \"offset\", \"rule\": \"Allowed\"}]", -1, NULL);
+        "[{\"operation\": \"box_peek\", \"argument\": \"offset\", \"rule\": \"Allowed\"}]", -1,
+        NULL);
     g_auto(Verdict) settled = verdict_on(&peek, (Evidence){.constraints = rows});
     cr_expect_str_eq(settled.name, VERDICT_BUG);
 }
@@ -86,7 +90,8 @@ Test(judge, only_an_assertion_on_entry_blames_the_harness)
     const Case parse = {"assertion", PARSING("number=0 ordinary")};
     g_auto(Verdict) entry = verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\n"});
     cr_expect_str_eq(entry.name, VERDICT_HARNESS);
-    g_auto(Verdict) deep = verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\nwhile (*text) {\n"});
+    g_auto(Verdict) deep =
+        verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\nwhile (*text) {\n"});
     cr_expect_str_eq(deep.name, VERDICT_BUG);
 }
 

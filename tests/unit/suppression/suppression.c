@@ -60,6 +60,8 @@ Test(suppression, a_pasted_line_covers_its_finding_and_no_other)
          "file"},
         {"# memory-leak in `box::Lid::operator[]`", "function"},
         {"- memory-leak in box::Lid::operator[]", "function"},
+        {"[warn] f crashed: memory-leak in box::Lid::operator[]:7 < box::open:3 < main",
+         "function"},
         {"12 inputs got no further than the memory-leak in box::Lid::operator[]; and so",
          "function"},
         {"    output/box-77d01c3e/findings/memory-leak-0123abcd/crash_info.md", "id"},

@@ -31,7 +31,8 @@ Test(remedies, a_trace_tells_the_last_call_and_its_first_object)
     cr_expect_eq(g_array_index(trace.arguments, Argument, 1).marks, MARK_FIRST | MARK_CHANGED);
     cr_expect_eq(g_array_index(trace.arguments, Argument, 2).marks, 0);
     cr_expect_null(trace_find(&trace, "box_open"));
-    cr_expect(calls_output_has_return(calls, "box_parse") && !calls_output_has_return(calls, "box_put"));
+    cr_expect(calls_output_has_return(calls, "box_parse") &&
+              !calls_output_has_return(calls, "box_put"));
 }
 
 Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)

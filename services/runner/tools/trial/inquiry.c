@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "calls/shrink.h"
+#include "files.h"
 #include "remedies.h"
 #include "runner/crash/history.h"
-#include "files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,7 +21,7 @@
 typedef struct {
     Lab *lab;
     Input *input; /* the smallest so far */
-    Run run;          /* of that input, or for a hang of the first one */
+    Run run;      /* of that input, or for a hang of the first one */
     bool hangs;
 } Inquiry;
 
@@ -47,7 +47,8 @@ static Run attempt_without_document(const Inquiry *inquiry)
 {
     g_autoptr(GBytes) bytes = input_write(inquiry->input);
     size_t skipped = g_bytes_get_size(inquiry->input->document);
-    g_autoptr(GBytes) steps = g_bytes_new_from_bytes(bytes, skipped, g_bytes_get_size(bytes) - skipped);
+    g_autoptr(GBytes) steps =
+        g_bytes_new_from_bytes(bytes, skipped, g_bytes_get_size(bytes) - skipped);
     return try_bytes(inquiry, steps, "");
 }
 
@@ -118,8 +119,7 @@ static bool is_hollow(const Remedy *remedy, const Run *run, const Run *crash)
 /* A rule that leaves calls out must not leave out all of them. */
 static bool spares_witnesses(const Inquiry *inquiry, const Remedy *remedy, const char *rules)
 {
-    g_autoptr(GPtrArray) paths =
-        witnesses_of(inquiry->lab->witnesses, remedy->operation);
+    g_autoptr(GPtrArray) paths = witnesses_of(inquiry->lab->witnesses, remedy->operation);
     if (!paths->len || g_str_equal(remedy->rule, "off"))
         return true;
     g_ptr_array_add(paths, NULL);
@@ -277,7 +277,8 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
     bool has_completed = culprit && (g_hash_table_contains(lab->completed, culprit) ||
                                      works_without_document(inquiry, culprit) ||
                                      works_for_witness(inquiry, &trace.culprit));
-    Evasion evasion = remedies_evade(run->report, &trace, inquiry->input->steps->len, has_completed);
+    Evasion evasion =
+        remedies_evade(run->report, &trace, inquiry->input->steps->len, has_completed);
     if (evasion.operation && evasion.may_work && is_borne(inquiry, row))
         return INQUIRY_BORNE;
     g_autofree char *because = g_strdup_printf("it meets a crash: %s", run->signature);
@@ -291,7 +292,8 @@ static InquiryEnd conclude(const Inquiry *inquiry, Json *row, Json *result)
 
 InquiryEnd inquiry_hold(Lab *lab, GBytes *input, const char *out, Json *result)
 {
-    g_auto(Inquiry) inquiry = {lab, input_read(input, OPERATIONS_LAYOUT), lab_try(lab, input, "", FIRST_RUN_SEC)};
+    g_auto(Inquiry) inquiry = {lab, input_read(input, OPERATIONS_LAYOUT),
+                               lab_try(lab, input, "", FIRST_RUN_SEC)};
     const Report *report = inquiry.run.report;
     if (!report)
         return INQUIRY_NO_CRASH;
@@ -303,7 +305,8 @@ InquiryEnd inquiry_hold(Lab *lab, GBytes *input, const char *out, Json *result)
     /* An inquiry that was cut short would pause an operation for want of trying. */
     double deadline = lab->deadline;
     lab->deadline = MAX(deadline, clock_monotonic() + MAX_OVERTIME_SEC);
-    input_shrink(&inquiry.input, &(Shrinker){try_fewer_steps, &inquiry, 1, MAX_STEP_RUNS, .only_steps = true});
+    input_shrink(&inquiry.input,
+                 &(Shrinker){try_fewer_steps, &inquiry, 1, MAX_STEP_RUNS, .only_steps = true});
     g_autoptr(GBytes) smallest = input_write(inquiry.input);
     InquiryEnd end = conclude(&inquiry, record(&inquiry.run, smallest, out, result), result);
     lab->deadline = deadline;

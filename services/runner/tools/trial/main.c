@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "constraints/constraints.h"
-#include "inquiry.h"
 #include "files.h"
+#include "inquiry.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -93,7 +93,8 @@ static bool is_flaw(const struct Row *row, const Argument *argument, Symptom sym
     if (!g_str_equal(row->kind, "number") || g_str_equal(row->rule, "unsigned"))
         return false;
     return (argument->marks & MARK_CHECKED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_LIFETIME)) ||
-           (argument->marks & MARK_DECLARED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC | SYMPTOM_EXCESS));
+           (argument->marks & MARK_DECLARED &&
+            symptom & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC | SYMPTOM_EXCESS));
 }
 
 static void add_row(GArray *remedies, const struct Row *row, const Trace *trace, Symptom symptom,

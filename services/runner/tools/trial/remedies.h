@@ -1,9 +1,9 @@
 /*
  * The rules that might avoid a crash, so that fuzzing goes on. Nothing here runs anything.
  *
- * That a crash goes under a rule says nothing of whose fault it is. Still, a rule is offered only for the
- * crashes that a harness could cause by breaking it. None enlarges a buffer or adds a terminator:
- * going past a size that was given is always the library's fault.
+ * That a crash goes under a rule says nothing of whose fault it is. Still, a rule is offered only
+ * for the crashes that a harness could cause by breaking it. None enlarges a buffer or adds a
+ * terminator: going past a size that was given is always the library's fault.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ typedef struct {
     const char *rule;
     const char *meaning; /* a clause that says what the crash then shows */
     bool skips;          /* it works by leaving a call out */
-    bool is_lasting; /* false if the library checks the very thing that the rule avoids */
+    bool is_lasting;     /* false if the library checks the very thing that the rule avoids */
 } Remedy;
 
 /* An array of Remedy, the narrowest first. The trace has a culprit, which may be known to work. */

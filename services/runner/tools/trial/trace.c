@@ -41,7 +41,8 @@ static void add_call(Trace *trace, const Call *call)
         const Value *value = call_value_at(call, i);
         bool is_object = g_str_equal(value->kind, "object");
         bool is_product = g_strv_contains(STRINGS("result", "handle", "memory"), value->kind);
-        Argument argument = {g_intern_string(value->kind), called.name, g_intern_string(value->label),
+        Argument argument = {g_intern_string(value->kind), called.name,
+                             g_intern_string(value->label),
                              value->marks | (is_object && !has_object ? MARK_FIRST : 0)};
         g_array_append_val(trace->arguments, argument);
         has_object |= is_object;

@@ -49,6 +49,7 @@ void witnesses_add_folder(Witnesses *witnesses, const char *folder)
 
 GPtrArray *witnesses_of(const Witnesses *witnesses, const char *operation)
 {
-    GPtrArray *paths = g_hash_table_lookup(witnesses->by_operation, GUINT_TO_POINTER(input_operation(operation)));
+    GPtrArray *paths =
+        g_hash_table_lookup(witnesses->by_operation, GUINT_TO_POINTER(input_operation(operation)));
     return paths ? g_ptr_array_copy(paths, NULL, NULL) : g_ptr_array_new();
 }
