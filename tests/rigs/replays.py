@@ -26,7 +26,8 @@ def _output(out, *arguments, **variables):
 
 def calls_made(out, path):
     """The operations that one input calls, in order."""
-    said = _output(out, path, HARNESS_TRACE="all", ASAN_OPTIONS="symbolize=0")
+    # Looking for leaks, libFuzzer may run an input twice.
+    said = _output(out, "-detect_leaks=0", path, HARNESS_TRACE="all", ASAN_OPTIONS="symbolize=0")
     return tuple(re.findall(r"^harness: calls (\w+)", said, re.MULTILINE))
 
 

@@ -3,6 +3,8 @@
 #include "calls/plain.h"
 #include "runner/judge/judge.h"
 
+#define TRACE_END CALLS_TRACE_PREFIX "ends\n"
+
 /* A call that was given no object and failed has left nothing for later ones. */
 static bool is_idle(const Calls *calls, const Call *call, const Report *report)
 {
@@ -14,9 +16,18 @@ static bool is_idle(const Calls *calls, const Call *call, const Report *report)
     return call->has_failed && !call->products->len && call_subject(call) == NO_OBJECT;
 }
 
+/* libFuzzer runs an input a second time before it reports its leak. */
+static char *first_run(const char *output, const Report *report)
+{
+    g_auto(GStrv) runs = g_strsplit(output, TRACE_END, 4);
+    bool is_doubled = g_str_equal(report->kind, KIND_LEAK) && g_strv_length(runs) == 3;
+    return is_doubled ? g_strconcat(runs[0], TRACE_END, NULL) : g_strdup(output);
+}
+
 Calls *calls_of_trace(const Api *api, const char *output, const Report *report)
 {
-    g_autoptr(Calls) calls = calls_read(output, api);
+    g_autofree char *trace = first_run(output, report);
+    g_autoptr(Calls) calls = calls_read(trace, api);
     /* Of a list of inputs, only the last can have crashed after its end. */
     if (calls->calls->len && !calls_at(calls, calls->calls->len - 1)->has_returned)
         calls->has_ended = false;

@@ -1,6 +1,7 @@
 #include "runner/judge/judge.h"
 
 #include "../calls/box.h"
+#include "runner/triage/calls.h"
 #include "samples.h"
 
 #include <string.h>
@@ -83,6 +84,15 @@ Test(judge, experiments_that_were_cut_short_leave_it_possible)
     g_auto(Verdict) verdict = verdict_on(&sum, (Evidence){.is_cut_short = true});
     cr_expect_str_eq(verdict.name, VERDICT_POSSIBLE);
     cr_expect(strstr(verdict.assumption.sentence, "no time"), "%s", verdict.reason);
+}
+
+Test(judge, the_second_run_of_a_leak_adds_no_calls)
+{
+    g_autoptr(Api) api = box_api();
+    g_autoptr(Report) leak = sample_report("leak");
+    g_autoptr(Calls) calls =
+        calls_of_trace(api, PARSED "harness: ends\n" PARSED "harness: ends\n", leak);
+    cr_expect(calls->calls->len == 1 && calls->has_ended);
 }
 
 Test(judge, only_an_assertion_on_entry_blames_the_harness)
