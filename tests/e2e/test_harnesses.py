@@ -12,7 +12,6 @@ from rigs.sherpa import ROOT, require, run, sherpa, write_tree
 
 EXAMPLE = ROOT / "examples" / "tinyconf"
 LIBRARIES = ROOT / "tests" / "libraries"
-BRIEFLY = ("--fuzz-time", "1", "--time", "200")
 
 WORDS = {
     "words.h": "int words_count(const char *text);\nint words_version(void);\n",
@@ -105,7 +104,7 @@ def test_a_single_header_library_from_debian_is_covered(tmp_path):
 
 
 def test_every_shape_of_parameters_is_called_soundly_or_left_out(tmp_path):
-    job = run(LIBRARIES / "shapes", tmp_path / "out", *BRIEFLY)
+    job = run(LIBRARIES / "shapes", tmp_path / "out", "--time=200", runs=20_000)
 
     assert job.status == 0, job.text
     # What its source does not show, a trial guesses. The plain harnesses meet nothing.
@@ -137,7 +136,7 @@ def test_every_shape_of_parameters_is_called_soundly_or_left_out(tmp_path):
 
 
 def test_a_cpp_library_is_called_through_its_strings_classes_and_overloads(tmp_path):
-    job = run(LIBRARIES / "markup", tmp_path / "out", *BRIEFLY)
+    job = run(LIBRARIES / "markup", tmp_path / "out", "--time=200", runs=20_000)
 
     assert job.status == 0, job.text
     source = (LIBRARIES / "markup" / "src" / "markup.cpp").read_text()
@@ -157,7 +156,7 @@ def test_a_cpp_library_is_called_through_its_strings_classes_and_overloads(tmp_p
 def test_the_repositorys_own_fuzzing_is_used_only_when_asked_for(tmp_path, mode, expected):
     source = write_tree(tmp_path / "words", {**WORDS, **OWN_FUZZING})
 
-    job = run(source, tmp_path / "out", "--harnesses", mode, *BRIEFLY)
+    job = run(source, tmp_path / "out", "--harnesses", mode, "--time=200", runs=2000)
 
     assert job.status == 0, job.text
     assert list(fuzzers(job.out)) == expected
@@ -170,7 +169,7 @@ def test_the_repositorys_own_fuzzing_is_used_only_when_asked_for(tmp_path, mode,
 
 def test_a_named_target_is_the_only_one(tmp_path):
     flags = ("--target", "tinyconf_get", "--report-only")
-    job = run(EXAMPLE, tmp_path / "out", *flags, *BRIEFLY)
+    job = run(EXAMPLE, tmp_path / "out", *flags, "--time=200", runs=2000)
 
     assert [row["api"] for row in targets(job.out)] == ["tinyconf_get"]
     assert "not among the targets" in left_out(job.out)["tinyconf_get_int"]
@@ -180,7 +179,7 @@ def test_a_named_target_is_the_only_one(tmp_path):
 
 def test_a_resume_checks_and_follows_an_edited_plan(tmp_path):
     source = write_tree(tmp_path / "words", WORDS)
-    job = run(source, tmp_path / "out", "--target", "Words_cuont", *BRIEFLY)
+    job = run(source, tmp_path / "out", "--target", "Words_cuont", "--time=200", runs=2000)
     assert job.status == 3
     assert "did you mean words_count?" in job.stderr
 
@@ -210,7 +209,9 @@ def test_a_resume_checks_and_follows_an_edited_plan(tmp_path):
     ids=["unfit-target", "no-harness", "no-input"],
 )
 def test_a_job_with_nothing_to_fuzz_says_why(tmp_path, files, flags, message):
-    job = run(write_tree(tmp_path / "words", files), tmp_path / "out", *flags, *BRIEFLY)
+    job = run(
+        write_tree(tmp_path / "words", files), tmp_path / "out", *flags, "--time=200", runs=2000
+    )
 
     assert job.status == 3
     assert message in job.stderr
