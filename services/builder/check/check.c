@@ -29,13 +29,13 @@
 /* For a job with no time limit. */
 #define MAX_SECONDS 3600.0
 
-#define EACH_TOOL(X)                                                            \
-    X(check_patch, py)                                                          \
-    X(check_blocks, py)                                                         \
-    X(check_crashes, py)                                                        \
-    X(check_java, py)                                                           \
-    X(check_lists, py) X(check_native, py) X(check_site, py) X(check_tests, py) \
-        X(check_traces, py) X(trace_driver, c)
+#define EACH_TOOL(X)     \
+    X(check_patch, py)   \
+    X(check_blocks, py)  \
+    X(check_crashes, py) \
+    X(check_java, py)    \
+    X(check_lists, py)   \
+    X(check_native, py) X(check_site, py) X(check_tests, py) X(check_traces, py) X(trace_driver, c)
 #define DECLARE(name, extension) extern const char embedded_##name##_##extension[];
 #define ROW(name, extension) {#name "." #extension, embedded_##name##_##extension},
 
