@@ -350,8 +350,13 @@ Calls *calls_read(const char *output, const Api *api)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free);
     Reader reader = {calls_new(api), waiting, models};
     for (const char *at = output;
-         reader.calls->calls->len < MAX_CALLS && (at = strstr(at, CALLS_TRACE_PREFIX));)
-        read_line(&reader, at += strlen(CALLS_TRACE_PREFIX));
+         reader.calls->calls->len < MAX_CALLS && (at = strstr(at, CALLS_TRACE_PREFIX));) {
+        /* A report quotes the strings that lie near a bad address, the harness's formats too. */
+        bool is_quoted = at > output && at[-1] == '\'';
+        at += strlen(CALLS_TRACE_PREFIX);
+        if (!is_quoted)
+            read_line(&reader, at);
+    }
     return reader.calls;
 }
 

@@ -324,6 +324,23 @@ def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_p
     assert reproduce(script).returncode == 0
 
 
+def test_an_allocation_inside_the_cpp_library_is_traced_to_its_caller(tmp_path):
+    header = "#include <string>\nint pad(const std::string &text);\n"
+    source = """#include "pad.hpp"
+int pad(const std::string &text)
+{
+    std::string out;
+    out.reserve(text == "wide" ? 1UL << 38 : 20);
+    return out.capacity() > 20;
+}
+"""
+    library = write_tree(tmp_path / "pad", {"pad.hpp": header, "pad.cpp": source})
+    seeds = write_tree(tmp_path / "seeds", {"wide": "wide"})
+    job = run(library, tmp_path / "out", "--report-only", "--corpus", seeds, runs=2000)
+    found = [(it["verdict"], it["kind"], it["function"]) for it in job.summary["findings"]]
+    assert found == [("bug", "excessive-allocation", "pad")], job.text
+
+
 def test_a_corrected_twin_has_no_bug(tmp_path):
     source = planted.write_twin("sexp", tmp_path / "sexp")
     job = run(source, tmp_path / "out", "--fuzz-time=4")

@@ -254,12 +254,20 @@ static void take_replay(const Step *step, Crash *crash, Replay *replay)
         take_report(step, crash, g_steal_pointer(&replay->report), replay->output);
 }
 
+/* While it fuzzes, the sanitizer's quick walk of an allocation's stack ends in a system library. */
+static bool is_cut_off(const Report *report)
+{
+    return report->info->family == FAMILY_ALLOCATION &&
+           !stack_innermost(report->stack, OWNER_LIBRARY) &&
+           !stack_innermost(report->stack, OWNER_HARNESS);
+}
+
 static bool experiment(const Step *step, Crash *crash, GError **error)
 {
     g_auto(Replay) replay = {.end = REPLAY_LEFT_OUT};
     /* A trial leaves dozens of the harness's own faults, and has replayed each of them. */
     bool was_tried = json_get(step->input, "cured") != NULL;
-    if (was_tried && crash->opening && !needs_no_more(crash)) {
+    if (is_cut_off(crash->report) || (was_tried && crash->opening && !needs_no_more(crash))) {
         if (!replay_input(step, crash->fuzzer, crash->input, &replay, error))
             return false;
         take_replay(step, crash, &replay);

@@ -95,6 +95,13 @@ Test(judge, the_second_run_of_a_leak_adds_no_calls)
     cr_expect(calls->calls->len == 1 && calls->has_ended);
 }
 
+Test(judge, a_string_that_the_report_quotes_is_no_call)
+{
+    g_autoptr(Calls) calls =
+        calls_read(PARSED "  '.str.7' is ascii string 'harness: releases %d %s\n'\n", NULL);
+    cr_expect(calls->calls->len == 1);
+}
+
 Test(judge, only_an_assertion_on_entry_blames_the_harness)
 {
     const Case parse = {"assertion", PARSING("number=0 ordinary")};
