@@ -31,6 +31,7 @@ include(cmake/Modules.cmake)
 
 add_subdirectory(shared)
 add_subdirectory(services)
+add_subdirectory(tools)
 add_subdirectory(cli)
 if(SHERPA_INSTALL)
   include(cmake/Install.cmake)

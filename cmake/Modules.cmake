@@ -15,7 +15,7 @@ endfunction()
 
 # sherpa_module(<folder> [USES <target>...] [WRAPS <library>...])
 # Makes a static library of the folder's C files, with every file in an embedded/ subfolder.
-# main.c and tools/ are programs of their own and stay out.
+# main.c is a program of its own and stays out.
 #
 # Headers are included as "<folder>/name.h" through a link that only the module's users get on
 # their include path, so an include that crosses a layer does not compile. A library under WRAPS
@@ -33,7 +33,7 @@ function(sherpa_module folder)
          ${folder}/*.sql ${folder}/*.json ${folder}/*.sh ${folder}/*.in ${folder}/*.pom
          ${folder}/*.java ${folder}/*.h)
   endif()
-  list(FILTER files EXCLUDE REGEX "^(main\\.c$|tools/)")
+  list(FILTER files EXCLUDE REGEX "^main\\.c$")
   list(TRANSFORM files PREPEND /)
   set(embedded ${files})
   list(FILTER embedded INCLUDE REGEX "/embedded/")

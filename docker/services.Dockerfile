@@ -18,6 +18,7 @@ COPY docker/runtime-*.Dockerfile docker/
 COPY cli cli
 COPY shared shared
 COPY services services
+COPY tools tools
 RUN cmake -B /build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSHERPA_TESTS=OFF \
         -DSHERPA_INSTALL=OFF \
  && cmake --build /build --target services/all

@@ -10,9 +10,3 @@ sherpa_program(sherpa-api api/main.c api)
 foreach(service IN ITEMS planner builder runner fixer)
   sherpa_program(sherpa-${service} ${service}/main.c ${service} worker)
 endforeach()
-
-# These run inside the sandbox.
-sherpa_program(sherpa-index builder/tools/index/*.c apimodel libclang)
-# It reads reports as the runner does, but the runtime image has none of the runner's libraries.
-sherpa_program(sherpa-trial runner/tools/trial/*.c apimodel runner)
-target_link_options(sherpa-trial PRIVATE -Wl,--as-needed)

@@ -2,7 +2,7 @@ pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 
 # The parts of sherpa-trial that run nothing, as a module for their tests.
-set(trial ${CMAKE_SOURCE_DIR}/services/runner/tools/trial)
+set(trial ${CMAKE_SOURCE_DIR}/tools/trial)
 add_library(trial STATIC ${trial}/remedies.c ${trial}/trace.c)
 target_include_directories(trial PUBLIC ${trial})
 target_link_libraries(trial PUBLIC apimodel runner)

@@ -4,7 +4,7 @@
 #include "base/fd.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 #include "sandbox/capture.h"
 #include "workspace/tree.h"
 

@@ -1,7 +1,7 @@
 /* safe-fix key set, status and clear. */
 #include "safefix/command.h"
 
-#include "model/endpoint.h"
+#include "llm/endpoint.h"
 #include "safefix/keychain.h"
 #include "safefix/terminal.h"
 

@@ -1,6 +1,6 @@
 /* `safe-fix`: Sherpa's repair loop as a command, for a project in any language. */
 #include "base/text.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 #include "safefix/command.h"
 
 #include <locale.h>

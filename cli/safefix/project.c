@@ -1,8 +1,8 @@
 #include "safefix/project.h"
 
 #include "base/text.h"
-#include "model/endpoint.h"
-#include "model/prompts.h"
+#include "llm/endpoint.h"
+#include "llm/prompts.h"
 #include "safefix/keychain.h"
 #include "workspace/tracked.h"
 

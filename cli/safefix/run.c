@@ -3,7 +3,7 @@
 
 #include "agent/memory.h"
 #include "base/text.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 #include "safefix/check.h"
 #include "safefix/terminal.h"
 #include "sandbox/sandbox.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/model.h"
+#include "llm/model.h"
 #include "sandbox/sandbox.h"
 #include "sherpa/stack.h"
 #include "sherpa/watch.h"

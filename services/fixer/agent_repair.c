@@ -4,7 +4,7 @@
 #include "consult/consult.h"
 #include "consult/screen.h"
 #include "fixer/language.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 #include "recipe/recipe.h"
 
 #define RECIPE_PATH ("fuzz/" RECIPE_FILE)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "consult/consult.h"
 #include "consult/screen.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 #include "planner/language.h"
 #include "workflow/checkpoint.h"
 

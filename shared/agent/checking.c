@@ -4,7 +4,7 @@
 #include "agent/feedback.h"
 #include "agent/memory.h"
 #include "agent/withhold.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #define MAX_SUMMARY_CHARACTERS 2000
 #define TRIED_EDITS 6

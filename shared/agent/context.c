@@ -1,6 +1,6 @@
 #include "agent/context.h"
 
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "agent/diff.h"
 #include "base/text.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #include <string.h>
 

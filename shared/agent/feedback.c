@@ -1,7 +1,7 @@
 #include "agent/feedback.h"
 
 #include "base/text.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
 #include "agent/turn.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/prompts.h"
-#include "model/redact.h"
+#include "llm/prompts.h"
+#include "llm/redact.h"
 
 #include <math.h>
 #include <string.h>

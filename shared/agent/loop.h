@@ -15,7 +15,7 @@
 #include "agent/action.h"
 #include "agent/desk.h"
 #include "agent/guard.h"
-#include "model/model.h"
+#include "llm/model.h"
 
 #define LOOP_MIN_CONTEXT_BYTES 12000
 

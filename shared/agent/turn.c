@@ -2,7 +2,7 @@
 
 #include "agent/context.h"
 #include "base/clock.h"
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #include <math.h>
 

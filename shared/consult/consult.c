@@ -6,7 +6,7 @@
 #include "base/filename.h"
 #include "base/log.h"
 #include "consult/symbols.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 #include "workspace/attempts.h"
 #include "workspace/derived.h"
 #include "workspace/tree.h"

@@ -3,7 +3,7 @@
 
 #include "agent/action.h"
 #include "base/text.h"
-#include "model/protocol.h"
+#include "llm/protocol.h"
 
 #define ALL_ACTIONS (ACTION_BIT(ACTION_COUNT) - 1)
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "bus/kafka/properties.h"
 #include "config/config.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 #include "planner/plan/policy.h"
 #include "suppression/suppression.h"
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "fixer/language.h"
 #include "fixer/patch/remedies.h"
-#include "model/prompts.h"
+#include "llm/prompts.h"
 
 #define MAX_FRAMES 4
 #define LINES_BEFORE 30

@@ -1,7 +1,7 @@
 #include "planner/native/native.h"
 
 #include "calls/plain.h"
-#include "planner/harness/harness.h"
+#include "planner/plain/harness.h"
 #include "planner/synthesize/candidate.h"
 #include "workspace/corpus.h"
 

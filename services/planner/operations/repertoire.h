@@ -10,7 +10,7 @@
 
 #include "calls/calls.h"
 #include "calls/stub.h"
-#include "planner/harness/catalog.h"
+#include "contract/catalog.h"
 
 /* These stay below the engine's own limits. */
 #define REPERTOIRE_MAX_OPERATIONS 900

@@ -3,7 +3,7 @@
 
 #include "apimodel/name.h"
 #include "contract/contract.h"
-#include "planner/harness/hazard.h"
+#include "planner/operations/hazard.h"
 
 #include <string.h>
 

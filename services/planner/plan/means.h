@@ -1,9 +1,9 @@
 /* The ways to call a library. */
 #pragma once
 
-#include "planner/harness/call.h"
 #include "planner/java/members.h"
 #include "planner/operations/repertoire.h"
+#include "planner/plain/call.h"
 #include "step/step.h"
 
 typedef struct Dialect Dialect;

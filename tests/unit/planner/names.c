@@ -1,5 +1,5 @@
-#include "planner/harness/call.h"
 #include "planner/operations/repertoire.h"
+#include "planner/plain/call.h"
 
 #include <criterion/criterion.h>
 

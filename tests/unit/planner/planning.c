@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "calls/plain.h"
-#include "planner/harness/harness.h"
+#include "planner/plain/harness.h"
 #include "planner/plan/choice.h"
 #include "planner/plan/page.h"
 #include "planner/plan/ranking.h"

@@ -1,7 +1,7 @@
 /* Private to the planning of calls, which call.c and objects.c share. */
 #pragma once
 
-#include "planner/harness/call.h"
+#include "planner/plain/call.h"
 
 struct Caller {
     const Api *api;

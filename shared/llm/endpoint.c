@@ -1,4 +1,4 @@
-#include "model/endpoint.h"
+#include "llm/endpoint.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "model/endpoint.h"
-#include "model/prompts.h"
-#include "model/protocol.h"
-#include "model/redact.h"
+#include "llm/endpoint.h"
+#include "llm/prompts.h"
+#include "llm/protocol.h"
+#include "llm/redact.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "model/protocol.h"
+#include "llm/protocol.h"
 
 #include "base/text.h"
-#include "model/endpoint.h"
+#include "llm/endpoint.h"
 
 #include <string.h>
 

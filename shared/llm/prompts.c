@@ -1,4 +1,4 @@
-#include "model/prompts.h"
+#include "llm/prompts.h"
 
 #include "base/text.h"
 

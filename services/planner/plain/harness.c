@@ -1,5 +1,5 @@
 /* Lays a tree of calls out in order, with what must follow each: checks, writers and releases. */
-#include "planner/harness/harness.h"
+#include "planner/plain/harness.h"
 
 #include "apimodel/name.h"
 #include "calls/emit.h"

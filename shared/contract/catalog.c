@@ -1,4 +1,4 @@
-#include "planner/harness/catalog.h"
+#include "contract/catalog.h"
 
 #include "apimodel/name.h"
 

@@ -1,8 +1,8 @@
 /* Plans where a call's objects come from: a parser, a constructor, an init call, or nothing. */
-#include "planner/harness/planning.h"
+#include "planner/plain/planning.h"
 
 #include "apimodel/name.h"
-#include "planner/harness/hazard.h"
+#include "planner/operations/hazard.h"
 
 static const CallTree *plan_maker(Caller *caller, const Maker *maker)
 {

@@ -1,7 +1,7 @@
 /* What the two APIs want to be sent, and what their answers mean. Pure. */
 #pragma once
 
-#include "model/model.h"
+#include "llm/model.h"
 
 typedef struct {
     const char *name;

@@ -1,8 +1,8 @@
 /* Plans every argument but objects, and the release of results. */
-#include "planner/harness/planning.h"
+#include "planner/plain/planning.h"
 
 #include "apimodel/name.h"
-#include "planner/harness/hazard.h"
+#include "planner/operations/hazard.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "planner/harness/catalog.h"
+#include "contract/catalog.h"
 
 typedef struct CallTree CallTree;
 

@@ -1,4 +1,4 @@
-#include "planner/harness/hazard.h"
+#include "planner/operations/hazard.h"
 
 #define MAX_EXTENT (1 << 20)
 #define MAX_SETTER_REACH 10

@@ -1,10 +1,10 @@
-#include "model/model.h"
+#include "llm/model.h"
 
 #include "base/clock.h"
-#include "model/endpoint.h"
-#include "model/prompts.h"
-#include "model/protocol.h"
-#include "model/redact.h"
+#include "llm/endpoint.h"
+#include "llm/prompts.h"
+#include "llm/protocol.h"
+#include "llm/redact.h"
 
 #include <curl/curl.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "model/redact.h"
+#include "llm/redact.h"
 
 #include "base/text.h"
 

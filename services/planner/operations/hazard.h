@@ -1,7 +1,7 @@
 /* What keeps a call out of any harness, plain or on trial, and the words for that. */
 #pragma once
 
-#include "planner/harness/catalog.h"
+#include "contract/catalog.h"
 
 /* Whether a buffer has no terminator, and nothing says how large it is. */
 bool hazard_lacks_size(const ApiFunction *function, int position);
