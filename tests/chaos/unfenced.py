@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from rigs.cluster import MIXED
 from rigs.sherpa import ROOT, environment
 
-SOURCES = ("CMakeLists.txt", "cli", "cmake", "docker", "services", "shared", "tests")
+SOURCES = ("CMakeLists.txt", "cli", "cmake", "docker", "services", "shared", "tests", "tools")
 # file: (the check, what takes its place)
 REMOVALS = {
     "shared/store/locked_job.c": ('json_get_int(step, "attempt") == attempt', "attempt > 0"),
