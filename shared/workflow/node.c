@@ -3,13 +3,13 @@
 #include "base/text.h"
 
 static const char *const node_names[NODE_COUNT + 1] = {
-    [NODE_INIT] = "init",           [NODE_PREPARE] = "prepare",
-    [NODE_PLAN] = "plan",           [NODE_SYNTHESIZE] = "synthesize",
-    [NODE_BUILD] = "build",         [NODE_FIX_BUILD] = "fix_build",
-    [NODE_TRIAL] = "trial",         [NODE_RUN] = "run",
-    [NODE_TRIAGE] = "triage",       [NODE_MEASURE] = "measure",
-    [NODE_FIX_CRASH] = "fix_crash", [NODE_CHECK] = "check",
-    [NODE_SUMMARY] = "summary",
+    [NODE_INIT] = "init",       [NODE_PREPARE] = "prepare",
+    [NODE_PLAN] = "plan",       [NODE_SYNTHESIZE] = "synthesize",
+    [NODE_BUILD] = "build",     [NODE_FIX_BUILD] = "fix_build",
+    [NODE_OBSERVE] = "observe", [NODE_TRIAL] = "trial",
+    [NODE_RUN] = "run",         [NODE_TRIAGE] = "triage",
+    [NODE_MEASURE] = "measure", [NODE_FIX_CRASH] = "fix_crash",
+    [NODE_CHECK] = "check",     [NODE_SUMMARY] = "summary",
 };
 
 static const char *const outcome_names[OUTCOME_COUNT] = {

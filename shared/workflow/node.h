@@ -10,6 +10,7 @@ typedef enum {
     NODE_SYNTHESIZE,
     NODE_BUILD,
     NODE_FIX_BUILD,
+    NODE_OBSERVE,
     NODE_TRIAL,
     NODE_RUN,
     NODE_TRIAGE,

@@ -61,6 +61,7 @@ export function stepLook(step: Step): Look {
 export const NODES = [
   { node: "init", title: "Fetch", usual: true },
   { node: "prepare", title: "Build library", usual: true },
+  { node: "observe", title: "Record tests", usual: false },
   { node: "plan", title: "Plan", usual: true },
   { node: "synthesize", title: "Write harnesses", usual: true },
   { node: "build", title: "Build fuzzers", usual: true },
