@@ -2,8 +2,8 @@
 # the sandbox, so they cannot execute a repository's code.
 sherpa_module(api USES bus request service)
 sherpa_module(planner USES calls contract constraints consult preferences recipe step)
-sherpa_module(builder USES constraints origin preferences recipe sandbox)
-sherpa_module(runner USES calls contract constraints kind recipe sandbox suppression)
+sherpa_module(builder USES constraints crash origin preferences recipe sandbox)
+sherpa_module(runner USES calls contract constraints crash recipe sandbox suppression)
 sherpa_module(fixer USES consult recipe step)
 
 sherpa_program(sherpa-api api/main.c api)

@@ -1,7 +1,7 @@
 #include "runner/fuzzer.h"
 
 #include "constraints/constraints.h"
-#include "runner/crash/history.h"
+#include "crash/history.h"
 #include "runner/language.h"
 #include "runner/run/scratch.h"
 #include "workflow/candidate.h"

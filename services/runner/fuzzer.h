@@ -2,8 +2,8 @@
 #pragma once
 
 #include "calls/input.h"
+#include "libfuzzer/sanitizers.h"
 #include "recipe/recipe.h"
-#include "runner/sanitizers.h"
 
 /* Where a sandbox has the folder of the built fuzzers. */
 #define FUZZER_OUT_MOUNT RECIPE_FUZZ_MOUNT "/out"

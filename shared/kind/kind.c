@@ -148,7 +148,7 @@ static const struct {
     "initialization-order-fiasco intra-object-overflow invalid-pointer-pair "                 \
     "invalid-allocation-alignment strncat-param-overlap"
 
-/* Those of services/runner/crash/identity.c. */
+/* Those of shared/crash/identity.c. */
 #define FINGERPRINTS "cause access release cycle loop"
 
 GStrv kind_names(bool with_fingerprints)

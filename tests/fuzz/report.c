@@ -1,7 +1,7 @@
 /* What a fuzzer prints: a sanitizer's report, Jazzer's, and libFuzzer's lines of progress. */
 #include "support/fuzz.h"
 
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 #include "runner/java/java.h"
 #include "runner/run/status.h"
 

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "calls/shrink.h"
+#include "crash/history.h"
 #include "files.h"
 #include "remedies.h"
-#include "runner/crash/history.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "calls/calls.h"
 #include "constraints/constraints.h"
+#include "crash/identity.h"
 #include "files.h"
-#include "runner/crash/identity.h"
-#include "runner/sanitizers.h"
+#include "libfuzzer/sanitizers.h"
 
 #include <fcntl.h>
 #include <poll.h>

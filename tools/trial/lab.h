@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
+#include "crash/report.h"
 #include "libfuzzer/flags.h"
-#include "runner/crash/report.h"
 #include "symbols.h"
 #include "witnesses.h"
 

@@ -1,7 +1,7 @@
 #include "remedies.h"
 
 #include "apimodel/name.h"
-#include "runner/crash/symptom.h"
+#include "crash/symptom.h"
 
 #include <string.h>
 

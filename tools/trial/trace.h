@@ -2,7 +2,7 @@
 #pragma once
 
 #include "calls/calls.h"
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 /* Beside the marks of a Value: it is the first of the operation's objects. */
 #define MARK_FIRST (1U << 16)

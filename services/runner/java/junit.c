@@ -2,7 +2,7 @@
 #include "runner/java/java.h"
 
 #include "base/text.h"
-#include "runner/triage/excerpt.h"
+#include "crash/excerpt.h"
 
 #include <string.h>
 

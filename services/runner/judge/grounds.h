@@ -1,7 +1,7 @@
 /* Private to the judge: the grounds for each verdict but `bug`. */
 #pragma once
 
-#include "runner/crash/symptom.h"
+#include "crash/symptom.h"
 #include "runner/judge/judge.h"
 
 /* The call that is at fault: the last, or for a leak the one that allocated. NULL if none is known.

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 #include "runner/judge/control.h"
 #include "workflow/crashes.h"
 

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "constraints/constraints.h"
-#include "runner/crash/history.h"
-#include "runner/crash/identity.h"
+#include "crash/history.h"
+#include "crash/identity.h"
 #include "runner/language.h"
 #include "runner/run/turn.h"
 #include "sandbox/for_step.h"

@@ -1,6 +1,6 @@
 #include "runner/run/scratch.h"
 
-#include "runner/crash/history.h"
+#include "crash/history.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
 

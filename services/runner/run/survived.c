@@ -6,7 +6,7 @@
  */
 #include "runner/run/turn.h"
 
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 #include "runner/language.h"
 
 #include <string.h>

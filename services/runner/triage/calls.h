@@ -2,7 +2,7 @@
 #pragma once
 
 #include "calls/calls.h"
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 /* From the trace in a harness's output. NULL if it has none. */
 Calls *calls_of_trace(const Api *api, const char *output, const Report *report);

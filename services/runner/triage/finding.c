@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/repro.h"

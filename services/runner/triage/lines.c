@@ -1,9 +1,9 @@
 #include "runner/triage/lines.h"
 
-#include "runner/crash/identity.h"
+#include "crash/excerpt.h"
+#include "crash/identity.h"
+#include "libfuzzer/sanitizers.h"
 #include "runner/language.h"
-#include "runner/sanitizers.h"
-#include "runner/triage/excerpt.h"
 #include "runner/triage/workbench.h"
 
 #define PROGRAM WORKBENCH_MOUNT "/unoptimised"

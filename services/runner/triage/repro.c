@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "calls/print.h"
-#include "runner/crash/symptom.h"
+#include "crash/symptom.h"
 #include "runner/triage/workbench.h"
 
 #define PROGRAM WORKBENCH_MOUNT "/repro"

@@ -1,7 +1,7 @@
 /* The triage node: looks into one crash, judges it, and files it as a finding or under one. */
 #include "runner/nodes.h"
 
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/lines.h"

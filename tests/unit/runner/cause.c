@@ -1,7 +1,7 @@
 /* Real reports, with the library's frames moved to the marks in a source of the test's own. */
 #include "base/text.h"
-#include "runner/crash/identity.h"
-#include "runner/triage/excerpt.h"
+#include "crash/excerpt.h"
+#include "crash/identity.h"
 #include "runner/triage/lines.h"
 #include "samples.h"
 

@@ -1,6 +1,6 @@
 #include "runner/triage/finding.h"
 
-#include "runner/triage/excerpt.h"
+#include "crash/excerpt.h"
 #include "samples.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "runner/crash/frame.h"
+#include "crash/frame.h"
 
 #include <criterion/criterion.h>
 

@@ -1,4 +1,4 @@
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 
 #include "samples.h"
 

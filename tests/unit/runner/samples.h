@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 #include <criterion/criterion.h>
 

@@ -1,4 +1,4 @@
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 #include "base/text.h"
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 /* The kind and the top three library frames: "double-free in drop:12 < clear:40 < parse". */
 char *identity_signature(const Report *report);

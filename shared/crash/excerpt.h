@@ -1,7 +1,7 @@
 /* Puts the source beside the frames of a report. */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 #include "step/step.h"
 
 /* The text of a file that a frame names, or NULL if it cannot be had. */

@@ -1,4 +1,4 @@
-#include "runner/sanitizers.h"
+#include "libfuzzer/sanitizers.h"
 
 /*
  * Whatever is not named keeps its default, so that a fuzzer runs here as it does by hand.

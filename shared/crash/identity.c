@@ -1,8 +1,8 @@
-#include "runner/crash/identity.h"
+#include "crash/identity.h"
 
 #include "base/text.h"
-#include "runner/crash/cause.h"
-#include "runner/crash/symptom.h"
+#include "crash/cause.h"
+#include "crash/symptom.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Reads what Jazzer prints of an exception, and the JVM's threads after libFuzzer's own reports. */
-#include "runner/java/java.h"
+#include "crash/java.h"
 
 #include "base/text.h"
 

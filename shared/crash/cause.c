@@ -1,8 +1,8 @@
-#include "runner/crash/cause.h"
+#include "crash/cause.h"
 
 #include "apimodel/name.h"
-#include "runner/crash/blame.h"
-#include "runner/crash/symptom.h"
+#include "crash/blame.h"
+#include "crash/symptom.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "runner/crash/history.h"
+#include "crash/history.h"
 
 bool history_keep(const Folder *from, const char *name, const Folder *to, const char *input_path,
                   GError **error)

@@ -1,7 +1,7 @@
 /* One line of a sanitizer's stack trace, and whose code it names. */
 #pragma once
 
-#include "runner/crash/body.h"
+#include "crash/body.h"
 
 /* Each operation of the candidate is a function with this before its name. */
 #define FRAME_OPERATION_PREFIX "call_"

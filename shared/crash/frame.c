@@ -1,4 +1,4 @@
-#include "runner/crash/frame.h"
+#include "crash/frame.h"
 
 #include "base/text.h"
 #include "recipe/recipe.h"

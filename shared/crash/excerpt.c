@@ -1,4 +1,4 @@
-#include "runner/triage/excerpt.h"
+#include "crash/excerpt.h"
 
 #include "apimodel/name.h"
 #include "base/text.h"

@@ -1,8 +1,8 @@
 /* The report that ASan, UBSan, LSan or libFuzzer prints before it ends a process. */
 #pragma once
 
+#include "crash/frame.h"
 #include "kind/kind.h"
-#include "runner/crash/frame.h"
 
 typedef struct {
     char *kind; /* such as "heap-buffer-overflow" */

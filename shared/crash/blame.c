@@ -1,4 +1,4 @@
-#include "runner/crash/blame.h"
+#include "crash/blame.h"
 
 #include "base/text.h"
 

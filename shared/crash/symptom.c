@@ -1,4 +1,4 @@
-#include "runner/crash/symptom.h"
+#include "crash/symptom.h"
 
 #include "base/text.h"
 

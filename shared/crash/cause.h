@@ -1,7 +1,7 @@
 /* Where in the library a crash has to be mended. These need the bodies of the report's frames. */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 /* The first library frame from `start` outwards that does more than its caller says. */
 const Frame *cause_frame(const Report *report, const Frame *start);

@@ -1,7 +1,7 @@
 /* What a function's own text says about who is to blame for its statement at `at`. */
 #pragma once
 
-#include "runner/crash/body.h"
+#include "crash/body.h"
 
 /*
  * Whether the statement only does as the caller says: the parameters alone choose the memory and

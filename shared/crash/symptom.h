@@ -1,7 +1,7 @@
 /* What a crash looks like to the caller, and so which mistakes of a caller could explain it. */
 #pragma once
 
-#include "runner/crash/report.h"
+#include "crash/report.h"
 
 typedef enum {
     SYMPTOM_LIFETIME = 1 << 0, /* memory is used or freed after its end, or by the wrong means */

@@ -1,4 +1,4 @@
-#include "runner/crash/body.h"
+#include "crash/body.h"
 
 #include "base/text.h"
 
