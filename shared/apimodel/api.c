@@ -263,7 +263,7 @@ bool api_takes_input(const ApiFunction *function)
     return api_find_role(function, ROLE_BYTES) || api_find_role(function, ROLE_STRING);
 }
 
-bool api_is_named(const ApiFunction *function, const char *words)
+bool api_is_named(const ApiFunction *function, Words words)
 {
     return name_has(name_unqualified(function->name), words);
 }

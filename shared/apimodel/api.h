@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include "apimodel/name.h"
+
 #include "base/json.h"
 
 #define API_FILE "api.json"
@@ -332,4 +334,4 @@ ApiSuccess api_convention(const Api *api);
 bool api_takes_input(const ApiFunction *function);
 
 /* As name_has, for its name without namespaces and class. */
-bool api_is_named(const ApiFunction *function, const char *words);
+bool api_is_named(const ApiFunction *function, Words words);

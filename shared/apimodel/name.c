@@ -7,6 +7,18 @@ typedef struct {
     size_t length;
 } Word;
 
+static const char *const lists[] = {
+#define WORDS(name, list) list,
+#define PHRASE(name, pattern)
+#include "apimodel/words.def"
+};
+
+static const char *const phrases[] = {
+#define WORDS(name, list)
+#define PHRASE(name, pattern) pattern,
+#include "apimodel/words.def"
+};
+
 const char *name_unqualified(const char *name)
 {
     const char *start = name;
@@ -72,9 +84,9 @@ static bool matches(Word word, Word pattern)
     return g_ascii_strncasecmp(part, pattern.start + open_start, length) == 0;
 }
 
-static bool is_listed(Word word, const char *words)
+static bool is_listed(Word word, Words words)
 {
-    for (const char *at = words; *at; at += strspn(at, " ")) {
+    for (const char *at = lists[words]; *at; at += strspn(at, " ")) {
         Word pattern = {at, strcspn(at, " ")};
         if (matches(word, pattern))
             return true;
@@ -83,7 +95,7 @@ static bool is_listed(Word word, const char *words)
     return false;
 }
 
-bool name_has(const char *name, const char *words)
+bool name_has(const char *name, Words words)
 {
     for (Word word = next_word(name); word.length; word = next_word(word.start + word.length)) {
         if (is_listed(word, words))
@@ -92,7 +104,7 @@ bool name_has(const char *name, const char *words)
     return false;
 }
 
-bool name_ends(const char *name, const char *words)
+bool name_ends(const char *name, Words words)
 {
     Word last = {name, 0};
     for (Word word = next_word(name); word.length; word = next_word(word.start + word.length))
@@ -108,7 +120,8 @@ int name_affinity(const char *one, const char *other)
     return shared;
 }
 
-bool comment_says(const char *comment, const char *pattern)
+bool comment_says(const char *comment, Phrase phrase)
 {
-    return *comment && g_regex_match_simple(pattern, comment, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return *comment &&
+           g_regex_match_simple(phrases[phrase], comment, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

@@ -4,6 +4,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
+typedef enum {
+#define WORDS(name, list) WORDS_##name,
+#define PHRASE(name, pattern)
+#include "apimodel/words.def"
+} Words;
+
+typedef enum {
+#define WORDS(name, list)
+#define PHRASE(name, pattern) PHRASE_##name,
+#include "apimodel/words.def"
+} Phrase;
+
 /* The name without its namespaces or package, and its class. It points into `name`, and keeps a
  * template's arguments. */
 const char *name_unqualified(const char *name);
@@ -17,18 +29,14 @@ void name_append_plain(GString *identifier, const char *wish, size_t max_bytes);
 /* Whether `name` is the qualified name, with or without some of what qualifies it. */
 bool name_is(const char *qualified, const char *name);
 
-/*
- * Whether one of the name's words is in a list of lower-case words with spaces between them. Words
- * end at anything but a letter and where camel case has a hump. In the list, "*len" stands for any
- * word that ends so, and "alloc*" for any that starts so.
- */
-bool name_has(const char *name, const char *words);
+/* Whether one of the name's words is in the list. Words end at anything but a letter, and where
+ * camel case has a hump. */
+bool name_has(const char *name, Words words);
 
 /* The same for the name's last word only. */
-bool name_ends(const char *name, const char *words);
+bool name_ends(const char *name, Words words);
 
 /* How many characters two names share at their start. */
 int name_affinity(const char *one, const char *other);
 
-/* Whether a regular expression matches anywhere in a comment, in any letter case. */
-bool comment_says(const char *comment, const char *pattern);
+bool comment_says(const char *comment, Phrase phrase);

@@ -10,7 +10,6 @@
 #define KEYWORDS                                                                                 \
     "auto bool case char class const default double enum float int long namespace new operator " \
     "register short struct switch template this union void"
-#define SENTINEL_WORDS "count max last num end size sentinel invalid force"
 
 static void reserve_words(Emitter *file, const char *code)
 {
@@ -132,7 +131,7 @@ GPtrArray *emit_enumerators(const ApiEnum *enumeration)
         const ApiConstant *constant = enumeration->constants->pdata[i];
         bool is_sentinel =
             constant->value < 0 || constant->value == G_MAXINT ||
-            (i == count - 1 && name_has(name_unqualified(constant->name), SENTINEL_WORDS));
+            (i == count - 1 && name_has(name_unqualified(constant->name), WORDS_SENTINEL));
         if (!is_sentinel && g_hash_table_add(values, GINT_TO_POINTER(constant->value)))
             g_ptr_array_add(constants, (void *)constant);
     }

@@ -2,14 +2,6 @@
 
 #include "apimodel/name.h"
 
-#define DROPPING_WORDS "decref unref"
-#define FREEING_WORDS "*free destroy delete del release close dispose " DROPPING_WORDS
-#define CLEANING_WORDS FREEING_WORDS " cleanup clean deinit uninit fini end term terminate"
-#define INITIALISING_WORDS "init initialize initialise setup"
-#define FINISHING_WORDS "finish final finalize finalise flush complete eof"
-#define PARSING_WORDS "parse* load* read* decode* deserial*"
-#define WRITING_WORDS "serial* dump* print* render* write* str string"
-
 /* What releasers of plain memory are filed under. No record has this name. */
 #define MEMORY ""
 
@@ -41,7 +33,7 @@ static void file_under(GHashTable *index, const char *record, const ApiFunction 
 bool catalog_initialises(const ApiFunction *function, int position)
 {
     if (position != 0 || function->form != FORM_FUNCTION ||
-        !api_is_named(function, INITIALISING_WORDS))
+        !api_is_named(function, WORDS_INITIALISING))
         return false;
     const ApiParameter *first = api_parameter(function, 0);
     return first->role == ROLE_OBJECT && first->type.size && !first->type.is_const &&
@@ -55,7 +47,7 @@ static void file_maker(Catalog *catalog, const ApiFunction *function)
         function->ownership == OWNERSHIP_CALLER)
         file_under(catalog->makers, result->base, function, POSITION_RESULT);
 
-    bool parses = api_takes_input(function) && api_is_named(function, PARSING_WORDS);
+    bool parses = api_takes_input(function) && api_is_named(function, WORDS_PARSING);
     if (function->form == FORM_METHOD && parses)
         file_under(catalog->makers, function->receiver, function, POSITION_RECEIVER);
     for (int i = 0; i < api_arity(function); i++) {
@@ -79,7 +71,8 @@ static bool writes_text(const ApiFunction *function)
     if (output)
         return api_is_memory(&output->type);
     if (function->result.kind == KIND_CONTAINER)
-        return api_is_named(function, WRITING_WORDS) && !api_is_named(function, "get as");
+        return api_is_named(function, WORDS_SERIALISING) &&
+               !api_is_named(function, WORDS_GETTING_AS);
     return api_is_memory(&function->result) && function->origins & ORIGIN_FRESH &&
            function->ownership == OWNERSHIP_CALLER;
 }
@@ -93,7 +86,7 @@ static void file_user(Catalog *catalog, const ApiFunction *function)
         return;
     const char *record = is_method ? function->receiver : first->type.base;
     int position = is_method ? POSITION_RECEIVER : 0;
-    if (api_is_named(function, FINISHING_WORDS))
+    if (api_is_named(function, WORDS_FINISHING))
         file_under(catalog->finishers, record, function, position);
     else if (writes_text(function))
         file_under(catalog->writers, record, function, position);
@@ -153,22 +146,22 @@ typedef int Fitness(const ApiFunction *releaser, const ApiType *type);
 static bool frees_argument(const ApiFunction *function)
 {
     if (function->routine < 0)
-        return api_is_named(function, FREEING_WORDS);
+        return api_is_named(function, WORDS_RELEASING);
     return api_parameter(function, 0)->uses & USE_FREED;
 }
 
 static int as_destructor(const ApiFunction *function, const ApiType *type G_GNUC_UNUSED)
 {
     const ApiParameter *only = api_parameter(function, 0);
-    bool is_named_so = api_is_named(function, FREEING_WORDS);
+    bool is_named_so = api_is_named(function, WORDS_RELEASING);
     bool is_plausible = is_named_so &&
                         (function->effects & EFFECT_FREES || only->uses & USE_UNSEEN) &&
-                        !api_is_named(function, "all children child* content* members items");
+                        !api_is_named(function, WORDS_ALL_CONTENTS);
     if (only->type.pointers == 0)
         return 0;
     /* Where references are counted, the function that frees outright is not for callers. */
     if (frees_argument(function))
-        return api_is_named(function, DROPPING_WORDS) ? 4 : is_named_so ? 3 : 2;
+        return api_is_named(function, WORDS_DROPPING_REFERENCE) ? 4 : is_named_so ? 3 : 2;
     /* A complete struct may have a function of such a name that frees only what it holds. */
     return is_plausible && (only->type.pointers == 2 || !only->type.size);
 }
@@ -180,8 +173,8 @@ static int as_cleanup(const ApiFunction *function, const ApiType *type G_GNUC_UN
         return 0;
     bool may_free = function->routine < 0 || function->effects & EFFECT_FREES;
     return !may_free                                ? 0
-           : api_is_named(function, CLEANING_WORDS) ? 2
-                                                    : api_is_named(function, "clear");
+           : api_is_named(function, WORDS_CLEANING) ? 2
+                                                    : api_is_named(function, WORDS_CLEAR);
 }
 
 /* One that reads the memory takes it for some object, which only the same type can promise. */
@@ -261,7 +254,7 @@ const ApiFunction *catalog_startup(const Catalog *catalog)
         const ApiFunction *function = catalog->api->functions->pdata[i];
         if (function->form == FORM_FUNCTION && !api_arity(function) && !function->result.pointers &&
             function->result.kind != KIND_RECORD &&
-            name_ends(function->name, "init initialize initialise startup"))
+            name_ends(function->name, WORDS_STARTING_LIBRARY))
             return function;
     }
     return NULL;

@@ -5,8 +5,6 @@
 #include "cursor.h"
 #include "known.h"
 
-#define COMPARING_WORDS "*cmp compare* equal* match* accept* expect* starts* ends* strstr find"
-
 Call *scan_mention(Scan *scan, CXCursor function)
 {
     Call *call = g_new(Call, 1);
@@ -18,7 +16,7 @@ Call *scan_mention(Scan *scan, CXCursor function)
 static GPtrArray *scan_arguments(Scan *scan, CXCursor call, const char *name)
 {
     bool was_comparing = scan->is_comparing;
-    scan->is_comparing = name_has(name, COMPARING_WORDS) || g_str_equal(name, "operator==");
+    scan->is_comparing = name_has(name, WORDS_COMPARING) || g_str_equal(name, "operator==");
     GPtrArray *arguments = g_ptr_array_new();
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++)
         g_ptr_array_add(arguments, scan_node(scan, clang_Cursor_getArgument(call, (unsigned)i)));

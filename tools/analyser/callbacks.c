@@ -3,11 +3,6 @@
 #include "apimodel/name.h"
 #include "roles.h"
 
-#define CONTEXT_WORDS "user* udata ud ctx context opaque arg cookie closure priv* handle stream"
-#define FILLING_WORDS "read* *read input in fill* refill get* recv receive fetch load* pull source"
-#define GIVING_WORDS "write* *write output out put* emit* send sink dump* print* push"
-#define MEMORY_HOOK_WORDS "*alloc alloc* realloc* *free free* dealloc*"
-
 static ApiParameter *unassigned(const GPtrArray *parts, guint position)
 {
     ApiParameter *part = position > 0 && position < parts->len ? parts->pdata[position] : NULL;
@@ -22,17 +17,17 @@ static bool is_integer(const ApiParameter *part)
 
 static bool is_length(const ApiParameter *part)
 {
-    return is_integer(part) && !name_has(part->name, NOT_LENGTH_WORDS) &&
-           (name_has(part->name, LENGTH_WORDS) || name_has(part->type.spelling, "*size"));
+    return is_integer(part) && !name_has(part->name, WORDS_NOT_LENGTH) &&
+           (name_has(part->name, WORDS_LENGTH) || name_has(part->type.spelling, WORDS_SIZE_TYPE));
 }
 
 static bool is_filled(const ApiParameter *buffer, const char *names)
 {
     if (buffer->type.is_const)
         return false;
-    if (name_has(buffer->name, "out output dst dest destination"))
+    if (name_has(buffer->name, WORDS_OUTPUT))
         return true;
-    return name_has(names, FILLING_WORDS) && !name_has(names, GIVING_WORDS);
+    return name_has(names, WORDS_FILLING_CALLBACK) && !name_has(names, WORDS_EMITTING_CALLBACK);
 }
 
 static void pair(GPtrArray *parts, guint position, guint size_position, const char *names)
@@ -45,7 +40,7 @@ static void pair(GPtrArray *parts, guint position, guint size_position, const ch
     size->partner = (int)position;
 
     ApiParameter *next = unassigned(parts, size_position + 1);
-    if (is_length(next) && name_has(size->name, "size") && name_has(next->name, COUNT_WORDS))
+    if (is_length(next) && name_has(size->name, WORDS_SIZE) && name_has(next->name, WORDS_COUNT))
         next->role = ROLE_COUNT;
 }
 
@@ -53,12 +48,12 @@ static void assign_sized(GPtrArray *parts, guint position, const char *names)
 {
     const ApiParameter *buffer = unassigned(parts, position);
     if (!buffer || !roles_is_buffer(&buffer->type) ||
-        (buffer->type.kind == KIND_VOID && name_has(buffer->name, CONTEXT_WORDS)))
+        (buffer->type.kind == KIND_VOID && name_has(buffer->name, WORDS_CALLBACK_CONTEXT)))
         return;
     const ApiParameter *next = unassigned(parts, position + 1);
     const ApiParameter *after = unassigned(parts, position + 2);
     bool is_end = next && roles_is_buffer(&next->type) && next->type.kind == buffer->type.kind &&
-                  buffer->type.kind != KIND_VOID && name_has(next->name, "*end");
+                  buffer->type.kind != KIND_VOID && name_has(next->name, WORDS_END_POINTER);
     /* In (context, length, bytes), the length is that of what follows it. */
     bool is_anothers = buffer->type.kind == KIND_VOID && !buffer->type.is_const && after &&
                        roles_is_buffer(&after->type) && after->type.kind != KIND_VOID;
@@ -85,8 +80,8 @@ static ApiRole role_of_memory(const GPtrArray *parts, guint position, const char
     const ApiParameter *part = parts->pdata[position];
     if (part->type.kind == KIND_CHAR && part->type.is_const && !may_be_counted(parts, position))
         return ROLE_STRING;
-    bool is_context = name_has(part->name, CONTEXT_WORDS) ||
-                      (!part->type.is_const && !name_has(names, MEMORY_HOOK_WORDS));
+    bool is_context = name_has(part->name, WORDS_CALLBACK_CONTEXT) ||
+                      (!part->type.is_const && !name_has(names, WORDS_MEMORY_HOOK));
     return part->type.kind == KIND_VOID && is_context ? ROLE_CONTEXT : ROLE_UNKNOWN;
 }
 
@@ -118,7 +113,7 @@ void callbacks_assign(GPtrArray *parts, const char *names)
 {
     const ApiType *result = &((ApiParameter *)parts->pdata[0])->type;
     bool allocates = result->kind == KIND_VOID && result->pointers;
-    for (guint i = 1; i < parts->len && !allocates && !name_has(names, MEMORY_HOOK_WORDS); i++)
+    for (guint i = 1; i < parts->len && !allocates && !name_has(names, WORDS_MEMORY_HOOK); i++)
         assign_sized(parts, i, names);
     for (guint i = 1; i < parts->len; i++) {
         ApiParameter *part = unassigned(parts, i);

@@ -14,7 +14,6 @@
 #define MAX_SEC 2.0
 #define MAX_OVERLOADS 16
 #define MAX_HISTORY 16
-#define PREPARING_WORDS "init* *init open begin start setup prepare load parse compile decode"
 
 typedef struct {
     const Glossary *glossary;
@@ -241,7 +240,7 @@ static void mine_text(Mine *mine, const char *text, size_t size, bool is_prose)
 static void keep_preparations(ApiFunction *function)
 {
     for (guint i = function->after->len; i-- > 0;) {
-        if (!name_has(name_unqualified(function->after->pdata[i]), PREPARING_WORDS))
+        if (!name_has(name_unqualified(function->after->pdata[i]), WORDS_PREPARING))
             g_ptr_array_remove_index(function->after, i);
     }
 }

@@ -8,7 +8,7 @@
 
 bool exposure_is_private_name(const char *name)
 {
-    return name[0] == '_' || name_has(name, PRIVATE_WORDS);
+    return name[0] == '_' || name_has(name, WORDS_PRIVATE);
 }
 
 bool exposure_is_allowed(CXCursor cursor)

@@ -4,8 +4,6 @@
 #include <clang-c/Index.h>
 #include <stdbool.h>
 
-#define PRIVATE_WORDS "internal* private priv impl detail details"
-
 bool exposure_is_private_name(const char *name);
 
 /* Whether the language lets a caller use it. */

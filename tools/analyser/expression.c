@@ -46,7 +46,7 @@ static bool is_terminal(CXCursor expression)
         return false;
     CXCursor declaration = clang_getCursorReferenced(expression);
     return declaration.kind == CXCursor_VarDecl && cursor_is_system(declaration) &&
-           name_has(cursor_name(declaration), "stdin cin wcin");
+           name_has(cursor_name(declaration), WORDS_STANDARD_INPUT);
 }
 
 Value *scan_reference(Scan *scan, CXCursor reference)

@@ -81,7 +81,7 @@ static bool is_in_include_folder(const char *relative)
 
 static bool is_not_private(const char *relative)
 {
-    return !name_has(relative, PRIVATE_WORDS) && !g_str_has_suffix(relative, "_p.h");
+    return !name_has(relative, WORDS_PRIVATE) && !g_str_has_suffix(relative, "_p.h");
 }
 
 static GPtrArray *select_headers(const Library *library, const Json *paths,

@@ -112,11 +112,11 @@ const Known *known_hook(const char *name)
 {
     /* Such a hook may take a context before the pointer, which then seems to be freed as well. */
     static const Known release = {"", "x", EFFECT_FREES};
-    if (name_has(name, "*free free* dealloc*"))
+    if (name_has(name, WORDS_DEALLOCATING))
         return &release;
-    if (name_has(name, "realloc* *realloc"))
+    if (name_has(name, WORDS_REALLOCATING))
         return known_function("realloc", "");
-    return name_has(name, "*alloc alloc*") ? known_function("malloc", "") : NULL;
+    return name_has(name, WORDS_ALLOCATING) ? known_function("malloc", "") : NULL;
 }
 
 unsigned known_uses(const Known *known, unsigned position)

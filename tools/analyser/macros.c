@@ -108,7 +108,7 @@ static bool read_own_argument(Wrapper *wrapper, Span argument)
     bool has_size = false;
     for (const Token *at = argument.first; at < argument.end; at++) {
         has_size |= token_is(at, "sizeof");
-        wrapper->adds_check |= has_size || name_has(token_text(at), "version");
+        wrapper->adds_check |= has_size || name_has(token_text(at), WORDS_VERSION);
         if (parameter_at(wrapper, at) < 0)
             continue;
         const Token *before = at - 1;

@@ -4,15 +4,6 @@
 
 #include "apimodel/name.h"
 
-#define MAKING_WORDS "new create make alloc* parse* load* decode* dup* copy clone open from"
-#define TAKING_WORDS "detach remove take pop steal release extract unlink ref retain acquire"
-#define LENDING_WORDS "get* find lookup peek at add* insert* append* set* put push iter* first next"
-
-#define SAYS_TO_RELEASE                                                           \
-    "caller('s)? (is |must |should |has to |needs to )?(respons|own|free|releas)" \
-    "|(must|should|needs? to) be (free|releas|delet|destroy)|newly[- ]allocated"
-#define SAYS_NOT_TO "(not|never) (be )?(free|releas)|borrowed|owned by the (?!caller)"
-
 /* Whether the function is given something from which it could lend a part. */
 static bool has_lender(const Api *api, const ApiFunction *function)
 {
@@ -39,15 +30,16 @@ static bool changes_an_object(const ApiFunction *function)
 
 static ApiOwnership by_words(const ApiFunction *function)
 {
-    if (comment_says(function->comment, SAYS_NOT_TO))
+    if (comment_says(function->comment, PHRASE_CALLER_BORROWS))
         return OWNERSHIP_NONE;
-    return comment_says(function->comment, SAYS_TO_RELEASE) ? OWNERSHIP_CALLER : OWNERSHIP_UNKNOWN;
+    return comment_says(function->comment, PHRASE_CALLER_RELEASES) ? OWNERSHIP_CALLER
+                                                                   : OWNERSHIP_UNKNOWN;
 }
 
 static ApiOwnership without_body(const Api *api, const ApiFunction *function)
 {
     ApiOwnership said = by_words(function);
-    bool makes = !has_lender(api, function) && name_has(function->name, MAKING_WORDS);
+    bool makes = !has_lender(api, function) && name_has(function->name, WORDS_MAKING);
     return said == OWNERSHIP_UNKNOWN && makes ? OWNERSHIP_CALLER : said;
 }
 
@@ -57,8 +49,8 @@ static ApiOwnership with_lender(const ApiFunction *function, unsigned origins)
     bool is_allocated = origins & (ORIGIN_FRESH | ORIGIN_SHARED);
     if (origins & ORIGIN_FRESH && !(origins & (ORIGIN_SHARED | ORIGIN_ARGUMENT)))
         return OWNERSHIP_CALLER;
-    if (!is_allocated && name_has(name, TAKING_WORDS))
-        return name_has(name, "detach") ? OWNERSHIP_CALLER : by_words(function);
+    if (!is_allocated && name_has(name, WORDS_HANDING_OVER))
+        return name_has(name, WORDS_DETACH) ? OWNERSHIP_CALLER : by_words(function);
     /* No lender can have kept an allocation without being changed. */
     if (is_allocated && !(origins & ~(unsigned)(ORIGIN_FRESH | ORIGIN_SHARED | ORIGIN_NEW)) &&
         !changes_an_object(function))
@@ -69,10 +61,10 @@ static ApiOwnership with_lender(const ApiFunction *function, unsigned origins)
     ApiOwnership said = by_words(function);
     if (said != OWNERSHIP_UNKNOWN)
         return said;
-    if (origins & ORIGIN_FRESH && name_has(name, "new create copy clone dup*") &&
-        !name_has(name, LENDING_WORDS) && function->form != FORM_METHOD)
+    if (origins & ORIGIN_FRESH && name_has(name, WORDS_MAKING_ANEW) &&
+        !name_has(name, WORDS_LENDING) && function->form != FORM_METHOD)
         return OWNERSHIP_CALLER;
-    return !(origins & ORIGIN_FRESH) && name_has(name, LENDING_WORDS) ? OWNERSHIP_NONE
+    return !(origins & ORIGIN_FRESH) && name_has(name, WORDS_LENDING) ? OWNERSHIP_NONE
                                                                       : OWNERSHIP_UNKNOWN;
 }
 
@@ -85,7 +77,7 @@ static ApiOwnership judge(const Api *api, const ApiFunction *function, const Api
     if (function->routine < 0)
         return without_body(api, function);
     if (origins && !(origins & ~(unsigned)(ORIGIN_STATIC | ORIGIN_ARGUMENT)))
-        return api_is_named(function, "detach") ? OWNERSHIP_UNKNOWN : OWNERSHIP_NONE;
+        return api_is_named(function, WORDS_DETACH) ? OWNERSHIP_UNKNOWN : OWNERSHIP_NONE;
     if (has_lender(api, function))
         return with_lender(function, origins);
 

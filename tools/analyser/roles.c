@@ -6,12 +6,6 @@
 
 #define NOT_GROUPED (-2)
 
-#define END_WORDS "*end last limit stop"
-#define INDEX_WORDS "index idx offset off pos position start begin from which at"
-#define PATH_WORDS "*path pathname *file *filename fname fn *dir dirname directory folder"
-#define OUTPUT_WORDS "out output dst dest destination result"
-#define CONTEXT_WORDS "user* *data udata ud ctx context opaque arg cookie closure priv* payload"
-
 static bool is_integer(const ApiType *type)
 {
     return type->kind == KIND_INTEGER || type->kind == KIND_BYTE;
@@ -43,8 +37,8 @@ static ApiParameter *unassigned(const ApiFunction *function, int position)
 /* A "path" that no file is opened with is a key, as in a JSON pointer, and as good as any input. */
 static bool is_path(const ApiFunction *function, const ApiParameter *parameter)
 {
-    bool is_named = name_has(parameter->name, PATH_WORDS) &&
-                    !name_has(parameter->name, "data buf* content* text bytes");
+    bool is_named =
+        name_has(parameter->name, WORDS_PATH) && !name_has(parameter->name, WORDS_CONTENTS);
     bool is_used = parameter->uses & USE_PATH;
     bool opens_files = function->effects & EFFECT_FILES;
     /* Every method of a standard string is unseen, so that says nothing of one that only edits. */
@@ -63,7 +57,7 @@ static bool is_format(const ApiFunction *function, int position)
         is_last ? function->is_variadic
                 : api_parameter(function, position + 1)->type.kind == KIND_ARGUMENTS;
     return precedes_arguments || parameter->uses & USE_FORMAT ||
-           (!is_defined(function) && name_has(parameter->name, "fmt format"));
+           (!is_defined(function) && name_has(parameter->name, WORDS_FORMAT));
 }
 
 static void assign_special_text(ApiFunction *function, int position)
@@ -82,7 +76,7 @@ static bool is_named_length(const ApiParameter *parameter)
 {
     return parameter && is_integer(&parameter->type) &&
            parameter->type.pointers + parameter->type.is_reference <= 1 &&
-           name_has(parameter->name, LENGTH_WORDS) && !name_has(parameter->name, NOT_LENGTH_WORDS);
+           name_has(parameter->name, WORDS_LENGTH) && !name_has(parameter->name, WORDS_NOT_LENGTH);
 }
 
 /* A pointer to a length is one only if the function reads it; else it just reports a length. */
@@ -101,10 +95,10 @@ static bool is_given_length(const ApiFunction *function, const ApiParameter *par
 static bool is_likely_length(const ApiParameter *buffer, const ApiParameter *parameter)
 {
     if (!parameter || parameter->type.kind != KIND_INTEGER || parameter->type.pointers ||
-        parameter->type.is_reference || name_has(parameter->name, NOT_LENGTH_WORDS) ||
-        name_has(parameter->name, INDEX_WORDS))
+        parameter->type.is_reference || name_has(parameter->name, WORDS_NOT_LENGTH) ||
+        name_has(parameter->name, WORDS_INDEX))
         return false;
-    return name_has(parameter->type.spelling, "*size") ||
+    return name_has(parameter->type.spelling, WORDS_SIZE_TYPE) ||
            (buffer->type.kind != KIND_CHAR && !*parameter->name);
 }
 
@@ -112,7 +106,7 @@ static bool is_end(const ApiParameter *buffer, const ApiParameter *parameter)
 {
     return parameter && roles_is_buffer(&parameter->type) &&
            parameter->type.kind == buffer->type.kind && buffer->type.kind != KIND_VOID &&
-           name_has(parameter->name, END_WORDS);
+           name_has(parameter->name, WORDS_LIMIT_POINTER);
 }
 
 /* As in (source, target, source_size, capacity), where no size is next to its buffer. */
@@ -126,7 +120,7 @@ static int find_grouped_size(const ApiFunction *function, int position)
     const ApiParameter *target = api_parameter(function, first + 1);
     if (!roles_is_buffer(&source->type) || !source->type.is_const ||
         !roles_is_buffer(&target->type) || target->type.is_const ||
-        !name_has(target->name, OUTPUT_WORDS))
+        !name_has(target->name, WORDS_OUTPUT))
         return NOT_GROUPED;
 
     int found = API_NO_PARTNER;
@@ -136,11 +130,11 @@ static int find_grouped_size(const ApiFunction *function, int position)
             break;
         if (!is_given_length(function, size))
             continue;
-        bool is_capacity = name_has(size->name, "max *cap capacity original " OUTPUT_WORDS);
+        bool is_capacity = name_has(size->name, WORDS_OUTPUT_SIZE);
         if (buffer == source && !is_capacity)
             return source->uses & USE_MEASURED && i == api_arity(function) - 1 ? NOT_GROUPED : i;
         if (buffer == target && (is_capacity || source->partner != API_NO_PARTNER))
-            found = found == API_NO_PARTNER || name_has(size->name, "max capacity") ? i : found;
+            found = found == API_NO_PARTNER || name_has(size->name, WORDS_CAPACITY) ? i : found;
     }
     return buffer == target && source->partner != API_NO_PARTNER ? found : NOT_GROUPED;
 }
@@ -169,16 +163,15 @@ static int find_size(const ApiFunction *function, int position)
     /* As in (data, flags, length), or (data, offset, length) with an offset of zero. */
     const ApiParameter *further = unassigned(function, position + 2);
     bool is_apart = next && !next->type.pointers && is_given_length(function, further) &&
-                    name_ends(further->name, "*len *length *size") &&
-                    !(buffer->uses & USE_MEASURED);
+                    name_ends(further->name, WORDS_BYTE_LENGTH) && !(buffer->uses & USE_MEASURED);
     return is_apart ? position + 2 : API_NO_PARTNER;
 }
 
 /* As in fwrite, or in the other order as in qsort. */
 static bool are_factors(const char *one, const char *other)
 {
-    return (name_has(one, "size") && name_has(other, COUNT_WORDS)) ||
-           (name_has(one, COUNT_WORDS) && name_ends(other, "size"));
+    return (name_has(one, WORDS_SIZE) && name_has(other, WORDS_COUNT)) ||
+           (name_has(one, WORDS_COUNT) && name_ends(other, WORDS_SIZE));
 }
 
 static void pair(ApiFunction *function, int position, int size_position)
@@ -213,7 +206,7 @@ static bool is_fetched_into(const ApiFunction *function, const ApiParameter *buf
                       api_parameter(function, 0)->type.kind == KIND_RECORD;
     return has_source && buffer->partner != API_NO_PARTNER &&
            buffer->uses & (USE_WRITTEN | USE_UNSEEN) &&
-           (name_ends(name, "*read") || name_has(name, "get save"));
+           (name_ends(name, WORDS_READ) || name_has(name, WORDS_FETCHING));
 }
 
 /* A buffer that is both read and written is scratch space if the input comes from elsewhere. */
@@ -223,13 +216,12 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
         return false;
     bool is_only_read =
         (buffer->uses & (USE_READ | USE_WRITTEN | USE_UNSEEN | USE_KEPT)) == USE_READ;
-    if (name_has(function->name, "print* dump* serial* render") && !(buffer->uses & USE_MEASURED) &&
-        !is_only_read)
+    if (name_has(function->name, WORDS_PRINTING) && !(buffer->uses & USE_MEASURED) && !is_only_read)
         return true;
     /* In write(object, buffer, size) the buffer is the source, but not where it leads or lacks a
      * size. */
     bool is_target = buffer == api_parameter(function, 0) || buffer->partner == API_NO_PARTNER;
-    if (is_target && name_has(function->name, "write") && has_kind(function, KIND_RECORD) &&
+    if (is_target && name_has(function->name, WORDS_WRITE) && has_kind(function, KIND_RECORD) &&
         (buffer->uses & (USE_WRITTEN | USE_MEASURED)) == USE_WRITTEN)
         return true;
     if (is_fetched_into(function, buffer))
@@ -238,7 +230,7 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
     bool is_scratch = buffer->uses & USE_WRITTEN && buffer->partner != API_NO_PARTNER &&
                       !(buffer->uses & USE_MEASURED) && has_constant_memory(function);
-    return is_scratch || (is_written && (!is_read || name_has(buffer->name, OUTPUT_WORDS)));
+    return is_scratch || (is_written && (!is_read || name_has(buffer->name, WORDS_OUTPUT)));
 }
 
 static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)
@@ -250,7 +242,7 @@ static bool is_terminated(const ApiFunction *function, const ApiParameter *buffe
     if (buffer->partner == API_NO_PARTNER)
         return !buffer->type.extent &&
                (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED);
-    return comment_says(function->comment, "must be (nul+|zero|0)[- ]terminated");
+    return comment_says(function->comment, PHRASE_TERMINATED);
 }
 
 static bool is_context(const ApiFunction *function, const ApiParameter *parameter)
@@ -258,7 +250,7 @@ static bool is_context(const ApiFunction *function, const ApiParameter *paramete
     if (parameter->type.kind != KIND_VOID || parameter->uses & (USE_READ | USE_WRITTEN | USE_FREED))
         return false;
     return has_kind(function, KIND_FUNCTION) ||
-           (is_defined(function) && name_has(parameter->name, CONTEXT_WORDS));
+           (is_defined(function) && name_has(parameter->name, WORDS_CONTEXT));
 }
 
 static void assign_memory(ApiFunction *function, int position)
@@ -275,7 +267,7 @@ static void assign_memory(ApiFunction *function, int position)
     bool is_sized = size != API_NO_PARTNER || buffer->type.extent;
     bool is_one_byte = buffer->type.kind == KIND_BYTE && is_defined(function) &&
                        (buffer->uses & ~(unsigned)USE_TESTED) == USE_WRITTEN &&
-                       !name_has(buffer->name, "buf* data bytes " OUTPUT_WORDS);
+                       !name_has(buffer->name, WORDS_BUFFER);
     if (is_output(function, buffer))
         buffer->role = !is_sized && is_one_byte ? ROLE_RESULT : ROLE_OUTPUT;
     else if (is_terminated(function, buffer))
@@ -304,11 +296,11 @@ static bool is_array(const ApiFunction *function, int position)
 
 static bool is_descriptor(const ApiFunction *function, const ApiParameter *parameter)
 {
-    bool is_file_of_name = name_ends(function->name, "*fd") &&
+    bool is_file_of_name = name_ends(function->name, WORDS_DESCRIPTOR) &&
                            g_str_equal(parameter->type.spelling, "int") && !parameter->mask &&
                            !api_find_role(function, ROLE_DESCRIPTOR);
     return parameter->type.kind == KIND_INTEGER &&
-           (parameter->uses & USE_DESCRIPTOR || name_has(parameter->name, "*fd fildes filedes") ||
+           (parameter->uses & USE_DESCRIPTOR || name_has(parameter->name, WORDS_DESCRIPTOR) ||
             is_file_of_name);
 }
 
@@ -316,24 +308,23 @@ static bool is_descriptor(const ApiFunction *function, const ApiParameter *param
 static bool has_flags(const ApiParameter *parameter)
 {
     return parameter->mask && (parameter->mask & 0xff) != 0xff &&
-           !(parameter->uses & USE_DIVISOR) &&
-           !name_has(parameter->name, "value val " LENGTH_WORDS);
+           !(parameter->uses & USE_DIVISOR) && !name_has(parameter->name, WORDS_LENGTH_OR_VALUE);
 }
 
 static ApiRole role_of_number(const ApiFunction *function, const ApiParameter *parameter)
 {
     const ApiType *type = &parameter->type;
-    if (type->kind == KIND_BOOL || name_has(type->spelling, "*bool boolean"))
+    if (type->kind == KIND_BOOL || name_has(type->spelling, WORDS_BOOLEAN))
         return ROLE_CHOICE;
     if (type->kind == KIND_ENUM)
-        return parameter->mask && name_has(type->spelling, FLAG_WORDS) ? ROLE_FLAGS : ROLE_CHOICE;
+        return parameter->mask && name_has(type->spelling, WORDS_FLAGS) ? ROLE_FLAGS : ROLE_CHOICE;
     if (type->kind == KIND_REAL)
         return ROLE_NUMBER;
     if (is_descriptor(function, parameter))
         return ROLE_DESCRIPTOR;
-    if (parameter->mask && name_has(parameter->name, FLAG_WORDS))
+    if (parameter->mask && name_has(parameter->name, WORDS_FLAGS))
         return ROLE_FLAGS;
-    if (parameter->uses & USE_INDEX || name_has(parameter->name, INDEX_WORDS))
+    if (parameter->uses & USE_INDEX || name_has(parameter->name, WORDS_INDEX))
         return ROLE_INDEX;
     return has_flags(parameter) ? ROLE_FLAGS : ROLE_NUMBER;
 }
@@ -354,7 +345,7 @@ static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *par
         if (levels > 1)
             return ROLE_UNKNOWN;
         /* It is edited in place, unless the input comes from elsewhere or its name says "out". */
-        return api_takes_input(function) || name_has(parameter->name, "err* warn* " OUTPUT_WORDS)
+        return api_takes_input(function) || name_has(parameter->name, WORDS_OUTPUT_OR_ERROR)
                    ? ROLE_RESULT
                    : ROLE_BYTES;
     case KIND_RECORD:
@@ -383,7 +374,7 @@ static void assign_array(const Api *api, ApiFunction *function, int position)
     const ApiRecord *record = api_record(api, array->type.base);
     if (record && record->is_class)
         return;
-    bool is_given = api_is_named(function, "set add append");
+    bool is_given = api_is_named(function, WORDS_STORING);
     array->role = array->type.is_const || is_given ? ROLE_ARRAY : ROLE_OUTPUT;
     if (!array->type.extent && is_given_length(function, unassigned(function, position + 1)))
         pair(function, position, position + 1);

@@ -7,8 +7,6 @@
 #define MAX_DEPTH 200
 #define MAX_CALLEES 32
 #define MAX_DELEGATIONS 4
-#define GOOD_WORDS "ok okay success* succeeded noerror noerr true"
-#define BAD_WORDS "err* *error fail* false invalid bad oom nomem"
 
 typedef struct {
     CXCursor expression; /* the null cursor for a change that is no plain assignment */
@@ -88,7 +86,7 @@ static void walk_node(Walk *walk, CXCursor cursor)
         if (cursor.kind == CXCursor_IfStmt)
             walk->is_guarded = i == 1 && finds_null(g_array_index(parts, CXCursor, 0));
         if (part.kind == CXCursor_LabelStmt)
-            walk->is_guarded = name_has(cursor_name(part), BAD_WORDS);
+            walk->is_guarded = name_has(cursor_name(part), WORDS_FAILURE);
         walk_node(walk, part);
     }
     walk->depth--;
@@ -97,7 +95,8 @@ static void walk_node(Walk *walk, CXCursor cursor)
 
 static bool is_good_name(const char *name)
 {
-    return name_has(name, GOOD_WORDS) || (name_has(name, "no none") && name_has(name, "err*"));
+    return name_has(name, WORDS_SUCCESS) ||
+           (name_has(name, WORDS_NO) && name_has(name, WORDS_ERROR));
 }
 
 static void count_constant(Status *status, Constant constant, bool is_guarded)
@@ -109,7 +108,7 @@ static void count_constant(Status *status, Constant constant, bool is_guarded)
     status->by_guards -= is_guarded ? zero_is_good : 0;
     if (constant.name && is_good_name(constant.name))
         status->by_names += zero_is_good;
-    else if (constant.name && constant.number >= 0 && name_has(constant.name, BAD_WORDS))
+    else if (constant.name && constant.number >= 0 && name_has(constant.name, WORDS_FAILURE))
         status->by_names -= zero_is_good;
 }
 
@@ -146,7 +145,7 @@ static void count(Status *status, Walk *walk, CXCursor expression, bool is_guard
             count(status, walk, g_array_index(parts, CXCursor, i), is_guarded);
     } else if (expression.kind == CXCursor_CallExpr) {
         /* One that reports an error returns the failure, and would teach the opposite. */
-        if (name_has(cursor_name(expression), "err error fail"))
+        if (name_has(cursor_name(expression), WORDS_FAILING))
             status->has_failure = true;
         else
             g_ptr_array_add(status->callees,
@@ -257,7 +256,7 @@ static ApiSuccess by_enumerators(const ApiEnum *enumeration)
         const char *name = name_unqualified(constant->name);
         if (is_good_name(name) && success != SUCCESS_ZERO)
             success = constant->value ? SUCCESS_NONZERO : SUCCESS_ZERO;
-        zero_is_bad |= constant->value == 0 && name_has(name, BAD_WORDS);
+        zero_is_bad |= constant->value == 0 && name_has(name, WORDS_FAILURE);
     }
     return success == SUCCESS_ZERO || zero_is_bad ? success : SUCCESS_UNKNOWN;
 }
@@ -268,11 +267,11 @@ void status_assign(const Api *api, ApiFunction *function, const char *key, GHash
     const char *name = name_unqualified(function->name);
     if (result->pointers || result->kind < KIND_BOOL || result->kind > KIND_ENUM)
         return;
-    bool is_truth = result->kind == KIND_BOOL || name_has(result->spelling, "*bool boolean");
+    bool is_truth = result->kind == KIND_BOOL || name_has(result->spelling, WORDS_BOOLEAN);
     if (result->kind == KIND_ENUM)
         function->success = by_enumerators(api_enum(api, result->base));
-    else if (is_truth && !name_has(name, "err* fail*"))
+    else if (is_truth && !name_has(name, WORDS_FAILING))
         function->success = SUCCESS_NONZERO;
-    else if (!is_truth && !name_has(name, "is has exists contains equal* cmp compare"))
+    else if (!is_truth && !name_has(name, WORDS_ASKING))
         function->success = by_body(g_hash_table_lookup(statuses, key), statuses, 0);
 }

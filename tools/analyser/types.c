@@ -115,7 +115,7 @@ static ApiKind kind_of(CXType canonical)
 static bool is_named_as_handle(CXCursor alias)
 {
     return clang_isDeclaration(alias.kind) && api_is_code(cursor_qualified_name(alias)) &&
-           !name_has(cursor_name(alias), "*void void* *ptr *pointer data user*");
+           !name_has(cursor_name(alias), WORDS_UNTYPED_POINTER);
 }
 
 /* An alias of void * that stands for an object, as opposed to one that stands for any memory. */

@@ -11,9 +11,6 @@
 #define MAX_DEPTH 8
 #define MAX_FILE_BYTES (1 << 20)
 #define MAX_TOTAL_BYTES (4 << 20)
-#define EXAMPLE_WORDS "example* sample* demo* tutorial* doc docs"
-#define TEST_WORDS "test* *test *tests"
-#define FOREIGN_WORDS "third thirdparty vendor* deps external extern subprojects"
 
 typedef struct {
     char *path;
@@ -38,10 +35,10 @@ static bool is_off_limits(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     return name[0] == '.' || strstr(lower, "fuzz") || strstr(lower, "corpus") ||
-           name_has(name, "corpora afl " FOREIGN_WORDS);
+           name_has(name, WORDS_NOT_CLIENT_CODE);
 }
 
-static bool has_extension(const char *path, const char *extensions)
+static bool has_extension(const char *path, Words extensions)
 {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') && name_ends(dot, extensions);
@@ -53,13 +50,13 @@ static int rank_of(const Walk *walk, const char *path)
     const char *relative = library_relative(walk->library, path);
     if (usage_is_prose(relative))
         return 0;
-    bool is_source = has_extension(relative, "c cc cpp cxx");
-    if ((!is_source && !has_extension(relative, "h hh hpp inc")) ||
+    bool is_source = has_extension(relative, WORDS_SOURCE_EXTENSION);
+    if ((!is_source && !has_extension(relative, WORDS_HEADER_EXTENSION)) ||
         g_hash_table_contains(walk->units, path))
         return -1;
-    if (name_has(relative, EXAMPLE_WORDS))
+    if (name_has(relative, WORDS_EXAMPLES))
         return 1;
-    if (name_has(relative, TEST_WORDS))
+    if (name_has(relative, WORDS_TESTS))
         return is_source ? 2 : 4;
     return is_source ? 3 : -1;
 }

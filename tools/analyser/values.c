@@ -12,7 +12,6 @@
 #define MAX_CANDIDATES 96
 #define MAX_CALLEE_DEPTH 2 /* many public functions only pass their arguments on */
 #define MAX_CALLEES 32
-#define RESULT_WORDS "err* ok success fail* version"
 
 typedef struct {
     const char *text; /* or NULL for a number */
@@ -178,9 +177,9 @@ static void add_documented(Values *values, const ApiFunction *function)
         const char *word = token_text(at);
         const Term *term = glossary_find(values->glossary, word);
         bool is_no_prose = strchr(word, '_') || (word[1] && g_ascii_isupper(word[1]));
-        if (term && subject && is_no_prose && !name_has(word, RESULT_WORDS))
+        if (term && subject && is_no_prose && !name_has(word, WORDS_STATUS))
             add_term(values, subject, term);
-        if (name_has(word, "return returns retval"))
+        if (name_has(word, WORDS_RETURN))
             subject = NULL;
         for (int i = 0; i < api_arity(function); i++) {
             if (g_str_equal(word, api_parameter(function, i)->name))
@@ -197,7 +196,7 @@ static void add_families(Values *values, const ApiParameter *parameter, GArray *
         const Term *term = g_array_index(found, Candidate, i).term;
         g_autoptr(GPtrArray) family = term ? glossary_family(values->glossary, term) : NULL;
         for (guint j = 0; family && j < family->len; j++) {
-            if (!name_has(((const Term *)family->pdata[j])->word, RESULT_WORDS))
+            if (!name_has(((const Term *)family->pdata[j])->word, WORDS_STATUS))
                 add_term(values, parameter, family->pdata[j]);
         }
     }
@@ -213,7 +212,7 @@ static void complete_mask(ApiParameter *parameter, const GArray *candidates)
             bits |= (unsigned)candidate.number;
     }
     bool is_named =
-        name_has(parameter->name, FLAG_WORDS) || name_has(parameter->type.spelling, FLAG_WORDS);
+        name_has(parameter->name, WORDS_FLAGS) || name_has(parameter->type.spelling, WORDS_FLAGS);
     if (parameter->type.kind == KIND_INTEGER && is_named && (bits & (bits - 1))) {
         parameter->mask |= bits;
         parameter->role = ROLE_FLAGS;

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #define MAX_PARTNERS 8
-#define BEGINNING_WORDS "begin start open prepare load read parse header set init* config*"
-#define FINISHING_WORDS "finish* final* fini end close complete"
 #define WORD_BONUS 6 /* worth so many letters of a shared name */
 
 #define NOT_MISREAD (~(unsigned)SYMPTOM_MISREAD)
@@ -73,7 +71,7 @@ static bool is_plausible(const struct Row *row, const Argument *argument, const 
                          bool skips)
 {
     const Called *called = trace_find(trace, argument->operation);
-    if (g_str_equal(row->rule, "fresh") && !name_has(called->name, "set"))
+    if (g_str_equal(row->rule, "fresh") && !name_has(called->name, WORDS_SET))
         return false;
     if (skips)
         return argument->operation == trace->culprit.name && !called->is_main;
@@ -136,7 +134,7 @@ static int best_first(const void *one, const void *other)
 
 /* The operations that were not called and are named most like `name`, or with one of these words.
  */
-static GArray *partners_of(const Trace *trace, const char *name, const char *words)
+static GArray *partners_of(const Trace *trace, const char *name, Words words)
 {
     GArray *partners = g_array_new(false, false, sizeof(Partner));
     for (guint i = 0; i < trace->names->len; i++) {
@@ -151,10 +149,10 @@ static GArray *partners_of(const Trace *trace, const char *name, const char *wor
 
 static void add_predecessors(GArray *remedies, const Trace *trace, bool only_beginnings)
 {
-    g_autoptr(GArray) partners = partners_of(trace, trace->culprit.name, BEGINNING_WORDS);
+    g_autoptr(GArray) partners = partners_of(trace, trace->culprit.name, WORDS_BEGINNING);
     for (guint i = 0; i < partners->len; i++) {
         const char *partner = g_array_index(partners, Partner, i).name;
-        if (!only_beginnings || name_has(partner, BEGINNING_WORDS))
+        if (!only_beginnings || name_has(partner, WORDS_BEGINNING))
             add_order(remedies, trace->culprit.name, partner, true);
     }
 }
@@ -166,13 +164,13 @@ static void add_finishers(GArray *remedies, const Trace *trace)
         const Argument *made = &g_array_index(trace->arguments, Argument, i);
         if (!g_str_equal(made->kind, "result") || !(made->marks & MARK_OWNED))
             continue;
-        g_autoptr(GArray) partners = partners_of(trace, made->operation, FINISHING_WORDS);
+        g_autoptr(GArray) partners = partners_of(trace, made->operation, WORDS_COMPLETING);
         for (guint j = 0; j < partners->len; j++) {
             Remedy remedy = {
                 made->operation, g_array_index(partners, Partner, j).name,
                 "finished-by",   "its object must go through that call before it is released",
                 false,           true};
-            if (name_has(remedy.argument, FINISHING_WORDS))
+            if (name_has(remedy.argument, WORDS_COMPLETING))
                 g_array_append_val(remedies, remedy);
         }
     }

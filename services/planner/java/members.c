@@ -7,19 +7,6 @@
 /* What api.json holds becomes source code, and its user may have edited it. */
 #define JAVA_NAME "\\A[\\pL_$][\\pL\\pN_$]*(\\.[\\pL_$][\\pL\\pN_$]*)*(\\[\\])*\\z"
 
-#define READING_WORDS                                                                           \
-    "parse* read load decode* deserialize* deserialise* unpack* unmarshal* from tokenize* lex " \
-    "scan compile eval evaluate feed decompress inflate unescape open process convert"
-#define EDITING_WORDS                                                                          \
-    "set add put append prepend insert remove delete clear replace close reset push pop poll " \
-    "unlink detach wrap unwrap empty sort merge accumulate increment register retain dispose " \
-    "release move rename update swap"
-#define WRITING_WORDS "save write store export dump"
-#define OPTION_WORDS "set with enable disable use allow"
-#define SETTINGS_CLASS "builder options config configuration settings"
-#define HELPER_CLASS "util utils utilities tools helper helpers"
-#define PULLING_WORDS "next read peek unpack skip"
-#define VALUE_NAMES "value v r n number num x i l d f b s c"
 #define UNSAFE_EFFECTS (EFFECT_EXITS | EFFECT_WAITS | EFFECT_DESTROYS)
 /* Less code than this only stores what it is given. */
 #define MIN_READER_REACH 4
@@ -33,7 +20,7 @@ struct Members {
     GRegex *java_name;
 };
 
-static bool begins_with(const ApiFunction *function, const char *words)
+static bool begins_with(const ApiFunction *function, Words words)
 {
     const char *name = name_unqualified(function->name);
     g_autofree char *first = g_strndup(name, strcspn(name, G_CSET_A_2_Z G_CSET_DIGITS "_"));
@@ -66,7 +53,7 @@ static int main_input(const ApiFunction *function)
     for (int i = 0; i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);
         if (parameter->role == ROLE_STREAM || parameter->role == ROLE_BYTES ||
-            (parameter->role == ROLE_PATH && !begins_with(function, WRITING_WORDS)))
+            (parameter->role == ROLE_PATH && !begins_with(function, WORDS_JAVA_WRITING)))
             return i;
         if (string < 0 && parameter->role == ROLE_STRING)
             string = i;
@@ -76,7 +63,7 @@ static int main_input(const ApiFunction *function)
 
 static bool is_reading_name(const ApiFunction *function)
 {
-    return function->form != FORM_CONSTRUCTOR && api_is_named(function, READING_WORDS);
+    return function->form != FORM_CONSTRUCTOR && api_is_named(function, WORDS_JAVA_READING);
 }
 
 static bool takes_objects(const ApiFunction *function)
@@ -89,40 +76,40 @@ static bool reads(const Members *members, const ApiFunction *function)
     int input = main_input(function);
     if (input < 0)
         return false;
-    if (is_reading_name(function) && !begins_with(function, "set add put append prepend"))
+    if (is_reading_name(function) && !begins_with(function, WORDS_JAVA_ADDING))
         return true;
     if (api_parameter(function, input)->role == ROLE_STREAM)
         return true;
-    if (begins_with(function, EDITING_WORDS " " WRITING_WORDS " pack") &&
-        function->form == FORM_METHOD)
+    if (begins_with(function, WORDS_JAVA_EDITING_OR_WRITING) && function->form == FORM_METHOD)
         return false;
     if (api_parameter(function, input)->role != ROLE_STRING)
         return function->form != FORM_METHOD || function->reach >= MIN_READER_REACH;
     /* A string beside an object, or for a getter, is a key or a name. */
     return function->reach >= MIN_READER_REACH && !takes_objects(function) &&
            (function->form != FORM_METHOD ||
-            !(begins_with(function, "get opt has is contains") || returns_nothing(function) ||
+            !(begins_with(function, WORDS_JAVA_ASKING) || returns_nothing(function) ||
               is_fluent(members, function)));
 }
 
 /* The library's own callers may check first what no documentation promises to others. */
 static bool is_part(const Members *members, const ApiFunction *function)
 {
-    bool is_helper = name_ends(name_unqualified(function->receiver), HELPER_CLASS);
+    bool is_helper = name_ends(name_unqualified(function->receiver), WORDS_JAVA_HELPER_CLASS);
     return function->routine >= 0 && members->is_called_by_others[function->routine] &&
            !function->examples && (!*function->comment || is_helper);
 }
 
 static bool configures(const Members *members, const ApiFunction *function)
 {
-    bool is_of_settings = name_ends(name_unqualified(function->receiver), SETTINGS_CLASS);
-    bool is_setter = begins_with(function, OPTION_WORDS);
+    bool is_of_settings =
+        name_ends(name_unqualified(function->receiver), WORDS_JAVA_SETTINGS_CLASS);
+    bool is_setter = begins_with(function, WORDS_JAVA_OPTION);
     if (is_of_settings)
         return is_fluent(members, function) || (is_setter && returns_nothing(function));
     for (int i = 0; i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);
         if (parameter->role != ROLE_CHOICE && parameter->role != ROLE_NUMBER &&
-            !name_ends(name_unqualified(parameter->type.base), SETTINGS_CLASS))
+            !name_ends(name_unqualified(parameter->type.base), WORDS_JAVA_SETTINGS_CLASS))
             return false;
     }
     return is_setter && api_arity(function) > 0;
@@ -138,10 +125,9 @@ static bool edits(const Members *members, const ApiFunction *function)
         takes_value |= parameter->role != ROLE_OUTPUT && parameter->role != ROLE_CHOICE &&
                        parameter->role != ROLE_CALLBACK && parameter->role != ROLE_PATH;
     }
-    if (begins_with(function, "get opt find select accept visit traverse") ||
-        api_find_role(function, ROLE_OUTPUT))
+    if (begins_with(function, WORDS_JAVA_SEARCHING) || api_find_role(function, ROLE_OUTPUT))
         return false;
-    return begins_with(function, EDITING_WORDS) ||
+    return begins_with(function, WORDS_JAVA_EDITING) ||
            (takes_value && (returns_nothing(function) || is_fluent(members, function)));
 }
 
@@ -169,7 +155,7 @@ static Way way_of(const Member *member, int position)
                    : WAY_TEXT;
     case ROLE_NUMBER:
         return !(parameter->uses & USE_SIZES) && (parameter->type.kind != KIND_INTEGER ||
-                                                  name_ends(parameter->name, VALUE_NAMES))
+                                                  name_ends(parameter->name, WORDS_JAVA_VALUE))
                    ? WAY_NUMBER
                    : WAY_SIZE;
     case ROLE_BYTES:
@@ -218,7 +204,7 @@ static char *excuse_for(const Members *members, const Member *member)
     if (function->effects & UNSAFE_EFFECTS && !has_document)
         return g_strdup("it may exit, wait, use the network, delete files or start a process");
     if (function->form == FORM_FUNCTION && member->conduct == CONDUCT_EDITS &&
-        (!api_find_role(function, ROLE_OBJECT) || begins_with(function, OPTION_WORDS " register")))
+        (!api_find_role(function, ROLE_OBJECT) || begins_with(function, WORDS_JAVA_OPTION_OR_HOOK)))
         return g_strdup("it can only change global state, which would outlast the input");
     return NULL;
 }
@@ -260,14 +246,14 @@ static void find_companions(const Members *members, Member *member)
     g_autofree char *has = g_strdup_printf("^(has|is)%s$", subject);
     g_autofree char *counted =
         g_strdup_printf("^(get)?(%s\\w?(count|size)|(num(berOf)?|count)%s\\w?)$", subject, subject);
-    if (begins_with(function, PULLING_WORDS))
+    if (begins_with(function, WORDS_JAVA_PULLING))
         member->guard = find_question(members, type, KIND_BOOL, "^has(Next|More\\w*|Remaining)$");
-    else if (begins_with(function, "get as"))
+    else if (begins_with(function, WORDS_GETTING_AS))
         member->guard = find_question(members, type, KIND_BOOL, has);
     if (api_arity(function) != 1 || member->ways[0] != WAY_INDEX)
         return;
     member->count = find_question(members, type, KIND_INTEGER, counted);
-    if (!member->count && begins_with(function, "get opt at item element value char"))
+    if (!member->count && begins_with(function, WORDS_JAVA_INDEXING))
         member->count = find_question(members, type, KIND_INTEGER, "^(get)?(size|length|count)$");
 }
 

@@ -6,7 +6,6 @@
 /* A method's code may have 64 KiB. */
 #define ROWS_A_METHOD 100
 #define MAX_MAKING_DEPTH 2
-#define SETTING_UP_WORDS "init initialize initialise setup open start begin configure"
 
 /* clang-format off */
 #define EACH_CLASS(X) \
@@ -50,10 +49,11 @@ static char *object_of(const Members *members, const char *type, int depth)
     for (guint i = 0; i < usable->len && depth <= MAX_MAKING_DEPTH; i++) {
         const ApiFunction *function = ((const Member *)usable->pdata[i])->function;
         if (g_str_equal(function->receiver, type) && function->form == FORM_METHOD &&
-            name_has(method_name(function), SETTING_UP_WORDS))
+            name_has(method_name(function), WORDS_JAVA_SETTING_UP))
             return NULL;
-        bool makes = !api_arity(function) && g_str_equal(function->result.spelling, type) &&
-                     (function->form != FORM_METHOD || name_has(method_name(function), "build"));
+        bool makes =
+            !api_arity(function) && g_str_equal(function->result.spelling, type) &&
+            (function->form != FORM_METHOD || name_has(method_name(function), WORDS_JAVA_BUILD));
         if (makes && (!best || best->form == FORM_METHOD))
             best = function;
     }

@@ -12,8 +12,6 @@
 #define MAX_OPENING_PARTS 3
 #define MAX_PREFIXES 2
 #define MAX_PREFIX_BYTES 4
-#define TAG_WORDS "start marker* tag sync"
-#define SIGNATURE_WORDS "magic* sig signature* bom marker* header fourcc"
 
 typedef struct {
     Keywords *keywords;
@@ -51,7 +49,7 @@ static void add_copy(GPtrArray *list, const GString *bytes)
     g_ptr_array_add(list, g_string_new_len(bytes->str, (gssize)bytes->len));
 }
 
-static bool is_named(Token name, const char *words)
+static bool is_named(Token name, Words words)
 {
     g_autofree char *text = g_strndup(name.start, name.length);
     return text && name_has(text, words);
@@ -59,7 +57,7 @@ static bool is_named(Token name, const char *words)
 
 static bool names_signature(Token name)
 {
-    return is_named(name, SIGNATURE_WORDS);
+    return is_named(name, WORDS_SIGNATURE);
 }
 
 static bool is_all_letters(const GString *run)
@@ -161,7 +159,7 @@ static void follow_magic(Scan *scan, Token token, const GString *value)
         return;
     if (token.number <= 0xFF) {
         bool is_definition = token_is(scan->previous, "=") || scan->previous.kind == TOKEN_NAME;
-        if (is_definition && is_named(scan->name, TAG_WORDS))
+        if (is_definition && is_named(scan->name, WORDS_TAG))
             g_string_append_c(scan->tags, (char)token.number);
         return;
     }
@@ -231,7 +229,7 @@ static void learn_macros(GHashTable *macros, const char *source)
         if (value.kind == TOKEN_CHARACTER && lexer.value->len == 1)
             byte = (guint8)lexer.value->str[0];
         else if (value.kind == TOKEN_NUMBER && value.number < 0x80 &&
-                 name_has(text, "ascii char chr ch"))
+                 name_has(text, WORDS_CHARACTER))
             byte = (int)value.number;
         at += strlen(line) - 1;
         if (name.kind == TOKEN_NAME && byte >= 0 && !lexer_next(&lexer).kind)

@@ -8,17 +8,6 @@
 
 #define MAX_FILES 100000
 
-static const struct {
-    Place place;
-    const char *words;
-} place_names[] = {
-    {PLACE_FUZZING,
-     "fuzz fuzzer* fuzzing *fuzz afl corpus corpora seed seeds dict crash crashes crashers"},
-    {PLACE_TESTS, "test* *test *tests sample* example* demo* fixture* spec specs suite* regress*"},
-    {PLACE_FOREIGN, "party thirdparty vendor* deps external externals subprojects contrib gtest "
-                    "gmock googletest googlemock catch doctest unity"},
-};
-
 typedef struct {
     Samples *samples;
     bool with_fuzzing;
@@ -27,10 +16,9 @@ typedef struct {
 
 static unsigned places_in(const char *name)
 {
-    unsigned places = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(place_names); i++)
-        places |= name_has(name, place_names[i].words) ? place_names[i].place : 0;
-    return places;
+    return (name_has(name, WORDS_FUZZING_FOLDER) ? PLACE_FUZZING : 0) |
+           (name_has(name, WORDS_SAMPLE_FOLDER) ? PLACE_TESTS : 0) |
+           (name_has(name, WORDS_FOREIGN_FOLDER) ? PLACE_FOREIGN : 0);
 }
 
 static void add_file(Samples *samples, const char *path, gint64 size, unsigned places)

@@ -16,13 +16,6 @@
 
 #define SCRIPT_EXTENSIONS "t sh bats test"
 #define PROSE_EXTENSIONS "md markdown txt text"
-#define REMARKING_WORDS                                                                           \
-    "*printf puts fputs perror log fail message msg info warn* usage section case subcase fopen " \
-    "getenv pragma throws"
-#define C_LANGUAGES "c cpp cxx cc java"
-#define OTHER_LANGUAGES                                                                          \
-    "sh shell bash console bat cmd powershell cmake make makefile meson python py ruby js diff " \
-    "javascript rust go kotlin groovy gradle swift mermaid"
 
 /* Whether it is a file's name, a format for printf, or words with hardly a sign among them. */
 static bool reads_like_remark(const GString *bytes)
@@ -108,7 +101,7 @@ static void add_literal(Quotes *quotes, const GString *bytes, const Calls *calls
                    calls->callees[i].start);
         if (kind == QUOTE_PLAIN && g_hash_table_contains(quotes->readers, name))
             kind = QUOTE_ARGUMENT;
-        else if (kind == QUOTE_PLAIN && name_ends(name, REMARKING_WORDS))
+        else if (kind == QUOTE_PLAIN && name_ends(name, WORDS_REMARKING))
             kind = QUOTE_REMARK;
     }
     add(quotes, bytes, kind, name);
@@ -150,7 +143,7 @@ static bool is_for_tool(const char *source, const char *quote)
     while (start > source && start[-1] != '\n' && start[-1] != '\'')
         start--;
     g_autofree char *command = g_strndup(start, (size_t)(quote - start));
-    return name_has(command, "sed awk *grep perl tr trap find e");
+    return name_has(command, WORDS_SCRIPTED_COMMAND);
 }
 
 /* A shell script quotes a document in single quotes, within which nothing is special. */
@@ -176,9 +169,9 @@ static void read_prose(Quotes *quotes, const char *text, bool is_test)
         g_autofree char *language = g_strndup(fence.language, fence.language_length);
         g_autoptr(GString) body = g_string_new_len(fence.body, (gssize)fence.body_length);
         bool is_code = strstr(body->str, ");") || strstr(body->str, "#include");
-        if (name_has(language, C_LANGUAGES) || (!*language && is_code))
+        if (name_has(language, WORDS_C_LANGUAGE) || (!*language && is_code))
             read_code(quotes, body->str);
-        else if (!name_has(language, OTHER_LANGUAGES) && !g_str_has_prefix(body->str, "$ "))
+        else if (!name_has(language, WORDS_OTHER_LANGUAGE) && !g_str_has_prefix(body->str, "$ "))
             add(quotes, body, *language || is_test ? QUOTE_EXAMPLE : QUOTE_PLAIN, "");
     }
 }
@@ -194,7 +187,7 @@ static bool may_quote(const Listed *file)
         return false;
     if (file->places & PLACE_TESTS)
         return is_prose(file) || listing_is(file, LISTING_CODE_EXTENSIONS " " SCRIPT_EXTENSIONS);
-    return is_prose(file) && name_has(file->path, "readme tutorial* guide manual usage");
+    return is_prose(file) && name_has(file->path, WORDS_MANUAL);
 }
 
 static void free_quote(void *quote)

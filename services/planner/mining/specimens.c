@@ -12,17 +12,11 @@
 /* With so many files of the library's own format, those of other formats are only noise. */
 #define ENOUGH_NAMED 4
 
-#define DATA_WORDS "data input* cases"
-#define RESULT_WORDS \
-    "expect* output* out error* err result* res env log golden baseline* parsed report* readme"
 #define CODE_EXTENSIONS                                                                            \
     LISTING_CODE_EXTENSIONS " s asm py pyc sh t bats bat ps1 rb pl go rs kt scala class jar "      \
                             "gradle cs cmake in am ac m4 "                                         \
                             "mk make o a so def map pc supp dict options lock nix re sln vcxproj " \
                             "vcproj build bazel"
-#define PROJECT_FILES                                                                       \
-    "makefile cmakelists configure license licence copying authors contributors changelog " \
-    "changes news dockerfile doxyfile meson install notice version notes requirements"
 
 /* The names of the API, in which a library tends to mention the format that it reads. */
 static char *vocabulary_of(const Api *api)
@@ -53,7 +47,7 @@ static bool is_eligible(const Listed *file, Specimens which)
     name[strcspn(name, ".")] = '\0';
     return !(file->places & PLACE_FOREIGN) &&
            !(file->places & PLACE_FUZZING) == (which != SPECIMENS_OF_FUZZING) &&
-           !listing_is(file, CODE_EXTENSIONS) && !name_ends(name, PROJECT_FILES);
+           !listing_is(file, CODE_EXTENSIONS) && !name_ends(name, WORDS_PROJECT_FILE);
 }
 
 /* The start of a binary file holds its headers, but a text that is cut short is only invalid. */
@@ -78,7 +72,7 @@ static void offer_files(Variety *variety, const Samples *samples, const GPtrArra
     g_autoptr(GPtrArray) taken = listing_spread(files, MAX_FILES_READ);
     for (guint i = 0; i < taken->len; i++) {
         const Listed *file = taken->pdata[i];
-        bool is_refused = name_has(file->path, "invalid bad fail* broken corrupt* malformed");
+        bool is_refused = name_has(file->path, WORDS_INVALID_SAMPLE);
         offer_file(variety, samples, file, is_refused ? weight / 4 : weight);
     }
 }
@@ -109,12 +103,12 @@ void specimens_offer(Variety *variety, const Samples *samples, const Api *api, S
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; i < samples->files->len; i++) {
         Listed *file = samples->files->pdata[i];
-        if (!is_eligible(file, which) || name_has(file->name, RESULT_WORDS) ||
-            name_has(file->path, "reports results"))
+        if (!is_eligible(file, which) || name_has(file->name, WORDS_RESULT_FILE) ||
+            name_has(file->path, WORDS_RESULT_FOLDER))
             continue;
         if (is_named(file, vocabulary, verdicts))
             g_ptr_array_add(named, file);
-        else if (file->places || name_has(file->path, DATA_WORDS))
+        else if (file->places || name_has(file->path, WORDS_DATA))
             g_ptr_array_add(*file->extension ? others : bare, file);
     }
     offer_files(variety, samples, named, 4);

@@ -6,13 +6,6 @@
 
 #include "apimodel/name.h"
 
-#define REMOVING_WORDS "remove* delete del detach erase unlink replace drop"
-#define ENDING_WORDS "*free destroy delete close dispose release finish end"
-#define FINAL_WORDS "finish final finalize finalise"
-#define PLACE_WORDS "after before old pos position at anchor sibling ref where"
-#define OWNING_WORDS "free destroy close own owns owned ownership adopt autoclose"
-#define FRESH_WORDS "dest dst destination out output result err error"
-
 bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int position)
 {
     const ApiParameter *parameter = api_parameter(function, position);
@@ -29,8 +22,8 @@ bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int 
     bool has_init = g_hash_table_contains(repertoire->store->initialised, record);
     if (parameter->uses & USE_CLEARED && (position > 0 || !has_init))
         return true;
-    if (name_has(parameter->name, FRESH_WORDS) &&
-        (!has_init || api_is_named(function, "copy clone")))
+    if (name_has(parameter->name, WORDS_FILLED_OBJECT) &&
+        (!has_init || api_is_named(function, WORDS_COPYING)))
         return true;
     return !has_init &&
            (parameter->uses & (USE_READ | USE_WRITTEN | USE_UNSEEN | USE_KEPT)) == USE_WRITTEN;
@@ -42,8 +35,7 @@ static bool may_change(const ApiFunction *function, const ApiParameter *paramete
     if (type->is_const || !(type->pointers || type->is_reference))
         return false;
     return function->routine < 0 || parameter->uses & (USE_WRITTEN | USE_FREED | USE_UNSEEN) ||
-           (function->effects & EFFECT_FREES &&
-            api_is_named(function, REMOVING_WORDS " clear reset"));
+           (function->effects & EFFECT_FREES && api_is_named(function, WORDS_EMPTYING));
 }
 
 static bool hands_out_object(const Operation *operation)
@@ -68,16 +60,16 @@ static unsigned of_subject(const Operation *operation, const ApiParameter *param
 {
     const ApiFunction *function = operation->function;
     bool is_freed = parameter->uses & USE_FREED && !parameter->type.is_const;
-    if (is_freed && api_is_named(function, ENDING_WORDS) &&
-        !api_is_named(function, "item* child* from"))
+    if (is_freed && api_is_named(function, WORDS_ENDING_OBJECT) &&
+        !api_is_named(function, WORDS_ONE_MEMBER))
         return TRAIT_TAKEN;
     unsigned traits = may_change(function, parameter) ? TRAIT_CHANGED : 0;
-    if (traits && name_ends(function->name, FINAL_WORDS))
+    if (traits && name_ends(function->name, WORDS_FINAL))
         traits |= TRAIT_SPENT;
     if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT))
         return traits;
     return parameter->uses & USE_ADOPTED && !parameter->type.is_const && parameter->type.pointers &&
-                   !api_is_named(function, "ref* iter* dup* copy")
+                   !api_is_named(function, WORDS_NOT_CONSUMING)
                ? TRAIT_TAKEN_ON_SUCCESS
                : traits | TRAIT_KEPT;
 }
@@ -97,7 +89,7 @@ static bool counts_a_reference(const Api *api, const ApiFunction *function)
         function->routine < 0 ? NULL : api->routines->pdata[function->routine];
     for (guint i = 0; routine && i < routine->calls->len; i++) {
         const ApiRoutine *callee = api->routines->pdata[g_array_index(routine->calls, int, i)];
-        if (name_ends(callee->name, "ref incref retain addref"))
+        if (name_ends(callee->name, WORDS_ADDING_REFERENCE))
             return true;
     }
     return false;
@@ -110,9 +102,10 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     const ApiParameter *parameter = api_parameter(function, position);
     const ObjectType *type = operation->slots[position].type;
     unsigned changed = may_change(function, parameter) ? TRAIT_CHANGED : 0;
-    bool is_replacement = api_is_named(function, "replace") && is_last_object(operation, position);
-    bool is_place = !is_last_object(operation, position) && name_has(parameter->name, PLACE_WORDS);
-    if (((api_is_named(function, REMOVING_WORDS) && !is_replacement) || is_place) &&
+    bool is_replacement =
+        api_is_named(function, WORDS_REPLACE) && is_last_object(operation, position);
+    bool is_place = !is_last_object(operation, position) && name_has(parameter->name, WORDS_PLACE);
+    if (((api_is_named(function, WORDS_REMOVING) && !is_replacement) || is_place) &&
         operation->slots[operation->subject].traits & TRAIT_CHANGED)
         return TRAIT_CHILD | changed;
     if (!parameter->type.pointers && !parameter->type.is_reference)
@@ -124,7 +117,7 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     bool is_ownable = !parameter->type.is_const &&
                       (has_destructor || has_cleanup ||
                        (type->record->is_deletable && parameter->uses & (USE_FREED | USE_ADOPTED)));
-    bool is_sharing = api_is_named(function, "ref reference copy dup* clone");
+    bool is_sharing = api_is_named(function, WORDS_SHARING);
     if (is_ownable && parameter->uses & USE_KEPT && counts_a_reference(repertoire->api, function))
         return TRAIT_KEPT;
     if (is_ownable && !is_sharing && parameter->uses & USE_FREED)
@@ -132,8 +125,7 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
     if (is_ownable && !is_sharing && has_destructor && parameter->uses & (USE_KEPT | USE_ADOPTED))
         return TRAIT_TAKEN_ON_SUCCESS;
     /* A struct whose contents move elsewhere shows no use of its own address. */
-    if (is_ownable && has_cleanup &&
-        comment_says(function->comment, "takes (the )?(responsibility|ownership)|is destroyed"))
+    if (is_ownable && has_cleanup && comment_says(function->comment, PHRASE_TAKES_OWNERSHIP))
         return TRAIT_TAKEN;
     bool can_be_a_root = has_destructor || type->record->is_constructible;
     if (parameter->uses & USE_KEPT && can_be_a_root)
@@ -147,7 +139,7 @@ static unsigned of_other(const Repertoire *repertoire, const Operation *operatio
 /* What refers to the parts of another object must not be changed, any more than that object. */
 static void guard_references(Operation *operation)
 {
-    if (!api_is_named(operation->function, "reference alias view"))
+    if (!api_is_named(operation->function, WORDS_ALIASING))
         return;
     for (int i = 0; i <= POSITION_RECEIVER; i++) {
         Slot *slot = &operation->slots[i];
@@ -165,7 +157,8 @@ static void keep_ownership(Operation *operation)
     for (int i = 0; i < api_arity(operation->function); i++) {
         const ApiParameter *parameter = api_parameter(operation->function, i);
         if ((parameter->role == ROLE_CHOICE || parameter->role == ROLE_NUMBER) &&
-            name_has(parameter->name, OWNING_WORDS) && operation->slots[i].give == GIVE_BY_ROLE) {
+            name_has(parameter->name, WORDS_OWNING_SWITCH) &&
+            operation->slots[i].give == GIVE_BY_ROLE) {
             operation->slots[i].give = GIVE_NULL;
             has_flag = true;
         }

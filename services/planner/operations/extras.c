@@ -3,8 +3,6 @@
 
 #include "apimodel/name.h"
 
-#define OPTION_WORDS "opt* config* conf cfg setting* param* pref*"
-
 /* What the functions show of one type. */
 typedef struct {
     bool is_taken;
@@ -52,7 +50,7 @@ static bool holds_allocator(const ApiRecord *record)
 {
     for (guint i = 0; i < record->fields->len; i++) {
         const ApiField *field = record->fields->pdata[i];
-        if (field->type.kind == KIND_FUNCTION && name_has(field->name, "*alloc"))
+        if (field->type.kind == KIND_FUNCTION && name_has(field->name, WORDS_ALLOC))
             return true;
     }
     return false;
@@ -61,7 +59,7 @@ static bool holds_allocator(const ApiRecord *record)
 static void add_build(Repertoire *repertoire, ObjectType *type, Survey survey)
 {
     const ApiRecord *record = type->record;
-    bool is_options = name_has(name_unqualified(record->name), OPTION_WORDS);
+    bool is_options = name_has(name_unqualified(record->name), WORDS_OPTIONS);
     const ApiFunction any = {.name = record->name};
     const ApiFunction *cleanup = NULL;
     if (!record->is_constructible || g_str_has_prefix(record->name, "std::") ||
@@ -101,7 +99,7 @@ static void add_fields(Repertoire *repertoire, ObjectType *type, GHashTable *tak
         /* A link to its own kind or back to its owner may as well be a list's private business. */
         if (!target || target == type || !g_hash_table_contains(taken, target) ||
             g_hash_table_contains(repertoire->store->initialised, target->record) ||
-            name_has(field->name, "priv* parent owner internal state"))
+            name_has(field->name, WORDS_PRIVATE_FIELD))
             continue;
         Operation *follow = add(repertoire, DEED_FIELD, type);
         follow->field = field;

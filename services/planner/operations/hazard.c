@@ -2,7 +2,6 @@
 
 #define MAX_EXTENT (1 << 20)
 #define MAX_SETTER_REACH 10
-#define ENDING_WORDS "die fatal panic abort bail exit fail failed assert*"
 
 /* As in f(char **out, size_t *size, const char *in), where the size is that of the result. */
 static bool has_size_of_result(const ApiFunction *function, int position)
@@ -30,7 +29,7 @@ bool hazard_stays_in_global(const ApiFunction *function, const ApiParameter *par
 bool hazard_ends_process(const ApiFunction *function)
 {
     return function->effects & EFFECT_ENDS ||
-           (function->effects & EFFECT_EXITS && api_is_named(function, ENDING_WORDS));
+           (function->effects & EFFECT_EXITS && api_is_named(function, WORDS_ENDING_PROCESS));
 }
 
 bool hazard_refuse(GError **error, const ApiFunction *function, int position, const char *before,

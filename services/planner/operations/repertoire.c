@@ -305,7 +305,7 @@ static void find_predecessors(const Repertoire *repertoire)
         const Slot *subject = operation->subject < 0 ? NULL : &operation->slots[operation->subject];
         if (!subject || subject->traits & (TRAIT_FED | TRAIT_FEEDS) ||
             operation->traits & (TRAIT_SETTING | TRAIT_DOCUMENT) ||
-            !name_has(name_unqualified(operation->name), "finish* final* end flush result"))
+            !name_has(name_unqualified(operation->name), WORDS_GIVING_RESULT))
             continue;
         for (guint j = 0; names && j < names->len; j++) {
             const Operation *first = g_hash_table_lookup(by_name, names->pdata[j]);

@@ -10,11 +10,6 @@
 /* A parser this large may well tidy up a file of its own, or wait on a stream, in some corner. */
 #define MIN_PARSER_REACH 100
 
-#define COUNTING_WORDS "ref incref retain addref acquire decref unref"
-#define PROCESS_WORDS "init* startup setup cleanup shutdown deinit uninit fini terminate reset free"
-#define VALUE_WORDS "value val number num v i rhs def integer x seed"
-#define SIZE_WORDS "size *count length len num"
-
 typedef struct {
     Repertoire *repertoire;
     Operation *operation;
@@ -45,7 +40,8 @@ static const ApiFunction *find_counter(const Draft *draft)
             (is_method && draft->function->is_const && !other->is_const))
             continue;
         const char *record = is_method ? other->receiver : api_parameter(other, 0)->type.base;
-        if (g_str_equal(record, subject->record->name) && api_is_named(other, SIZE_WORDS) &&
+        if (g_str_equal(record, subject->record->name) &&
+            api_is_named(other, WORDS_LENGTH_GETTER) &&
             (!best || name_affinity(other->name, draft->function->name) >
                           name_affinity(best->name, draft->function->name)))
             best = other;
@@ -64,7 +60,7 @@ static void give_number(const Draft *draft, const ApiParameter *parameter, Slot 
     } else if (parameter->uses & (USE_ASSERTED | USE_DIVISOR) && !parameter->values->len) {
         slot->traits |= TRAIT_SMALL;
     } else if (parameter->role == ROLE_NUMBER && !(parameter->uses & (USE_SIZES | USE_ASSERTED)) &&
-               name_has(parameter->name, VALUE_WORDS)) {
+               name_has(parameter->name, WORDS_VALUE)) {
         slot->traits |= TRAIT_WIDE;
     }
 }
@@ -113,7 +109,7 @@ static bool take_product(const Draft *draft, int position, GError **error)
     slot->release = catalog_release(draft->repertoire->catalog, function, position);
     ApiOwnership ownership = out ? out->ownership : function->ownership;
     bool is_ours = ownership == OWNERSHIP_CALLER ||
-                   (ownership == OWNERSHIP_UNKNOWN && api_is_named(function, "copy dup* clone") &&
+                   (ownership == OWNERSHIP_UNKNOWN && api_is_named(function, WORDS_COPYING) &&
                     slot->release.kind == RELEASE_BY_FUNCTION);
     /* What a caller may not destroy belongs to the object that made it. */
     if (slot->type && slot->type->record->is_class && !slot->type->record->is_deletable &&
@@ -133,7 +129,7 @@ static bool is_end_of_previous(const Draft *draft, int position)
     return previous && draft->operation->slots[position - 1].give == GIVE_OBJECT &&
            parameter->type.pointers == 1 && parameter->type.size &&
            g_str_equal(parameter->type.spelling, previous->type.spelling) &&
-           name_ends(parameter->name, "end") && name_ends(previous->name, "start begin");
+           name_ends(parameter->name, WORDS_END) && name_ends(previous->name, WORDS_START);
 }
 
 static bool give_object(const Draft *draft, int position, Slot *slot, GError **error)
@@ -203,8 +199,8 @@ static bool give_by_role(const Draft *draft, int position, GError **error)
         return give_object(draft, position, slot, error);
     case ROLE_CALLBACK:
         slot->traits |= absence_of(parameter);
-        if (name_has(parameter->name, "*alloc *free") ||
-            api_is_named(draft->function, "*alloc free"))
+        if (name_has(parameter->name, WORDS_MEMORY_HOOK) ||
+            api_is_named(draft->function, WORDS_ALLOC_OR_FREE))
             return refuse(draft, position, "needs an allocator for", error);
         return callback_is_possible(&parameter->type) ||
                refuse(draft, position, "needs more than a stub for", error);
@@ -270,9 +266,9 @@ static const char *objection_to(const ApiFunction *function)
         !api_find_role(function, ROLE_STREAM))
         return "it may wait for the clock, the terminal or the network";
     if (function->result.kind == KIND_VOID && function->result.pointers &&
-        api_is_named(function, "*alloc"))
+        api_is_named(function, WORDS_ALLOC))
         return "it only hands out raw memory";
-    if (api_is_named(function, "unsafe unchecked"))
+    if (api_is_named(function, WORDS_UNCHECKED))
         return "its name says that it trusts its caller";
     if (function->is_deprecated && api_takes_input(function))
         return "it is deprecated, which often means that it is known to be unsafe";
@@ -281,15 +277,16 @@ static const char *objection_to(const ApiFunction *function)
     if (function->form != FORM_FUNCTION && !*function->receiver)
         return "it belongs to a class that a harness cannot name";
     if (!has_pointer(function) && function->result.kind != KIND_RECORD &&
-        (gives_nothing || api_is_named(function, PROCESS_WORDS " set")))
+        (gives_nothing || api_is_named(function, WORDS_PROCESS_SETTING)))
         return "it changes the state of the whole process";
     if (function->form == FORM_FUNCTION && only && only->type.kind == KIND_RECORD &&
-        name_ends(function->name, COUNTING_WORDS) && !(function->effects & EFFECT_ALLOCATES))
+        name_ends(function->name, WORDS_COUNTING_REFERENCES) &&
+        !(function->effects & EFFECT_ALLOCATES))
         return "it only counts references";
     if (function->form == FORM_FUNCTION && only && only->uses & USE_FREED && only->type.pointers &&
         !function->result.pointers &&
         (only->type.kind != KIND_RECORD || gives_nothing ||
-         api_is_named(function, "*free *close destroy")))
+         api_is_named(function, WORDS_SURELY_RELEASING)))
         return "it only releases its argument";
     return NULL;
 }

@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define WINDOW_LENGTH_WORDS "avail* *len *length *size left remaining"
 #define MAX_ANCESTORS 16
 
 bool object_type_is(const ObjectType *type, const ObjectType *wanted)
@@ -16,7 +15,7 @@ bool object_type_is(const ObjectType *type, const ObjectType *wanted)
 }
 
 /* A pointer to bytes and the number after it, both of which are named for the direction. */
-static Window find_window(const ApiRecord *record, const char *direction)
+static Window find_window(const ApiRecord *record, Words direction)
 {
     for (guint i = 0; i + 1 < record->fields->len; i++) {
         const ApiField *pointer = record->fields->pdata[i];
@@ -24,7 +23,7 @@ static Window find_window(const ApiRecord *record, const char *direction)
         bool is_bytes = api_is_memory(&pointer->type) && !pointer->type.extent;
         if (is_bytes && length->type.kind == KIND_INTEGER && !length->type.pointers &&
             name_has(pointer->name, direction) && name_has(length->name, direction) &&
-            name_has(length->name, WINDOW_LENGTH_WORDS))
+            name_has(length->name, WORDS_LENGTH_LEFT))
             return (Window){pointer, length};
     }
     return (Window){0};
@@ -34,8 +33,8 @@ static ObjectType *add_type(Repertoire *repertoire, const ApiRecord *record)
 {
     ObjectType *type = g_new(ObjectType, 1);
     *type = (ObjectType){record, .variants = g_ptr_array_new()};
-    type->input = find_window(record, "in input src source");
-    type->output = find_window(record, "out output dst dest");
+    type->input = find_window(record, WORDS_INPUT_WINDOW);
+    type->output = find_window(record, WORDS_OUTPUT_WINDOW);
     if (!type->input.pointer || !type->output.pointer)
         type->input = type->output = (Window){0};
     g_ptr_array_add(repertoire->store->types, type);
@@ -54,8 +53,8 @@ static bool is_object(const ApiRecord *record)
     g_autofree char *outer = g_strndup(record->name, strcspn(record->name, "<"));
     if (g_str_has_prefix(outer, "std::") || g_str_has_prefix(outer, "__"))
         return g_str_has_suffix(outer, "_ptr");
-    return !record->is_class || !(name_has(name_unqualified(outer), "*iterator iter") ||
-                                  name_ends(record->name, "*iterator"));
+    return !record->is_class || !(name_has(name_unqualified(outer), WORDS_ITERATOR) ||
+                                  name_ends(record->name, WORDS_ITERATOR_CLASS));
 }
 
 static ObjectType *find_type(Repertoire *repertoire, const char *name, int generations)

@@ -3,27 +3,17 @@
 
 #include "apimodel/name.h"
 
-#define READING_WORDS \
-    "parse* load* read* decode* deserial* feed scan* *compress* *flate process* update open* push"
-#define WRITING_WORDS "save* dump* write* print* emit* serial* render* output export*"
-#define KEY_WORDS \
-    "*name key id tag prefix encoding charset mode label field attr* anchor version sep* delim*"
-#define CONNECTING_WORDS "set attach use assign bind connect"
-#define ENDPOINT_WORDS \
-    "input output source src sink dest dst stream file fp io buffer reader writer"
-#define SETTING_WORDS "set* use enable disable add register attach config*"
-
 /* An operation does its type's main work if it reaches this share of what the best one does. */
 #define MAIN_WORK_PERCENT 25
 #define MAX_SETTING_REACH 30
 
-static bool is_named(const Operation *operation, const char *words)
+static bool is_named(const Operation *operation, Words words)
 {
     return operation->function && api_is_named(operation->function, words);
 }
 
 /* The name of a parser's type is in many a name that does no parsing. */
-static bool has_verb(const Operation *operation, const char *verbs)
+static bool has_verb(const Operation *operation, Words verbs)
 {
     g_autoptr(GRegex) agent =
         g_regex_new("(pars|load|read|decod|scann)er", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -108,7 +98,7 @@ static bool does_main_work(const Operation *operation, GHashTable *best, const O
 static void mark_feeder(Operation *operation, GHashTable *best)
 {
     ObjectType *type = operation_subject(operation);
-    if (!type || !is_named(operation, CONNECTING_WORDS) || !is_named(operation, ENDPOINT_WORDS) ||
+    if (!type || !is_named(operation, WORDS_CONNECTING) || !is_named(operation, WORDS_ENDPOINT) ||
         !endpoint_of(operation) || does_main_work(operation, best, type))
         return;
     operation->slots[operation->subject].traits |= TRAIT_FEEDS;
@@ -121,8 +111,8 @@ static int document_position(const Operation *operation, GHashTable *best)
 {
     const ObjectType *subject = operation_subject(operation);
     bool is_feeder = subject && operation->slots[operation->subject].traits & TRAIT_FEEDS;
-    bool is_reading = has_verb(operation, READING_WORDS);
-    bool is_writing = is_named(operation, WRITING_WORDS) && !is_reading;
+    bool is_reading = has_verb(operation, WORDS_READING);
+    bool is_writing = is_named(operation, WORDS_WRITING) && !is_reading;
     int first_text = -1;
     for (int i = 0; i < arity(operation); i++) {
         const ApiParameter *parameter = api_parameter(operation->function, i);
@@ -131,13 +121,13 @@ static int document_position(const Operation *operation, GHashTable *best)
         if (!is_text(operation, i))
             continue;
         first_text = first_text < 0 ? i : first_text;
-        bool is_bulk = parameter->role == ROLE_BYTES && is_named(operation, "write* encode*");
-        if (!name_has(parameter->name, KEY_WORDS) &&
+        bool is_bulk = parameter->role == ROLE_BYTES && is_named(operation, WORDS_ENCODING);
+        if (!name_has(parameter->name, WORDS_KEY) &&
             (is_feeder || is_reading || is_bulk ||
              (!subject && does_main_work(operation, best, NULL))))
             return i;
     }
-    return !subject && name_ends(operation->function ? operation->function->name : "", "parse")
+    return !subject && name_ends(operation->function ? operation->function->name : "", WORDS_PARSE)
                ? first_text
                : -1;
 }
@@ -153,7 +143,7 @@ static void mark_extras(Operation *operation)
                             ? parameter->type.is_const && i > 0 &&
                                   (operation->traits & TRAIT_DOCUMENT || parameter->has_default)
                             : is_text(operation, i) && is_maker && operation->subject < 0 &&
-                                  name_has(parameter->name, "encoding charset");
+                                  name_has(parameter->name, WORDS_CHARSET);
         if (api_may_be_null(parameter) && is_aside)
             slot->traits |= TRAIT_EXTRA;
     }
@@ -174,7 +164,7 @@ void draft_inputs(Repertoire *repertoire)
             operation->slots[position].traits |= TRAIT_DOCUMENT;
         if (position >= 0 || (is_main && type->input.pointer && subject->traits & TRAIT_CHANGED))
             operation->traits |= TRAIT_DOCUMENT;
-        else if (subject && subject->traits & TRAIT_CHANGED && is_named(operation, SETTING_WORDS) &&
+        else if (subject && subject->traits & TRAIT_CHANGED && is_named(operation, WORDS_SETTING) &&
                  operation_reach(operation) <= MAX_SETTING_REACH && !is_main)
             operation->traits |= TRAIT_SETTING;
         /* A stream that has failed is seldom meant to go on. */
@@ -217,7 +207,7 @@ double draft_merit(const Operation *operation)
         if (operation->slots[i].traits & TRAIT_TAKEN)
             merit *= 0.5;
     }
-    bool is_parser = has_verb(operation, "parse* load* decode* read* deserial*");
+    bool is_parser = has_verb(operation, WORDS_PARSING);
     return merit * (is_parser ? 1.5 : 1) / (1 + 0.2 * objects_needed(operation));
 }
 
@@ -264,16 +254,16 @@ static double as_constructor(const Operation *operation, const ObjectType *type)
         return 0;
     const ObjectType *made = operation->slots[POSITION_RESULT].type;
     return plainness(operation) * (made && made->loader ? 4 : 1) *
-           (operation->sets_fields ? 2 : 1) * (is_named(operation, "null none empty") ? 0.5 : 1);
+           (operation->sets_fields ? 2 : 1) * (is_named(operation, WORDS_EMPTY_VALUE) ? 0.5 : 1);
 }
 
 static double as_lender(const Operation *operation, const ObjectType *type)
 {
     if (!operation_gives(operation, type) || gives_own(operation, type))
         return 0;
-    return plainness(operation) * (is_named(operation, "first root") ? 2 : 1) *
+    return plainness(operation) * (is_named(operation, WORDS_GOING_DOWN) ? 2 : 1) *
            (operation->slots[POSITION_RESULT].traits & TRAIT_READ_ONLY ? 0.7 : 1) *
-           (is_named(operation, "parent prev* next document owner") ? 0.4 : 1);
+           (is_named(operation, WORDS_GOING_BACK_OR_ON) ? 0.4 : 1);
 }
 
 static double as_any_maker(const Operation *operation, const ObjectType *type)

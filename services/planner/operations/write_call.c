@@ -118,8 +118,8 @@ static const char *success_of(Writing *writing, const Operation *operation, cons
 {
     const ApiFunction *function = operation->function;
     ApiSuccess success = function->success;
-    if (success == SUCCESS_UNKNOWN && (function->result.kind == KIND_BOOL ||
-                                       name_has(function->result.spelling, "*bool boolean")))
+    if (success == SUCCESS_UNKNOWN &&
+        (function->result.kind == KIND_BOOL || name_has(function->result.spelling, WORDS_BOOLEAN)))
         success = SUCCESS_NONZERO;
     if (success == SUCCESS_UNKNOWN && gives_up_something(operation))
         success = writing->writer->repertoire->convention;
@@ -131,8 +131,7 @@ static bool reports_a_size(const ApiFunction *function)
 {
     for (int i = 0; i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);
-        if (parameter->role == ROLE_RESULT &&
-            name_has(parameter->name, "*len *length *size *bytes"))
+        if (parameter->role == ROLE_RESULT && name_has(parameter->name, WORDS_BYTE_LENGTH))
             return true;
     }
     return false;

@@ -3,7 +3,6 @@
 
 #include "apimodel/name.h"
 
-#define SIZE_WORDS "*len *length *size *count *max *cap capacity n num entries"
 #define MAX_FIELDS 40
 
 static bool is_bytes(const ApiType *type)
@@ -21,7 +20,7 @@ static bool is_number(const ApiType *type)
 static bool is_size(const ApiField *field)
 {
     return field && is_number(&field->type) && field->type.kind == KIND_INTEGER &&
-           name_has(field->name, SIZE_WORDS);
+           name_has(field->name, WORDS_LENGTH_FIELD);
 }
 
 static const ApiField *field_at(const ApiRecord *record, guint position)
@@ -32,7 +31,8 @@ static const ApiField *field_at(const ApiRecord *record, guint position)
 static bool is_size_of(const ApiField *size, const ApiField *bytes)
 {
     return is_size(size) && bytes && is_bytes(&bytes->type) &&
-           (name_affinity(size->name, bytes->name) > 1 || !name_has(size->name, "n num entries"));
+           (name_affinity(size->name, bytes->name) > 1 ||
+            !name_has(size->name, WORDS_LENGTH_PREFIX));
 }
 
 static bool has_unfilled_pointer(const ApiRecord *record)
@@ -82,7 +82,7 @@ static void set_fields(Writing *writing, const ApiRecord *record)
             source_line(body, "if (is_set)\n\tobject->%s = (%s)%s;", field->name, type->spelling,
                         value);
         } else if (type->kind == KIND_FUNCTION && type->pointers == 1 &&
-                   callback_is_possible(type) && !name_has(field->name, "*free free* *alloc*")) {
+                   callback_is_possible(type) && !name_has(field->name, WORDS_MEMORY_HOOK)) {
             const char *stub = write_stub(writer, type, field->name);
             source_line(body, "if (harness_callback(\"%s\", %s, &%s_manner))\n\tobject->%s = %s;",
                         field->name, callback_reads(type) ? "HARNESS_DOCUMENT" : "0", stub,

@@ -92,7 +92,7 @@ const char *write_enumerators(Writer *writer, const char *name)
                     emit_text(file, "values_of_%s", name_unqualified(name)), &table))
         return table;
     /* The first is what a harness passes when it has no say. */
-    if (name_ends(values->pdata[0], "none invalid unknown undefined error"))
+    if (name_ends(values->pdata[0], WORDS_NO_VALUE))
         g_ptr_array_add(values, g_ptr_array_steal_index(values, 0));
     write_table(file, file->support, table, values);
     source_gap(file->support);

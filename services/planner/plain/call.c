@@ -71,7 +71,7 @@ static bool check_buffer(const Caller *caller, const CallTree *call, int positio
 static bool check_number(const CallTree *call, int position, GError **error)
 {
     const ApiParameter *number = api_parameter(call->function, position);
-    if (name_has(number->name, "*fd fildes socket sock descriptor"))
+    if (name_has(number->name, WORDS_SOCKET_OR_DESCRIPTOR))
         return hazard_refuse(error, call->function, position, "takes a file descriptor as", "");
     if (number->uses & USE_ASSERTED && number->role != ROLE_INDEX)
         return hazard_refuse(error, call->function, position, "asserts a condition on",

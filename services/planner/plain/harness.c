@@ -71,7 +71,7 @@ static void find_bulk(Layout *layout, const CallTree *call, const CallTree *pars
     for (int i = 0; i < api_arity(call->function); i++) {
         const ApiParameter *parameter = api_parameter(call->function, i);
         int rank = 8 * (call->function == parser->function) + 4 * !parameter->type.extent +
-                   2 * !name_has(parameter->name, "*name key encoding delim* sep* label") +
+                   2 * !name_has(parameter->name, WORDS_KEY) +
                    (parameter->partner != API_NO_PARTNER);
         if (api_is_input(parameter) && call->arguments[i].supply == SUPPLY_BY_ROLE &&
             rank > *best_rank) {

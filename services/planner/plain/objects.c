@@ -93,9 +93,8 @@ static bool supply_made(Caller *caller, CallTree *call, int position, const ApiR
     }
 
     /* Overloads of a parser fill the object themselves, and have no use for a parsed one. */
-    bool wants_parsed =
-        call->subject < 0 && call->product < 0 &&
-        !(record->is_class && api_is_named(call->function, "parse* load* read* decode*"));
+    bool wants_parsed = call->subject < 0 && call->product < 0 &&
+                        !(record->is_class && api_is_named(call->function, WORDS_PARSING));
     bool is_parsed = wants_parsed && parser;
     const CallTree *chosen = is_parsed ? parser : plain;
     if (!chosen || (!is_parsed && record->is_class && record->is_constructible))

@@ -49,7 +49,7 @@ char *existing_stem(const char *path)
 /* Projects keep harnesses beside the library's folder as often as in it. */
 static bool is_relevant(const Search *search, const char *path)
 {
-    return !*search->subdir || g_str_has_prefix(path, search->subdir) || name_has(path, "fuzz*");
+    return !*search->subdir || g_str_has_prefix(path, search->subdir) || name_has(path, WORDS_FUZZ);
 }
 
 static TreeAction visit(const char *path, const struct stat *status, void *context,

@@ -28,7 +28,7 @@ static double score(const Api *api, const CallTree *call)
 {
     g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
     double reach = 1 + reach_with_writers(api, call, reached);
-    bool is_parser = api_is_named(call->function, "parse* load* decode* read*");
+    bool is_parser = api_is_named(call->function, WORDS_PARSING);
     return reach * (api_find_role(call->function, ROLE_BYTES) ? 1.2 : 1) * (is_parser ? 1.2 : 1) /
            (call->is_operation ? 2 : 1);
 }

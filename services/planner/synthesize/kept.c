@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define MAX_CORPUS_FILES 2000
-#define CORPUS_WORDS "corpus corpora seed seeds input inputs in testcases cases"
 
 /* The part of a path below the harness's folder; NULL if it is elsewhere. */
 static const char *beside(const char *harness, const char *path)
@@ -30,9 +29,9 @@ GPtrArray *kept_corpus(const Samples *samples, const char *harness)
         if (listing_is(file, LISTING_CODE_EXTENSIONS " dict options") ||
             file->size > CORPUS_MAX_INPUT_BYTES)
             continue;
-        if (strstr(near ? near : folder, stem) && name_has(folder, CORPUS_WORDS " data"))
+        if (strstr(near ? near : folder, stem) && name_has(folder, WORDS_CORPUS_OR_DATA))
             g_ptr_array_add(own, file);
-        else if (near && name_has(near, CORPUS_WORDS))
+        else if (near && name_has(near, WORDS_CORPUS))
             g_ptr_array_add(shared, file);
     }
     g_autoptr(GPtrArray) files = listing_spread(own->len ? own : shared, MAX_CORPUS_FILES);
@@ -54,7 +53,7 @@ const char *kept_dictionary(const Samples *samples, const char *harness)
         g_autofree char *name = existing_stem(file->path);
         bool is_near = beside(harness, file->path);
         bool is_dictionary = listing_is(file, "dict") ||
-                             (is_near && !*file->extension && name_ends(name, "dictionary"));
+                             (is_near && !*file->extension && name_ends(name, WORDS_DICTIONARY));
         int fit = 2 * g_str_equal(name, stem) + is_near;
         if (is_dictionary && fit > best_fit) {
             best = file->path;

@@ -108,14 +108,14 @@ Test(api, counts_each_reachable_routine_once)
 
 Test(api, finds_words_in_names)
 {
-    cr_assert(name_has("XMLParserFree", "parser"));
-    cr_assert(name_has("buffer_length2", "size length"));
-    cr_assert(name_has("buflen", "*len"));
-    cr_assert(name_has("allocate", "alloc*"));
-    cr_assert_not(name_has("freeze", "free"));
-    cr_assert_not(name_has("", "free"));
-    cr_assert(name_ends("lib_global_init", "init"));
-    cr_assert_not(name_ends("init_table", "init"));
+    cr_assert(name_has("XMLParseFree", WORDS_PARSE));
+    cr_assert(name_has("buffer_size2", WORDS_SIZE));
+    cr_assert(name_has("buflen", WORDS_LENGTH));
+    cr_assert(name_has("allocate", WORDS_ALLOCATING));
+    cr_assert_not(name_has("freeze", WORDS_RELEASING));
+    cr_assert_not(name_has("", WORDS_RELEASING));
+    cr_assert(name_ends("lib_global_init", WORDS_INITIALISING));
+    cr_assert_not(name_ends("init_table", WORDS_INITIALISING));
     cr_assert_str_eq(name_unqualified("a::b::parse"), "parse");
     cr_assert_str_eq(name_unqualified("a<b::c>::get<std::string>"), "get<std::string>");
     cr_assert_str_eq(name_unqualified("a::operator>>"), "operator>>");
