@@ -9,6 +9,7 @@ Calls *calls_new(const Api *api)
         .calls = g_ptr_array_new_with_free_func((GDestroyNotify)call_free),
         .operations = g_ptr_array_new(),
         .startup = "",
+        .program = "",
         .texts = g_string_chunk_new(1 << 10),
     };
     return g_memdup2(&calls, sizeof calls);

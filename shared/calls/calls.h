@@ -1,9 +1,10 @@
 /*
  * A sequence of calls into a library, with their values. Nothing in this module does I/O.
  *
- * Its text is the trace that the operations harness prints (trace.c). A plain harness is planned in
- * the same text, with the values that the input gives left open (plan.h). Either is printed as a
- * program (print.h), and is what the judge reads.
+ * Its text is the trace that the operations harness prints (trace.c), and in which the library's
+ * own programs are recorded (recording.h). A plain harness is planned in the same text, with the
+ * values that the input gives left open (plain.h). Calls are printed as a program (print.h), and
+ * are what the judge reads.
  *
  * All text belongs to the Calls, and no text or array is NULL.
  */
@@ -28,6 +29,7 @@ typedef enum {
     MARK_TERMINATED = 1 << 8,
     MARK_DOCUMENT = 1 << 9,
     MARK_NOT_EMPTY = 1 << 10, /* of open bytes */
+    MARK_FREED = 1 << 11,     /* a recorded call freed its block */
 } Mark;
 
 typedef enum {
@@ -40,6 +42,7 @@ typedef enum {
     VALUE_NUMBER,   /* `number` */
     VALUE_REAL,     /* `real` */
     VALUE_CALLBACK, /* a stub that answers by `number`, and may deliver `bytes` */
+    VALUE_FOREIGN,  /* in a recording, any other pointer of the program's */
 } ValueForm;
 
 typedef enum {
@@ -71,6 +74,9 @@ typedef struct {
     double real;
     GBytes *bytes; /* may be NULL */
     int usual;     /* the position of its name among the parameter's `values`, or NO_USUAL */
+
+    const char *function; /* of the library's, if that is what a callback is; else NULL */
+    const char *stored;   /* the name of the recorded document that `bytes` begin; else NULL */
 
     OpenChoice choice;
     int part;   /* of the input that open bytes are: 0 the document, then the fields; or NO_PART */
@@ -122,6 +128,12 @@ typedef struct {
     bool takes_document;
     bool needs_success; /* in a plan, for its block to run */
     bool has_returned, has_failed, has_thrown;
+
+    /* Of a recorded call. */
+    bool has_result;
+    gint64 result; /* for a pointer, whether it was not null */
+    guint repeats,
+        span; /* it ends a loop of so many rounds, over itself and `span` - 1 before it */
 } Call;
 
 typedef struct {
@@ -129,6 +141,8 @@ typedef struct {
     GPtrArray *calls;      /* Call */
     GPtrArray *operations; /* the names of all that the harness has */
     const char *startup;   /* the function that is called once before all others, or "" */
+    const char *program;   /* the source of the one that was recorded, or "" */
+    guint times;           /* that it made calls of this shape */
     bool is_plan;
     bool has_values; /* or else only the names of the calls are known */
     bool has_ended;  /* the input ran to its end */

@@ -19,6 +19,7 @@ typedef struct {
 
 static void step_clear(void *step)
 {
+    g_bytes_unref(((InputStep *)step)->recorded);
     g_bytes_unref(((InputStep *)step)->texts);
 }
 
@@ -40,15 +41,34 @@ void input_free(Input *input)
 
 void input_add_step(Input *input, StepHead head, GBytes *texts)
 {
-    InputStep step = {head, texts ? g_bytes_ref(texts) : g_bytes_new(NULL, 0)};
+    head.recorded = 0;
+    InputStep step = {head, g_bytes_new(NULL, 0),
+                      texts ? g_bytes_ref(texts) : g_bytes_new(NULL, 0)};
     g_array_append_val(input->steps, step);
+}
+
+static void add_recorded(Input *input, const void *rows, size_t size)
+{
+    InputStep *step = input_step(input, input->steps->len - 1);
+    GByteArray *array = g_bytes_unref_to_array(step->recorded);
+    step->recorded = g_byte_array_free_to_bytes(g_byte_array_append(array, rows, (guint)size));
+    step->head.recorded += (guint16)(size / sizeof(Recorded));
+}
+
+void input_add_recorded(Input *input, const char *label, RecordedKind kind, gint64 value)
+{
+    add_recorded(input, &(Recorded){input_operation(label), kind, value}, sizeof(Recorded));
 }
 
 Input *input_copy(const Input *input)
 {
     Input *copy = input_new(input->document);
-    for (guint i = 0; i < input->steps->len; i++)
-        input_add_step(copy, input_step(input, i)->head, input_step(input, i)->texts);
+    for (guint i = 0; i < input->steps->len; i++) {
+        const InputStep *step = input_step(input, i);
+        input_add_step(copy, step->head, step->texts);
+        add_recorded(copy, g_bytes_get_data(step->recorded, NULL),
+                     g_bytes_get_size(step->recorded));
+    }
     g_bytes_unref(copy->choices);
     copy->choices = g_bytes_ref(input->choices);
     return copy;
@@ -65,14 +85,14 @@ static GBytes *take_until(GBytes *bytes, size_t *at, const char *marker)
     return g_bytes_new_from_bytes(bytes, start, *at - start);
 }
 
-/* Reads the head after the marker at `*at`, and gives its texts. NULL if it is cut short. */
-static GBytes *take_step(GBytes *bytes, size_t *at, const char *marker, void *head, size_t size)
+/* Reads the head after the marker at `*at`. False if it is cut short. */
+static bool take_head(GBytes *bytes, size_t *at, void *head, size_t size)
 {
     if (*at + MARKER_BYTES + size > g_bytes_get_size(bytes))
-        return NULL;
+        return false;
     memcpy(head, (const char *)g_bytes_get_data(bytes, NULL) + *at + MARKER_BYTES, size);
     *at += MARKER_BYTES + size;
-    return take_until(bytes, at, marker);
+    return true;
 }
 
 Input *input_read(GBytes *bytes, InputLayout layout)
@@ -88,11 +108,14 @@ Input *input_read(GBytes *bytes, InputLayout layout)
         g_bytes_unref(input->choices);
         input->choices = g_bytes_new_take(choices, layout.choice_bytes);
     }
-    StepHead head;
-    for (GBytes *texts;
-         layout.has_steps && (texts = take_step(bytes, &at, INPUT_MARKER, &head, sizeof head));
-         g_bytes_unref(texts))
+    for (StepHead head; layout.has_steps && take_head(bytes, &at, &head, sizeof head);) {
+        const char *rows = (const char *)g_bytes_get_data(bytes, NULL) + at;
+        size_t recorded = MIN(head.recorded, (size - at) / sizeof(Recorded)) * sizeof(Recorded);
+        at += recorded;
+        g_autoptr(GBytes) texts = take_until(bytes, &at, INPUT_MARKER);
         input_add_step(input, head, texts);
+        add_recorded(input, rows, recorded);
+    }
     return input;
 }
 
@@ -109,6 +132,7 @@ GBytes *input_write(const Input *input)
         const InputStep *step = input_step(input, i);
         g_byte_array_append(bytes, (const guint8 *)INPUT_MARKER, MARKER_BYTES);
         g_byte_array_append(bytes, (const guint8 *)&step->head, sizeof step->head);
+        append(bytes, step->recorded);
         append(bytes, step->texts);
     }
     append(bytes, input->choices);
@@ -153,9 +177,8 @@ GBytes *input_migrate(const GString *stored, const char *const *places)
     g_autoptr(GBytes) document = take_until(bytes, &at, PLACED_MARKER);
     g_autoptr(Input) input = input_new(document);
     guint count = places ? g_strv_length((char **)places) : 0;
-    PlacedHead old;
-    for (GBytes *texts; count && (texts = take_step(bytes, &at, PLACED_MARKER, &old, sizeof old));
-         g_bytes_unref(texts)) {
+    for (PlacedHead old; count && take_head(bytes, &at, &old, sizeof old);) {
+        g_autoptr(GBytes) texts = take_until(bytes, &at, PLACED_MARKER);
         StepHead head = {input_operation(places[old.place % count]), old.repeats, old.span};
         memcpy(head.picks, old.picks, sizeof head.picks);
         memcpy(head.choices, old.choices, sizeof head.choices);

@@ -1,7 +1,7 @@
 /*
  * The inputs of generated harnesses, as data. Nothing here does I/O.
  *
- *     the operations harness    document [marker head texts]...
+ *     the operations harness    document [marker head recorded... texts]...
  *     a plain harness           document [NUL field]... choices
  *
  * A step names its operation by a hash of that name, so a corpus survives a change of the API. The
@@ -19,14 +19,39 @@
 
 typedef struct {
     guint32 operation;
-    guint16 repeats; /* how often to go back, while every call succeeds; or INPUT_TO_THE_END */
-    guint16 span;    /* over how many earlier steps */
+    guint8 repeats;   /* how often to go back, while every call succeeds; or INPUT_TO_THE_END */
+    guint8 span;      /* over how many earlier steps */
+    guint16 recorded; /* how many Recorded follow */
     guint8 picks[INPUT_PICKS];      /* for each object, how many newer ones to pass over */
     guint32 choices[INPUT_CHOICES]; /* 0 is always the most ordinary value */
 } StepHead;
 
+/* What a recorded program passed for an argument. It stands while the step's choice for that is 0.
+ */
+typedef enum {
+    RECORDED_NUMBER = 1,
+    RECORDED_ANSWER, /* the number that the step with this tag has returned */
+    RECORDED_OBJECT, /* the one with this tag. For what a call leaves, the tag that it gets */
+    RECORDED_NULL,
+    RECORDED_DOCUMENT,
+    RECORDED_TEXT, /* the step's next */
+} RecordedKind;
+
+/* Besides the arguments, these may have a RECORDED_NUMBER. */
+#define RECORDED_ANSWER_TAG "answer of"
+#define RECORDED_MUST_ANSWER "is to answer"   /* or else no later recorded step runs */
+#define RECORDED_MUST_SUCCEED "is to succeed" /* likewise; 0 if it is to fail */
+#define RECORDED_MAX_TAG 255
+
+typedef struct {
+    guint32 label; /* as input_operation gives it */
+    guint32 kind;
+    gint64 value;
+} Recorded;
+
 typedef struct {
     StepHead head;
+    GBytes *recorded;
     GBytes *texts; /* with a NUL between two */
 } InputStep;
 
@@ -53,6 +78,8 @@ GBytes *input_write(const Input *input);
 
 /* `texts` may be NULL. */
 void input_add_step(Input *input, StepHead head, GBytes *texts);
+/* Adds to its last step. */
+void input_add_recorded(Input *input, const char *label, RecordedKind kind, gint64 value);
 
 static inline InputStep *input_step(const Input *input, guint position)
 {

@@ -56,7 +56,7 @@ static size_t count_repeats(const Input *input, guint step)
 
 static bool remove_repeats(Input *input, guint step, Cut cut)
 {
-    input_step(input, step)->head.repeats -= (guint16)cut.size;
+    input_step(input, step)->head.repeats -= (guint8)cut.size;
     return cut.start == 0;
 }
 

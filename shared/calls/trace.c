@@ -5,12 +5,14 @@
  *   has OPERATION...                      all that the harness has
  *   starts FUNCTION
  *   plans
+ *   records PROGRAM TIMES
  *   is OPERATION ACT SHAPE DETAIL         before its first call; a call's DETAIL is its prototype
  *   argument OPERATION LABEL KIND MARK...
  *   value OPERATION LABEL WORD...         before its call, or during it for the field of an object
  *   calls OPERATION PLACE WORD...
  *   callback STUB
  *   gives OPERATION LABEL ID ADDRESS OWNED TYPE
+ *   frees OPERATION LABEL
  *   returns OPERATION PLACE WORD...
  *   releases ID FUNCTION
  *   if ID | if-choice CHOICE NUMBER | end
@@ -31,8 +33,8 @@
 static const char *const mark_words[] = {"checked",    "kept",     "owned",     "taken",
                                          "changed",    "declared", "ordinary",  "counted",
                                          "terminated", "document", "not-empty", NULL};
-static const char *const form_words[] = {"",     "null",   "object", "bytes",    "room",
-                                         "file", "number", "real",   "callback", NULL};
+static const char *const form_words[] = {"",       "null", "object",   "bytes",   "room", "file",
+                                         "number", "real", "callback", "foreign", NULL};
 static const char *const act_words[] = {"call", "make", "field", "walk", NULL};
 
 typedef struct {
@@ -133,7 +135,7 @@ static OpenChoice read_choice(const char *text)
 }
 
 /* Each word is a form, a mark, or KEY=TEXT. A form's text is its number. */
-static void read_word(Value *value, const char *word)
+static void read_word(const Reader *reader, Value *value, const char *word)
 {
     g_autofree char *key = g_strndup(word, strcspn(word, "="));
     const char *text = word + strlen(key) + (word[strlen(key)] == '=');
@@ -145,6 +147,12 @@ static void read_word(Value *value, const char *word)
     } else if (g_str_equal(key, "hex")) {
         g_bytes_unref(value->bytes);
         value->bytes = from_hex(text);
+    } else if (g_str_equal(key, "function")) {
+        const Api *api = reader->calls->api;
+        const ApiFunction *function = api ? api_function(api, text) : NULL;
+        value->function = function ? function->name : NULL;
+    } else if (g_str_equal(key, "stored")) {
+        value->stored = keep(reader, text);
     } else if (g_str_equal(key, "usual")) {
         value->usual = (int)MIN(g_ascii_strtoull(text, NULL, 10), G_MAXINT);
     } else if (g_str_equal(key, "choice")) {
@@ -169,7 +177,7 @@ static void read_value(Reader *reader, const Line *line)
                 .bytes = value->bytes, .usual = NO_USUAL, .part = NO_PART};
     g_clear_pointer(&value->bytes, g_bytes_unref);
     for (guint i = 3; i < line->count; i++)
-        read_word(value, line->words[i]);
+        read_word(reader, value, line->words[i]);
 }
 
 /* A trace has a space for each break of a line. */
@@ -211,6 +219,19 @@ static Call *append(const Reader *reader, Call *call)
     return call ? calls_add(reader->calls, call) : NULL;
 }
 
+/* Sets `number` if the line has the word KEY=NUMBER. */
+static bool read_number(const Line *line, const char *key, gint64 *number)
+{
+    for (guint i = 2; i < line->count; i++) {
+        const char *word = line->words[i];
+        if (g_str_has_prefix(word, key) && word[strlen(key)] == '=') {
+            *number = g_ascii_strtoll(word + strlen(key) + 1, NULL, 10);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void read_calls(Reader *reader, const Line *line)
 {
     const Api *api = reader->calls->api;
@@ -244,6 +265,20 @@ static void read_returns(Reader *reader, const Line *line)
     call->has_returned = true;
     call->has_thrown = g_strv_contains(line->words + 2, "thrown");
     call->has_failed = call->has_thrown || g_strv_contains(line->words + 2, "failed");
+    call->has_result = read_number(line, "result", &call->result);
+    gint64 repeats = 0, span = 0;
+    if (read_number(line, "repeats", &repeats) && read_number(line, "span", &span) && span > 0) {
+        call->repeats = (guint)CLAMP(repeats, 0, G_MAXINT);
+        call->span = (guint)MIN(span, reader->calls->calls->len);
+    }
+}
+
+static void read_frees(Reader *reader, const Line *line)
+{
+    const Call *call = running(reader, line->words[1]);
+    Value *value = call ? call_value(call, line->words[2]) : NULL;
+    if (value)
+        value->marks |= MARK_FREED;
 }
 
 static void read_gives(Reader *reader, const Line *line)
@@ -313,6 +348,14 @@ static void read_plans(Reader *reader, const Line *line G_GNUC_UNUSED)
     reader->calls->is_plan = reader->calls->has_ended = true;
 }
 
+static void read_records(Reader *reader, const Line *line)
+{
+    g_autofree char *program = g_strdup(after_words(line, 1));
+    *strrchr(program, ' ') = '\0';
+    reader->calls->program = keep(reader, program);
+    reader->calls->times = (guint)g_ascii_strtoull(line->words[line->count - 1], NULL, 10);
+}
+
 static void read_ends(Reader *reader, const Line *line G_GNUC_UNUSED)
 {
     append(reader, NULL);
@@ -329,6 +372,7 @@ static const struct {
     {"calls", 3, read_calls},     {"callback", 2, read_callback}, {"gives", 6, read_gives},
     {"returns", 2, read_returns}, {"releases", 3, read_releases}, {"if", 2, read_block},
     {"if-choice", 3, read_block}, {"end", 1, read_block},         {"ends", 1, read_ends},
+    {"records", 3, read_records}, {"frees", 3, read_frees},
 };
 
 static void read_line(Reader *reader, const char *start)

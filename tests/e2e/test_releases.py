@@ -144,7 +144,7 @@ def migrated(data, out):
         hashed = 2166136261
         for byte in names[place % len(names)].encode():
             hashed = (hashed ^ byte) * 16777619 % 2**32
-        return MARKER + struct.pack("=IHH", hashed, repeats, span) + match[2]
+        return MARKER + struct.pack("=IBBH", hashed, repeats, span, 0) + match[2]
 
     return re.sub(OLD_MARKER + rb"(?s:(.{4})(.{44}))", step, data).split(OLD_MARKER)[0]
 

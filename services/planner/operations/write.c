@@ -12,9 +12,9 @@
 #define MOST_DOCUMENT_PERCENT 75
 
 extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_trace_in[],
-    embedded_engine_rules_in[], embedded_engine_values_in[], embedded_engine_objects_in[],
-    embedded_engine_text_in[], embedded_engine_cost_in[], embedded_engine_mutator_in[],
-    embedded_engine_cpp_in[];
+    embedded_engine_recorded_in[], embedded_engine_rules_in[], embedded_engine_values_in[],
+    embedded_engine_objects_in[], embedded_engine_text_in[], embedded_engine_cost_in[],
+    embedded_engine_mutator_in[], embedded_engine_cpp_in[];
 
 static GHashTable *turned_off(const Json *constraints)
 {
@@ -244,8 +244,8 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     write_tables(&writer, tables, off);
     const char *startup = startup_line(&writer);
     g_autofree char *engine =
-        g_strconcat(embedded_engine_state_in, embedded_engine_trace_in, embedded_engine_rules_in,
-                    embedded_engine_values_in, embedded_engine_objects_in,
+        g_strconcat(embedded_engine_state_in, embedded_engine_trace_in, embedded_engine_recorded_in,
+                    embedded_engine_rules_in, embedded_engine_values_in, embedded_engine_objects_in,
                     file->is_cpp ? embedded_engine_cpp_in : "", embedded_engine_text_in,
                     embedded_engine_cost_in, embedded_engine_mutator_in, NULL);
 

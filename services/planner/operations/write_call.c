@@ -191,6 +191,7 @@ static const char *write_invocation(Writing *writing, const Operation *operation
         write_record_call(writing, operation, call, result);
     } else if (returns_number(function)) {
         source_line(body, "%s %s = %s;", type->spelling, result, call);
+        source_line(body, "harness_answer((long long)%s);", result);
         return success_of(writing, operation, result);
     } else if (type->pointers == 1 && type->kind != KIND_FUNCTION && type->kind != KIND_OTHER) {
         Slot slot = operation->slots[POSITION_RESULT];

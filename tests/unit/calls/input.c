@@ -29,7 +29,7 @@ static GBytes *two_steps(StepHead first)
 
 Test(input, what_is_written_is_read_back)
 {
-    StepHead head = {input_operation("first"), INPUT_TO_THE_END, 2, {1, 2, 3, 4}, {5, [9] = 6}};
+    StepHead head = {input_operation("first"), INPUT_TO_THE_END, 2, 0, {1, 2, 3, 4}, {5, [9] = 6}};
     g_autoptr(GBytes) bytes = two_steps(head);
     g_autoptr(Input) input = input_read(bytes, STEPS);
     cr_expect(HOLDS(input->document, "doc"));
@@ -102,7 +102,8 @@ Test(input, migration_names_each_step_by_the_table)
     g_autoptr(Input) input = input_read(bytes, STEPS);
     cr_expect(HOLDS(input->document, "doc"));
     cr_assert_eq(input->steps->len, 2);
-    StepHead head = {input_operation("get"), INPUT_TO_THE_END, 2, {1, 2, 3, 4}, {[9] = 0xF5504FF5}};
+    StepHead head = {input_operation("get"), INPUT_TO_THE_END,  2, 0,
+                     {1, 2, 3, 4},           {[9] = 0xF5504FF5}};
     cr_expect_arr_eq(&input_step(input, 0)->head, &head, sizeof head);
     cr_expect(HOLDS(input_step(input, 0)->texts, "key"));
     cr_expect_eq(input_step(input, 1)->head.operation, input_operation("release"));

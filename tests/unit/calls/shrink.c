@@ -34,7 +34,7 @@ static Input *large_input(void)
     g_autoptr(GBytes) document = g_bytes_new_static("some text, and then! some more", 30);
     Input *input = input_new(document);
     for (const char *name = "acbca"; *name; name++) {
-        StepHead head = {input_operation((char[]){*name, 0}), 20, 1, {1, 2}, {9, 8, 0xFF, 6}};
+        StepHead head = {input_operation((char[]){*name, 0}), 20, 1, 0, {1, 2}, {9, 8, 0xFF, 6}};
         input_add_step(input, head, document);
     }
     return input;
