@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "store/jobs.h"
 #include "workflow/budget.h"
+#include "workflow/recording.h"
 #include "workspace/attempts.h"
 #include "workspace/tree.h"
 
@@ -102,7 +103,8 @@ static bool run_node(Attempt *attempt, const Folders *folders, Outcome *outcome,
 {
     Claim *claim = attempt->claim;
     Situation job = {spec_view(claim->spec), claim->state,
-                     .spent_sec = claim->spent_sec - claim->earlier_sec};
+                     .spent_sec = claim->spent_sec - claim->earlier_sec,
+                     .observe_sec = attempt->service->config->observe_sec};
     double allowed_sec = budget_admit(&job, claim->node, claim->input);
     attempt->stop.deadline = isinf(allowed_sec) ? 0 : clock_monotonic() + allowed_sec;
 
@@ -198,7 +200,9 @@ static bool record(const Attempt *attempt, const Folders *folders, Outcome *outc
 {
     const Claim *claim = attempt->claim;
     g_autoptr(GError) cause = NULL;
-    bool has_files = folders->public && outcome->kind != OUTCOME_CANCELLED;
+    /* The job goes on with the harnesses that it has, which half a new set would spoil. */
+    bool is_void = outcome->kind == OUTCOME_ERROR && recording_owns_step(claim->node, claim->input);
+    bool has_files = folders->public && outcome->kind != OUTCOME_CANCELLED && !is_void;
     if (has_files && !stage(claim, folders, &cause)) {
         set_failure(outcome, cause);
         g_clear_error(&cause);

@@ -73,7 +73,8 @@ static void *run_slot(void *context)
 
     WITH_LOCK(&worker->lock);
     /* With a slot to spare, the claimer has taken all that was ready, and hears of what follows. */
-    if ((int)worker->running->len == worker->service->config->slots)
+    if ((int)worker->running->len == worker->service->config->slots ||
+        slot->attempt.claim->node == NODE_OBSERVE)
         listener_wake(worker->ready);
     g_ptr_array_remove_fast(worker->running, slot);
     metrics_set(worker->service->metrics, METRIC_STEPS_RUNNING, "", worker->running->len);
@@ -113,6 +114,23 @@ static void send_to_back(Json *rotation, Node node)
     json_append(rotation, json_detach(rotation, name));
 }
 
+/* A recording takes long and can wait, so recordings leave one slot to the builds. */
+static Json *claimable_nodes(Worker *worker, const Json *rotation)
+{
+    g_autoptr(GPtrArray) slots = running_slots(worker);
+    int observing = 0;
+    for (guint i = 0; i < slots->len; i++)
+        observing += ((Slot *)slots->pdata[i])->attempt.claim->node == NODE_OBSERVE;
+    bool may_observe =
+        json_length(rotation) == 1 || observing < MAX(worker->service->config->slots - 1, 1);
+    Json *nodes = json_array();
+    json_each (name, rotation) {
+        if (may_observe || !g_str_equal(json_text(name), node_name(NODE_OBSERVE)))
+            json_append(nodes, json_copy(name));
+    }
+    return nodes;
+}
+
 static bool claim_all_that_fit(Worker *worker, Json *rotation, GError **error)
 {
     while (can_claim(worker)) {
@@ -120,7 +138,8 @@ static bool claim_all_that_fit(Worker *worker, Json *rotation, GError **error)
             return false;
         Claim *claim = NULL;
         double asked_at = clock_monotonic();
-        if (!steps_claim(worker->service->store, rotation, worker->name, &claim, error))
+        g_autoptr(Json) nodes = claimable_nodes(worker, rotation);
+        if (!steps_claim(worker->service->store, nodes, worker->name, &claim, error))
             return false;
         if (!claim)
             break;

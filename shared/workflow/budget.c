@@ -2,6 +2,7 @@
 
 #include "workflow/candidate.h"
 #include "workflow/errand.h"
+#include "workflow/recording.h"
 
 #include <math.h>
 
@@ -18,6 +19,9 @@
 #define OVERRUN_SEC 3.5
 /* What a trial of crashes may take of the time that is held back. */
 #define LAST_TRIAL_SEC 2.0
+/* Of the wall time that observe may take, and of the CPU time that is spent without its help. */
+#define OBSERVE_SHARE (1.0 / 3)
+#define UNRECORDED_CPU_SHARE 0.25
 
 double budget_left(const Situation *job)
 {
@@ -51,9 +55,10 @@ double budget_left_for_fuzzing(const Situation *job)
 
 double budget_cpu_left(const Situation *job)
 {
-    return job->spec.fuzz_sec > 0
-               ? job->spec.fuzz_sec - json_get_number(job->state, "charged_cpu_sec")
-               : INFINITY;
+    double budget = job->spec.fuzz_sec;
+    if (recording_is_pending(job->state))
+        budget = fmin(budget, fmax(budget * UNRECORDED_CPU_SHARE, BUDGET_MIN_TURN_SEC));
+    return budget > 0 ? budget - json_get_number(job->state, "charged_cpu_sec") : INFINITY;
 }
 
 static void fit_trial(const Situation *job, Json *input)
@@ -71,7 +76,12 @@ double budget_admit(const Situation *job, Node node, Json *input)
     /* A person answers when they can. The loop and the checks have limits of their own. */
     if (errand_is_approved(input))
         return INFINITY;
-    if (node != NODE_TRIAL && candidate_owns_step(node, input))
+    if (node == NODE_OBSERVE) {
+        double share = job->spec.total_sec > 0 ? job->spec.total_sec * OBSERVE_SHARE : INFINITY;
+        return fmax(fmin(fmin(job->observe_sec, share), budget_left_for_fuzzing(job)), 0);
+    }
+    if ((node != NODE_TRIAL && candidate_owns_step(node, input)) ||
+        recording_owns_step(node, input))
         return fmax(budget_left_for_fuzzing(job), 0);
     switch (node) {
     case NODE_SUMMARY:

@@ -11,7 +11,7 @@ double budget_left(const Situation *job);
 /* What is left once time is held back for triage, coverage and the summary. */
 double budget_left_for_fuzzing(const Situation *job);
 
-/* What is left of the fuzzers' CPU time. */
+/* What is left of the fuzzers' CPU time, of which most is kept until the recording is used. */
 double budget_cpu_left(const Situation *job);
 
 /*

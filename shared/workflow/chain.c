@@ -2,6 +2,7 @@
 
 #include "workflow/budget.h"
 #include "workflow/candidate.h"
+#include "workflow/recording.h"
 
 #define MAX_AIMS 2
 /* With less fuzzing ahead, an aim would not repay its coverage build. */
@@ -83,7 +84,7 @@ static void consider_aim(const Situation *job)
     Json *candidate = candidate_of(job->state);
     if (json_get_bool(candidate, "plateau") && json_get_int(candidate, "aims") < MAX_AIMS &&
         candidate_is_accepted(job->state) && !job->spec.fuzz_runs &&
-        fuzzing_ahead(job) >= MIN_SEC_FOR_AIM) {
+        !recording_is_pending(job->state) && fuzzing_ahead(job) >= MIN_SEC_FOR_AIM) {
         json_add_number(candidate, "aims", 1);
         candidate_set_stage(job->state, STAGE_MEASURE);
     }

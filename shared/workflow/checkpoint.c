@@ -7,6 +7,7 @@
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
+#include "workflow/recording.h"
 #include "workflow/renewal.h"
 
 #include <math.h>
@@ -60,7 +61,8 @@ static void record_build(Json *state, const FinishedStep *step)
 {
     bool replaces_fuzzers =
         step->node == NODE_BUILD && !candidate_owns_step(step->node, step->input);
-    if (replaces_fuzzers || step->outcome->kind == OUTCOME_BUILD_FAILED)
+    bool is_recorded = recording_owns_step(step->node, step->input);
+    if ((replaces_fuzzers && !is_recorded) || step->outcome->kind == OUTCOME_BUILD_FAILED)
         json_add_number(state, "build_attempts", 1);
     if (!replaces_fuzzers)
         return;
@@ -71,6 +73,8 @@ static void record_build(Json *state, const FinishedStep *step)
     json_each (fuzzer, json_get(state, "fuzzers")) {
         json_remove(fuzzer, "retired");
         json_remove(fuzzer, "barren_turns");
+        if (is_recorded && candidate_is(state, json_key(fuzzer)))
+            json_set_bool(fuzzer, "rewritten", true);
     }
 }
 
@@ -100,6 +104,7 @@ static void record_turn(Json *fuzzer, const FinishedStep *step, bool found_new_c
     double new_edges = json_get_number(facts, "new_edges");
     double rate = new_edges / fmax(step->seconds, 1);
     json_add_number(fuzzer, "turns", 1);
+    json_remove(fuzzer, "rewritten");
     json_set_number(fuzzer, "yield",
                     LATEST_TURN_WEIGHT * rate +
                         (1 - LATEST_TURN_WEIGHT) * json_get_number(fuzzer, "yield"));
@@ -170,7 +175,8 @@ static void record_files(Json *state, const FinishedStep *step)
     for (char *const *name = step->sources; name && *name; name++)
         json_set_text(json_ensure_object(state, "sources"), *name, step->folder);
     /* The job goes on after such an error, and needs what the node's earlier step left. */
-    if (step->outcome->kind == OUTCOME_ERROR && candidate_owns_step(step->node, step->input))
+    if (step->outcome->kind == OUTCOME_ERROR && (candidate_owns_step(step->node, step->input) ||
+                                                 recording_owns_step(step->node, step->input)))
         return;
     Json *latest =
         json_set(json_ensure_object(state, "latest"), node_name(step->node), json_object());

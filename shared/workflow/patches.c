@@ -4,6 +4,7 @@
 #include "workflow/budget.h"
 #include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workflow/recording.h"
 #include "workflow/rounds.h"
 
 /* No patch is built and checked in less. */
@@ -31,9 +32,9 @@ static int rank_of(const Json *state, const Json *finding)
 void patches_advance(const Situation *job, Decision *decision)
 {
     Json *state = job->state;
-    /* The patched copy is made of the fuzzers that are built, so it waits for the candidate. */
+    /* The patched copy is made of the fuzzers that are built, so it waits for the last. */
     if (situation_open(job, NODE_FIX_CRASH, NULL) || situation_open(job, NODE_CHECK, NULL) ||
-        candidate_is_pending(state) || job->spec.report_only ||
+        candidate_is_pending(state) || recording_is_pending(state) || job->spec.report_only ||
         !json_get_bool(checkpoint_facts(state, NODE_PLAN), "fix_on_crash") ||
         budget_left_for_fuzzing(job) < MIN_SEC_FOR_PATCH)
         return;

@@ -3,6 +3,7 @@
 #include "workflow/budget.h"
 #include "workflow/candidate.h"
 #include "workflow/chain.h"
+#include "workflow/recording.h"
 
 #include <math.h>
 
@@ -73,7 +74,9 @@ void rounds_reopen(Json *state)
 
 static bool is_scout(const Json *state, const char *name)
 {
-    return json_has_text(json_get(candidate_of(state), "scouts"), name);
+    return json_has_text(json_get(candidate_of(state), "scouts"), name) &&
+           !json_has_text(json_get(checkpoint_facts(state, NODE_SYNTHESIZE), "recorded_harnesses"),
+                          name);
 }
 
 /* A fuzzer does all that its understudy does, so that runs only on a core that would be idle. */
@@ -161,7 +164,7 @@ static void enter(const Situation *job, const char *name, int rank, Field *field
         .name = name,
         .rank = is_candidate ? -1 : rank,
         .leads = is_candidate && job->spec.fuzz_sec <= 0 && job->spec.parallel > 1,
-        .fresh = json_get_int(fuzzer, "turns") == 0,
+        .fresh = json_get_int(fuzzer, "turns") == 0 || json_get_bool(fuzzer, "rewritten"),
         /* Where nothing grows any more, the second term favours whoever has had least time. */
         .promise = json_get_number(fuzzer, "yield") + 1 / (1 + json_get_number(fuzzer, "cpu_sec")),
     };
@@ -197,7 +200,7 @@ static void survey(const Situation *job, const Decision *decision, Field *field)
     field->running += chain_holds_candidate(job->state) &&
                       !situation_open(job, NODE_RUN, candidate_name(job->state));
     field->promised_cpu_sec +=
-        candidate_is_pending(job->state)
+        candidate_is_pending(job->state) && !recording_is_pending(job->state)
             ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
             : promised_to_trials(job->open) + promised_to_trials(decision->next);
 }
@@ -229,6 +232,8 @@ static Round size_round(const Situation *job, const Field *field)
     double turn = field->fresh ? FIRST_TURN_SEC
                                : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
     turn = fmax(turn, STARTS_A_TURN * start_sec);
+    if (recording_is_pending(job->state))
+        turn = SHORTEST_LATER_TURN_SEC;
     if (is_interim)
         turn = INTERIM_TURN_SEC;
     if (spec->round_sec > 0)
@@ -299,7 +304,7 @@ bool rounds_start_next(const Situation *job, Decision *decision)
     Round round = size_round(job, &field);
     if (round.size > 0)
         start_round(job, &field, round, decision);
-    else if (field.running == 0 && !chain_is_open(job->state))
+    else if (field.running == 0 && !chain_is_open(job->state) && !recording_is_pending(job->state))
         json_set_text(job->state, "fuzzing_over",
                       waiting->len ? "the budget is spent" : "no fuzzer finds anything new");
     return round.size > 0;

@@ -7,6 +7,7 @@
 #include "workflow/crashes.h"
 #include "workflow/errand.h"
 #include "workflow/patches.h"
+#include "workflow/recording.h"
 #include "workflow/renewal.h"
 #include "workflow/rounds.h"
 
@@ -18,6 +19,8 @@ enum {
     TO_FUZZING = NODE_COUNT, /* triage, the chain and rounds; after those, measure and summary */
     TO_FAILURE,              /* halt the open steps, then summary */
     TO_ERRAND,               /* the check or approval that a repair awaits, and back */
+    TO_CHECKPOINT,           /* the first step that is due */
+    TO_NOTHING,
     TO_END,
 };
 
@@ -87,6 +90,25 @@ GUARD(in_chain)
     return candidate_owns_step(step->node, step->input);
 }
 
+GUARD(uses_recording)
+{
+    return recording_owns_step(step->node, step->input) && step->outcome->kind != OUTCOME_CANCELLED;
+}
+
+GUARD(observed_first)
+{
+    return uses_recording(job, step) && checkpoint_is_due(job->state, NODE_BUILD) &&
+           !json_first(job->open);
+}
+
+GUARD(observed_early)
+{
+    const Json *check = situation_open(job, NODE_CHECK, NULL);
+    return uses_recording(job, step) &&
+           (checkpoint_is_due(job->state, NODE_BUILD) ||
+            situation_open(job, NODE_FIX_BUILD, NULL) || (check && !json_get(check, "finding")));
+}
+
 GUARD(job_can_do_without)
 {
     return in_chain(job, step) &&
@@ -100,7 +122,8 @@ GUARD(candidate_is_at_fault)
 
 GUARD(no_fuzzer_works)
 {
-    return rounds_all_failed(job->state) && !json_get(job->state, "crashes");
+    return rounds_all_failed(job->state) && !json_get(job->state, "crashes") &&
+           !recording_is_ready(job->state);
 }
 
 /* The first row that matches decides. */
@@ -119,6 +142,10 @@ static const struct Route {
     {ANY,             ANY,                   repair_goes_on,        TO_ERRAND,       "the repair waits for an answer"},
     {NODE_FIX_CRASH,  OUTCOME_OK,            NULL,                  TO_FUZZING,      "a fix round is over"},
     {NODE_FIX_CRASH,  OUTCOME_ERROR,         NULL,                  TO_FUZZING,      "the finding goes without a patch"},
+
+    {NODE_OBSERVE,    ANY,                   observed_first,        TO_CHECKPOINT,   "the recording is over"},
+    {NODE_OBSERVE,    ANY,                   observed_early,        TO_NOTHING,      "the recording is over"},
+    {ANY,             ANY,                   uses_recording,        TO_FUZZING,      "the recording is a step further"},
 
     {ANY,             OUTCOME_OK,            in_chain,              TO_FUZZING,      "the candidate is a step further"},
     {NODE_BUILD,      OUTCOME_BUILD_FAILED,  candidate_is_at_fault, TO_FUZZING,      "the candidate is written again"},
@@ -345,7 +372,12 @@ static void note_lack_of_fuzzing(Json *state)
 static void go_on_fuzzing(const Situation *job, Decision *decision)
 {
     checkpoint_set_due(job->state, NODE_BUILD, false);
-    chain_advance(job, decision);
+    if (!recording_advance(job, decision)) {
+        int started = json_length(decision->next);
+        chain_advance(job, decision);
+        if (json_length(decision->next) == started)
+            recording_advance(job, decision);
+    }
     start_triage(job, decision);
     if (job->spec.fuzz_runs) {
         counted_advance(job, decision);
@@ -372,9 +404,20 @@ static void ask_for_repair(const FinishedStep *step, Decision *decision)
                       json_get_text(json_get(step->outcome->facts, "detail"), "run_error_kind"));
 }
 
+static void start_due(const Situation *job, Node node, Decision *decision)
+{
+    if (node == NODE_SYNTHESIZE)
+        recording_is_read(job->state);
+    decision_start(decision, node);
+}
+
+static void go_on_from_checkpoint(const Situation *job, Decision *decision);
+
 void router_route(const Situation *job, const FinishedStep *step, Decision *decision)
 {
     checkpoint_record(job->state, step);
+    if (step->outcome->kind != OUTCOME_CANCELLED)
+        recording_record(job, step);
     const struct Route *route = find_route(job, step);
     decision->reason = route->reason;
     if (step->node == NODE_FIX_BUILD && route->to >= TO_FUZZING && route->to != TO_ERRAND)
@@ -402,14 +445,22 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
             checkpoint_set_due(job->state, NODE_BUILD, true);
         ask_for_repair(step, decision);
         break;
+    case TO_CHECKPOINT:
+        go_on_from_checkpoint(job, decision);
+        break;
+    case TO_NOTHING:
+        break;
     default:
-        decision_start(decision, (Node)route->to);
+        if (!recording_observe(job, decision))
+            start_due(job, (Node)route->to, decision);
     }
 }
 
 static void go_on_from_checkpoint(const Situation *job, Decision *decision)
 {
     Json *state = job->state;
+    if (recording_observe(job, decision))
+        return;
     if (json_get(state, "unfinished_repair")) {
         json_update(decision_start(decision, NODE_FIX_BUILD), json_get(state, "unfinished_repair"));
         json_remove(state, "unfinished_repair");
@@ -417,7 +468,7 @@ static void go_on_from_checkpoint(const Situation *job, Decision *decision)
     }
     for (Node node = NODE_INIT; node <= NODE_BUILD; node++) {
         if (checkpoint_is_due(state, node)) {
-            decision_start(decision, node);
+            start_due(job, node, decision);
             return;
         }
     }

@@ -6,9 +6,10 @@
 
 typedef struct {
     JobSpec spec;
-    Json *state;      /* the checkpoint, which the router updates */
-    const Json *open; /* `node` and `input` of each unfinished step but the one being routed */
-    double spent_sec; /* of the present budget; a resume brings a fresh one */
+    Json *state;        /* the checkpoint, which the router updates */
+    const Json *open;   /* `node` and `input` of each unfinished step but the one being routed */
+    double spent_sec;   /* of the present budget; a resume brings a fresh one */
+    double observe_sec; /* the setting, which only budget_admit needs */
 } Situation;
 
 /* The input of an open step of the node, or NULL. Unless it is NULL, `fuzzer` must be the step's.

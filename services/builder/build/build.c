@@ -2,7 +2,8 @@
  * The build node: compiles the recipe's harnesses and links them with the prepared library.
  *
  * The candidate is slow to compile. So that the others can start, it is left to a second step,
- * which takes their programs over from the first.
+ * which takes their programs over from the first. A build with the input `recorded` leaves nothing
+ * for later, since the others are running already.
  */
 #include "builder/nodes.h"
 
@@ -184,7 +185,7 @@ static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GE
     int wanted = json_length(recipe_fuzzers(recipe));
     int cached = wanted - json_length(recipe_fuzzers(remaining));
     Json *candidate = find_candidate(build, remaining);
-    if (candidate && wanted > 1) {
+    if (candidate && wanted > 1 && !json_get_bool(build->step->input, "recorded")) {
         json_free(json_detach(json_get(remaining, "fuzzers"), candidate));
         json_set_bool(outcome->facts, "deferred", true);
     }
@@ -202,16 +203,20 @@ static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GE
                        "built %d fuzzer%s%s", count, count == 1 ? "" : "s", cached ? saved : "");
 }
 
+static bool keep_programs(const Step *step, GError **error)
+{
+    g_autoptr(Folder) earlier = step_recorded(step, NODE_BUILD, "public", error);
+    return earlier && (!folder_has_folder(earlier, PUBLIC_OUT) ||
+                       tree_copy(earlier, PUBLIC_OUT, step->public, PUBLIC_OUT, error));
+}
+
 static bool take_over_others(const Step *step, Json *built, GError **error)
 {
     json_each (name, json_get(step_facts(step, NODE_BUILD), "fuzzers")) {
         if (!candidate_is(step->state, json_text(name)))
             json_append(built, json_copy(name));
     }
-    if (!json_first(built))
-        return true;
-    g_autoptr(Folder) earlier = step_recorded(step, NODE_BUILD, "public", error);
-    return earlier && tree_copy(earlier, PUBLIC_OUT, step->public, PUBLIC_OUT, error);
+    return !json_first(built) || keep_programs(step, error);
 }
 
 static bool add_candidate(Build *build, const Json *recipe, Outcome *outcome, GError **error)
@@ -250,6 +255,10 @@ bool build_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Folder) work = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error);
     g_autoptr(Folder) out = work ? folder_make(step->own, "tmp/out", error) : NULL;
     if (!out)
+        return false;
+
+    /* A crash of a turn that still runs needs its program, even if no new one builds. */
+    if (json_get_bool(step->input, "recorded") && !keep_programs(step, error))
         return false;
 
     WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT}, {out, OUT_MOUNT, .writable = true}}};

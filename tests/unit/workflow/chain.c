@@ -22,46 +22,6 @@
 #define REPAIRED "{'finding': {'id': 'f', 'verdict': 'harness_error', 'repaired': true}}"
 #define BUG "{'finding': {'id': 'f', 'verdict': 'bug'}}"
 
-typedef struct {
-    Node node;
-    OutcomeKind kind;
-    const char *facts;
-    const char *started; /* a turn is "fuzzer:seconds"; without seconds, any */
-    double spent_sec;
-} Move;
-
-static void check_started(const Walk *walk, const char *expected, size_t move)
-{
-    g_auto(GStrv) nodes = g_strsplit(walk->started, " ", -1);
-    g_auto(GStrv) words = g_strsplit(expected, " ", -1);
-    cr_assert_eq(g_strv_length(nodes), g_strv_length(words), "move %zu started: %s", move,
-                 walk->started);
-    int index = (int)g_strv_length(nodes) - json_length(walk->open);
-    json_each (step, walk->open) {
-        if (index++ < 0)
-            continue;
-        const Json *input = json_get(step, "input");
-        g_autofree char *word = g_str_equal(nodes[index - 1], "run")
-                                    ? g_strdup_printf("%s:%g", json_get_text(input, "fuzzer"),
-                                                      json_get_number(input, "seconds"))
-                                    : g_strdup(nodes[index - 1]);
-        const char *wanted = words[index - 1];
-        cr_assert(g_str_has_suffix(wanted, ":") ? g_str_has_prefix(word, wanted)
-                                                : g_str_equal(word, wanted),
-                  "move %zu started %s, not %s", move, word, wanted);
-    }
-}
-
-static void play(Walk *walk, const Move *moves)
-{
-    for (size_t i = 0; moves[i].facts; i++) {
-        walk->spent_sec = MAX(walk->spent_sec, moves[i].spent_sec);
-        walk_end(walk, moves[i].node, moves[i].kind, moves[i].facts);
-        check_started(walk, moves[i].started, i + 1);
-    }
-}
-#define PLAY(walk, ...) play(walk, (const Move[]){__VA_ARGS__, {0}})
-
 static Walk *walk_to_build(const char *spec)
 {
     Walk *walk = walk_begin(spec);
@@ -221,14 +181,16 @@ Test(chain, a_plateau_brings_an_aim_twice_and_only_with_time_ahead)
 Test(chain, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
 {
     static const char *const facts[NODE_COUNT][4] = {
+        [NODE_PREPARE] = {"{'programs': 1}"},
+        [NODE_OBSERVE] = {"{'slices': 1}", "{'slices': 1}", "{'documents': 1}"},
         [NODE_SYNTHESIZE] = {WRITTEN, WRITTEN, WRITTEN, "{}"},
         [NODE_BUILD] = {SCOUTS, ALL, ALONE, FAULTY},
         [NODE_TRIAL] = {"{}", CURED(true), CURED(false), STANDING},
         [NODE_RUN] = {GROWING, FLAT, FLAT, CRASHED},
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int job = 0; job < 1000; job++) {
-        g_autoptr(Walk) walk = walk_to_build(job % 2 ? WALL : CPU);
+    for (int job = 0; job < 4000; job++) {
+        g_autoptr(Walk) walk = (job % 4 < 2 ? walk_to_build : walk_begin)(job % 2 ? WALL : CPU);
         for (int steps = 0; !walk->ended; steps++) {
             cr_assert_lt(steps, 400);
             const Json *step = json_first(walk->open);

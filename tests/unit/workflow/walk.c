@@ -119,3 +119,34 @@ const char *walk_cancel(Walk *walk)
     router_cancel(&job, &decision);
     return apply(walk, &decision);
 }
+
+static void check_started(const Walk *walk, const char *expected, size_t move)
+{
+    g_auto(GStrv) nodes = g_strsplit(walk->started, " ", -1);
+    g_auto(GStrv) words = g_strsplit(expected, " ", -1);
+    cr_assert_eq(g_strv_length(nodes), g_strv_length(words), "move %zu started: %s", move,
+                 walk->started);
+    int index = (int)g_strv_length(nodes) - json_length(walk->open);
+    json_each (step, walk->open) {
+        if (index++ < 0)
+            continue;
+        const Json *input = json_get(step, "input");
+        g_autofree char *word = g_str_equal(nodes[index - 1], "run")
+                                    ? g_strdup_printf("%s:%g", json_get_text(input, "fuzzer"),
+                                                      json_get_number(input, "seconds"))
+                                    : g_strdup(nodes[index - 1]);
+        const char *wanted = words[index - 1];
+        cr_assert(g_str_has_suffix(wanted, ":") ? g_str_has_prefix(word, wanted)
+                                                : g_str_equal(word, wanted),
+                  "move %zu started %s, not %s", move, word, wanted);
+    }
+}
+
+void walk_play(Walk *walk, const Move *moves)
+{
+    for (size_t i = 0; moves[i].facts; i++) {
+        walk->spent_sec = MAX(walk->spent_sec, moves[i].spent_sec);
+        walk_end(walk, moves[i].node, moves[i].kind, moves[i].facts);
+        check_started(walk, moves[i].started, i + 1);
+    }
+}

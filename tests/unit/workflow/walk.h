@@ -31,3 +31,15 @@ const char *walk_fail(Walk *walk, Node node, Fault fault);
 const char *walk_cancel(Walk *walk);
 /* As after a kill: every open step is dropped first. */
 const char *walk_resume(Walk *walk);
+
+typedef struct {
+    Node node;
+    OutcomeKind kind;
+    const char *facts;
+    const char *started; /* a turn is "fuzzer:seconds"; without seconds, any */
+    double spent_sec;
+} Move;
+
+/* Ends each step in turn, and asserts what that starts. */
+void walk_play(Walk *walk, const Move *moves);
+#define PLAY(walk, ...) walk_play(walk, (const Move[]){__VA_ARGS__, {0}})
