@@ -23,6 +23,8 @@ struct Dialect {
 
     /* Adds at most `room` targets: for the `named` functions, or if that is NULL, the best. */
     void (*choose)(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets);
+    /* Adds what a recording brings, and says whether there was any. NULL if none is made. */
+    bool (*extend)(const Means *means, GPtrArray *targets);
     /* Why one that has no excuse is not among the best, as such a clause. NULL if it lacks room. */
     const char *(*why_not_best)(const Means *means, const ApiFunction *function);
     /* Adds the target that a row of targets.json asks for, among the overloads in `found`. */

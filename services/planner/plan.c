@@ -2,6 +2,8 @@
 #include "planner/nodes.h"
 
 #include "planner/advice.h"
+#include "planner/language.h"
+#include "planner/plan.h"
 #include "planner/plan/choice.h"
 #include "planner/plan/existing.h"
 #include "planner/plan/page.h"
@@ -24,6 +26,13 @@ static bool settle_policy(const Step *step, Policy *policy, GError **error)
     return true;
 }
 
+static bool publish_targets(const Step *step, const Means *means, const GPtrArray *targets,
+                            GError **error)
+{
+    g_autoptr(Json) rows = targets_to_json(targets, means->api);
+    return folder_write_json(step->public, "fuzz/" TARGETS_FILE, rows, error);
+}
+
 static GPtrArray *choose_targets(const Step *step, const Means *means, const Shelves *shelves,
                                  Outcome *outcome, GError **error)
 {
@@ -33,12 +42,25 @@ static GPtrArray *choose_targets(const Step *step, const Means *means, const She
             : existing_find(means->dialect, shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
         existing ? choice_make(means, existing, &step->spec, error) : NULL;
-    if (!targets || !advice_rank(step, targets, outcome, error))
-        return NULL;
-    g_autoptr(Json) rows = targets_to_json(targets, means->api);
-    return folder_write_json(step->public, "fuzz/" TARGETS_FILE, rows, error)
+    return targets && advice_rank(step, targets, outcome, error) &&
+                   publish_targets(step, means, targets, error)
                ? g_steal_pointer(&targets)
                : NULL;
+}
+
+bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GError **error)
+{
+    if (!recording_slices(means->recording)->len || !means->dialect->extend ||
+        json_first(step->spec.targets) || checkpoint_keeps(step->state, TARGETS_FILE) ||
+        !means->dialect->extend(means, targets))
+        return true;
+    Policy policy;
+    if (!settle_policy(step, &policy, error))
+        return false;
+    g_autofree char *gap = NULL;
+    g_autofree char *page = page_write(means, targets, policy, &step->spec, false, &gap);
+    return publish_targets(step, means, targets, error) &&
+           folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error);
 }
 
 bool plan_node(const Step *step, Outcome *outcome, GError **error)

@@ -6,10 +6,12 @@
 #include "planner/advice.h"
 #include "planner/language.h"
 #include "planner/mining/listing.h"
+#include "planner/plan.h"
 #include "planner/synthesize/dictionary.h"
 #include "planner/synthesize/given.h"
 #include "planner/synthesize/idle.h"
 #include "planner/synthesize/kept.h"
+#include "planner/synthesize/recorded.h"
 #include "recipe/recipe.h"
 #include "workflow/renewal.h"
 
@@ -125,6 +127,8 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
         return false;
     idle_report(step, &means, outcome->facts);
     g_autoptr(GPtrArray) targets = targets_load(step, &means, &shelves, error);
+    if (targets && !plan_extend(step, &means, targets, error))
+        return false;
     bool with_fuzzing = !g_str_equal(step->spec.harnesses, "generated");
     g_autoptr(Samples) samples =
         targets ? samples_list(shelves.repository, with_fuzzing, error) : NULL;
@@ -139,11 +143,14 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
 
     g_autoptr(GPtrArray) documents = samples_mine(samples, means.api);
     guint mined = documents->len;
+    g_autoptr(GPtrArray) recorded = recorded_documents(step);
+    recorded_add_varied(documents, recorded, means.api);
     /* Even with no sample, a seed has the right length for the choices and picks each call. */
-    if (!mined)
+    if (!documents->len)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
-    Synthesis synthesis = {step, &means, samples, imports, documents, NULL, recipe, outcome->facts};
+    Synthesis synthesis = {step, &means, samples,        imports, documents,
+                           NULL, recipe, outcome->facts, recorded};
     if (json_get_bool(step->input, "aim") && means.dialect->aim)
         return means.dialect->aim(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&

@@ -9,7 +9,8 @@
 #define MAX_INLINE_BYTES 32
 
 extern const char embedded_choices_in[], embedded_field_in[], embedded_copy_in[],
-    embedded_string_in[], embedded_block_in[], embedded_exact_copy_in[], embedded_write_file_in[];
+    embedded_string_in[], embedded_block_in[], embedded_file_in[], embedded_exact_copy_in[],
+    embedded_write_file_in[];
 
 /* One value, and the parameter or field that gets it. */
 typedef struct {
@@ -347,9 +348,41 @@ static const char *number_of(const Site *site)
     return site->type->kind == KIND_ENUM ? cast(site, text) : exactly(site, text);
 }
 
+/* In a harness: a temporary file with the input, or an empty one. It lasts as long as the block. */
+static const char *temporary_file(const Site *site)
+{
+    emit_need_header(site->file, "stdio.h");
+    const char *name = emit_name(site->file, site->printer->scope, "file");
+    const char *bytes = "input";
+    if (site->value->part == NO_PART) {
+        bytes = emit_name(site->file, site->printer->scope, "nothing");
+        source_line(site->body, "HarnessBytes %s = {NULL, 0};", bytes);
+    }
+    source_line(site->body, "FILE *%s = %s(%s);", name,
+                need_helper(site->file, "harness_file", embedded_file_in), bytes);
+    source_defer(site->body, "fclose(%s);", name);
+    return name;
+}
+
+static const char *open_file(const Site *site)
+{
+    const char *file = temporary_file(site);
+    if (site->parameter->role == ROLE_DESCRIPTOR)
+        return emit_text(site->file, "fileno(%s)", file);
+    if (site->parameter->role == ROLE_STREAM)
+        return emit_text(site->file, "%s%s", site->type->is_reference ? "*" : "", file);
+    const char *path = new_name(site);
+    source_line(site->body, "char %s[32];", path);
+    source_line(site->body, "snprintf(%s, sizeof %s, \"/proc/self/fd/%%d\", fileno(%s));", path,
+                path, file);
+    return site->type->kind == KIND_CHAR ? path : cast(site, path);
+}
+
 static const char *file_of(const Site *site)
 {
     Emitter *file = site->file;
+    if (site->printer->is_harness)
+        return open_file(site);
     const char *path = emit_text(file, "\"input%" G_GINT64_FORMAT "\"", site->value->number);
     size_t size = size_of(site->value);
     emit_need_header(site->file, "stdio.h");
@@ -369,12 +402,16 @@ static const char *file_of(const Site *site)
 static const char *callback_of(const Site *site)
 {
     StubStyle style = {site->printer->style.callbacks_print ? STUB_PRINTING : STUB_ALONE,
-                       (guint32)site->value->number, site->value->bytes};
+                       (guint32)site->value->number, site->value->bytes,
+                       site->value->part != NO_PART};
     if (site->type->parts->len != site->type->signature->len || !site->type->parts->len) {
         site->printer->has_gap = true;
         return "NULL";
     }
-    return stub_write(site->file, site->type, site->label, style);
+    const char *stub = stub_write(site->file, site->type, site->label, style);
+    if (style.is_open)
+        source_line(site->body, "%s_source = %s;", stub, temporary_file(site));
+    return stub;
 }
 
 static const char *object_of(const Site *site)

@@ -126,7 +126,8 @@ typedef struct {
     bool is_main; /* the operation that a plain sample file goes to */
     bool is_step; /* of the input, and not made for the sake of one */
     bool takes_document;
-    bool needs_success; /* in a plan, for its block to run */
+    bool needs_success; /* in a plan, for its block to run; or else `result`, if it has that */
+    bool loops;         /* in a plan, its block is repeated for as long as it succeeds */
     bool has_returned, has_failed, has_thrown;
 
     /* Of a recorded call. */

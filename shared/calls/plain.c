@@ -86,8 +86,9 @@ static const char *print_plan(Emitter *file, Source *functions, const Calls *pla
         return NULL;
     const char *name = emit_name(file, NULL, emit_text(file, "fuzz_%s", target->name));
     bool chooses = choice_bytes_of(plan) > 0;
-    source_comment(functions, emit_text(file, "From %s:%d:\n%s", target->file, target->line,
-                                        target->prototype));
+    source_comment(functions, *plan->program ? emit_text(file, "As in %s.", plan->program)
+                                             : emit_text(file, "From %s:%d:\n%s", target->file,
+                                                         target->line, target->prototype));
     scope_define(
         &scope, functions,
         emit_text(file, "%s(HarnessBytes input%s)", name, chooses ? ", HarnessBytes choices" : ""));

@@ -9,6 +9,7 @@
 #define LABEL_WALK "walk"
 #define LABEL_ELEMENT "element"
 #define LABEL_INDEX "index"
+#define MAX_ROUNDS 1000
 
 const Variable *printer_variable(Printer *printer, gint64 object)
 {
@@ -127,12 +128,35 @@ static const char *print_result(Printer *printer, const Call *call, const char *
     return variable.name;
 }
 
+/* What follows the call in a test of whether it has gone as planned, or of whether it has not. */
+static const char *comparison_for(const Printer *printer, const Call *call, bool wants_success)
+{
+    const ApiType *type = &call->function->result;
+    gint64 number = call->has_result && type->kind != KIND_BOOL ? call->result : 0;
+    bool is_equal =
+        call->has_result ? number == call->result : call->function->success == SUCCESS_ZERO;
+    const ApiEnum *enumeration = api_enum(printer->file->api, type->base);
+    const char *value = emit_text(printer->file, "%" G_GINT64_FORMAT, number);
+    if (type->kind == KIND_ENUM && printer->file->is_cpp)
+        value = emit_text(printer->file, "(%s)%s", type->spelling, value);
+    for (guint i = enumeration ? enumeration->constants->len : 0; i-- > 0;) {
+        const ApiConstant *constant = enumeration->constants->pdata[i];
+        value = constant->value == number ? constant->name : value;
+    }
+    return emit_text(printer->file, "%s %s", is_equal == wants_success ? "==" : "!=", value);
+}
+
 static void print_call(Printer *printer, const Call *call)
 {
     Emitter *file = printer->file;
     Source *body = printer->scope->body;
     const ApiFunction *function = call->function;
     file->includes = MAX(file->includes, function->include);
+    if (call->loops) {
+        const char *round = emit_name(file, printer->scope, "rounds");
+        source_line(body, "for (int %s = 0; %s < %d; %s++) {", round, round, MAX_ROUNDS, round);
+        source_defer(body, "}");
+    }
     const char *range = NULL;
     const char *callee = callee_of(printer, call);
     const char *arguments = arguments_list(printer, call, &range);
@@ -152,12 +176,12 @@ static void print_call(Printer *printer, const Call *call)
         source_defer(body, "} catch (...) {\n/* Throwing is a way to refuse input. */\n}");
     }
     bool walks_result = call_value(call, LABEL_WALK) && !range;
-    if (call->needs_success) {
-        source_line(body, "if (%s(%s) %s %s0) {", callee, arguments,
-                    function->success == SUCCESS_ZERO ? "==" : "!=",
-                    function->result.kind == KIND_ENUM && file->is_cpp
-                        ? emit_text(file, "(%s)", function->result.spelling)
-                        : "");
+    if (call->needs_success && call->loops) {
+        source_line(body, "if (%s(%s) %s)\n\tbreak;", callee, arguments,
+                    comparison_for(printer, call, false));
+    } else if (call->needs_success) {
+        source_line(body, "if (%s(%s) %s) {", callee, arguments,
+                    comparison_for(printer, call, true));
         source_defer(body, "}");
     } else if (walks_result || is_used(printer->calls, call_product(call, LABEL_RESULT), false) ||
                (function->form == FORM_CONSTRUCTOR && !printer->is_harness)) {
@@ -243,6 +267,12 @@ static void print_condition(Printer *printer, const Call *call)
     Source *body = printer->scope->body;
     const Variable *object =
         call->act == ACT_IF_OBJECT ? printer_variable(printer, call->object) : NULL;
+    const Call *maker = object ? calls_maker(printer->calls, call->object, NULL) : NULL;
+    if (maker && maker->loops && !maker->needs_success && call_product(maker, LABEL_RESULT) &&
+        call_product(maker, LABEL_RESULT)->id == call->object) {
+        source_line(body, "if (!%s)\n\tbreak;", object->name);
+        return;
+    }
     if (object)
         source_line(body, "if (%s) {", object->name);
     else if (call->choice.kind)

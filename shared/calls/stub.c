@@ -81,9 +81,14 @@ static void deliver_alone(const Stub *stub, const char *buffer, bool is_line)
                                         1 + manner / 4 % 16, stub->asked, 1 + manner / 4 % 16)
                             : stub->asked;
     emit_need_header(file, "stdio.h");
-    source_line(body, "static FILE *source;\nif (!source && (source = tmpfile())) {");
-    source_line(body, "fwrite(%s, 1, %zu, source);\nrewind(source);\n}",
-                emit_literal(file, bytes, size), size);
+    if (stub->style.is_open) {
+        source_line(file->support, "static FILE *%s_source;", stub->name);
+        source_line(body, "FILE *source = %s_source;", stub->name);
+    } else {
+        source_line(body, "static FILE *source;\nif (!source && (source = tmpfile())) {");
+        source_line(body, "fwrite(%s, 1, %zu, source);\nrewind(source);\n}",
+                    emit_literal(file, bytes, size), size);
+    }
     if (is_line)
         source_line(body, "return fgets((char *)%s, (int)%s, source);", buffer, asked);
     else
@@ -161,7 +166,7 @@ static void write_answer(const Stub *stub)
 const char *stub_write(Emitter *file, const ApiType *type, const char *wish, StubStyle style)
 {
     g_autoptr(GString) purpose = g_string_new(NULL);
-    g_string_printf(purpose, "stub %u %p", style.manner, (void *)style.bytes);
+    g_string_printf(purpose, "stub %u %d %p", style.manner, style.is_open, (void *)style.bytes);
     for (guint i = 0; i < type->parts->len; i++)
         g_string_append_printf(purpose, "|%s %u", (const char *)type->signature->pdata[i],
                                ((const ApiParameter *)type->parts->pdata[i])->role);

@@ -13,6 +13,7 @@ typedef struct {
     StubKind kind;
     guint32 manner; /* unless it is in the engine: 0 gives the likeliest answers */
     GBytes *bytes;  /* likewise: what it delivers, or NULL */
+    bool is_open;   /* it delivers a FILE instead, whose variable has its name with "_source" */
 } StubStyle;
 
 /* Whether a callback of this type has a buffer to fill. */

@@ -254,6 +254,8 @@ static void read_calls(Reader *reader, const Line *line)
     call->is_step = g_strv_contains(line->words + 3, "step");
     call->takes_document |= g_strv_contains(line->words + 3, "document");
     call->needs_success = g_strv_contains(line->words + 3, "checked");
+    call->loops = g_strv_contains(line->words + 3, "loops");
+    call->has_result = read_number(line, "result", &call->result);
 }
 
 static void read_returns(Reader *reader, const Line *line)

@@ -1,5 +1,6 @@
 #include "planner/native/native.h"
 
+#include "constraints/constraints.h"
 #include "planner/plan/ranking.h"
 
 /* Of the main operation's reach. A call that reaches less is no main entry point. */
@@ -14,7 +15,7 @@ typedef struct {
 static bool is_called(const GPtrArray *calls, const ApiFunction *function)
 {
     for (guint i = 0; i < calls->len; i++) {
-        if (((const CallTree *)calls->pdata[i])->function == function)
+        if (((const Sequence *)calls->pdata[i])->target->function == function)
             return true;
     }
     return false;
@@ -36,7 +37,8 @@ static void choose_best(const Choice *choice)
 {
     const Api *api = choice->means->api;
     for (guint i = 0; i < api->functions->len; i++) {
-        const CallTree *call = caller_plan(choice->means->caller, api->functions->pdata[i], NULL);
+        const Sequence *call =
+            g_hash_table_lookup(choice->means->sequences, api->functions->pdata[i]);
         if (call)
             g_ptr_array_add(choice->calls, (void *)call);
     }
@@ -46,7 +48,7 @@ static void choose_best(const Choice *choice)
         return;
     g_ptr_array_set_size(choice->calls, 0);
     for (guint i = 0; i < scouts->len; i++) {
-        const ApiFunction *function = ((const CallTree *)scouts->pdata[i])->function;
+        const ApiFunction *function = ((const Sequence *)scouts->pdata[i])->target->function;
         const Operation *same = repertoire_find(choice->means->repertoire, function);
         gint64 best_reach = operation_reach(operations->pdata[0]);
         if (same && same->traits & TRAIT_DOCUMENT &&
@@ -66,7 +68,7 @@ void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrA
     if (!named)
         choose_best(&(Choice){means, calls, operations});
     for (guint i = 0; named && i < named->len; i++) {
-        const CallTree *call = caller_plan(means->caller, named->pdata[i], NULL);
+        const Sequence *call = g_hash_table_lookup(means->sequences, named->pdata[i]);
         if (call)
             g_ptr_array_add(calls, (void *)call);
         else
@@ -77,4 +79,48 @@ void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrA
                         room - operations->len);
     for (guint i = 0; i < operations->len; i++)
         targets_add_operation(targets, operations->pdata[i]);
+}
+
+static bool has_target(const GPtrArray *targets, const Operation *operation)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        if (((const Target *)targets->pdata[i])->operation == operation)
+            return true;
+    }
+    return false;
+}
+
+/* A way that makes no call beyond those of a plain harness would only repeat that. */
+static bool is_news(const GPtrArray *targets, const Sequence *usage)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        const Sequence *known = ((const Target *)targets->pdata[i])->call;
+        guint shared = 0;
+        while (known && shared < usage->links->len &&
+               sequence_has(known, sequence_at(usage, shared)->operation))
+            shared++;
+        if (shared == usage->links->len)
+            return false;
+    }
+    return true;
+}
+
+bool native_extend(const Means *means, GPtrArray *targets)
+{
+    guint count = targets->len;
+    for (guint i = 0; i < means->usages->len && targets->len < TARGETS_MAX; i++) {
+        const Sequence *usage = means->usages->pdata[i];
+        g_autofree char *wish = g_strconcat("fuzz_", usage->target->name, "_as_used", NULL);
+        g_autofree char *name = targets_free_name(targets, wish);
+        if (is_news(targets, usage))
+            targets_add(targets, name, usage, NULL);
+    }
+    const GPtrArray *operations = means->repertoire->operations;
+    bool has_operations = targets_find_fuzzer(targets, OPERATIONS_FUZZER);
+    for (guint i = 0; has_operations && i < operations->len && targets->len < TARGETS_MAX; i++) {
+        const Operation *operation = operations->pdata[i];
+        if (operation->function && !has_target(targets, operation))
+            targets_add_operation(targets, operation);
+    }
+    return targets->len > count;
 }

@@ -19,14 +19,22 @@ static GStrv find_fuzzers(const char *text)
 
 static void equip(Means *means)
 {
-    means->caller = caller_new(means->api);
-    means->repertoire = repertoire_new(means->api, caller_catalog(means->caller));
+    means->catalog = catalog_new(means->api);
+    means->repertoire = repertoire_new(means->api, means->catalog);
+    means->usages = usage_choose(means->repertoire, means->recording);
+    means->sequences = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)sequence_free);
+    for (guint i = 0; i < means->api->functions->len; i++) {
+        ApiFunction *function = means->api->functions->pdata[i];
+        Sequence *sequence = sequence_around(means->repertoire, function);
+        if (sequence)
+            g_hash_table_insert(means->sequences, function, sequence);
+    }
 }
 
 static char *excuse(const Means *means, const ApiFunction *function)
 {
     const Operation *operation = repertoire_find(means->repertoire, function);
-    if (caller_plan(means->caller, function, NULL) ||
+    if (g_hash_table_lookup(means->sequences, function) ||
         (operation && (operation->subject >= 0 || operation_takes_input(operation))))
         return NULL;
     return g_strdup(operation ? "it takes neither bytes, a string nor a file"
@@ -57,13 +65,25 @@ static const ApiFunction *function_of(const Means *means, const Json *row, const
     return named ? named : targets_pick(means, row, found, error);
 }
 
+/* The recorded way that the row asks for; else the sequence around the function, if it has one. */
+static const Sequence *sequence_of(const Means *means, const Json *row, const ApiFunction *function)
+{
+    for (guint i = 0; i < means->usages->len; i++) {
+        const Sequence *usage = means->usages->pdata[i];
+        if (usage->target->function == function &&
+            g_str_equal(usage->slice->program, json_get_text(row, "recorded")))
+            return usage;
+    }
+    return g_hash_table_lookup(means->sequences, function);
+}
+
 static bool admit(const Means *means, const Json *row, const GPtrArray *found, GPtrArray *targets,
                   GError **error)
 {
     const ApiFunction *function = function_of(means, row, found, error);
     if (!function)
         return false;
-    const CallTree *call = caller_plan(means->caller, function, NULL);
+    const Sequence *call = sequence_of(means, row, function);
     const Operation *operation = repertoire_find(means->repertoire, function);
     bool asks_for_operation =
         json_get(row, "operation") ||
@@ -99,6 +119,7 @@ const Dialect native_dialect = {
     .equip = equip,
     .excuse = excuse,
     .choose = native_choose,
+    .extend = native_extend,
     .why_not_best = why_not_best,
     .admit = admit,
     .describe = native_describe,

@@ -5,6 +5,7 @@
 
 void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrArray *targets);
 
+bool native_extend(const Means *means, GPtrArray *targets);
 void native_describe(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
 
 MUST_CHECK bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error);

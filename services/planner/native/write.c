@@ -3,6 +3,7 @@
 #include "calls/plain.h"
 #include "planner/plain/harness.h"
 #include "planner/synthesize/candidate.h"
+#include "planner/synthesize/recorded.h"
 #include "workspace/corpus.h"
 
 #define MAX_FIELD_BYTES 32
@@ -47,7 +48,7 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     for (guint i = 0; i < group->len; i++)
         g_ptr_array_add(calls, (void *)((const Target *)group->pdata[i])->call);
     const Api *api = synthesis->means->api;
-    g_autofree char *plans = harness_plan(synthesis->means->caller, calls);
+    g_autofree char *plans = harness_plan(synthesis->means->repertoire, calls);
     g_autoptr(Plain) plain = plain_read(plans, api);
     g_autofree char *text = plain_print(plain, error);
     if (!text)
@@ -58,6 +59,8 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
     json_append(json_ensure_array(synthesis->facts, "scouts"), json_string(fuzzer));
+    if (((const Sequence *)calls->pdata[0])->slice)
+        json_append(json_ensure_array(synthesis->facts, "recorded_harnesses"), json_string(fuzzer));
     return folder_write_text(synthesis->step->public, path, text, error) &&
            folder_write_text(synthesis->step->public, plans_path, plans, error) &&
            add_seeds(synthesis, fuzzer, plain, error);
@@ -84,8 +87,10 @@ static bool add_candidate(Synthesis *synthesis, const GPtrArray *group, GError *
     recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
     json_set_text(synthesis->facts, "candidate", OPERATIONS_FUZZER);
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
+    g_autoptr(GPtrArray) replays = recorded_programs(synthesis);
     return candidate_write(synthesis->step, means->repertoire, source,
-                           (Material){synthesis->documents, phrases}, synthesis->facts, error);
+                           (Material){synthesis->documents, phrases, replays}, synthesis->facts,
+                           error);
 }
 
 bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error)

@@ -21,6 +21,10 @@ Operation *draft_operation(Repertoire *repertoire, Deed deed);
 MUST_CHECK Operation *draft_call(Repertoire *repertoire, const ApiFunction *function,
                                  GError **error);
 
+/* The same, whatever speaks against calling the function. */
+MUST_CHECK Operation *draft_signature(Repertoire *repertoire, const ApiFunction *function,
+                                      GError **error);
+
 /* In custody.c. Guesses what a call does to the objects that it is given. */
 void draft_custody(const Repertoire *repertoire, Operation *operation);
 /* Whether the function sets up the caller's struct at this position, whatever that held. */

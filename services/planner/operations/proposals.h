@@ -7,6 +7,7 @@
 typedef struct {
     const GPtrArray *documents; /* GBytes; never empty */
     const GPtrArray *phrases;   /* GBytes: keys, queries and other short texts */
+    const GPtrArray *replays;   /* GBytes: inputs that make recorded calls; may be NULL */
 } Material;
 
 /* An array of GBytes. Each operation is tried alone before any is tried with another. */

@@ -11,6 +11,30 @@ int operation_reach(const Operation *operation)
     return operation->function ? operation->function->reach : 0;
 }
 
+const char *operation_label(const Operation *operation, int position)
+{
+    return position == POSITION_RESULT     ? LABEL_RESULT
+           : position == POSITION_RECEIVER ? LABEL_RECEIVER
+                                           : call_label(operation->function, position);
+}
+
+char *operation_identity(const Operation *operation)
+{
+    static const char shapes[] = {
+        [GIVE_NOTHING] = SHAPE_DEFAULT, [GIVE_NULL] = SHAPE_NULL,   [GIVE_BY_ROLE] = SHAPE_BY_ROLE,
+        [GIVE_OBJECT] = SHAPE_BY_ROLE,  [GIVE_BLANK] = SHAPE_BLANK, [GIVE_PAST] = SHAPE_PAST};
+    if (operation->deed == DEED_BUILD)
+        return g_strconcat("make - ", operation->slots[POSITION_RESULT].type->record->name, NULL);
+    if (operation->deed != DEED_CALL)
+        return operation->field ? g_strconcat("field - ", operation->field->name, NULL)
+                                : g_strdup("walk - -");
+    char shape[API_MAX_PARAMETERS + 1] = {SHAPE_DEFAULT};
+    for (int i = 0; i < api_arity(operation->function); i++)
+        shape[i] = shapes[operation->slots[i].give];
+    return g_strdelimit(g_strdup_printf("call %s %s", shape, operation->function->prototype),
+                        "\r\n", ' ');
+}
+
 bool operation_is_built_in(const Operation *operation)
 {
     return operation->deed == DEED_RELEASE || operation->deed == DEED_WIDEN;
@@ -433,6 +457,15 @@ void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted)
 const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction *function)
 {
     return g_hash_table_lookup(repertoire->store->by_function, function);
+}
+
+const Operation *repertoire_request(Repertoire *repertoire, const ApiFunction *function)
+{
+    const Operation *known = repertoire_find(repertoire, function);
+    Operation *operation = known ? NULL : draft_signature(repertoire, function, NULL);
+    if (operation)
+        operation->name = call_operation_of(function);
+    return known ? known : operation;
 }
 
 const char *repertoire_renamed(const Repertoire *repertoire, const char *former_name)

@@ -2,9 +2,9 @@
  * All that a harness can do with a library, as data: the types of object that it can come by, and
  * the operations on them.
  *
- * A plain harness (harness/call.h) makes only calls that are sound beyond doubt. An operation is a
- * best guess, which trials then correct. Its traits are the guess: embedded/engine_state.in says
- * what each means to the harness.
+ * An operation is a best guess, which trials then correct. Its traits are the guess:
+ * embedded/engine_state.in says what each means to the harness. Plain harnesses are sequences of
+ * the same operations (plain/sequence.h).
  */
 #pragma once
 
@@ -127,6 +127,9 @@ void repertoire_narrow(Repertoire *repertoire, GHashTable *wanted);
 /* NULL if the function has none. */
 const Operation *repertoire_find(const Repertoire *repertoire, const ApiFunction *function);
 
+/* The same, or one for a function that is fuzzed only on request. That joins no list. */
+const Operation *repertoire_request(Repertoire *repertoire, const ApiFunction *function);
+
 /* The name of the operation that had this one in version 0.1; the same text if none had. */
 const char *repertoire_renamed(const Repertoire *repertoire, const char *former_name);
 
@@ -135,6 +138,12 @@ const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *f
 
 /* Whether the engine has its code, whatever the library. */
 bool operation_is_built_in(const Operation *operation);
+
+/* The name by which rules and traces know what it has at a position. */
+const char *operation_label(const Operation *operation, int position);
+
+/* What the line "is" of a trace says after its name. */
+char *operation_identity(const Operation *operation);
 
 /* The complexity of the code that it can reach. */
 int operation_reach(const Operation *operation);

@@ -311,10 +311,13 @@ static bool give_receiver(const Draft *draft, GError **error)
 Operation *draft_call(Repertoire *repertoire, const ApiFunction *function, GError **error)
 {
     const char *objection = objection_to(function);
-    if (objection) {
+    if (objection)
         fail(error, FAULT_INVALID, "%s", objection);
-        return NULL;
-    }
+    return objection ? NULL : draft_signature(repertoire, function, error);
+}
+
+Operation *draft_signature(Repertoire *repertoire, const ApiFunction *function, GError **error)
+{
     Operation *operation = draft_operation(repertoire, DEED_CALL);
     operation->function = function;
     Draft draft = {repertoire, operation, function};

@@ -86,24 +86,6 @@ static const char *quoted(Emitter *file, const char *text)
     return emit_literal(file, text, strlen(text));
 }
 
-/* The rest of the line "is" of a trace. */
-static const char *identity_of(Emitter *file, const Operation *operation)
-{
-    static const char shapes[] = {
-        [GIVE_NOTHING] = SHAPE_DEFAULT, [GIVE_NULL] = SHAPE_NULL,   [GIVE_BY_ROLE] = SHAPE_BY_ROLE,
-        [GIVE_OBJECT] = SHAPE_BY_ROLE,  [GIVE_BLANK] = SHAPE_BLANK, [GIVE_PAST] = SHAPE_PAST};
-    if (operation->deed == DEED_BUILD)
-        return emit_text(file, "make - %s", operation->slots[POSITION_RESULT].type->record->name);
-    if (operation->deed != DEED_CALL)
-        return operation->field ? emit_text(file, "field - %s", operation->field->name)
-                                : "walk - -";
-    char shape[API_MAX_PARAMETERS + 1] = {SHAPE_DEFAULT};
-    for (int i = 0; i < api_arity(operation->function); i++)
-        shape[i] = shapes[operation->slots[i].give];
-    return g_strdelimit(
-        (char *)emit_text(file, "call %s %s", shape, operation->function->prototype), "\r\n", ' ');
-}
-
 static const char *quoted_name(Emitter *file, const Operation *operation)
 {
     return operation ? emit_text(file, "\"%s\"", operation->name) : "NULL";
@@ -152,11 +134,11 @@ static void write_tables(Writer *writer, Source *into, GHashTable *off)
         guint weight = operation_is_built_in(operation)
                            ? 2 + repertoire->operations->len / 32
                            : 1 + g_bit_storage((gulong)MAX(operation_reach(operation), 0)) / 3;
+        g_autofree char *identity = operation_identity(operation);
         source_line(into, "{\"%s\", %s, %u, %s, %s,\n\t%s},", operation->name,
                     is_off ? "NULL" : emit_text(&writer->file, "call_%s", operation->name), weight,
                     write_traits(writer, operation->traits),
-                    quoted_name(&writer->file, operation->after),
-                    quoted(&writer->file, identity_of(&writer->file, operation)));
+                    quoted_name(&writer->file, operation->after), quoted(&writer->file, identity));
     }
     source_line(into, "};");
 }

@@ -1,9 +1,11 @@
-/* Lays a tree of calls out in order, with what must follow each: checks, writers and releases. */
+/* Writes a sequence as a plan: which values the input gives, and each call's checks and releases.
+ */
 #include "planner/plain/harness.h"
 
 #include "apimodel/name.h"
 #include "calls/emit.h"
 #include "calls/plain.h"
+#include "planner/operations/replay.h"
 
 #define SCRATCH_BYTES 4096
 #define SCRATCH_ELEMENTS 256
@@ -12,19 +14,12 @@ typedef struct {
     const Api *api;
     GString *text;
     GPtrArray *deferred; /* lines that end what has been begun, the latest last */
-    const CallTree *target;
+    const Sequence *sequence;
     const ApiParameter *bulk; /* gets the document */
     int fields;
+    int files;
     guint choice_bytes; /* that are taken */
-    int objects;
 } Layout;
-
-/* A call as it is being laid out. */
-typedef struct {
-    const CallTree *call;
-    const char *operation;
-    int objects[POSITION_RESULT + 1]; /* their ids, or 0 */
-} Site;
 
 static G_GNUC_PRINTF(2, 3) void say(const Layout *layout, const char *format, ...)
 {
@@ -51,34 +46,29 @@ static void unwind(const Layout *layout, guint mark)
     }
 }
 
-static const char *label_at(const CallTree *call, int position)
-{
-    return position == POSITION_RESULT     ? LABEL_RESULT
-           : position == POSITION_RECEIVER ? LABEL_RECEIVER
-                                           : call_label(call->function, position);
-}
-
 /* ---- Values ---- */
 
-/* Most of the input goes to the parser: to its sized bytes if it has some, else its first string.
+/* Most of the input goes to the reader: to its sized bytes if it has some, else its first string.
  */
-static void find_bulk(Layout *layout, const CallTree *call, const CallTree *parser, int *best_rank)
+static const ApiParameter *bulk_of(const Sequence *sequence)
 {
-    for (int i = POSITION_RECEIVER; i >= 0; i--) {
-        if (call->arguments[i].supply == SUPPLY_MADE)
-            find_bulk(layout, call->arguments[i].maker, parser, best_rank);
-    }
-    for (int i = 0; i < api_arity(call->function); i++) {
-        const ApiParameter *parameter = api_parameter(call->function, i);
-        int rank = 8 * (call->function == parser->function) + 4 * !parameter->type.extent +
-                   2 * !name_has(parameter->name, WORDS_KEY) +
-                   (parameter->partner != API_NO_PARTNER);
-        if (api_is_input(parameter) && call->arguments[i].supply == SUPPLY_BY_ROLE &&
-            rank > *best_rank) {
-            layout->bulk = parameter;
-            *best_rank = rank;
+    const ApiParameter *bulk = NULL;
+    int best_rank = -1;
+    for (guint i = 0; i < sequence->links->len; i++) {
+        const Operation *operation = sequence_at(sequence, i)->operation;
+        for (int j = 0; operation->function && j < api_arity(operation->function); j++) {
+            const ApiParameter *parameter = api_parameter(operation->function, j);
+            int rank = 8 * (operation == sequence->reader) + 4 * !parameter->type.extent +
+                       2 * !name_has(parameter->name, WORDS_KEY) +
+                       (parameter->partner != API_NO_PARTNER);
+            if (api_is_input(parameter) && operation->slots[j].give == GIVE_BY_ROLE &&
+                rank > best_rank) {
+                bulk = parameter;
+                best_rank = rank;
+            }
         }
     }
+    return bulk;
 }
 
 /* The most that a buffer's length can say, whether or not it is signed; 0 if any input fits. */
@@ -171,178 +161,233 @@ static char *value_by_role(Layout *layout, const ApiFunction *function,
     }
 }
 
+static char *with_hex(const char *words, GBytes *bytes)
+{
+    GString *text = g_string_new(words);
+    size_t size = 0;
+    const guint8 *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    g_string_append(text, " hex=");
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", data[i]);
+    return g_string_free(text, false);
+}
+
+/* The document, room and flags are open. All else is as the program had it. */
+static char *value_as_recorded(Layout *layout, const ApiFunction *function,
+                               const ApiParameter *parameter, const Value *value)
+{
+    bool is_document = value->marks & MARK_DOCUMENT;
+    if (value->form == VALUE_NULL && parameter->role != ROLE_RESULT)
+        return g_strdup("null ordinary");
+    if (is_document && api_is_input(parameter))
+        layout->bulk = parameter;
+    else if (api_is_input(parameter))
+        return with_hex(parameter->role == ROLE_STRING ? "bytes ordinary terminated"
+                                                       : "bytes ordinary",
+                        value->bytes);
+    else if (is_document && parameter->role == ROLE_CALLBACK)
+        return g_strdup("callback=0 ordinary part=0 document");
+    else if (value->form == VALUE_FILE)
+        return g_strdup_printf("file=%d %s", ++layout->files,
+                               is_document ? "part=0 document" : "hex=");
+    else if (value->form == VALUE_NUMBER && parameter->role != ROLE_FLAGS &&
+             parameter->role != ROLE_LENGTH)
+        return g_strdup_printf("number=%" G_GINT64_FORMAT " ordinary", value->number);
+    return value_by_role(layout, function, parameter);
+}
+
 /* ---- Calls ---- */
 
-/* Gives the id of the call's product. `subject` is the object for SUPPLY_SUBJECT. */
-static int lay_out(Layout *layout, const CallTree *call, int subject);
-
-static void lay_out_objects(Layout *layout, Site *site, int subject)
+static char *value_at(Layout *layout, const Link *link, int position)
 {
-    const CallTree *call = site->call;
-    for (int i = POSITION_RECEIVER; i >= 0; i--) {
-        Supply supply = call->arguments[i].supply;
-        if (supply == SUPPLY_MADE || supply == SUPPLY_SUBJECT)
-            site->objects[i] =
-                supply == SUPPLY_MADE ? lay_out(layout, call->arguments[i].maker, 0) : subject;
-    }
-    if (call->arguments[POSITION_RECEIVER].supply != SUPPLY_BLANK)
-        return;
-    const char *record = call->function->receiver;
-    site->objects[POSITION_RECEIVER] = ++layout->objects;
-    say(layout, "is make make - %s", record);
-    say(layout, "calls make 1");
-    say(layout, "gives make " LABEL_RESULT " %d 0 owned %s", layout->objects, record);
-    defer(layout, g_strdup("end"));
+    const Operation *operation = link->operation;
+    const Slot *slot = &operation->slots[position];
+    if (slot->give == GIVE_OBJECT)
+        return link->objects[position] ? g_strdup_printf("object=%d", link->objects[position])
+                                       : g_strdup("null ordinary");
+    if (slot->give != GIVE_BY_ROLE)
+        return NULL;
+    const ApiParameter *parameter = api_parameter(operation->function, position);
+    const Value *recorded =
+        link->recorded ? call_value(link->recorded, operation_label(operation, position)) : NULL;
+    if (recorded)
+        return value_as_recorded(layout, operation->function, parameter, recorded);
+    return slot->traits & TRAIT_EXTRA ? g_strdup("null ordinary")
+                                      : value_by_role(layout, operation->function, parameter);
 }
 
-static void lay_out_arguments(Layout *layout, const Site *site)
+/* Whether later calls, or the cleaning up of a struct, depend on the call's success. */
+static bool needs_success(const Link *link)
 {
-    static const char shapes[] = {
-        [SUPPLY_ABSENT] = SHAPE_DEFAULT, [SUPPLY_BY_ROLE] = SHAPE_BY_ROLE,
-        [SUPPLY_NULL] = SHAPE_NULL,      [SUPPLY_BLANK] = SHAPE_BLANK,
-        [SUPPLY_MADE] = SHAPE_BY_ROLE,   [SUPPLY_SUBJECT] = SHAPE_BY_ROLE};
-    const CallTree *call = site->call;
-    const ApiFunction *function = call->function;
-    char shape[API_MAX_PARAMETERS + 2] = {SHAPE_DEFAULT};
-    if (site->objects[POSITION_RECEIVER])
-        say(layout, "value %s " LABEL_RECEIVER " object=%d", site->operation,
-            site->objects[POSITION_RECEIVER]);
-    for (int i = 0; i < api_arity(function); i++) {
-        Supply supply = call->arguments[i].supply;
-        shape[i] = shapes[supply];
-        g_autofree char *value = site->objects[i] ? g_strdup_printf("object=%d", site->objects[i])
-                                 : supply == SUPPLY_BY_ROLE
-                                     ? value_by_role(layout, function, api_parameter(function, i))
-                                     : NULL;
-        if (value)
-            say(layout, "value %s %s %s", site->operation, call_label(function, i), value);
-    }
-    g_autofree char *prototype = g_strdelimit(g_strdup(function->prototype), "\r\n", ' ');
-    say(layout, "is %s call %s %s", site->operation, shape, prototype);
-}
-
-/* Whether the call leaves a struct that is fit to use and to clean up only if it succeeds. */
-static bool depends_on_status(const CallTree *call)
-{
-    const ApiFunction *function = call->function;
-    if (function->success == SUCCESS_UNKNOWN || function->result.pointers ||
-        call->arguments[POSITION_RESULT].release)
+    const ApiFunction *function = link->operation->function;
+    if (!function || function->success == SUCCESS_UNKNOWN || function->result.pointers ||
+        link->objects[POSITION_RESULT])
         return false;
     for (int i = 0; i < api_arity(function); i++) {
-        const Argument *argument = &call->arguments[i];
-        if (argument->supply == SUPPLY_BLANK && (argument->release || i == call->product))
+        if (link->operation->slots[i].give == GIVE_BLANK && link->objects[i])
             return true;
+    }
+    return link->recorded != NULL;
+}
+
+static char *check_of(const Link *link)
+{
+    const Call *recorded = link->recorded;
+    if (needs_success(link))
+        return g_strdup(" checked");
+    return recorded && recorded->function && recorded->has_result &&
+                   replay_has_verdict(recorded->function)
+               ? g_strdup_printf(" checked result=%" G_GINT64_FORMAT, recorded->result)
+               : g_strdup("");
+}
+
+static bool is_pointer_at(const Operation *operation, int position)
+{
+    const ApiFunction *function = operation->function;
+    if (!function || operation->slots[position].give == GIVE_BLANK)
+        return false;
+    if (position == POSITION_RESULT)
+        return function->result.pointers;
+    const ApiType *type = &api_parameter(function, position)->type;
+    return type->pointers > !type->is_reference;
+}
+
+/* Whether a later call is given an object with an id from `least` to `most`. */
+static bool is_used_after(const Sequence *sequence, guint position, int least, int most)
+{
+    for (guint i = position + 1; i < sequence->links->len; i++) {
+        const Link *link = sequence_at(sequence, i);
+        for (int j = 0; j <= POSITION_RECEIVER; j++) {
+            if (link->operation->slots[j].give == GIVE_OBJECT && link->objects[j] >= least &&
+                link->objects[j] <= most)
+                return true;
+        }
     }
     return false;
 }
 
-static void lay_out_products(Layout *layout, Site *site)
+/* Tests what the call has left at a position for null, and defers its release. */
+static void lay_out_product(const Layout *layout, const Link *link, int position, bool is_needed)
 {
-    const CallTree *call = site->call;
+    const Slot *slot = &link->operation->slots[position];
+    int object = link->objects[position];
+    bool is_pointer = is_pointer_at(link->operation, position);
+    Release release = slot->traits & TRAIT_OWNED ? slot->release : (Release){0};
+    bool is_released = release.function || (is_pointer && release.kind != RELEASE_NOTHING);
+    guint mark = layout->deferred->len;
+    if (is_pointer && (is_released || is_needed)) {
+        say(layout, "if %d", object);
+        defer(layout, g_strdup("end"));
+    }
+    if (is_released)
+        defer(layout, g_strdup_printf("releases %d %s", object,
+                                      release.function                  ? release.function->name
+                                      : release.kind == RELEASE_BY_FREE ? "free"
+                                                                        : "delete"));
+    if (is_pointer && !is_needed)
+        unwind(layout, mark);
+}
+
+static bool leaves(const Link *link, int position)
+{
+    return link->objects[position] && link->operation->slots[position].give != GIVE_OBJECT;
+}
+
+static void lay_out_call(Layout *layout, guint at)
+{
+    const Link *link = sequence_at(layout->sequence, at);
+    const Operation *operation = link->operation;
+    for (int place = 0; operation->function && place <= POSITION_RECEIVER; place++) {
+        int i = place ? place - 1 : POSITION_RECEIVER;
+        g_autofree char *value = value_at(layout, link, i);
+        if (value)
+            say(layout, "value %s %s %s", operation->name, operation_label(operation, i), value);
+    }
+    g_autofree char *identity = operation_identity(operation);
+    g_autofree char *check = check_of(link);
+    say(layout, "is %s %s", operation->name, identity);
+    say(layout, "calls %s 1%s%s%s", operation->name,
+        operation == layout->sequence->target ? " step" : "", link->loops ? " loops" : "", check);
+    defer(layout, g_strdup("end"));
     for (int i = 0; i <= POSITION_RESULT; i++) {
-        const Argument *argument = &call->arguments[i];
-        bool is_left = i == POSITION_RESULT
-                           ? argument->release != RELEASE_NOTHING
-                           : argument->supply == SUPPLY_BLANK ||
-                                 (argument->supply == SUPPLY_BY_ROLE &&
-                                  api_parameter(call->function, i)->role == ROLE_RESULT);
-        if (!is_left || site->objects[i])
-            continue;
-        site->objects[i] = ++layout->objects;
-        say(layout, "gives %s %s %d 0 %s %s", site->operation, label_at(call, i), layout->objects,
-            argument->release ? "owned" : "-", call_record(call, i));
+        const Slot *slot = &operation->slots[i];
+        if (leaves(link, i))
+            say(layout, "gives %s %s %d 0 %s %s", operation->name, operation_label(operation, i),
+                link->objects[i], slot->traits & TRAIT_OWNED ? "owned" : "-",
+                slot->type ? slot->type->record->name : "");
+    }
+    /* What no later call needs is released first, since the others may be null. */
+    for (int wanted = 0; wanted <= 1; wanted++) {
+        for (int i = 0; i <= POSITION_RESULT; i++) {
+            bool is_needed =
+                is_used_after(layout->sequence, at, link->objects[i], link->objects[i]) ||
+                (link->loops && i == POSITION_RESULT);
+            if (leaves(link, i) && is_needed == wanted)
+                lay_out_product(layout, link, i, is_needed);
+        }
     }
 }
 
-/* Turns the object into text, in one of several ways that the input picks. */
-static void lay_out_writers(Layout *layout, const GPtrArray *writers, int object)
+/* Gives the position after them. They share their choice bytes, since only one runs. */
+static guint lay_out_rivals(Layout *layout, guint first)
 {
-    g_autofree char *choice = writers->len > 1 ? choose(layout, CHOICE_BELOW, writers->len) : NULL;
-    guint first = layout->choice_bytes, most = first;
-    for (guint i = 0; i < writers->len; i++) {
+    guint count = sequence_at(layout->sequence, first)->rivals;
+    g_autofree char *choice = count > 1 ? choose(layout, CHOICE_BELOW, count) : NULL;
+    guint taken = layout->choice_bytes, most = taken;
+    for (guint i = 0; i < count; i++) {
         guint mark = layout->deferred->len;
         if (choice) {
             say(layout, "if-choice %s %u", choice, i);
             defer(layout, g_strdup("end"));
         }
-        layout->choice_bytes = first;
-        lay_out(layout, writers->pdata[i], object);
+        layout->choice_bytes = taken;
+        lay_out_call(layout, first + i);
         most = MAX(most, layout->choice_bytes);
         unwind(layout, mark);
     }
     layout->choice_bytes = most;
+    return first + count;
 }
 
-static bool is_pointer_at(const CallTree *call, int position)
+/* Lays out a call and, within its block, all that need it. Gives the position after those. */
+static guint lay_out(Layout *layout, guint first)
 {
-    if (position >= POSITION_RECEIVER)
-        return position == POSITION_RESULT && call->function->result.pointers;
-    const ApiType *type = &api_parameter(call->function, position)->type;
-    return type->pointers > !type->is_reference;
+    const Sequence *sequence = layout->sequence;
+    const Link *link = sequence_at(sequence, first);
+    if (link->rivals)
+        return lay_out_rivals(layout, first);
+    int least = G_MAXINT;
+    for (int i = 0; i <= POSITION_RESULT; i++)
+        least = leaves(link, i) ? MIN(least, link->objects[i]) : least;
+    guint mark = layout->deferred->len, next = first + 1;
+    lay_out_call(layout, first);
+    while (next < sequence->links->len &&
+           (sequence->slice || is_used_after(sequence, next - 1, least, G_MAXINT)))
+        next = lay_out(layout, next);
+    unwind(layout, mark);
+    return next;
 }
 
-/* Defers the release of what the call left at a position, and writes it out if that is planned. */
-static void lay_out_aftermath(Layout *layout, const Site *site, int position)
-{
-    const Argument *argument = &site->call->arguments[position];
-    int object = site->objects[position];
-    guint mark = layout->deferred->len;
-    bool may_be_null = argument->release && is_pointer_at(site->call, position);
-    if (may_be_null) {
-        say(layout, "if %d", object);
-        defer(layout, g_strdup("end"));
-    }
-    if (argument->release)
-        defer(layout,
-              g_strdup_printf("releases %d %s", object,
-                              argument->release == RELEASE_BY_FUNCTION ? argument->releaser->name
-                              : argument->release == RELEASE_BY_FREE   ? "free"
-                                                                       : "delete"));
-    if (argument->writers)
-        lay_out_writers(layout, argument->writers, object);
-    if (may_be_null && position != site->call->product)
-        unwind(layout, mark);
-}
-
-static int lay_out(Layout *layout, const CallTree *call, int subject)
-{
-    g_autofree char *operation = call_operation_of(call->function);
-    Site site = {call, operation};
-    lay_out_objects(layout, &site, subject);
-    lay_out_arguments(layout, &site);
-    say(layout, "calls %s 1%s%s", operation, call == layout->target ? " step" : "",
-        depends_on_status(call) ? " checked" : "");
-    defer(layout, g_strdup("end"));
-    lay_out_products(layout, &site);
-    for (int i = 0; i <= POSITION_RESULT; i++) {
-        if (i != call->product && site.objects[i])
-            lay_out_aftermath(layout, &site, i);
-    }
-    if (call->finisher)
-        lay_out(layout, call->finisher, site.objects[call->subject]);
-    if (call->product < 0)
-        return 0;
-    lay_out_aftermath(layout, &site, call->product);
-    return site.objects[call->product];
-}
-
-char *harness_plan(const Caller *caller, const GPtrArray *calls)
+char *harness_plan(const Repertoire *repertoire, const GPtrArray *sequences)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(GPtrArray) deferred = g_ptr_array_new();
-    const ApiFunction *startup = catalog_startup(caller_catalog(caller));
-    for (guint i = 0; i < calls->len; i++) {
-        const CallTree *call = calls->pdata[i];
-        Layout layout = {caller_api(caller), text, deferred, call,
-                         .choice_bytes = plain_selector_bytes(calls->len)};
-        int rank = -1;
-        find_bulk(&layout, call, call->is_operation ? call->arguments[call->subject].maker : call,
-                  &rank);
+    const ApiFunction *startup = catalog_startup(repertoire->catalog);
+    for (guint i = 0; i < sequences->len; i++) {
+        const Sequence *sequence = sequences->pdata[i];
+        Layout layout = {repertoire->api,
+                         text,
+                         deferred,
+                         sequence,
+                         sequence->slice ? NULL : bulk_of(sequence),
+                         .choice_bytes = plain_selector_bytes(sequences->len)};
         say(&layout, "plans");
+        if (sequence->slice)
+            say(&layout, "records %s %u", sequence->slice->program, sequence->slice->times);
         if (startup)
             say(&layout, "starts %s", startup->name);
-        lay_out(&layout, call, 0);
-        unwind(&layout, 0);
+        for (guint next = 0; next < sequence->links->len;)
+            next = lay_out(&layout, next);
     }
     return g_string_free(text, false);
 }

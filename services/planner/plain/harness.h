@@ -1,7 +1,6 @@
-/* Plans a plain harness for one call, or for several behind a selector. calls/plain.h prints it. */
 #pragma once
 
-#include "planner/plain/call.h"
+#include "planner/plain/sequence.h"
 
-/* The text of the plans for an array of CallTree, of at most PLAIN_MAX_PLANS. */
-char *harness_plan(const Caller *caller, const GPtrArray *calls);
+/* The plans of a plain harness for an array of Sequence, as calls/plain.h reads them. */
+char *harness_plan(const Repertoire *repertoire, const GPtrArray *sequences);

@@ -3,9 +3,9 @@
 #include "apimodel/name.h"
 #include "planner/language.h"
 
-Means means_of(Api *api)
+Means means_of(Api *api, const char *recording)
 {
-    Means means = {api, dialect_of(language_named(api->language))};
+    Means means = {api, dialect_of(language_named(api->language)), recording_read(recording, api)};
     means.dialect->equip(&means);
     return means;
 }
@@ -48,7 +48,10 @@ bool means_load(const Step *step, Means *means, GError **error)
     Api *api = document ? api_from_json(document, error) : NULL;
     if (!api)
         return false;
-    *means = means_of(api);
+    g_autofree char *path = step_source_path(step, RECORDING_FILE);
+    g_autoptr(GString) recording =
+        path ? folder_read(step->job, path, RECORDING_MAX_BYTES, NULL) : NULL;
+    *means = means_of(api, recording ? recording->str : NULL);
     means->excluded = g_steal_pointer(&excluded);
     return true;
 }
@@ -56,8 +59,11 @@ bool means_load(const Step *step, Means *means, GError **error)
 void means_clear(Means *means)
 {
     g_clear_pointer(&means->members, members_free);
+    g_clear_pointer(&means->usages, g_ptr_array_unref);
+    g_clear_pointer(&means->sequences, g_hash_table_unref);
     g_clear_pointer(&means->repertoire, repertoire_free);
-    g_clear_pointer(&means->caller, caller_free);
+    g_clear_pointer(&means->catalog, catalog_free);
+    g_clear_pointer(&means->recording, recording_free);
     g_clear_pointer(&means->api, api_free);
     g_clear_pointer(&means->excluded, json_free);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "planner/java/members.h"
-#include "planner/operations/repertoire.h"
-#include "planner/plain/call.h"
+#include "planner/plain/usage.h"
 #include "step/step.h"
 
 typedef struct Dialect Dialect;
@@ -11,17 +10,20 @@ typedef struct Dialect Dialect;
 typedef struct {
     Api *api;
     const Dialect *dialect;
-    /* In C and C++: plain calls that are surely sound, and operations on trial. */
-    Caller *caller;
+    Recording *recording; /* of nothing, until the job has one */
+    /* In C and C++. */
+    Catalog *catalog;
     Repertoire *repertoire;
+    GHashTable *sequences; /* by function, for those that a plain harness can give the input */
+    GPtrArray *usages;     /* Sequence: the main ways in which the recorded programs call it */
     /* In Java. */
     Members *members;
 
     Json *excluded; /* the names of the functions that `api` lacks by the repository's wish */
 } Means;
 
-/* Takes the model over. */
-Means means_of(Api *api);
+/* Takes the model over. `recording` is the text of one, or NULL. */
+Means means_of(Api *api, const char *recording);
 
 /* From the job's latest fuzz/api.json. A function that is named as a target is never excluded. */
 MUST_CHECK bool means_load(const Step *step, Means *means, GError **error);

@@ -12,29 +12,34 @@
 #define ENTRY_POINTS "entry_points"
 #define LEFTOVERS "other_functions"
 
-static int reach_with_writers(const Api *api, const CallTree *call, bool *reached)
+/* Whether its target works on an object that is parsed from the input. */
+static bool is_on_parsed(const Sequence *call)
 {
-    int reach = api_reach(api, call->function, reached);
-    for (int position = 0; position <= POSITION_RESULT && !call->is_operation; position++) {
-        const GPtrArray *writers = call->arguments[position].writers;
-        for (guint i = 0; writers && i < writers->len; i++)
-            reach += api_reach(api, ((const CallTree *)writers->pdata[i])->function, reached);
+    return call->reader != call->target;
+}
+
+static int reach_with_writers(const Api *api, const Sequence *call, bool *reached)
+{
+    int reach = api_reach(api, call->target->function, reached);
+    for (guint i = 0; i < call->links->len && !is_on_parsed(call); i++) {
+        if (sequence_at(call, i)->rivals)
+            reach += api_reach(api, sequence_at(call, i)->operation->function, reached);
     }
     return reach;
 }
 
 /* Sized bytes beat a string, since they can hold anything and have no terminator to stop at. */
-static double score(const Api *api, const CallTree *call)
+static double score(const Api *api, const Sequence *call)
 {
     g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
     double reach = 1 + reach_with_writers(api, call, reached);
-    bool is_parser = api_is_named(call->function, WORDS_PARSING);
-    return reach * (api_find_role(call->function, ROLE_BYTES) ? 1.2 : 1) * (is_parser ? 1.2 : 1) /
-           (call->is_operation ? 2 : 1);
+    bool is_parser = api_is_named(call->target->function, WORDS_PARSING);
+    return reach * (api_find_role(call->target->function, ROLE_BYTES) ? 1.2 : 1) *
+           (is_parser ? 1.2 : 1) / (is_on_parsed(call) ? 2 : 1);
 }
 
 typedef struct {
-    const CallTree *call;
+    const Sequence *call;
     double score;
     const char *group; /* NULL if it is alone */
 } Ranked;
@@ -46,9 +51,9 @@ static int best_first(const void *one, const void *other)
     return (a < b) - (a > b);
 }
 
-static const char *group_of(const CallTree *call)
+static const char *group_of(const Sequence *call)
 {
-    return call->is_operation ? call_record(call, call->subject) : ENTRY_POINTS;
+    return is_on_parsed(call) ? operation_subject(call->target)->record->name : ENTRY_POINTS;
 }
 
 static void choose_groups(const Api *api, GArray *ranking, bool were_named)
@@ -60,7 +65,7 @@ static void choose_groups(const Api *api, GArray *ranking, bool were_named)
     for (guint i = 0; i < ranking->len; i++) {
         Ranked *ranked = &g_array_index(ranking, Ranked, i);
         bool is_alone = were_named && (ranking->len <= RANKING_MAX_FUZZERS || alone < MAX_ALONE);
-        if (!is_alone && alone < MAX_ALONE && !ranked->call->is_operation) {
+        if (!is_alone && alone < MAX_ALONE && !is_on_parsed(ranked->call)) {
             gint64 gain = reach_with_writers(api, ranked->call, reached);
             best_reach = MAX(best_reach, gain);
             bool is_distinct = gain >= ALONE_MINIMUM && 100 * gain >= ALONE_PERCENT * best_reach;
@@ -94,8 +99,9 @@ static char *name_fuzzer(const GPtrArray *targets, const GArray *ranking, const 
     g_autofree char *wish = NULL;
     if (!has_company(ranking, first))
         wish = g_strconcat(
-            "fuzz_", first->call->function->name,
-            g_ascii_strcasecmp(first->call->function->name, "operations") ? "" : "_call", NULL);
+            "fuzz_", first->call->target->function->name,
+            g_ascii_strcasecmp(first->call->target->function->name, "operations") ? "" : "_call",
+            NULL);
     else if (g_str_equal(group, ENTRY_POINTS) || g_str_equal(group, LEFTOVERS))
         wish = g_strconcat("fuzz_", group, NULL);
     else

@@ -10,7 +10,7 @@
 GPtrArray *ranking_scouts(const Api *api, const GPtrArray *calls);
 
 /*
- * Adds a target for each CallTree in `calls`, best first, and for at most `room` of them. Calls
+ * Adds a target for each Sequence in `calls`, best first, and for at most `room` of them. Calls
  * that were asked for by name get a fuzzer each while there are enough.
  */
 void ranking_add_targets(GPtrArray *targets, const Api *api, const GPtrArray *calls,

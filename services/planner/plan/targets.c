@@ -23,7 +23,7 @@ GPtrArray *targets_new(void)
     return g_ptr_array_new_with_free_func(free_target);
 }
 
-void targets_add(GPtrArray *targets, const char *fuzzer, const CallTree *call, const char *source)
+void targets_add(GPtrArray *targets, const char *fuzzer, const Sequence *call, const char *source)
 {
     Target target = {g_strdup(fuzzer), call, .source = g_strdup(source)};
     g_ptr_array_add(targets, g_memdup2(&target, sizeof target));
@@ -45,7 +45,7 @@ const ApiFunction *target_function(const Target *target)
 {
     if (target->operation)
         return target->operation->function;
-    return target->call ? target->call->function : target->function;
+    return target->call ? target->call->target->function : target->function;
 }
 
 /* Letter case is ignored, because the output folder may be copied to where file names ignore it. */
@@ -139,6 +139,8 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
         json_set_text(row, "build_target", target->fuzzer);
         if (target->operation)
             json_set_text(row, "operation", target->operation->name);
+        if (target->call && target->call->slice)
+            json_set_text(row, "recorded", target->call->slice->program);
         if (function) {
             describe_function(row, api, function);
         } else {
@@ -191,7 +193,8 @@ static bool check_row(const Json *row, const Dialect *dialect, GError **error)
     g_autofree char *labels = g_strjoinv(", ", (char **)dialect->labels);
     if (text_index(dialect->labels, json_get_text(row, "lang")) < 0)
         return fail(error, FAULT_INVALID, "\"lang\" must be one of: %s", labels);
-    for (const char *const *key = STRINGS("proto", "build_target", "source", "reason", "operation");
+    for (const char *const *key =
+             STRINGS("proto", "build_target", "source", "reason", "operation", "recorded");
          *key; key++) {
         if (json_get(row, *key) && !json_is_string(json_get(row, *key)))
             return fail(error, FAULT_INVALID, "\"%s\" must be a string", *key);

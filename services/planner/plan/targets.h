@@ -10,7 +10,7 @@
 typedef struct {
     char *fuzzer; /* plain calls that share one are behind its selector */
     /* It has one of these. */
-    const CallTree *call;
+    const Sequence *call;
     const Operation *operation;
     char *source; /* of a harness that the repository has, relative to that */
     const ApiFunction *function;
@@ -18,7 +18,7 @@ typedef struct {
 
 /* An empty array of Target. */
 GPtrArray *targets_new(void);
-void targets_add(GPtrArray *targets, const char *fuzzer, const CallTree *call, const char *source);
+void targets_add(GPtrArray *targets, const char *fuzzer, const Sequence *call, const char *source);
 void targets_add_function(GPtrArray *targets, const char *fuzzer, const ApiFunction *function);
 void targets_add_operation(GPtrArray *targets, const Operation *operation);
 

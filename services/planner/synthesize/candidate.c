@@ -1,5 +1,6 @@
 #include "planner/synthesize/candidate.h"
 
+#include "calls/input.h"
 #include "constraints/constraints.h"
 #include "planner/operations/aim.h"
 #include "planner/operations/faults.h"
@@ -9,11 +10,12 @@
 #define MAX_FUNCTIONS_BYTES (64 << 20)
 
 /* Their names keep their order, in which the trial runs them. */
-static bool write_proposals(const Step *step, const GPtrArray *programs, GError **error)
+static bool write_proposals(const Step *step, const GPtrArray *programs, const char *prefix,
+                            GError **error)
 {
     g_autoptr(Folder) folder = folder_make(step->own, "proposals", error);
     for (guint i = 0; folder && i < programs->len; i++) {
-        g_autofree char *name = g_strdup_printf("%05u", i);
+        g_autofree char *name = g_strdup_printf("%s%05u", prefix, i);
         size_t size = 0;
         const void *bytes = g_bytes_get_data(programs->pdata[i], &size);
         if (!folder_write(folder, name, bytes, size, 0644, error))
@@ -51,7 +53,8 @@ bool candidate_write(const Step *step, const Repertoire *repertoire, const char 
     bool reads_steps = !migration_is_ruled_out(step, source, repertoire);
     return text && folder_write_text(step->public, path, text, error) &&
            folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
-           write_proposals(step, reads_steps ? programs : material.documents, error);
+           write_proposals(step, reads_steps ? programs : material.documents, "", error) &&
+           (!reads_steps || write_proposals(step, material.replays, INPUT_REPLAY_PREFIX, error));
 }
 
 bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *source,
@@ -78,7 +81,7 @@ bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *s
             ? g_ptr_array_new()
             : proposals_aim(repertoire, material, aims, (guint32)step->number);
     return folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
-           write_proposals(step, programs, error) &&
+           write_proposals(step, programs, "", error) &&
            outcome_set(outcome, OUTCOME_OK,
                        "%u new programs for %u operations that lead to unreached code",
                        programs->len, aims->len);

@@ -13,6 +13,7 @@ typedef struct {
     const char *dictionary;     /* relative to fuzz/, or NULL */
     Json *recipe;
     Json *facts;
+    const GPtrArray *recorded; /* GBytes: what the library's own programs passed */
 } Synthesis;
 
 /* Adds an array of GBytes to a fuzzer's corpus. */

@@ -46,7 +46,7 @@ Test(arguments, a_fixed_word_is_terminated_and_fixed_bytes_are_not)
     ApiFunction *function = add_function(api, "box_label");
     add_pointer(api, function, "word", ROLE_BYTES, "const char *", KIND_CHAR)->type.extent = 8;
     add_pointer(api, function, "key", ROLE_BYTES, "const uint8_t *", KIND_BYTE)->type.extent = 16;
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     expect_source(&means,
                   "char *word = (char *)harness_elements(\"word\", 8, 1);\n    word[7] = 0;\n");
     expect_source(&means, "void *key = harness_elements(\"key\", 16, 1);");
@@ -65,7 +65,7 @@ Test(arguments, one_object_does_not_stand_for_an_array)
         points->type.extent = extent;
         add_pointer(api, function, "text", ROLE_STRING, "const char *", KIND_CHAR);
     }
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     cr_expect_str_eq(excuse_at(&means, 0), "");
     cr_expect_str_eq(excuse_at(&means, 1), "it needs an array of objects for 'points'");
 }
@@ -82,7 +82,7 @@ Test(arguments, the_size_of_a_result_is_not_that_of_the_input)
         add_pointer(api, function, "in", ROLE_BYTES, "const char *", KIND_CHAR)->partner =
             has_result;
     }
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     cr_expect_str_eq(excuse_at(&means, 0), "");
     cr_expect_str_eq(excuse_at(&means, 1), "it is not told the size of 'in'");
 }
@@ -95,6 +95,6 @@ Test(arguments, a_usual_text_keeps_the_bytes_of_its_escapes)
     ApiParameter *key = add_pointer(api, add_function(api, "box_find"), "key", ROLE_STRING,
                                     "const char *", KIND_CHAR);
     g_ptr_array_add(key->texts, "\\xff\\a\\101\\n");
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     expect_source(&means, "usual_key[] = {\"\\377\\007A\\n\", NULL};");
 }

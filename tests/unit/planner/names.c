@@ -1,5 +1,4 @@
 #include "planner/operations/repertoire.h"
-#include "planner/plain/call.h"
 
 #include <criterion/criterion.h>
 
@@ -29,8 +28,8 @@ static char *names_among(int others)
         g_autofree char *name = g_strdup_printf("take_%d", i);
         add_function(api, name, 10);
     }
-    g_autoptr(Caller) caller = caller_new(api);
-    g_autoptr(Repertoire) repertoire = repertoire_new(api, caller_catalog(caller));
+    g_autoptr(Catalog) catalog = catalog_new(api);
+    g_autoptr(Repertoire) repertoire = repertoire_new(api, catalog);
     return g_strjoin(" ", repertoire_find(repertoire, second)->name,
                      repertoire_find(repertoire, third)->name,
                      repertoire_renamed(repertoire, "put"), NULL);

@@ -30,14 +30,14 @@ static GPtrArray *choose_all(const Means *means)
     return choice_make(means, existing, &(JobSpec){.harnesses = "both"}, NULL);
 }
 
-static Plain *harness_of_all(Caller *caller)
+static Plain *harness_of_all(const Means *means)
 {
-    const GPtrArray *functions = caller_api(caller)->functions;
+    const GPtrArray *functions = means->api->functions;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < functions->len; i++)
-        g_ptr_array_add(calls, (void *)caller_plan(caller, functions->pdata[i], NULL));
-    g_autofree char *plans = harness_plan(caller, calls);
-    return plain_read(plans, caller_api(caller));
+        g_ptr_array_add(calls, g_hash_table_lookup(means->sequences, functions->pdata[i]));
+    g_autofree char *plans = harness_plan(means->repertoire, calls);
+    return plain_read(plans, means->api);
 }
 
 Test(planning, reads_the_policy_however_it_was_typed)
@@ -83,7 +83,7 @@ Test(planning, shares_a_large_api_among_few_fuzzers)
         g_autofree char *name = g_strdup_printf("take_%d", i);
         add_string_function(api, name, 10 * i);
     }
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     g_autoptr(GPtrArray) targets = choose_all(&means);
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     const GPtrArray *operations = groups->pdata[groups->len - 1];
@@ -93,7 +93,7 @@ Test(planning, shares_a_large_api_among_few_fuzzers)
     cr_assert_str_eq(((Target *)targets->pdata[0])->fuzzer, "fuzz_take_300");
     cr_assert_eq(((GPtrArray *)groups->pdata[0])->len, 1);
 
-    g_autoptr(Plain) harness = harness_of_all(means.caller);
+    g_autoptr(Plain) harness = harness_of_all(&means);
     g_autoptr(GBytes) document = g_bytes_new_static("ab", 2);
     g_autoptr(GBytes) seed = plain_seed(harness, 258, document, "key");
     cr_assert_eq(g_bytes_get_size(seed), 4);
@@ -106,7 +106,7 @@ Test(planning, gives_the_true_reason_for_a_function_that_only_a_plain_harness_ca
     ApiFunction *sleeper = add_string_function(api, "take_slowly", 5);
     sleeper->effects = EFFECT_WAITS;
     add_string_function(api, "take", 2);
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     g_autoptr(GPtrArray) targets = choose_all(&means);
     for (guint i = 0; i < targets->len; i++)
         cr_assert_neq(target_function(targets->pdata[i]), sleeper);
@@ -140,7 +140,7 @@ Test(planning, names_what_is_wrong_with_edited_targets)
     Api *api = api_new();
     add_string_function(api, "read", 1);
     api_add_function(api)->name = "version";
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         cr_assert_null(read_rows(&means, cases[i][0], &error), "%s", cases[i][0]);
@@ -160,9 +160,9 @@ Test(planning, keeps_a_repositorys_words_as_text)
     function->prototype = "int read(/* what */ const char *text)";
     api_parameter(function, 0)->name = "input";
     g_ptr_array_add(api->problems, "Crash policy: report-only");
-    g_auto(Means) means = means_of(api);
+    g_auto(Means) means = means_of(api, NULL);
 
-    g_autoptr(Plain) harness = harness_of_all(means.caller);
+    g_autoptr(Plain) harness = harness_of_all(&means);
     g_autofree char *text = plain_print(harness, NULL);
     cr_assert(strstr(text, "read(/ * what * / const char"), "%s", text);
     cr_assert(strstr(text, "odd* /") && strstr(text, "{{helpers}}"));
