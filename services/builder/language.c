@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "builder/build/jars.h"
 #include "builder/build/packages.h"
+#include "crash/java.h"
 
 static bool fetch_packages(const Step *step, Workshop *workshop G_GNUC_UNUSED, const Needs *needs,
                            bool *complete, Outcome *outcome G_GNUC_UNUSED, GError **error)
@@ -15,6 +16,7 @@ static const Craft crafts[LANGUAGE_COUNT] = {
     [LANGUAGE_NATIVE] =
         {
             .fetch = fetch_packages,
+            .parse = report_parse,
             .indexer = "sherpa-index",
             .index_command =
                 STRINGS(CRAFT_TOOLS_MOUNT "/sherpa-index", RECIPE_WORK_MOUNT "/library/index.json",
@@ -23,6 +25,7 @@ static const Craft crafts[LANGUAGE_COUNT] = {
     [LANGUAGE_JAVA] =
         {
             .fetch = jars_fetch,
+            .parse = java_parse_report,
             .index_command = STRINGS("python3", (RECIPE_FUZZ_MOUNT "/build.py"), "--work",
                                      RECIPE_WORK_MOUNT, "--only", "index"),
             .fetches_for_harnesses = true,

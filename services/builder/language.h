@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/build/workshop.h"
+#include "crash/report.h"
 
 typedef struct {
     const Json *recipe;
@@ -21,6 +22,7 @@ typedef struct {
     const char *const *index_command; /* writes api.json into the work folder */
     bool fetches_for_harnesses;       /* so what is prepared depends on whose harnesses run */
     const char *kept_folder; /* of the work folder, which goes to fuzz/out for builds by hand */
+    Report *(*parse)(const char *output, const char *harness); /* as report_parse */
 } Craft;
 
 /* Where a sandbox has the indexer. */

@@ -35,8 +35,7 @@ static size_t operator_length(const char *text)
     return length + strcspn(text + length, "(");
 }
 
-/* "int ns::Box<char>::at(int) const" is "ns::Box::at", so that all its instances are one. */
-static char *plain_name(const char *symbol)
+char *frame_plain_name(const char *symbol)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     int depth = 0;
@@ -125,7 +124,7 @@ Frame *frame_parse(const char *line, const char *harness)
     Frame *frame = g_new0(Frame, 1);
     g_autofree char *whole_name =
         end ? g_strndup(symbol, (size_t)(end - symbol)) : g_strdup(symbol);
-    frame->function = plain_name(whole_name);
+    frame->function = frame_plain_name(whole_name);
     if (space)
         locate(frame, space + 1, harness);
     else

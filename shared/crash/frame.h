@@ -36,6 +36,9 @@ Frame *frame_parse(const char *line, const char *harness);
  */
 Frame *frame_parse_java(const char *line, const char *harness);
 
+/* "int ns::Box<char>::at(int) const" is "ns::Box::at", so that all its instances are one. */
+char *frame_plain_name(const char *symbol);
+
 /* The text of its own line, or "". */
 const char *frame_code(const Frame *frame);
 

@@ -331,3 +331,11 @@ GStrv identity_aliases(const Report *report)
     }
     return as_vector(&aliases);
 }
+
+void identity_describe(const Report *report, Json *row)
+{
+    g_auto(GStrv) fingerprints = identity_fingerprints(report);
+    g_auto(GStrv) aliases = identity_aliases(report);
+    json_set(row, "fingerprints", json_from_strv(fingerprints));
+    json_set(row, "aliases", json_from_strv(aliases));
+}

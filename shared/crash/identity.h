@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "crash/report.h"
 
 /* The kind and the top three library frames: "double-free in drop:12 < clear:40 < parse". */
@@ -41,3 +42,6 @@ GStrv identity_fingerprints(const Report *report);
  * several causes. Baselines and suppressions hold them.
  */
 GStrv identity_aliases(const Report *report);
+
+/* Sets `fingerprints` and `aliases` in a finding's row. */
+void identity_describe(const Report *report, Json *row);

@@ -2,16 +2,19 @@
  * The check node: tries what a fixer's step has proposed on a copy, and leaves results.json.
  *
  * The checks of a patch share one build, so the named one runs after those that come before it.
- * embedded/check_patch.py does that work. A check that fails is a result, not an error.
+ * embedded/check_patch.py does that work, and leaves it to this side to read its crashes. A check
+ * that fails is a result, not an error.
  */
 #include "builder/nodes.h"
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "builder/build/packages.h"
+#include "builder/check/regression.h"
 #include "builder/language.h"
 #include "constraints/constraints.h"
-#include "libfuzzer/flags.h"
+#include "crash/excerpt.h"
+#include "libfuzzer/sanitizers.h"
 #include "sandbox/for_step.h"
 #include "workflow/crashes.h"
 #include "workspace/corpus.h"
@@ -25,6 +28,7 @@
 #define RESULTS_FILE "results.json"
 #define MAX_OUTPUT_BYTES (32 << 10)
 #define MAX_RULES_BYTES (1 << 20)
+#define MAX_REPORT_BYTES 6000
 #define MAX_QUOTED_BYTES 600
 /* For a job with no time limit. */
 #define MAX_SECONDS 3600.0
@@ -130,10 +134,10 @@ static bool add_flags(const Step *step, const char *fuzzer, Json *request, GErro
     json_set_number(request, "seed", MAX(step->spec.fuzz_seed, 1));
     json_set_number(request, "timeout_sec", limits.timeout_sec);
     json_set_number(request, "max_len", harness_options_get(options, "max_len", 0));
-    for (const char *const *name = STRINGS("asan", "ubsan"); *name; name++) {
-        g_autofree char *own = harness_options_for_sanitizer(options, *name);
-        json_set_text(request, *name, own);
-    }
+    g_auto(GStrv) for_replay = sanitizers_environment(&limits, PURPOSE_REPLAY);
+    g_auto(GStrv) for_fuzzing = sanitizers_environment(&limits, PURPOSE_FUZZING);
+    json_set(request, "replay_environment", json_from_strv(for_replay));
+    json_set(request, "fuzzing_environment", json_from_strv(for_fuzzing));
     return true;
 }
 
@@ -201,6 +205,60 @@ static bool fetch_for_tests(const Step *step, const Folder *work, GError **error
     return workshop && craft_of(step)->fetch(step, workshop, &needs, &is_complete, &fetched, error);
 }
 
+/* What check_site.tell has said so far. */
+typedef struct {
+    const Step *step;
+    const Json *finding;
+    const Folder *work;
+    Json *results;
+    int count;
+    bool is_whole;   /* the last check has its result */
+    bool is_refused; /* by a crash, so that fuzzing need not go on */
+} Progress;
+
+static Report *report_in(const Progress *progress, const Json *row, const char *version)
+{
+    Report *report =
+        craft_of(progress->step)->parse(json_get_text(row, version), json_get_text(row, "harness"));
+    if (report)
+        excerpt_attach(report, excerpt_read_job_source, progress->step);
+    return report;
+}
+
+/* A row with no result is a crash that fuzzing has met. */
+static void take_row(Progress *progress, const Json *row)
+{
+    const char *name = json_get_text(row, "name"), *result = json_get_text(row, "result");
+    g_autoptr(Report) before = report_in(progress, row, "before");
+    g_autoptr(Report) after = report_in(progress, row, "after");
+    Patch patch = {progress->finding, json_get(row, "functions"),
+                   g_str_equal(json_get_text(progress->step->input, "of"), "harness")};
+    const char *why = *result || !after ? NULL : regression_in(&patch, before, after);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (why)
+        g_string_printf(text, "Failed: %s.\n", why);
+    g_string_append_printf(text, "%s%.*s", json_get_text(row, "output"), MAX_REPORT_BYTES,
+                           after ? after->text : json_get_text(row, "after"));
+    g_string_replace(text, RECIPE_SOURCE_MOUNT "/", "src/", 0);
+    g_string_replace(text, RECIPE_FUZZ_MOUNT "/", "fuzz/", 0);
+    if (why || *result)
+        add_result(progress->results, name, result, text->str);
+    progress->is_whole = json_get_bool(row, "is_last");
+    progress->is_refused = why != NULL;
+}
+
+static bool take_rows(void *context)
+{
+    for (Progress *progress = context; !progress->is_refused; progress->count++) {
+        g_autofree char *path = g_strdup_printf("told-%d.json", progress->count);
+        g_autoptr(Json) row = folder_read_json(progress->work, path, NULL);
+        if (!row)
+            return true;
+        take_row(progress, row);
+    }
+    return false;
+}
+
 static bool check_patch(const Step *step, Json *results, GError **error)
 {
     const Json *finding = crashes_finding(step->state, json_get_text(step->input, "finding"));
@@ -218,24 +276,23 @@ static bool check_patch(const Step *step, Json *results, GError **error)
     memcpy(spec.mounts, mounts, sizeof mounts);
     g_autofree char *rules = rules_for(step, finding);
     g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
+    Progress progress = {step, finding, folders.work, results};
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (CHECK_MOUNT "/check_patch.py")),
         .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
         .timeout_sec = MAX_SECONDS,
+        .on_tick = take_rows,
+        .context = &progress,
     };
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
     g_auto(SandboxResult) result = {0};
     if (!sandbox || !sandbox_run(sandbox, &command, &result, error))
         return false;
 
-    g_autoptr(Json) reported = folder_read_json(folders.work, RESULTS_FILE, NULL);
-    if (result.status != 0 || !json_first(reported)) {
+    if (take_rows(&progress) && (result.status != 0 || !progress.is_whole)) {
         g_autofree char *said = text_tail(result.output->str, result.output->len, MAX_QUOTED_BYTES);
         return fail(error, FAULT_SOURCE, "cannot check the patch: %s", g_strstrip(said));
     }
-    json_each (row, reported)
-        add_result(results, json_get_text(row, "name"), json_get_text(row, "result"),
-                   json_get_text(row, "output"));
     return true;
 }
 

@@ -48,10 +48,7 @@ Json *finding_row(const Finding *finding)
     g_autofree char *program =
         finding->program ? g_build_filename(folder, repro_name(finding->crash->api), NULL) : NULL;
     json_set_text(row, "program", program ? program : "");
-    g_auto(GStrv) fingerprints = identity_fingerprints(finding->crash->report);
-    json_set(row, "fingerprints", json_from_strv(fingerprints));
-    g_auto(GStrv) aliases = identity_aliases(finding->crash->report);
-    json_set(row, "aliases", json_from_strv(aliases));
+    identity_describe(finding->crash->report, row);
     if (finding->repaired)
         json_set_bool(row, "repaired", true);
     return row;

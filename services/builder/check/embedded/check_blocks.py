@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from check_crashes import SANITIZER_OPTIONS
+from check_crashes import environment
 from check_site import WORK, Line
 from sherpa_build.names import unspell
 from sherpa_build.recipe import BuildError
@@ -59,7 +59,7 @@ class BlockTracer:
 
     def trace(self, inputs: list[Path]) -> dict[Path, set[Line]]:
         # Nobody reads these reports, and naming their frames takes longer than all the rest.
-        options = {name: f"{value}:symbolize=0" for name, value in SANITIZER_OPTIONS.items()}
+        options = {name: f"{value}:symbolize=0" for name, value in environment("replay").items()}
         rows = _output([str(self.program), *map(str, inputs)], "", options).splitlines()
         traces = {}
         for number, *blocks in (map(int, row.split()) for row in rows):
@@ -69,9 +69,8 @@ class BlockTracer:
 
 def _output(command: list[str], given: str, variables: dict[str, str]) -> str:
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    environment = {**os.environ, **variables}
     done = subprocess.run(
-        command, input=given.encode(), stdout=pipe, stderr=nowhere, env=environment
+        command, input=given.encode(), stdout=pipe, stderr=nowhere, env=os.environ | variables
     )
     if done.returncode != 0:
         raise BuildError(f"{Path(command[0]).name} ended with status {done.returncode}")

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from check_site import WORK, Bench, Crash, Failed, Line, NotAvailable, Tracer, surviving_lines
+from check_site import WORK, Bench, Failed, Line, NotAvailable, Tracer, old_numbers
 from check_tests import ALL, MAX_SECONDS, SHARE_OF_TIME, Suite
 from sherpa_build.java import project
 from sherpa_build.java.archive import FAULTY_FILE, Archive, library_jar, pack
@@ -26,8 +26,6 @@ from sherpa_build.java.supplies import Supplies, key
 from sherpa_build.java.yard import Yard, class_path
 from sherpa_build.recipe import BuildError, Recipe
 
-EXCEPTION = re.compile(r"^== Java Exception: ([\w.$]+)|ERROR: libFuzzer: ([\w-]+)", re.MULTILINE)
-FRAME = re.compile(rf"^\tat (\S+)\({WORK}/(src|fuzz)/", re.MULTILINE)
 TRACE_FLAGS = ["--nohooks", "--dedup", "--keep_going=0"]
 MAX_COMPILATIONS = 4
 
@@ -100,23 +98,13 @@ class JavaBench(Bench):
             if path.is_relative_to(yard.source):
                 if yard.locate(path) not in self.units:
                     raise Failed(f"Failed: {path} is no part of the library, so it may not change.")
-                numbers[yard.locate(path)] = _old_numbers(path.read_bytes(), text)
+                numbers[yard.locate(path)] = old_numbers(path.read_bytes(), text)
         classes = self.classes("after")
         pack(yard, library_jar(yard), classes, self.units, self.archive.resources, numbers)
         said = io.BytesIO()
         with contextlib.redirect_stdout(io.TextIOWrapper(said)):
             if not Bindery(yard, self.archive).build_all():
                 raise Failed(said.getvalue().decode(errors="replace"))
-
-    def crash_in(self, output: str) -> Crash:
-        start = EXCEPTION.search(output)
-        report = output[start.start() if start else -2000 :][:6000]
-        kind, frame = (start[1] or start[2]) if start else "exit", FRAME.search(report)
-        name = _function_name(frame[1]) if frame else ""
-        # Where these two strike is chance.
-        if not frame or kind == "timeout" or "Stack overflow" in report[:200]:
-            return Crash(kind, "", name, False, report)
-        return Crash(kind, name, name, frame[2] == "fuzz", report)
 
     def tracers(self) -> list[Tracer]:
         return [self._tracer("before"), self._tracer("after")]
@@ -199,19 +187,6 @@ class JavaBench(Bench):
                 if not any(it.tag in ("failure", "error", "skipped") for it in case):
                     suite.passed.add(f"{case.get('classname')}.{case.get('name')}")
         return done.ok and len(sources) == wanted
-
-
-def _function_name(symbol: str) -> str:
-    owner, _, method = symbol.rpartition("/")[2].replace("$", ".").rpartition(".")
-    return f"{owner}.{owner.rpartition('.')[2] if method == '<init>' else method}"
-
-
-def _old_numbers(original: bytes, patched: bytes) -> list[int]:
-    """For each line, that of the user's own source which a later finding should name."""
-    kept, numbers = surviving_lines(original, patched), [1]
-    for number in range(1, len(patched.splitlines()) + 1):
-        numbers.append(kept.get(number, numbers[-1]))
-    return numbers[1:]
 
 
 def open_bench(request: dict[str, Any], recipe: Recipe) -> Bench:

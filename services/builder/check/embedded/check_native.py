@@ -5,23 +5,18 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 import check_tests
 from check_blocks import TRACING, symbolize
-from check_site import CHECK, WORK, Bench, Crash, Failed, Tracer, surviving_lines
+from check_site import CHECK, WORK, Bench, Failed, Tracer, old_numbers
 from sherpa_build import fuzzers, layout, runtime
 from sherpa_build.library import Library, describe_failures
 from sherpa_build.recipe import BuildError, Recipe
 from sherpa_build.site import Site, parallel
 from sherpa_build.toolchain import Toolchain
 from sherpa_build.units import Unit
-
-REPORT_START = re.compile(r"^.*(ERROR: \w+|: runtime error: |Assertion)", re.MULTILINE)
-KIND = re.compile(r"^SUMMARY: \w+: (?:\d+ byte\(s\) )?([\w-]+)", re.MULTILINE)
-FRAME = re.compile(rf"^\s*#\d+ \w+ in (.+) {WORK}/(src|fuzz)/\S+$", re.MULTILINE)
 
 
 class NativeBench(Bench):
@@ -116,14 +111,6 @@ class NativeBench(Bench):
             site.must_run([*command, *fuzzers.dependencies(site, library)])
         return list(parallel(lambda program: symbolize(site, program), programs))
 
-    def crash_in(self, output: str) -> Crash:
-        start, kind, frame = REPORT_START.search(output), KIND.search(output), FRAME.search(output)
-        report = output[start.start() if start else -2000 :]
-        # Where these two strike is chance.
-        if not kind or not frame or kind[1] in ("timeout", "stack-overflow"):
-            return Crash(kind[1] if kind else "exit", "", frame[1] if frame else "", False, report)
-        return Crash(kind[1], frame[1], frame[1], frame[2] == "fuzz", report)
-
     def compare_tests(self) -> None:
         check_tests.compare(self, self.site)
 
@@ -137,14 +124,14 @@ def open_bench(request: dict[str, Any], recipe: Recipe) -> Bench:
 
 def renumber(original: bytes, patched: bytes) -> bytes:
     """Adds #line directives, so that later findings name the lines of the user's own source."""
-    old_number = surviving_lines(original, patched)
     lines: list[bytes] = []
-    shift = 0
-    for number, line in enumerate(patched.splitlines(keepends=True), 1):
-        wanted = old_number.get(number, number + shift) - number
-        may_interrupt = lines and not lines[-1].rstrip().endswith(b"\\")
-        if may_interrupt and wanted != shift:
-            lines.append(b"#line %d\n" % (number + wanted))
-            shift = wanted
+    numbers = [0, 0, *old_numbers(original, patched)]
+    is_due = False
+    for at, line in enumerate(patched.splitlines(keepends=True), 2):
+        # Among new lines a directive may be inside a comment, so one more follows them.
+        is_due |= numbers[at] != numbers[at - 1] + 1 or 0 < numbers[at - 1] == numbers[at - 2]
+        if is_due and lines and not lines[-1].rstrip().endswith(b"\\"):
+            lines.append(b"#line %d\n" % numbers[at])
+            is_due = False
         lines.append(line)
     return b"".join(lines)

@@ -9,7 +9,7 @@ from typing import Callable
 
 import check_crashes
 import check_traces
-from check_site import CHECK, Bench, Failed, NotAvailable, load_recipe
+from check_site import CHECK, Bench, Failed, NotAvailable, load_recipe, tell
 from sherpa_build.recipe import BuildError
 
 BENCHES = {"c": "check_native", "c++": "check_native", "java": "check_java"}
@@ -41,19 +41,19 @@ def open_bench() -> Bench:
 
 
 def run_checks(bench: Bench) -> None:
-    results = []
     for name, check in CHECKS[bench.request["of"]].items():
-        result, output = "passed", ""
+        result, output, crash = "passed", "", ""
         try:
             check(bench)
         except Failed as failure:
-            result, output = "failed", str(failure).replace(f"{bench.site.source}/", "src/")
+            result, output, crash = "failed", failure.args[0], "".join(failure.args[1:])
         except NotAvailable:
             result = "not_available"
-        results.append({"name": name, "result": result, "output": bench.site.shorten(output)})
-        if result == "failed" or name == bench.request["through"]:
+        is_last = result == "failed" or name in (bench.request["through"], "refuzz")
+        output = bench.site.shorten(output)
+        tell(name=name, result=result, output=output, after=crash, is_last=is_last)
+        if is_last:
             break
-    (bench.site.work / "results.json").write_text(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -19,25 +19,15 @@ if TYPE_CHECKING:
 CHECK = Path(__file__).parent
 WORK = CHECK.parent
 REQUEST: dict[str, Any] = json.loads((CHECK / "request.json").read_text())
+TOLD = itertools.count()
 
 
 class Failed(Exception):
-    """The patch does not pass. The text says why."""
+    """The patch does not pass. The arguments are why, and perhaps the output of a crash."""
 
 
 class NotAvailable(Exception):
     """The project has nothing to run this check on."""
-
-
-@dataclass(frozen=True)
-class Crash:
-    """Two are equal if they are of one kind and in one function."""
-
-    kind: str
-    function: str
-    top_function: str = field(compare=False)  # also where `function` is left empty
-    is_in_harness: bool = field(compare=False)
-    report: str = field(compare=False)
 
 
 Line = tuple[str, int]
@@ -54,6 +44,13 @@ class Tracer(Protocol):
 
     def trace(self, inputs: list[Path]) -> dict[Path, set[Line]]:
         """Of those that run clean."""
+
+
+def tell(**row: object) -> None:
+    """Gives check.c a row, which it reads while the checks go on."""
+    draft = WORK / "build" / "told.json"
+    draft.write_text(json.dumps(row).replace("\\u0000", "\\u003f"))
+    draft.rename(draft.with_stem(f"told-{next(TOLD)}"))
 
 
 def load_recipe(request: dict[str, Any]) -> Recipe:
@@ -79,7 +76,6 @@ class Bench(ABC):
             for top in (CHECK / "finding").glob("input*")
             for path in ([top] if top.is_file() else top.iterdir())
         )
-        self.is_of_harness = self.request["of"] == "harness"
         self.patched_functions: set[str] = set()  # known once the behaviour is compared
 
     def seconds_left(self) -> float:
@@ -113,13 +109,21 @@ class Bench(ABC):
     def tracers(self) -> list[Tracer]:
         """Before and after."""
 
-    @abstractmethod
-    def crash_in(self, output: str) -> Crash:
-        """Reads the output of a fuzzer that has failed."""
-
 
 def surviving_lines(before: bytes, after: bytes) -> dict[int, int]:
     """For each line that a change has left alone, from its new number to its old one."""
     matcher = difflib.SequenceMatcher(None, before.splitlines(), after.splitlines(), autojunk=False)
     blocks = matcher.get_matching_blocks()
     return {new + i + 1: old + i + 1 for old, new, size in blocks for i in range(size)}
+
+
+def old_numbers(original: bytes, patched: bytes) -> list[int]:
+    """For each line, that of the user's own source which a crash should name.
+
+    A new line has that of the first which it replaces, or else of the one that it precedes.
+    """
+    kept, numbers, last = surviving_lines(original, patched), [], 0
+    for number in range(1, len(patched.splitlines()) + 1):
+        last = kept.get(number, last)
+        numbers.append(kept.get(number, last + 1))
+    return numbers
