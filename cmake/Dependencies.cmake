@@ -13,7 +13,7 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(secret REQUIRED IMPORTED_TARGET libsecret-1)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 
-# One LLVM serves the indexer and the sandbox's compiler, so that both read a header alike.
+# One LLVM serves the tools and the sandbox's compiler, so that all read headers and bitcode alike.
 file(GLOB llvm_roots /usr/lib/llvm-1[7-9] /usr/lib/llvm-[2-9][0-9] /usr/lib64/llvm[12][0-9])
 list(SORT llvm_roots ORDER DESCENDING)
 find_path(LLVM_ROOT include/clang-c/Index.h HINTS /usr/lib/llvm-19 ${llvm_roots} /usr REQUIRED)
@@ -21,4 +21,8 @@ find_library(LIBCLANG_LIBRARY clang HINTS ${LLVM_ROOT}/lib REQUIRED)
 add_library(libclang INTERFACE)
 target_include_directories(libclang SYSTEM INTERFACE ${LLVM_ROOT}/include)
 target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY})
+find_library(LIBLLVM_LIBRARY LLVM HINTS ${LLVM_ROOT}/lib REQUIRED)
+add_library(libllvm INTERFACE)
+target_include_directories(libllvm SYSTEM INTERFACE ${LLVM_ROOT}/include)
+target_link_libraries(libllvm INTERFACE ${LIBLLVM_LIBRARY})
 add_compile_definitions(SHERPA_LLVM_BIN="${LLVM_ROOT}/bin")

@@ -4,7 +4,7 @@
 # the console in ../share/sherpa, so an installation can be moved as a whole.
 
 set(programs sherpa-cli safe-fix sherpa-api sherpa-planner sherpa-builder sherpa-runner sherpa-fixer)
-install(TARGETS ${programs} sherpa-index sherpa-trial DESTINATION bin)
+install(TARGETS ${programs} sherpa-index sherpa-record sherpa-trial DESTINATION bin)
 install(DIRECTORY docs DESTINATION share/doc/sherpa)
 install(FILES README.md DESTINATION share/doc/sherpa)
 install(DIRECTORY examples DESTINATION share/doc/sherpa PATTERN __pycache__ EXCLUDE)
@@ -40,7 +40,7 @@ function(sherpa_packages variable purposes)
   # The one that stays has the sanitizers' runtimes.
   set(runtimes ${names})
   list(FILTER runtimes INCLUDE REGEX "^libclang-rt-")
-  list(FILTER names EXCLUDE REGEX "^lib.*-dev$")
+  list(FILTER names EXCLUDE REGEX "^(lib|llvm-).*-dev$")
   string(JOIN ", " joined ${names} ${runtimes})
   set(${variable} ${joined} PARENT_SCOPE)
 endfunction()

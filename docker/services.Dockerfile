@@ -1,6 +1,6 @@
 # The five services, one target each. They are compiled once, and share all but their last layer.
 #
-# BASE and LLVM must match the runtime image's, because sherpa-index and sherpa-trial run there.
+# BASE and LLVM must match the runtime image's, because the programs of tools/ run there.
 ARG BASE=debian:12
 
 FROM ${BASE} AS compiled
@@ -10,6 +10,7 @@ RUN apt-get update \
         cmake gcc libc6-dev ninja-build pkg-config \
         libarchive-dev libcjson-dev libclang-${LLVM}-dev libcurl4-openssl-dev \
         libglib2.0-dev libmicrohttpd-dev libpq-dev librdkafka-dev libsecret-1-dev libyaml-dev \
+        llvm-${LLVM}-dev \
  && apt-get clean
 WORKDIR /src
 COPY CMakeLists.txt ./
@@ -21,7 +22,7 @@ COPY services services
 COPY tools tools
 RUN cmake -B /build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSHERPA_TESTS=OFF \
         -DSHERPA_INSTALL=OFF \
- && cmake --build /build --target services/all
+ && cmake --build /build --target services/all tools/all
 
 FROM ${BASE} AS console
 RUN apt-get update \
@@ -69,7 +70,8 @@ COPY --from=compiled /build/bin/sherpa-fixer /usr/local/bin/
 ENTRYPOINT ["sherpa-fixer"]
 
 FROM service AS builder
-COPY --from=compiled /build/bin/sherpa-builder /build/bin/sherpa-index /usr/local/bin/
+COPY --from=compiled /build/bin/sherpa-builder /build/bin/sherpa-index /build/bin/sherpa-record \
+     /usr/local/bin/
 ENTRYPOINT ["sherpa-builder"]
 
 FROM service AS runner

@@ -18,7 +18,7 @@ static char *check_programs(const Config *config G_GNUC_UNUSED, GError **error)
 {
     for (const char *const *name =
              STRINGS("sherpa-api", "sherpa-planner", "sherpa-builder", "sherpa-runner",
-                     "sherpa-fixer", "sherpa-index", "sherpa-trial");
+                     "sherpa-fixer", "sherpa-index", "sherpa-record", "sherpa-trial");
          *name; name++) {
         g_autofree char *path = program_sibling(*name);
         if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
