@@ -145,6 +145,7 @@ typedef struct {
     ApiRole role;
     int partner;            /* another parameter's position, or API_NO_PARTNER */
     ApiOwnership ownership; /* of a pointer that is stored through this one */
+    const char *releaser;   /* the function that releases that, if a constraint names one */
     /* What callers pass, the most usual first, and then what the function compares it with. */
     GPtrArray *values; /* numbers, and the names of public constants */
     GPtrArray *texts;  /* strings with C's escapes */
@@ -175,6 +176,7 @@ typedef struct {
     ApiType result;
     unsigned origins; /* ApiOrigin of the result */
     ApiOwnership ownership;
+    const char *releaser; /* of the result, if a constraint names one */
     ApiSuccess success;
 
     int routine;      /* its position in `routines`, or -1 if no definition was seen */
@@ -323,6 +325,9 @@ static inline bool api_is_cpp(const Api *api)
 {
     return g_str_equal(api->language, "c++");
 }
+
+/* The role that api.json calls so, in any letter case; or ROLE_UNKNOWN. */
+ApiRole api_role_named(const char *word);
 
 /* The function's first parameter with this role, or NULL. */
 const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role);

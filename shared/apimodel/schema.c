@@ -1,5 +1,7 @@
 #include "apimodel/schema.h"
 
+#include "base/text.h"
+
 #include <stddef.h>
 
 static const char *const kinds[] = {
@@ -28,6 +30,11 @@ static const char *const forms[] = {"function", "method", "constructor", NULL};
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_VIEW + 2);
 G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_DESCRIPTOR + 2);
 G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_GUARDED);
+
+ApiRole api_role_named(const char *word)
+{
+    return (ApiRole)MAX(text_index(roles, word), 0);
+}
 
 #define SLOT(type, field, ...) {#field, offsetof(type, field), __VA_ARGS__}
 #define SHAPE(type, ...)             \
@@ -60,6 +67,7 @@ const Shape parameter_shape = SHAPE(ApiParameter,
     SLOT(ApiParameter, role, SLOT_ENUM, roles),
     SLOT(ApiParameter, partner, SLOT_INT, .initial = API_NO_PARTNER),
     SLOT(ApiParameter, ownership, SLOT_ENUM, ownerships),
+    SLOT(ApiParameter, releaser, SLOT_CODE),
     SLOT(ApiParameter, type, SLOT_STRUCT, .shape = &type_shape),
     SLOT(ApiParameter, has_default, SLOT_FLAG),
     SLOT(ApiParameter, uses, SLOT_BITS, uses),
@@ -85,6 +93,7 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, result, SLOT_STRUCT, .shape = &type_shape),
     SLOT(ApiFunction, origins, SLOT_BITS, origins),
     SLOT(ApiFunction, ownership, SLOT_ENUM, ownerships),
+    SLOT(ApiFunction, releaser, SLOT_CODE),
     SLOT(ApiFunction, success, SLOT_ENUM, successes),
     SLOT(ApiFunction, routine, SLOT_INT, .initial = -1),
     SLOT(ApiFunction, reach, SLOT_INT),

@@ -1,5 +1,6 @@
 #include "constraints/constraints.h"
 
+#include "apimodel/api.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -7,13 +8,14 @@
 #define BUILT_IN_HEAD "static const char *built_in_rules(void)"
 #define MAX_QUOTED_CHARACTERS 60
 
-static const char *const keys[] = {"operation", "argument", "rule", "because", NULL};
+static const char *const keys[] = {"operation", "argument", "rule", "value",
+                                   "source",    "because",  NULL};
 
 static const char *const rules_of_arguments[] = {
-    "lent",  "present",  "changed", "kept",  "taken", "taken-on-success", "child",
-    "apart", "fed",      "fresh",   "spent", "owned", "spent-on-failure", "borrowed",
-    "null",  "unsigned", "small",   "zero",  "after", "never-after",      "finished-by",
-    NULL,
+    "lent",     "present",  "changed", "kept",  "taken", "taken-on-success", "child",
+    "apart",    "fed",      "fresh",   "spent", "owned", "spent-on-failure", "borrowed",
+    "null",     "unsigned", "small",   "zero",  "after", "never-after",      "finished-by",
+    "nullable", NULL,
 };
 
 /* It is for the judge alone, and takes an argument or none. */
@@ -26,23 +28,73 @@ static bool is_identifier(const Json *value)
     return g_regex_match_simple("\\A[A-Za-z_][A-Za-z0-9_]*\\z", json_text(value), G_REGEX_RAW, 0);
 }
 
+static bool is_range(const Json *row)
+{
+    gint64 least = 0, most = 0;
+    return constraint_range(row, &least, &most);
+}
+
+static bool is_role(const Json *row)
+{
+    ApiRole role = api_role_named(json_get_text(row, "value"));
+    return role != ROLE_UNKNOWN && role != ROLE_LENGTH && role != ROLE_END;
+}
+
+static bool is_mask(const Json *row)
+{
+    return g_regex_match_simple("\\A(?:[1-9]\\d{0,8}|0[xX][[:xdigit:]]{1,8})\\z",
+                                json_get_text(row, "value"), G_REGEX_RAW, 0);
+}
+
+static bool is_name(const Json *row)
+{
+    return g_regex_match_simple("\\A[A-Za-z_][\\w:]{0,99}\\z", json_get_text(row, "value"),
+                                G_REGEX_RAW, 0);
+}
+
+/* Each of these takes an argument too. */
+static const struct {
+    const char *rule;
+    bool (*is_sound)(const Json *row);
+    const char *wanted;
+} rules_with_values[] = {
+    {"role", is_role,
+     "one of bytes, string, path, format, output, array, count, result, object, flags, choice, "
+     "index, number, callback, context, stream, descriptor"},
+    {"length-of", is_name, "the name of the buffer"},
+    {"range", is_range, "the least and the greatest number, as in 1..9"},
+    {"flags", is_mask, "a mask, as in 0x1F"},
+    {"made-by", is_name, "the name of an operation"},
+    {"released-by", is_name, "the name of a function"},
+};
+
 static bool check_rule(const Json *row, GError **error)
 {
     const char *rule = json_get_text(row, "rule");
     bool has_argument = json_get(row, "argument") != NULL;
-    if (constraint_has_rule(row, RULE_OF_BOTH))
-        return true;
-    if (text_index(rules_of_arguments, rule) >= 0)
-        return has_argument ||
-               fail(error, FAULT_INVALID, "the rule %s needs an \"argument\"", rule);
-    if (text_index(rules_of_operations, rule) >= 0)
-        return !has_argument ||
-               fail(error, FAULT_INVALID, "the rule %s takes no \"argument\"", rule);
-
-    g_autofree char *some = g_strjoinv(", ", (char **)rules_of_arguments);
-    g_autofree char *others = g_strjoinv(", ", (char **)rules_of_operations);
-    return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s, " RULE_OF_BOTH, some,
-                others);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules_with_values); i++) {
+        g_string_append_printf(others, "%s, ", rules_with_values[i].rule);
+        if (constraint_has_rule(row, rules_with_values[i].rule))
+            return (has_argument && rules_with_values[i].is_sound(row)) ||
+                   fail(error, FAULT_INVALID,
+                        "the rule %s needs an \"argument\", and as \"value\" a text: %s", rule,
+                        rules_with_values[i].wanted);
+    }
+    bool needs_argument = text_index(rules_of_arguments, rule) >= 0;
+    bool takes_none = text_index(rules_of_operations, rule) >= 0;
+    if (!needs_argument && !takes_none && !constraint_has_rule(row, RULE_OF_BOTH)) {
+        g_autofree char *some = g_strjoinv(", ", (char **)rules_of_arguments);
+        g_autofree char *more = g_strjoinv(", ", (char **)rules_of_operations);
+        return fail(error, FAULT_INVALID, "\"rule\" must be one of %s, %s%s, " RULE_OF_BOTH, some,
+                    others->str, more);
+    }
+    if (needs_argument && !has_argument)
+        return fail(error, FAULT_INVALID, "the rule %s needs an \"argument\"", rule);
+    if (takes_none && has_argument)
+        return fail(error, FAULT_INVALID, "the rule %s takes no \"argument\"", rule);
+    return !json_get(row, "value") ||
+           fail(error, FAULT_INVALID, "the rule %s takes no \"value\"", rule);
 }
 
 bool constraints_check_row(const Json *row, GError **error)
@@ -54,8 +106,10 @@ bool constraints_check_row(const Json *row, GError **error)
         if (g_strv_contains(keys, json_key(member)))
             continue;
         g_autofree char *key = text_printable(json_key(member), -1, MAX_QUOTED_CHARACTERS);
-        return fail(error, FAULT_INVALID,
-                    "\"%s\" is no key; there are operation, argument, rule and because", key);
+        return fail(
+            error, FAULT_INVALID,
+            "\"%s\" is no key; there are operation, argument, rule, value, source and because",
+            key);
     }
     if (!is_identifier(json_get(row, "operation")))
         return fail(error, FAULT_INVALID, "\"operation\" must be an identifier");
@@ -63,6 +117,10 @@ bool constraints_check_row(const Json *row, GError **error)
         return fail(error, FAULT_INVALID, "\"argument\" must be an identifier");
     if (json_get(row, "because") && !json_is_string(json_get(row, "because")))
         return fail(error, FAULT_INVALID, "\"because\" must be text");
+    if (json_get(row, "source") &&
+        text_index(STRINGS("user", CONSTRAINT_TRIAL, CONSTRAINT_OBSERVED),
+                   json_get_text(row, "source")) < 0)
+        return fail(error, FAULT_INVALID, "\"source\" must be user, trial or observed");
     return check_rule(row, error);
 }
 
@@ -95,6 +153,19 @@ Json *constraints_load(const Step *step, GError **error)
 bool constraint_has_rule(const Json *row, const char *rule)
 {
     return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
+}
+
+bool constraint_is_from(const Json *row, const char *source)
+{
+    return g_ascii_strcasecmp(json_get_text(row, "source"), source) == 0;
+}
+
+bool constraint_range(const Json *row, gint64 *least, gint64 *most)
+{
+    g_auto(GStrv) ends = g_strsplit(json_get_text(row, "value"), "..", 2);
+    return g_strv_length(ends) == 2 &&
+           g_ascii_string_to_signed(g_strstrip(ends[0]), 10, G_MININT64, G_MAXINT64, least, NULL) &&
+           g_ascii_string_to_signed(g_strstrip(ends[1]), 10, *least, G_MAXINT64, most, NULL);
 }
 
 bool constraint_is_order(const Json *row)
@@ -163,7 +234,7 @@ bool constraints_add(Json *rows, const Json *row)
     }
     if (json_length(rows) >= CONSTRAINTS_MAX_ROWS)
         return false;
-    json_append(rows, json_copy(row));
+    json_set_text(json_append(rows, json_copy(row)), "source", CONSTRAINT_TRIAL);
     return true;
 }
 
@@ -173,6 +244,11 @@ static void append_rule(GString *text, const Json *row)
     g_autofree char *rule = g_ascii_strdown(json_get_text(row, "rule"), -1);
     g_string_append_printf(text, "%s %s %s", json_get_text(row, "operation"),
                            *argument ? argument : "-", rule);
+    gint64 least = 0, most = 0;
+    if (constraint_range(row, &least, &most))
+        g_string_append_printf(text, "=%" G_GINT64_FORMAT "..%" G_GINT64_FORMAT, least, most);
+    else if (json_get(row, "value"))
+        g_string_append_printf(text, "=%s", json_get_text(row, "value"));
 }
 
 char *constraints_text(const Json *rows)

@@ -1,10 +1,10 @@
 /*
  * fuzz/constraints.json: the rules that the candidate harness obeys when it calls the library.
  *
- * It is an array of rows {operation, argument, rule, because}, which the planner and the trials add
- * to and users edit. docs/trials.md lists the rules. The candidate reads them when it starts, so a
- * change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else from the file named as
- * its program with CONSTRAINTS_SUFFIX, else from its own source.
+ * It is an array of rows {operation, argument, rule, value, source, because}, which the planner and
+ * the trials add to and users edit. docs/trials.md lists the rules. The candidate reads them when
+ * it starts, so a change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else from the
+ * file named as its program with CONSTRAINTS_SUFFIX, else from its own source.
  */
 #pragma once
 
@@ -17,6 +17,10 @@
 #define CONSTRAINTS_SUFFIX ".rules"
 #define CONSTRAINTS_MAX_ROWS 2000
 
+/* The sources of a row. One with none is the user's. */
+#define CONSTRAINT_TRIAL "trial"
+#define CONSTRAINT_OBSERVED "observed"
+
 /* Fails with FAULT_INVALID and a message that names the row at fault. */
 MUST_CHECK bool constraints_check(const Json *rows, GError **error);
 MUST_CHECK bool constraints_check_row(const Json *row, GError **error);
@@ -24,11 +28,16 @@ MUST_CHECK bool constraints_check_row(const Json *row, GError **error);
 /* The job's latest constraints, checked. At first they are the repository's own, if any. */
 MUST_CHECK Json *constraints_load(const Step *step, GError **error);
 
-/* Appends a copy. False if the same rule is there already, whatever its reason, or no row fits. */
+/* Appends a copy as a trial's. False if the same rule is there already, or no row fits. */
 bool constraints_add(Json *rows, const Json *row);
 
 /* Whether a row states this rule, in any letter case. */
 bool constraint_has_rule(const Json *row, const char *rule);
+
+bool constraint_is_from(const Json *row, const char *source);
+
+/* Reads a value such as "-1..9". False if it is none. */
+bool constraint_range(const Json *row, gint64 *least, gint64 *most);
 
 /* Whether the row's argument names another operation. */
 bool constraint_is_order(const Json *row);
@@ -42,7 +51,8 @@ bool constraint_stems_from(const Json *row, const char *signature);
  */
 Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured);
 
-/* A line "operation argument rule" for each checked row, with "-" for no argument. */
+/* A line "operation argument rule" for each checked row, with "-" for no argument. A value
+ * follows its rule after "=". */
 char *constraints_text(const Json *rows);
 
 /*

@@ -229,7 +229,12 @@ Release catalog_release(const Catalog *catalog, const ApiFunction *function, int
     int pointers = type->pointers - (out && !type->is_reference);
     ApiType memory = *type;
     memory.spelling = out && !type->is_reference ? type->pointee : type->spelling;
-    const ApiFunction *releaser = NULL;
+    const ApiFunction *releaser =
+        api_function(catalog->api, out ? out->releaser : function->releaser);
+    if (releaser)
+        return (Release){RELEASE_BY_FUNCTION, releaser};
+    if (g_str_equal(out ? out->releaser : function->releaser, "free"))
+        return (Release){RELEASE_BY_FREE};
     if (pointers == 0)
         releaser = catalog_cleanup(catalog, function, type->base);
     else if (pointers == 1 && record)

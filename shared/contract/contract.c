@@ -1,83 +1,92 @@
-#include "contract/contract.h"
+#include "contract/sources.h"
 
-/* So many questions that are answered with yes or no tell an object's kind. */
-#define MIN_PREDICATES 3
+#include "calls/history.h"
 
-FactSource contract_null(const ApiParameter *parameter)
+struct Contracts {
+    const Api *api;
+    const Json *rows;
+    const Recording *recording;
+    GHashTable *by_call; /* arrays of Fact, made when they are first asked for */
+};
+
+Contracts *contracts_new(const Api *api, const Json *rows, const Recording *recording)
 {
-    return api_may_be_null(parameter) && parameter->uses & USE_GUARDED ? SOURCE_CODE : SOURCE_GUESS;
+    Contracts contracts = {api, rows, recording,
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return g_memdup2(&contracts, sizeof contracts);
 }
 
-FactSource contract_range(const ApiParameter *number)
+void contracts_free(Contracts *contracts)
 {
-    return (number->uses & (USE_COMPARED | USE_ASSERTED)) == USE_COMPARED ? SOURCE_CODE
-                                                                          : SOURCE_GUESS;
+    g_hash_table_unref(contracts->by_call);
+    g_free(contracts);
 }
 
-FactSource contract_choice(const ApiParameter *number)
+const GArray *contract_of(Contracts *contracts, const Call *call)
 {
-    if (number->type.kind == KIND_ENUM || number->type.kind == KIND_BOOL)
-        return SOURCE_DECLARED;
-    return number->role == ROLE_FLAGS || number->role == ROLE_CHOICE ? SOURCE_CODE : SOURCE_GUESS;
+    GArray *facts = g_hash_table_lookup(contracts->by_call, call);
+    if (facts)
+        return facts;
+    facts = g_array_new(false, false, sizeof(Fact));
+    g_hash_table_insert(contracts->by_call, (void *)call, facts);
+    stated_add(facts, contracts->rows, call->operation);
+    if (call->function)
+        declared_add(facts, contracts->api, call->function);
+    if (call->function && contracts->recording)
+        observed_add(facts, contracts->recording, call->function);
+    return facts;
 }
 
-FactSource contract_extent(const ApiFunction *function, const ApiParameter *buffer, bool is_written)
+static bool is_same_text(const char *one, const char *other)
 {
-    const ApiType *type = &buffer->type;
-    if (type->extent || api_is_text_class(type))
-        return SOURCE_DECLARED;
-    if (buffer->role == ROLE_STRING && !is_written && buffer->partner == API_NO_PARTNER)
-        return buffer->uses & (USE_MEASURED | USE_SCANNED) ? SOURCE_CODE
-               : type->kind == KIND_CHAR && type->is_const ? SOURCE_DECLARED
-                                                           : SOURCE_GUESS;
-    bool follows = buffer->partner > 0 && api_parameter(function, buffer->partner - 1) == buffer;
-    return follows ? SOURCE_DECLARED : SOURCE_GUESS;
+    return g_str_equal(one ? one : "", other ? other : "");
 }
 
-FactSource contract_refuses(const ApiFunction *function)
+static bool covers(const Fact *known, const Fact *asked)
 {
-    const ApiType *result = &function->result;
-    if (function->success != SUCCESS_UNKNOWN)
-        return SOURCE_CODE;
-    return result->pointers || result->kind == KIND_BOOL || result->kind == KIND_ENUM
-               ? SOURCE_DECLARED
-               : SOURCE_GUESS;
+    return known->kind == asked->kind && is_same_text(known->argument, asked->argument) &&
+           is_same_text(known->other, asked->other) && known->least <= asked->least &&
+           asked->most <= known->most;
 }
 
-/* The record of the only thing that a function is given, or "". */
-static const char *sole_argument(const ApiFunction *function)
+FactSource contract_source(Contracts *contracts, const Call *call, Fact fact)
 {
-    if (function->form == FORM_METHOD)
-        return api_arity(function) == 0 ? function->receiver : "";
-    return api_arity(function) == 1 ? api_parameter(function, 0)->type.base : "";
-}
-
-bool contract_has_kinds(const Api *api, const char *record)
-{
-    const ApiRecord *found = api_record(api, record);
-    for (guint i = 0; found && i < found->fields->len; i++) {
-        if (((const ApiField *)found->fields->pdata[i])->type.kind == KIND_ENUM)
-            return true;
+    const GArray *facts = contract_of(contracts, call);
+    FactSource says[2] = {SOURCE_GUESS, SOURCE_GUESS};
+    for (guint i = 0; i < facts->len; i++) {
+        const Fact *known = &g_array_index(facts, Fact, i);
+        bool differs = known->is_denied != fact.is_denied;
+        if (covers(known, &fact))
+            says[differs] = MIN(says[differs], known->source);
     }
-    int predicates = 0;
-    for (guint i = 0; found && i < api->functions->len; i++) {
-        const ApiFunction *function = api->functions->pdata[i];
-        if (function->result.pointers || !g_str_equal(sole_argument(function), record))
-            continue;
-        if (function->result.kind == KIND_ENUM && function->success == SUCCESS_UNKNOWN)
-            return true;
-        predicates += function->result.kind == KIND_BOOL;
-    }
-    return predicates >= MIN_PREDICATES;
+    return says[0] < says[1] ? says[0] : SOURCE_GUESS;
 }
 
-bool contract_states(const Json *constraints, const char *operation, const char *argument,
-                     const char *rule)
+/* A struct that the caller has declared is known by its type. */
+static const char *operation_of(const Call *call)
 {
-    json_each (row, constraints) {
-        if (g_str_equal(json_get_text(row, "operation"), operation) &&
-            g_str_equal(json_get_text(row, "argument"), argument) &&
-            g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0)
+    return !call ? "" : call->act == ACT_MAKE ? call->detail : call->operation;
+}
+
+Fact contract_order(const Calls *calls, const Call *call, gint64 object, const char *argument)
+{
+    const Call *previous = calls_previous_on(calls, call, object);
+    return (Fact){previous && previous->has_failed ? FACT_FOLLOWS_FAILURE : FACT_FOLLOWS,
+                  object == call_subject(call) ? NULL : argument, operation_of(previous)};
+}
+
+Fact contract_origin(const Calls *calls, const Call *call, const Value *object)
+{
+    const Call *maker = calls_maker(calls, object->number, NULL);
+    bool is_tied = maker && call_is_given(maker, call_subject(call));
+    return (Fact){FACT_MADE_BY, object->label, operation_of(maker), is_tied, is_tied};
+}
+
+bool contract_is_recorded(const Contracts *contracts, const Calls *calls, bool as_a_whole)
+{
+    const GPtrArray *slices = contracts->recording ? recording_slices(contracts->recording) : NULL;
+    for (guint i = 0; slices && i < slices->len; i++) {
+        if (observed_follows(slices->pdata[i], calls, as_a_whole))
             return true;
     }
     return false;

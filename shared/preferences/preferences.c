@@ -1,5 +1,6 @@
 #include "preferences/preferences.h"
 
+#include "base/text.h"
 #include "constraints/constraints.h"
 #include "document/document.h"
 #include "recipe/recipe.h"
@@ -26,7 +27,12 @@ static const Field build_fields[] = {
 };
 
 static const Field constraint_fields[] = {
-    {"operation"}, {"argument", SHAPE_TEXT, ""}, {"rule", SHAPE_WORD}, {"because", SHAPE_TEXT, ""},
+    {"operation"},
+    {"argument", SHAPE_TEXT, ""},
+    {"rule", SHAPE_WORD},
+    {"value", SHAPE_TEXT, ""},
+    {"source", SHAPE_TEXT, ""},
+    {"because", SHAPE_TEXT, ""},
     {0},
 };
 
@@ -54,8 +60,10 @@ static bool check_package(Json *name, GError **error)
 
 static bool check_constraint(Json *row, GError **error)
 {
-    if (!*json_get_text(row, "argument"))
-        json_remove(row, "argument");
+    for (const char *const *key = STRINGS("argument", "value", "source"); *key; key++) {
+        if (!*json_get_text(row, *key))
+            json_remove(row, *key);
+    }
     if (!*json_get_text(row, "because"))
         json_set_text(row, "because", STEP_PREFERENCES_FILE " says so");
     return constraints_check_row(row, error);

@@ -206,6 +206,9 @@ static void check_constraint(Lexicon *lexicon, const Json *row, Json *rows)
     g_autofree char *nearest = NULL;
     g_autofree char *thing = g_strconcat("argument of ", operation, NULL);
     bool is_order = constraint_is_order(row);
+    const char *value = json_get_text(row, "value");
+    bool names_function = constraint_has_rule(row, "made-by") ||
+                          (constraint_has_rule(row, "released-by") && !g_str_equal(value, "free"));
     if (!lexicon_has_operation(lexicon, operation, &nearest))
         unmatched_add(rows, where, operation, "operation", nearest);
     else if (is_order && !lexicon_has_operation(lexicon, argument, &nearest))
@@ -213,6 +216,11 @@ static void check_constraint(Lexicon *lexicon, const Json *row, Json *rows)
     else if (!is_order && *argument &&
              !lexicon_has_argument(lexicon, operation, argument, &nearest))
         unmatched_add(rows, where, argument, thing, nearest);
+    else if (constraint_has_rule(row, "length-of") &&
+             !lexicon_has_argument(lexicon, operation, value, &nearest))
+        unmatched_add(rows, where, value, thing, nearest);
+    else if (names_function && !lexicon_has_operation(lexicon, value, &nearest))
+        unmatched_add(rows, where, value, "operation", nearest);
 }
 
 void proofread_functions(Lexicon *lexicon, const Json *preferences, Json *rows)

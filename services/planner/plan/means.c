@@ -1,6 +1,8 @@
 #include "planner/plan/means.h"
 
 #include "apimodel/name.h"
+#include "constraints/constraints.h"
+#include "contract/contract.h"
 #include "planner/language.h"
 
 Means means_of(Api *api, const char *recording)
@@ -45,13 +47,14 @@ bool means_load(const Step *step, Means *means, GError **error)
 {
     g_autoptr(Json) document = step_source_json(step, API_FILE, error);
     g_autoptr(Json) excluded = take_out_excluded(step, json_get(document, "functions"));
-    Api *api = document ? api_from_json(document, error) : NULL;
-    if (!api)
+    g_autoptr(Api) api = document ? api_from_json(document, error) : NULL;
+    g_autoptr(Json) constraints = api ? constraints_load(step, error) : NULL;
+    if (!constraints || !contract_amend(api, constraints, error))
         return false;
     g_autofree char *path = step_source_path(step, RECORDING_FILE);
     g_autoptr(GString) recording =
         path ? folder_read(step->job, path, RECORDING_MAX_BYTES, NULL) : NULL;
-    *means = means_of(api, recording ? recording->str : NULL);
+    *means = means_of(g_steal_pointer(&api), recording ? recording->str : NULL);
     means->excluded = g_steal_pointer(&excluded);
     return true;
 }

@@ -7,7 +7,7 @@
 #include "runner/judge/grounds.h"
 
 #include "apimodel/name.h"
-#include "contract/contract.h"
+#include "calls/history.h"
 
 #include <string.h>
 
@@ -16,13 +16,17 @@
 #define MAX_SHALLOW_FRAMES 2
 /* Of the controls of a call that reads no input, so many must work for each that crashes. */
 #define MIN_WORKING_PER_CRASH 2
+/* What is left of a statement that returns a constant. */
+#define REFUSAL "^(?:-?\\d+|[A-Z][A-Z_\\d]+|nullptr|false)$"
 
 typedef struct {
     const Evidence *evidence;
+    Contracts *contracts;
     const Calls *calls;
     const Call *faulting;
     Symptom symptom;
     bool overruns_harness; /* the block that is overrun is one that the harness allocated */
+    bool is_recorded;      /* but for their bytes, the calls are those of a recorded slice */
     Guess guess;
 } Search;
 
@@ -31,11 +35,16 @@ typedef struct {
     const char *argument; /* NULL for the one that the guess is about */
 } Remedy;
 
+static bool holds(const Search *search, const Call *call, Fact fact)
+{
+    return contract_supports(search->contracts, call, fact);
+}
+
 /* Notes a guess, unless the user has vouched for it. Returns whether the search is over. */
 static G_GNUC_PRINTF(5, 6) bool assume(Search *search, const Call *call, const char *argument,
                                        Remedy remedy, const char *format, ...)
 {
-    if (contract_states(search->evidence->constraints, call->operation, argument, RULE_ALLOWED))
+    if (holds(search, call, (Fact){FACT_ALLOWED, argument}))
         return false;
     va_list arguments;
     va_start(arguments, format);
@@ -59,43 +68,6 @@ static const char *noun_of(const Search *search, gint64 object)
     return name_untagged(type_of(search, object));
 }
 
-static guint position_of(const Search *search, const Call *call)
-{
-    guint position = 0;
-    g_ptr_array_find(search->calls->calls, call, &position);
-    return position;
-}
-
-static bool is_given(const Call *call, gint64 object)
-{
-    for (guint i = 0; i < call->values->len; i++) {
-        const Value *value = call_value_at(call, i);
-        if (value->form == VALUE_OBJECT && value->number == object)
-            return true;
-    }
-    return false;
-}
-
-/* The latest call before `call` that made the object or was given it. */
-static const Call *previous_on(const Search *search, const Call *call, gint64 object)
-{
-    for (guint i = position_of(search, call); i-- > 0;) {
-        if (is_given(calls_at(search->calls, i), object))
-            return calls_at(search->calls, i);
-    }
-    return calls_maker(search->calls, object, NULL);
-}
-
-static bool takes_bytes(const Call *call)
-{
-    for (guint i = 0; i < call->values->len; i++) {
-        const Value *value = call_value_at(call, i);
-        if (value->form == VALUE_FILE || (value->bytes && value->form != VALUE_ROOM))
-            return true;
-    }
-    return false;
-}
-
 static int reach_of(const Call *call)
 {
     return call->function ? call->function->reach : 0;
@@ -107,9 +79,9 @@ static bool does_the_reading(const Search *search)
     bool has_bytes = false;
     for (guint i = 0; i < search->calls->calls->len; i++) {
         const Call *call = calls_at(search->calls, i);
-        has_bytes |= takes_bytes(call);
-        if (takes_bytes(call) && reach_of(call) > reach_of(search->faulting) &&
-            !takes_bytes(search->faulting))
+        has_bytes |= call_takes_bytes(call);
+        if (call_takes_bytes(call) && reach_of(call) > reach_of(search->faulting) &&
+            !call_takes_bytes(search->faulting))
             return false;
     }
     return has_bytes && search->faulting->act == ACT_CALL;
@@ -120,21 +92,33 @@ static bool does_the_reading(const Search *search)
 static bool is_supported(const Search *search, const Call *call, const Value *value)
 {
     const ApiParameter *parameter = call_parameter(call, value->label);
-    if (value->marks & MARK_COUNTED)
+    FactSource exact =
+        contract_source(search->contracts, call,
+                        (Fact){FACT_NUMBER, value->label, NULL, value->number, value->number});
+    if (value->marks & MARK_COUNTED || exact == SOURCE_USER)
         return true;
+    if (!parameter)
+        return value->marks & MARK_ORDINARY;
+    bool is_checked = holds(search, call, (Fact){FACT_CHECKED, value->label});
+    bool is_choice = holds(search, call, (Fact){FACT_CHOICE, value->label});
     if (value->marks & MARK_ORDINARY) {
+        /* A recorded size was that of another buffer. */
+        if (call == search->faulting && search->overruns_harness && !is_choice &&
+            value->number > 1 && value->usual == NO_USUAL)
+            return false;
         /* Nothing forbids a size of 0, but there need be no element 0. */
-        return !parameter || call != search->faulting ||
-               source_supports(contract_range(parameter)) ||
+        return call != search->faulting || is_checked ||
                !(parameter->role == ROLE_INDEX ||
                  (parameter->uses & USE_DIVISOR && !value->number));
     }
     /* A flag may waive a check, and a size may have to match a buffer. */
-    if (!parameter || search->overruns_harness)
+    if (search->overruns_harness)
         return false;
-    FactSource range = search->symptom == SYMPTOM_EXCESS ? SOURCE_GUESS : contract_range(parameter);
-    FactSource usual = value->usual == NO_USUAL ? SOURCE_GUESS : SOURCE_OBSERVED;
-    return source_supports(MIN(contract_choice(parameter), MIN(range, usual)));
+    /* An element that a recorded object had, this one may lack. */
+    if (is_choice || (source_supports(exact) && parameter->role != ROLE_INDEX))
+        return true;
+    /* A bound, which is among the usual values too, does not promise that there is such memory. */
+    return search->symptom != SYMPTOM_EXCESS && (is_checked || value->usual != NO_USUAL);
 }
 
 static bool guess_number(Search *search, const Call *call, const Value *value)
@@ -160,6 +144,7 @@ static bool guess_null(Search *search, const Call *call, const Value *value)
 {
     bool is_needed = !(value->marks & MARK_ORDINARY) || !search->evidence->control.succeeded;
     return value->form == VALUE_NULL && search->symptom == SYMPTOM_REFUSAL && is_needed &&
+           !holds(search, call, (Fact){FACT_NULLABLE, value->label}) &&
            assume(search, call, value->label, (Remedy){"present"}, "%s accepts a null '%s'.",
                   call_name(call), value->label);
 }
@@ -181,7 +166,8 @@ static bool has_run_unseen_callback(const Search *search)
 static bool guess_callback(Search *search, const Call *call, const Value *value)
 {
     return value->form == VALUE_CALLBACK &&
-           (value->number % 2 || has_run_unseen_callback(search)) &&
+           (value->number % 2 || (has_run_unseen_callback(search) &&
+                                  !holds(search, call, (Fact){FACT_RETURNS, value->label}))) &&
            assume(search, call, value->label, (Remedy){"null"},
                   "The callback '%s' of %s may answer as the harness's does.", value->label,
                   call_name(call));
@@ -197,12 +183,27 @@ static bool guess_partner(Search *search, const Call *call, const Value *value)
     if (!maker || value == call_value(call, LABEL_RECEIVER) || value == call_value_at(call, 0))
         return false;
     gint64 subject = call_subject(call);
-    bool is_fresh = product->is_owned && previous_on(search, call, value->number) == maker &&
-                    !takes_bytes(maker) && value->number != subject;
+    bool is_fresh = product->is_owned &&
+                    calls_previous_on(search->calls, call, value->number) == maker &&
+                    !call_takes_bytes(maker) && value->number != subject;
     bool is_first = value->number == subject && call_value_at(call, 0)->form != VALUE_OBJECT;
-    return !is_fresh && !is_first &&
+    bool fits =
+        holds(search, call, (Fact){FACT_FITS, value->label}) ||
+        (holds(search, call, contract_origin(search->calls, call, value)) &&
+         holds(search, call, contract_order(search->calls, call, value->number, value->label)));
+    return !is_fresh && !is_first && !fits &&
            assume(search, call, value->label, NEVER, "%s accepts any %s as '%s'.", call_name(call),
                   noun_of(search, value->number), value->label);
+}
+
+static bool guess_text(Search *search, const Call *call, const Value *value)
+{
+    return call == search->faulting && value->form == VALUE_BYTES && value->bytes &&
+           g_bytes_get_size(value->bytes) && call_parameter(call, value->label) &&
+           !holds(search, call, (Fact){FACT_ANY_TEXT, value->label}) &&
+           assume(search, call, value->label, NEVER,
+                  "%s accepts any text as '%s', though it has no way to refuse one.",
+                  call_name(call), value->label);
 }
 
 typedef bool ValueGuess(Search *search, const Call *call, const Value *value);
@@ -246,11 +247,12 @@ static bool guess_buffer(Search *search, const Call **owner)
             if (!is_buffer || !fills_block(value, parameter, symptom_block(report)))
                 continue;
             *owner = call;
-            FactSource source =
-                parameter ? contract_extent(call->function, parameter, symptom_is_write(report))
-                : call->act == ACT_MAKE ? SOURCE_GUESS
-                                        : SOURCE_DECLARED;
-            if (!source_supports(source) &&
+            bool is_declared =
+                !parameter ? call->act != ACT_MAKE
+                           : holds(search, call, (Fact){FACT_SIZED, value->label}) ||
+                                 (!symptom_is_write(report) &&
+                                  holds(search, call, (Fact){FACT_TERMINATED, value->label}));
+            if (!is_declared &&
                 assume(search, call, value->label, NEVER,
                        "%s needs no larger a buffer for '%s' than the harness gives.",
                        call_name(call), value->label))
@@ -263,15 +265,60 @@ static bool guess_buffer(Search *search, const Call **owner)
                   call_name(search->faulting));
 }
 
+/* Whether the faulting call's objects come straight from their makers, of which `owner` is one. */
+static bool comes_straight_from(const Search *search, const Call *owner)
+{
+    const Call *call = search->faulting;
+    bool is_of_owner = false;
+    for (guint i = 0; i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        if (value->form != VALUE_OBJECT)
+            continue;
+        const Call *maker = calls_maker(search->calls, value->number, NULL);
+        if (!maker || maker->act != ACT_CALL || call_subject(maker) != NO_OBJECT ||
+            calls_previous_on(search->calls, call, value->number) != maker)
+            return false;
+        is_of_owner |= maker == owner;
+    }
+    return is_of_owner;
+}
+
+/*
+ * No state of any object excuses going past a size that the call itself was given. Nor is there a
+ * state to blame if its object is new, and is overrun whatever the bytes are.
+ */
+static bool exceeds_given_size(const Search *search, const Call *owner)
+{
+    return owner == search->faulting ||
+           (owner && !search->evidence->control.returned && search->evidence->control.crashed &&
+            comes_straight_from(search, owner));
+}
+
 /* ---- Objects ---- */
+
+/* A struct that the faulting call was only meant to fill, and that it reads. */
+static const ApiRecord *blank_that_is_read(const Search *search)
+{
+    const Call *call = search->faulting;
+    for (int i = 0; call->function && i < api_arity(call->function) && call->shape[i]; i++) {
+        const ApiParameter *parameter = api_parameter(call->function, i);
+        if (call->shape[i] == SHAPE_BLANK && parameter->type.kind == KIND_RECORD &&
+            (parameter->uses & (USE_READ | USE_CLEARED)) == USE_READ)
+            return api_record(search->calls->api, parameter->type.base);
+    }
+    return NULL;
+}
 
 static bool guess_blank(Search *search)
 {
     for (guint i = 0;
          search->symptom & (SYMPTOM_REFUSAL | SYMPTOM_LEAK) && i < search->calls->calls->len; i++) {
         const Call *call = calls_at(search->calls, i);
-        const ApiRecord *record =
-            call->act == ACT_MAKE ? api_record(search->calls->api, call->detail) : NULL;
+        const ApiRecord *record = call->act == ACT_MAKE
+                                      ? api_record(search->calls->api, call->detail)
+                                  : call == search->faulting && !search->evidence->control.succeeded
+                                      ? blank_that_is_read(search)
+                                      : NULL;
         /* What the parser does with options that are all zero shows where it succeeds. */
         bool has_worked = search->evidence->control.succeeded && does_the_reading(search) &&
                           search->faulting->function->success != SUCCESS_UNKNOWN;
@@ -285,11 +332,13 @@ static bool guess_blank(Search *search)
 
 static bool guess_after_failure(Search *search)
 {
-    for (guint i = 0; i <= position_of(search, search->faulting); i++) {
+    for (guint i = 0; i <= calls_position(search->calls, search->faulting); i++) {
         const Call *call = calls_at(search->calls, i);
         gint64 subject = call_subject(call);
-        const Call *previous = subject == NO_OBJECT ? NULL : previous_on(search, call, subject);
+        const Call *previous =
+            subject == NO_OBJECT ? NULL : calls_previous_on(search->calls, call, subject);
         if (call->act == ACT_CALL && previous && previous->has_failed &&
+            !holds(search, call, contract_order(search->calls, call, subject, NULL)) &&
             assume(search, call, "", (Remedy){"never-after", previous->operation},
                    "A %s may still be used after %s has failed.", noun_of(search, subject),
                    call_name(previous)))
@@ -306,15 +355,43 @@ static int count_objects(const Search *search)
         const Call *maker = calls_at(search->calls, i);
         for (guint j = 0; maker->act != ACT_MAKE && j < maker->products->len; j++) {
             gint64 id = call_product_at(maker, j)->id;
-            bool is_used = false;
-            for (guint k = i + 1; k < search->calls->calls->len && !is_used; k++)
-                is_used = is_given(calls_at(search->calls, k), id) ||
-                          (calls_at(search->calls, k) == search->faulting &&
-                           search->faulting->object == id);
-            count += is_used;
+            bool is_needed = false;
+            for (guint k = i + 1; k < search->calls->calls->len && !is_needed; k++)
+                is_needed = call_is_given(calls_at(search->calls, k), id) ||
+                            (calls_at(search->calls, k) == search->faulting &&
+                             search->faulting->object == id);
+            count += is_needed;
         }
     }
     return count;
+}
+
+/* One call frees the library's own memory and goes on to use it, so no order of calls is to blame.
+ */
+static bool frees_under_itself(const Search *search)
+{
+    const Report *report = search->evidence->report;
+    const Call *call = search->faulting;
+    int times = 0;
+    for (guint i = 0; i < search->calls->calls->len; i++)
+        times += g_str_equal(calls_at(search->calls, i)->operation, call->operation);
+    return g_str_equal(report->kind, "heap-use-after-free") && call->act == ACT_CALL &&
+           times == 1 && !search->calls->is_plan && !search->evidence->is_list &&
+           judge_call_in(search->calls, report->freed) == call &&
+           stack_actor(report->allocated) == OWNER_LIBRARY && count_objects(search) <= 1;
+}
+
+/* Whether it is known who releases each object that the call is given. */
+static bool has_known_custody(const Search *search, const Call *call)
+{
+    for (guint i = 0; i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        if (value->form == VALUE_BYTES ||
+            (value->form == VALUE_OBJECT &&
+             !holds(search, call, (Fact){FACT_CUSTODY, value->label})))
+            return false;
+    }
+    return call_subject(call) != NO_OBJECT && !call->has_failed && !call->products->len;
 }
 
 static bool guess_lifetime(Search *search)
@@ -329,63 +406,69 @@ static bool guess_lifetime(Search *search)
         return false;
     gint64 subject = call_subject(faulting);
     const Call *blamed = freeing && freeing->act != ACT_RELEASE ? freeing
-                         : subject != NO_OBJECT ? previous_on(search, faulting, subject)
-                                                : faulting;
+                         : subject != NO_OBJECT
+                             ? calls_previous_on(search->calls, faulting, subject)
+                             : faulting;
     blamed = blamed ? blamed : faulting;
+    if (is_librarys && faulting->act == ACT_RELEASE && has_known_custody(search, blamed))
+        return false;
     return assume(search, blamed, "", NEVER,
                   "What the caller holds stays valid, and its own to release, after %s.",
                   call_name(blamed));
 }
 
-static bool is_released(const Search *search, const Product *product)
+static bool is_used(const Search *search, gint64 object)
 {
     for (guint i = 0; i < search->calls->calls->len; i++) {
         const Call *call = calls_at(search->calls, i);
-        if (call->act == ACT_RELEASE && call->object == product->id)
+        if (call_is_given(call, object) || (call->act == ACT_RELEASE && call->object == object))
             return true;
     }
     return false;
 }
 
-/* The label of a pointer that the call may have handed out, and that nothing releases; or NULL. */
-static const char *unreleased_output(const Search *search, const Call *call)
+static bool guess_output(Search *search, const Call *call, const char *output)
 {
-    for (guint i = 0; i < call->products->len; i++) {
-        if (!is_released(search, call_product_at(call, i)))
-            return call_product_at(call, i)->label;
-    }
-    const ApiFunction *function = call->has_failed ? NULL : call->function;
-    for (int i = 0; function && i < api_arity(function); i++) {
-        const ApiParameter *parameter = api_parameter(function, i);
-        const ApiRecord *record = api_record(search->calls->api, parameter->type.base);
-        bool is_blank = (size_t)i < strlen(call->shape) && call->shape[i] == SHAPE_BLANK;
-        bool may_hold = (parameter->role == ROLE_RESULT && parameter->type.pointers > 1) ||
-                        (is_blank && record && record->holds_pointers && !record->is_class);
-        if (may_hold && !call_product(call, call_label(function, i)))
-            return call_label(function, i);
-    }
-    return function && function->result.pointers && !call_product(call, LABEL_RESULT) ? LABEL_RESULT
-                                                                                      : NULL;
+    return output && !holds(search, call, (Fact){FACT_OWNED, output, .is_denied = true}) &&
+           assume(search, call, output, (Remedy){"owned"},
+                  "What %s gives as '%s' is not the caller's to release.", call_name(call), output);
 }
 
 static bool guess_leak(Search *search)
 {
+    const Calls *calls = search->calls;
     const Call *call = search->faulting;
-    const char *output = unreleased_output(search, call);
-    if (output && !search->calls->is_plan)
-        return assume(search, call, output, (Remedy){"owned"},
-                      "What %s gives as '%s' is not the caller's to release.", call_name(call),
-                      output);
-    const Product *subject = NULL;
-    calls_maker(search->calls, call_subject(call), &subject);
+    if (guess_output(search, call, misuse_unreleased_output(calls, call)))
+        return true;
+    /* A call that the leak needs, and whose result nothing uses, may have counted a reference. */
+    for (guint i = calls_position(calls, call) + 1; !calls->is_plan && i < calls->calls->len; i++) {
+        const Call *later = calls_at(calls, i);
+        const Product *result = call_product(later, LABEL_RESULT);
+        if (result && *result->type && !is_used(search, result->id) &&
+            guess_output(search, later, LABEL_RESULT))
+            return true;
+    }
+    const Call *maker = calls_maker(calls, call_subject(call), NULL);
     bool is_settled = count_objects(search) <= 1 &&
-                      (!subject || search->calls->is_plan || is_released(search, subject));
+                      (!maker || calls->is_plan || !misuse_unreleased_output(calls, maker));
     /* What is lost whatever the input is may be for another call to release. */
     Control control = search->evidence->control;
-    is_settled &= control.returned || !control.crashed || takes_bytes(call);
+    is_settled &= control.returned || !control.crashed || call_takes_bytes(call);
     return !is_settled &&
            assume(search, call, "", NEVER,
                   "After %s, the harness releases all that a caller has to.", call_name(call));
+}
+
+/* A size that has wrapped around is beyond what the sanitizer can even try. */
+static bool guess_allocation(Search *search)
+{
+    const Report *report = search->evidence->report;
+    const Call *call = search->faulting;
+    return report->info->family == FAMILY_ALLOCATION && search->symptom == SYMPTOM_EXCESS &&
+           !strstr(report->text, " size 0xffff") && holds(search, call, (Fact){FACT_FORETELLS}) &&
+           assume(search, call, "", NEVER,
+                  "%s must limit what it allocates, though its caller can ask for the size first.",
+                  call_name(call));
 }
 
 static bool guess_ending(Search *search)
@@ -395,30 +478,79 @@ static bool guess_ending(Search *search)
     Control control = search->evidence->control;
     bool gives_up =
         report->info->family == FAMILY_GIVING_UP && !g_str_equal(report->kind, KIND_ASSERTION);
-    bool refuses_otherwise = call->function && source_supports(contract_refuses(call->function)) &&
-                             control.returned > control.crashed;
+    bool refuses_otherwise =
+        holds(search, call, (Fact){FACT_REFUSES}) && control.returned > control.crashed;
     return gives_up && !refuses_otherwise &&
            assume(search, call, "", NEVER, "%s must not end the process when it fails.",
                   call_name(call));
+}
+
+/* Whether the called function begins by turning some objects away, and so is meant for any. */
+static bool screens_its_object(const Search *search)
+{
+    const Frame *entry = stack_outermost(search->evidence->report->stack, OWNER_LIBRARY);
+    const Body *body = entry ? entry->body : NULL;
+    if (!body || !body->parameters[0] || !g_str_equal(search->evidence->report->kind, KIND_NULL))
+        return false;
+    g_autofree char *field = g_strconcat(body->parameters[0], "->", NULL);
+    for (int i = 0; i < body->at; i++) {
+        if (strstr(body_guard(body, i), field) &&
+            g_regex_match_simple(REFUSAL, body_statement(body, i)->text, G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
+static bool has_kinds(const Search *search)
+{
+    return contract_has_kinds(search->calls->api, type_of(search, call_subject(search->faulting)));
+}
+
+static bool fails_at_once(const Search *search)
+{
+    return search->symptom == SYMPTOM_REFUSAL &&
+           grounds_depth(search->evidence->report) <= MAX_SHALLOW_FRAMES &&
+           !screens_its_object(search);
 }
 
 /* A call that reads no input may be meant for some objects only, and then works on some documents.
  */
 static bool is_choosy(const Search *search)
 {
-    const Report *report = search->evidence->report;
     const Call *call = search->faulting;
     Control control = search->evidence->control;
-    guint frames = 0;
-    for (guint i = 0; i < report->stack->len; i++)
-        frames += ((const Frame *)report->stack->pdata[i])->owner == OWNER_LIBRARY;
-    bool is_for_one_kind =
-        reach_of(call) < MIN_GENERAL_REACH &&
-        contract_has_kinds(search->calls->api, type_of(search, call_subject(call)));
-    bool is_refused = search->symptom == SYMPTOM_REFUSAL;
+    bool is_for_one_kind = reach_of(call) < MIN_GENERAL_REACH && has_kinds(search) &&
+                           (search->symptom == SYMPTOM_REFUSAL || control.crashed);
     return control.returned < MIN_WORKING_PER_CRASH * control.crashed ||
-           (call->act != ACT_RELEASE && ((is_refused && frames <= MAX_SHALLOW_FRAMES) ||
-                                         (is_for_one_kind && (is_refused || control.crashed))));
+           (call->act != ACT_RELEASE && (fails_at_once(search) || is_for_one_kind));
+}
+
+/* The document decides what its object is, and ordinary ones make one that the call cannot take. */
+static bool is_for_some_documents(const Search *search)
+{
+    const Call *call = search->faulting;
+    Control control = search->evidence->control;
+    bool is_refused = search->symptom == SYMPTOM_REFUSAL;
+    return call->act != ACT_RELEASE && !call->takes_document && control.crashed_on_documents &&
+           call_subject(call) != NO_OBJECT && (has_kinds(search) || fails_at_once(search)) &&
+           (is_refused || control.returned < MIN_WORKING_PER_CRASH * control.crashed);
+}
+
+/* Whether each call on the object is known to follow the one before it, and no control objects. */
+static bool has_known_order(const Search *search, gint64 object)
+{
+    Control control = search->evidence->control;
+    const Call *call = search->faulting;
+    if (object == NO_OBJECT || control.crashed_on_documents || fails_at_once(search) ||
+        (control.crashed && !control.returned && !calls_takes_document(search->calls)))
+        return false;
+    for (; call && (call == search->faulting || call_is_given(call, object));
+         call = calls_previous_on(search->calls, call, object)) {
+        if (call_subject(call) == object &&
+            !holds(search, call, contract_order(search->calls, call, object, NULL)))
+            return false;
+    }
+    return true;
 }
 
 static bool guess_order(Search *search)
@@ -429,17 +561,19 @@ static bool guess_order(Search *search)
     if (subject == NO_OBJECT && (search->calls->calls->len == 1 || search->evidence->is_list))
         return false;
     bool needs_success = search->symptom & (SYMPTOM_REFUSAL | SYMPTOM_LIFETIME);
-    bool is_first = subject == NO_OBJECT && position_of(search, call) == 0;
+    bool is_first = subject == NO_OBJECT && calls_position(search->calls, call) == 0;
     bool has_worked = does_the_reading(search)
                           ? is_first || (needs_success ? control.succeeded : control.returned) > 0
                           : control.returned > 0 && !is_choosy(search);
-    if (has_worked || control.works_on_same)
+    if (control.works_on_same || frees_under_itself(search) || has_known_order(search, subject) ||
+        ((has_worked || search->is_recorded) && !is_for_some_documents(search)))
         return false;
-    const Call *previous = subject == NO_OBJECT ? NULL : previous_on(search, call, subject);
+    const Call *previous =
+        subject == NO_OBJECT ? NULL : calls_previous_on(search->calls, call, subject);
     if (call->act == ACT_RELEASE && previous)
         return assume(search, previous, "", NEVER, "A %s may be released with %s after %s.",
                       noun_of(search, subject), call_name(call), call_name(previous));
-    if (previous && is_given(previous, subject))
+    if (previous && call_is_given(previous, subject))
         return assume(search, call, "", (Remedy){"never-after", previous->operation},
                       "%s may be called after %s.", call_name(call), call_name(previous));
     return assume(search, call, "", NEVER, "%s may be called on any %s, with no other call first.",
@@ -459,27 +593,37 @@ static bool may_stray(const Call *call)
     return has_negative;
 }
 
-Guess assumption_find(const Evidence *evidence)
+/* What a recorded slice vouches for, if the calls follow one. */
+static bool guess_usage(Search *search)
+{
+    return guess_each(search, guess_null) || guess_after_failure(search) ||
+           (search->symptom == SYMPTOM_LIFETIME && guess_lifetime(search)) ||
+           (search->symptom == SYMPTOM_LEAK && guess_leak(search)) ||
+           guess_each(search, guess_partner);
+}
+
+Guess assumption_find(const Evidence *evidence, Contracts *contracts)
 {
     const Report *report = evidence->report;
-    Search search = {evidence, evidence->calls, grounds_faulting_call(evidence),
+    Search search = {evidence, contracts, evidence->calls, grounds_faulting_call(evidence),
                      symptom_of(report)};
     if (!search.faulting)
         return search.guess;
+    const Frame *entry = stack_outermost(report->stack, OWNER_LIBRARY);
+    if (entry && grounds_is_between_calls(evidence))
+        return (Guess){g_strdup_printf("%s may be asked about any object.", entry->function)};
+    search.is_recorded =
+        contract_is_recorded(contracts, search.calls, search.symptom == SYMPTOM_LEAK);
     search.overruns_harness = g_str_equal(report->kind, "heap-buffer-overflow") &&
                               stack_actor(report->allocated) == OWNER_HARNESS &&
                               symptom_block(report).is_near && !may_stray(search.faulting);
     const Call *owner = NULL;
-    if (guess_each(&search, guess_number) ||
-        (search.overruns_harness && guess_buffer(&search, &owner)))
+    if (guess_each(&search, guess_number) || guess_each(&search, guess_text) ||
+        (search.overruns_harness && guess_buffer(&search, &owner)) ||
+        exceeds_given_size(&search, owner))
         return search.guess;
-    /* No state of any object excuses going past a size that the call itself was given. */
-    if (owner == search.faulting)
-        return search.guess;
-    (void)(guess_each(&search, guess_null) || guess_each(&search, guess_callback) ||
-           guess_blank(&search) || guess_after_failure(&search) ||
-           (search.symptom == SYMPTOM_LIFETIME && guess_lifetime(&search)) ||
-           (search.symptom == SYMPTOM_LEAK && guess_leak(&search)) ||
-           guess_each(&search, guess_partner) || guess_ending(&search) || guess_order(&search));
+    (void)(guess_each(&search, guess_callback) || guess_blank(&search) ||
+           (!search.is_recorded && guess_usage(&search)) || guess_allocation(&search) ||
+           guess_ending(&search) || guess_order(&search));
     return search.guess;
 }

@@ -7,13 +7,6 @@ void control_clear(Control *control)
     g_clear_pointer(&control->callbacks, g_ptr_array_unref);
 }
 
-static void add_unless_known(GPtrArray *inputs, GHashTable *known, const Input *input)
-{
-    GBytes *bytes = input_write(input);
-    if (g_hash_table_add(known, bytes))
-        g_ptr_array_add(inputs, g_bytes_ref(bytes));
-}
-
 /* Each step gets a text of this length, which is the same for all steps or its own. */
 static Input *with_texts(const Input *crash, size_t length, bool are_alike)
 {
@@ -42,22 +35,31 @@ GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls)
     return input_write(input);
 }
 
-GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents)
+GPtrArray *control_with_texts(const Input *crash)
 {
     GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autoptr(GHashTable) known =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_hash_table_add(known, input_write(crash));
+    g_autoptr(GBytes) own = input_write(crash);
     static const size_t lengths[] = {1, 1, 4, 4, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
         g_autoptr(Input) input = with_texts(crash, lengths[i], i % 2);
-        add_unless_known(inputs, known, input);
+        g_autoptr(GBytes) bytes = input_write(input);
+        if (!g_bytes_equal(bytes, own) &&
+            !g_ptr_array_find_with_equal_func(inputs, bytes, g_bytes_equal, NULL))
+            g_ptr_array_add(inputs, g_steal_pointer(&bytes));
     }
+    return inputs;
+}
+
+GPtrArray *control_with_documents(const Input *crash, const GPtrArray *documents)
+{
+    GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (guint i = 0; i < documents->len; i++) {
+        if (g_bytes_equal(documents->pdata[i], crash->document))
+            continue;
         g_autoptr(Input) input = input_copy(crash);
         g_bytes_unref(input->document);
         input->document = g_bytes_ref(documents->pdata[i]);
-        add_unless_known(inputs, known, input);
+        g_ptr_array_add(inputs, input_write(input));
     }
     return inputs;
 }

@@ -12,6 +12,7 @@ typedef struct {
     int returned;  /* and that call returned, and nothing crashed */
     int succeeded; /* those of them in which it did not report a failure */
     int crashed;
+    int crashed_on_documents; /* those of them that had another document of the corpus */
     /* It returns on the crash's own objects once its numbers are ordinary. */
     bool works_on_same;
     GPtrArray *callbacks; /* the interned names of the stubs that ran in a clean one; may be NULL */
@@ -23,8 +24,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Control, control_clear)
 /* The input with ordinary numbers for its last step. NULL unless the crashing call has others. */
 GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls);
 
-/* An array of GBytes: the input with other texts, and with each of an array of documents. */
-GPtrArray *control_inputs(const Input *crash, const GPtrArray *documents);
+/* Arrays of GBytes: the input with other texts, and with each of an array of documents. */
+GPtrArray *control_with_texts(const Input *crash);
+GPtrArray *control_with_documents(const Input *crash, const GPtrArray *documents);
 
 /* Counts one run. `run` is NULL for a harness that has no trace, and so shows only how it ended. */
 void control_add(Control *control, const Calls *crash, const Calls *run, bool has_crashed);

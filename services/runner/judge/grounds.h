@@ -1,6 +1,7 @@
 /* Private to the judge: the grounds for each verdict but `bug`. */
 #pragma once
 
+#include "contract/contract.h"
 #include "crash/symptom.h"
 #include "runner/judge/judge.h"
 
@@ -8,10 +9,20 @@
  */
 const Call *grounds_faulting_call(const Evidence *evidence);
 
-/* Each gives a sentence, or NULL. Only the last needs experiments. */
+/* Whether it crashed in a function that the harness asks on the way to a call, as for a count. */
+bool grounds_is_between_calls(const Evidence *evidence);
+
+/* How many of the stack's frames are the library's. */
+guint grounds_depth(const Report *report);
+
+/* Each gives a sentence, or NULL. Only the last two need experiments. */
 const char *misuse_in_stacks(const Report *report);
 char *misuse_in_calls(const Evidence *evidence);
 char *misuse_in_experiments(const Evidence *evidence);
+char *misuse_in_contract(const Evidence *evidence, Contracts *contracts);
+
+/* The label of a pointer that the call may have handed out, and that nothing releases; or NULL. */
+const char *misuse_unreleased_output(const Calls *calls, const Call *call);
 
 /* A guess that the crash rests on, and the rule that would forbid it. */
 typedef struct {
@@ -22,5 +33,5 @@ typedef struct {
     const char *rule_argument;
 } Guess;
 
-/* The first that the user has not vouched for. */
-Guess assumption_find(const Evidence *evidence);
+/* The first that no source supports. */
+Guess assumption_find(const Evidence *evidence, Contracts *contracts);

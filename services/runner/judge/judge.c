@@ -1,7 +1,6 @@
 #include "runner/judge/grounds.h"
 
 #include "apimodel/name.h"
-#include "contract/contract.h"
 
 #define UNCONFIRMED "The experiments that the job had no time for would have found no misuse."
 
@@ -55,6 +54,21 @@ const Call *grounds_faulting_call(const Evidence *evidence)
     return call;
 }
 
+bool grounds_is_between_calls(const Evidence *evidence)
+{
+    const Calls *calls = evidence->calls;
+    return !calls->is_plan && !calls->has_ended && calls->calls->len &&
+           calls_at(calls, calls->calls->len - 1)->has_returned;
+}
+
+guint grounds_depth(const Report *report)
+{
+    guint frames = 0;
+    for (guint i = 0; i < report->stack->len; i++)
+        frames += ((const Frame *)report->stack->pdata[i])->owner == OWNER_LIBRARY;
+    return frames;
+}
+
 bool judge_needs_no_more(const Evidence *evidence)
 {
     g_autofree char *misuse = misuse_in_calls(evidence);
@@ -82,16 +96,31 @@ static Verdict possible(Guess guess)
     };
 }
 
-static Verdict by_guess(const Evidence *evidence, Guess guess)
+static Verdict by_contracts(const Evidence *evidence, const Recording *recording)
 {
-    /* A plain harness obeys no rule, so it may well break one. */
-    if (!evidence->calls->is_plan || !contract_states(evidence->constraints, guess.call->operation,
-                                                      guess.rule_argument, guess.rule))
+    const Calls *calls = evidence->calls;
+    g_autoptr(Contracts) contracts = contracts_new(calls->api, evidence->constraints, recording);
+    char *misuse = calls->has_values ? misuse_in_contract(evidence, contracts) : NULL;
+    if (misuse)
+        return (Verdict){VERDICT_HARNESS, misuse, .is_of_calls = true};
+    Guess guess = calls->has_values ? assumption_find(evidence, contracts) : (Guess){0};
+    bool is_unconfirmed =
+        evidence->replay != REPLAY_CRASHED && evidence->report->info->family == FAMILY_HANG;
+    if (is_unconfirmed || (evidence->is_cut_short && (guess.sentence || !calls->has_values))) {
+        g_free(guess.sentence);
+        return possible((Guess){g_strdup(UNCONFIRMED)});
+    }
+    if (guess.sentence)
         return possible(guess);
-    g_free(guess.sentence);
-    g_autofree char *line = line_for(guess.call, guess.rule_argument, guess.rule);
-    return (Verdict){VERDICT_HARNESS, g_strdup_printf("The calls break the constraint %s.", line),
-                     .is_of_calls = true};
+    return (Verdict){
+        VERDICT_BUG,
+        g_strdup(recording ? "The library's own programs make such calls, and its types or code "
+                             "allow the rest."
+                 : evidence->control.returned > 0
+                     ? "The same calls work on other input, and the library's types or "
+                       "code allow each of their values."
+                     : "The library's types or code allow each call and each value that "
+                       "the crash needs.")};
 }
 
 Verdict judge(const Evidence *evidence)
@@ -112,21 +141,11 @@ Verdict judge(const Evidence *evidence)
         return (Verdict){VERDICT_BUG, g_strdup("The fault is in the library, and nothing in the "
                                                "report points to the harness.")};
 
-    Guess guess = evidence->calls->has_values ? assumption_find(evidence) : (Guess){0};
-    bool is_unconfirmed =
-        evidence->replay != REPLAY_CRASHED && evidence->report->info->family == FAMILY_HANG;
-    if (is_unconfirmed ||
-        (evidence->is_cut_short && (guess.sentence || !evidence->calls->has_values))) {
-        g_free(guess.sentence);
-        return possible((Guess){g_strdup(UNCONFIRMED)});
-    }
-    if (guess.sentence)
-        return by_guess(evidence, guess);
-    return (Verdict){
-        VERDICT_BUG,
-        g_strdup(evidence->control.returned > 0
-                     ? "The same calls work on other input, and the library's types or "
-                       "code allow each of their values."
-                     : "The library's types or code allow each call and each value that "
-                       "the crash needs.")};
+    Verdict verdict = by_contracts(evidence, NULL);
+    if (!evidence->recording || !g_str_equal(verdict.name, VERDICT_POSSIBLE))
+        return verdict;
+    verdict_clear(&verdict);
+    verdict = by_contracts(evidence, evidence->recording);
+    verdict.needs_recording = !g_str_equal(verdict.name, VERDICT_POSSIBLE);
+    return verdict;
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "calls/recording.h"
 #include "crash/report.h"
 #include "runner/judge/control.h"
 #include "workflow/crashes.h"
@@ -34,7 +35,8 @@ typedef struct {
     const Json *constraints; /* may be NULL */
     const char *opening;     /* the called function's source before a failed assertion, or NULL */
     Remarks remarks;
-    bool is_list; /* the calls are those of several inputs, which have no controls */
+    bool is_list;               /* the calls are those of several inputs, which have no controls */
+    const Recording *recording; /* may be NULL */
 } Evidence;
 
 typedef struct {
@@ -50,6 +52,7 @@ typedef struct {
     Assumption assumption; /* its texts are NULL unless the verdict is `possible` */
     /* It is about this harness's calls, so other calls may yet prove the same crash a bug. */
     bool is_of_calls;
+    bool needs_recording; /* without one it would be `possible` */
 } Verdict;
 
 Verdict judge(const Evidence *evidence);

@@ -1,6 +1,8 @@
 /* The evidence that shows a harness's fault. That a crash goes under some rule is none. */
 #include "runner/judge/grounds.h"
 
+#include "calls/history.h"
+
 #include <string.h>
 
 /* The called function, and one that it hands its arguments to. */
@@ -50,7 +52,7 @@ static const struct {
     {callback_failed_by_itself, "The fault is in a callback that the harness gave to the library."},
 };
 
-static bool takes_bytes(const Call *call)
+static bool has_bytes(const Call *call)
 {
     for (guint i = 0; i < call->values->len; i++) {
         if (call_value_at(call, i)->bytes && g_bytes_get_size(call_value_at(call, i)->bytes))
@@ -59,7 +61,8 @@ static bool takes_bytes(const Call *call)
     return false;
 }
 
-/* Whether the condition speaks of arguments alone, and not of what their bytes hold. */
+/* Whether the condition speaks of arguments alone, and not of what their bytes hold.
+ * `call` is NULL for one that the trace does not show. */
 static bool is_of_arguments(const Call *call, const char *condition)
 {
     g_autoptr(GRegex) variable = g_regex_new(VARIABLE, G_REGEX_RAW, 0, NULL);
@@ -70,8 +73,8 @@ static bool is_of_arguments(const Call *call, const char *condition)
     for (g_regex_match(variable, code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 0);
-        const ApiParameter *parameter = call_parameter(call, name);
-        if (takes_bytes(call) && (!parameter || api_is_input(parameter)))
+        const ApiParameter *parameter = call ? call_parameter(call, name) : NULL;
+        if (call && has_bytes(call) && (!parameter || api_is_input(parameter)))
             return false;
         names_one = true;
     }
@@ -81,11 +84,8 @@ static bool is_of_arguments(const Call *call, const char *condition)
 static bool asserts_on_entry(const Evidence *evidence, const Call *call)
 {
     const Report *report = evidence->report;
-    guint frames = 0;
-    for (guint i = 0; i < report->stack->len; i++)
-        frames += ((const Frame *)report->stack->pdata[i])->owner == OWNER_LIBRARY;
-    return g_str_equal(report->kind, KIND_ASSERTION) && call && call->act != ACT_RELEASE &&
-           frames <= MAX_FRAMES_AT_ENTRY && evidence->opening &&
+    return g_str_equal(report->kind, KIND_ASSERTION) && (!call || call->act != ACT_RELEASE) &&
+           grounds_depth(report) <= MAX_FRAMES_AT_ENTRY && evidence->opening &&
            !g_regex_match_simple(LOOP, evidence->opening, G_REGEX_RAW, 0) &&
            is_of_arguments(call, report->assertion);
 }
@@ -103,10 +103,13 @@ char *misuse_in_calls(const Evidence *evidence)
 {
     if (evidence->remarks.misuse)
         return g_strdup(evidence->remarks.misuse);
-    const Call *call = grounds_faulting_call(evidence);
-    if (evidence->is_generated && evidence->calls->has_values && asserts_on_entry(evidence, call))
+    const Call *last = grounds_faulting_call(evidence);
+    const Call *call = grounds_is_between_calls(evidence) ? NULL : last;
+    const Frame *entry = stack_outermost(evidence->report->stack, OWNER_LIBRARY);
+    if (last && entry && evidence->is_generated && evidence->calls->has_values &&
+        asserts_on_entry(evidence, call))
         return g_strdup_printf("%s asserts on entry a condition that the harness does not meet.",
-                               call_name(call));
+                               call ? call_name(call) : entry->function);
     return NULL;
 }
 
@@ -142,4 +145,96 @@ char *misuse_in_experiments(const Evidence *evidence)
     return g_strdup_printf("%s frees an object whatever the input is, and the harness then gives "
                            "that object to %s.",
                            call_name(freeing), call_name(call));
+}
+
+static bool is_released(const Calls *calls, const Product *product)
+{
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        if (call->act == ACT_RELEASE && call->object == product->id)
+            return true;
+    }
+    return false;
+}
+
+const char *misuse_unreleased_output(const Calls *calls, const Call *call)
+{
+    for (guint i = 0; i < call->products->len; i++) {
+        if (!is_released(calls, call_product_at(call, i)))
+            return call_product_at(call, i)->label;
+    }
+    const ApiFunction *function = call->has_failed ? NULL : call->function;
+    for (int i = 0; function && i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        const ApiRecord *record = api_record(calls->api, parameter->type.base);
+        bool is_blank = (size_t)i < strlen(call->shape) && call->shape[i] == SHAPE_BLANK;
+        bool may_hold = (parameter->role == ROLE_RESULT && parameter->type.pointers > 1 &&
+                         !parameter->type.is_const) ||
+                        (is_blank && record && record->holds_pointers && !record->is_class);
+        if (may_hold && !call_product(call, call_label(function, i)))
+            return call_label(function, i);
+    }
+    return function && function->result.pointers && !call_product(call, LABEL_RESULT) ? LABEL_RESULT
+                                                                                      : NULL;
+}
+
+static bool has_been_through(const Calls *calls, const Call *call, const char *operation)
+{
+    for (const Call *it = call; (it = calls_previous_on(calls, it, call_subject(call)));) {
+        if (g_str_equal(it->operation, operation))
+            return true;
+        if (!call_is_given(it, call_subject(call)))
+            break;
+    }
+    return false;
+}
+
+/* A value that is not ordinary is one that the crash needs, whichever call has it. */
+static bool breaks(const Calls *calls, const Call *call, bool is_faulting, const Fact *fact)
+{
+    const Value *value = fact->argument ? call_value(call, fact->argument) : NULL;
+    ValueForm form =
+        value && (is_faulting || !(value->marks & MARK_ORDINARY)) ? value->form : VALUE_UNTOLD;
+    const Call *maker = form == VALUE_OBJECT ? calls_maker(calls, value->number, NULL) : NULL;
+    bool has_order = is_faulting && call_subject(call) != NO_OBJECT;
+    switch (fact->kind) {
+    case FACT_CALLABLE:
+        return is_faulting && fact->is_denied;
+    case FACT_NULLABLE:
+        return form == VALUE_NULL && fact->is_denied;
+    case FACT_LIMIT:
+        return form == VALUE_NUMBER && (value->number < fact->least || value->number > fact->most);
+    case FACT_ONLY_MADE_BY:
+        return maker && !g_str_equal(maker->operation, fact->other);
+    case FACT_REQUIRES:
+        return has_order && !has_been_through(calls, call, fact->other);
+    case FACT_FOLLOWS:
+        return has_order && fact->is_denied && has_been_through(calls, call, fact->other);
+    default:
+        return false;
+    }
+}
+
+char *misuse_in_contract(const Evidence *evidence, Contracts *contracts)
+{
+    const Calls *calls = evidence->calls;
+    const Call *faulting = grounds_faulting_call(evidence);
+    const char *output = faulting && symptom_of(evidence->report) == SYMPTOM_LEAK
+                             ? misuse_unreleased_output(calls, faulting)
+                             : NULL;
+    if (output && contract_supports(contracts, faulting, (Fact){FACT_OWNED, output}))
+        return g_strdup_printf("What %s gives as '%s' is the caller's to release, and the harness "
+                               "does not.",
+                               call_name(faulting), output);
+    /* The operations harness obeys the rules by itself. */
+    for (guint i = 0; faulting && calls->is_plan && i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        const GArray *facts = contract_of(contracts, call);
+        for (guint j = 0; j < facts->len; j++) {
+            const Fact *fact = &g_array_index(facts, Fact, j);
+            if (source_supports(fact->source) && breaks(calls, call, call == faulting, fact))
+                return g_strdup_printf("The calls break a constraint on %s.", call->operation);
+        }
+    }
+    return NULL;
 }

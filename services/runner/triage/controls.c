@@ -53,6 +53,23 @@ static bool works_with_ordinary_numbers(Batch *batch, const Input *input, Crash 
     return crash->control.works_on_same = crash->control.returned > 0;
 }
 
+/* Uses the inputs up, until so many have crashed or hung that more would tell nothing. */
+static void run_all(Batch *batch, GPtrArray *inputs, Crash *crash, int *crashes, int *hangs)
+{
+    while (inputs->len && *crashes < MAX_CRASHES && *hangs < MAX_HANGS) {
+        GPtrArray some = {inputs->pdata, MIN(inputs->len, BATCH)};
+        guint count = batch_run(batch, &some, crash->fuzzer->is_slow ? HANGING_SEC : MAX_RUN_SEC);
+        if (!count) {
+            crash->is_cut_short = true;
+            return;
+        }
+        count_outputs(batch, crash);
+        *crashes += batch->print != NULL;
+        *hangs += batch->was_stopped;
+        g_ptr_array_remove_range(inputs, 0, count);
+    }
+}
+
 bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
 {
     const Fuzzer *fuzzer = crash->fuzzer;
@@ -65,18 +82,12 @@ bool controls_run(const Step *step, Crash *crash, double seconds, GError **error
         return true;
     g_autoptr(GPtrArray) documents =
         calls_takes_document(crash->calls) ? sample_documents(step, fuzzer) : g_ptr_array_new();
-    g_autoptr(GPtrArray) inputs = control_inputs(input, documents);
-    for (int crashes = 0, hangs = 0; inputs->len && crashes < MAX_CRASHES && hangs < MAX_HANGS;) {
-        GPtrArray some = {inputs->pdata, MIN(inputs->len, BATCH)};
-        guint count = batch_run(&batch, &some, fuzzer->is_slow ? HANGING_SEC : MAX_RUN_SEC);
-        if (!count) {
-            crash->is_cut_short = true;
-            break;
-        }
-        count_outputs(&batch, crash);
-        crashes += batch.print != NULL;
-        hangs += batch.was_stopped;
-        g_ptr_array_remove_range(inputs, 0, count);
-    }
+    g_autoptr(GPtrArray) with_texts = control_with_texts(input);
+    g_autoptr(GPtrArray) with_documents = control_with_documents(input, documents);
+    int crashes = 0, hangs = 0;
+    run_all(&batch, with_texts, crash, &crashes, &hangs);
+    int on_its_own = crash->control.crashed;
+    run_all(&batch, with_documents, crash, &crashes, &hangs);
+    crash->control.crashed_on_documents = crash->control.crashed - on_its_own;
     return batch_finish(&batch, error);
 }

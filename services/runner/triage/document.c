@@ -79,6 +79,7 @@ Json *finding_document(const Finding *finding)
     json_set_text(document, "assertion", report->assertion);
     json_set_text(document, "replay", replays[finding->crash->replay]);
     json_set_number(document, "input_bytes", (double)finding->crash->input->len);
+    json_set_bool(document, "by_recording", finding->by_recording);
     json_set_number(document, "listed_inputs", (double)sequence_count_in(finding->crash->input));
     json_set_number(document, "found_bytes", (double)finding->crash->found_size);
     json_set(document, "calls", finding_calls(finding));

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "calls/plain.h"
 #include "constraints/constraints.h"
+#include "contract/contract.h"
 #include "crash/excerpt.h"
 #include "crash/history.h"
 #include "crash/identity.h"
@@ -33,6 +34,7 @@ void crash_clear(Crash *crash)
 {
     g_clear_pointer(&crash->fuzzer, fuzzer_close);
     g_clear_pointer(&crash->calls, calls_free);
+    g_clear_pointer(&crash->recording, recording_free);
     g_clear_pointer(&crash->api, api_free);
     g_clear_pointer(&crash->constraints, json_free);
     g_clear_pointer(&crash->report, report_free);
@@ -47,11 +49,17 @@ void crash_clear(Crash *crash)
 
 Evidence evidence_of(const Crash *crash)
 {
-    return (Evidence){crash->report,       crash->replay,
-                      crash->calls,        crash->is_generated,
-                      crash->is_cut_short, crash->control,
-                      crash->constraints,  crash->opening,
-                      crash->remarks,      .is_list = crash->listed > 0};
+    return (Evidence){crash->report,
+                      crash->replay,
+                      crash->calls,
+                      crash->is_generated,
+                      crash->is_cut_short,
+                      crash->control,
+                      crash->constraints,
+                      crash->opening,
+                      crash->remarks,
+                      .is_list = crash->listed > 0,
+                      .recording = crash->recording};
 }
 
 /* The lines of a function from its name up to a frame's, or NULL if they are many. */
@@ -285,6 +293,13 @@ static bool experiment(const Step *step, Crash *crash, GError **error)
     return !needs_controls || controls_run(step, crash, spare_time(step, crash), error);
 }
 
+static Recording *recording_of_job(const Step *step, const Api *api)
+{
+    g_autofree char *path = step_source_path(step, RECORDING_FILE);
+    g_autoptr(GString) text = path ? folder_read(step->job, path, RECORDING_MAX_BYTES, NULL) : NULL;
+    return text ? recording_read(text->str, api) : NULL;
+}
+
 bool evidence_gather(const Step *step, Crash *crash, GError **error)
 {
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
@@ -292,6 +307,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     crash->replay = REPLAY_LEFT_OUT;
     Fuzzer *fuzzer = crash->fuzzer = fuzzer_describe(step, error);
     if (!fuzzer || !(crash->constraints = constraints_load(step, error)))
+        return false;
+    if (crash->api && !contract_amend(crash->api, crash->constraints, error))
         return false;
     describe_harness(step, crash);
     if (!read_artifact(step, crash, error))
@@ -314,6 +331,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
                     "%s crashed, but its stack has no names because the sandbox has no "
                     "llvm-symbolizer",
                     crash->fuzzer->name);
+    if (crash->api && crash->is_generated)
+        crash->recording = recording_of_job(step, crash->api);
     excerpt_attach(crash->report, excerpt_read_job_source, step);
     return true;
 }

@@ -8,7 +8,8 @@ typedef struct {
     Fuzzer *fuzzer; /* the operations harness has the rules under which it crashes */
     Api *api;       /* NULL if it cannot be read */
     Json *constraints;
-    char *plans; /* of a plain harness that is as Sherpa wrote it; else NULL */
+    Recording *recording; /* NULL if the job has none */
+    char *plans;          /* of a plain harness that is as Sherpa wrote it; else NULL */
     GString *input;
     size_t found_size;
     guint64 listed; /* how many inputs `input` lists, or 0 if it is one itself */

@@ -11,6 +11,7 @@ typedef struct {
     const char *reason; /* whole sentences, which may quote the repository */
     Assumption assumption;
     bool repaired;       /* it is the operations harness's fault, and a trial has dealt with it */
+    bool by_recording;   /* only a recording has made the verdict firm */
     const char *program; /* that has been seen to crash in the same way; or NULL */
 } Finding;
 

@@ -100,6 +100,7 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
         .reason = reason,
         .assumption = verdict.assumption,
         .repaired = was_tried && is_misuse,
+        .by_recording = verdict.needs_recording,
     };
     g_autofree char *suppression = suppression_of(step, &finding);
     if (suppression)

@@ -30,6 +30,12 @@ Test(constraints, a_refusal_names_the_row_and_its_fault)
         {"[{'operation': 'f', 'rule': 'on'}]", "must be one of lent, "},
         {"[{'operation': 'f', 'rule': 'off', 'because': 1}]", "\"because\" must be text"},
         {"[{'operation': 'f', 'rule': 'off', 'why': ''}]", "\"why\" is no key"},
+        {"[{'operation': 'f', 'rule': 'off', 'source': 'me'}]", "\"source\" must be user"},
+        {"[{'operation': 'f', 'rule': 'off', 'value': 'x'}]", "takes no \"value\""},
+        {"[{'operation': 'f', 'argument': 'a', 'rule': 'range', 'value': '9..1'}]", "as in 1..9"},
+        {"[{'operation': 'f', 'argument': 'a', 'rule': 'role', 'value': 'size'}]", "one of bytes"},
+        {"[{'operation': 'f', 'argument': 'a', 'rule': 'made-by', 'value': 'g\\\"'}]",
+         "the name of"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Json) rows = quoted(cases[i][0]);
@@ -49,8 +55,19 @@ Test(constraints, a_rule_is_added_once)
     cr_assert_not(constraints_add(rows, known));
     cr_assert(constraints_add(rows, fresh));
     cr_assert(constraints_check(rows, NULL));
+    cr_expect(!constraint_is_from(json_first(rows), CONSTRAINT_TRIAL) &&
+              constraint_is_from(json_first(rows)->next->next, CONSTRAINT_TRIAL));
     g_autofree char *text = constraints_text(rows);
     cr_assert_str_eq(text, "list_add item taken\nlist_dump - off\nlist_add list taken\n");
+}
+
+Test(constraints, a_value_follows_its_rule_as_one_word)
+{
+    g_autoptr(Json) rows =
+        quoted("[{'operation': 'f', 'argument': 'a', 'rule': 'Range', 'value': '-1 .. 9'}]");
+    cr_assert(constraints_check(rows, NULL));
+    g_autofree char *text = constraints_text(rows);
+    cr_assert_str_eq(text, "f a range=-1..9\n");
 }
 
 Test(constraints, baking_replaces_the_last_function_only)

@@ -19,10 +19,25 @@ typedef struct {
     const char *assumption; /* a part of it */
 } Case;
 
-static Verdict verdict_on(const Case *given, Evidence evidence)
+typedef struct {
+    const char *rows;               /* of constraints.json, with single quotes */
+    const char *recorded;           /* the text of a recording */
+    void (*adapt)(Api *, Report *); /* may be NULL */
+} Setting;
+
+static Verdict verdict_in(const Case *given, Setting setting, Evidence evidence)
 {
     g_autoptr(Api) api = box_api();
     g_autoptr(Report) report = sample_report(given->sample);
+    if (setting.adapt)
+        setting.adapt(api, report);
+    g_autofree char *text = g_strdelimit(g_strdup(setting.rows ? setting.rows : "[]"), "'", '"');
+    g_autoptr(Json) rows = json_parse(text, -1, NULL);
+    cr_assert_not_null(rows, "%s", text);
+    g_autoptr(Recording) recording =
+        setting.recorded ? recording_read(setting.recorded, api) : NULL;
+    evidence.constraints = rows;
+    evidence.recording = recording;
     g_autoptr(Calls) calls = calls_read(given->trace, api);
     evidence.report = report;
     evidence.calls = calls;
@@ -30,6 +45,26 @@ static Verdict verdict_on(const Case *given, Evidence evidence)
     evidence.is_generated = true;
     return judge(&evidence);
 }
+
+static Verdict verdict_on(const Case *given, Evidence evidence)
+{
+    return verdict_in(given, (Setting){0}, evidence);
+}
+
+static void expect_in(Case given, Setting setting, int line)
+{
+    g_auto(Verdict) verdict = verdict_in(&given, setting, (Evidence){0});
+    cr_expect_str_eq(verdict.name, given.verdict, "line %d: %s", line, verdict.reason);
+    cr_expect(!given.assumption || strstr(verdict.reason, given.assumption), "line %d: %s", line,
+              verdict.reason);
+    bool is_firm = !g_str_equal(given.verdict, VERDICT_POSSIBLE);
+    cr_expect_eq(verdict.needs_recording, setting.recorded && is_firm, "line %d", line);
+}
+#define EXPECT(setting, ...) expect_in((Case){__VA_ARGS__}, setting, __LINE__)
+#define AS_IT_IS ((Setting){0})
+#define ADAPTED(function) ((Setting){.adapt = (function)})
+#define STATED(row) ((Setting){"[{" row "}]"})
+#define RECORDED(text) ((Setting){.recorded = (text)})
 
 Test(judge, a_crash_is_a_bug_only_if_it_rests_on_no_guess)
 {
@@ -71,11 +106,172 @@ Test(judge, the_line_that_it_offers_settles_the_assumption)
     cr_expect_str_eq(open.assumption.if_false,
                      "{operation: box_peek, argument: offset, rule: zero}");
 
-    g_autoptr(Json) rows = json_parse(
-        "[{\"operation\": \"box_peek\", \"argument\": \"offset\", \"rule\": \"Allowed\"}]", -1,
-        NULL);
-    g_auto(Verdict) settled = verdict_on(&peek, (Evidence){.constraints = rows});
-    cr_expect_str_eq(settled.name, VERDICT_BUG);
+    EXPECT(STATED("'operation': 'box_peek', 'argument': 'offset', 'rule': 'Allowed'"), "heap-write",
+           PARSED PEEKING("number=9"), WORKS, VERDICT_BUG);
+}
+
+#define RANGE "'operation': 'box_peek', 'argument': 'offset', 'rule': 'range', 'value': '2..9'"
+#define PLAN "harness: plans\n"
+#define RESULT_IS(rule) "'operation': 'box_parse', 'argument': 'result', 'rule': '" rule "'"
+
+Test(judge, only_a_row_with_a_supporting_source_makes_a_verdict_firm)
+{
+    EXPECT(STATED(RANGE), "heap-write", PARSED PEEKING("number=9"), WORKS, VERDICT_BUG);
+    EXPECT(STATED(RANGE), "heap-write", PLAN PARSED PEEKING("number=10"), WORKS, VERDICT_HARNESS);
+    EXPECT(STATED(RANGE ", 'source': 'trial'"), "heap-write", PARSED PEEKING("number=9"), WORKS,
+           VERDICT_POSSIBLE);
+    EXPECT(STATED(RANGE ", 'source': 'trial'"), "heap-write", PLAN PARSED PEEKING("number=10"),
+           WORKS, VERDICT_POSSIBLE);
+    EXPECT(STATED(RESULT_IS("owned")), "leak", PARSED "harness: ends\n", WORKS, VERDICT_HARNESS);
+    EXPECT(STATED(RESULT_IS("borrowed")), "leak", PARSED "harness: ends\n", WORKS, VERDICT_BUG);
+    EXPECT(STATED(RESULT_IS("borrowed") ", 'source': 'trial'"), "leak", PARSED "harness: ends\n",
+           WORKS, VERDICT_POSSIBLE);
+    EXPECT(AS_IT_IS, "leak", PLAN PARSED, WORKS, VERDICT_POSSIBLE, "not the caller's to release");
+}
+
+#define SLICE "harness: records test.c 1\n" PARSED
+#define RETURNS(name, how) "harness: returns " name " 1 " how "\n"
+#define FAILED_SUM SUMMING RETURNS("box_sum", "thrown")
+
+Test(judge, what_a_recording_shows_to_succeed_is_no_guess)
+{
+    const char *peeks = SLICE PEEKING("number=9") RETURNS("box_peek", "result=1");
+    EXPECT(RECORDED(peeks), "heap-write", PARSED PEEKING("number=9"), WORKS, VERDICT_BUG);
+    EXPECT(RECORDED(peeks), "heap-write", PARSED PEEKING("number=8"), WORKS, VERDICT_POSSIBLE);
+    EXPECT(RECORDED(SLICE PEEKING("number=9") RETURNS("box_peek", "thrown")), "heap-write",
+           PARSED PEEKING("number=9"), WORKS, VERDICT_POSSIBLE);
+    EXPECT(RECORDED(peeks), "leak", PARSED "harness: ends\n", WORKS, VERDICT_HARNESS);
+
+    const char *goes_on = SLICE GETTING("number=5") RETURNS("box_get", "result=1")
+        FAILED_SUM GETTING("number=5") RETURNS("box_get", "result=1");
+    EXPECT(RECORDED(goes_on), "heap-write", PARSED FAILED_SUM GETTING("number=1"), WORKS,
+           VERDICT_BUG);
+    EXPECT(RECORDED(goes_on), "heap-write", PARSED FAILED_SUM PEEKING("number=0 ordinary"), WORKS,
+           VERDICT_POSSIBLE, "has failed");
+}
+
+static void give_kinds(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ApiFunction *kind = box_function(api, "box_kind", "Mode", KIND_ENUM, 1);
+    box_parameter(api, kind, "box", ROLE_OBJECT, "Box *", KIND_RECORD);
+    ((ApiFunction *)api_function(api, "box_sum"))->reach = 90;
+}
+
+Test(judge, calls_that_follow_a_slice_need_no_control_unless_the_document_picks_a_kind)
+{
+    const char *sums = SLICE SUMMING RETURNS("box_sum", "result=3");
+    EXPECT(RECORDED(sums), "null-load", PARSED SUMMING, {0}, VERDICT_BUG);
+    EXPECT(RECORDED(sums), "null-load", PARSED SUMMING, {30, 30, 4, 4}, VERDICT_POSSIBLE);
+    EXPECT(ADAPTED(give_kinds), "null-load", PARSED SUMMING, {30, 30, 4, 0}, VERDICT_BUG);
+    EXPECT(ADAPTED(give_kinds), "null-load", PARSED SUMMING, {30, 30, 4, 4}, VERDICT_POSSIBLE);
+}
+
+#define WITH_CALLBACK(how)                                                  \
+    CALLING("box_sum", "r", "harness: value box_sum on_error callback=0\n") \
+    "harness: callback box_sum.on_error\n" how
+
+Test(judge, one_counter_example_cancels_what_was_observed)
+{
+    const char *returns = SLICE WITH_CALLBACK(RETURNS("box_sum", "result=0"));
+    g_autofree char *both =
+        g_strconcat(returns, SLICE WITH_CALLBACK(RETURNS("box_sum", "thrown")), NULL);
+    EXPECT(RECORDED(returns), "heap-write", PARSED WITH_CALLBACK(""), WORKS, VERDICT_BUG);
+    EXPECT(RECORDED(both), "heap-write", PARSED WITH_CALLBACK(""), WORKS, VERDICT_POSSIBLE,
+           "The callback 'on_error'");
+}
+
+static void rewrite_in_place(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ApiFunction *trim = box_function(api, "box_trim", "void", KIND_VOID, 9);
+    box_parameter(api, trim, "text", ROLE_STRING, "char *", KIND_CHAR)->uses = USE_WRITTEN;
+}
+
+static void read_the_blank(Api *api, Report *report G_GNUC_UNUSED)
+{
+    api_parameter(api_function(api, "box_sum"), 0)->uses = USE_READ;
+}
+
+static void tell_the_size(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ApiFunction *measure = box_function(api, "box_measure", "int", KIND_INTEGER, 2);
+    box_parameter(api, measure, "text", ROLE_STRING, "const char *", KIND_CHAR);
+    box_parameter(api, measure, "size", ROLE_RESULT, "size_t *", KIND_INTEGER);
+    measure->routine = 1;
+    ((ApiFunction *)api_function(api, "box_parse"))->routine = 0;
+    g_array_append_val(api_add_routine(api)->calls, measure->routine);
+    api_add_routine(api);
+}
+
+static void screen_the_object(Api *api G_GNUC_UNUSED, Report *report)
+{
+    char *lines[] = {"int box_sum(Box *box)",
+                     "{",
+                     "    if (box->is_leaf)",
+                     "        return -1;",
+                     "    return box->first->size;",
+                     "}",
+                     NULL};
+    ((Frame *)stack_outermost(report->stack, OWNER_LIBRARY))->body =
+        body_read(lines, "box_sum", 5, 0);
+}
+
+Test(judge, the_librarys_code_shows_what_a_function_is_meant_for)
+{
+    EXPECT(ADAPTED(rewrite_in_place), "signed-overflow",
+           "harness: value box_trim text bytes=0 hex=5c\nharness: is box_trim call r box_trim\n"
+           "harness: calls box_trim 1 step\n",
+           WORKS, VERDICT_POSSIBLE, "accepts any text");
+    EXPECT(ADAPTED(read_the_blank), "null-load",
+           "harness: is box_sum call b box_sum\nharness: calls box_sum 1 step\n", {0, 0, 12},
+           VERDICT_POSSIBLE, "only zeroed");
+    EXPECT(AS_IT_IS, "huge-allocation", PARSING("number=0 ordinary"), WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(tell_the_size), "huge-allocation", PARSING("number=0 ordinary"), WORKS,
+           VERDICT_POSSIBLE, "can ask for the size first");
+    EXPECT(ADAPTED(tell_the_size), "impossible-allocation", PARSING("number=0 ordinary"), WORKS,
+           VERDICT_BUG);
+    EXPECT(AS_IT_IS, "huge-allocation", PARSED GETTING("number=900 usual=2"), WORKS,
+           VERDICT_POSSIBLE, "any value for 'index'");
+    EXPECT(ADAPTED(screen_the_object), "null-load", PARSED SUMMING, WORKS, VERDICT_BUG);
+}
+
+Test(judge, a_call_that_the_trace_does_not_show_is_a_guess)
+{
+    EXPECT(AS_IT_IS, "null-load", PARSED, WORKS, VERDICT_POSSIBLE, "may be asked about any object");
+}
+
+Test(judge, a_leak_may_be_a_reference_that_a_later_call_has_counted)
+{
+    EXPECT(AS_IT_IS, "leak",
+           PARSED SUMMING "harness: gives box_sum result 1 0x5000 - Box\n" RETURNS("box_sum", "")
+               RELEASING "harness: ends\n",
+           WORKS, VERDICT_POSSIBLE, "What box_sum gives");
+}
+
+static void overrun_the_text(Api *api G_GNUC_UNUSED, Report *report)
+{
+    g_free(report->text);
+    report->text = g_strdup("0x16 is located 0 bytes after 6-byte region [0x10,0x16)");
+    for (guint i = 0; i < report->allocated->len; i++)
+        ((Frame *)report->allocated->pdata[i])->owner = OWNER_HARNESS;
+}
+
+Test(judge, a_new_object_must_keep_within_the_size_that_its_maker_was_given)
+{
+    EXPECT(ADAPTED(overrun_the_text), "heap-write", PARSED SUMMING, {0, 0, 12}, VERDICT_BUG);
+    EXPECT(ADAPTED(overrun_the_text), "heap-write", PARSED SUMMING RETURNS("box_sum", "") SUMMING,
+           {0, 0, 12}, VERDICT_POSSIBLE);
+}
+
+#define PARSING_INTO CALLING("box_parse", "rrr", "")
+
+Test(judge, memory_that_one_call_frees_and_uses_needs_no_control)
+{
+    const char *once =
+        "harness: is make make - Crate\nharness: calls make 1\n"
+        "harness: gives make result 0 0 owned Crate\nharness: returns make 1\n" PARSING_INTO;
+    g_autofree char *twice = g_strconcat(once, RETURNS("box_parse", ""), PARSING_INTO, NULL);
+    EXPECT(AS_IT_IS, "use-after-free", once, {0, 0, 12}, VERDICT_BUG);
+    EXPECT(AS_IT_IS, "use-after-free", twice, {1, 0, 12}, VERDICT_POSSIBLE);
 }
 
 Test(judge, experiments_that_were_cut_short_leave_it_possible)
