@@ -13,8 +13,8 @@
 #include <stdbool.h>
 
 #define INPUT_MARKER "\365FN\365"
-/* Starts the name of a proposed input that makes recorded calls. Such names sort first. */
-#define INPUT_REPLAY_PREFIX "0-recorded-"
+/* Starts the name of a proposed input that makes recorded calls. Such names sort last. */
+#define INPUT_REPLAY_PREFIX "recorded-"
 #define INPUT_PICKS 4
 #define INPUT_CHOICES 10
 #define INPUT_TO_THE_END 255

@@ -59,9 +59,9 @@ static bool is_used(const Calls *calls, const Product *product, bool takes)
 /* After the last word of its type: a `Conf *` or a `struct tiny_conf_t *` is `conf`. */
 static const char *name_for(const Printer *printer, const char *record)
 {
-    g_autofree char *word =
-        text_capture(name_unqualified(record),
-                     "\\A[^<]*?([A-Za-z][a-z]{2,}|[A-Z]{3,})(?:_[ts]|_struct|_def)?(?:<|\\z)");
+    g_autofree char *word = text_capture(
+        name_unqualified(record),
+        "\\A[^<]*?([A-Za-z][a-z]{2,}|[A-Z]{3,})(?:_[ts]|_struct|_def|_?[Ii]mpl)*(?:<|\\z)");
     g_autofree char *wish = g_ascii_strdown(word ? word : LABEL_RESULT, -1);
     return emit_name(printer->file, printer->scope, wish);
 }

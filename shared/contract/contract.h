@@ -97,6 +97,9 @@ bool contract_is_recorded(const Contracts *contracts, const Calls *calls, bool a
  */
 MUST_CHECK bool contract_amend(Api *api, const Json *rows, GError **error);
 
+/* Gives a role or an owner to what has none that a harness could use, if a recording shows one. */
+void contract_learn(Api *api, const Recording *recording);
+
 /* For the generator, each gives the source of a fact of the amended model. */
 
 /* The pointer may be null. */

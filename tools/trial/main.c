@@ -6,6 +6,7 @@
  */
 #include "base/clock.h"
 #include "base/text.h"
+#include "calls/input.h"
 #include "constraints/constraints.h"
 #include "files.h"
 #include "inquiry.h"
@@ -66,8 +67,9 @@ static guint count_started(const char *output)
 }
 
 /*
- * One that crashes is tried again under its new rule. Those that there is no time for join the
- * corpus unscreened, since a crash in a later turn comes back to a trial.
+ * One that crashes is tried again under its new rule. A replay that crashes is dropped, since the
+ * program that was recorded did not: it did something that the harness cannot. Those that there is
+ * no time for join the corpus unscreened, since a crash in a later turn comes back to a trial.
  */
 static void screen(Trial *trial)
 {
@@ -82,6 +84,10 @@ static void screen(Trial *trial)
         attempts = started == 1 ? attempts + 1 : 1;
         for (; started > 1; started--)
             admit(trial, *next++);
+        if (strstr(*next, "/" INPUT_REPLAY_PREFIX)) {
+            next++;
+            continue;
+        }
         bool is_standing = g_hash_table_contains(trial->lab.standing, run.signature);
         InquiryEnd end = is_standing ? INQUIRY_STANDING : look_into(trial, *next);
         if (end == INQUIRY_STANDING)

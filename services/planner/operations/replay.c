@@ -202,7 +202,7 @@ static void close_loop(const Replay *replay, guint last)
 {
     const Calls *slice = replay->slice;
     const Call *call = calls_at(slice, last);
-    guint first = last + 1 - MIN(call->span, last + 1), count = replay->input->steps->len;
+    guint first = last + 1 - CLAMP(call->span, 1, last + 1), count = replay->input->steps->len;
     guint steps = count - g_array_index(replay->steps, guint, first);
     const ApiFunction *function = calls_at(slice, first)->function;
     bool is_told = function && (function->result.pointers || replay_has_verdict(function));

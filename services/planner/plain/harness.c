@@ -217,7 +217,7 @@ static char *value_at(Layout *layout, const Link *link, int position)
 }
 
 /* Whether later calls, or the cleaning up of a struct, depend on the call's success. */
-static bool needs_success(const Link *link)
+static bool needs_success(const Link *link, const Call *recorded)
 {
     const ApiFunction *function = link->operation->function;
     if (!function || function->success == SUCCESS_UNKNOWN || function->result.pointers ||
@@ -227,13 +227,13 @@ static bool needs_success(const Link *link)
         if (link->operation->slots[i].give == GIVE_BLANK && link->objects[i])
             return true;
     }
-    return link->recorded != NULL;
+    return recorded != NULL;
 }
 
-static char *check_of(const Link *link)
+static char *check_of(const Link *link, bool is_last)
 {
-    const Call *recorded = link->recorded;
-    if (needs_success(link))
+    const Call *recorded = is_last && !link->loops ? NULL : link->recorded;
+    if (needs_success(link, recorded))
         return g_strdup(" checked");
     return recorded && recorded->function && recorded->has_result &&
                    replay_has_verdict(recorded->function)
@@ -304,7 +304,7 @@ static void lay_out_call(Layout *layout, guint at)
             say(layout, "value %s %s %s", operation->name, operation_label(operation, i), value);
     }
     g_autofree char *identity = operation_identity(operation);
-    g_autofree char *check = check_of(link);
+    g_autofree char *check = check_of(link, at + 1 == layout->sequence->links->len);
     say(layout, "is %s %s", operation->name, identity);
     say(layout, "calls %s 1%s%s%s", operation->name,
         operation == layout->sequence->target ? " step" : "", link->loops ? " loops" : "", check);
@@ -390,4 +390,14 @@ char *harness_plan(const Repertoire *repertoire, const GPtrArray *sequences)
             next = lay_out(&layout, next);
     }
     return g_string_free(text, false);
+}
+
+bool harness_can_print(const Repertoire *repertoire, const Sequence *sequence)
+{
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, (void *)sequence);
+    g_autofree char *plans = harness_plan(repertoire, alone);
+    g_autoptr(Plain) plain = plain_read(plans, repertoire->api);
+    g_autofree char *source = plain_print(plain, NULL);
+    return source != NULL;
 }

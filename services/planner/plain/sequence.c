@@ -45,17 +45,22 @@ Link *sequence_add(Sequence *sequence, Link link)
 static bool admits_value(const ApiParameter *parameter, const Value *recorded)
 {
     switch (parameter->role) {
+    case ROLE_BYTES:
+    case ROLE_STRING:
+        return !recorded || recorded->bytes || recorded->form == VALUE_NULL;
     case ROLE_CHOICE:
     case ROLE_NUMBER:
         return recorded || !(parameter->uses & USE_ASSERTED);
     case ROLE_RESULT:
-        return recorded || parameter->ownership != OWNERSHIP_UNKNOWN;
+        return parameter->ownership != OWNERSHIP_UNKNOWN &&
+               !(recorded && recorded->form == VALUE_OBJECT);
     case ROLE_CALLBACK:
         return recorded || !callback_reads(&parameter->type);
     case ROLE_PATH:
     case ROLE_STREAM:
     case ROLE_DESCRIPTOR:
-        return recorded && !g_str_has_prefix(parameter->type.base, "std::");
+        return recorded && (recorded->form == VALUE_FILE || recorded->form == VALUE_NULL) &&
+               !strstr(parameter->type.base, "std::");
     default:
         return parameter->role != ROLE_FORMAT;
     }
@@ -75,7 +80,7 @@ bool sequence_admits(const Operation *operation, const Call *recorded)
     if (!function)
         return operation->deed == DEED_BUILD && (recorded || admits_blank(operation));
     if (function->is_variadic || (subject && subject->input.pointer) ||
-        (function->ownership == OWNERSHIP_UNKNOWN && !recorded) ||
+        function->ownership == OWNERSHIP_UNKNOWN ||
         strpbrk(name_unqualified(function->name), "<>[(="))
         return false;
     for (int i = 0; i < api_arity(function); i++) {

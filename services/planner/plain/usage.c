@@ -1,10 +1,11 @@
 #include "planner/plain/usage.h"
 
 #include "planner/operations/replay.h"
+#include "planner/plain/harness.h"
 
 #define MAX_WAYS 3
-#define MAX_LINKS 14
-#define MIN_GAIN_PERCENT 15 /* of what the best way reaches */
+#define MAX_LINKS 12
+#define MIN_GAIN_PERCENT 15 /* of what the best way or the main operation reaches */
 
 typedef struct {
     const Repertoire *repertoire;
@@ -48,14 +49,38 @@ static bool changes_objects(const Operation *operation)
     return false;
 }
 
+/* Whether it may set up an object that a later call is given, as a release does not. */
+static bool may_prepare(const Calls *slice, guint position)
+{
+    gint64 subject = call_subject(calls_at(slice, position));
+    for (guint i = position + 1; subject != NO_OBJECT && i < slice->calls->len; i++) {
+        if (call_subject(calls_at(slice, i)) == subject)
+            return true;
+    }
+    return false;
+}
+
+static bool gets_document(const Link *link)
+{
+    for (int i = 0; i < POSITION_RECEIVER; i++) {
+        const Value *value = link->operation->slots[i].give == GIVE_BY_ROLE
+                                 ? call_value(link->recorded, operation_label(link->operation, i))
+                                 : NULL;
+        if (value && value->marks & MARK_DOCUMENT)
+            return true;
+    }
+    return false;
+}
+
 /* False if the calls that follow cannot do without this one. */
-static bool follow(const Following *following, const Call *call)
+static bool follow(const Following *following, guint position)
 {
     Sequence *sequence = following->sequence;
+    const Call *call = calls_at(sequence->slice, position);
     Link link = {replay_operation(following->repertoire, call), .recorded = call};
-    if (!link.operation)
-        return true;
-    bool is_spare = !changes_objects(link.operation);
+    if (!link.operation || (call->takes_document && !gets_document(&link)))
+        return !call->takes_document && !may_prepare(sequence->slice, position);
+    bool is_spare = !changes_objects(link.operation) && !call->takes_document;
     bool is_noise = is_spare && link.operation->subject >= 0 && !call->products->len &&
                     (operation_reach(link.operation) < 3 || sequence_has(sequence, link.operation));
     if (is_noise || call->has_failed || !sequence_admits(link.operation, call) ||
@@ -71,8 +96,6 @@ static bool follow(const Following *following, const Call *call)
     }
     if (call->takes_document)
         sequence->reader = link.operation;
-    if (!sequence->target || operation_reach(link.operation) > operation_reach(sequence->target))
-        sequence->target = link.operation;
     return true;
 }
 
@@ -96,6 +119,51 @@ static bool close_loop(Sequence *sequence, guint first)
     return head && head->loops;
 }
 
+static bool touches(const Link *link, const bool *objects, bool only_changing)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++) {
+        const Slot *slot = &link->operation->slots[i];
+        bool changes = slot->give != GIVE_OBJECT || slot->traits & (TRAIT_CHANGED | TRAIT_FEEDS);
+        if (link->objects[i] && objects[link->objects[i]] && (changes || !only_changing))
+            return true;
+    }
+    return false;
+}
+
+static void mark_objects(const Link *link, bool *objects)
+{
+    for (int i = 0; i <= POSITION_RESULT; i++)
+        objects[link->objects[i]] = true;
+}
+
+/* Keeps the calls that the document can affect, as far as there is room, and those that set them
+ * up. */
+static void trim(Sequence *sequence)
+{
+    g_autofree bool *objects = g_new0(bool, (size_t)sequence->objects + 1);
+    g_autofree bool *is_kept = g_new0(bool, sequence->links->len + 1);
+    for (guint i = 0, kept = 0; i < sequence->links->len && kept < MAX_LINKS / 2; i++) {
+        const Link *link = sequence_at(sequence, i);
+        is_kept[i] = link->recorded->takes_document || touches(link, objects, false) || link->loops;
+        if (is_kept[i])
+            mark_objects(link, objects);
+        kept += is_kept[i];
+    }
+    bool has_later = false;
+    for (guint i = sequence->links->len; i-- > 0;) {
+        const Link *link = sequence_at(sequence, i);
+        if (!is_kept[i] && !(has_later && touches(link, objects, true))) {
+            g_array_remove_index(sequence->links, i);
+            continue;
+        }
+        mark_objects(link, objects);
+        has_later = true;
+        if (!sequence->target ||
+            operation_reach(link->operation) >= operation_reach(sequence->target))
+            sequence->target = link->operation;
+    }
+}
+
 /* As much of the slice as a plain harness can make. NULL if that leaves out the document. */
 static Sequence *sequence_of(const Repertoire *repertoire, const Calls *slice)
 {
@@ -104,16 +172,19 @@ static Sequence *sequence_of(const Repertoire *repertoire, const Calls *slice)
     Following following = {repertoire, sequence, ids};
     sequence->slice = slice;
     bool goes_on = true;
-    for (guint i = 0; goes_on && i < slice->calls->len && sequence->links->len < MAX_LINKS;) {
+    for (guint i = 0; goes_on && i < slice->calls->len;) {
         guint span = round_at(slice, i), first = sequence->links->len;
         for (guint j = 0; goes_on && j < MAX(span, 1); j++)
-            goes_on = follow(&following, calls_at(slice, i + j));
+            goes_on = follow(&following, i + j);
         /* All that follows a loop's first call is within the loop. */
         if (span && goes_on && sequence->reader && close_loop(sequence, first))
             break;
         i += MAX(2 * span, 1);
     }
-    return sequence->reader ? g_steal_pointer(&sequence) : NULL;
+    trim(sequence);
+    return sequence->reader && sequence->target->function && sequence->links->len <= MAX_LINKS
+               ? g_steal_pointer(&sequence)
+               : NULL;
 }
 
 static int gain_of(const Api *api, const Sequence *sequence, bool *reached)
@@ -156,8 +227,12 @@ GPtrArray *usage_choose(const Repertoire *repertoire, const Recording *recording
 
     GPtrArray *ways = g_ptr_array_new_with_free_func((GDestroyNotify)sequence_free);
     g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
-    gint64 most = 0;
+    gint64 most = all->len ? operation_reach(repertoire->operations->pdata[0]) : 0;
     for (int best; ways->len < MAX_WAYS && (best = find_best(api, all, reached)) >= 0;) {
+        if (!harness_can_print(repertoire, all->pdata[best])) {
+            g_ptr_array_remove_index(all, (guint)best);
+            continue;
+        }
         gint64 gain = gain_of(api, all->pdata[best], reached);
         most = MAX(most, gain);
         if (100 * gain < MIN_GAIN_PERCENT * most)

@@ -8,6 +8,7 @@
 Means means_of(Api *api, const char *recording)
 {
     Means means = {api, dialect_of(language_named(api->language)), recording_read(recording, api)};
+    contract_learn(api, means.recording);
     means.dialect->equip(&means);
     return means;
 }

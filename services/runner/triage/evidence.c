@@ -333,6 +333,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
                     crash->fuzzer->name);
     if (crash->api && crash->is_generated)
         crash->recording = recording_of_job(step, crash->api);
+    if (crash->recording)
+        contract_learn(crash->api, crash->recording);
     excerpt_attach(crash->report, excerpt_read_job_source, step);
     return true;
 }
