@@ -18,6 +18,15 @@ typedef struct {
     guint32 offset;
 } File;
 
+/* An input that may go on in the next call of its function on its object. */
+typedef struct {
+    Argument *first;
+    GByteArray *whole; /* NULL while there is one piece */
+    guint64 next;      /* where the last piece ended */
+    guint64 refill;    /* where it started, if it filled its buffer */
+    guint32 block;
+} Feed;
+
 typedef struct {
     const Api *api;
     const Log *log;
@@ -26,8 +35,10 @@ typedef struct {
     GHashTable *by_address, *by_content, *by_block; /* Object */
     GHashTable *givers; /* Giver, by a callback's address and that of an object or 0 */
     GHashTable *files;  /* File */
+    GHashTable *feeds;  /* Feed */
     GPtrArray *all_givers;
     guint64 file_count;
+    size_t fed_bytes;
 
     /* Of the call in hand. */
     const Entry *entry;
@@ -98,8 +109,10 @@ static Action *action_new(ActionKind kind, guint count)
 static void action_free(void *data)
 {
     Action *action = data;
-    for (guint at = 0; at < action->count; at++)
+    for (guint at = 0; at < action->count; at++) {
         g_bytes_unref(action->arguments[at].bytes);
+        g_bytes_unref(action->arguments[at].whole);
+    }
     g_clear_pointer(&action->callbacks, g_array_unref);
     g_free(action);
 }
@@ -151,10 +164,13 @@ static Object *object_near(const Reader *reader, guint64 address, guint32 block,
     return object ? object : object_at(reader, address, block, "");
 }
 
+/* Another thread sees a local variable in no block. */
 static void place(const Reader *reader, Object *object, guint64 address, guint32 block)
 {
     g_hash_table_insert(reader->by_address, key(address, block, object->type), object);
     g_hash_table_insert(reader->by_address, key(address, block, ""), object);
+    if (*object->type)
+        g_hash_table_insert(reader->by_address, key(address, 0, object->type), object);
 }
 
 static void note_content(const Reader *reader, Object *object, const Seen *seen)
@@ -280,7 +296,8 @@ static Argument pass_pointer_at(const Reader *reader, guint at)
 static Argument pass_number_at(const Reader *reader, guint at)
 {
     const ApiParameter *parameter = action_parameter(reader->action, at);
-    bool is_input = parameter->type.is_const || parameter->role == ROLE_LENGTH;
+    bool is_input = (parameter->type.is_const || parameter->role == ROLE_LENGTH) &&
+                    !(reader->before[at].flags & SEEN_UNSET);
     bool is_whole = parameter->type.kind != KIND_REAL;
     return (Argument){!is_input  ? PASSED_BLANK
                       : is_whole ? PASSED_NUMBER
@@ -318,6 +335,7 @@ static Argument pass_bytes(Reader *reader, guint at)
     if (!bytes)
         return (Argument){PASSED_FOREIGN};
     return (Argument){PASSED_BYTES, .is_terminated = seen->flags & SEEN_TERMINATED,
+                      .is_unsized = seen->flags & SEEN_UNSIZED,
                       .is_freed = is_freed(reader, seen->block), .bytes = g_steal_pointer(&bytes)};
 }
 
@@ -345,8 +363,10 @@ static Argument pass_memory(Reader *reader, guint at)
     if (before->flags & SEEN_LIBRARY &&
         (is_freed(reader, before->block) || (object && *object->type && !is_input)))
         return pass_pointer(reader, at);
+    bool may_write =
+        before->word != after->word || (parameter->uses & (USE_WRITTEN | USE_KEPT)) == USE_WRITTEN;
     bool is_written = (before->flags | after->flags) & SEEN_ROOM || before->flags & SEEN_UNSET ||
-                      (!is_input && before->word != after->word);
+                      (!is_input && may_write && !parameter->type.is_const);
     /* The client's own pointer, which a callback writes through. */
     bool is_context = parameter->role == ROLE_UNKNOWN && parameter->type.kind == KIND_VOID &&
                       !(parameter->uses & USE_ADVANCED);
@@ -369,6 +389,16 @@ static Argument pass_stream(Reader *reader, guint at)
     GBytes *content = content_of(reader, seen);
     return (Argument){PASSED_FILE, .number = (gint64)file->number,
                       .bytes = content || !is_read ? content : g_bytes_new(NULL, 0)};
+}
+
+/* Only a callback of the library's own has a use for a stream as its context. */
+static bool is_stream_context(const Reader *reader, guint at)
+{
+    bool has_own_callback = false;
+    for (guint other = AT_PARAMETERS; other < reader->action->count; other++)
+        has_own_callback |=
+            reader->probes.probes[other].kind == PROBE_CALLBACK && reader->before[other].word;
+    return has_own_callback && reader->before[at].flags & SEEN_STREAM;
 }
 
 static double real_of(const Probe *probe, guint64 value)
@@ -395,7 +425,7 @@ static Argument pass(Reader *reader, guint at)
     case PROBE_REAL:
         return (Argument){PASSED_REAL, .real = real_of(probe, seen->value)};
     case PROBE_POINTER:
-        return pass_pointer(reader, at);
+        return is_stream_context(reader, at) ? pass_stream(reader, at) : pass_pointer(reader, at);
     case PROBE_OBJECT:
     case PROBE_RECORD:
         return pass_record(reader, at);
@@ -492,6 +522,52 @@ static void note_callbacks(const Reader *reader)
     }
 }
 
+static void finish_feed(void *data)
+{
+    g_autofree Feed *feed = data;
+    if (feed->whole)
+        feed->first->whole = g_byte_array_free_to_bytes(feed->whole);
+}
+
+static void add_piece(Feed *feed, Argument *piece)
+{
+    gsize size = 0;
+    const guint8 *bytes = g_bytes_get_data(piece->bytes, &size);
+    g_byte_array_append(feed->whole, bytes, (guint)MIN(size, MAX_CONTENT_BYTES - feed->whole->len));
+    piece->is_piece = true;
+}
+
+static void note_feed(Reader *reader, guint at)
+{
+    Argument *argument = &reader->action->arguments[at];
+    const Seen *seen = &reader->before[at];
+    const Object *subject = NULL;
+    for (guint other = AT_RECEIVER; !subject && other < reader->action->count; other++)
+        subject = reader->action->arguments[other].object;
+    if (!subject || argument->form != PASSED_BYTES || !reader->probes.probes[at].length)
+        return;
+    void *identity = key(GPOINTER_TO_SIZE(subject), reader->probes.function * MAX_PROBES + at, "");
+    Feed *feed = g_hash_table_lookup(reader->feeds, identity);
+    gsize size = g_bytes_get_size(argument->bytes);
+    bool goes_on = feed && feed->block == seen->block &&
+                   (seen->value == feed->next ||
+                    (seen->value == feed->refill && argument->bytes != feed->first->bytes));
+    if (goes_on && reader->fed_bytes < MAX_LOG_BYTES) {
+        reader->fed_bytes += size;
+        if (!feed->whole) {
+            reader->fed_bytes += g_bytes_get_size(feed->first->bytes);
+            feed->whole = g_byte_array_new();
+            add_piece(feed, feed->first);
+        }
+        add_piece(feed, argument);
+    } else {
+        feed = g_memdup2(&(Feed){argument, .block = seen->block}, sizeof *feed);
+        g_hash_table_insert(reader->feeds, identity, feed);
+    }
+    feed->next = size ? seen->value + size : 0;
+    feed->refill = size == seen->size ? seen->value : 0;
+}
+
 static Action *find_sizer(const Reader *reader)
 {
     const GPtrArray *actions = reader->history->actions;
@@ -532,6 +608,8 @@ static void read_call(Reader *reader, const Entry *entry)
         result->number = 1;
     }
     note_callbacks(reader);
+    for (guint at = AT_PARAMETERS; at < action->count; at++)
+        note_feed(reader, at);
     action->sizer = find_sizer(reader);
     append(reader, action);
     for (guint i = 0; entry->freed && i < entry->freed->len; i++) {
@@ -596,9 +674,10 @@ History *history_new(const Api *api, const Log *log)
     g_autoptr(GHashTable) by_block = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) givers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) feeds = g_hash_table_new_full(NULL, NULL, NULL, finish_feed);
     g_autoptr(GPtrArray) all_givers = g_ptr_array_new_with_free_func(finish_giver);
     Reader reader = {api,      log,    history, by_address, by_content,
-                     by_block, givers, files,   all_givers};
+                     by_block, givers, files,   feeds,      all_givers};
     for (guint i = 0; i < log->entries->len; i++) {
         const Entry *entry = reader.entry = &g_array_index(log->entries, Entry, i);
         if (entry->event.kind == EVENT_CALL)

@@ -33,13 +33,16 @@ typedef enum {
 typedef struct {
     Passed form;
     bool is_terminated;
-    bool is_freed; /* by the call */
+    bool is_unsized; /* the bytes are all that was there, of which the call may need any number */
+    bool is_freed;   /* by the call */
     bool has_output;
     gint64 number, output;
     double real;
     Object *object;
     Object *product;             /* what the call left here */
     GBytes *bytes;               /* may be NULL */
+    bool is_piece;               /* of an input that is fed in several calls */
+    GBytes *whole;               /* of the first such piece, all of them together */
     const ApiFunction *function; /* of a callback that is public itself */
 } Argument;
 

@@ -6,10 +6,10 @@
  * under the name SHERPA_RECORD_NAME. `slice` makes a recording of the logs.
  */
 #include "base/text.h"
+#include "recorder/collection.h"
 #include "recorder/documents.h"
 #include "recorder/embedded/record_format.h"
 #include "recorder/instrument.h"
-#include "recorder/recording.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -52,7 +52,7 @@ static bool print_runtime(GError **error)
 }
 
 /* A program may have left anything under a log's name, so what is no plain file is passed over. */
-static void add_log(Recording *recording, const char *path, guint8 *buffer)
+static void add_log(Collection *collection, const char *path, guint8 *buffer)
 {
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
@@ -62,10 +62,10 @@ static void add_log(Recording *recording, const char *path, guint8 *buffer)
     ssize_t size = is_plain ? read(file, buffer, MAX_LOG_BYTES) : 0;
     close(file);
     if (size > 0)
-        recording_add_log(recording, buffer, (size_t)size);
+        collection_add_log(collection, buffer, (size_t)size);
 }
 
-static bool add_logs(Recording *recording, const char *folder, GError **error)
+static bool add_logs(Collection *collection, const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
     if (!listing)
@@ -78,7 +78,7 @@ static bool add_logs(Recording *recording, const char *folder, GError **error)
     g_ptr_array_sort(paths, text_compare);
     g_autofree guint8 *buffer = g_malloc(MAX_LOG_BYTES);
     for (guint i = 0; i < paths->len; i++)
-        add_log(recording, paths->pdata[i], buffer);
+        add_log(collection, paths->pdata[i], buffer);
     return true;
 }
 
@@ -91,10 +91,10 @@ static bool save(const char *folder, const char *name, const char *bytes, gssize
 
 static bool slice(const Api *api, const char *logs, const char *output, GError **error)
 {
-    g_autoptr(Recording) recording = recording_new(api);
-    if (!add_logs(recording, logs, error))
+    g_autoptr(Collection) collection = collection_new(api);
+    if (!add_logs(collection, logs, error))
         return false;
-    g_auto(Recorded) recorded = recording_finish(recording);
+    g_auto(Recorded) recorded = collection_finish(collection);
     g_autofree char *folder = g_build_filename(output, "documents", NULL);
     if (g_mkdir_with_parents(folder, 0755))
         return fail_errno(error, "cannot create %s", folder);

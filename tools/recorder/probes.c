@@ -134,6 +134,11 @@ Probes probes_of(const Api *api, guint function)
         probes.probes[AT_PARAMETERS + i] = probe_of(api, api_parameter(described, i));
     for (int i = 0; i < api_arity(described); i++) {
         const ApiParameter *parameter = api_parameter(described, i);
+        /* Beside a callback, a bare pointer is what that gets back. */
+        if (parameter->role == ROLE_UNKNOWN && parameter->type.kind == KIND_VOID &&
+            probes.probes[AT_PARAMETERS + i].kind == PROBE_MEMORY &&
+            api_find_role(described, ROLE_CALLBACK))
+            probes.probes[AT_PARAMETERS + i].kind = PROBE_POINTER;
         for (guint j = AT_PARAMETERS; parameter->role == ROLE_COUNT && j < probes.count; j++) {
             if (probes.probes[j].length)
                 probes.probes[j].count = (guint8)(AT_PARAMETERS + i);

@@ -17,9 +17,9 @@ typedef struct {
 
 /* What is known of each action, by its order. */
 typedef struct {
-    guint group;  /* an action of the same group, and in the end its first */
-    guint family; /* the action that made the first object of it */
-    guint64 signature;
+    guint group;       /* an action of the same group, and in the end its first */
+    guint family;      /* the action that made the first object of it */
+    guint64 signature; /* as action_signature, and with the forms of its arguments */
     bool only_looks;
     bool is_sizer;
     bool is_cut;
@@ -65,8 +65,9 @@ const Argument *action_document(const Action *action)
         const ApiParameter *parameter = action_parameter(action, at);
         if (argument->bytes && argument->form != PASSED_BYTES)
             return argument;
-        if (argument->bytes && parameter->role != ROLE_FORMAT && parameter->role != ROLE_PATH &&
-            parameter->role != ROLE_ARRAY &&
+        bool is_input = parameter->role != ROLE_FORMAT && parameter->role != ROLE_PATH &&
+                        parameter->role != ROLE_ARRAY && !(parameter->uses & USE_PATH);
+        if (argument->bytes && is_input && !argument->is_unsized &&
             (!best || g_bytes_get_size(argument->bytes) > g_bytes_get_size(best->bytes)))
             best = argument;
     }
@@ -231,6 +232,24 @@ static void sort_by_worth(const Cutter *cutter, GPtrArray *actions)
     g_ptr_array_sort_with_data(actions, by_rank, (void *)cutter);
 }
 
+/* Where an object reads one input after another, only the first, and calls of a new kind, stay. */
+static void keep_first_session(const Cutter *cutter, GPtrArray *actions, const Action *reader)
+{
+    g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
+    const Argument *document = action_document(reader);
+    bool is_over = false;
+    guint kept = 0;
+    for (guint i = 0; i < actions->len; i++) {
+        const Action *action = action_at(actions, i);
+        bool is_new = g_hash_table_add(kinds, GSIZE_TO_POINTER(note_of(cutter, action)->signature));
+        is_over |= action->function == reader->function && action->order > reader->order &&
+                   !document->is_piece;
+        if (!is_over || is_new)
+            actions->pdata[kept++] = (Action *)action;
+    }
+    g_ptr_array_set_size(actions, (int)kept);
+}
+
 static void mark_loop(Slice *slice, const Loop *loop)
 {
     SliceStep *last = NULL;
@@ -258,6 +277,8 @@ static bool cut(const Cutter *cutter, const GPtrArray *group, bool must_fit)
 
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const Action *reader = is_cut ? main_reader(actions) : NULL;
+    if (reader && actions->len > MAX_SLICE_ACTIONS)
+        keep_first_session(cutter, actions, reader);
     if (reader)
         choose_with_releases(cutter, chosen, reader);
     sort_by_worth(cutter, actions);
@@ -312,6 +333,7 @@ static void take_note(Note *notes, const Action *action)
         (Note){action->order, action->order, action_signature(action), action_only_looks(action)};
     for (guint at = action->count; !action->is_lost && at--;) {
         const Object *object = action->arguments[at].object;
+        note->signature = hash_mix(note->signature, action->arguments[at].form);
         if (object) {
             join(notes, action, object->maker);
             note->family = notes[object->maker->order].family;

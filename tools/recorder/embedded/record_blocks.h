@@ -11,6 +11,7 @@
 
 #define MAX_BLOCKS (1 << 20)
 #define MAX_LOCALS 256
+#define SAME_STACK_BYTES (16U << 10) /* further up may lie the stack of a finished coroutine */
 
 typedef struct Block {
     uintptr_t start;
@@ -18,6 +19,7 @@ typedef struct Block {
     uint32_t serial;
     uint32_t function; /* as in Global */
     bool is_library;
+    bool is_mapped; /* for certain, unlike the data of a library that may have been unloaded */
     bool is_logged; /* so its end is worth an event */
     struct Block *below, *above;
 } Block;
@@ -64,14 +66,16 @@ static const Block *block_remove(uintptr_t start)
     return block;
 }
 
-static void block_add(uintptr_t start, size_t size, bool is_library, uint32_t function)
+static void block_add(Block added)
 {
+    uintptr_t start = added.start;
     block_remove(start);
     if (!spare_blocks && blocks_used == MAX_BLOCKS)
         return;
     Block *block = spare_blocks ? spare_blocks : &block_pool[blocks_used++];
     spare_blocks = block->below;
-    *block = (Block){start, size, ++last_serial, function, is_library, false, NULL, NULL};
+    *block = added;
+    block->serial = ++last_serial;
 
     Block **link = &block_tree;
     while (*link && outranks(*link, block))
@@ -109,10 +113,13 @@ static void local_add(uintptr_t frame, uintptr_t start, uint32_t size, bool is_f
 static Block *block_find(uintptr_t address)
 {
     static Block local;
-    for (int i = local_count; i-- && address > (uintptr_t)__builtin_frame_address(0);) {
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    for (int i = local_count; i-- && address > frame;) {
         if (address - locals[i].start < locals[i].size) {
-            local = (Block){
-                .start = locals[i].start, .size = locals[i].size, .serial = locals[i].serial};
+            local = (Block){.start = locals[i].start,
+                            .size = locals[i].size,
+                            .serial = locals[i].serial,
+                            .is_mapped = address - frame < SAME_STACK_BYTES};
             return &local;
         }
     }

@@ -13,6 +13,7 @@
 #define MAX_READ_BYTES (512U << 20) /* in a process */
 #define START_BYTES 256             /* of memory, which show whether a call wrote to it */
 #define MAX_UNSIZED_BYTES (64U << 10)
+#define LAST_UTF8_BYTE 0xf4
 #define NO_LENGTH SIZE_MAX
 
 static unsigned char scratch[MAX_CONTENT_BYTES + 8];
@@ -29,7 +30,9 @@ static size_t peek(void *copy, uintptr_t address, size_t size)
 {
     const Block *block = block_find(address);
     spend_reading(size);
-    if (block && block->size < PAGE && size <= block->start + block->size - address) {
+    /* A block with a whole page may have had that protected. */
+    if (block && block->is_mapped && block->size < PAGE &&
+        size <= block->start + block->size - address) {
         memcpy(copy, (const void *)address, size);
         return size;
     }
@@ -121,7 +124,7 @@ static size_t peek_string(uintptr_t address, size_t most, size_t width)
 static bool is_string(size_t length, size_t room)
 {
     for (size_t i = 0; i < length; i++) {
-        if (scratch[i] < '\b')
+        if (scratch[i] < '\b' || (scratch[i] > LAST_UTF8_BYTE && length + 1 != room))
             return false;
     }
     return length + 1 == room || length >= 4 || (length && !room);
@@ -161,6 +164,7 @@ static void see_input(Seen *seen, const Probe *probe, size_t length)
             return;
         }
         length = seen->block ? least(room, MAX_UNSIZED_BYTES) : START_BYTES;
+        seen->flags |= SEEN_UNSIZED;
     }
     length = least(length, MAX_CONTENT_BYTES);
     size_t got = peek(scratch, seen->value, least(length + 1, room));
@@ -204,8 +208,13 @@ static void see_stream(Seen *seen)
 {
     const unsigned magic = 0xfbad; /* in the flags of each of glibc's streams */
     FILE *stream = (FILE *)seen->value;
-    if (peek_word(seen->value, sizeof(int)) >> 16 != magic || ftrylockfile(stream))
+    /* Other memory may start so too, but is hardly followed by a stream's table of methods. */
+    uint64_t methods = peek_word(seen->value + sizeof(FILE), sizeof(void *));
+    uint64_t usual = peek_word((uintptr_t)stderr + sizeof(FILE), sizeof(void *));
+    if (peek_word(seen->value, sizeof(int)) >> 16 != magic ||
+        methods - usual + 2 * PAGE > 4 * PAGE || ftrylockfile(stream))
         return;
+    seen->flags |= SEEN_STREAM;
     if (fileno(stream) >= 0)
         see_file(seen, fileno(stream), __freadable(stream) ? ftello(stream) : -1);
     else if (!__fwritable(stream))
@@ -260,13 +269,15 @@ static Seen see(const Probe *probe, uint64_t value, bool is_before)
     if (probe->kind == PROBE_RECORD || (probe->kind == PROBE_OBJECT && probe->size)) {
         see_record(&seen, probe->size, is_before);
     } else if (probe->kind == PROBE_NUMBER_AT) {
-        seen.word = peek_word(value, probe->size);
+        seen.word = 0;
+        size_t size = peek(&seen.word, value, probe->size);
+        seen.flags |= is_all((unsigned char *)&seen.word, size, UNSET_BYTE) * SEEN_UNSET;
     } else if (probe->kind == PROBE_POINTER_AT) {
         seen.word = peek_word(value, sizeof(void *));
         seen.word_block = see_pointer(seen.word).block;
     } else if (probe->kind == PROBE_MEMORY && !(probe->flags & PROBE_IS_CONST)) {
         see_start(&seen);
-    } else if (probe->kind == PROBE_STREAM && is_before) {
+    } else if ((probe->kind == PROBE_STREAM || probe->kind == PROBE_POINTER) && is_before) {
         see_stream(&seen);
     } else if (probe->kind >= PROBE_STRING && probe->kind <= PROBE_VECTOR && is_before) {
         see_text_class(&seen, probe->kind);

@@ -24,7 +24,7 @@ typedef enum {
     PROBE_SIGNED,
     PROBE_UNSIGNED,
     PROBE_REAL,
-    PROBE_POINTER,    /* that is not followed */
+    PROBE_POINTER,    /* to anything, which is followed only if that is a FILE */
     PROBE_OBJECT,     /* points to a record, of `size` bytes if it is complete */
     PROBE_RECORD,     /* by value */
     PROBE_NUMBER_AT,  /* points to one number */
@@ -89,6 +89,8 @@ typedef enum {
     SEEN_STORED = 1 << 5, /* an EVENT_CONTENT has `hash` */
     SEEN_ROOM = 1 << 6,   /* the parameter has shown itself to be for output */
     SEEN_READABLE = 1 << 7,
+    SEEN_STREAM = 1 << 8,
+    SEEN_UNSIZED = 1 << 9, /* nothing shows how much of the content counts */
 } SeenFlag;
 
 /* What a probe found, before or after a call. */

@@ -357,7 +357,7 @@ static void *note_allocation(void *memory, size_t size)
 {
     static size_t allocations;
     if (memory && lock()) {
-        block_add((uintptr_t)memory, size, self.frame != 0, 0);
+        block_add((Block){(uintptr_t)memory, size, .is_library = self.frame, .is_mapped = true});
         is_on = ++allocations < MAX_ALLOCATIONS;
         unlock();
     }
@@ -455,6 +455,7 @@ void sherpa_record_globals(const Global *globals, uint64_t total)
     if (!lock())
         return;
     for (const Global *global = globals; global < globals + total; global++)
-        block_add(global->start, global->size, global->is_library, (uint32_t)global->function);
+        block_add((Block){global->start, global->size, .function = (uint32_t)global->function,
+                          .is_library = global->is_library});
     unlock();
 }

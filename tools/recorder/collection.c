@@ -2,7 +2,7 @@
  * Slices with the same calls and kinds of arguments have one shape. Of each shape a few variants
  * are kept, which differ in their constants, and of each variant the best example.
  */
-#include "recorder/recording.h"
+#include "recorder/collection.h"
 
 #include "calls/calls.h"
 #include "recorder/documents.h"
@@ -33,7 +33,7 @@ typedef struct {
     bool is_printed;
 } Variant;
 
-struct Recording {
+struct Collection {
     const Api *api;
     GHashTable *shapes, *variants; /* by their hashes */
     GPtrArray *kept;               /* Variant */
@@ -60,37 +60,37 @@ static void variant_free(void *variant)
     g_free(variant);
 }
 
-Recording *recording_new(const Api *api)
+Collection *collection_new(const Api *api)
 {
-    Recording *recording = g_new(Recording, 1);
-    *recording =
-        (Recording){api,
-                    .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                    .variants = g_hash_table_new(NULL, NULL),
-                    .kept = g_ptr_array_new_with_free_func(variant_free),
-                    .constants = g_hash_table_new(NULL, NULL),
-                    .programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    .functions = g_hash_table_new(NULL, NULL),
-                    .documents = documents_new()};
+    Collection *collection = g_new(Collection, 1);
+    *collection =
+        (Collection){api,
+                     .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .variants = g_hash_table_new(NULL, NULL),
+                     .kept = g_ptr_array_new_with_free_func(variant_free),
+                     .constants = g_hash_table_new(NULL, NULL),
+                     .programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     .functions = g_hash_table_new(NULL, NULL),
+                     .documents = documents_new()};
     for (guint i = 0; i < api->functions->len; i++) {
         const ApiFunction *function = api->functions->pdata[i];
         if (api_takes_input(function))
-            recording->major_reach =
-                MAX(recording->major_reach, function->reach / MAJOR_READER_SHARE);
+            collection->major_reach =
+                MAX(collection->major_reach, function->reach / MAJOR_READER_SHARE);
     }
-    return recording;
+    return collection;
 }
 
-void recording_free(Recording *recording)
+void collection_free(Collection *collection)
 {
-    g_hash_table_unref(recording->shapes);
-    g_hash_table_unref(recording->variants);
-    g_ptr_array_unref(recording->kept);
-    g_hash_table_unref(recording->constants);
-    g_hash_table_unref(recording->programs);
-    g_hash_table_unref(recording->functions);
-    documents_free(recording->documents);
-    g_free(recording);
+    g_hash_table_unref(collection->shapes);
+    g_hash_table_unref(collection->variants);
+    g_ptr_array_unref(collection->kept);
+    g_hash_table_unref(collection->constants);
+    g_hash_table_unref(collection->programs);
+    g_hash_table_unref(collection->functions);
+    documents_free(collection->documents);
+    g_free(collection);
 }
 
 /* --- Merging --- */
@@ -158,11 +158,11 @@ static gint64 worth_of(const Slice *slice)
     return (MAX_SLICE_ACTIONS * most + sum) / (is_usual ? 1 : 2);
 }
 
-static void describe(Recording *recording, Variant *variant, const Slice *slice)
+static void describe(Collection *collection, Variant *variant, const Slice *slice)
 {
-    recording->kept_bytes -= variant->bytes;
+    collection->kept_bytes -= variant->bytes;
     variant_clear(variant);
-    variant->program = recording->program;
+    variant->program = collection->program;
     variant->stored = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     variant->text = slice_print(slice, variant->stored);
     variant->merit = merit_of(slice);
@@ -176,71 +176,72 @@ static void describe(Recording *recording, Variant *variant, const Slice *slice)
         guint64 constants = constants_of(action);
         g_array_append_val(variant->functions, function);
         g_array_append_val(variant->constants, constants);
-        g_hash_table_add(recording->constants, GSIZE_TO_POINTER(constants));
+        g_hash_table_add(collection->constants, GSIZE_TO_POINTER(constants));
     }
     variant->bytes = strlen(variant->text);
     for (guint i = 0; i < variant->stored->len; i++)
         variant->bytes += g_bytes_get_size(variant->stored->pdata[i]);
-    recording->kept_bytes += variant->bytes;
+    collection->kept_bytes += variant->bytes;
 }
 
 static void add_slice(const Slice *slice, void *context)
 {
-    Recording *recording = context;
+    Collection *collection = context;
     guint64 shape_hash = shape_of(slice), variant_hash = shape_hash;
     bool is_novel = false;
     for (guint i = 0; i < slice->count; i++) {
         guint64 constants = constants_of(slice->steps[i].action);
         variant_hash = hash_mix(variant_hash, constants);
-        is_novel |= !g_hash_table_contains(recording->constants, GSIZE_TO_POINTER(constants));
+        is_novel |= !g_hash_table_contains(collection->constants, GSIZE_TO_POINTER(constants));
     }
     /* Half of the room is for slices that show something new. */
     guint share = is_novel ? 1 : 2;
     bool has_room =
-        recording->kept->len < MAX_KEPT / share && recording->kept_bytes < MAX_KEPT_BYTES / share;
-    Shape *shape = g_hash_table_lookup(recording->shapes, GSIZE_TO_POINTER(shape_hash));
+        collection->kept->len < MAX_KEPT / share && collection->kept_bytes < MAX_KEPT_BYTES / share;
+    Shape *shape = g_hash_table_lookup(collection->shapes, GSIZE_TO_POINTER(shape_hash));
     if (!shape && !has_room)
         return;
     if (!shape)
-        g_hash_table_insert(recording->shapes, GSIZE_TO_POINTER(shape_hash),
+        g_hash_table_insert(collection->shapes, GSIZE_TO_POINTER(shape_hash),
                             shape = g_new0(Shape, 1));
     shape->times++;
 
-    Variant *variant = g_hash_table_lookup(recording->variants, GSIZE_TO_POINTER(variant_hash));
+    Variant *variant = g_hash_table_lookup(collection->variants, GSIZE_TO_POINTER(variant_hash));
     if (!has_room || (variant ? merit_of(slice) <= variant->merit
                               : shape->variants >= (is_novel ? MAX_VARIANTS : FEW_VARIANTS)))
         return;
     if (!variant) {
         variant = g_memdup2(&(Variant){shape}, sizeof *variant);
         shape->variants++;
-        g_ptr_array_add(recording->kept, variant);
-        g_hash_table_insert(recording->variants, GSIZE_TO_POINTER(variant_hash), variant);
+        g_ptr_array_add(collection->kept, variant);
+        g_hash_table_insert(collection->variants, GSIZE_TO_POINTER(variant_hash), variant);
     }
-    describe(recording, variant, slice);
+    describe(collection, variant, slice);
 }
 
-void recording_add_log(Recording *recording, const guint8 *bytes, size_t size)
+void collection_add_log(Collection *collection, const guint8 *bytes, size_t size)
 {
-    g_autoptr(Log) log = log_read(recording->api, bytes, size);
-    g_autoptr(History) history = history_new(recording->api, log);
+    g_autoptr(Log) log = log_read(collection->api, bytes, size);
+    g_autoptr(History) history = history_new(collection->api, log);
     if (!history->actions->len)
         return;
-    recording->program = g_hash_table_lookup(recording->programs, log->program);
-    if (!recording->program)
-        g_hash_table_add(recording->programs,
-                         (char *)(recording->program = g_strdup(log->program)));
+    collection->program = g_hash_table_lookup(collection->programs, log->program);
+    if (!collection->program)
+        g_hash_table_add(collection->programs,
+                         (char *)(collection->program = g_strdup(log->program)));
     for (guint i = 0; i < history->actions->len; i++) {
         const Action *action = history->actions->pdata[i];
         if (action->kind != ACTION_CALL)
             continue;
-        recording->calls++;
-        g_hash_table_add(recording->functions, (void *)action->function);
+        collection->calls++;
+        g_hash_table_add(collection->functions, (void *)action->function);
         const Argument *document = action_document(action);
-        if (document &&
-            (document->form != PASSED_BYTES || action->function->reach >= recording->major_reach))
-            documents_offer(recording->documents, document->bytes, action->function);
+        GBytes *content = !document ? NULL : document->is_piece ? document->whole : document->bytes;
+        if (content &&
+            (document->form != PASSED_BYTES || action->function->reach >= collection->major_reach))
+            documents_offer(collection->documents, content, action->function);
     }
-    slices_cut(history, add_slice, recording);
+    slices_cut(history, add_slice, collection);
 }
 
 /* --- Ranking --- */
@@ -264,12 +265,13 @@ static bool has_news(GHashTable *shown, const GArray *hashes)
     return false;
 }
 
-static bool print_variant(Recording *recording, Variant *variant, GString *text, GHashTable *shown)
+static bool print_variant(Collection *collection, Variant *variant, GString *text,
+                          GHashTable *shown)
 {
     g_autofree char *head = g_strdup_printf(CALLS_TRACE_PREFIX "records %s %u\n", variant->program,
                                             variant->shape->times);
     if (text->len + strlen(head) + strlen(variant->text) > MAX_RECORDING_BYTES ||
-        !documents_require(recording->documents, variant->stored))
+        !documents_require(collection->documents, variant->stored))
         return false;
     g_string_append(g_string_append(text, head), variant->text);
     for (guint i = 0; i < variant->functions->len; i++) {
@@ -279,7 +281,7 @@ static bool print_variant(Recording *recording, Variant *variant, GString *text,
     return variant->is_printed = true;
 }
 
-Recorded recording_finish(Recording *recording)
+Recorded collection_finish(Collection *collection)
 {
     enum {
         NEW_FUNCTIONS,
@@ -288,22 +290,22 @@ Recorded recording_finish(Recording *recording)
     };
     Recorded recorded = {g_string_new(NULL), .counts = json_object()};
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    g_ptr_array_sort(recording->kept, by_worth);
+    g_ptr_array_sort(collection->kept, by_worth);
     guint slices = 0;
     for (int pass = NEW_FUNCTIONS; pass <= THE_REST; pass++) {
-        for (guint i = 0; i < recording->kept->len && slices < MAX_SLICES; i++) {
-            Variant *variant = recording->kept->pdata[i];
+        for (guint i = 0; i < collection->kept->len && slices < MAX_SLICES; i++) {
+            Variant *variant = collection->kept->pdata[i];
             const GArray *news = pass == NEW_FUNCTIONS ? variant->functions : variant->constants;
             if (!variant->is_printed && (pass == THE_REST || has_news(shown, news)))
-                slices += print_variant(recording, variant, recorded.calls, shown);
+                slices += print_variant(collection, variant, recorded.calls, shown);
         }
     }
-    recorded.documents = documents_list(recording->documents);
-    json_set_number(recorded.counts, "programs", g_hash_table_size(recording->programs));
-    json_set_number(recorded.counts, "calls", (double)recording->calls);
+    recorded.documents = documents_list(collection->documents);
+    json_set_number(recorded.counts, "programs", g_hash_table_size(collection->programs));
+    json_set_number(recorded.counts, "calls", (double)collection->calls);
     json_set_number(recorded.counts, "slices", slices);
     json_set_number(recorded.counts, "documents", recorded.documents->len);
-    json_set_number(recorded.counts, "functions", g_hash_table_size(recording->functions));
+    json_set_number(recorded.counts, "functions", g_hash_table_size(collection->functions));
     return recorded;
 }
 
