@@ -169,6 +169,20 @@ const ApiFunction *api_function(const Api *api, const char *name)
     return NULL;
 }
 
+ApiSpan api_span(const ApiRecord *record)
+{
+    ApiSpan span = {0};
+    for (guint i = 0; record && !record->is_class && record->fields->len == 2 && i < 2; i++) {
+        const ApiField *field = record->fields->pdata[i];
+        if (api_is_memory(&field->type) && !field->type.extent)
+            span.bytes = field;
+        else if (field->type.kind == KIND_INTEGER && !field->type.pointers &&
+                 name_has(field->name, WORDS_LENGTH))
+            span.length = field;
+    }
+    return span.bytes && span.length ? span : (ApiSpan){0};
+}
+
 bool api_calls(const ApiRoutine *caller, int callee)
 {
     for (guint i = 0; i < caller->calls->len; i++) {

@@ -27,7 +27,7 @@ typedef enum {
     KIND_INTEGER,
     KIND_REAL,
     KIND_ENUM,
-    KIND_RECORD, /* a struct, union or class, or an alias of void * that serves as a handle */
+    KIND_RECORD, /* a struct, union or class, or a void * that serves as a handle */
     KIND_FUNCTION,
     KIND_STREAM,    /* FILE, or a C++ stream */
     KIND_ARGUMENTS, /* va_list */
@@ -74,6 +74,9 @@ typedef enum {
     USE_SIZES = 1 << 18,      /* allocates that much, or loops that often */
     USE_DESCRIPTOR = 1 << 19, /* reads, writes or maps the file with that number */
     USE_GUARDED = 1 << 20,    /* compares it with null before it does anything else with it */
+    USE_COMMAND = 1 << 21,    /* runs the program or the command that it names */
+    USE_PARTS_KEPT = 1 << 22, /* stores a pointer that one of its members holds */
+    USE_EMPTIED = 1 << 23,    /* releases what one of its members points to */
 } ApiUse;
 
 /* Where a pointer that a function hands out may come from. */
@@ -95,6 +98,7 @@ typedef enum {
     EFFECT_ENDS = 1 << 4,     /* exits on its main path, and not only when something fails */
     EFFECT_WAITS = 1 << 5,    /* sleeps, reads the terminal or uses the network */
     EFFECT_DESTROYS = 1 << 6, /* deletes or renames files, or starts or signals processes */
+    EFFECT_RUNS = 1 << 7,     /* the latter */
 } ApiEffect;
 
 /* What a caller passes for a parameter. */
@@ -210,6 +214,7 @@ typedef struct {
     bool is_constructible; /* a caller can declare one with no arguments */
     bool is_deletable;     /* a caller may destroy one */
     bool holds_pointers;   /* at any depth, other than to constants */
+    bool is_void;          /* it is a kind of handle that callers hold as a void pointer */
     const char *parent;    /* the record of its first public base class, or empty */
     GPtrArray *fields;     /* ApiField; the public ones */
     GPtrArray *ancestors;  /* in Java, the names of all that it extends or implements */
@@ -307,6 +312,21 @@ static inline bool api_is_memory(const ApiType *type)
     return type->pointers == 1 &&
            (type->kind == KIND_CHAR || type->kind == KIND_BYTE || type->kind == KIND_VOID);
 }
+
+/* Whether it points to wide characters. */
+static inline bool api_is_wide(const ApiType *type)
+{
+    return type->pointers == 1 && !type->is_reference && g_str_equal(type->pointee, "wchar_t");
+}
+
+/* The fields of a struct that has nothing but a pointer to bytes and their number, as iovec. */
+typedef struct {
+    const ApiField *bytes;
+    const ApiField *length;
+} ApiSpan;
+
+/* Both are NULL for any other record, and for none. */
+ApiSpan api_span(const ApiRecord *record);
 
 /* Whether it is a C++ string, vector or view of bytes, which knows its own size. */
 static inline bool api_is_text_class(const ApiType *type)

@@ -9,9 +9,10 @@ static const char *const kinds[] = {
     "record", "function", "stream", "arguments", "container", "view",    NULL,
 };
 static const char *const uses[] = {
-    "read",     "written", "advanced", "measured",   "scanned", "path",    "format",    "freed",
-    "kept",     "adopted", "tested",   "asserted",   "index",   "divisor", "published", "unseen",
-    "compared", "cleared", "sizes",    "descriptor", "guarded", NULL,
+    "read",      "written",    "advanced", "measured", "scanned",  "path",       "format",
+    "freed",     "kept",       "adopted",  "tested",   "asserted", "index",      "divisor",
+    "published", "unseen",     "compared", "cleared",  "sizes",    "descriptor", "guarded",
+    "command",   "parts_kept", "emptied",  NULL,
 };
 static const char *const origins[] = {
     "fresh", "new", "shared", "loaded", "static", "argument", NULL,
@@ -21,15 +22,15 @@ static const char *const roles[] = {
     "length",  "end",    "count",    "result",  "object", "flags",      "choice",
     "index",   "number", "callback", "context", "stream", "descriptor", NULL,
 };
-static const char *const effects[] = {"allocates", "frees", "files",    "exits",
-                                      "ends",      "waits", "destroys", NULL};
+static const char *const effects[] = {"allocates", "frees",    "files", "exits", "ends",
+                                      "waits",     "destroys", "runs",  NULL};
 static const char *const ownerships[] = {"none", "caller", "unknown", NULL};
 static const char *const successes[] = {"unknown", "zero", "nonzero", NULL};
 static const char *const forms[] = {"function", "method", "constructor", NULL};
 
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_VIEW + 2);
 G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_DESCRIPTOR + 2);
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_GUARDED);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_EMPTIED);
 
 ApiRole api_role_named(const char *word)
 {
@@ -120,6 +121,7 @@ const Shape record_shape = SHAPE(ApiRecord,
     SLOT(ApiRecord, is_constructible, SLOT_FLAG),
     SLOT(ApiRecord, is_deletable, SLOT_FLAG),
     SLOT(ApiRecord, holds_pointers, SLOT_FLAG),
+    SLOT(ApiRecord, is_void, SLOT_FLAG),
     SLOT(ApiRecord, parent, SLOT_CODE),
     SLOT(ApiRecord, fields, SLOT_STRUCTS, .shape = &field_shape),
     SLOT(ApiRecord, ancestors, SLOT_CODES));

@@ -31,21 +31,9 @@ static Site site_of(Printer *printer, const Call *call, const char *label,
                   label,   parameter,     &parameter->type,     call_value(call, label)};
 }
 
-static const char *need_helper(Emitter *file, const char *wish, const char *text)
-{
-    const char *name = NULL;
-    if (emit_claim(file, wish, wish, &name)) {
-        g_autoptr(GString) renamed = g_string_new(text);
-        g_string_replace(renamed, wish, name, 0);
-        source_verbatim(file->support, renamed->str);
-        source_gap(file->support);
-    }
-    return name;
-}
-
 void print_need_choices(Emitter *file)
 {
-    need_helper(file, "harness_choice", embedded_choices_in);
+    emit_helper(file, "harness_choice", embedded_choices_in);
 }
 
 static const char *new_name(const Site *site)
@@ -126,10 +114,46 @@ static Buffer declare_class(const Site *site, Buffer bytes, const char *copy)
     return (Buffer){emit_text(site->file, "%s%s", type->pointers ? "&" : "", name), bytes.size};
 }
 
+/* The value's number says into how many spans its bytes are cut. */
+static Buffer declare_spans(const Site *site, ApiSpan span)
+{
+    Emitter *file = site->file;
+    size_t size = size_of(site->value);
+    size_t count = (size_t)CLAMP(site->value->number, 1, MAX_SPANS);
+    const char *data = size ? g_bytes_get_data(site->value->bytes, NULL) : "";
+    const char *name = new_name(site);
+    source_line(site->body, "%s %s[%zu];", site->type->pointee, name, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t start = size * i / count, length = size * (i + 1) / count - start;
+        source_line(site->body, "%s[%zu].%s = (%s)%s(%s, %zu);", name, i, span.bytes->name,
+                    span.bytes->type.spelling,
+                    emit_helper(file, "exact_copy", embedded_exact_copy_in),
+                    emit_literal(file, data + start, length), length);
+        source_line(site->body, "%s[%zu].%s = %zu;", name, i, span.length->name, length);
+        if (site->printer->calls->has_ended)
+            source_defer(site->body, "free((void *)%s[%zu].%s);", name, i, span.bytes->name);
+    }
+    return (Buffer){name, emit_text(file, "%zu", count)};
+}
+
+static Buffer declare_wide(const Site *site)
+{
+    const char *literal = literal_of(site, size_of(site->value));
+    if (!site->printer->style.copies_bytes)
+        return (Buffer){emit_text(site->file, "L%s", literal), "0"};
+    const char *copy = emit_text(site->file, "%s(%s)", emit_wide_copy(site->file), literal);
+    return (Buffer){allocate(site, site->type->spelling, copy), "0"};
+}
+
 static Buffer declare_closed(const Site *site)
 {
     Emitter *file = site->file;
     const ApiType *type = site->type;
+    ApiSpan span = api_span(api_record(file->api, type->base));
+    if (span.bytes)
+        return declare_spans(site, span);
+    if (api_is_wide(type))
+        return declare_wide(site);
     size_t size = size_of(site->value);
     Buffer bytes = {literal_of(site, size), emit_text(file, "%zu", size)};
     if (type->kind == KIND_STREAM) {
@@ -143,7 +167,7 @@ static Buffer declare_closed(const Site *site)
                       !type->is_const || type->kind == KIND_VIEW;
     const char *copy = needs_copy && type->kind != KIND_CONTAINER
                            ? emit_text(file, "%s(%s, %zu)",
-                                       need_helper(file, "exact_copy", embedded_exact_copy_in),
+                                       emit_helper(file, "exact_copy", embedded_exact_copy_in),
                                        bytes.data, size + !!(site->value->marks & MARK_TERMINATED))
                            : NULL;
     if (api_is_text_class(type))
@@ -165,14 +189,19 @@ static Buffer declare_open(const Site *site, const char *part)
     const ApiType *type = site->type;
     Buffer bytes = {emit_text(file, "%s.data", part), emit_text(file, "%s.size", part)};
     if (site->value->marks & MARK_TERMINATED) {
-        const char *helper = need_helper(file, "harness_string", embedded_string_in);
+        const char *helper = emit_helper(file, "harness_string", embedded_string_in);
+        if (api_is_wide(type)) {
+            const char *text = allocate(site, "char *", emit_text(file, "%s(%s)", helper, part));
+            const char *wide = emit_text(file, "%s(%s)", emit_wide_copy(file), text);
+            return (Buffer){allocate(site, type->spelling, wide), "0"};
+        }
         bytes.data = allocate(site, type->spelling, emit_text(file, "%s(%s)", helper, part));
         bytes.size = emit_text(file, "strlen(%s%s)",
                                type->kind == KIND_CHAR ? "" : "(const char *)", bytes.data);
         return bytes;
     }
     if (type->extent) {
-        const char *helper = need_helper(file, "harness_block", embedded_block_in);
+        const char *helper = emit_helper(file, "harness_block", embedded_block_in);
         const char *block = emit_text(file, "%s(%s, %d)", helper, part, type->extent);
         bytes.data = allocate(site, type->spelling, block);
         /* Constant characters of a stated number are a word, with room for its terminator. */
@@ -183,7 +212,7 @@ static Buffer declare_open(const Site *site, const char *part)
     const char *copy =
         type->kind == KIND_CONTAINER
             ? NULL
-            : emit_text(file, "%s(%s)", need_helper(file, "harness_copy", embedded_copy_in), part);
+            : emit_text(file, "%s(%s)", emit_helper(file, "harness_copy", embedded_copy_in), part);
     return api_is_text_class(type) ? declare_class(site, bytes, copy)
                                    : (Buffer){allocate(site, type->spelling, copy), bytes.size};
 }
@@ -211,7 +240,7 @@ static GPtrArray *cut_parts(Printer *printer, GArray *sites)
             part = emit_name(site->file, printer->scope,
                              emit_text(site->file, "%s_field", site->label));
             source_line(body, "HarnessBytes %s = %s(&input);", part,
-                        need_helper(site->file, "harness_cut_field", embedded_field_in));
+                        emit_helper(site->file, "harness_cut_field", embedded_field_in));
         }
         g_ptr_array_add(parts, (char *)part);
     }
@@ -359,7 +388,7 @@ static const char *temporary_file(const Site *site)
         source_line(site->body, "HarnessBytes %s = {NULL, 0};", bytes);
     }
     source_line(site->body, "FILE *%s = %s(%s);", name,
-                need_helper(site->file, "harness_file", embedded_file_in), bytes);
+                emit_helper(site->file, "harness_file", embedded_file_in), bytes);
     source_defer(site->body, "fclose(%s);", name);
     return name;
 }
@@ -375,6 +404,9 @@ static const char *open_file(const Site *site)
     source_line(site->body, "char %s[32];", path);
     source_line(site->body, "snprintf(%s, sizeof %s, \"/proc/self/fd/%%d\", fileno(%s));", path,
                 path, file);
+    if (api_is_wide(site->type))
+        return allocate(site, site->type->spelling,
+                        emit_text(site->file, "%s(%s)", emit_wide_copy(site->file), path));
     return site->type->kind == KIND_CHAR ? path : cast(site, path);
 }
 
@@ -388,7 +420,7 @@ static const char *file_of(const Site *site)
     emit_need_header(site->file, "stdio.h");
     if (site->value->bytes)
         source_line(site->body, "%s(%s, %s, %zu);",
-                    need_helper(file, "write_file", embedded_write_file_in), path,
+                    emit_helper(file, "write_file", embedded_write_file_in), path,
                     literal_of(site, size), size);
     if (site->parameter->role == ROLE_DESCRIPTOR) {
         emit_need_header(site->file, "fcntl.h");
@@ -396,6 +428,8 @@ static const char *file_of(const Site *site)
     }
     if (site->parameter->role == ROLE_STREAM)
         return emit_text(file, "%sfopen(%s, \"r+\")", site->type->is_reference ? "*" : "", path);
+    if (api_is_wide(site->type))
+        return cast(site, emit_text(file, "L%s", path));
     return site->type->kind == KIND_CHAR && site->type->is_const ? path : cast(site, path);
 }
 

@@ -148,6 +148,24 @@ bool emit_claim(Emitter *file, const char *purpose, const char *wish, const char
     return true;
 }
 
+const char *emit_helper(Emitter *file, const char *wish, const char *text)
+{
+    const char *name = NULL;
+    if (emit_claim(file, wish, wish, &name)) {
+        g_autoptr(GString) renamed = g_string_new(text);
+        g_string_replace(renamed, wish, name, 0);
+        source_verbatim(file->support, renamed->str);
+        source_gap(file->support);
+    }
+    return name;
+}
+
+const char *emit_wide_copy(Emitter *file)
+{
+    extern const char embedded_wide_copy_in[];
+    return emit_helper(file, "wide_copy", embedded_wide_copy_in);
+}
+
 const char *emit_literal(Emitter *file, const void *bytes, size_t size)
 {
     static const char special[] = "\n\r\t\"\\", escapes[] = "nrt\"\\";

@@ -15,6 +15,9 @@ typedef struct {
     int includes;        /* how many of the model's it needs */
 } Emitter;
 
+/* The most spans that an array of them has. */
+#define MAX_SPANS 4
+
 /* One function in that file. */
 typedef struct {
     Emitter *file;
@@ -36,6 +39,11 @@ GPtrArray *emit_enumerators(const ApiEnum *enumeration);
 
 /* Sets `name` to the helper for a purpose. True if that is new, and has yet to be written. */
 bool emit_claim(Emitter *file, const char *purpose, const char *wish, const char **name);
+
+/* Writes `text`, which defines a function named `wish`, unless it is there. Returns its name. */
+const char *emit_helper(Emitter *file, const char *wish, const char *text);
+/* The same for the function that makes a string of wchar_t from one of char. */
+const char *emit_wide_copy(Emitter *file);
 
 void scope_open(Scope *scope, Emitter *file);
 void scope_clear(Scope *scope);

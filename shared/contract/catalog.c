@@ -172,9 +172,9 @@ static int as_cleanup(const ApiFunction *function, const ApiType *type G_GNUC_UN
     if (only->type.pointers > 1 || only->uses & USE_FREED)
         return 0;
     bool may_free = function->routine < 0 || function->effects & EFFECT_FREES;
-    return !may_free                                ? 0
-           : api_is_named(function, WORDS_CLEANING) ? 2
-                                                    : api_is_named(function, WORDS_CLEAR);
+    int fit = api_is_named(function, WORDS_CLEANING) ? 2 : api_is_named(function, WORDS_CLEAR);
+    /* One that frees what the struct points to goes before one that frees only something. */
+    return may_free && fit ? fit + 2 * !!(only->uses & USE_EMPTIED) : 0;
 }
 
 /* One that reads the memory takes it for some object, which only the same type can promise. */
@@ -211,7 +211,14 @@ static const ApiFunction *fittest(const Catalog *catalog, const char *record, Fi
 const ApiFunction *catalog_destructor(const Catalog *catalog, const ApiFunction *maker,
                                       const char *record)
 {
-    return fittest(catalog, record, as_destructor, maker, NULL);
+    const ApiFunction *own = fittest(catalog, record, as_destructor, maker, NULL);
+    const ApiRecord *kind = api_record(catalog->api, record);
+    if (own || !kind || !kind->is_void)
+        return own;
+    /* A function that only frees a handle does not show of which kind that is. */
+    const ApiType memory = {.spelling = "void *"};
+    return *kind->parent ? fittest(catalog, kind->parent, as_destructor, maker, NULL)
+                         : fittest(catalog, MEMORY, as_deallocator, maker, &memory);
 }
 
 const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *maker,

@@ -164,7 +164,9 @@ static bool watch(const Sandbox *sandbox, const SandboxCommand *command, double 
 
 static GStrv environment_of(const SandboxCommand *command)
 {
-    GStrv environment = g_strdupv((char **)STRINGS("HOME=/tmp", "LANG=C.UTF-8"));
+    /* Only with the last does a generated harness make calls that may delete or start things. */
+    GStrv environment =
+        g_strdupv((char **)STRINGS("HOME=/tmp", "LANG=C.UTF-8", "HARNESS_CONTAINED=1"));
     for (const char *const *entry = command->environment; entry && *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
         g_assert(parts[0] && parts[1]);

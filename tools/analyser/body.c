@@ -39,7 +39,21 @@ void scan_flow(Scan *scan, FlowKind kind, Value *from, Value *to)
         g_array_append_val(scan->body->flows, ((Flow){kind, from, to}));
 }
 
+void scan_against_zero(const Scan *scan, Value *value)
+{
+    if (!value || scan->is_asserting)
+        return;
+    value->uses |= USE_AGAINST_ZERO;
+    value->ends_loop |= scan->looping != LOOPING_NOT;
+}
+
 void scan_test(Scan *scan, Value *value)
+{
+    scan_equality(scan, value);
+    scan_against_zero(scan, value);
+}
+
+void scan_equality(Scan *scan, Value *value)
 {
     static const unsigned of_a_counter[] = {
         [LOOPING_COUNT] = USE_SIZES,
@@ -168,6 +182,15 @@ static Value *scan_by_kind(Scan *scan, CXCursor cursor)
     }
 }
 
+static const char *record_pointed_to(CXCursor expression)
+{
+    CXType type = clang_getCanonicalType(clang_getCursorType(expression));
+    CXType pointee = clang_getPointeeType(type);
+    return type.kind == CXType_Pointer && pointee.kind == CXType_Record
+               ? cursor_spell(clang_getUnqualifiedType(pointee))
+               : NULL;
+}
+
 Value *scan_node(Scan *scan, CXCursor cursor)
 {
     if (clang_Cursor_isNull(cursor) || scan->depth == MAX_DEPTH)
@@ -175,6 +198,8 @@ Value *scan_node(Scan *scan, CXCursor cursor)
     scan->depth++;
     Value *value = scan_by_kind(scan, cursor);
     scan->depth--;
+    if (value && !value->record)
+        value->record = record_pointed_to(cursor);
     return value;
 }
 
@@ -218,6 +243,8 @@ Body *body_scan(CXCursor definition)
         .flows = g_array_new(false, false, sizeof(Flow)),
         .accesses = g_array_new(false, false, sizeof(FieldAccess)),
         .calls = g_ptr_array_new_with_free_func(free_call),
+        .hook_calls = g_ptr_array_new_with_free_func(free_call),
+        .hooks = g_array_new(false, false, sizeof(Hook)),
         .literals = g_array_new(false, false, sizeof(Literal)),
         .comparisons = g_array_new(false, false, sizeof(Comparison)),
         .passed = g_array_new(false, false, sizeof(ConstantArgument)),
@@ -253,6 +280,8 @@ void body_free(Body *body)
     g_array_unref(body->passed);
     g_array_unref(body->comparisons);
     g_array_unref(body->literals);
+    g_array_unref(body->hooks);
+    g_ptr_array_unref(body->hook_calls);
     g_ptr_array_unref(body->calls);
     g_array_unref(body->accesses);
     g_array_unref(body->flows);

@@ -13,11 +13,14 @@
 
 #include <clang-c/Index.h>
 
-/* Uses that matter within a body only. They continue ApiUse. */
+/* Uses that matter to the analyser only. They continue ApiUse. */
 enum {
-    USE_TRUSTED = 1 << 27, /* followed with no test for null before */
+    USE_ZERO_SOUGHT = 1 << 26, /* of a pointer: one of its bytes is compared with zero */
+    USE_TRUSTED = 1 << 27,     /* followed with no test for null before */
     USE_RETURNED = 1 << 28,
     USE_HANDED_OUT = 1 << 29, /* stored through a parameter: *out = value */
+    USE_AGAINST_ZERO = 1 << 30,
+    USES_OF_ANALYSER = ~(USE_ZERO_SOUGHT - 1),
 };
 
 typedef struct {
@@ -26,13 +29,25 @@ typedef struct {
     unsigned origins;     /* ApiOrigin */
     guint32 aliases;      /* a bit for each parameter that it may equal or point into */
     bool is_tested_first; /* for null, before the body follows it */
+    bool ends_loop;       /* when it is zero */
+    bool is_walker;       /* a loop moves it along the links of a structure */
+    bool is_filled;       /* a function that a field points to writes there, and reads nothing */
+    const char *record;   /* the first struct that it is taken to point to, or NULL */
 } Value;
+
+/* A walker that is freed after its loop is some other node than the one from which it started. */
+static inline unsigned value_uses_here(const Value *value, unsigned uses, bool is_in_loop)
+{
+    return value && value->is_walker && !is_in_loop ? uses & ~(unsigned)USE_FREED : uses;
+}
 
 typedef enum {
     FLOW_COPY,     /* `to` may equal `from` */
     FLOW_INTERIOR, /* `to` is the address of a member of `from` */
     FLOW_CONTENT,  /* `to` holds a copy of the text of `from` */
     FLOW_HAND_OUT, /* `from` is stored where the parameter `to` points */
+    FLOW_MEMBER,   /* `to` is a pointer that a member of `from` holds */
+    FLOW_BYTE,     /* `to` is one of the bytes at `from` */
 } FlowKind;
 
 typedef struct {
@@ -54,6 +69,12 @@ typedef struct {
     bool is_bound; /* the comparison is < or a relative */
 } Comparison;
 
+/* A function is stored in a field. Both are given by their cursor_key. */
+typedef struct {
+    const char *field;
+    const char *function;
+} Hook;
+
 typedef struct Body Body;
 
 typedef struct {
@@ -61,7 +82,8 @@ typedef struct {
     GPtrArray *arguments; /* Value or NULL; empty where the function is only named */
     Value *result;
     bool is_certain; /* no run of the caller goes around it */
-    Body *target;    /* set by linking; NULL if the callee has no body */
+    bool is_in_loop;
+    Body *target; /* set by linking; NULL if the callee has no body */
 } Call;
 
 typedef struct {
@@ -87,6 +109,8 @@ struct Body {
     GArray *flows;         /* Flow */
     GArray *accesses;      /* FieldAccess */
     GPtrArray *calls;      /* Call */
+    GPtrArray *hook_calls; /* Call, whose callee is a field */
+    GArray *hooks;         /* Hook */
     GArray *literals;      /* Literal */
     GArray *comparisons;   /* Comparison */
     GArray *passed;        /* ConstantArgument */

@@ -42,7 +42,8 @@ static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *argum
     Value *first = arguments->len ? arguments->pdata[0] : NULL;
     Value *copy = known_uses(known, 0) & USE_WRITTEN ? first : result;
     for (guint i = 0; i < arguments->len; i++) {
-        scan_use(arguments->pdata[i], known_uses(known, i));
+        scan_use(arguments->pdata[i],
+                 value_uses_here(arguments->pdata[i], known_uses(known, i), scan->is_in_loop));
         scan_flow(scan, FLOW_CONTENT, arguments->pdata[i], copy);
     }
     if (known->returns_first)
@@ -96,13 +97,22 @@ static Value *apply_unseen(Scan *scan, Value *receiver, const GPtrArray *argumen
     return result;
 }
 
-/* The name of the variable or field through which a function is called. */
-static const char *pointer_name(CXCursor call)
+/* The variable or field through which a function is called. */
+static CXCursor called_pointer(CXCursor call)
 {
     CXCursor pointer = cursor_unwrap(cursor_first_child(call));
     while (pointer.kind == CXCursor_UnaryOperator)
         pointer = cursor_unwrap(cursor_first_child(pointer));
-    return cursor_name(pointer);
+    return pointer;
+}
+
+static void note_hook_call(Scan *scan, CXCursor pointer, GPtrArray *arguments)
+{
+    if (pointer.kind != CXCursor_MemberRefExpr)
+        return;
+    Call *call = g_new(Call, 1);
+    *call = (Call){cursor_key(clang_getCursorReferenced(pointer)), g_ptr_array_ref(arguments)};
+    g_ptr_array_add(scan->body->hook_calls, call);
 }
 
 static void note_constants(Scan *scan, CXCursor call, const Call *recorded)
@@ -122,7 +132,7 @@ Value *scan_call(Scan *scan, CXCursor call)
         return scan_children(scan, call);
     CXCursor callee = clang_getCursorReferenced(call);
     bool is_direct = cursor_is_function(callee);
-    const char *name = is_direct ? cursor_name(callee) : pointer_name(call);
+    const char *name = cursor_name(is_direct ? callee : called_pointer(call));
 
     CXCursor first = cursor_first_child(call);
     bool has_receiver = callee.kind == CXCursor_CXXMethod && first.kind == CXCursor_MemberRefExpr;
@@ -134,6 +144,8 @@ Value *scan_call(Scan *scan, CXCursor call)
         g_str_has_prefix(name, "operator"))
         receiver = g_ptr_array_steal_index(arguments, 0);
 
+    if (!is_direct)
+        note_hook_call(scan, called_pointer(call), arguments);
     bool is_foreign = !is_direct || cursor_is_system(clang_getCanonicalCursor(callee)) ||
                       g_str_has_prefix(name, "__builtin_");
     if (is_foreign) {
@@ -149,6 +161,7 @@ Value *scan_call(Scan *scan, CXCursor call)
     Call *recorded = scan_mention(scan, callee);
     g_ptr_array_extend(recorded->arguments, arguments, NULL, NULL);
     recorded->is_certain = is_certain(scan) && !clang_CXXMethod_isVirtual(callee);
+    recorded->is_in_loop = scan->is_in_loop;
     note_constants(scan, call, recorded);
     return recorded->result;
 }

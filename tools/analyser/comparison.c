@@ -5,19 +5,21 @@
 
 #define MAX_COMPARISONS 512
 
-void scan_comparison(Scan *scan, const Value *value, CXCursor other, bool is_bound)
+static bool is_zero(CXCursor expression)
 {
+    gint64 number = 1;
+    return cursor_constant(expression, &number) && number == 0;
+}
+
+void scan_comparison(Scan *scan, Value *value, CXCursor other, bool is_bound)
+{
+    if (value && !is_bound && is_zero(other))
+        scan_against_zero(scan, value);
     /* What lies beyond an asserted bound is no value for a caller to try. */
     Comparison comparison = {value, .is_bound = is_bound};
     if (value && !(is_bound && scan->is_asserting) &&
         scan->body->comparisons->len < MAX_COMPARISONS && constant_of(other, &comparison.constant))
         g_array_append_val(scan->body->comparisons, comparison);
-}
-
-static bool is_zero(CXCursor expression)
-{
-    gint64 number = 1;
-    return cursor_constant(expression, &number) && number == 0;
 }
 
 void scan_ordering(Scan *scan, CXCursor lesser, Value *a, CXCursor greater, Value *b)

@@ -62,13 +62,24 @@ static bool is_condition(CXCursor loop, CXCursor part)
            kind <= CXBinaryOperator_LOr;
 }
 
+/* As in for (; *p; p++), where no other part of a for would only load something. */
+static bool only_loads(CXCursor part)
+{
+    part = cursor_unwrap(part);
+    return part.kind == CXCursor_ArraySubscriptExpr ||
+           (part.kind == CXCursor_UnaryOperator &&
+            clang_getCursorUnaryOperatorKind(part) == CXUnaryOperator_Deref);
+}
+
 void scan_loop(Scan *scan, CXCursor loop)
 {
     g_autoptr(GArray) parts = cursor_children(loop);
     guint body = loop.kind == CXCursor_DoStmt ? 0 : parts->len - 1;
+    bool was_in_loop = scan->is_in_loop;
+    scan->is_in_loop = true;
     for (guint i = 0; i < parts->len; i++) {
         CXCursor part = g_array_index(parts, CXCursor, i);
-        if (i == body || !is_condition(loop, part)) {
+        if (i == body || !(is_condition(loop, part) || only_loads(part))) {
             scan_optional(scan, part);
             continue;
         }
@@ -76,9 +87,10 @@ void scan_loop(Scan *scan, CXCursor loop)
         scan_test(scan, scan_node(scan, part));
         scan->looping = LOOPING_NOT;
     }
+    scan->is_in_loop = was_in_loop;
 }
 
-static void scan_labels(Scan *scan, const Value *subject, CXCursor block)
+static void scan_labels(Scan *scan, Value *subject, CXCursor block)
 {
     g_autoptr(GArray) statements = cursor_children(block);
     for (guint i = 0; i < statements->len; i++) {

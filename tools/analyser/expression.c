@@ -40,6 +40,18 @@ static void access_field(Scan *scan, const char *field, Value *value, bool is_st
         g_array_append_val(scan->body->accesses, ((FieldAccess){field, value, is_store}));
 }
 
+static void note_hook(Scan *scan, const char *field, CXCursor expression)
+{
+    expression = cursor_unwrap(expression);
+    if (expression.kind == CXCursor_UnaryOperator)
+        expression = cursor_unwrap(cursor_first_child(expression));
+    if (!field || expression.kind != CXCursor_DeclRefExpr)
+        return;
+    CXCursor function = clang_getCursorReferenced(expression);
+    if (cursor_is_function(function))
+        g_array_append_val(scan->body->hooks, ((Hook){field, cursor_key(function)}));
+}
+
 static bool is_terminal(CXCursor expression)
 {
     if (expression.kind != CXCursor_DeclRefExpr)
@@ -180,7 +192,16 @@ void scan_keep_in_field(Scan *scan, CXCursor field, Value *value)
 Value *scan_load(Scan *scan, CXCursor expression)
 {
     Place place = place_of(scan, expression);
-    return is_array(expression) ? address_of(scan, place) : load(scan, place);
+    if (is_array(expression))
+        return address_of(scan, place);
+    Value *value = load(scan, place);
+    enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(expression)).kind;
+    if (place.field && kind == CXType_Pointer)
+        scan_flow(scan, FLOW_MEMBER, place.pointer, value);
+    else if (!place.field && (kind == CXType_UChar || kind == CXType_SChar ||
+                              kind == CXType_Char_S || kind == CXType_Char_U))
+        scan_flow(scan, FLOW_BYTE, place.pointer, value);
+    return value;
 }
 
 Value *scan_unary(Scan *scan, CXCursor operation)
@@ -275,7 +296,7 @@ static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCurso
     case CXBinaryOperator_EQ:
     case CXBinaryOperator_NE:
         /* Null, like any other constant, has no value here. */
-        scan_test(scan, a && b ? NULL : a ? a : b);
+        scan_equality(scan, a && b ? NULL : a ? a : b);
         scan_use(a, scan->looping == LOOPING_WALK ? USE_COMPARED : 0);
         scan_use(b, scan->looping == LOOPING_WALK ? USE_COMPARED : 0);
         scan_comparison(scan, a, right, false);
@@ -310,6 +331,9 @@ Value *scan_binary(Scan *scan, CXCursor operation)
     if (kind == CXBinaryOperator_Assign) {
         Place place = place_of(scan, left);
         store(scan, place, b);
+        note_hook(scan, place.field, right);
+        if (place.variable && b && b->origins == ORIGIN_LOADED && scan->is_in_loop)
+            place.variable->is_walker = true;
         if (is_dereference(cursor_unwrap(left)) &&
             clang_getCanonicalType(clang_getCursorType(left)).kind == CXType_Record)
             scan_use(place.pointer, USE_CLEARED);
@@ -341,9 +365,12 @@ void scan_initialisers(Scan *scan, CXCursor list)
         CXCursor item = g_array_index(items, CXCursor, i);
         Value *value = scan_node(scan, item);
         CXCursor designator = cursor_first_child(item);
-        if (designator.kind == CXCursor_MemberRef)
-            access_field(scan, cursor_key(clang_getCursorReferenced(designator)), value, true);
-        else if (value && i < fields->len)
-            access_field(scan, cursor_key(g_array_index(fields, CXCursor, i)), value, true);
+        bool is_designated = designator.kind == CXCursor_MemberRef;
+        if (!is_designated && i >= fields->len)
+            continue;
+        const char *field = cursor_key(is_designated ? clang_getCursorReferenced(designator)
+                                                     : g_array_index(fields, CXCursor, i));
+        access_field(scan, field, value, true);
+        note_hook(scan, field, is_designated ? cursor_last_child(item) : item);
     }
 }

@@ -102,7 +102,57 @@ static GPtrArray *select_headers(const Library *library, const Json *paths,
     return headers;
 }
 
-/* What the build installs; else what is in an include/ folder; else all that there is. */
+static bool file_matches(const char *path, const char *pattern)
+{
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+static bool is_in_folder(const char *path, const char *folder)
+{
+    g_autofree char *real = realpath(path, NULL);
+    const char *name = real ? path_below(folder, real) : NULL;
+    return name && !strchr(name, '/');
+}
+
+static bool has_program(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_pattern_match_simple("*.c*", name) && file_matches(path, "^(int\\s+)?main\\s*\\("))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it lies beside a program and no source of the library, and nothing else includes it. */
+static bool is_of_tool(const Library *library, const Header *header)
+{
+    g_autofree char *folder = g_path_get_dirname(header->path);
+    if (!json_length(library->units) || g_str_equal(folder, library->root))
+        return false;
+    json_each (unit, library->units) {
+        if (is_in_folder(json_get_text(unit, "file"), folder))
+            return false;
+    }
+    if (!has_program(folder))
+        return false;
+    g_autofree char *name = g_regex_escape_string(header->path + strlen(folder) + 1, -1);
+    g_autofree char *inclusion = g_strdup_printf("#\\s*include.*[\"</]%s[\">]", name);
+    json_each (unit, library->units) {
+        if (file_matches(json_get_text(unit, "file"), inclusion))
+            return false;
+    }
+    json_each (other, library->headers) {
+        if (!is_in_folder(json_text(other), folder) && file_matches(json_text(other), inclusion))
+            return false;
+    }
+    return true;
+}
+
+/* What the build installs; else what is in an include/ folder; else all but those of tools. */
 static GPtrArray *public_headers(const Library *library)
 {
     g_autoptr(GPtrArray) installed = select_headers(library, library->installed_headers, NULL);
@@ -112,7 +162,12 @@ static GPtrArray *public_headers(const Library *library)
         select_headers(library, library->headers, is_in_include_folder);
     if (set_apart->len)
         return g_steal_pointer(&set_apart);
-    return select_headers(library, library->headers, NULL);
+    GPtrArray *all = select_headers(library, library->headers, NULL);
+    for (guint i = all->len; i-- > 0 && all->len > 1;) {
+        if (is_of_tool(library, all->pdata[i]))
+            g_ptr_array_remove_index(all, i);
+    }
+    return all;
 }
 
 static void add_to_prelude(Api *api, const char *const *names)

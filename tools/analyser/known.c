@@ -14,6 +14,7 @@ static const unsigned uses_by_letter[128] = {
     ['m'] = USE_READ | USE_ADVANCED | USE_MEASURED,
     ['s'] = USE_READ | USE_ADVANCED | USE_SCANNED,
     ['p'] = USE_READ | USE_ADVANCED | USE_PATH,
+    ['c'] = USE_READ | USE_ADVANCED | USE_PATH | USE_COMMAND,
     ['f'] = USE_READ | USE_ADVANCED | USE_FORMAT,
     ['x'] = USE_FREED,
     ['n'] = USE_SIZES,
@@ -34,8 +35,8 @@ static const Known functions[] = {
     {" memset bzero explicit_bzero ", "o-", .returns_first = true, .fills_first = true},
     {" memcmp bcmp strncmp strncasecmp ", "rr-"},
     {" memchr memrchr memmem ", "r-r-", .returns_first = true},
-    {" strnlen ", "r-"},
-    {" strlen strcmp strcasecmp strcoll puts getenv ", "m"},
+    {" strnlen wcsnlen ", "r-"},
+    {" strlen wcslen wcscmp strcmp strcasecmp strcoll puts getenv ", "m"},
     {" strcpy stpcpy strlcpy ", "wm-", .returns_first = true},
     {" strncpy ", "wr-", .returns_first = true},
     {" strcat strlcat strtok strtok_r ", "am-", .returns_first = true},
@@ -81,13 +82,14 @@ static const Known system_calls[] = {
     {" getaddrinfo gethostbyname ", "p-", EFFECT_FILES | EFFECT_WAITS},
 
     {" link symlink ", "p", EFFECT_FILES},
-    {" rmdir unlink remove truncate system popen execl execle execlp execv execve execvp "
-     "std::filesystem::remove std::filesystem::remove_all ",
-     "p-", EFFECT_FILES | EFFECT_DESTROYS},
+    {" rmdir unlink remove truncate std::filesystem::remove std::filesystem::remove_all ", "p-",
+     EFFECT_FILES | EFFECT_DESTROYS},
     {" rename std::filesystem::rename ", "p", EFFECT_FILES | EFFECT_DESTROYS},
     {" unlinkat renameat ", "dp-", EFFECT_FILES | EFFECT_DESTROYS},
-    {" posix_spawn posix_spawnp ", "op-", EFFECT_FILES | EFFECT_DESTROYS},
-    {" fork vfork daemon kill killpg raise alarm ", "-", EFFECT_DESTROYS},
+    {" system popen execl execle execlp execv execve execvp ", "c-",
+     EFFECT_FILES | EFFECT_DESTROYS | EFFECT_RUNS},
+    {" posix_spawn posix_spawnp ", "oc-", EFFECT_FILES | EFFECT_DESTROYS | EFFECT_RUNS},
+    {" fork vfork daemon kill killpg raise alarm ", "-", EFFECT_DESTROYS | EFFECT_RUNS},
 };
 
 static const Known *find(const Known *table, size_t count, const char *name)

@@ -4,6 +4,7 @@
 #include "cursor.h"
 #include "declarations.h"
 #include "flow.h"
+#include "handles.h"
 #include "ownership.h"
 #include "roles.h"
 
@@ -200,7 +201,9 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
         parameter->uses &= is_number ? ~0U : ~(unsigned)ONLY_OF_NUMBERS;
         if ((parameter->uses & (USE_TESTED | USE_TRUSTED)) == USE_TESTED)
             parameter->uses |= USE_GUARDED;
-        parameter->uses &= ~(unsigned)USE_TRUSTED;
+        if (value->is_filled && api_is_memory(&parameter->type) && !parameter->type.is_const &&
+            !(parameter->uses & USE_READ))
+            parameter->uses = (parameter->uses & ~(unsigned)USE_UNSEEN) | USE_WRITTEN;
         parameter->mask = is_scalar ? value->mask : 0;
         if (parameter->type.pointers + parameter->type.is_reference > 1)
             parameter->origins = body->handed_out[position];
@@ -237,14 +240,22 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
     add_literals(api, bodies, listed, true);
     add_literals(api, bodies, listed, false);
 
+    for (guint i = 0; i < declared->len; i++) {
+        const Declared *entry = declared->pdata[i];
+        const Body *body = g_hash_table_lookup(program->by_key, entry->key);
+        if (body)
+            observe(api, entry, body);
+    }
+    handles_assign(api, declared, program->by_key);
+
     g_autoptr(GHashTable) given_away = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < api->functions->len; i++) {
         const Declared *entry = declared->pdata[i];
         ApiFunction *function = entry->function;
         const Body *body = g_hash_table_lookup(program->by_key, entry->key);
-        if (body)
-            observe(api, entry, body);
         roles_assign(api, function);
+        for (int j = 0; j < api_arity(function); j++)
+            api_parameter(function, j)->uses &= ~(unsigned)USES_OF_ANALYSER;
         ownership_assign(api, function);
         status_assign(api, function, entry->key, statuses);
         if (body && function->ownership == OWNERSHIP_CALLER)

@@ -1,6 +1,7 @@
 #include "roles.h"
 
 #include "apimodel/name.h"
+#include "body.h"
 
 #include <string.h>
 
@@ -64,11 +65,14 @@ static void assign_special_text(ApiFunction *function, int position)
 {
     ApiParameter *parameter = api_parameter(function, position);
     const ApiType *type = &parameter->type;
-    if (!(roles_is_buffer(type) && type->kind == KIND_CHAR) && !api_is_text_class(type))
-        return;
-    if (is_path(function, parameter))
+    bool is_text = (roles_is_buffer(type) && type->kind == KIND_CHAR) || api_is_text_class(type);
+    /* Bytes are more often a document, some part of which may name a file. */
+    bool are_bytes_opened =
+        roles_is_buffer(type) && type->kind == KIND_BYTE && parameter->uses & USE_PATH &&
+        (name_has(parameter->name, WORDS_PATH) || name_ends(function->name, WORDS_PATH));
+    if ((is_text || are_bytes_opened || api_is_wide(type)) && is_path(function, parameter))
         parameter->role = ROLE_PATH;
-    else if (is_format(function, position))
+    else if (is_text && is_format(function, position))
         parameter->role = ROLE_FORMAT;
 }
 
@@ -155,7 +159,8 @@ static int find_size(const ApiFunction *function, int position)
     const ApiParameter *next = unassigned(function, position + 1);
     if (is_given_length(function, next) || is_end(buffer, next))
         return position + 1;
-    if (is_given_length(function, unassigned(function, position - 1)))
+    bool follows_array = position > 1 && api_parameter(function, position - 2)->role == ROLE_ARRAY;
+    if (is_given_length(function, unassigned(function, position - 1)) && !follows_array)
         return position - 1;
     if (is_likely_length(buffer, next))
         return position + 1;
@@ -209,6 +214,16 @@ static bool is_fetched_into(const ApiFunction *function, const ApiParameter *buf
            (name_ends(name, WORDS_READ) || name_has(name, WORDS_FETCHING));
 }
 
+/* Room of no stated size after the input, in which nothing looks for a terminator. */
+static bool is_bare_room(const ApiFunction *function, const ApiParameter *buffer)
+{
+    unsigned as_text = USE_MEASURED | USE_SCANNED | USE_ZERO_SOUGHT | USE_UNSEEN | USE_FREED;
+    bool is_only_read = (buffer->uses & (USE_READ | USE_WRITTEN)) == USE_READ;
+    return buffer->partner == API_NO_PARTNER && !buffer->type.extent &&
+           buffer != api_parameter(function, 0) && buffer->uses & USE_ADVANCED &&
+           !(buffer->uses & as_text) && !is_only_read;
+}
+
 /* A buffer that is both read and written is scratch space if the input comes from elsewhere. */
 static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
 {
@@ -224,7 +239,7 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
     if (is_target && name_has(function->name, WORDS_WRITE) && has_kind(function, KIND_RECORD) &&
         (buffer->uses & (USE_WRITTEN | USE_MEASURED)) == USE_WRITTEN)
         return true;
-    if (is_fetched_into(function, buffer))
+    if (is_fetched_into(function, buffer) || is_bare_room(function, buffer))
         return true;
     bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
@@ -233,15 +248,27 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
     return is_scratch || (is_written && (!is_read || name_has(buffer->name, WORDS_OUTPUT)));
 }
 
+/* Whether some number counts what the function goes through, as a width and a height do. */
+static bool has_dimension(const ApiFunction *function)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        if (api_parameter(function, i)->uses & (USE_SIZES | USE_INDEX))
+            return true;
+    }
+    return false;
+}
+
 static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)
 {
     if (buffer->type.kind == KIND_VOID)
         return false;
     if (buffer->uses & USE_MEASURED)
         return true;
+    bool seeks_zero =
+        buffer->uses & USE_ZERO_SOUGHT && buffer->type.is_const && !has_dimension(function);
     if (buffer->partner == API_NO_PARTNER)
         return !buffer->type.extent &&
-               (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED);
+               (buffer->type.kind == KIND_CHAR || buffer->uses & USE_SCANNED || seeks_zero);
     return comment_says(function->comment, PHRASE_TERMINATED);
 }
 
@@ -276,8 +303,15 @@ static void assign_memory(ApiFunction *function, int position)
         buffer->role = ROLE_BYTES;
 }
 
+/* The length beside an array of structs may as well be that of all that they point to. */
+static bool is_count_of(const ApiParameter *array, const ApiParameter *length)
+{
+    return name_has(length->name, WORDS_COUNT) || length->uses & USE_INDEX ||
+           (*array->name && g_str_has_prefix(length->name, array->name));
+}
+
 /* Whether it points to several numbers or structs, and not to one. */
-static bool is_array(const ApiFunction *function, int position)
+static bool is_array(const Api *api, const ApiFunction *function, int position)
 {
     const ApiParameter *parameter = api_parameter(function, position);
     ApiKind kind = parameter->type.kind;
@@ -289,8 +323,13 @@ static bool is_array(const ApiFunction *function, int position)
         return true;
     bool is_counted = is_given_length(function, unassigned(function, position + 1));
     bool is_advanced = parameter->uses & USE_ADVANCED;
-    if (parameter->type.kind == KIND_RECORD)
-        return is_counted && is_advanced && position > 0;
+    if (parameter->type.kind == KIND_RECORD) {
+        const ApiRecord *record = api_record(api, parameter->type.base);
+        /* The first is most often the object that the function works on. */
+        bool are_elements = record && parameter->type.is_const &&
+                            (!record->holds_pointers || api_span(record).bytes);
+        return is_counted && is_advanced && (position > 0 || are_elements);
+    }
     return is_advanced || (is_counted && !is_named_length(parameter));
 }
 
@@ -311,13 +350,42 @@ static bool has_flags(const ApiParameter *parameter)
            !(parameter->uses & USE_DIVISOR) && !name_has(parameter->name, WORDS_LENGTH_OR_VALUE);
 }
 
-static ApiRole role_of_number(const ApiFunction *function, const ApiParameter *parameter)
+/* The bits of an enum in which each has a name, and no other bit occurs; or 0. */
+static unsigned bits_of(const ApiEnum *enumeration)
+{
+    unsigned named = 0, all = 0;
+    for (guint i = 0; enumeration && i < enumeration->constants->len; i++) {
+        int value = ((const ApiConstant *)enumeration->constants->pdata[i])->value;
+        if (value <= 0 || value == G_MAXINT)
+            continue;
+        all |= (unsigned)value;
+        named |= value & (value - 1) ? 0 : (unsigned)value;
+    }
+    /* One that merely counts has the powers of two as well, but more numbers between them. */
+    guint count = enumeration ? enumeration->constants->len : 0;
+    bool counts = count >= 4 && count > all / 2 + 1 && (named & 3) == 3;
+    return named == all && !counts ? named : 0;
+}
+
+/* The body must test the bits too, since sizes and alignments are also powers of two. */
+static ApiRole role_of_enum(const Api *api, ApiParameter *parameter)
+{
+    unsigned bits = bits_of(api_enum(api, parameter->type.base));
+    bool are_bits = bits & (bits - 1) && parameter->mask & bits;
+    if (are_bits)
+        parameter->mask = bits;
+    return are_bits || (parameter->mask && name_has(parameter->type.spelling, WORDS_FLAGS))
+               ? ROLE_FLAGS
+               : ROLE_CHOICE;
+}
+
+static ApiRole role_of_number(const Api *api, const ApiFunction *function, ApiParameter *parameter)
 {
     const ApiType *type = &parameter->type;
     if (type->kind == KIND_BOOL || name_has(type->spelling, WORDS_BOOLEAN))
         return ROLE_CHOICE;
     if (type->kind == KIND_ENUM)
-        return parameter->mask && name_has(type->spelling, WORDS_FLAGS) ? ROLE_FLAGS : ROLE_CHOICE;
+        return role_of_enum(api, parameter);
     if (type->kind == KIND_REAL)
         return ROLE_NUMBER;
     if (is_descriptor(function, parameter))
@@ -329,7 +397,7 @@ static ApiRole role_of_number(const ApiFunction *function, const ApiParameter *p
     return has_flags(parameter) ? ROLE_FLAGS : ROLE_NUMBER;
 }
 
-static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *parameter)
+static ApiRole role_by_type(const Api *api, const ApiFunction *function, ApiParameter *parameter)
 {
     const ApiType *type = &parameter->type;
     int levels = type->pointers + (type->is_reference && !type->is_const);
@@ -357,7 +425,7 @@ static ApiRole role_by_type(const ApiFunction *function, const ApiParameter *par
         return ROLE_UNKNOWN;
     default:
         if (levels == 0)
-            return role_of_number(function, parameter);
+            return role_of_number(api, function, parameter);
         if (levels == 1)
             return type->kind == KIND_VOID || type->is_const ? ROLE_UNKNOWN : ROLE_RESULT;
     }
@@ -376,8 +444,18 @@ static void assign_array(const Api *api, ApiFunction *function, int position)
         return;
     bool is_given = api_is_named(function, WORDS_STORING);
     array->role = array->type.is_const || is_given ? ROLE_ARRAY : ROLE_OUTPUT;
-    if (!array->type.extent && is_given_length(function, unassigned(function, position + 1)))
+    const ApiParameter *next = unassigned(function, position + 1);
+    if (!array->type.extent && is_given_length(function, next) &&
+        (!record || !api_span(record).bytes || is_count_of(array, next)))
         pair(function, position, position + 1);
+}
+
+static bool is_wide_string(const ApiFunction *function, int position)
+{
+    const ApiType *type = &api_parameter(function, position)->type;
+    return api_is_wide(type) && type->is_const && !type->extent &&
+           !is_given_length(function, unassigned(function, position + 1)) &&
+           !is_given_length(function, unassigned(function, position - 1));
 }
 
 void roles_assign(const Api *api, ApiFunction *function)
@@ -389,12 +467,14 @@ void roles_assign(const Api *api, ApiFunction *function)
             continue;
         if (roles_is_buffer(&api_parameter(function, i)->type))
             assign_memory(function, i);
-        else if (is_array(function, i))
+        else if (is_wide_string(function, i))
+            api_parameter(function, i)->role = ROLE_STRING;
+        else if (is_array(api, function, i))
             assign_array(api, function, i);
     }
     for (int i = 0; i < api_arity(function); i++) {
         ApiParameter *parameter = unassigned(function, i);
         if (parameter && !roles_is_buffer(&parameter->type))
-            parameter->role = role_by_type(function, parameter);
+            parameter->role = role_by_type(api, function, parameter);
     }
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool is_comparing;   /* inside the arguments of a comparison */
     bool may_be_skipped; /* inside a branch or a loop */
     bool may_have_left;  /* after a return or a goto */
+    bool is_in_loop;
     Looping looping;
 } Scan;
 
@@ -27,10 +28,13 @@ Value *scan_children(Scan *scan, CXCursor cursor);
 
 Value *scan_new_value(Scan *scan, unsigned origins);
 Value *scan_variable(Scan *scan, guint identity);
-/* These three ignore a NULL value. */
+/* These ignore a NULL value. */
 void scan_use(Value *value, unsigned uses);
 void scan_flow(Scan *scan, FlowKind kind, Value *from, Value *to);
 void scan_test(Scan *scan, Value *value);
+/* A test for equality with a constant, which need not be zero. */
+void scan_equality(Scan *scan, Value *value);
+void scan_against_zero(const Scan *scan, Value *value);
 
 /* In expression.c. */
 Value *scan_reference(Scan *scan, CXCursor reference);
@@ -49,7 +53,7 @@ Value *scan_optional(Scan *scan, CXCursor cursor);
 
 /* In comparison.c. */
 /* Notes that a value, which may be NULL, is compared with `other`, if that is a constant. */
-void scan_comparison(Scan *scan, const Value *value, CXCursor other, bool is_bound);
+void scan_comparison(Scan *scan, Value *value, CXCursor other, bool is_bound);
 /* Scans a < or a relative, given the side that is asked to be the lesser and then the other. */
 void scan_ordering(Scan *scan, CXCursor lesser, Value *a, CXCursor greater, Value *b);
 

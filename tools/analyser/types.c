@@ -266,6 +266,8 @@ const char *types_add_record(Api *api, CXType type)
         if (!cursor_is_system(declaration)) {
             record->parent = add_parent(api, declaration);
             add_fields(api, record, declaration);
+        } else if (g_str_equal(cursor_name(declaration), "iovec")) {
+            add_fields(api, record, declaration);
         }
     }
     return name;
@@ -376,7 +378,7 @@ static void describe(Api *api, CXType type, CXCursor variable, ApiType *describe
         described->kind = KIND_RECORD;
         described->base = cursor_qualified_name(clang_getTypeDeclaration(type));
         if (!api_record(api, described->base))
-            api_add_record(api, described->base);
+            api_add_record(api, described->base)->is_void = true;
     } else {
         describe_base(api, type, described);
     }

@@ -75,6 +75,10 @@ static bool is_plausible(const struct Row *row, const Argument *argument, const 
         return false;
     if (skips)
         return argument->operation == trace->culprit.name && !called->is_main;
+    /* The source shows that the call neither frees such an object nor stores it. */
+    if (g_str_has_prefix(row->rule, "taken") && row->symptoms == LIFETIME &&
+        argument->marks & MARK_DECLARED)
+        return false;
     /* A result can only be the lost memory if its call allocated that, or took it out. */
     if (g_str_equal(row->rule, "owned"))
         return called->is_active || called->changes;

@@ -66,7 +66,10 @@ static unsigned of_subject(const Operation *operation, const ApiParameter *param
     unsigned traits = may_change(function, parameter) ? TRAIT_CHANGED : 0;
     if (traits && name_ends(function->name, WORDS_FINAL))
         traits |= TRAIT_SPENT;
-    if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT))
+    /* A copy of its own kind has pointers of its own, wherever they seem to come from. */
+    bool lends_parts = parameter->uses & USE_PARTS_KEPT && parameter->type.is_const &&
+                       !operation_gives(operation, operation_subject(operation));
+    if (!hands_out_object(operation) || !(parameter->uses & USE_KEPT || lends_parts))
         return traits;
     return parameter->uses & USE_ADOPTED && !parameter->type.is_const && parameter->type.pointers &&
                    !api_is_named(function, WORDS_NOT_CONSUMING)

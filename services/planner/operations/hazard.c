@@ -2,6 +2,8 @@
 
 #define MAX_EXTENT (1 << 20)
 #define MAX_SETTER_REACH 10
+/* No more than this is left of a function that only checks its arguments and deletes something. */
+#define MAX_WRAPPER_REACH 20
 
 /* As in f(char **out, size_t *size, const char *in), where the size is that of the result. */
 static bool has_size_of_result(const ApiFunction *function, int position)
@@ -30,6 +32,16 @@ bool hazard_ends_process(const ApiFunction *function)
 {
     return function->effects & EFFECT_ENDS ||
            (function->effects & EFFECT_EXITS && api_is_named(function, WORDS_ENDING_PROCESS));
+}
+
+bool hazard_is_destructive(const ApiFunction *function)
+{
+    for (int i = 0; function->effects & EFFECT_RUNS && i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        if (parameter->uses & USE_COMMAND && parameter->role != ROLE_OBJECT)
+            return true;
+    }
+    return function->effects & EFFECT_DESTROYS && function->reach <= MAX_WRAPPER_REACH;
 }
 
 bool hazard_refuse(GError **error, const ApiFunction *function, int position, const char *before,

@@ -39,6 +39,7 @@ typedef enum {
     TRAIT_SETTING = 1 << 18,
     TRAIT_APART = 1 << 19,
     TRAIT_SPENT = 1 << 20,
+    TRAIT_DECLARED = 1 << 21,
 } Trait;
 
 typedef struct Operation Operation;
@@ -80,6 +81,7 @@ typedef struct {
     ObjectType *type;           /* of an object that is given, or that the call leaves here */
     Release release;            /* of what the call leaves here */
     const ApiFunction *counter; /* of an index: gives the number of elements */
+    const ApiFunction *sizer;   /* of room with no length: gives the size that it needs */
 } Slot;
 
 typedef enum {
@@ -102,6 +104,7 @@ struct Operation {
     Slot slots[POSITION_RESULT + 1];
     int subject; /* the position of its first object, or -1 */
     unsigned traits;
+    bool needs_sandbox;     /* it may come to delete files or start programs */
     int depth;              /* as for a type */
     const Operation *after; /* what callers always do first with its subject; or NULL */
 };

@@ -3,6 +3,7 @@
 
 #include "apimodel/name.h"
 #include "contract/contract.h"
+#include "contract/sizer.h"
 #include "planner/operations/hazard.h"
 
 #include <string.h>
@@ -69,10 +70,13 @@ static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **e
 {
     const ApiParameter *buffer = api_parameter(draft->function, position);
     const ApiType *type = &buffer->type;
-    if (hazard_lacks_size(draft->function, position))
+    if (buffer->role == ROLE_OUTPUT && buffer->partner == API_NO_PARTNER && !type->extent &&
+        api_is_memory(type))
+        slot->sizer = sizer_find(draft->repertoire->api, draft->function);
+    if (!slot->sizer && hazard_lacks_size(draft->function, position))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
-    if (record && record->holds_pointers && buffer->role == ROLE_ARRAY)
+    if (record && record->holds_pointers && buffer->role == ROLE_ARRAY && !api_span(record).bytes)
         return refuse(draft, position, "may use pointers in the elements of", error);
 
     bool is_writable = type->pointers && !type->is_const;
@@ -162,6 +166,10 @@ static bool give_object(const Draft *draft, int position, Slot *slot, GError **e
     }
     slot->give = GIVE_OBJECT;
     slot->traits |= absence_of(parameter);
+    if (function->routine >= 0 &&
+        !(parameter->uses & (USE_FREED | USE_KEPT | USE_ADOPTED | USE_UNSEEN)) &&
+        (position == 0 || !(parameter->uses & USE_PARTS_KEPT)))
+        slot->traits |= TRAIT_DECLARED;
     if (draft->operation->subject < 0)
         draft->operation->subject = position;
     return true;
@@ -186,7 +194,8 @@ static bool give_by_role(const Draft *draft, int position, GError **error)
         return give_buffer(draft, position, slot, error);
     case ROLE_FLAGS:
         /* Where a function may write to its input, a flag may ask it to, on terms of its own. */
-        slot->traits |= may_edit_input(draft->function) ? 0 : TRAIT_CHECKED;
+        if (parameter->type.kind != KIND_ENUM && !may_edit_input(draft->function))
+            slot->traits |= TRAIT_CHECKED;
         return true;
     case ROLE_CHOICE:
     case ROLE_INDEX:
@@ -253,16 +262,22 @@ static bool has_pointer(const ApiFunction *function)
     return function->form != FORM_FUNCTION;
 }
 
+static bool is_parser(const ApiFunction *function)
+{
+    return api_takes_input(function) && function->reach >= MIN_PARSER_REACH;
+}
+
 static const char *objection_to(const ApiFunction *function)
 {
     const ApiParameter *only = api_arity(function) == 1 ? api_parameter(function, 0) : NULL;
-    bool is_parser = api_takes_input(function) && function->reach >= MIN_PARSER_REACH;
     bool gives_nothing = function->result.kind == KIND_VOID && !function->result.pointers;
     if (hazard_ends_process(function))
         return "it is meant to end the process";
-    if (function->effects & EFFECT_DESTROYS && !is_parser)
+    if (hazard_is_destructive(function))
         return "it deletes files or starts programs";
-    if (function->effects & EFFECT_WAITS && !is_parser && !api_find_role(function, ROLE_PATH) &&
+    /* One that starts a program waits for that. */
+    if ((function->effects & (EFFECT_WAITS | EFFECT_RUNS)) == EFFECT_WAITS &&
+        !is_parser(function) && !api_find_role(function, ROLE_PATH) &&
         !api_find_role(function, ROLE_STREAM))
         return "it may wait for the clock, the terminal or the network";
     if (function->result.kind == KIND_VOID && function->result.pointers &&
@@ -287,6 +302,9 @@ static const char *objection_to(const ApiFunction *function)
         !function->result.pointers &&
         (only->type.kind != KIND_RECORD || gives_nothing ||
          api_is_named(function, WORDS_SURELY_RELEASING)))
+        return "it only releases its argument";
+    if (function->form == FORM_FUNCTION && only && gives_nothing &&
+        (only->uses & (USE_EMPTIED | USE_WRITTEN)) == USE_EMPTIED)
         return "it only releases its argument";
     return NULL;
 }
@@ -320,6 +338,8 @@ Operation *draft_signature(Repertoire *repertoire, const ApiFunction *function, 
 {
     Operation *operation = draft_operation(repertoire, DEED_CALL);
     operation->function = function;
+    operation->needs_sandbox = function->effects & EFFECT_RUNS ||
+                               (function->effects & EFFECT_DESTROYS && !is_parser(function));
     Draft draft = {repertoire, operation, function};
     if ((function->form != FORM_FUNCTION && !give_receiver(&draft, error)) ||
         !give_all(&draft, error) ||

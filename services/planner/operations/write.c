@@ -98,7 +98,7 @@ static void write_type_row(Writer *writer, Source *into, const ObjectType *type)
     for (int i = 0; i < REPERTOIRE_MAX_MAKERS && type->makers[i]; i++)
         g_string_append_printf(makers, "%s%s", i ? " " : "", type->makers[i]->name);
     const char *parent = write_type(writer, type->parent);
-    const char *upcast = parent && !type->cleanup
+    const char *upcast = parent && !type->cleanup && !type->record->is_void
                              ? emit_text(file, "harness_upcast<%s, %s>", type->record->name,
                                          type->parent->record->name)
                              : "NULL";

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+extern const char embedded_contained_in[];
+
 static const char *pointer_to(Writing *writing, const ApiType *type)
 {
     if (type->pointers)
@@ -79,13 +81,17 @@ static void write_arguments(Writing *writing, const Operation *operation)
         Give give = operation->slots[i].give;
         if (give == GIVE_BLANK)
             write_object(writing, operation, i);
-        else if (give == GIVE_BY_ROLE)
+        else if (give == GIVE_BY_ROLE && !operation->slots[i].sizer)
             write_value(writing, operation, i);
         else if (give == GIVE_NULL)
             writing->values[i] = *spelling ? emit_text(file, "(%s)0", spelling) : "NULL";
         else if (give == GIVE_PAST)
             writing->values[i] = emit_text(file, "%s ? %s + 1 : NULL", writing->values[i - 1],
                                            writing->values[i - 1]);
+    }
+    for (int i = 0; i < api_arity(function); i++) {
+        if (operation->slots[i].give == GIVE_BY_ROLE && operation->slots[i].sizer)
+            write_value(writing, operation, i);
     }
 }
 
@@ -239,6 +245,9 @@ void write_call(Writing *writing, const Operation *operation)
     file->includes = MAX(file->includes, function->include);
     writing->count =
         returns_number(function) && function->result.kind == KIND_INTEGER ? result : NULL;
+    if (operation->needs_sandbox)
+        source_line(body, "if (!%s())\n\treturn;",
+                    emit_helper(file, "harness_is_contained", embedded_contained_in));
     write_arguments(writing, operation);
     write_windows(writing, operation);
     source_line(body, "if (!harness_ready())\n\treturn;");

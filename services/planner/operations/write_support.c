@@ -11,9 +11,9 @@ static const char *const trait_names[] = {
     "OWNED",    "READ_ONLY",  "OPTIONAL", "EXTRA",
     "CHECKED",  "WIDE",       "SMALL",    "ZERO",
     "DOCUMENT", "TERMINATED", "SETTING",  "APART",
-    "SPENT",
+    "SPENT",    "DECLARED",
 };
-G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_SPENT);
+G_STATIC_ASSERT(1 << (G_N_ELEMENTS(trait_names) - 1) == TRAIT_DECLARED);
 
 const char *write_traits(Writer *writer, unsigned traits)
 {

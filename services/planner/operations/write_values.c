@@ -2,12 +2,14 @@
 #include "planner/operations/writing.h"
 
 #include "apimodel/name.h"
+#include "contract/sizer.h"
 #include "planner/mining/lexer.h"
 #include "planner/operations/write.h"
 
 #include <string.h>
 
 #define MAX_ELEMENTS 9
+#define MAX_SIZED_ROOM "1 << 20"
 
 GStrv operations_labels(const Operation *operation)
 {
@@ -133,6 +135,12 @@ static const char *as_class(const Site *site, const char *bytes)
                      type->kind == KIND_VIEW ? "view" : "container", plain, bytes);
 }
 
+static const char *as_wide(const Site *site, const char *text)
+{
+    return emit_text(site->file, "(%s)harness_lend(%s((const char *)%s), free)",
+                     site->type->spelling, emit_wide_copy(site->file), text);
+}
+
 static void write_input(const Site *site)
 {
     const ApiType *type = site->type;
@@ -157,18 +165,96 @@ static void write_input(const Site *site)
     source_line(site->body, "HarnessBytes %s = harness_bytes(\"%s\", %s, %s);", site->name,
                 site->label, write_traits(site->writing->writer, traits), usual);
     const char *data = emit_text(site->file, "%s.data", site->name);
-    *site->value = is_class ? as_class(site, site->name)
-                            : emit_text(site->file, "(%s)%s", type->spelling, data);
+    *site->value = is_class            ? as_class(site, site->name)
+                   : api_is_wide(type) ? as_wide(site, data)
+                                       : emit_text(site->file, "(%s)%s", type->spelling, data);
     write_size(site, data, emit_text(site->file, "%s.size", site->name));
+}
+
+/* Bytes are cut into a few spans, each of which has memory of its own. */
+static void write_spans(const Site *site, ApiSpan span)
+{
+    Source *body = site->body;
+    const char *name = site->name, *element = site->type->pointee;
+    const char *whole = variable(site->writing, emit_text(site->file, "%s_bytes", name));
+    const char *count = variable(site->writing, emit_text(site->file, "%s_count", name));
+    const char *at = variable(site->writing, "at"), *start = variable(site->writing, "start");
+    const char *length = variable(site->writing, "length");
+    source_line(body, "HarnessBytes %s = harness_bytes(\"%s\", 0, NULL);", whole, site->label);
+    source_line(body, "size_t %s = 1 + harness_index(%d);", count, MAX_SPANS);
+    source_line(body, "harness_tell(\"%s\", \"bytes\", (long long)%s, \"\", &%s);", site->label,
+                count, whole);
+    source_line(body, "%s *%s = (%s *)harness_room(%s * sizeof *%s);", element, name, element,
+                count, name);
+    source_line(body, "for (size_t %s = 0; %s.data && %s < %s; %s++) {", at, whole, at, count, at);
+    source_line(body, "size_t %s = %s.size * %s / %s;", start, whole, at, count);
+    source_line(body, "size_t %s = %s.size * (%s + 1) / %s - %s;", length, whole, at, count, start);
+    source_line(body, "%s[%s].%s = (%s)memcpy(harness_room(%s), %s.data + %s, %s);", name, at,
+                span.bytes->name, span.bytes->type.spelling, length, whole, start, length);
+    source_line(body, "%s[%s].%s = (%s)%s;\n}", name, at, span.length->name,
+                span.length->type.spelling, length);
+    *site->value = name;
+    write_size(site, name, count);
+}
+
+/* Asks the library how much room the input needs. No call is made if that fails or is too much. */
+static void write_needed_size(const Site *site, const char *count)
+{
+    Emitter *file = site->file;
+    const ApiFunction *function = site->operation->function, *sizer = site->slot->sizer;
+    int length = sizer_input(function)->partner;
+    const char *bytes = site->writing->values[api_parameter(function, length)->partner];
+    const char *size = site->writing->values[length];
+    const ApiParameter *output = sizer_output(sizer);
+    const char *first = api_parameter(sizer, 0)->type.spelling;
+    const char *arguments = api_arity(sizer) == 1
+                                ? emit_text(file, "(%s)%s", first, size)
+                                : emit_text(file, "(%s)%s, (%s)%s", first, bytes,
+                                            api_parameter(sizer, 1)->type.spelling, size);
+    file->includes = MAX(file->includes, sizer->include);
+    source_line(site->body, "if (!%s)\n\treturn;", bytes);
+    if (output) {
+        const char *needed = variable(site->writing, "needed");
+        source_line(site->body, "%s %s = (%s)-1;", output->type.pointee, needed,
+                    output->type.pointee);
+        const char *call = emit_text(file, "%s(%s, &%s)", sizer->name, arguments, needed);
+        if (sizer->success == SUCCESS_UNKNOWN)
+            source_line(site->body, "(void)%s;", call);
+        else
+            source_line(site->body, "if (%s%s)\n\treturn;",
+                        sizer->success == SUCCESS_ZERO ? "" : "!", call);
+        source_line(site->body, "size_t %s = (size_t)%s;", count, needed);
+    } else {
+        source_line(site->body, "size_t %s = (size_t)%s(%s);", count, sizer->name, arguments);
+    }
+    source_line(site->body, "if (%s > " MAX_SIZED_ROOM ")\n\treturn;", count);
+}
+
+/* The number that the call leaves in the parameter after its room, if it does. */
+static const char *length_left(const Site *site)
+{
+    const ApiFunction *function = site->operation->function;
+    int next = (int)(site->value - site->writing->values) + 1;
+    const ApiParameter *length = next < api_arity(function) ? api_parameter(function, next) : NULL;
+    bool is_left = length && length->role == ROLE_RESULT && length->type.kind == KIND_INTEGER &&
+                   length->type.pointers == 1 && site->operation->slots[next].give == GIVE_BY_ROLE;
+    return is_left ? emit_text(site->file, "*%s", site->writing->values[next]) : NULL;
 }
 
 static void write_room(const Site *site)
 {
     const ApiType *type = site->type;
+    ApiSpan span = api_span(api_record(site->file->api, type->base));
+    if (span.bytes && site->parameter->role == ROLE_ARRAY && !type->extent) {
+        write_spans(site, span);
+        return;
+    }
     bool is_bytes = type->kind == KIND_VOID || type->kind == KIND_CHAR || type->kind == KIND_BYTE;
     const char *count = variable(site->writing, emit_text(site->file, "%s_count", site->name));
     if (type->extent)
         source_line(site->body, "size_t %s = %d;", count, type->extent);
+    else if (site->slot->sizer)
+        write_needed_size(site, count);
     else if (is_bytes)
         source_line(site->body, "size_t %s = harness_capacity();", count);
     else
@@ -184,7 +270,8 @@ static void write_room(const Site *site)
                 is_filled ? "elements" : "blank", site->label, count,
                 is_bytes ? "1" : emit_text(site->file, "sizeof *%s", site->name));
     *site->value = site->name;
-    const char *length = write_size(site, site->name, count);
+    const char *length =
+        site->slot->sizer ? length_left(site) : write_size(site, site->name, count);
     length = length ? length : site->writing->count;
     if (is_bytes)
         source_line(site->writing->after, "harness_read_room(%s, %s, %s);", site->name, count,
@@ -246,7 +333,8 @@ static void write_result(const Site *site)
 static void write_path(const Site *site)
 {
     source_line(site->body, "char *%s = harness_path(\"%s\");", site->name, site->label);
-    *site->value = site->type->kind == KIND_CHAR
+    *site->value = api_is_wide(site->type) ? as_wide(site, site->name)
+                   : !api_is_text_class(site->type)
                        ? emit_text(site->file, "(%s)%s", site->type->spelling, site->name)
                        : as_class(site, emit_text(site->file, "harness_span(%s, strlen(%s))",
                                                   site->name, site->name));

@@ -51,6 +51,8 @@ static bool admits_value(const ApiParameter *parameter, const Value *recorded)
     case ROLE_CHOICE:
     case ROLE_NUMBER:
         return recorded || !(parameter->uses & USE_ASSERTED);
+    case ROLE_ARRAY:
+        return parameter->type.kind != KIND_RECORD;
     case ROLE_RESULT:
         return parameter->ownership != OWNERSHIP_UNKNOWN &&
                !(recorded && recorded->form == VALUE_OBJECT);
@@ -79,7 +81,7 @@ bool sequence_admits(const Operation *operation, const Call *recorded)
     const ObjectType *subject = operation_subject(operation);
     if (!function)
         return operation->deed == DEED_BUILD && (recorded || admits_blank(operation));
-    if (function->is_variadic || (subject && subject->input.pointer) ||
+    if (function->is_variadic || operation->needs_sandbox || (subject && subject->input.pointer) ||
         function->ownership == OWNERSHIP_UNKNOWN ||
         strpbrk(name_unqualified(function->name), "<>[(="))
         return false;
@@ -87,6 +89,7 @@ bool sequence_admits(const Operation *operation, const Call *recorded)
         const Slot *slot = &operation->slots[i];
         const Value *value = recorded ? call_value(recorded, call_label(function, i)) : NULL;
         if (slot->traits & (TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS | TRAIT_CHILD | TRAIT_APART) ||
+            slot->sizer ||
             (slot->give == GIVE_BY_ROLE && !admits_value(api_parameter(function, i), value)))
             return false;
     }
