@@ -75,7 +75,7 @@ static bool run_maven(const Folder *cache, int lock_fd, GError **error)
     g_printerr("Fetching Kafka with Maven, once, into %s\n", folder_path(cache));
     g_autofree char *log_path = g_build_filename(folder_path(cache), "maven.log", NULL);
     g_auto(GStrv) environment = maven_environment();
-    Recruit recruit = {
+    ChildSpec spec = {
         .name = "Maven",
         .log_path = log_path,
         .process = {STRINGS(maven, "--batch-mode", "--quiet", "--strict-checksums",
@@ -86,7 +86,7 @@ static bool run_maven(const Folder *cache, int lock_fd, GError **error)
         .interruptible = true,
     };
     g_autoptr(GError) cause = NULL;
-    if (crew_run_once(&recruit, &cause))
+    if (supervisor_run_once(&spec, &cause))
         return true;
     if (!fault_is(cause, FAULT_SYSTEM))
         return fail_with(error, &cause);
@@ -174,7 +174,7 @@ static bool configure(const Folder *home, int port, GError **error)
 }
 
 bool kafka_start(const KafkaProgram *program, int port, const Folder *state, int lock_fd,
-                 Crew *crew, GError **error)
+                 Supervisor *supervisor, GError **error)
 {
     g_autoptr(Folder) home = folder_make(state, "kafka", error);
     if (!home || !configure(home, port, error))
@@ -184,7 +184,7 @@ bool kafka_start(const KafkaProgram *program, int port, const Folder *state, int
     g_autofree char *log_path = g_build_filename(folder_path(state), "kafka.log", NULL);
     g_autofree char *random = text_random_id();
     g_autofree char *cluster_id = g_strndup(random, CLUSTER_ID_CHARACTERS);
-    Recruit recruit = {
+    ChildSpec spec = {
         .name = "Kafka",
         .log_path = log_path,
         .process = {STRINGS(program->java, "@jvm.options", class_path, "kafka.tools.StorageTool",
@@ -195,9 +195,9 @@ bool kafka_start(const KafkaProgram *program, int port, const Folder *state, int
         .startup_sec = STARTUP_SEC,
         .interruptible = true,
     };
-    if (!folder_has_file(home, "data/meta.properties") && !crew_run_once(&recruit, error))
+    if (!folder_has_file(home, "data/meta.properties") && !supervisor_run_once(&spec, error))
         return false;
-    recruit.process.argv =
+    spec.process.argv =
         STRINGS(program->java, "@jvm.options", class_path, "kafka.Kafka", "server.properties");
-    return crew_start(crew, &recruit, error);
+    return supervisor_start(supervisor, &spec, error);
 }

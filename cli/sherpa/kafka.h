@@ -1,7 +1,7 @@
 /* A one-node Apache Kafka in a state folder's kafka/. Maven fetches it once for each user. */
 #pragma once
 
-#include "sherpa/crew.h"
+#include "sherpa/supervisor.h"
 #include "workspace/folder.h"
 
 typedef struct {
@@ -18,4 +18,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KafkaProgram, kafka_program_clear)
 /* Formats its storage if need be and starts it. It does not answer yet. The caller holds the lock.
  */
 MUST_CHECK bool kafka_start(const KafkaProgram *program, int port, const Folder *state, int lock_fd,
-                            Crew *crew, GError **error);
+                            Supervisor *supervisor, GError **error);

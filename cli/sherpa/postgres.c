@@ -87,9 +87,9 @@ typedef struct {
     const char *log_path;
 } Site;
 
-static Recruit recruit_for(const Site *site, const Folder *data, const char *const *argv)
+static ChildSpec child_spec_for(const Site *site, const Folder *data, const char *const *argv)
 {
-    return (Recruit){
+    return (ChildSpec){
         .name = "PostgreSQL",
         .log_path = site->log_path,
         .process = {argv, .directory = "/", .account = site->account, .orphan_signal = SIGQUIT,
@@ -112,8 +112,8 @@ static bool create(const Site *site, GError **error)
     const char *const *argv =
         STRINGS(initdb, "--pgdata", data_path, "--username=sherpa", "--auth=trust",
                 "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync", "--no-clean");
-    Recruit recruit = recruit_for(site, data, argv);
-    if (!crew_run_once(&recruit, error)) {
+    ChildSpec spec = child_spec_for(site, data, argv);
+    if (!supervisor_run_once(&spec, error)) {
         bool removed G_GNUC_UNUSED = tree_remove(site->state, UNFINISHED_DATA, NULL);
         return false;
     }
@@ -122,7 +122,7 @@ static bool create(const Site *site, GError **error)
            fail_errno(error, "cannot create %s/" DATA, folder_path(site->state));
 }
 
-static bool launch(const Site *site, const Folder *data, Crew *crew, GError **error)
+static bool launch(const Site *site, const Folder *data, Supervisor *supervisor, GError **error)
 {
     g_autoptr(GString) version = folder_read(data, "PG_VERSION", 16, error);
     g_autofree char *programs = version ? postgres_find(g_strstrip(version->str), error) : NULL;
@@ -138,11 +138,11 @@ static bool launch(const Site *site, const Folder *data, Crew *crew, GError **er
                 "--min_wal_size=2MB", "--wal_level=minimal", "--max_wal_senders=0",
                 "--dynamic_shared_memory_type=mmap", "--log_checkpoints=off",
                 "--log_parameter_max_length=0");
-    Recruit recruit = recruit_for(site, data, argv);
-    return crew_start(crew, &recruit, error);
+    ChildSpec spec = child_spec_for(site, data, argv);
+    return supervisor_start(supervisor, &spec, error);
 }
 
-Folder *postgres_start(const Folder *state, int lock_fd, Crew *crew, GError **error)
+Folder *postgres_start(const Folder *state, int lock_fd, Supervisor *supervisor, GError **error)
 {
     Account account = process_unprivileged_account("postgres");
     g_autofree char *log_path = g_build_filename(folder_path(state), "postgres.log", NULL);
@@ -150,7 +150,7 @@ Folder *postgres_start(const Folder *state, int lock_fd, Crew *crew, GError **er
     if (!folder_has_folder(state, DATA) && !create(&site, error))
         return NULL;
     g_autoptr(Folder) data = folder_enter(state, DATA, error);
-    return data && hand_over(data, site.account, error) && launch(&site, data, crew, error)
+    return data && hand_over(data, site.account, error) && launch(&site, data, supervisor, error)
                ? g_steal_pointer(&data)
                : NULL;
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "sherpa/crew.h"
+#include "sherpa/supervisor.h"
 #include "workspace/folder.h"
 
 /* Where a child process gets the data folder, and the lock on the state folder. */
@@ -21,7 +21,8 @@ MUST_CHECK char *postgres_find(const char *version, GError **error);
  * Creates the database if need be, starts the server, and returns the data folder, which must stay
  * open while it runs. The server may not be answering yet. The caller holds `lock_fd`.
  */
-MUST_CHECK Folder *postgres_start(const Folder *state, int lock_fd, Crew *crew, GError **error);
+MUST_CHECK Folder *postgres_start(const Folder *state, int lock_fd, Supervisor *supervisor,
+                                  GError **error);
 
 /* The connection string for a process that has the data folder open as `fd`. */
 char *postgres_url(int fd);

@@ -1,10 +1,10 @@
 /* sherpa resume */
 #include "base/clock.h"
 #include "base/text.h"
+#include "sherpa/job_file.h"
 #include "sherpa/local.h"
 #include "sherpa/remote.h"
 #include "sherpa/signals.h"
-#include "sherpa/ticket.h"
 #include "workspace/tracked.h"
 
 typedef struct {
@@ -43,13 +43,13 @@ static bool queue_again(const LocalRun *run, Store *store, GError **error)
 }
 
 /* Without a record, the services would withhold the whole source from the model. */
-static bool ensure_sharing(const char *path, const Ticket *ticket, GError **error)
+static bool ensure_sharing(const char *path, const JobFile *file, GError **error)
 {
     g_autoptr(Folder) job = folder_open(path, error);
     if (!job || folder_has_file(job, SHARING_RECORD))
         return job != NULL;
     g_autoptr(Json) summary = folder_read_json(job, "run_summary.json", NULL);
-    g_autoptr(Sharing) sharing = tracked_review(job, json_get_text(ticket->job->spec, "source"),
+    g_autoptr(Sharing) sharing = tracked_review(job, json_get_text(file->job->spec, "source"),
                                                 json_get_text(summary, "commit"), error);
     return sharing && (sharing->basis != SHARING_LATE || sharing_save(sharing, job, error));
 }
@@ -105,14 +105,14 @@ ExitStatus command_resume(int argc, char **argv, Config *config, GError **error)
         return EXIT_USAGE;
     }
 
-    g_autoptr(Ticket) ticket = ticket_read(operands[0], error);
-    if (!ticket || !local_check_setup(config, sandbox, error) ||
-        !ensure_sharing(operands[0], ticket, error))
+    g_autoptr(JobFile) file = job_file_read(operands[0], error);
+    if (!file || !local_check_setup(config, sandbox, error) ||
+        !ensure_sharing(operands[0], file, error))
         return EXIT_USAGE;
 
-    config->parallel_fuzzers = json_get_int(ticket->job->spec, "parallel");
-    Resumption resumption = {ticket->job, changes};
-    LocalRun run = {config,   ticket->root, ticket->state, ticket->job->id, "",
-                    began_at, json,         fail_on,       queue_again,     &resumption};
+    config->parallel_fuzzers = json_get_int(file->job->spec, "parallel");
+    Resumption resumption = {file->job, changes};
+    LocalRun run = {config,   file->root, file->state, file->job->id, "",
+                    began_at, json,       fail_on,     queue_again,   &resumption};
     return local_run(&run, error);
 }

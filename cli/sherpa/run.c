@@ -5,10 +5,10 @@
 #include "request/request.h"
 #include "request/settings.h"
 #include "sherpa/accepted.h"
+#include "sherpa/job_file.h"
 #include "sherpa/local.h"
 #include "sherpa/remote.h"
 #include "sherpa/signals.h"
-#include "sherpa/ticket.h"
 #include "workspace/attempts.h"
 
 #include <string.h>
@@ -200,14 +200,14 @@ static char *choose_root(const Flags *flags, const Config *config, const Submiss
     return flags->out ? g_steal_pointer(&parent) : g_build_filename(parent, name, NULL);
 }
 
-static bool issue_tickets(const Submission *submission, const char *root, const char *state,
-                          GError **error)
+static bool write_job_files(const Submission *submission, const char *root, const char *state,
+                            GError **error)
 {
     for (guint i = 0; i < submission->jobs->len; i++) {
         const NewJob *job = submission->jobs->pdata[i];
         if (g_str_equal(json_get_text(job->request, "code_url"), root))
             return fail(error, FAULT_INVALID, "--out is the source itself; choose another folder");
-        if (!ticket_issue(root, state, job, error))
+        if (!job_file_write(root, state, job, error))
             return false;
     }
     return true;
@@ -271,7 +271,7 @@ ExitStatus command_run(int argc, char **argv, Config *config, GError **error)
     g_autofree char *state = submission->jobs->len > 1
                                  ? g_strdup_printf(ATTEMPTS_ROOT "-%.8s", task_id)
                                  : g_strdup(ATTEMPTS_ROOT);
-    if (!issue_tickets(submission, root, state, error))
+    if (!write_job_files(submission, root, state, error))
         return fault_is(*error, FAULT_RESOURCE_EXHAUSTED) ? EXIT_JOB_FAILED : EXIT_USAGE;
 
     g_autofree char *state_path = g_build_filename(root, state, NULL);

@@ -33,7 +33,7 @@ static const struct {
 struct Stack {
     Folder *state;
     int lock_fd;
-    Crew *crew;
+    Supervisor *supervisor;
     Folder *data; /* NULL if the database is not ours */
     Store *store;
     double had_room_at;
@@ -73,7 +73,7 @@ static bool await_database(Stack *stack, double patience_sec, GError **error)
 
 static bool start_database(Stack *stack, Config *config, GError **error)
 {
-    if (!(stack->data = postgres_start(stack->state, stack->lock_fd, stack->crew, error)))
+    if (!(stack->data = postgres_start(stack->state, stack->lock_fd, stack->supervisor, error)))
         return false;
     config_replace(&config->database_url, postgres_url(folder_fd(stack->data)));
     return await_database(stack, DATABASE_PATIENCE_SEC, error);
@@ -90,7 +90,7 @@ static bool reach_database(Stack *stack, GError **error)
 Stack *stack_open(const char *state_path, Config *config, GError **error)
 {
     g_autoptr(Stack) stack = g_new0(Stack, 1);
-    *stack = (Stack){.lock_fd = -1, .crew = crew_new()};
+    *stack = (Stack){.lock_fd = -1, .supervisor = supervisor_new()};
     if (!(stack->state = folder_create(state_path, error)) || !lock_state(stack, error))
         return NULL;
     stack->store = store_new(config);
@@ -103,7 +103,7 @@ Stack *stack_open(const char *state_path, Config *config, GError **error)
 void stack_close(Stack *stack)
 {
     store_free(stack->store);
-    crew_free(stack->crew);
+    supervisor_free(stack->supervisor);
     g_clear_pointer(&stack->data, folder_close);
     g_clear_pointer(&stack->state, folder_close);
     fd_close(&stack->lock_fd);
@@ -117,7 +117,7 @@ Store *stack_store(const Stack *stack)
 
 bool stack_start_kafka(Stack *stack, const KafkaProgram *program, int port, GError **error)
 {
-    return kafka_start(program, port, stack->state, stack->lock_fd, stack->crew, error);
+    return kafka_start(program, port, stack->state, stack->lock_fd, stack->supervisor, error);
 }
 
 static bool may_see(const char *service, const char *variable)
@@ -158,7 +158,7 @@ bool stack_start_services(Stack *stack, const Json *settings, GError **error)
         g_autofree char *name = g_strconcat("sherpa-", *service, NULL);
         g_autofree char *program = program_sibling(name);
         g_auto(GStrv) environment = environment_for(stack, *service, settings);
-        Recruit recruit = {
+        ChildSpec spec = {
             .name = name,
             .log_path = log_path,
             .process = {STRINGS(program), (const char *const *)environment,
@@ -168,7 +168,7 @@ bool stack_start_services(Stack *stack, const Json *settings, GError **error)
             .stop_signal = SIGTERM,
             .rank = 1,
         };
-        if (!crew_start(stack->crew, &recruit, error))
+        if (!supervisor_start(stack->supervisor, &spec, error))
             return false;
     }
     return true;
@@ -199,7 +199,7 @@ bool stack_tend(Stack *stack, GError **error)
         return true;
 
     g_autoptr(GError) cause = NULL;
-    bool alive = crew_tend(stack->crew, &cause);
+    bool alive = supervisor_tend(stack->supervisor, &cause);
     if (!has_room && (!alive || clock_monotonic() - stack->had_room_at > FULL_DISK_PATIENCE_SEC))
         return fail(error, FAULT_RESOURCE_EXHAUSTED, "the disk that holds %s is full",
                     folder_path(stack->state));
@@ -209,5 +209,5 @@ bool stack_tend(Stack *stack, GError **error)
 void stack_report_deaths(Stack *stack)
 {
     stack->is_serving = true;
-    crew_report_deaths(stack->crew);
+    supervisor_report_deaths(stack->supervisor);
 }

@@ -3,10 +3,10 @@
 #include "bus/bus.h"
 #include "sherpa/kafka.h"
 #include "sherpa/local.h"
+#include "sherpa/overwrite.h"
 #include "sherpa/port.h"
 #include "sherpa/signals.h"
 #include "sherpa/stack.h"
-#include "sherpa/vacancy.h"
 #include "store/interrupted.h"
 
 #include <stdio.h>
@@ -81,7 +81,7 @@ static bool check_ports(const Up *up, GError **error)
 static bool start_servers(Up *up, GError **error)
 {
     g_auto(KafkaProgram) kafka = {0};
-    if (!vacancy_for_servers(up->state, error) ||
+    if (!overwrite_check_servers(up->state, error) ||
         (up->owns_kafka && !kafka_install(&kafka, error)) ||
         !(up->stack = stack_open(up->state, up->config, error)))
         return false;

@@ -1,13 +1,13 @@
-#include "sherpa/ticket.h"
+#include "sherpa/job_file.h"
 
 #include "base/text.h"
-#include "sherpa/vacancy.h"
+#include "sherpa/overwrite.h"
 #include "workspace/attempts.h"
 
-#define TICKET ATTEMPTS_ROOT "/job.json"
-#define TICKET_VERSION 1
+#define JOB_FILE ATTEMPTS_ROOT "/job.json"
+#define JOB_FILE_VERSION 1
 
-bool ticket_issue(const char *root, const char *state, const NewJob *job, GError **error)
+bool job_file_write(const char *root, const char *state, const NewJob *job, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(job->folder, root);
     g_autoptr(Folder) folder = folder_create(path, error);
@@ -15,53 +15,53 @@ bool ticket_issue(const char *root, const char *state, const NewJob *job, GError
         g_prefix_error(error, "choose another --out: ");
         return false;
     }
-    g_autoptr(Json) ticket = json_object();
-    json_set_number(ticket, "schema_version", TICKET_VERSION);
-    json_set_text(ticket, "job_id", job->id);
-    json_set_text(ticket, "folder", job->folder);
-    json_set_text(ticket, "state", state);
+    g_autoptr(Json) file = json_object();
+    json_set_number(file, "schema_version", JOB_FILE_VERSION);
+    json_set_text(file, "job_id", job->id);
+    json_set_text(file, "folder", job->folder);
+    json_set_text(file, "state", state);
     /* With these a resume can store a job whose command was killed before its database ran. */
-    json_set(ticket, "request", json_copy(job->request));
-    json_set(ticket, "spec", json_copy(job->spec));
+    json_set(file, "request", json_copy(job->request));
+    json_set(file, "spec", json_copy(job->spec));
     const char *const *inputs =
         STRINGS(json_get_text(job->request, "code_url"), json_get_text(job->spec, "harness_dir"),
                 json_get_text(job->spec, "corpus_dir"));
-    return vacancy_for_job(folder, folder_has_file(folder, TICKET), inputs, error) &&
-           folder_write_json(folder, TICKET, ticket, error);
+    return overwrite_check_job(folder, folder_has_file(folder, JOB_FILE), inputs, error) &&
+           folder_write_json(folder, JOB_FILE, file, error);
 }
 
-void ticket_free(Ticket *ticket)
+void job_file_free(JobFile *file)
 {
-    g_free(ticket->root);
-    g_free(ticket->state);
-    new_job_free(ticket->job);
-    g_free(ticket);
+    g_free(file->root);
+    g_free(file->state);
+    new_job_free(file->job);
+    g_free(file);
 }
 
 static Json *read_stored(const char *job_folder, GError **error)
 {
     g_autoptr(Folder) folder = folder_open(job_folder, NULL);
-    if (!folder || !folder_has_file(folder, TICKET)) {
+    if (!folder || !folder_has_file(folder, JOB_FILE)) {
         fail(error, FAULT_INVALID,
              "%s is not the output folder of a job. Give the folder that `sherpa run` named.",
              job_folder);
         return NULL;
     }
-    g_autoptr(Json) stored = folder_read_json(folder, TICKET, error);
-    if (stored && json_get_number(stored, "schema_version") != TICKET_VERSION) {
+    g_autoptr(Json) stored = folder_read_json(folder, JOB_FILE, error);
+    if (stored && json_get_number(stored, "schema_version") != JOB_FILE_VERSION) {
         fail(error, FAULT_INVALID, "%s was made by a later Sherpa; upgrade this one", job_folder);
         return NULL;
     }
     return g_steal_pointer(&stored);
 }
 
-Ticket *ticket_read(const char *job_folder, GError **error)
+JobFile *job_file_read(const char *job_folder, GError **error)
 {
     g_autoptr(Json) stored = read_stored(job_folder, error);
     if (!stored)
         return NULL;
-    g_autoptr(Ticket) ticket = g_new0(Ticket, 1);
-    NewJob *job = ticket->job = g_new0(NewJob, 1);
+    g_autoptr(JobFile) file = g_new0(JobFile, 1);
+    NewJob *job = file->job = g_new0(NewJob, 1);
     job->id = g_strdup(json_get_text(stored, "job_id"));
     job->folder = g_strdup(json_get_text(stored, "folder"));
     job->request = json_copy(json_get(stored, "request"));
@@ -70,15 +70,15 @@ Ticket *ticket_read(const char *job_folder, GError **error)
     bool stands_alone = g_str_equal(job->folder, ".");
     g_autofree char *absolute = g_canonicalize_filename(job_folder, NULL);
     g_autofree char *name = g_path_get_basename(absolute);
-    ticket->root = stands_alone ? g_strdup(absolute) : g_path_get_dirname(absolute);
-    ticket->state = g_build_filename(ticket->root, json_get_text(stored, "state"), NULL);
+    file->root = stands_alone ? g_strdup(absolute) : g_path_get_dirname(absolute);
+    file->state = g_build_filename(file->root, json_get_text(stored, "state"), NULL);
     if (!stands_alone &&
-        (!g_str_equal(name, job->folder) || !g_file_test(ticket->state, G_FILE_TEST_IS_DIR))) {
+        (!g_str_equal(name, job->folder) || !g_file_test(file->state, G_FILE_TEST_IS_DIR))) {
         fail(error, FAULT_INVALID,
              "this job shares a database with others. To resume it, its folder must be called %s "
              "and lie beside %s.",
              job->folder, json_get_text(stored, "state"));
         return NULL;
     }
-    return g_steal_pointer(&ticket);
+    return g_steal_pointer(&file);
 }

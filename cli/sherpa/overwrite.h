@@ -8,9 +8,9 @@
  * earlier job that never got as far as a build is removed, unless the user has added to its files
  * or changed one. Its log and corpus stay. A refusal changes nothing.
  */
-MUST_CHECK bool vacancy_for_job(const Folder *folder, bool holds_job, const char *const *inputs,
-                                GError **error);
+MUST_CHECK bool overwrite_check_job(const Folder *folder, bool holds_job, const char *const *inputs,
+                                    GError **error);
 
 /* For the servers of `sherpa up`. The folder need not exist, or may be the state of an earlier one.
  */
-MUST_CHECK bool vacancy_for_servers(const char *path, GError **error);
+MUST_CHECK bool overwrite_check_servers(const char *path, GError **error);

@@ -10,16 +10,16 @@ typedef struct {
     char *root;  /* the folder that job folders are relative to */
     char *state; /* the folder with the database */
     NewJob *job;
-} Ticket;
+} JobFile;
 
 /*
- * Makes the job's folder ready, and writes its ticket. vacancy.h says which folders it refuses.
+ * Makes the job's folder ready, and writes its file. overwrite.h says which folders it refuses.
  * `state` is relative to `root`.
  */
-MUST_CHECK bool ticket_issue(const char *root, const char *state, const NewJob *job,
-                             GError **error);
+MUST_CHECK bool job_file_write(const char *root, const char *state, const NewJob *job,
+                               GError **error);
 
-MUST_CHECK Ticket *ticket_read(const char *job_folder, GError **error);
+MUST_CHECK JobFile *job_file_read(const char *job_folder, GError **error);
 
-void ticket_free(Ticket *ticket);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ticket, ticket_free)
+void job_file_free(JobFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobFile, job_file_free)

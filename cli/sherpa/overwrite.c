@@ -1,4 +1,4 @@
-#include "sherpa/vacancy.h"
+#include "sherpa/overwrite.h"
 
 #include "base/fd.h"
 #include "base/text.h"
@@ -119,8 +119,8 @@ static bool remove_earlier_job(const Folder *folder, const char *const *inputs, 
     return rotate_log(folder, error) && tree_remove(folder, ATTEMPTS_ROOT, error);
 }
 
-bool vacancy_for_job(const Folder *folder, bool holds_job, const char *const *inputs,
-                     GError **error)
+bool overwrite_check_job(const Folder *folder, bool holds_job, const char *const *inputs,
+                         GError **error)
 {
     if (holds_job)
         return remove_earlier_job(folder, inputs, error);
@@ -129,7 +129,7 @@ bool vacancy_for_job(const Folder *folder, bool holds_job, const char *const *in
     return !name || refuse(folder, name, "--out", error);
 }
 
-bool vacancy_for_servers(const char *path, GError **error)
+bool overwrite_check_servers(const char *path, GError **error)
 {
     g_autoptr(Folder) folder = folder_open(path, NULL);
     struct stat lock;
