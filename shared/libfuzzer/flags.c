@@ -2,7 +2,11 @@
 
 #define DEFAULT_MEMORY_MB 2048
 #define CLOSE_STDOUT 1
+#define CLOSE_STDERR 2
 #define SEED_SPACING 1009
+
+const char flags_java_keep_going[] = "--keep_going=0";
+const char flags_java_no_hooks[] = "--nohooks";
 
 /* The keys of a harness's options that are combined with Sherpa's own values. */
 static const char *const combined[] = {
@@ -45,6 +49,13 @@ static void add(GStrvBuilder *words, const char *name, gint64 value)
     g_strv_builder_add(words, flag);
 }
 
+static void add_path(GStrvBuilder *words, const char *opening, const char *path)
+{
+    g_autofree char *flag = path ? g_strconcat(opening, path, NULL) : NULL;
+    if (flag)
+        g_strv_builder_add(words, flag);
+}
+
 static void add_memory(GStrvBuilder *words, const FuzzerLimits *limits)
 {
     add(words, "rss_limit_mb", limits->memory_mb);
@@ -85,15 +96,19 @@ void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fu
     } else {
         add_memory(words, limits);
     }
-    add(words, "detect_leaks", fuzzing->detects_leaks && harness_options_detect_leaks(options));
-    if (fuzzing->dictionary) {
-        g_autofree char *flag = g_strconcat("-dict=", fuzzing->dictionary, NULL);
-        g_strv_builder_add(words, flag);
-    }
+    add(words, "detect_leaks",
+        fuzzing->detects_leaks && !limits->ignores_leaks && harness_options_detect_leaks(options));
+    add_path(words, "-dict=", fuzzing->dictionary);
+    add_path(words, "-seed_inputs=@", fuzzing->seed_list);
     /* Of two flags with one name, libFuzzer takes the later. */
     json_each (row, json_get(options, "libfuzzer")) {
         if (!g_strv_contains(combined, json_key(row)))
             add(words, json_key(row), harness_options_get(options, json_key(row), 0));
+    }
+    if (fuzzing->is_silent) {
+        add(words, "close_fd_mask", CLOSE_STDOUT | CLOSE_STDERR);
+        add(words, "verbosity", 0);
+        add(words, "print_funcs", 0);
     }
 }
 
@@ -105,8 +120,39 @@ void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits)
     int max_len = harness_options_get(limits->options, "max_len", 0);
     if (max_len)
         add(words, "max_len", max_len);
-    if (!harness_options_detect_leaks(limits->options))
+    if (limits->ignores_leaks || !harness_options_detect_leaks(limits->options))
         add(words, "detect_leaks", 0);
+}
+
+void flags_add_artifacts(GStrvBuilder *words, const char *path)
+{
+    add_path(words,
+             g_str_has_suffix(path, "/") ? "-artifact_prefix=" : "-exact_artifact_path=", path);
+}
+
+void flags_close_stdout(GStrvBuilder *words)
+{
+    add(words, "close_fd_mask", CLOSE_STDOUT);
+}
+
+void flags_add_search(GStrvBuilder *words, bool is_counted)
+{
+    /* The value profile leads through a comparison that singles the stored input out. */
+    add(words, "use_value_profile", 1);
+    flags_add_artifacts(words, "{artifact}");
+    g_strv_builder_add_many(words, "-dict={dictionary}", "-seed={seed}",
+                            "-seed_inputs=@{seed_list}",
+                            is_counted ? "-runs={left}" : "-max_total_time={left}", NULL);
+}
+
+void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len)
+{
+    g_strv_builder_add_many(words, "--dedup", flags_java_keep_going, NULL);
+    add(words, "timeout", timeout_sec);
+    add(words, "max_len", max_len);
+    /* JaCoCo writes its counts as the JVM ends, which a hang must not prevent. */
+    if (!timeout_sec)
+        add(words, "handle_term", 0);
 }
 
 guint32 flags_seed(int seed, int number)

@@ -1,4 +1,4 @@
-/* libFuzzer's flags, for fuzzing and for replaying inputs. Jazzer takes the same. */
+/* Every flag that Sherpa gives libFuzzer. Jazzer takes the same, and a few of its own. */
 #pragma once
 
 #include "libfuzzer/options.h"
@@ -17,7 +17,8 @@ typedef struct {
     int timeout_sec;
     int replay_timeout_sec;
     int memory_mb;
-    int allocation_mb; /* the largest single one */
+    int allocation_mb;  /* the largest single one */
+    bool ignores_leaks; /* whatever the options say */
 } FuzzerLimits;
 
 /* The result borrows `options`. `patience` multiplies the default timeouts. */
@@ -35,13 +36,36 @@ typedef struct {
     bool counts_hits;
     bool detects_leaks;
     bool keeps_stderr;      /* whatever the harness's options say */
+    bool is_silent;         /* nobody reads more than its last lines */
     const char *dictionary; /* or NULL */
+    const char *seed_list;  /* a file that lists the seeds, which fixes their order; or NULL */
 } Fuzzing;
 
 void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fuzzing *fuzzing);
 
 /* The paths of the inputs go after these. */
 void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits);
+
+/* Where a crashing input is saved: a file, or with a final slash a folder. */
+void flags_add_artifacts(GStrvBuilder *words, const char *path);
+
+/* For a replay whose report is all that matters. */
+void flags_close_stdout(GStrvBuilder *words);
+
+/*
+ * For a script that fuzzes near a crash in several launches, after flags_add_fuzzing. It fills in
+ * {artifact}, {dictionary}, {seed}, {seed_list} and {left}, and leaves out what it has no value
+ * for.
+ */
+void flags_add_search(GStrvBuilder *words, bool is_counted);
+
+/* For Jazzer to run all the inputs that follow, whatever they do. A 0 is no limit. */
+void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len);
+
+/* Makes Jazzer go on after a crash. */
+extern const char flags_java_keep_going[];
+/* Makes it start faster, without its detectors. */
+extern const char flags_java_no_hooks[];
 
 /* The seed of a job's numbered turn, or of a turn's numbered launch. From 0 comes 0. */
 guint32 flags_seed(int seed, int number);

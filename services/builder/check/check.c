@@ -128,11 +128,15 @@ static bool add_flags(const Step *step, const char *fuzzer, Json *request, GErro
     g_autoptr(GStrvBuilder) searching = g_strv_builder_new();
     flags_add_replay(replaying, &limits);
     flags_add_fuzzing(searching, &limits, &fuzzing);
+    flags_add_search(searching, fuzzing.runs > 0);
+    g_autoptr(GStrvBuilder) tracing = g_strv_builder_new();
+    g_strv_builder_add(tracing, flags_java_no_hooks);
+    flags_add_java_batch(tracing, limits.timeout_sec, 0);
+    set_words(request, "java_trace_flags", tracing);
     set_words(request, "replay_flags", replaying);
     set_words(request, "fuzzing_flags", searching);
     json_set_number(request, "runs", step->spec.fuzz_runs);
     json_set_number(request, "seed", MAX(step->spec.fuzz_seed, 1));
-    json_set_number(request, "timeout_sec", limits.timeout_sec);
     json_set_number(request, "max_len", harness_options_get(options, "max_len", 0));
     g_auto(GStrv) for_replay = sanitizers_environment(&limits, PURPOSE_REPLAY);
     g_auto(GStrv) for_fuzzing = sanitizers_environment(&limits, PURPOSE_FUZZING);

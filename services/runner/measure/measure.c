@@ -92,6 +92,8 @@ static bool open_folders(const Step *step, Folders *folders, GError **error)
 static bool write_limits(const Step *step, const Folder *tools, GError **error)
 {
     g_autoptr(Json) rows = json_object();
+    g_autoptr(Json) java = json_object();
+    json_set_text(java, "no_hooks", flags_java_no_hooks);
     json_each (name, json_get(step_facts(step, NODE_BUILD), "fuzzers")) {
         g_autoptr(Json) options = harness_options_load(step, json_text(name), NULL, error);
         if (!options)
@@ -100,8 +102,13 @@ static bool write_limits(const Step *step, const Folder *tools, GError **error)
         Json *row = json_ensure_object(rows, json_text(name));
         json_set_number(row, "max_len", limits.max_len);
         json_set_number(row, "memory_mb", limits.memory_mb);
+        g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+        flags_add_java_batch(words, 0, limits.max_len);
+        g_auto(GStrv) flags = g_strv_builder_end(words);
+        json_set(json_ensure_object(java, "of"), json_text(name), json_from_strv(flags));
     }
-    return folder_write_json(tools, "limits.json", rows, error);
+    return folder_write_json(tools, "limits.json", rows, error) &&
+           folder_write_json(tools, "java_flags.json", java, error);
 }
 
 static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,

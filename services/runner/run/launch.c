@@ -14,7 +14,7 @@
 
 #define PROGRESS_INTERVAL_SEC 0.5
 #define SYNC_INTERVAL_SEC 2
-#define CANDIDATE_TIMEOUT_SEC 1
+#define OPERATIONS_TIMEOUT_SEC 1
 
 extern const char embedded_launch_sh[];
 
@@ -48,20 +48,22 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
         .dictionary = fuzzer->dictionary,
     };
     FuzzerLimits limits = fuzzer->limits;
-    /* A candidate's own mistakes often hang, and its trial and triage will allow the input more. */
+    /* The operations harness's mistakes often hang, and its trial and triage will allow the input
+     * more. */
     if (candidate_is(turn->step->state, fuzzer->name))
-        limits.timeout_sec = harness_options_get(fuzzer->options, "timeout", CANDIDATE_TIMEOUT_SEC);
+        limits.timeout_sec =
+            harness_options_get(fuzzer->options, "timeout", OPERATIONS_TIMEOUT_SEC);
 
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", fuzzer->program,
-                            "-artifact_prefix=" SCRATCH_ARTIFACTS_MOUNT "/", runtime->keep_going,
-                            NULL);
-    flags_add_fuzzing(words, &limits, &fuzzing);
     int listed = 0;
     if (fuzzing.runs && !scratch_list_seeds(turn->scratch, &listed, error))
         return NULL;
-    if (listed)
-        g_strv_builder_add(words, "-seed_inputs=@" SCRATCH_SEEDS_MOUNT "/" SCRATCH_SEED_LIST);
+    fuzzing.seed_list = listed ? SCRATCH_SEEDS_MOUNT "/" SCRATCH_SEED_LIST : NULL;
+
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", fuzzer->program,
+                            runtime->keep_going, NULL);
+    flags_add_artifacts(words, SCRATCH_ARTIFACTS_MOUNT "/");
+    flags_add_fuzzing(words, &limits, &fuzzing);
     g_strv_builder_add_many(words, SCRATCH_FOUND_MOUNT, fuzzing.runs ? NULL : SCRATCH_SEEDS_MOUNT,
                             NULL);
     return g_strv_builder_end(words);

@@ -37,7 +37,8 @@ GStrvBuilder *replay_command(const Fuzzer *fuzzer)
     GStrvBuilder *words = g_strv_builder_new();
     g_strv_builder_add(words, fuzzer->program);
     flags_add_replay(words, &fuzzer->limits);
-    g_strv_builder_add_many(words, "-close_fd_mask=1", fuzzer->replay_flag, NULL);
+    flags_close_stdout(words);
+    g_strv_builder_add_many(words, fuzzer->replay_flag, NULL);
     return words;
 }
 

@@ -65,6 +65,7 @@ Test(flags, join_the_options_with_the_jobs_own)
 {
     const Fuzzing timed = {.seconds = 9, .detects_leaks = true};
     const Fuzzing counted = {.runs = 500, .seed = 7, .keeps_stderr = true};
+    const Fuzzing silent = {.is_silent = true, .seed_list = "list"};
     const struct {
         const char *text;
         int job_max_len;
@@ -88,6 +89,7 @@ Test(flags, join_the_options_with_the_jobs_own)
         {"", 0, &counted, " -entropic_scale_per_exec_time=0 "},
         {"", 0, &counted, " -rss_limit_mb=0 -malloc_limit_mb=2048 "},
         {"", 0, &counted, " -runs=500 -reload=0 -seed=7 "},
+        {PLAIN, 0, &silent, " -seed_inputs=@list -only_ascii=1 -close_fd_mask=3 -verbosity=0 "},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *flags = flags_for(cases[i].text, cases[i].job_max_len, cases[i].fuzzing);

@@ -89,9 +89,9 @@ def refuzz(bench: Bench) -> None:
     for number, data in enumerate(data for path in bench.inputs for data in seeds_in(path)):
         (corpus / str(number)).write_bytes(data)
     dictionary = bench.site.out / f"{bench.fuzzer.name}.dict"
-    # The value profile leads through a comparison that singles the stored input out.
-    flags = [*REQUEST["fuzzing_flags"], "-use_value_profile=1", f"-exact_artifact_path={artifact}"]
-    flags += [f"-dict={dictionary}"] if dictionary.is_file() else []
+    flags = [
+        it for it in REQUEST["fuzzing_flags"] if dictionary.is_file() or "{dictionary}" not in it
+    ]
 
     variables = {**environment("fuzzing"), "HARNESS_HISTORY": str(history)}
 
@@ -102,15 +102,15 @@ def refuzz(bench: Bench) -> None:
     left = float(REQUEST["runs"] or REQUEST["refuzz_seconds"])
     for seed in itertools.count(REQUEST["seed"]):
         began = time.monotonic()
-        limits = f"-seed={seed}", f"-{'runs' if is_counted else 'max_total_time'}={math.ceil(left)}"
         # Listed seeds are taken in one order on every file system.
         seeds, found = bench.scratch / "seeds", bench.scratch / f"found-{seed}"
         seeds.write_text(",".join(map(str, sorted(corpus.iterdir()))))
         found.mkdir()
         artifact.unlink(missing_ok=True)
-        arguments = *flags, *limits, f"-seed_inputs=@{seeds}", str(found)
+        paths = {"artifact": artifact, "dictionary": dictionary, "seed_list": seeds}
+        filled = [it.format(seed=seed, left=math.ceil(left), **paths) for it in flags]
         program = bench.site.out / bench.fuzzer.name
-        status, output = run(bench, program, *arguments, **variables)
+        status, output = run(bench, program, *filled, str(found), **variables)
         if not artifact.is_file():
             if status == 0 and "\nDone " in output:
                 return

@@ -26,7 +26,6 @@ from sherpa_build.java.supplies import Supplies, key
 from sherpa_build.java.yard import Yard, class_path
 from sherpa_build.recipe import BuildError, Recipe
 
-TRACE_FLAGS = ["--nohooks", "--dedup", "--keep_going=0"]
 MAX_COMPILATIONS = 4
 
 
@@ -35,7 +34,7 @@ class LineTracer:
     """Every line reports for itself, so each is a block."""
 
     program: Path
-    timeout_sec: int
+    flags: list[str]
     lines: list[Line | None]
     starts: dict[Line, str]
 
@@ -46,7 +45,7 @@ class LineTracer:
         traces = {}
         while inputs:
             done = subprocess.run(
-                [self.program, *TRACE_FLAGS, f"-timeout={self.timeout_sec}", *inputs],
+                [self.program, *self.flags, *inputs],
                 env={**os.environ, "HARNESS_TRACE": "doubts"},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -68,7 +67,6 @@ def _line(place: str) -> Line:
 
 class JavaBench(Bench):
     site: Yard
-    input_timeout_sec = 10
 
     def __init__(self, request: dict[str, Any], yard: Yard) -> None:
         super().__init__(request, yard)
@@ -118,7 +116,7 @@ class JavaBench(Bench):
         jars = [folder / library_jar(yard).name, folder / f"{self.fuzzer.name}.jar"]
         pack(yard, jars[0], classes, self.units, self.archive.resources, traced_entry="")
         bindery.compile(self.fuzzer, jars[1], is_traced=True)
-        tracer = LineTracer(folder / self.fuzzer.name, self.input_timeout_sec, [], {})
+        tracer = LineTracer(folder / self.fuzzer.name, self.request["java_trace_flags"], [], {})
         for jar in jars:
             for row in Path(f"{jar}.lines").read_text().splitlines():
                 name, first, place = row.split(" ", 2)

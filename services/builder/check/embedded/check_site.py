@@ -66,7 +66,6 @@ class Bench(ABC):
     def __init__(self, request: dict[str, Any], site: Grounds) -> None:
         self.request = request
         self.site = site
-        self.input_timeout_sec: int = request["timeout_sec"]
         self.deadline = time.monotonic() + float(request["seconds"])
         self.fuzzer = next(row for row in site.recipe.fuzzers if row.name == self.request["fuzzer"])
         self.scratch = self.site.work / "checks"

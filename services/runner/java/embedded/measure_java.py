@@ -27,8 +27,6 @@ from sherpa_build.site import parallel
 COUNTERS = {"branches": "BRANCH", "lines": "LINE", "functions": "METHOD"}
 REPORT_SHARE, MIN_REPORT_SEC, MAX_REPORT_SEC = 0.2, 1.5, 30
 INPUTS_AT_ONCE = 10000
-# JaCoCo writes its counts as the JVM ends, which a hang must not prevent.
-FLAGS = ["--dedup", "--keep_going=0", "-timeout=0", "-handle_term=0"]
 DOUBT = re.compile(
     r"^Running: (.*)$|^harness: doubts (\S+) at (\S+)\((.*)\) in (\S+)$", re.MULTILINE
 )
@@ -44,7 +42,7 @@ class Measurement:
             str(yard.original(Path(it))) for it in set(archive.units) - set(archive.support)
         }
         self.gaps: list[str] = []
-        self.limits = json.loads(Path(__file__).with_name("limits.json").read_text())
+        self.flags = json.loads(Path(__file__).with_name("java_flags.json").read_text())
         self.doubts: dict[tuple[str, str], dict[str, str]] = {}
 
     def replay(self, fuzzer: Fuzzer) -> None:
@@ -53,7 +51,9 @@ class Measurement:
         for first in range(0, len(inputs), INPUTS_AT_ONCE):
             batch = inputs[first : first + INPUTS_AT_ONCE]
             # Jazzer's hooks are slow, but keep a library that uses Unsafe from wrecking the JVM.
-            if not self.run(program, ["--nohooks", *batch]) and not self.run(program, batch):
+            if not self.run(program, [self.flags["no_hooks"], *batch]) and not self.run(
+                program, batch
+            ):
                 is_late = self.yard.seconds_left() == 0
                 reason = "ran out of time" if is_late else "does not work"
                 self.gaps.append(f"the replay of {fuzzer.name} {reason}")
@@ -66,9 +66,8 @@ class Measurement:
         agent = self.supplies["coverage-agent"][0]
         counts = f"destfile={self.yard.out / program.name}.exec,excludes=com.code_intelligence.*"
         options = f"-Xss1m -Dharness.seconds=1 -javaagent:{agent}={counts}"
-        max_len = self.limits.get(program.name, {}).get("max_len", 0)
         process = subprocess.Popen(
-            [program, *FLAGS, f"-max_len={max_len}", *arguments],
+            [program, *self.flags["of"][program.name], *arguments],
             env={**os.environ, "JAVA_OPTS": options, "HARNESS_TRACE": "doubts"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
