@@ -1,7 +1,8 @@
 # A service uses shared modules and never another service. The planner and the fixer do not link
 # the sandbox, so they cannot execute a repository's code.
 sherpa_module(api USES bus request service)
-sherpa_module(planner USES calls contract constraints consult preferences recipe step)
+sherpa_module(planner USES calls contract constraints consult preferences recipe step
+              WRAPS PkgConfig::gio)
 sherpa_module(builder USES constraints crash origin preferences recipe sandbox)
 sherpa_module(runner USES calls contract constraints crash recipe sandbox suppression)
 sherpa_module(fixer USES consult recipe step)

@@ -9,6 +9,7 @@
     X(make) X(members) X(meson) X(names) X(recipe) X(roots) X(runtime) X(site) X(switches) X(sysroot) \
     X(toolchain) X(units) X(usage) X(wrapper)
 #define EACH_RUNTIME_FILE(X) X(descriptors, c) X(entry, c) X(inputs, c) X(runtime, h) X(signals, c)
+#define EACH_MUTATOR_FILE(X) X(bytes, c) X(keys, c) X(members, c) X(mutator, c) X(mutator, h) X(repair, c)
 #define EACH_JAVA_MODULE(X) \
     X(archive) X(generating) X(gradle) X(launchers) X(maven) X(module) X(pom) X(project) \
     X(stages) X(supplies) X(yard)
@@ -21,6 +22,8 @@
 #define DECLARE_RUNTIME(name, extension) extern const char embedded_##name##_##extension[];
 #define RUNTIME_ROW(name, extension) \
     {"sherpa_build/runtime/" #name "." #extension, embedded_##name##_##extension},
+#define MUTATOR_ROW(name, extension) \
+    {"sherpa_build/mutator/" #name "." #extension, embedded_##name##_##extension},
 #define ROW(name) {"sherpa_build/" #name ".py", embedded_##name##_py},
 #define JAVA_ROW(name) {"sherpa_build/java/" #name ".py", embedded_##name##_py, LANGUAGE_JAVA},
 #define TOOL_ROW(name) \
@@ -29,6 +32,7 @@
 DECLARE(build)
 EACH_MODULE(DECLARE)
 EACH_RUNTIME_FILE(DECLARE_RUNTIME)
+EACH_MUTATOR_FILE(DECLARE_RUNTIME)
 EACH_JAVA_MODULE(DECLARE)
 EACH_JAVA_TOOL(DECLARE_TOOL)
 
@@ -36,8 +40,8 @@ static const struct {
     const char *path;
     const char *text;
     Language language; /* build.py always imports the native ones */
-} modules[] = {EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_JAVA_MODULE(JAVA_ROW)
-                   EACH_JAVA_TOOL(TOOL_ROW)};
+} modules[] = {EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_MUTATOR_FILE(MUTATOR_ROW)
+                   EACH_JAVA_MODULE(JAVA_ROW) EACH_JAVA_TOOL(TOOL_ROW)};
 
 bool recipe_write_script(const Folder *fuzz, Language language, GError **error)
 {

@@ -86,7 +86,7 @@ static void read_grammar(GPtrArray *words, const Listed *file, const char *text)
 
 GPtrArray *grammars_gather(const Samples *samples)
 {
-    GPtrArray *words = keywords_new_list();
+    GPtrArray *words = listing_new_strings();
     for (guint i = 0, read = 0; i < samples->files->len && read < MAX_FILES; i++) {
         const Listed *file = samples->files->pdata[i];
         if (file->places || !listing_is(file, GRAMMAR_EXTENSIONS))

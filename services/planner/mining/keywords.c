@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define MAX_FILES 600
-#define MAX_READ_BYTES (3 << 20)
 #define MAX_GAP_TOKENS 16
 #define MAX_SIGNATURE_BYTES 16
 #define MAX_OPENING_PARTS 3
@@ -33,16 +31,6 @@ typedef struct {
     int opening_parts; /* how many those are */
     bool is_comparing; /* such a string is due */
 } Scan;
-
-static void free_string(void *string)
-{
-    g_string_free(string, true);
-}
-
-GPtrArray *keywords_new_list(void)
-{
-    return g_ptr_array_new_with_free_func(free_string);
-}
 
 static void add_copy(GPtrArray *list, const GString *bytes)
 {
@@ -237,23 +225,6 @@ static void learn_macros(GHashTable *macros, const char *source)
     }
 }
 
-static GPtrArray *library_files(const Samples *samples, const Api *api)
-{
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < api->routines->len; i++)
-        g_hash_table_add(folders,
-                         g_path_get_dirname(((ApiRoutine *)api->routines->pdata[i])->file));
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (guint i = 0; i < samples->files->len; i++) {
-        Listed *file = samples->files->pdata[i];
-        g_autofree char *folder = g_path_get_dirname(file->path);
-        if (!file->places && listing_is(file, LISTING_CODE_EXTENSIONS) &&
-            g_hash_table_contains(folders, folder))
-            g_ptr_array_add(files, file);
-    }
-    return listing_spread(files, MAX_FILES);
-}
-
 /* Comparisons of single bytes give the fuzzer no hint, so a tag is hard to find unaided. */
 static void add_markers(Keywords *keywords, const GString *tags)
 {
@@ -271,17 +242,12 @@ static void add_markers(Keywords *keywords, const GString *tags)
 
 void keywords_gather(Keywords *keywords, const Samples *samples, const Api *api)
 {
-    *keywords = (Keywords){keywords_new_list(), keywords_new_list(), keywords_new_list(),
-                           keywords_new_list()};
-    g_autoptr(GPtrArray) files = library_files(samples, api);
-    size_t share = listing_share(files, MAX_READ_BYTES);
-    g_autoptr(GPtrArray) sources = keywords_new_list();
+    *keywords = (Keywords){listing_new_strings(), listing_new_strings(), listing_new_strings(),
+                           listing_new_strings()};
+    g_autoptr(GPtrArray) sources = listing_sources(samples, api);
     g_autoptr(GHashTable) macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < files->len; i++) {
-        GString *source = listing_read(samples, files->pdata[i], share);
-        learn_macros(macros, source->str);
-        g_ptr_array_add(sources, source);
-    }
+    for (guint i = 0; i < sources->len; i++)
+        learn_macros(macros, ((GString *)sources->pdata[i])->str);
     g_autoptr(GString) run = g_string_new(NULL);
     g_autoptr(GString) opening = g_string_new(NULL);
     g_autoptr(GString) tags = g_string_new(NULL);

@@ -16,6 +16,3 @@ typedef struct {
 void keywords_gather(Keywords *keywords, const Samples *samples, const Api *api);
 void keywords_clear(Keywords *keywords);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Keywords, keywords_clear)
-
-/* An empty array that frees its GString items. */
-GPtrArray *keywords_new_list(void);

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define MAX_FILES 100000
+#define MAX_SOURCES 600
+#define MAX_SOURCE_BYTES (3 << 20) /* of them all */
 
 typedef struct {
     Samples *samples;
@@ -126,4 +128,36 @@ size_t listing_share(const GPtrArray *files, size_t budget)
         if (total <= budget || share < 4)
             return share;
     }
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+GPtrArray *listing_new_strings(void)
+{
+    return g_ptr_array_new_with_free_func(free_string);
+}
+
+GPtrArray *listing_sources(const Samples *samples, const Api *api)
+{
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < api->routines->len; i++)
+        g_hash_table_add(folders,
+                         g_path_get_dirname(((ApiRoutine *)api->routines->pdata[i])->file));
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < samples->files->len; i++) {
+        Listed *file = samples->files->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(file->path);
+        if (!file->places && listing_is(file, LISTING_CODE_EXTENSIONS) &&
+            g_hash_table_contains(folders, folder))
+            g_ptr_array_add(all, file);
+    }
+    g_autoptr(GPtrArray) files = listing_spread(all, MAX_SOURCES);
+    size_t share = listing_share(files, MAX_SOURCE_BYTES);
+    GPtrArray *sources = listing_new_strings();
+    for (guint i = 0; i < files->len; i++)
+        g_ptr_array_add(sources, listing_read(samples, files->pdata[i], share));
+    return sources;
 }

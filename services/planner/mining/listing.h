@@ -39,3 +39,9 @@ GPtrArray *listing_spread(const GPtrArray *items, guint most);
  * files are read whole, and the large ones share the rest.
  */
 size_t listing_share(const GPtrArray *files, size_t budget);
+
+/* An empty array that frees its GString items. */
+GPtrArray *listing_new_strings(void);
+
+/* An array of GString: the sources and headers in the folders that hold the API's code. */
+GPtrArray *listing_sources(const Samples *samples, const Api *api);

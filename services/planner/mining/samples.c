@@ -1,5 +1,6 @@
 #include "planner/mining/samples.h"
 
+#include "planner/mining/outline.h"
 #include "planner/mining/quotes.h"
 #include "planner/mining/skeletons.h"
 #include "planner/mining/specimens.h"
@@ -8,6 +9,12 @@
 
 #define MAX_FILES 48
 #define MAX_FILE_BYTES (96 << 10) /* of them all */
+/* A library of binary formats may have a reader for each of many. */
+#define MAX_FURTHER_BINARY_FILES 150
+#define MAX_FURTHER_BINARY_BYTES (512 << 10)
+#define MAX_LARGE_FILES 4
+#define MAX_LARGE_BYTES (768 << 10)
+#define ENOUGH_FILES 8
 #define MAX_QUOTED 150
 #define MAX_QUOTED_BESIDE_BINARY 4
 #define MAX_QUOTED_BYTES (24 << 10)
@@ -89,6 +96,42 @@ static GPtrArray *pick_files(Variety *variety, const Samples *samples, const Api
     return variety_pick(variety, which == SPECIMENS_PROSE ? MAX_PROSE : MAX_FILES, MAX_FILE_BYTES);
 }
 
+static guint count_whole(const GPtrArray *files)
+{
+    guint count = 0;
+    for (guint i = 0; i < files->len; i++)
+        count += g_bytes_get_size(files->pdata[i]) < SPECIMENS_SMALL_BYTES;
+    return count;
+}
+
+static bool are_binary(const GPtrArray *files)
+{
+    return 2 * count_texts(files) < files->len;
+}
+
+/*
+ * With few small files, some large ones go whole beside their starts. libFuzzer keeps one only if
+ * it reaches more than the smaller seeds do.
+ */
+static GPtrArray *pick_samples(Variety *variety, const Samples *samples, const Api *api,
+                               Specimens which)
+{
+    GPtrArray *files = pick_files(variety, samples, api, which);
+    if (are_binary(files)) {
+        specimens_offer(variety, samples, api, which);
+        g_ptr_array_extend_and_steal(
+            files, variety_pick(variety, MAX_FURTHER_BINARY_FILES, MAX_FURTHER_BINARY_BYTES));
+    }
+    guint whole = count_whole(files);
+    if (whole >= ENOUGH_FILES)
+        return files;
+    g_autoptr(Variety) of_large = variety_new(api);
+    specimens_offer_large(of_large, samples, api, which);
+    GPtrArray *large = variety_pick(of_large, MAX_LARGE_FILES, MAX_LARGE_BYTES);
+    g_ptr_array_extend_and_steal(whole ? files : large, whole ? large : files);
+    return whole ? files : large;
+}
+
 /* libFuzzer lets every input grow to the size of the largest seed, which can halve its speed. */
 static void drop_long_texts(GPtrArray *documents)
 {
@@ -106,8 +149,8 @@ GPtrArray *samples_mine(const Samples *samples, const Api *api)
 {
     g_autoptr(Variety) variety = variety_new(api);
     g_autoptr(Quotes) quotes = quotes_gather(samples, api);
-    g_autoptr(GPtrArray) files = pick_files(variety, samples, api, SPECIMENS_LIKELY);
-    bool reads_binary = 2 * count_texts(files) < files->len;
+    g_autoptr(GPtrArray) files = pick_samples(variety, samples, api, SPECIMENS_LIKELY);
+    bool reads_binary = are_binary(files);
     g_autoptr(GPtrArray) quoted =
         pick_quoted(variety, quotes, reads_binary ? MAX_QUOTED_BESIDE_BINARY : MAX_QUOTED);
 
@@ -117,8 +160,12 @@ GPtrArray *samples_mine(const Samples *samples, const Api *api)
         g_ptr_array_extend_and_steal(documents, pick_files(variety, samples, api, SPECIMENS_PROSE));
     }
     drop_long_texts(documents);
+    if (!reads_binary && files->len < ENOUGH_FILES) {
+        g_autoptr(Outline) outline = outline_read(samples, api);
+        g_ptr_array_extend_and_steal(documents, outline_documents(outline));
+    }
     g_ptr_array_extend_and_steal(documents,
-                                 pick_files(variety, samples, api, SPECIMENS_OF_FUZZING));
+                                 pick_samples(variety, samples, api, SPECIMENS_OF_FUZZING));
     return documents;
 }
 

@@ -19,9 +19,9 @@ void samples_keep_shared(Samples *samples, const Sharing *sharing);
 
 /*
  * An array of GBytes: documents that are likely to be the library's input, from sample files and
- * from what tests and documentation quote; with no such file, also from its signatures. They differ
- * from one another, the best come first, and none is empty or over 16 KiB. Those from the
- * repository's own fuzzing only add to the others.
+ * from what tests and documentation quote; with few such files, also from its signatures and keys.
+ * They differ from one another, the best come first, and none is empty or over 512 KiB. Those from
+ * the repository's own fuzzing only add to the others.
  */
 GPtrArray *samples_mine(const Samples *samples, const Api *api);
 

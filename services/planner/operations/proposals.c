@@ -1,6 +1,7 @@
 #include "planner/operations/proposals.h"
 
 #include "calls/input.h"
+#include "planner/mining/specimens.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ typedef struct {
 typedef struct {
     const Repertoire *repertoire;
     Material material;
-    GPtrArray *small; /* those of the documents that are quick to run; never empty */
+    GPtrArray *small; /* the quick documents, and a large one that is the best; never empty */
     GPtrArray *programs;
     GRand *random;
 } Proposer;
@@ -209,7 +210,8 @@ static Proposer proposer_for(const Repertoire *repertoire, Material material, gu
                          g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
                          g_rand_new_with_seed(seed)};
     for (guint i = 0; i < material.documents->len; i++) {
-        if (g_bytes_get_size(material.documents->pdata[i]) <= MAX_SMALL_DOCUMENT_BYTES)
+        size_t size = g_bytes_get_size(material.documents->pdata[i]);
+        if (size <= MAX_SMALL_DOCUMENT_BYTES || (i == 0 && size > SPECIMENS_SMALL_BYTES))
             g_ptr_array_add(proposer.small, material.documents->pdata[i]);
     }
     if (!proposer.small->len)

@@ -3,6 +3,7 @@
 #include "planner/mining/grammars.h"
 #include "planner/mining/keywords.h"
 #include "planner/mining/lexer.h"
+#include "planner/mining/outline.h"
 
 #include <string.h>
 
@@ -58,7 +59,7 @@ static void add_section(Dictionary *dictionary, const char *title, const GPtrArr
 
 static GPtrArray *literals_of(const Api *api)
 {
-    GPtrArray *words = keywords_new_list();
+    GPtrArray *words = listing_new_strings();
     for (guint i = 0; i < api->literals->len; i++) {
         GString *word = g_string_new(NULL);
         lexer_unescape(word, api->literals->pdata[i], strlen(api->literals->pdata[i]));
@@ -83,5 +84,8 @@ char *dictionary_write(const Samples *samples, const Api *api)
     add_section(&dictionary, "Magic numbers, in both byte orders.", keywords.magic, MAX_MAGIC);
     add_section(&dictionary, "Markers of records.", keywords.markers, MAX_MARKERS);
     add_section(&dictionary, "Strings from its source.", literals, MAX_WORDS);
+    g_autoptr(Outline) outline = outline_read(samples, api);
+    if (text->len)
+        outline_print(outline, text);
     return text->len ? g_strdup(text->str) : NULL;
 }

@@ -220,3 +220,76 @@ Test(mining, joins_a_compared_prefix_with_the_tags_of_records)
     g_autoptr(GPtrArray) documents = mine(false);
     cr_assert_gt(count_starting_with(documents, "\x00\x01\xB3", 3), 0);
 }
+
+static void put_bytes(const char *path, const char *bytes, size_t size)
+{
+    cr_assert(folder_write(root, path, bytes, size, 0644, NULL));
+}
+
+Test(mining, takes_a_large_file_whole_unless_there_are_many_small_ones)
+{
+    g_autofree char *large = g_strnfill(100000, '\1');
+    put("tests/large.tally", large);
+    g_autoptr(GPtrArray) alone = mine(false);
+    cr_assert_eq(position(alone, large), 0);
+
+    for (char first = 2; first < 20; first++) {
+        g_autofree char *path = g_strdup_printf("tests/%d.tally", first);
+        put(path, (char[]){first, '\2', '\2', '\0'});
+    }
+    g_autoptr(GPtrArray) among_many = mine(false);
+    cr_assert_eq(position(among_many, large), -1);
+}
+
+Test(mining, decodes_samples)
+{
+    static const char packed[] = "\x1F\x8B\x08\0\0\0\0\0\0\x03\x01\x04\0\xFB\xFF\5\5GZ"
+                                 "\xED\x8C\xD7\x24\x04\0\0\0";
+    put("tests/a.tally.uu", "Notes\r\nbegin 644 a.tally\r\n%`0%554(`\r\n`\r\nend\r\n");
+    put("tests/b.tally.uu", "begin-base64 644 b.tally\nAgJVNg==\n====\n");
+    put("tests/c.B64", "\xEF\xBB\xBF"
+                       "AwNC\r\nNjQ=\r\n");
+    put("tests/d.hex", "04 04\n48 45 58\n");
+    put_bytes("tests/e.tally.gz", packed, sizeof packed - 1);
+    g_autoptr(GPtrArray) documents = mine(false);
+    for (const char *const *text = STRINGS("\1\1UUB", "\2\2U6", "\3\3B64", "\4\4HEX", "\5\5GZ");
+         *text; text++)
+        cr_assert_geq(position(documents, *text), 0, "%s", *text + 2);
+    cr_assert_eq(documents->len, 6, "only the packed file is taken as it is too");
+}
+
+Test(mining, takes_samples_that_are_kept_with_tools)
+{
+    put("contrib/viewer/one.tally", "a = 1\n");
+    put("tools/two.dat", "\1\2two");
+    put("tools/usage.txt", "[usage]\n");
+    put("vendor/other/three.tally", "<three/>");
+    g_autoptr(GPtrArray) documents = mine(false);
+    cr_assert_geq(position(documents, "a = 1\n"), 0);
+    cr_assert_geq(position(documents, "\1\2two"), 0);
+    cr_assert_eq(documents->len, 2);
+}
+
+Test(mining, writes_documents_of_keys_in_the_syntax_that_the_source_names)
+{
+    static const char parser[] =
+        "static const Row rows[] = {{\"items\", read_items}, {\"title\", NULL}, {\"id\", NULL}};\n"
+        "static void read_items(void)\n{\n"
+        "    while (next()) do { if (same(key, \"size\")) switch (n) { case 512: f(); } }\n"
+        "    while (more());\n}\n"
+        "int tally_read(const char *p)\n{\n    return search(rows, p, %s);\n}\n";
+    static const char *const cases[][2] = {{"'{', '}', ':', '\"'", "{\"items\":[{}]}"},
+                                           {"'<', '>', '/'", "<items></items>"},
+                                           {"'=', '\\n'", "[items]\nsize=0\n"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *source = g_strdup_printf(parser, cases[i][0]);
+        put("src/tally.c", source);
+        g_autoptr(GPtrArray) documents = mine(false);
+        cr_assert_eq(position(documents, cases[i][1]), 0, "%s", cases[i][1]);
+        cr_assert_eq(documents->len, 3);
+    }
+    g_ptr_array_add(api->literals, "items");
+    g_autofree char *text = dictionary();
+    cr_assert(g_str_has_suffix(text, "#> : items title id\n#> items: size\n#> size: 512\n"), "%s",
+              text);
+}

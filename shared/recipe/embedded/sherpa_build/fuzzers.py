@@ -7,6 +7,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import layout, leads, runtime
@@ -68,25 +70,37 @@ def build_all(site: Site, library: Library) -> bool:
         raise BuildError("the recipe lists no fuzzers")
     site.out.mkdir(parents=True, exist_ok=True)
 
+    def parts_for(fuzzer: Fuzzer) -> list[str]:
+        wanted = [part for name, part in parts.items() if name in _parts_of(fuzzer)]
+        return [argument for part in wanted for argument in part.result()]
+
     def attempt(fuzzer: Fuzzer) -> str:
         try:
-            _build(site, library, fuzzer, shared)
+            _build(site, library, fuzzer, lambda: parts_for(fuzzer))
         except BuildError as error:
             return f"{ERROR_MARK}the fuzzer {fuzzer.name} did not build\n{error}"
         site.say(f"Built {site.out / fuzzer.name}")
         return ""
 
-    with tempfile.TemporaryDirectory() as scratch:
-        # Another engine has its own ways with processes and signals.
-        shared = []
-        if site.toolchain.engine == [LIBFUZZER]:
-            shared = runtime.link_arguments(site, Path(scratch), site.toolchain.flags["c"])
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as beside:
+        # Another engine has its own ways with processes, signals and mutation.
+        users = site.recipe.fuzzers if site.toolchain.engine == [LIBFUZZER] else []
+        flags = site.toolchain.flags["c"]
+        parts = {
+            name: beside.submit(runtime.link_arguments, site, Path(scratch), flags, name)
+            for name in dict.fromkeys(name for fuzzer in users for name in _parts_of(fuzzer))
+        }
         failures = list(filter(None, parallel(attempt, site.recipe.fuzzers)))
     programs = (site.out / fuzzer.name for fuzzer in site.recipe.fuzzers)
     _copy_shared_libraries(site, [program for program in programs if program.is_file()])
     for failure in failures:
         site.say(failure)
     return not failures
+
+
+def _parts_of(fuzzer: Fuzzer) -> list[str]:
+    """Generated harnesses lie in fuzz/ itself. Any other is mutated as its author has it."""
+    return ["runtime"] if "/" in fuzzer.source else ["runtime", "mutator"]
 
 
 def _forward_headers(site: Site, library: Library, source: Path, folder: Path) -> list[str]:
@@ -109,7 +123,7 @@ def _forward_headers(site: Site, library: Library, source: Path, folder: Path) -
     return flags
 
 
-def _build(site: Site, library: Library, fuzzer: Fuzzer, shared: list[str]) -> None:
+def _build(site: Site, library: Library, fuzzer: Fuzzer, shared: Callable[[], list[str]]) -> None:
     remove(site, fuzzer)
     dictionary = site.fuzz / fuzzer.dictionary
     if fuzzer.dictionary and not dictionary.is_file():
@@ -123,7 +137,7 @@ def _build(site: Site, library: Library, fuzzer: Fuzzer, shared: list[str]) -> N
             notes = leads.to_headers(site, unit.failure, for_harness=True)
             notes += leads.to_macros(site, unit.failure)
             raise BuildError("\n".join([describe_failures([unit]), *notes]))
-        _link(site, library, unit, shared, site.out / fuzzer.name)
+        _link(site, library, unit, shared(), site.out / fuzzer.name)
     if fuzzer.dictionary:
         shutil.copyfile(dictionary, site.out / f"{fuzzer.name}.dict")
 
