@@ -9,7 +9,8 @@ static bool fetch_packages(const Step *step, Workshop *workshop G_GNUC_UNUSED, c
                            bool *complete, Outcome *outcome G_GNUC_UNUSED, GError **error)
 {
     /* The tests get those that the library was built with. */
-    return needs->for_tests || packages_fetch(step, needs->packages, needs->work, complete, error);
+    return needs->for_tests || packages_fetch(step, needs->packages, needs->work,
+                                              PACKAGES_TIMEOUT_SEC, complete, error);
 }
 
 static const Craft crafts[LANGUAGE_COUNT] = {

@@ -6,10 +6,8 @@
 int main(int argc, char **argv)
 {
     static const NodeTable nodes = {
-        [NODE_INIT] = init_node,
-        [NODE_PREPARE] = prepare_node,
-        [NODE_BUILD] = build_node,
-        [NODE_CHECK] = check_node,
+        [NODE_INIT] = init_node,       [NODE_PREPARE] = prepare_node, [NODE_BUILD] = build_node,
+        [NODE_OBSERVE] = observe_node, [NODE_CHECK] = check_node,
     };
     return worker_main("builder", nodes, image_check_awaited, argc, argv);
 }

@@ -6,4 +6,5 @@
 NodeFunction init_node;
 NodeFunction prepare_node;
 NodeFunction build_node;
+NodeFunction observe_node;
 NodeFunction check_node;

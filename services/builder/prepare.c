@@ -9,7 +9,6 @@
  */
 #include "builder/nodes.h"
 
-#include "base/program.h"
 #include "base/text.h"
 #include "builder/build/cache.h"
 #include "builder/build/keys.h"
@@ -102,21 +101,6 @@ static bool publish_script(const Step *step, GError **error)
     return fuzz && recipe_write_script(fuzz, step_language(step), error);
 }
 
-/* A copy, because a Docker daemon sees the job's folder but not where Sherpa is installed. */
-static Folder *copy_indexer(const Step *step, GError **error)
-{
-    const char *indexer = craft_of(step)->indexer;
-    if (!indexer)
-        return folder_make(step->own, "tmp/tools", error);
-    g_autofree char *path = program_sibling(indexer);
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autoptr(Folder) programs = folder_open(parent, error);
-    g_autoptr(Folder) tools = programs ? folder_make(step->own, "tmp/tools", error) : NULL;
-    if (!tools || !tree_copy(programs, indexer, tools, indexer, error))
-        return NULL;
-    return g_steal_pointer(&tools);
-}
-
 static void warn_of_failed_sources(const Step *step, const Json *failed)
 {
     int warnings = 0;
@@ -145,6 +129,9 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
 
     json_set_number(outcome->facts, "compile_sec", json_get_number(library, "compile_sec"));
     json_set(outcome->facts, "made_archives", json_copy(json_get(library, "made_archives")));
+    bool generates = !g_str_equal(step->spec.harnesses, "existing");
+    json_set_number(outcome->facts, "programs",
+                    generates ? json_length(json_get(library, "programs")) : 0);
     warn_of_failed_sources(step, json_get(library, "failed"));
     int sources = json_length(json_get(library, "units"));
     outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s%s)", sources,
@@ -228,8 +215,9 @@ bool prepare_node(const Step *step, Outcome *outcome, GError **error)
 {
     json_set_bool(outcome->facts, "untouched", is_untouched(step));
     g_autoptr(Json) recipe = has_recipe(step) ? recipe_load(step, error) : first_recipe(step);
-    g_autoptr(Folder) tools =
-        recipe && publish_script(step, error) ? copy_indexer(step, error) : NULL;
+    g_autoptr(Folder) tools = recipe && publish_script(step, error)
+                                  ? workshop_copy_tool(step, craft_of(step)->indexer, error)
+                                  : NULL;
     g_autoptr(Folder) work = tools ? folder_make(step->own, RECIPE_STEP_WORK, error) : NULL;
     WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, CRAFT_TOOLS_MOUNT}}};
     g_autoptr(Workshop) workshop = work ? workshop_open(step, &spec, error) : NULL;

@@ -50,6 +50,7 @@ SUMMARY = {
     "timestamp": NUMBER,
     "candidate": {"fuzzer": str, "accepted": bool, "dropped": str},
     "low_coverage": str,
+    "recording": {"account": str, "left_out": [{"program": str, "reason": str}]},
     "unmatched": [str],
     "bundles": [str],
     "fix_patch_path": str,

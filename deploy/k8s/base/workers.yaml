@@ -27,6 +27,18 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: observe
+  labels: &labels { sherpa/service: builder, sherpa/node: observe }
+spec:
+  selector: { matchLabels: *labels }
+  template:
+    metadata: { labels: *labels }
+    spec:
+      containers: [{ name: sherpa, image: sherpa-builder, args: [--nodes=observe] }]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: plan
   labels: &labels { sherpa/service: planner, sherpa/node: plan }
 spec:

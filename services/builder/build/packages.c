@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define MAX_QUOTED_CHARACTERS 300
-#define TIMEOUT_SEC 600
 #define SAYS "packages: "
 
 extern const char embedded_fetch_packages_py[];
@@ -43,8 +42,8 @@ static GStrv command_for(const Json *names)
     return g_strv_builder_end(words);
 }
 
-static bool download(const Step *step, const Json *names, const Folder *work, bool *complete,
-                     GError **error)
+static bool download(const Step *step, const Json *names, const Folder *work, double timeout_sec,
+                     bool *complete, GError **error)
 {
     /* An image has its own record of where packages come from and which are installed. */
     bool is_host = g_str_equal(sandbox_backend_name(step->config), "bwrap");
@@ -65,7 +64,7 @@ static bool download(const Step *step, const Json *names, const Folder *work, bo
     SandboxCommand command = {
         .argv = (const char *const *)argv,
         .environment = (const char *const *)environment,
-        .timeout_sec = TIMEOUT_SEC,
+        .timeout_sec = timeout_sec,
         .on_line = relay,
         .context = (void *)step,
     };
@@ -78,8 +77,8 @@ static bool download(const Step *step, const Json *names, const Folder *work, bo
     return true;
 }
 
-bool packages_fetch(const Step *step, const Json *names, const Folder *work, bool *complete,
-                    GError **error)
+bool packages_fetch(const Step *step, const Json *names, const Folder *work, double timeout_sec,
+                    bool *complete, GError **error)
 {
     *complete = true;
     if (json_length(names) == 0)
@@ -92,5 +91,5 @@ bool packages_fetch(const Step *step, const Json *names, const Folder *work, boo
         return true;
     }
     step_log(step, LEVEL_INFO, CATEGORY_BUILD, "downloading the packages %s", list);
-    return download(step, names, work, complete, error);
+    return download(step, names, work, timeout_sec, complete, error);
 }

@@ -3,6 +3,8 @@
 
 #include "step/step.h"
 
+#define PACKAGES_TIMEOUT_SEC 600
+
 /* The recipe's, and those that the user added to fuzz/system_packages.txt. A JSON array. */
 MUST_CHECK Json *packages_wanted(const Step *step, const Json *recipe, GError **error);
 
@@ -12,4 +14,4 @@ MUST_CHECK Json *packages_wanted(const Step *step, const Json *recipe, GError **
  * and clears *complete, since the build may do without.
  */
 MUST_CHECK bool packages_fetch(const Step *step, const Json *names, const Folder *work,
-                               bool *complete, GError **error);
+                               double timeout_sec, bool *complete, GError **error);

@@ -1,7 +1,9 @@
 #include "builder/build/workshop.h"
 
+#include "base/program.h"
 #include "base/text.h"
 #include "sandbox/for_step.h"
+#include "workspace/tree.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,6 +37,18 @@ Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **err
         !step_gather_sources(step, workshop->fuzz, error))
         return NULL;
     return g_steal_pointer(&workshop);
+}
+
+Folder *workshop_copy_tool(const Step *step, const char *name, GError **error)
+{
+    g_autoptr(Folder) tools = folder_make(step->own, "tmp/tools", error);
+    if (!tools || !name)
+        return g_steal_pointer(&tools);
+    g_autofree char *path = program_sibling(name);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autoptr(Folder) programs = folder_open(parent, error);
+    return programs && tree_copy(programs, name, tools, name, error) ? g_steal_pointer(&tools)
+                                                                     : NULL;
 }
 
 const Folder *workshop_source(const Workshop *workshop)

@@ -16,6 +16,12 @@ typedef struct Workshop Workshop;
  */
 MUST_CHECK Workshop *workshop_open(const Step *step, const WorkshopSpec *spec, GError **error);
 
+/*
+ * A folder with a program that lies beside this one, or an empty one for NULL. It is a copy,
+ * because a Docker daemon sees the job's folder but not where Sherpa is installed.
+ */
+MUST_CHECK Folder *workshop_copy_tool(const Step *step, const char *name, GError **error);
+
 const Folder *workshop_source(const Workshop *workshop);
 const Folder *workshop_fuzz(const Workshop *workshop);
 

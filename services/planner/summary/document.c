@@ -188,6 +188,16 @@ static Json *coverage(const Json *state)
     return object;
 }
 
+static Json *recording(const Json *state)
+{
+    const Json *facts = checkpoint_facts(state, NODE_OBSERVE);
+    const Json *left_out = json_get(facts, "left_out");
+    Json *object = json_object();
+    json_set_text(object, "account", json_get_text(facts, "account"));
+    json_set(object, "left_out", left_out ? json_copy(left_out) : json_array());
+    return object;
+}
+
 static Json *timing(const SummaryInput *input)
 {
     const Json *recorded = json_get(input->state, "timing");
@@ -218,6 +228,7 @@ Json *document_summary(const SummaryInput *input)
     add_result(summary, input, findings, &conclusion);
     json_set(summary, "findings", findings);
     json_set(summary, "coverage", coverage(state));
+    json_set(summary, "recording", recording(state));
     json_set(summary, "timing", timing(input));
     json_set(
         summary, "model_usage",

@@ -204,6 +204,23 @@ static void add_coverage(GString *page, const Json *summary)
     }
 }
 
+static void add_recording(GString *page, const Json *summary)
+{
+    const Json *recording = json_get(summary, "recording");
+    if (!*json_get_text(recording, "account"))
+        return;
+    g_string_append(page, "\n## The library's own programs\n\nSherpa ");
+    markdown_text(page, json_get_text(recording, "account"));
+    g_string_append(page, json_first(json_get(recording, "left_out")) ? ".\n\n" : ".\n");
+    json_each (row, json_get(recording, "left_out")) {
+        g_string_append(page, "- ");
+        markdown_code(page, json_get_text(row, "program"));
+        g_string_append(page, ": ");
+        markdown_text(page, json_get_text(row, "reason"));
+        g_string_append_c(page, '\n');
+    }
+}
+
 typedef struct {
     const char *heading; /* NULL ends the list */
     const char *key;     /* of a number in a row of run_details */
@@ -262,6 +279,7 @@ char *pages_summary(const Json *summary, const Json *details)
     add_untriaged(page, summary);
     add_patches(page, summary);
     add_coverage(page, summary);
+    add_recording(page, summary);
     add_fuzzers(page, summary, columns);
     add_timing(page, summary);
     return g_string_free(page, false);

@@ -45,6 +45,23 @@ spec:
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
+  name: observe
+spec:
+  scaleTargetRef: { name: observe }
+  pollingInterval: 10
+  maxReplicaCount: 20
+  triggers:
+    - type: postgresql
+      authenticationRef: { name: database }
+      metadata:
+        targetQueryValue: "1"
+        query: >-
+          SELECT count(*) FROM steps
+          WHERE node = 'observe' AND status IN ('pending', 'ready', 'running')
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
   name: build
 spec:
   scaleTargetRef: { name: build }

@@ -13,6 +13,7 @@ units       one compiled source file
 members     which units make up the library
 library     the archive that comes of them
 usage       the flags that a user of that archive needs
+programs    the tests, examples and tools that use it
 fuzzers     compiles and links the harnesses
 leads       where to find what a failed build lacks
 java/       all of that for a Java library; its stages.py lists the parts

@@ -78,11 +78,15 @@ def to_symbols(site: Site, symbols: list[str], linked: set[str]) -> list[str]:
     unpacked = _libraries_with(site, symbols, site.sysroot.library_folders)
     sources = _sources_with(site, [s for s in symbols if s not in unpacked], linked)
     left = [symbol for symbol in symbols if symbol not in unpacked and symbol not in sources]
-    installed = _libraries_with(site, left, _system_folders(site)) if left else {}
+    installed = installed_libraries(site, left)
     return [
         *(f"{NOTE}the library {flag} has {s}" for s, flag in {**unpacked, **installed}.items()),
         *(f"{NOTE}the source {path} has {symbol}" for symbol, path in sources.items()),
     ]
+
+
+def installed_libraries(site: Site, symbols: list[str]) -> dict[str, str]:
+    return _libraries_with(site, symbols, _system_folders(site)) if symbols else {}
 
 
 def to_c_headers(site: Site, symbols: list[str], exported: set[str]) -> list[str]:

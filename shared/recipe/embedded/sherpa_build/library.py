@@ -7,12 +7,13 @@ import json
 import os
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import direct, layout, members, usage
 from .layout import Role
 from .names import spell
+from .programs import Tree
 from .recipe import BuildError, NoLibraryCode
 from .site import Site, parallel, walk
 from .toolchain import FUZZING_MACROS
@@ -39,6 +40,8 @@ class Library:
     made_archives: list[str]  # by the project's own build, relative to the repository
     exported: list[str]  # the symbols that its own units define
     compile_sec: float
+    programs: list[str] = field(default_factory=list)  # sources of tests, examples and tools
+    program_packages: list[str] = field(default_factory=list)  # which those need
 
     @staticmethod
     def assemble(site: Site, system: str, harvest: Harvest) -> Library:
@@ -62,6 +65,8 @@ class Library:
         installed = usage.originals(site, harvest.installed_headers)
         include_dirs, quote_flags = usage.search_path(site, own, installed)
         exported = {name for unit in own for name in symbols[unit.object].defined} - {"main"}
+        tree = Tree(site, {unit.path for unit in kept})
+        programs = tree.programs()
         library = Library(
             stamp=site.stamp(),
             system=system,
@@ -77,6 +82,8 @@ class Library:
             made_archives=[os.path.relpath(p, site.copy) for p in made if p.suffix == ".a"],
             exported=sorted(exported),
             compile_sec=harvest.compile_sec + time.monotonic() - started,
+            programs=[str(path) for path in programs],
+            program_packages=tree.packages(programs),
         )
         library.describe_for_indexer(site, installed)
         return library
