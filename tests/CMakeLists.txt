@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 
 # The parts of sherpa-trial that run nothing, as a module for their tests.
 set(trial ${CMAKE_SOURCE_DIR}/tools/trial)
-add_library(trial STATIC ${trial}/remedies.c ${trial}/trace.c)
+add_library(trial STATIC ${trial}/remedies.c)
 target_include_directories(trial PUBLIC ${trial})
 target_link_libraries(trial PUBLIC apimodel runner)
 

@@ -4,12 +4,12 @@
  * Tries the candidate harness, in the sandbox: it looks into the crashes that it is given, screens
  * the proposed programs, and fuzzes briefly. docs/nodes.md has the request and the result.
  */
+#include "avoid.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "calls/input.h"
 #include "constraints/constraints.h"
 #include "files.h"
-#include "inquiry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +18,7 @@
 #define RUNNING "Running: "
 #define EXECUTIONS "stat::number_of_executed_units: "
 #define MAX_ATTEMPTS_AT_PROPOSAL 4
-#define MAX_STANDING_HITS 3
+#define MAX_STAYING_HITS 3
 #define SHORTEST_FUZZING_SEC 0.1
 #define SEED_LIST "/tmp/trial-seeds"
 #define FRESH_FOLDER "/tmp/trial-found"
@@ -26,25 +26,25 @@
 typedef struct {
     const Json *request;
     Json *result;
-    Lab lab;
-    int standing_hits;
+    Harness harness;
+    int staying_hits;
 } Trial;
 
-static InquiryEnd look_into(Trial *trial, const char *path)
+static CrashEnd avoid_file(Trial *trial, const char *path)
 {
     g_autoptr(GBytes) input = files_read(path);
-    return input ? inquiry_hold(&trial->lab, input, json_get_text(trial->request, "out"),
-                                trial->result)
-                 : INQUIRY_NO_CRASH;
+    return input ? avoid_crash(&trial->harness, input, json_get_text(trial->request, "out"),
+                               trial->result)
+                 : CRASH_GONE;
 }
 
 /* A leak that stays would end every later run at once. */
-static void note_standing(Trial *trial, const Run *run)
+static void note_staying(Trial *trial, const Run *run)
 {
     if (g_str_equal(run->report->kind, KIND_LEAK))
-        trial->lab.detects_leaks = false;
+        trial->harness.detects_leaks = false;
     else
-        trial->standing_hits++;
+        trial->staying_hits++;
 }
 
 static void admit(const Trial *trial, const char *path)
@@ -55,7 +55,6 @@ static void admit(const Trial *trial, const char *path)
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input);
     g_autofree char *copy = g_build_filename(json_get_text(trial->request, "found"), hash, NULL);
     files_write(copy, input);
-    witnesses_add(trial->lab.witnesses, path);
 }
 
 static guint count_started(const char *output)
@@ -75,8 +74,8 @@ static void screen(Trial *trial)
 {
     g_auto(GStrv) proposals = files_list(json_get_text(trial->request, "proposals"));
     char *const *next = proposals;
-    for (int attempts = 0; *next && lab_has_time(&trial->lab);) {
-        g_auto(Run) run = lab_screen(&trial->lab, next, "");
+    for (int attempts = 0; *next && harness_has_time(&trial->harness);) {
+        g_auto(Run) run = harness_replay_files(&trial->harness, next, "");
         guint started = MIN(count_started(run.output), g_strv_length((char **)next));
         json_add_number(trial->result, "executions", started);
         if (!run.report || !started)
@@ -88,12 +87,12 @@ static void screen(Trial *trial)
             next++;
             continue;
         }
-        bool is_standing = g_hash_table_contains(trial->lab.standing, run.signature);
-        InquiryEnd end = is_standing ? INQUIRY_STANDING : look_into(trial, *next);
-        if (end == INQUIRY_STANDING)
-            note_standing(trial, &run);
-        if (end != INQUIRY_AVOIDED || attempts == MAX_ATTEMPTS_AT_PROPOSAL ||
-            g_str_has_suffix(trial->lab.rules->str, " paused\n")) {
+        bool stays = g_hash_table_contains(trial->harness.staying, run.signature);
+        CrashEnd end = stays ? CRASH_STAYS : avoid_file(trial, *next);
+        if (end == CRASH_STAYS)
+            note_staying(trial, &run);
+        if (end != CRASH_AVOIDED || attempts == MAX_ATTEMPTS_AT_PROPOSAL ||
+            g_str_has_suffix(trial->harness.rules->str, " paused\n")) {
             next++;
             attempts = 0;
         }
@@ -106,7 +105,7 @@ static Run fuzz_by_time(Trial *trial, Fuzzing fuzzing, double seconds)
 {
     const char *const *folders =
         STRINGS(json_get_text(trial->request, "found"), json_get_text(trial->request, "corpus"));
-    return lab_fuzz(&trial->lab, fuzzing, (char *const *)folders, seconds);
+    return harness_fuzz(&trial->harness, fuzzing, (char *const *)folders, seconds);
 }
 
 /* libFuzzer takes a folder's files in the file system's order, so it gets a list and an empty one.
@@ -125,7 +124,7 @@ static Run fuzz_by_count(Trial *trial, Fuzzing fuzzing, double seconds)
     files_write(SEED_LIST, text);
     g_mkdir_with_parents(FRESH_FOLDER, 0700);
     char *arguments[] = {FRESH_FOLDER, list->len ? "-seed_inputs=@" SEED_LIST : NULL, NULL};
-    Run run = lab_fuzz(&trial->lab, fuzzing, arguments, seconds);
+    Run run = harness_fuzz(&trial->harness, fuzzing, arguments, seconds);
 
     g_auto(GStrv) fresh = files_list(FRESH_FOLDER);
     for (char **path = fresh; *path; path++) {
@@ -141,13 +140,13 @@ static Run fuzz_by_count(Trial *trial, Fuzzing fuzzing, double seconds)
 static void fuzz(Trial *trial)
 {
     const Json *request = trial->request;
-    bool is_counted = trial->lab.is_counted;
+    bool is_counted = trial->harness.is_counted;
     int launches = 0;
     gint64 screened = json_get_int(trial->result, "executions");
-    for (trial->standing_hits = 0; trial->standing_hits < MAX_STANDING_HITS;) {
+    for (trial->staying_hits = 0; trial->staying_hits < MAX_STAYING_HITS;) {
         double seconds = MIN(json_get_number(request, "fuzz_seconds") -
                                  json_get_number(trial->result, "cpu_sec"),
-                             trial->lab.deadline - clock_monotonic());
+                             trial->harness.deadline - clock_monotonic());
         gint64 done = json_get_int(trial->result, "executions") - screened;
         Fuzzing fuzzing = {
             .runs = is_counted ? json_get_int(request, "runs") - done : 0,
@@ -162,16 +161,15 @@ static void fuzz(Trial *trial)
         json_add_number(trial->result, "cpu_sec", run.cpu_sec);
         json_add_number(trial->result, "executions",
                         executions ? g_ascii_strtod(executions + strlen(EXECUTIONS), NULL) : 0);
-        g_autoptr(GBytes) input = run.report ? files_read(LAB_ARTIFACT) : NULL;
+        g_autoptr(GBytes) input = run.report ? files_read(HARNESS_ARTIFACT) : NULL;
         if (!input)
             return;
         const char *out = json_get_text(trial->request, "out");
-        witnesses_add_folder(trial->lab.witnesses, json_get_text(trial->request, "found"));
-        InquiryEnd end = inquiry_hold(&trial->lab, input, out, trial->result);
-        if (end == INQUIRY_NO_CRASH)
-            inquiry_record_elusive(&run, input, out, trial->result);
-        if (end != INQUIRY_AVOIDED && end != INQUIRY_BORNE)
-            note_standing(trial, &run);
+        CrashEnd end = avoid_crash(&trial->harness, input, out, trial->result);
+        if (end == CRASH_GONE)
+            avoid_record_gone(&run, input, out, trial->result);
+        if (end != CRASH_AVOIDED && end != CRASH_TOLERATED)
+            note_staying(trial, &run);
     }
 }
 
@@ -183,14 +181,15 @@ static GHashTable *set_of(const Json *texts)
     return set;
 }
 
-static void conduct(const Json *request, Json *result)
+static void run_trial(const Json *request, Json *result)
 {
     Trial trial = {request, result};
-    Lab *lab = &trial.lab;
-    int timeout_sec = harness_options_get(json_get(request, "options"), "timeout", LAB_TIMEOUT_SEC);
-    *lab = (Lab){
+    Harness *harness = &trial.harness;
+    int timeout_sec =
+        harness_options_get(json_get(request, "options"), "timeout", HARNESS_TIMEOUT_SEC);
+    *harness = (Harness){
         .program = json_get_text(request, "program"),
-        .harness = json_get_text(request, "harness"),
+        .source = json_get_text(request, "harness"),
         .limits = {.options = json_get(request, "options"),
                    .max_len = json_get_int(request, "max_len"),
                    .timeout_sec = timeout_sec,
@@ -202,32 +201,30 @@ static void conduct(const Json *request, Json *result)
         .rules = g_string_new(g_getenv(CONSTRAINTS_VARIABLE)),
         .detects_leaks = true,
         .completed = set_of(json_get(request, "completed")),
-        .standing = set_of(NULL),
-        .borne = set_of(NULL),
+        .staying = set_of(NULL),
+        .tolerated = set_of(NULL),
         .symbols = symbols_new(),
-        .witnesses = witnesses_new(),
+        .corpus = STRINGS(json_get_text(request, "corpus"), json_get_text(request, "found")),
     };
-    if (lab->is_counted) {
+    if (harness->is_counted) {
         g_setenv(REPEATABLE_VARIABLE, "1", true);
         /* Addresses reach libFuzzer through comparisons. Docker keeps them random. */
         personality(ADDR_NO_RANDOMIZE);
     }
-    witnesses_add_folder(lab->witnesses, json_get_text(request, "corpus"));
     json_set_number(result, "first_execution_at", clock_unix());
     json_each (path, json_get(request, "crashes"))
-        look_into(&trial, json_text(path));
+        avoid_file(&trial, json_text(path));
     screen(&trial);
     fuzz(&trial);
 
-    g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(lab->completed, NULL);
+    g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(harness->completed, NULL);
     qsort(completed, g_strv_length(completed), sizeof *completed, text_compare);
     json_set(result, "completed", json_from_strv(completed));
-    witnesses_free(lab->witnesses);
-    symbols_free(lab->symbols);
-    g_hash_table_unref(lab->borne);
-    g_hash_table_unref(lab->standing);
-    g_hash_table_unref(lab->completed);
-    g_string_free(lab->rules, true);
+    symbols_free(harness->symbols);
+    g_hash_table_unref(harness->tolerated);
+    g_hash_table_unref(harness->staying);
+    g_hash_table_unref(harness->completed);
+    g_string_free(harness->rules, true);
 }
 
 static bool run(const char *request_path, const char *result_path, GError **error)
@@ -240,7 +237,7 @@ static bool run(const char *request_path, const char *result_path, GError **erro
     if (!request)
         return false;
     g_autoptr(Json) result = json_object();
-    conduct(request, result);
+    run_trial(request, result);
     g_autofree char *printed = json_print_pretty(result);
     return g_file_set_contents_full(result_path, printed, -1, G_FILE_SET_CONTENTS_NONE, 0644,
                                     error);

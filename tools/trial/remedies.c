@@ -1,10 +1,13 @@
 #include "remedies.h"
 
 #include "apimodel/name.h"
+#include "base/text.h"
 #include "crash/symptom.h"
 
 #include <string.h>
 
+/* Beside the marks of a Value: it is the first of the operation's objects. */
+#define MARK_FIRST (1U << 16)
 #define MAX_PARTNERS 8
 #define WORD_BONUS 6 /* worth so many letters of a shared name */
 
@@ -66,64 +69,138 @@ static const struct Row {
       /* clang-format on */
 };
 
-/* False for a rule that could avoid the crash only by chance, and at a cost. */
-static bool is_plausible(const struct Row *row, const Argument *argument, const Trace *trace,
-                         bool skips)
+typedef struct {
+    const Report *report;
+    const Calls *calls;
+    const Call *suspect;
+    GArray *remedies;
+} Offer;
+
+static const Call *find_call(const Calls *calls, const char *operation)
 {
-    const Called *called = trace_find(trace, argument->operation);
-    if (g_str_equal(row->rule, "fresh") && !name_has(called->name, WORDS_SET))
+    for (guint i = 0; operation && i < calls->calls->len; i++) {
+        if (g_str_equal(calls_at(calls, i)->operation, operation))
+            return calls_at(calls, i);
+    }
+    return NULL;
+}
+
+/* With no `kind`, of any. */
+static const Value *find_value(const Call *call, const char *kind, unsigned marks)
+{
+    for (guint i = 0; call && i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        if ((!kind || g_str_equal(value->kind, kind)) && (value->marks & marks) == marks)
+            return value;
+    }
+    return NULL;
+}
+
+static bool changes(const Call *call)
+{
+    return find_value(call, NULL, MARK_CHANGED);
+}
+
+Calls *remedies_read_calls(const char *output)
+{
+    Calls *calls = calls_read(output, NULL);
+    for (guint i = calls->calls->len; i-- > 0;) {
+        if (find_call(calls, calls_at(calls, i)->operation) != calls_at(calls, i))
+            g_ptr_array_remove_index(calls->calls, i);
+    }
+    return calls;
+}
+
+/* Where memory was lost or misused, the call that allocated it is seldom the one at fault. */
+const Call *remedies_suspect(const Report *report, const Calls *calls)
+{
+    bool is_late = report->freed->len > 0 || g_str_equal(report->kind, KIND_LEAK);
+    const Call *suspect = is_late ? NULL : find_call(calls, stack_operation(report->stack));
+    for (guint i = 0; is_late && i < calls->calls->len; i++) {
+        if (find_value(calls_at(calls, i), NULL, MARK_KEPT))
+            suspect = calls_at(calls, i);
+    }
+    return suspect || !calls->calls->len ? suspect : calls_at(calls, calls->calls->len - 1);
+}
+
+bool remedies_has_argument(const Calls *calls, const char *operation, const char *kind,
+                           unsigned marks)
+{
+    return find_value(find_call(calls, operation), kind, marks);
+}
+
+static Remedy remedy_of(const Call *call, const char *argument, const char *rule,
+                        const char *meaning, bool skips)
+{
+    return (Remedy){g_intern_string(call->operation),
+                    g_intern_string(argument),
+                    rule,
+                    meaning,
+                    skips,
+                    true,
+                    call->is_main};
+}
+
+static void add(const Offer *offer, Remedy remedy)
+{
+    g_array_append_val(offer->remedies, remedy);
+}
+
+/* False for a rule that could avoid the crash only by chance, and at a cost. */
+static bool is_plausible(const Offer *offer, const struct Row *row, const Call *call,
+                         unsigned marks, bool skips)
+{
+    if (g_str_equal(row->rule, "fresh") && !name_has(call->operation, WORDS_SET))
         return false;
     if (skips)
-        return argument->operation == trace->culprit.name && !called->is_main;
+        return call == offer->suspect && !call->is_main;
     /* The source shows that the call neither frees such an object nor stores it. */
-    if (g_str_has_prefix(row->rule, "taken") && row->symptoms == LIFETIME &&
-        argument->marks & MARK_DECLARED)
+    if (g_str_has_prefix(row->rule, "taken") && row->symptoms == LIFETIME && marks & MARK_DECLARED)
         return false;
     /* A result can only be the lost memory if its call allocated that, or took it out. */
     if (g_str_equal(row->rule, "owned"))
-        return called->is_active || called->changes;
+        return changes(call) || !g_strcmp0(call->operation, stack_operation(offer->report->stack));
     /* It takes a result to keep the first object. */
-    if (g_str_equal(row->rule, "kept") && argument->marks & MARK_FIRST)
-        return trace_has_argument(trace, called->name, "result", MARK_OWNED) ||
-               trace_has_argument(trace, called->name, "handle", MARK_OWNED);
+    if (g_str_equal(row->rule, "kept") && marks & MARK_FIRST)
+        return find_value(call, "result", MARK_OWNED) || find_value(call, "handle", MARK_OWNED);
     return true;
 }
 
 /* Whether the rule would only keep the harness from a value that the library offers to take. */
-static bool is_flaw(const struct Row *row, const Argument *argument, Symptom symptom)
+static bool hides_offered_value(const struct Row *row, unsigned marks, Symptom symptom)
 {
     if (!g_str_equal(row->kind, "number") || g_str_equal(row->rule, "unsigned"))
         return false;
-    return (argument->marks & MARK_CHECKED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_LIFETIME)) ||
-           (argument->marks & MARK_DECLARED &&
+    return (marks & MARK_CHECKED && symptom & (SYMPTOM_BOUNDS | SYMPTOM_LIFETIME)) ||
+           (marks & MARK_DECLARED &&
             symptom & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC | SYMPTOM_EXCESS));
 }
 
-static void add_row(GArray *remedies, const struct Row *row, const Trace *trace, Symptom symptom,
-                    bool skips)
+/* The latest call is the likeliest to be at fault. */
+static void add_row(const Offer *offer, const struct Row *row, bool skips)
 {
-    /* The latest call is the likeliest to be at fault. */
-    for (guint i = trace->arguments->len; row->symptoms & symptom && i-- > 0;) {
-        const Argument *argument = &g_array_index(trace->arguments, Argument, i);
-        bool fits = trace_find(trace, argument->operation) &&
-                    g_str_equal(row->kind, argument->kind) &&
-                    (argument->marks & (row->with | row->without)) == row->with;
-        if (fits && is_plausible(row, argument, trace, skips))
-            g_array_append_val(remedies,
-                               ((Remedy){argument->operation, argument->name, row->rule,
-                                         row->meaning, skips, !is_flaw(row, argument, symptom)}));
+    Symptom symptom = symptom_of(offer->report);
+    for (guint i = offer->calls->calls->len; row->symptoms & symptom && i-- > 0;) {
+        const Call *call = calls_at(offer->calls, i);
+        for (guint j = call->values->len; j-- > 0;) {
+            const Value *value = call_value_at(call, j);
+            unsigned marks =
+                value->marks | (value == find_value(call, "object", 0) ? MARK_FIRST : 0);
+            if (!g_str_equal(row->kind, value->kind) ||
+                (marks & (row->with | row->without)) != row->with ||
+                !is_plausible(offer, row, call, marks, skips))
+                continue;
+            Remedy remedy = remedy_of(call, value->label, row->rule, row->meaning, skips);
+            remedy.is_lasting = !hides_offered_value(row, marks, symptom);
+            add(offer, remedy);
+        }
     }
 }
 
-static void add_order(GArray *remedies, const char *operation, const char *other, bool is_after)
+static void add_exclusion(const Offer *offer, const Call *other)
 {
-    Remedy remedy = {operation,
-                     other,
-                     is_after ? "after" : "never-after",
-                     is_after ? "it must follow that call" : "it must not follow that call",
-                     !is_after,
-                     true};
-    g_array_append_val(remedies, remedy);
+    add(offer, remedy_of(offer->suspect, other->operation, "never-after",
+                         "it must not follow that call", true));
 }
 
 typedef struct {
@@ -138,109 +215,104 @@ static int best_first(const void *one, const void *other)
 
 /* The operations that were not called and are named most like `name`, or with one of these words.
  */
-static GArray *partners_of(const Trace *trace, const char *name, Words words)
+static GArray *partners_of(const Calls *calls, const Call *call, Words words)
 {
     GArray *partners = g_array_new(false, false, sizeof(Partner));
-    for (guint i = 0; i < trace->names->len; i++) {
-        const char *other = trace->names->pdata[i];
-        Partner partner = {other, name_affinity(name, other) + WORD_BONUS * name_has(other, words)};
-        if (!trace_find(trace, other))
+    for (guint i = 0; i < calls->operations->len; i++) {
+        const char *other = calls->operations->pdata[i];
+        Partner partner = {other, name_affinity(call->operation, other) +
+                                      WORD_BONUS * name_has(other, words)};
+        if (!find_call(calls, other))
             g_array_append_val(partners, partner);
     }
     g_array_sort(partners, best_first);
     return g_array_set_size(partners, MIN(partners->len, MAX_PARTNERS));
 }
 
-static void add_predecessors(GArray *remedies, const Trace *trace, bool only_beginnings)
+static void add_predecessors(const Offer *offer, bool only_beginnings)
 {
-    g_autoptr(GArray) partners = partners_of(trace, trace->culprit.name, WORDS_BEGINNING);
+    g_autoptr(GArray) partners = partners_of(offer->calls, offer->suspect, WORDS_BEGINNING);
     for (guint i = 0; i < partners->len; i++) {
         const char *partner = g_array_index(partners, Partner, i).name;
         if (!only_beginnings || name_has(partner, WORDS_BEGINNING))
-            add_order(remedies, trace->culprit.name, partner, true);
+            add(offer,
+                remedy_of(offer->suspect, partner, "after", "it must follow that call", false));
     }
 }
 
 /* An object may hold something that only its last call hands out or lets go of. */
-static void add_finishers(GArray *remedies, const Trace *trace)
+static void add_finishers(const Offer *offer, const Call *maker)
 {
-    for (guint i = 0; i < trace->arguments->len; i++) {
-        const Argument *made = &g_array_index(trace->arguments, Argument, i);
-        if (!g_str_equal(made->kind, "result") || !(made->marks & MARK_OWNED))
-            continue;
-        g_autoptr(GArray) partners = partners_of(trace, made->operation, WORDS_COMPLETING);
-        for (guint j = 0; j < partners->len; j++) {
-            Remedy remedy = {
-                made->operation, g_array_index(partners, Partner, j).name,
-                "finished-by",   "its object must go through that call before it is released",
-                false,           true};
-            if (name_has(remedy.argument, WORDS_COMPLETING))
-                g_array_append_val(remedies, remedy);
-        }
+    g_autoptr(GArray) partners = partners_of(offer->calls, maker, WORDS_COMPLETING);
+    for (guint i = 0; i < partners->len; i++) {
+        const char *partner = g_array_index(partners, Partner, i).name;
+        if (name_has(partner, WORDS_COMPLETING))
+            add(offer,
+                remedy_of(maker, partner, "finished-by",
+                          "its object must go through that call before it is released", false));
     }
 }
 
-static void add_empty_makers(GArray *remedies, const Trace *trace)
+static bool is_given_nothing(const Call *call)
 {
-    for (guint i = 0; i < trace->arguments->len; i++) {
-        const Argument *made = &g_array_index(trace->arguments, Argument, i);
-        const Called *maker = trace_find(trace, made->operation);
-        Remedy remedy = {
-            made->operation, "-", "off", "its object is only a placeholder", true, true};
-        if (maker && maker->is_bare && g_str_equal(made->kind, "handle"))
-            g_array_append_val(remedies, remedy);
+    for (guint i = 0; i < call->values->len; i++) {
+        if (!g_strv_contains(STRINGS("result", "handle", "memory"), call_value_at(call, i)->kind))
+            return false;
     }
+    return true;
 }
 
 /* The calls that changed something come first, the latest of them before the others. */
-static void add_exclusions(GArray *remedies, const Trace *trace, bool of_itself, bool of_others)
+static void add_exclusions(const Offer *offer, bool of_itself, bool of_others)
 {
-    const char *culprit = trace->culprit.name;
-    for (int changes = 1; changes >= 0; changes--) {
-        for (guint i = 0; i < trace->calls->len; i++) {
-            const Called *other =
-                &g_array_index(trace->calls, Called, changes ? trace->calls->len - 1 - i : i);
-            if (other->changes == changes && (other->name == culprit ? of_itself : of_others))
-                add_order(remedies, culprit, other->name, false);
+    guint count = offer->calls->calls->len;
+    for (int changing = 1; changing >= 0; changing--) {
+        for (guint i = 0; i < count; i++) {
+            const Call *other = calls_at(offer->calls, changing ? count - 1 - i : i);
+            if (changes(other) == changing && (other == offer->suspect ? of_itself : of_others))
+                add_exclusion(offer, other);
         }
     }
 }
 
-GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_work)
+GArray *remedies_for(const Report *report, const Calls *calls, bool is_known_to_work)
 {
-    GArray *remedies = g_array_new(false, false, sizeof(Remedy));
+    const Call *suspect = remedies_suspect(report, calls);
+    Offer offer = {report, calls, suspect, g_array_new(false, false, sizeof(Remedy))};
     Symptom symptom = symptom_of(report);
-    const char *culprit = trace->culprit.name;
     bool is_assertion = g_str_equal(report->kind, KIND_ASSERTION);
     if (is_assertion)
-        add_order(remedies, culprit, culprit, false);
+        add_exclusion(&offer, suspect);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        add_row(remedies, &rows[i], trace, symptom, false);
+        add_row(&offer, &rows[i], false);
     /* Any edit might fill what a working accessor found empty, and that makes it no contract. */
-    bool is_accessor = is_known_to_work && !trace->culprit.changes && !is_assertion;
-    if (symptom == SYMPTOM_REFUSAL && !trace->culprit.is_main)
-        add_predecessors(remedies, trace, is_accessor);
-    if (g_str_equal(report->kind, KIND_NULL) && !is_known_to_work)
-        add_empty_makers(remedies, trace);
-    if (symptom == SYMPTOM_LEAK)
-        add_finishers(remedies, trace);
+    if (symptom == SYMPTOM_REFUSAL && !suspect->is_main)
+        add_predecessors(&offer, is_known_to_work && !changes(suspect) && !is_assertion);
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *maker = calls_at(calls, i);
+        if (g_str_equal(report->kind, KIND_NULL) && !is_known_to_work &&
+            find_value(maker, "handle", 0) && is_given_nothing(maker))
+            add(&offer, remedy_of(maker, "-", "off", "its object is only a placeholder", true));
+        if (symptom == SYMPTOM_LEAK && find_value(maker, "result", MARK_OWNED))
+            add_finishers(&offer, maker);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(skipping_rows); i++)
-        add_row(remedies, &skipping_rows[i], trace, symptom, true);
-    if (symptom & OF_STATE && !trace->culprit.keeps)
-        add_exclusions(remedies, trace, !is_assertion,
-                       is_known_to_work && (is_assertion || !trace->culprit.is_main));
-    return remedies;
+        add_row(&offer, &skipping_rows[i], true);
+    if (symptom & OF_STATE && !find_value(suspect, NULL, MARK_KEPT))
+        add_exclusions(&offer, !is_assertion,
+                       is_known_to_work && (is_assertion || !suspect->is_main));
+    return offer.remedies;
 }
 
 /* The main operation always stays. If it crashes only after another step, that one goes. */
-Evasion remedies_evade(const Report *report, const Trace *trace, guint steps, bool has_completed)
+Remedy remedies_last_resort(const Report *report, const Calls *calls, guint steps,
+                            bool is_known_to_work)
 {
-    Called culprit = trace->culprit;
-    const Called *other = steps > 1 ? trace_last_other_step(trace) : NULL;
-    bool may_work = has_completed || culprit.is_main ||
+    const Call *call = remedies_suspect(report, calls);
+    bool may_work = is_known_to_work || (call && call->is_main) ||
                     symptom_of(report) & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC);
-    return (Evasion){culprit.name && !culprit.is_main ? culprit.name
-                     : other                          ? other->name
-                                                      : NULL,
-                     may_work};
+    for (guint i = calls->calls->len; call && call->is_main && steps > 1 && i-- > 0;)
+        call = calls_at(calls, i)->is_step ? calls_at(calls, i) : call;
+    return call && !call->is_main ? remedy_of(call, "-", may_work ? "paused" : "off", "", true)
+                                  : (Remedy){0};
 }

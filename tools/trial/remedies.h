@@ -7,25 +7,36 @@
  */
 #pragma once
 
-#include "trace.h"
+#include "calls/calls.h"
+#include "crash/report.h"
 
+/* The calls in a run's output, with only the first of each operation, since rules are for those. */
+Calls *remedies_read_calls(const char *output);
+
+/* The operation that was under way at the crash, or else called last. NULL if none was called. */
+const Call *remedies_suspect(const Report *report, const Calls *calls);
+
+/* Whether the operation was called, with an argument of this kind that has these marks. */
+bool remedies_has_argument(const Calls *calls, const char *operation, const char *kind,
+                           unsigned marks);
+
+/* Its texts outlast the calls. */
 typedef struct {
     const char *operation;
     const char *argument; /* "-" for none */
     const char *rule;
-    const char *meaning; /* a clause that says what the crash then shows */
+    const char *meaning; /* a clause that says what the rule assumes */
     bool skips;          /* it works by leaving a call out */
     bool is_lasting;     /* false if the library checks the very thing that the rule avoids */
+    bool is_of_main;
 } Remedy;
 
-/* An array of Remedy, the narrowest first. The trace has a culprit, which may be known to work. */
-GArray *remedies_for(const Report *report, const Trace *trace, bool is_known_to_work);
+/* An array of Remedy, the narrowest first. There is a suspect, which may be known to work. */
+GArray *remedies_for(const Report *report, const Calls *calls, bool is_known_to_work);
 
-/* What keeps the harness from a crash that no remedy avoids. */
-typedef struct {
-    const char *operation; /* NULL if the crash has to stay */
-    bool may_work;         /* so it is only paused, and not turned off */
-} Evasion;
-
-/* `steps` are those of the smallest input. The culprit may have completed for some other input. */
-Evasion remedies_evade(const Report *report, const Trace *trace, guint steps, bool has_completed);
+/*
+ * For a crash that no remedy avoids: an operation to pause if it may work, or else to turn off. It
+ * is NULL if the crash has to stay. `steps` are those of the smallest input.
+ */
+Remedy remedies_last_resort(const Report *report, const Calls *calls, guint steps,
+                            bool is_known_to_work);

@@ -65,7 +65,7 @@ static Json *add_crash(Json *crashes, const Json *given, const char *signature)
     json_set_text(row, "signature", signature);
     json_set_text(row, "artifact", "");
     json_set_bool(row, "cured", json_get_bool(given, "cured"));
-    json_set_bool(row, "standing", json_get_bool(given, "standing"));
+    json_set_bool(row, "standing", json_get_bool(given, "stays"));
     return row;
 }
 

@@ -22,15 +22,15 @@ static Report *sample(const char *name)
     return report_parse(text, "fuzz_box.cc");
 }
 
-Test(remedies, a_trace_tells_the_last_call_and_its_first_object)
+Test(remedies, the_suspect_is_the_operation_that_was_first_called_last)
 {
     g_autoptr(Report) report = sample("null-load");
-    g_auto(Trace) trace = trace_read(calls, report);
-    cr_assert_str_eq(trace.culprit.name, "box_put");
-    cr_expect(trace.culprit.changes && !trace.culprit.takes_document);
-    cr_expect_eq(g_array_index(trace.arguments, Argument, 1).marks, MARK_FIRST | MARK_CHANGED);
-    cr_expect_eq(g_array_index(trace.arguments, Argument, 2).marks, 0);
-    cr_expect_null(trace_find(&trace, "box_open"));
+    g_autofree char *twice = g_strconcat(calls, "harness: calls box_parse 0\n", NULL);
+    g_autoptr(Calls) read = remedies_read_calls(twice);
+    cr_expect_eq(read->calls->len, 2);
+    cr_expect_str_eq(remedies_suspect(report, read)->operation, "box_put");
+    cr_expect(remedies_has_argument(read, "box_put", "object", MARK_CHANGED));
+    cr_expect_not(remedies_has_argument(read, "box_parse", "object", 0));
     cr_expect(calls_output_has_return(calls, "box_parse") &&
               !calls_output_has_return(calls, "box_put"));
 }
@@ -52,8 +52,8 @@ Test(remedies, a_rule_is_offered_only_for_crashes_that_breaking_it_could_cause)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample(cases[i].sample);
-        g_auto(Trace) trace = trace_read(calls, report);
-        g_autoptr(GArray) remedies = remedies_for(report, &trace, true);
+        g_autoptr(Calls) read = remedies_read_calls(calls);
+        g_autoptr(GArray) remedies = remedies_for(report, read, true);
         const char *found = "not offered";
         for (guint j = 0; j < remedies->len; j++) {
             const Remedy *remedy = &g_array_index(remedies, Remedy, j);
@@ -76,18 +76,18 @@ Test(remedies, a_call_that_no_rule_helps_is_paused_if_it_may_work_and_else_turne
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Report) report = sample(cases[i].sample);
-        g_auto(Trace) trace = trace_read(calls, report);
-        Evasion evasion = remedies_evade(report, &trace, 2, cases[i].has_completed);
-        cr_expect_eq(evasion.may_work, cases[i].may_work, "case %zu", i);
-        cr_expect_str_eq(evasion.operation, "box_put", "case %zu", i);
+        g_autoptr(Calls) read = remedies_read_calls(calls);
+        Remedy last = remedies_last_resort(report, read, 2, cases[i].has_completed);
+        cr_expect_str_eq(last.rule, cases[i].may_work ? "paused" : "off", "case %zu", i);
+        cr_expect_str_eq(last.operation, "box_put", "case %zu", i);
     }
 }
 
 static bool offers_order(const char *text, const char *partner)
 {
     g_autoptr(Report) report = sample("null-load");
-    g_auto(Trace) trace = trace_read(text, report);
-    g_autoptr(GArray) remedies = remedies_for(report, &trace, true);
+    g_autoptr(Calls) read = remedies_read_calls(text);
+    g_autoptr(GArray) remedies = remedies_for(report, read, true);
     for (guint i = 0; i < remedies->len; i++) {
         const Remedy *remedy = &g_array_index(remedies, Remedy, i);
         if (!strcmp(remedy->argument, partner) && !strcmp(remedy->rule, "after"))

@@ -1,4 +1,4 @@
-#include "lab.h"
+#include "harness.h"
 
 #include "base/clock.h"
 #include "calls/calls.h"
@@ -30,19 +30,19 @@ void run_clear(Run *run)
     *run = (Run){0};
 }
 
-bool lab_has_time(const Lab *lab)
+bool harness_has_time(const Harness *harness)
 {
-    return clock_monotonic() < lab->deadline;
+    return clock_monotonic() < harness->deadline;
 }
 
-static GStrv environment_for(const Lab *lab, const char *extra, const char *trace)
+static GStrv environment_for(const Harness *harness, const char *extra, const char *trace)
 {
-    g_autofree char *rules = g_strconcat(lab->rules->str, extra, NULL);
+    g_autofree char *rules = g_strconcat(harness->rules->str, extra, NULL);
     GStrv environment = g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, rules, true);
     if (trace)
         environment = g_environ_setenv(environment, CALLS_TRACE_VARIABLE, trace, true);
     environment = sanitizers_without_symbols(environment);
-    return lab->detects_leaks ? environment : sanitizers_without_leaks(environment);
+    return harness->detects_leaks ? environment : sanitizers_without_leaks(environment);
 }
 
 static bool ends_within(int process, double seconds)
@@ -68,7 +68,7 @@ static int await(GPid child, double limit_sec, int stop, Run *run)
     return status;
 }
 
-static void read_output(Lab *lab, bool has_failed, Run *run)
+static void read_output(Harness *harness, bool has_failed, Run *run)
 {
     g_autofree char *output = NULL;
     size_t size = 0;
@@ -76,17 +76,18 @@ static void read_output(Lab *lab, bool has_failed, Run *run)
         output = g_strdup("");
     for (char *nul = output; (nul = memchr(nul, '\0', size - (size_t)(nul - output)));)
         *nul = ' ';
-    run->output = has_failed ? symbols_resolve(lab->symbols, output) : g_steal_pointer(&output);
-    run->report = has_failed ? report_parse(run->output, lab->harness) : NULL;
+    run->output = has_failed ? symbols_resolve(harness->symbols, output) : g_steal_pointer(&output);
+    run->report = has_failed ? report_parse(run->output, harness->source) : NULL;
     run->signature = run->report ? identity_signature(run->report) : NULL;
 }
 
-static Run launch(Lab *lab, GStrvBuilder *words, GStrv environment, double limit_sec, int stop)
+static Run launch(Harness *harness, GStrvBuilder *words, GStrv environment, double limit_sec,
+                  int stop)
 {
     g_auto(GStrv) argv = g_strv_builder_end(words);
     Run run = {0};
     GPid child = 0;
-    unlink(LAB_ARTIFACT);
+    unlink(HARNESS_ARTIFACT);
     int output = open(OUTPUT_PATH, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     g_autoptr(GError) error = NULL;
     bool started = g_spawn_async_with_fds(
@@ -99,55 +100,56 @@ static Run launch(Lab *lab, GStrvBuilder *words, GStrv environment, double limit
         return run;
     }
     int status = await(child, limit_sec, stop, &run);
-    read_output(lab, status != 0, &run);
+    read_output(harness, status != 0, &run);
     return run;
 }
 
 /* With no `fuzzing`, for a replay. */
-static GStrvBuilder *command(const Lab *lab, const Fuzzing *fuzzing)
+static GStrvBuilder *command(const Harness *harness, const Fuzzing *fuzzing)
 {
     GStrvBuilder *words = g_strv_builder_new();
-    g_strv_builder_add_many(words, lab->program, "-exact_artifact_path=" LAB_ARTIFACT, NULL);
+    g_strv_builder_add_many(words, harness->program, "-exact_artifact_path=" HARNESS_ARTIFACT,
+                            NULL);
     if (fuzzing)
-        flags_add_fuzzing(words, &lab->limits, fuzzing);
+        flags_add_fuzzing(words, &harness->limits, fuzzing);
     else
-        flags_add_replay(words, &lab->limits);
-    if (!lab->detects_leaks)
+        flags_add_replay(words, &harness->limits);
+    if (!harness->detects_leaks)
         g_strv_builder_add(words, "-detect_leaks=0");
     return words;
 }
 
-Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec)
+Run harness_replay(Harness *harness, GBytes *input, const char *extra, double limit_sec)
 {
     files_write(INPUT_PATH, input);
-    g_autoptr(GStrvBuilder) words = command(lab, NULL);
+    g_autoptr(GStrvBuilder) words = command(harness, NULL);
     g_strv_builder_add_many(words, "-close_fd_mask=1", INPUT_PATH, NULL);
-    return launch(lab, words, environment_for(lab, extra, CALLS_TRACE_CALLS),
-                  lab->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
+    return launch(harness, words, environment_for(harness, extra, CALLS_TRACE_CALLS),
+                  harness->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
 }
 
-Run lab_screen(Lab *lab, char *const *paths, const char *extra)
+Run harness_replay_files(Harness *harness, char *const *paths, const char *extra)
 {
-    g_autoptr(GStrvBuilder) words = command(lab, NULL);
+    g_autoptr(GStrvBuilder) words = command(harness, NULL);
     g_strv_builder_add(words, "-close_fd_mask=1");
     g_strv_builder_addv(words, (const char **)paths);
-    Run run = launch(lab, words, environment_for(lab, extra, "1"),
-                     lab->deadline - clock_monotonic(), SIGKILL);
+    Run run = launch(harness, words, environment_for(harness, extra, "1"),
+                     harness->deadline - clock_monotonic(), SIGKILL);
     /* What the last file did proves nothing if it then crashed or leaked. */
     const char *end = run.report ? g_strrstr(run.output, "Running: ") : NULL;
     for (const char *at = run.output; (at = strstr(at, RETURNS)) && (!end || at < end);) {
         at += strlen(RETURNS);
-        g_hash_table_add(lab->completed, g_strndup(at, strcspn(at, " \n")));
+        g_hash_table_add(harness->completed, g_strndup(at, strcspn(at, " \n")));
     }
     return run;
 }
 
-Run lab_fuzz(Lab *lab, Fuzzing fuzzing, char *const *arguments, double seconds)
+Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds)
 {
     fuzzing.detects_leaks = true;
-    g_autoptr(GStrvBuilder) words = command(lab, &fuzzing);
+    g_autoptr(GStrvBuilder) words = command(harness, &fuzzing);
     g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
-    return launch(lab, words, environment_for(lab, "", NULL), seconds, SIGUSR1);
+    return launch(harness, words, environment_for(harness, "", NULL), seconds, SIGUSR1);
 }

@@ -5,26 +5,25 @@
 #include "crash/report.h"
 #include "libfuzzer/flags.h"
 #include "symbols.h"
-#include "witnesses.h"
 
 /* Programs are short, so one that takes this long will not end. Triage allows it more. */
-#define LAB_TIMEOUT_SEC 1
-#define LAB_ARTIFACT "/tmp/trial-artifact"
+#define HARNESS_TIMEOUT_SEC 1
+#define HARNESS_ARTIFACT "/tmp/trial-artifact"
 
 typedef struct {
     const char *program;
-    const char *harness; /* its source, as report_parse wants it */
+    const char *source; /* its file, as report_parse wants it */
     FuzzerLimits limits;
     bool is_counted; /* it fuzzes by a count, and a busy machine must change nothing */
     double deadline; /* on clock_monotonic */
     GString *rules;  /* those in force, a line each */
     bool detects_leaks;
     GHashTable *completed; /* the set of operations that have returned */
-    GHashTable *standing;  /* the set of signatures that no rule avoids */
-    GHashTable *borne;     /* and of those that were met once, and may be rare */
+    GHashTable *staying;   /* the set of signatures that no rule avoids */
+    GHashTable *tolerated; /* and of those that were met once, and may be rare */
     Symbols *symbols;
-    Witnesses *witnesses;
-} Lab;
+    const char *const *corpus; /* the folders of inputs that are known to run well */
+} Harness;
 
 typedef struct {
     char *output;   /* with its frames named */
@@ -37,13 +36,13 @@ typedef struct {
 void run_clear(Run *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
-/* Each of these leaves the input that crashed, if libFuzzer saved one, at LAB_ARTIFACT. */
+/* Each of these leaves the input that crashed, if libFuzzer saved one, at HARNESS_ARTIFACT. */
 
 /* `extra` are more rules. After `limit_sec` the run is stopped. */
-Run lab_try(Lab *lab, GBytes *input, const char *extra, double limit_sec);
+Run harness_replay(Harness *harness, GBytes *input, const char *extra, double limit_sec);
 /* Runs the files in turn, up to the first that crashes. */
-Run lab_screen(Lab *lab, char *const *paths, const char *extra);
+Run harness_replay_files(Harness *harness, char *const *paths, const char *extra);
 /* `arguments` say where the corpus is. */
-Run lab_fuzz(Lab *lab, Fuzzing fuzzing, char *const *arguments, double seconds);
+Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds);
 
-bool lab_has_time(const Lab *lab);
+bool harness_has_time(const Harness *harness);
