@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define BUILT_IN_HEAD "static const char *built_in_rules(void)"
+#define NAMES_A_CRASH "(?: \\(|crash: )[a-z]+(?:-[a-z]+)* in \\S"
 #define MAX_QUOTED_CHARACTERS 60
 
 static const char *const keys[] = {"operation", "argument", "rule", "value",
@@ -157,7 +158,10 @@ bool constraint_has_rule(const Json *row, const char *rule)
 
 bool constraint_is_from(const Json *row, const char *source)
 {
-    return g_ascii_strcasecmp(json_get_text(row, "source"), source) == 0;
+    const char *own = json_get_text(row, "source");
+    if (!*own && g_regex_match_simple(NAMES_A_CRASH, json_get_text(row, "because"), G_REGEX_RAW, 0))
+        own = CONSTRAINT_TRIAL;
+    return g_ascii_strcasecmp(own, source) == 0;
 }
 
 bool constraint_range(const Json *row, gint64 *least, gint64 *most)

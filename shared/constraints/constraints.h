@@ -17,7 +17,7 @@
 #define CONSTRAINTS_SUFFIX ".rules"
 #define CONSTRAINTS_MAX_ROWS 2000
 
-/* The sources of a row. One with none is the user's. */
+/* The sources of a row. One with none is the user's, unless its reason names a crash. */
 #define CONSTRAINT_TRIAL "trial"
 #define CONSTRAINT_OBSERVED "observed"
 

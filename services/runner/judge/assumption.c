@@ -321,7 +321,8 @@ static bool guess_blank(Search *search)
                                       : NULL;
         /* What the parser does with options that are all zero shows where it succeeds. */
         bool has_worked = search->evidence->control.succeeded && does_the_reading(search) &&
-                          search->faulting->function->success != SUCCESS_UNKNOWN;
+                          (search->faulting->function->success != SUCCESS_UNKNOWN ||
+                           (record && !record->holds_pointers));
         if (record && !record->is_class && !has_worked &&
             assume(search, call, "", NEVER, "A %s that the caller has only zeroed is fit for use.",
                    name_untagged(record->name)))

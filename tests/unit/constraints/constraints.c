@@ -61,6 +61,15 @@ Test(constraints, a_rule_is_added_once)
     cr_assert_str_eq(text, "list_add item taken\nlist_dump - off\nlist_add list taken\n");
 }
 
+Test(constraints, a_row_with_no_source_is_a_trials_if_its_reason_names_a_crash)
+{
+    g_autoptr(Json) rows =
+        quoted("[{'because': 'it stays (double-free in f:3)'}, {'because': 'the manual says so'}, "
+               "{'because': 'it stays (double-free in f:3)', 'source': 'user'}]");
+    json_each (row, rows)
+        cr_expect_eq(constraint_is_from(row, CONSTRAINT_TRIAL), row == json_first(rows));
+}
+
 Test(constraints, a_value_follows_its_rule_as_one_word)
 {
     g_autoptr(Json) rows =
