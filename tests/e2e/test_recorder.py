@@ -160,12 +160,17 @@ public:
         return lines_ += count(line);
     }
     int add(int blank) { return lines_ += blank; }
-    int count(std::string_view text) const { return text.size(); }
-    Book *next() const { return new Book(pages_ + 1); }
+    virtual int count(std::string_view text) const { return text.size(); }
+    Book *next() const;
 private:
     int add(char) { return 0; }
     int pages_, lines_ = 0;
 };
+struct Diary : Book {
+    Diary() : Book(365) {}
+    int count(std::string_view) const override { return 1; }
+};
+inline Book *Book::next() const { return new Diary; }
 }
 """
 
@@ -303,5 +308,6 @@ def test_a_header_only_class_is_recorded_through_exceptions_and_threads(tmp_path
         "returns Book_add 1 result=0 thrown",
         "returns Book_add 1 result=7",
     ]
+    assert "returns Book_count 1 result=1" in lines
     assert "gives Book_next result 2 0 owned ledger::Book" in lines
     assert lines[-1] == "releases 2 delete"

@@ -13,7 +13,7 @@
 #define FEW_VARIANTS 4
 #define MAX_VARIANTS 32 /* if each brings a constant that no slice has had */
 #define MAX_KEPT 20000
-#define MAX_KEPT_BYTES (96U << 20)
+#define MAX_KEPT_BYTES (64U << 20)
 #define MAX_SMALL_NUMBER 64 /* up to which a number may be an enumerator in all but type */
 #define MAJOR_READER_SHARE 4
 
@@ -229,6 +229,7 @@ void collection_add_log(Collection *collection, const guint8 *bytes, size_t size
     if (!collection->program)
         g_hash_table_add(collection->programs,
                          (char *)(collection->program = g_strdup(log->program)));
+    g_autoptr(GHashTable) offered = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < history->actions->len; i++) {
         const Action *action = history->actions->pdata[i];
         if (action->kind != ACTION_CALL)
@@ -238,7 +239,9 @@ void collection_add_log(Collection *collection, const guint8 *bytes, size_t size
         const Argument *document = action_document(action);
         GBytes *content = !document ? NULL : document->is_piece ? document->whole : document->bytes;
         if (content &&
-            (document->form != PASSED_BYTES || action->function->reach >= collection->major_reach))
+            (document->form != PASSED_BYTES ||
+             action->function->reach >= collection->major_reach) &&
+            g_hash_table_add(offered, content))
             documents_offer(collection->documents, content, action->function);
     }
     slices_cut(history, add_slice, collection);

@@ -4,8 +4,11 @@
  */
 #include "recorder/history.h"
 
+#include "apimodel/name.h"
+
 #include <string.h>
 
+#define MAX_ANCESTORS 16
 #define SIZER_DISTANCE 32 /* actions */
 
 typedef struct {
@@ -365,8 +368,10 @@ static Argument pass_memory(Reader *reader, guint at)
         return pass_pointer(reader, at);
     bool may_write =
         before->word != after->word || (parameter->uses & (USE_WRITTEN | USE_KEPT)) == USE_WRITTEN;
+    bool is_cleared =
+        before->flags & SEEN_ZERO && parameter->role == ROLE_BYTES && !(parameter->uses & USE_READ);
     bool is_written = (before->flags | after->flags) & SEEN_ROOM || before->flags & SEEN_UNSET ||
-                      (!is_input && may_write && !parameter->type.is_const);
+                      is_cleared || (!is_input && may_write && !parameter->type.is_const);
     /* The client's own pointer, which a callback writes through. */
     bool is_context = parameter->role == ROLE_UNKNOWN && parameter->type.kind == KIND_VOID &&
                       !(parameter->uses & USE_ADVANCED);
@@ -454,7 +459,10 @@ static Argument pass(Reader *reader, guint at)
 
 /* --- What a call leaves --- */
 
-/* An object that the client made keeps its id. A borrowed one is that of its latest lender. */
+/*
+ * An object that the client made keeps its id, unless its maker gives the same address again, as
+ * one with a pool does. A borrowed object is that of its latest lender.
+ */
 static Object *hand_out(const Reader *reader, guint at, guint64 address, guint32 block)
 {
     const char *type = record_at(reader, at);
@@ -462,7 +470,8 @@ static Object *hand_out(const Reader *reader, guint at, guint64 address, guint32
     bool is_argument = false;
     for (guint other = 0; known && other < reader->action->count; other++)
         is_argument |= reader->action->arguments[other].object == known;
-    if (!address || (known && (known->is_fresh || is_argument || reader->action->is_lost)))
+    bool is_own = known && known->is_fresh && known->maker->function != reader->action->function;
+    if (!address || is_own || is_argument || (known && reader->action->is_lost))
         return NULL;
     return object_new(reader, reader->action, type, address, block);
 }
@@ -582,6 +591,44 @@ static Action *find_sizer(const Reader *reader)
     return NULL;
 }
 
+static bool is_or_extends(const Api *api, const char *type, const char *base)
+{
+    for (int depth = 0; depth < MAX_ANCESTORS && *type; depth++) {
+        const ApiRecord *record = api_record(api, type);
+        if (g_str_equal(type, base))
+            return true;
+        type = record ? record->parent : "";
+    }
+    return false;
+}
+
+static bool overrides(const ApiFunction *method, const ApiFunction *base)
+{
+    bool is_alike = base->form == FORM_METHOD && base->is_const == method->is_const &&
+                    api_arity(base) == api_arity(method) &&
+                    g_str_equal(name_unqualified(base->name), name_unqualified(method->name));
+    for (int i = 0; is_alike && i < api_arity(method); i++)
+        is_alike = g_str_equal(api_parameter(base, i)->type.spelling,
+                               api_parameter(method, i)->type.spelling);
+    return is_alike;
+}
+
+/* A virtual call runs a method of the object's true class, but the client named that of its type.
+ */
+static const ApiFunction *method_named(const Api *api, const Action *action)
+{
+    const ApiFunction *method = action->function;
+    const Object *object = action->arguments[AT_RECEIVER].object;
+    if (!object || is_or_extends(api, object->type, method->receiver))
+        return method;
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *base = api->functions->pdata[i];
+        if (overrides(method, base) && is_or_extends(api, object->type, base->receiver))
+            return base;
+    }
+    return method;
+}
+
 static void read_call(Reader *reader, const Entry *entry)
 {
     reader->before = entry->before;
@@ -596,6 +643,7 @@ static void read_call(Reader *reader, const Entry *entry)
     for (guint at = constructs ? AT_PARAMETERS : AT_RECEIVER; at < action->count; at++)
         action->arguments[at] = pass(reader, at);
 
+    action->function = method_named(reader->api, action);
     Argument *result = &action->arguments[AT_RESULT];
     ProbeKind kind = reader->probes.probes[AT_RESULT].kind;
     guint64 value = reader->after[AT_RESULT].value;

@@ -60,8 +60,11 @@ guint64 action_signature(const Action *action)
 const Argument *action_document(const Action *action)
 {
     const Argument *best = NULL;
+    bool opens = false; /* and then a string is a mode or a name */
     for (guint at = AT_PARAMETERS; at < action->count; at++) {
         const Argument *argument = &action->arguments[at];
+        opens |=
+            argument->form == PASSED_FILE && action_parameter(action, at)->type.kind == KIND_CHAR;
         const ApiParameter *parameter = action_parameter(action, at);
         if (argument->bytes && argument->form != PASSED_BYTES)
             return argument;
@@ -71,7 +74,7 @@ const Argument *action_document(const Action *action)
             (!best || g_bytes_get_size(argument->bytes) > g_bytes_get_size(best->bytes)))
             best = argument;
     }
-    return best;
+    return opens && best && best->is_terminated ? NULL : best;
 }
 
 /* A file or a callback is read by later calls too, so its own function's reach says little. */

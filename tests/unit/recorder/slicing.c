@@ -147,6 +147,15 @@ Test(slicing, a_reused_address_is_another_object_and_the_reader_comes_first)
     expect_names("open parse;open step close;");
 }
 
+Test(slicing, a_maker_with_a_pool_gives_a_new_object_at_an_old_address)
+{
+    Seen pooled = open_box(0);
+    use(STEP, pooled);
+    call(OPEN, pooled, (Seen){0}, (Seen){0});
+    parse(pooled, "text");
+    expect_names("open parse;open step;");
+}
+
 Test(slicing, a_call_on_an_object_from_nowhere_is_left_out)
 {
     use(STEP, (Seen){0x1000, .block = 77, .flags = SEEN_LIBRARY});
