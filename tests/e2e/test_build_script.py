@@ -108,6 +108,14 @@ def test_each_build_system_tells_the_sources_and_the_public_headers(tmp_path, ru
     assert project.names("installed_headers") == ["tally.h"]
 
 
+def test_a_glob_of_installed_headers_takes_none_from_the_folders_below(tmp_path):
+    makefile = "all:\n\t$(CC) -c lib/tally.c\ninstall:\n\tinstall lib/*.h /nonexistent\n"
+    files = {"lib/tally.h": HEADER, "lib/tally.c": SOURCE, "lib/cli/common.h": ""}
+    project = Project(tmp_path, {**files, "Makefile": makefile})
+    project.build("--only", "library")
+    assert project.names("installed_headers") == ["lib/tally.h"]
+
+
 def test_the_subfolder_with_the_code_is_built_even_past_the_wrapper(tmp_path):
     makefile = f"all:\n\ttouch config.h\n\t{shutil.which('cc')} -c tally.c\n"
     files = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import re
 import shutil
@@ -144,6 +143,6 @@ def _installed_headers(site: Site, make: list[str], recorder: Recorder) -> list[
     words = {word for line in copying for word in re.findall(r"[\w./*+@-]+", line)}
     named = [word for word in words if word.endswith(layout.HEADER_SUFFIXES)]
     # A word is relative to whichever folder make was in.
-    patterns = [re.sub(r"^(\.\.?/)*(?!/)", "*/", os.path.normpath(word), count=1) for word in named]
+    patterns = [re.sub(r"^(\.\.?/)*(?!/)", "", os.path.normpath(word), count=1) for word in named]
     headers = layout.files(site, layout.HEADER_SUFFIXES, Role.OWN)
-    return [path for path in headers if any(fnmatch.fnmatch(str(path), p) for p in patterns)]
+    return [path for path in headers if any(path.match(p) for p in patterns)]
