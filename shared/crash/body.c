@@ -1,5 +1,6 @@
 #include "crash/body.h"
 
+#include "base/lexeme.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -19,53 +20,18 @@ static bool is_word(char character)
     return g_ascii_isalnum(character) || character == '_';
 }
 
-/* Returns its last character. Two literals that differed mostly still do. */
-static char *spell_literal(char *quote)
+/* Two literals that differed mostly still do. */
+static char as_letter(char character)
 {
-    char *at = quote + 1;
-    for (bool is_escaped = false; *at && *at != '\n' && (is_escaped || *at != *quote); at++) {
-        is_escaped = !is_escaped && *at == '\\';
-        if (!g_ascii_isalnum(*at))
-            *at = (char)('a' + (guchar)*at % LETTERS);
-    }
-    return *at == *quote ? at : at - 1;
+    return g_ascii_isalnum(character) ? character : (char)('a' + (guchar)character % LETTERS);
 }
 
-static bool opens_comment(const char *at, char second)
-{
-    return at[0] == '/' && at[1] == second;
-}
-
-static char *end_of_comment(char *at)
-{
-    char *close = strstr(at + 2, "*/");
-    return close ? close + 2 : at + strlen(at);
-}
-
-/* Where the comment or the directive that starts here ends, which is here if none does. */
-static char *end_of_aside(char *at, bool is_directive)
-{
-    if (!is_directive && !opens_comment(at, '/'))
-        return opens_comment(at, '*') ? end_of_comment(at) : at;
-    while (*at && (*at != '\n' || at[-1] == '\\'))
-        at = is_directive && opens_comment(at, '*') ? end_of_comment(at) : at + 1;
-    return at;
-}
-
-/* Leaves nothing that could pass for code and is none. Every byte keeps its place. */
 static void clean(char *code)
 {
-    bool starts_line = true;
+    lexeme_bare(code, as_letter);
     for (char *at = code; *at; at++) {
-        char *end = end_of_aside(at, starts_line && *at == '#');
-        bool separates_digits = *at == '\'' && at > code && g_ascii_isxdigit(at[-1]);
-        if (end > at)
-            memset(at, ' ', (size_t)(end - at));
-        else if ((*at == '"' || *at == '\'') && !separates_digits)
-            at = spell_literal(at);
-        else if ((guchar)*at > '~')
+        if ((guchar)*at > '~')
             *at = '_';
-        starts_line = *at == '\n' || (starts_line && g_ascii_isspace(*at));
     }
 }
 

@@ -1,69 +1,17 @@
 #include "tokens.h"
 
+#include "base/lexeme.h"
+
 #include <string.h>
 
 #define MAX_TOKENS_IN_LIST 400
 
-static bool is_word_character(char c)
+/* The text may be prose, in which an apostrophe opens no literal and a glob no comment. */
+static Lexeme lexeme_in_prose(const char *at, const char *end)
 {
-    return g_ascii_isalnum(c) || c == '_';
-}
-
-static bool starts_with(const char *at, const char *end, const char *pair)
-{
-    return end - at >= 2 && at[0] == pair[0] && at[1] == pair[1];
-}
-
-static const char *after(const char *at, const char *end, const char *wanted)
-{
-    const char *found = memmem(at, (size_t)(end - at), wanted, strlen(wanted));
-    return found ? found + strlen(wanted) : end;
-}
-
-static const char *skip_blanks(const char *at, const char *end)
-{
-    while (at < end) {
-        if (starts_with(at, end, "//"))
-            at = after(at, end, "\n");
-        else if (starts_with(at, end, "/*") && (end - at < 3 || at[2] != '.')) /* not a glob */
-            at = after(at + 2, end, "*/");
-        else if (g_ascii_isspace(*at) || *at == '\\')
-            at++;
-        else
-            break;
-    }
-    return at;
-}
-
-/* NULL if the line ends first, as it does after an apostrophe in prose. */
-static const char *after_quoted(const char *start, const char *end)
-{
-    for (const char *at = start + 1; at < end && *at != '\n'; at++) {
-        if (*at == *start)
-            return at + 1;
-        at += *at == '\\' && at + 1 < end;
-    }
-    return NULL;
-}
-
-static Token read_token(const char *start, const char *end)
-{
-    const char *at = start;
-    if (is_word_character(*start)) {
-        bool is_number = g_ascii_isdigit(*start);
-        while (at < end && (is_word_character(*at) || (is_number && *at == '.')))
-            at++;
-        return (Token){start, (int)(at - start), is_number ? TOKEN_NUMBER : TOKEN_WORD};
-    }
-    at = *start == '"' || *start == '\'' ? after_quoted(start, end) : NULL;
-    if (at)
-        return (Token){start, (int)(at - start), *start == '"' ? TOKEN_STRING : TOKEN_NUMBER};
-    static const char *const pairs[] = {"->", "::", "<<", "==", "!=", "<=", ">=", "||", "##"};
-    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
-        if (starts_with(start, end, pairs[i]))
-            return (Token){start, 2, TOKEN_MARK};
-    }
-    return (Token){start, 1, TOKEN_MARK};
+    bool is_glob = end - at >= 3 && memcmp(at, "/*.", 3) == 0;
+    Lexeme lexeme = is_glob ? (Lexeme){.is_open = true} : lexeme_at(at, end);
+    return lexeme.is_open ? (Lexeme){LEXEME_SIGN, at + 1} : lexeme;
 }
 
 GArray *tokens_split(const char *text, size_t size)
@@ -72,11 +20,16 @@ GArray *tokens_split(const char *text, size_t size)
     const Token boundary = {"", 0, TOKEN_END};
     g_array_append_val(tokens, boundary);
     const char *end = text + size;
-    for (const char *at = skip_blanks(text, end); at < end;) {
-        Token token = read_token(at, end);
-        token.starts_line = at == text || at[-1] == '\n';
-        g_array_append_val(tokens, token);
-        at = skip_blanks(at + token.length, end);
+    for (const char *at = text; at < end;) {
+        Lexeme lexeme = lexeme_in_prose(at, end);
+        TokenKind kind = lexeme.kind == LEXEME_NAME   ? TOKEN_WORD
+                         : lexeme.kind == LEXEME_SIGN ? TOKEN_MARK
+                         : *at == '"'                 ? TOKEN_STRING
+                                                      : TOKEN_NUMBER;
+        Token token = {at, (int)(lexeme.end - at), kind, at == text || at[-1] == '\n'};
+        if (lexeme.kind > LEXEME_COMMENT)
+            g_array_append_val(tokens, token);
+        at = lexeme.end;
     }
     return g_array_append_val(tokens, boundary);
 }

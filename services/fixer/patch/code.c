@@ -1,5 +1,6 @@
 #include "fixer/patch/code.h"
 
+#include "base/lexeme.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -11,33 +12,9 @@
     "\\w*)\\)?|goto\\s+\\w*(?i:err|fail|bad)\\w*|throw\\s[^;]+|return|return\\s+0)\\s*;"
 #define MAX_CLEANUP_STATEMENTS "3"
 
-/* Where what the compiler does not read as code ends, if any starts here. */
-static const char *end_of_noise(const char *at, bool starts_line)
+static char as_blank(char character)
 {
-    if (g_str_has_prefix(at, "/*"))
-        return strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : at + strlen(at);
-    bool is_quote = *at == '"' || *at == '\'';
-    if (!is_quote && !g_str_has_prefix(at, "//") && !(*at == '#' && starts_line))
-        return at;
-    const char *end = at + 1;
-    while (*end && *end != '\n' && !(is_quote && *end == *at))
-        end += *end == '\\' && end[1] ? 2 : 1;
-    return end + (is_quote && *end == *at);
-}
-
-static char *bare_of(const char *text)
-{
-    char *bare = g_strdup(text);
-    bool starts_line = true;
-    for (const char *at = text; *at;) {
-        const char *end = end_of_noise(at, starts_line);
-        bool is_quote = *at == '"' || *at == '\'';
-        for (const char *noise = at + is_quote; noise < end - is_quote; noise++)
-            bare[noise - text] = *noise == '\n' ? '\n' : ' ';
-        starts_line = *at == '\n' || (starts_line && g_ascii_isspace(*at));
-        at = MAX(end, at + 1);
-    }
-    return bare;
+    return character == '\n' ? '\n' : ' ';
 }
 
 int code_closing(const Code *code, int open)
@@ -78,7 +55,8 @@ Code *code_open(const char *source, int line)
         return NULL;
     g_autoptr(Code) code = g_new0(Code, 1);
     code->text = g_strjoinv("\n", lines);
-    code->bare = bare_of(code->text);
+    code->bare = g_strdup(code->text);
+    lexeme_bare(code->bare, as_blank);
     for (int i = 0; i < line - 1; i++)
         code->line += (int)strlen(lines[i]) + 1;
     code->line_end = code->line + (int)strlen(lines[line - 1]);

@@ -1,12 +1,14 @@
 #include "planner/mining/lexer.h"
 
+#include "base/lexeme.h"
+
 #include <string.h>
 
 #define MAX_RAW_DELIMITER 16
 
 Lexer lexer_start(const char *source)
 {
-    return (Lexer){source, g_string_new(NULL)};
+    return (Lexer){source, source + strlen(source), g_string_new(NULL)};
 }
 
 void lexer_clear(Lexer *lexer)
@@ -71,19 +73,18 @@ static const char *past(const char *at, const char *ending)
     return found ? found + strlen(ending) : at + strlen(at);
 }
 
-static const char *past_blanks(const char *at)
+static const char *past_blanks(const Lexer *lexer, const char *at)
 {
-    while (true) {
-        if (g_ascii_isspace(*at) || *at == '\\')
-            at++;
-        else if (at[0] == '/' && at[1] == '*')
-            at = past(at + 2, "*/");
-        else if ((at[0] == '/' && at[1] == '/') ||
-                 (*at == '#' && strncmp(at + 1 + strspn(at + 1, " \t"), "include", 7) == 0))
+    while (*at) {
+        Lexeme lexeme = lexeme_at(at, lexer->end);
+        if (*at == '#' && strncmp(at + 1 + strspn(at + 1, " \t"), "include", 7) == 0)
             at = past(at, "\n");
+        else if (lexeme.kind <= LEXEME_COMMENT)
+            at = lexeme.end;
         else
-            return at;
+            break;
     }
+    return at;
 }
 
 /* The opening quote of a literal that starts here, past any prefix such as u8 or LR; or NULL. */
@@ -96,28 +97,23 @@ static const char *opening_quote(const char *at)
 }
 
 /* A literal that is not closed ends with its line. */
-static const char *read_quoted(GString *value, const char *quote)
+static const char *read_quoted(const Lexer *lexer, const char *quote)
 {
-    const char *end = quote + 1;
-    while (*end && *end != *quote && *end != '\n') {
-        if (*end == '\\' && end[1])
-            end += end[1] == '\r' && end[2] == '\n' ? 2 : 1;
-        end++;
-    }
-    lexer_unescape(value, quote + 1, (size_t)(end - quote - 1));
-    return *end ? end + 1 : end;
+    Lexeme literal = lexeme_at(quote, lexer->end);
+    lexer_unescape(lexer->value, quote + 1, (size_t)(literal.end - quote - 1 - !literal.is_open));
+    return literal.end;
 }
 
-static const char *read_raw(GString *value, const char *quote)
+static const char *read_raw(const Lexer *lexer, const char *quote)
 {
     size_t length = strcspn(quote + 1, "(\"\n");
     if (length > MAX_RAW_DELIMITER || quote[1 + length] != '(')
-        return read_quoted(value, quote);
+        return read_quoted(lexer, quote);
     g_autofree char *ending = g_strdup_printf(")%.*s\"", (int)length, quote + 1);
     const char *body = quote + length + 2;
     const char *end = strstr(body, ending);
     if (end)
-        g_string_append_len(value, body, end - body);
+        g_string_append_len(lexer->value, body, end - body);
     return past(body, ending);
 }
 
@@ -135,46 +131,35 @@ static const char *read_block(GString *value, const char *quotes)
     return past(line, "\"\"\"");
 }
 
-static const char *read_strings(GString *value, const char *at)
+static const char *read_strings(const Lexer *lexer, const char *at)
 {
     if (g_str_has_prefix(at, "\"\"\"") && g_ascii_isspace(at[3]))
-        return read_block(value, at);
+        return read_block(lexer->value, at);
     for (const char *quote; (quote = opening_quote(at)) && *quote == '"';) {
         bool is_raw = quote > at && quote[-1] == 'R';
-        at = past_blanks(is_raw ? read_raw(value, quote) : read_quoted(value, quote));
-        if (*at == '+' && *past_blanks(at + 1) == '"')
-            at = past_blanks(at + 1);
+        at = past_blanks(lexer, is_raw ? read_raw(lexer, quote) : read_quoted(lexer, quote));
+        if (*at == '+' && *past_blanks(lexer, at + 1) == '"')
+            at = past_blanks(lexer, at + 1);
     }
     return at;
 }
 
-static bool is_of_name(char character)
-{
-    return g_ascii_isalnum(character) || character == '_';
-}
-
 Token lexer_next(Lexer *lexer)
 {
-    const char *at = past_blanks(lexer->at);
+    const char *at = past_blanks(lexer, lexer->at);
     const char *quote = opening_quote(at);
     Token token = {TOKEN_END, at};
     if (quote) {
         g_string_truncate(lexer->value, 0);
         token.kind = *quote == '"' ? TOKEN_STRING : TOKEN_CHARACTER;
-        at = *quote == '"' ? read_strings(lexer->value, at) : read_quoted(lexer->value, quote);
-    } else if (g_ascii_isdigit(*at)) {
-        token.kind = TOKEN_NUMBER;
-        token.number = g_ascii_strtoull(at, NULL, 0);
-        while (is_of_name(*at) || *at == '.' || (*at == '\'' && g_ascii_isxdigit(at[1])))
-            at++;
-    } else if (is_of_name(*at)) {
-        token.kind = TOKEN_NAME;
-        while (is_of_name(*at))
-            at++;
+        at = *quote == '"' ? read_strings(lexer, at) : read_quoted(lexer, quote);
     } else if (*at) {
-        token.kind = TOKEN_SIGN;
-        bool is_pair = (at[1] == '=' && strchr("=!<>", *at)) || (at[1] == *at && strchr("&|", *at));
-        at += is_pair ? 2 : 1;
+        Lexeme lexeme = lexeme_at(at, lexer->end);
+        token.kind = lexeme.kind == LEXEME_NAME     ? TOKEN_NAME
+                     : lexeme.kind == LEXEME_NUMBER ? TOKEN_NUMBER
+                                                    : TOKEN_SIGN;
+        token.number = token.kind == TOKEN_NUMBER ? g_ascii_strtoull(at, NULL, 0) : 0;
+        at = lexeme.end;
     }
     token.length = (size_t)(at - token.start);
     lexer->at = at;

@@ -13,7 +13,7 @@ typedef enum {
     TOKEN_NUMBER,
     TOKEN_STRING, /* one literal, or several that are adjacent or added up */
     TOKEN_CHARACTER,
-    TOKEN_SIGN, /* one character; or two, for a comparison or a logical operator */
+    TOKEN_SIGN, /* one character, or an operator of two */
 } TokenKind;
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Declare it as: g_auto(Lexer) lexer = lexer_start(source); */
 typedef struct {
-    const char *at;
+    const char *at, *end;
     GString *value; /* the bytes that the latest string or character constant stands for */
 } Lexer;
 
