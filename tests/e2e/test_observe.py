@@ -173,3 +173,26 @@ def test_a_second_job_records_nothing_again(jobs):
     assert documents(second) == documents(first)
     calls = [(job.out / "fuzz" / "recorded.calls").read_bytes() for job in jobs]
     assert calls[0] == calls[1]
+
+
+def test_a_program_that_exhausts_the_sandbox_leaves_what_was_recorded(tmp_path, backend):
+    fills = """feed(1, "before the flood");
+        for (int i = 0; i < 100; i++) if (!fork()) pause();
+        static char block[1 << 20], name[32];
+        for (int i = 0; i < 400; i++) {
+            sprintf(name, "%d.tmp", i);
+            FILE *file = fopen(name, "w");
+            fwrite(block, 1, sizeof block, file);
+            fclose(file);
+        }
+        for (;;) {}"""
+    files = {name: FILES[name] for name in ("include/tally.h", "src/tally.c")}
+    files["tests/test_fills.c"] = f"{PRELUDE}int main(void) {{ {fills}; }}\n"
+    limits = {"SHERPA_SANDBOX_DISK_MB": "100", "SHERPA_SANDBOX_PROCESSES": "64"}
+    source = write_tree(tmp_path / "tally", files)
+    job = run(source, tmp_path / "out", "--report-only", runs=1000, env=backend | limits)
+
+    assert job.status == 0, job.text
+    assert "the repository's programs were stopped" in job.text
+    assert documents(job) == ["before the flood"]
+    assert not list(job.out.rglob("*.tmp"))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import resource
 import select
 import shutil
 import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +18,11 @@ from observe_lines import OUTPUT, SAMPLE, Line
 from sherpa_build.recipe import BuildError
 from sherpa_build.site import Site
 
-MAX_FILE_BYTES = 128 << 20
-MAX_DATA_BYTES = 1 << 30
+LIMITS = (
+    ("core", resource.RLIMIT_CORE, 0),
+    ("fsize", resource.RLIMIT_FSIZE, 128 << 20),
+    ("data", resource.RLIMIT_DATA, 1 << 30),
+)
 MAX_OUTPUT_BYTES = 16 << 10
 POLL_SECONDS = 0.1
 MAX_IDLE_POLLS = 10
@@ -47,6 +52,13 @@ class Run:
     folder: Path | None = None  # or else an empty one
     sample: Sample | None = None  # the standard input, if the line has no place for it
     is_recorded: bool = True
+
+
+def _limits() -> Iterator[str]:
+    """The options of prlimit, which cannot raise a limit that the sandbox has set."""
+    for name, kind, most in LIMITS:
+        if not 0 <= resource.getrlimit(kind)[1] <= most:
+            yield f"--{name}={most}"
 
 
 def _family(mark: bytes) -> dict[int, tuple[bool, int]]:
@@ -84,11 +96,10 @@ class Runner:
                 "HOME": str(scratch),
                 "srcdir": str(folder or "."),
             }
-            limits = [f"--fsize={MAX_FILE_BYTES}", f"--data={MAX_DATA_BYTES}"]
             source = os.devnull if SAMPLE in line else given
             with open(source, "rb") as stdin, output.open("w+b") as stdout:
                 process = subprocess.Popen(
-                    ["prlimit", "--core=0", *limits, program, *(places.get(w, w) for w in line)],
+                    ["prlimit", *_limits(), program, *(places.get(w, w) for w in line)],
                     cwd=folder or scratch,
                     env=self.site.environment | variables,
                     stdin=stdin,
