@@ -156,10 +156,15 @@ bool constraint_has_rule(const Json *row, const char *rule)
     return g_ascii_strcasecmp(json_get_text(row, "rule"), rule) == 0;
 }
 
+bool constraint_names_crash(const Json *row)
+{
+    return g_regex_match_simple(NAMES_A_CRASH, json_get_text(row, "because"), G_REGEX_RAW, 0);
+}
+
 bool constraint_is_from(const Json *row, const char *source)
 {
     const char *own = json_get_text(row, "source");
-    if (!*own && g_regex_match_simple(NAMES_A_CRASH, json_get_text(row, "because"), G_REGEX_RAW, 0))
+    if (!*own && constraint_names_crash(row))
         own = CONSTRAINT_TRIAL;
     return g_ascii_strcasecmp(own, source) == 0;
 }

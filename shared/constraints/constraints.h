@@ -36,6 +36,9 @@ bool constraint_has_rule(const Json *row, const char *rule);
 
 bool constraint_is_from(const Json *row, const char *source);
 
+/* Whether a trial added it on account of a crash. */
+bool constraint_names_crash(const Json *row);
+
 /* Reads a value such as "-1..9". False if it is none. */
 bool constraint_range(const Json *row, gint64 *least, gint64 *most);
 

@@ -17,6 +17,8 @@
 
 #define RUNNING "Running: "
 #define EXECUTIONS "stat::number_of_executed_units: "
+#define SIFTING_SEC 6.0
+#define MAX_SIFTED 200
 #define MAX_ATTEMPTS_AT_PROPOSAL 4
 #define MAX_STAYING_HITS 3
 #define SHORTEST_FUZZING_SEC 0.1
@@ -65,28 +67,28 @@ static guint count_started(const char *output)
     return count;
 }
 
-/*
- * One that crashes is tried again under its new rule. A replay that crashes is dropped, since the
- * program that was recorded did not: it did something that the harness cannot. Those that there is
- * no time for join the corpus unscreened, since a crash in a later turn comes back to a trial.
- */
-static void screen(Trial *trial)
+/* Admits the proposals up to one that crashes, and leaves `*next` at that. */
+static Run run_until_crash(Trial *trial, char *const **next)
 {
-    g_auto(GStrv) proposals = files_list(json_get_text(trial->request, "proposals"));
-    char *const *next = proposals;
+    Run run = harness_replay_files(&trial->harness, *next, "");
+    guint started = MIN(count_started(run.output), g_strv_length((char **)*next));
+    json_add_number(trial->result, "executions", started);
+    if (!started)
+        run_clear(&run);
+    for (; started > (run.report || run.was_stopped); started--)
+        admit(trial, *(*next)++);
+    return run;
+}
+
+/* One that crashes is tried again under its new rule. Gives the first that it has left alone. */
+static char *const *screen(Trial *trial, char *const *next)
+{
     for (int attempts = 0; *next && harness_has_time(&trial->harness);) {
-        g_auto(Run) run = harness_replay_files(&trial->harness, next, "");
-        guint started = MIN(count_started(run.output), g_strv_length((char **)next));
-        json_add_number(trial->result, "executions", started);
-        if (!run.report || !started)
+        char *const *first = next;
+        g_auto(Run) run = run_until_crash(trial, &next);
+        if (!run.report || strstr(*next, "/" INPUT_REPLAY_PREFIX))
             break;
-        attempts = started == 1 ? attempts + 1 : 1;
-        for (; started > 1; started--)
-            admit(trial, *next++);
-        if (strstr(*next, "/" INPUT_REPLAY_PREFIX)) {
-            next++;
-            continue;
-        }
+        attempts = next == first ? attempts + 1 : 1;
         bool stays = g_hash_table_contains(trial->harness.staying, run.signature);
         CrashEnd end = stays ? CRASH_STAYS : avoid_file(trial, *next);
         if (end == CRASH_STAYS)
@@ -97,6 +99,31 @@ static void screen(Trial *trial)
             attempts = 0;
         }
     }
+    return next;
+}
+
+/*
+ * Keeps one proposal for each new crash, since each ends a turn before it begins. A replay that
+ * crashes is dropped: the recorded program did not, so it did something that the harness cannot.
+ * What there is no time for joins the corpus as it is.
+ */
+static void sift(Trial *trial, char *const *next)
+{
+    g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    double deadline = trial->harness.deadline;
+    trial->harness.deadline = MAX(deadline, clock_monotonic() + SIFTING_SEC);
+    for (int crashes = 0; *next && crashes < MAX_SIFTED && harness_has_time(&trial->harness);
+         crashes++) {
+        g_auto(Run) run = run_until_crash(trial, &next);
+        if (!run.report)
+            break;
+        if (!strstr(*next, "/" INPUT_REPLAY_PREFIX) &&
+            !g_hash_table_contains(trial->harness.staying, run.signature) &&
+            g_hash_table_add(met, g_strdup(run.signature)))
+            admit(trial, *next);
+        next++;
+    }
+    trial->harness.deadline = deadline;
     for (; *next; next++)
         admit(trial, *next);
 }
@@ -214,7 +241,8 @@ static void run_trial(const Json *request, Json *result)
     json_set_number(result, "first_execution_at", clock_unix());
     json_each (path, json_get(request, "crashes"))
         avoid_file(&trial, json_text(path));
-    screen(&trial);
+    g_auto(GStrv) proposals = files_list(json_get_text(request, "proposals"));
+    sift(&trial, screen(&trial, proposals));
     fuzz(&trial);
 
     g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(harness->completed, NULL);

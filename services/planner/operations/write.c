@@ -16,11 +16,12 @@ extern const char embedded_operations_in[], embedded_engine_state_in[], embedded
     embedded_engine_objects_in[], embedded_engine_text_in[], embedded_engine_cost_in[],
     embedded_engine_mutator_in[], embedded_engine_cpp_in[];
 
+/* One that has crashed keeps its code, or that crash could not be replayed. */
 static GHashTable *turned_off(const Json *constraints)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     json_each (row, constraints) {
-        if (constraint_has_rule(row, "off"))
+        if (constraint_has_rule(row, "off") && !constraint_names_crash(row))
             g_hash_table_add(names, (char *)json_get_text(row, "operation"));
     }
     return names;

@@ -98,3 +98,20 @@ Test(arguments, a_usual_text_keeps_the_bytes_of_its_escapes)
     g_auto(Means) means = means_of(api, NULL);
     expect_source(&means, "usual_key[] = {\"\\377\\007A\\n\", NULL};");
 }
+
+Test(arguments, an_operation_that_a_crash_has_turned_off_can_still_replay_it)
+{
+    Api *api = api_new();
+    add_pointer(api, add_function(api, "box_parse"), "text", ROLE_STRING, "const char *",
+                KIND_CHAR);
+    add_pointer(api, add_function(api, "box_find"), "key", ROLE_STRING, "const char *", KIND_CHAR);
+    g_auto(Means) means = means_of(api, NULL);
+    g_autoptr(Json) constraints =
+        json_parse("[{\"operation\": \"box_parse\", \"rule\": \"off\", \"because\": \"it meets a "
+                   "crash: abort in "
+                   "box_parse:3\"}, {\"operation\": \"box_find\", \"rule\": \"off\"}]",
+                   -1, NULL);
+    g_autofree char *source = operations_write(means.repertoire, constraints, NULL);
+    cr_expect(strstr(source, "static void call_box_parse("));
+    cr_expect_not(strstr(source, "static void call_box_find("));
+}
