@@ -24,6 +24,7 @@ static const char *const results[] = {
     "unreproducible",
     "repro.c",
     "repro.cc",
+    "Repro.java",
     "reproduce.py",
     "run_summary.md",
     "run_summary.json",

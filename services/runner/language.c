@@ -2,6 +2,7 @@
 
 #include "runner/java/java.h"
 #include "runner/triage/calls.h"
+#include "runner/triage/repro.h"
 #include "runner/triage/shrink.h"
 
 extern const char embedded_measure_py[], embedded_measure_java_py[];
@@ -16,6 +17,8 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
             .shrink = shrink_input,
             .shrink_sec = 120,
             .traced_calls = calls_of_trace,
+            .print_program = repro_print_native,
+            .run_program = repro_run_native,
             .measure_script = embedded_measure_py,
         },
     [LANGUAGE_JAVA] =
@@ -31,6 +34,9 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
             .shrink_sec = 1,
             .traced_calls = java_traced_calls,
             .remark = java_remark,
+            .run_controls = java_run_controls,
+            .print_program = java_print_program,
+            .run_program = java_run_program,
             .write_test = java_write_test,
             .measure_script = embedded_measure_java_py,
         },

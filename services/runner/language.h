@@ -30,6 +30,12 @@ struct Runtime {
     Calls *(*traced_calls)(const Api *api, const char *output, const Report *report);
     /* What the language's reports tell the judge besides their stacks; or NULL. */
     Remarks (*remark)(const Report *report, const Api *api);
+    /* As controls_run, for a harness that runs its controls itself; or NULL. */
+    bool (*run_controls)(const Step *step, Crash *crash, double seconds, GError **error);
+    /* As repro_print_native and repro_run_native. */
+    char *(*print_program)(const Crash *crash);
+    bool (*run_program)(const Step *step, const Crash *crash, const char *text, double seconds,
+                        SandboxResult *result, GError **error);
     /* Adds a test in the language's usual framework to a finding's folder; or NULL. */
     bool (*write_test)(const Finding *finding, const Step *step, const Fuzzer *fuzzer,
                        const Folder *folder, GError **error);

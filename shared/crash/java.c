@@ -6,9 +6,12 @@
 #include <string.h>
 
 #define MAX_TEXT_CHARACTERS 16384
+#define MAX_SOURCE_CHARACTERS (96 << 10)
 #define MAX_HEADLINE_CHARACTERS 300
 /* Jazzer's detectors throw classes of this name and a severity. */
 #define JAVA_DETECTOR "com.code_intelligence.jazzer.api.FuzzerSecurityIssue"
+#define SCRIPT "harness: script\n"
+#define PRINTS "\nharness: prints "
 #define CAUSE "Caused by: "
 #define AFTER_EXCEPTION "\n== libFuzzer crashing input =="
 #define MAIN_THREAD "^Thread\\[(#\\d+,)?main,"
@@ -125,13 +128,33 @@ bool java_is_detected(const Report *report)
     return report->exception && g_str_has_prefix(report->exception, JAVA_DETECTOR);
 }
 
+const char *java_last_script(const char *output)
+{
+    const char *start = g_strrstr(output, SCRIPT);
+    return start ? start : "";
+}
+
+static char *source_in(const char *output)
+{
+    g_auto(GStrv) parts = g_strsplit(java_last_script(output), PRINTS, -1);
+    if (g_strv_length(parts) < 2)
+        return NULL;
+    for (char **part = parts; *part; part++)
+        (*part)[strcspn(*part, "\n")] = '\0';
+    g_autofree char *lines = g_strjoinv("\n", parts + 1);
+    return text_printable(lines, -1, MAX_SOURCE_CHARACTERS);
+}
+
 Report *java_parse_report(const char *output, const char *harness)
 {
     const char *later = g_strrstr(output, "\n" JAVA_REPORT_OPENING);
     const char *start = later ? later + 1 : output;
     /* Under --keep_going, exceptions come before the report that has ended the process. */
-    Report *fatal = strstr(start, "== ERROR: libFuzzer") ? parse_libfuzzers(output, harness) : NULL;
-    if (fatal || !g_str_has_prefix(start, JAVA_REPORT_OPENING))
-        return fatal;
-    return parse_exception(start, harness);
+    Report *report =
+        strstr(start, "== ERROR: libFuzzer") ? parse_libfuzzers(output, harness) : NULL;
+    if (!report && g_str_has_prefix(start, JAVA_REPORT_OPENING))
+        report = parse_exception(start, harness);
+    if (report)
+        report->source = source_in(output);
+    return report;
 }

@@ -158,6 +158,7 @@ void report_free(Report *report)
     g_free(report->kind);
     g_free(report->assertion);
     g_free(report->exception);
+    g_free(report->source);
     g_free(report->text);
     g_ptr_array_unref(report->stack);
     g_ptr_array_unref(report->freed);

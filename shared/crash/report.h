@@ -9,6 +9,7 @@ typedef struct {
     const KindInfo *info;
     char *assertion; /* the expression that failed, or the type that was thrown; else "" */
     char *exception; /* in Java, its class and message; else NULL */
+    char *source;    /* in Java, the lines that a generated harness prints for its calls; or NULL */
     char *text;      /* printable, from the first line to the summary */
     /* No stack is NULL. That of a leak, or of exhausted memory, is where it was allocated. */
     GPtrArray *stack;

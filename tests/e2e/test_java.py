@@ -78,6 +78,16 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
     sarif = json.loads((job.out / "findings.sarif").read_text())
     assert len(sarif["runs"][0]["results"]) == 4
     assert json.loads((job.out / "fuzz/targets.json").read_text())[0]["lang"] == "java"
+    programs = {it["kind"]: (job.out / it["program"]).read_text() for it in bugs(job)}
+    assert "import org.example.notes.Notes;" in programs["assertion-failure"]
+    assert "builder.foldCase(true);" in programs["assertion-failure"]
+    assert 'reader.parse("=");' in programs["null-dereference"]
+    assert "section.title();" in programs["index-out-of-bounds"]
+    assert max(len(text.splitlines()) for text in programs.values()) <= 25
+    assert (job.out / "Repro.java").read_text() in programs.values()
+    null = next(it for it in bugs(job) if it["kind"] == "null-dereference")
+    assert (job.out / null["dir"] / "document").read_text() == "="
+    assert 'reader.parse("=");' in next((job.out / null["dir"]).glob("*Test.java")).read_text()
     assert " 4 tests failed" in run_junit(job.out, bugs(job), tmp_path / "junit")
 
     moved = move(job.out, tmp_path / "moved")
@@ -87,6 +97,91 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
     planted.write_twin("notes", moved / "src")
     replayed = reproduce(script)
     assert replayed.returncode == 0, replayed.stderr
+
+
+SHELF = """\
+package org.example;
+
+import java.io.*;
+import java.util.*;
+
+public final class Shelf implements Iterable<Shelf.Book> {
+  public static final class Book {
+    private String title;
+
+    /** The letter after any star. */
+    public char letter() {
+      return title.startsWith("*") ? title.charAt(1) : ' ';
+    }
+  }
+
+  public interface Log {
+    void accept(String line);
+  }
+
+  /** It has to be opened first. */
+  public static final class Scanner {
+    private Map<String, String> known;
+
+    /** Reads a label. */
+    public int parse(String text) {
+      return known.size() + text.length();
+    }
+  }
+
+  private final List<Book> books = new ArrayList<>();
+
+  private Shelf() {}
+
+  /** Reads a title from each line. */
+  public static Shelf parse(Reader text, Log log) throws IOException {
+    Shelf shelf = new Shelf();
+    BufferedReader lines = new BufferedReader(text);
+    for (String line; (line = lines.readLine()) != null; log.accept(line)) {
+      shelf.books.add(new Book());
+      shelf.books.get(shelf.books.size() - 1).title = line;
+    }
+    return shelf;
+  }
+
+  public Iterator<Book> iterator() {
+    return books.iterator();
+  }
+
+  public int width(int columns) {
+    return (1 + books.size()) / columns;
+  }
+
+  public int height(int rows) {
+    return (1 + books.size()) / rows;
+  }
+}
+"""
+
+
+def test_a_guess_makes_a_finding_possible_and_a_constraint_settles_one(tmp_path, settings):
+    files = {
+        f"{MAIN}Shelf.java": SHELF,
+        ".sherpa.yaml": "constraints: [{operation: Shelf_width, argument: columns, rule: allowed}]",
+        **{f"samples/{n}.txt": text for n, text in enumerate(["a\nb", "*c\nd", "e\n*", "*"])},
+    }
+    source = write_tree(tmp_path / "shelf", files)
+    job = run(source, tmp_path / "out", "--report-only", runs=2000, env=settings)
+    found = {it["function"].removeprefix("org.example."): it for it in job.summary["findings"]}
+    assert {name: it["verdict"] for name, it in found.items()} == {
+        "Shelf.Book.letter": "bug",
+        "Shelf.width": "bug",
+        "Shelf.Scanner.parse": "possible",
+    }, job.text
+    assert "matches no" not in job.text
+    unset = found["Shelf.Scanner.parse"]
+    assert "with no other call first" in unset["assumption"]
+    assert unset["if_true"] == "{operation: Scanner_parse, rule: allowed}"
+    programs = {name: (job.out / it["program"]).read_text() for name, it in found.items()}
+    assert 'Shelf.parse(new StringReader("*"), (x1) -> {});' in programs["Shelf.Book.letter"]
+    assert "(Shelf.Book) iterator.next();" in programs["Shelf.Book.letter"]
+    assert "shelf.width(0);" in programs["Shelf.width"]
+    assert '.parse("");' in programs["Shelf.Scanner.parse"]
 
 
 def test_a_real_library_is_covered(tmp_path, mirror, settings):

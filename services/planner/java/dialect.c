@@ -3,6 +3,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "constraints/constraints.h"
 #include "planner/java/sources.h"
 #include "planner/plan/page.h"
 #include "recipe/recipe.h"
@@ -244,8 +245,10 @@ static bool write_harness(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autoptr(GPtrArray) rows = rows_for(means, group);
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
     g_autoptr(GPtrArray) programs = programs_for(rows, synthesis->documents, phrases);
-    g_autofree char *text = sources_operations(fuzzer, rows, phrases);
-    return publish(synthesis, source, text, error) &&
+    g_autoptr(Json) constraints = constraints_load(synthesis->step, error);
+    g_autofree char *rules = constraints_text(constraints);
+    g_autofree char *text = sources_operations(fuzzer, rows, phrases, rules);
+    return constraints && publish(synthesis, source, text, error) &&
            synthesis_add_seeds(synthesis, fuzzer, programs, error);
 }
 

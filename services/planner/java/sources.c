@@ -2,6 +2,9 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "calls/calls.h"
+
+#include <string.h>
 
 /* A method's code may have 64 KiB. */
 #define ROWS_A_METHOD 100
@@ -9,8 +12,9 @@
 
 /* clang-format off */
 #define EACH_CLASS(X) \
-    X(Arguments) X(Call) X(Choices) X(Faults) X(Operation) X(Pool) X(Program) X(Repertoire) \
-    X(Run) X(Values) X(Watchdog)
+    X(Arguments) X(Call) X(Choices) X(Controls) X(Experiments) X(Faults) X(Operation) X(Plain) \
+    X(Pool) X(Program) X(Repertoire) X(Rules) X(Run) X(Script) X(Source) X(Statement) \
+    X(Term) X(Values) X(Watchdog)
 /* clang-format on */
 #define DECLARE(name) extern const char embedded_##name##_java[];
 #define ROW(name) "harness/" #name ".java", embedded_##name##_java,
@@ -87,13 +91,35 @@ static void append_exceptions(GString *text, const char *lead, const ApiFunction
                                (const char *)function->exceptions->pdata[i]);
 }
 
+/* The call as Plain.java takes it: with its input and length left open, and its class marked. */
+static char *format_of(const char *call)
+{
+    static const char *const rewrites[][2] = {
+        {"Values\\.\\w+\\((?:java\\.lang\\.)?(String|byte\\[\\])\\.class, data\\)", "%1$s"},
+        {"Values\\.\\w+\\(([^,]+)\\.class, data\\)", "(\\1) %1$s"},
+        {"data\\.length", "%2$d"},
+        {"(?<![\\w.])((?:[a-z]\\w*\\.)+[A-Z]\\w*)", "`\\1`"},
+    };
+    char *text = g_strdup(call);
+    for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
+        g_autoptr(GRegex) regex = g_regex_new(rewrites[i][0], G_REGEX_RAW, 0, NULL);
+        g_autofree char *earlier = text;
+        text = g_regex_replace(regex, earlier, -1, 0, rewrites[i][1], 0, NULL);
+    }
+    return text;
+}
+
 char *sources_plain(const char *name, const Members *members, const Member *reader)
 {
     g_autofree char *call = sources_plain_call(members, reader);
     g_autoptr(GString) documented = g_string_new(NULL);
     append_exceptions(documented, ", ", reader->function);
+    g_autofree char *operation = call_operation_of(reader->function);
+    g_autofree char *format = format_of(call);
     return text_expand(embedded_plain_java_in,
-                       STRINGS("name", name, "call", call, "documented", documented->str), NULL);
+                       STRINGS("name", name, "call", call, "format", format, "operation", operation,
+                               "documented", documented->str),
+                       NULL);
 }
 
 static void append_argument(GString *text, Way way, const ApiParameter *parameter)
@@ -142,7 +168,8 @@ static void append_literal(GString *text, GBytes *phrase)
     g_string_append_c(text, '"');
 }
 
-char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArray *phrases)
+char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArray *phrases,
+                         const char *rules)
 {
     g_autoptr(GString) parts = g_string_new(NULL);
     g_autoptr(GString) methods = g_string_new(NULL);
@@ -156,8 +183,14 @@ char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArra
     g_autoptr(GString) literals = g_string_new(NULL);
     for (guint i = 0; i < phrases->len; i++)
         append_literal(literals, phrases->pdata[i]);
-    return text_expand(
-        embedded_operations_java_in,
-        STRINGS("name", name, "parts", parts->str, "phrases", literals->str, "rows", methods->str),
-        NULL);
+    g_autoptr(GString) quoted_rules = g_string_new(NULL);
+    g_auto(GStrv) lines = text_lines(rules);
+    for (char **line = lines; *line && **line; line++) {
+        g_autoptr(GBytes) rule = g_bytes_new(*line, strlen(*line));
+        append_literal(quoted_rules, rule);
+    }
+    return text_expand(embedded_operations_java_in,
+                       STRINGS("name", name, "rules", quoted_rules->str, "parts", parts->str,
+                               "phrases", literals->str, "rows", methods->str),
+                       NULL);
 }

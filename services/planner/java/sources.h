@@ -10,7 +10,8 @@ char *sources_plain_call(const Members *members, const Member *reader);
 char *sources_plain(const char *name, const Members *members, const Member *reader);
 
 /* A class that lists each Member of `rows` for the engine. `phrases` are GBytes. */
-char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArray *phrases);
+char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArray *phrases,
+                         const char *rules);
 
 /* The engine: paths from fuzz/ and their texts, in turn, and then NULL. */
 const char *const *sources_engine(void);

@@ -9,7 +9,7 @@ static const char *const root_files[] = {"crash_info.md", "crash_analysis.md", "
                                          NULL};
 /* A finding may lack these. */
 static const char *const patch_files[] = {"fix.patch", "fix_summary.md", NULL};
-static const char *const programs[] = {"repro.c", "repro.cc", NULL};
+static const char *const programs[] = {"repro.c", "repro.cc", "Repro.java", NULL};
 
 static bool remove_all(const Originals *originals, const char *const *names, GError **error)
 {

@@ -2,6 +2,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "calls/calls.h"
 #include "constraints/constraints.h"
 #include "planner/operations/write.h"
 #include "preferences/preferences.h"
@@ -68,6 +69,27 @@ static void check_constraint(const Repertoire *repertoire, const Json *row, cons
                       text_nearest(argument, (const char *const *)labels));
 }
 
+/* Java's operations are its methods, and overloads share a name. */
+static void check_method(const Api *api, const Json *row, const char *where, Json *rows)
+{
+    const char *name = json_get_text(row, "operation"), *argument = json_get_text(row, "argument");
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *function = api->functions->pdata[i];
+        g_ptr_array_add(names, call_operation_of(function));
+        for (int j = 0; g_str_equal(names->pdata[i], name) && j < api_arity(function); j++)
+            g_ptr_array_add(labels, (char *)call_label(function, j));
+    }
+    const char *const *operations = ended(names);
+    const char *const *arguments = constraint_is_order(row) ? operations : ended(labels);
+    g_autofree char *thing = g_strconcat("argument of ", name, NULL);
+    if (!g_strv_contains(operations, name))
+        unmatched_add(rows, where, name, "operation", text_nearest(name, operations));
+    else if (*argument && !g_strv_contains(arguments, argument))
+        unmatched_add(rows, where, argument, thing, text_nearest(argument, arguments));
+}
+
 static bool is_among(const Json *rows, const Json *row)
 {
     json_each (other, rows) {
@@ -85,10 +107,13 @@ void idle_report(const Step *step, const Means *means, Json *facts)
     g_autoptr(Json) constraints = constraints_load(step, NULL);
     json_each (row, constraints) {
         bool is_preferred = is_among(json_get(preferences, "constraints"), row);
-        if (!unmatched_is_full(rows))
-            check_constraint(means->repertoire, row,
-                             is_preferred ? PREFERENCES_CONSTRAINTS : "fuzz/" CONSTRAINTS_FILE,
-                             rows);
+        const char *where = is_preferred ? PREFERENCES_CONSTRAINTS : "fuzz/" CONSTRAINTS_FILE;
+        if (unmatched_is_full(rows))
+            break;
+        if (means->members)
+            check_method(means->api, row, where, rows);
+        else
+            check_constraint(means->repertoire, row, where, rows);
     }
     unmatched_report(step, rows, facts);
 }

@@ -14,8 +14,6 @@
     ": (Cannot (invoke|read|assign|load|store|throw|enter|exit) |/ by zero$|-\\d+$" \
     "|Index -?\\d+ out of bounds for length|class [^ ]+ cannot be cast to )"
 #define CHECK "^java\\.util\\.Objects\\.|^java\\.lang\\.Math\\.\\w+Exact$"
-#define TRACED_CALL "^harness: calls ([^ \n]{1,500}) (\\d{1,2})$"
-#define MAX_CALLS 1000
 
 static bool is_in(const Report *report, const char *method)
 {
@@ -77,9 +75,6 @@ static const ApiFunction *documenting_function(const Report *report, const Api *
 
 static const char *guess_in(const Report *report)
 {
-    if (is_in(report, "Call.callInDoubt"))
-        return "The library accepts the arguments that the harness makes up, and objects as it "
-               "edits them.";
     if (java_is_detected(report) && is_in(report, "Call.callWithText"))
         return "A name or a query that the library is given may come from untrusted input.";
     return NULL;
@@ -109,29 +104,32 @@ Remarks java_remark(const Report *report, const Api *api)
     return (Remarks){misuse_in(report, api), g_strdup(guess_in(report))};
 }
 
-/* NULL if overloads leave it open. */
-static const ApiFunction *function_called(const Api *api, const char *name, int arity)
+/* By the text that harness/Statement.java gives it: "org.example.Table.row(int,String)". */
+static const ApiFunction *function_with(const Api *api, const char *signature)
 {
-    const ApiFunction *found = NULL;
-    for (guint i = 0; api && i < api->functions->len; i++) {
+    for (guint i = 0; i < api->functions->len; i++) {
         const ApiFunction *function = api->functions->pdata[i];
-        if (api_arity(function) != arity || !g_str_equal(function->name, name))
-            continue;
-        if (found)
-            return NULL;
-        found = function;
+        g_autoptr(GString) own = g_string_new(function->name);
+        for (int j = 0; j < api_arity(function); j++)
+            g_string_append_printf(own, "%c%s", j ? ',' : '(',
+                                   name_unqualified(api_parameter(function, j)->type.spelling));
+        if (g_str_equal(g_string_append(own, api_arity(function) ? ")" : "()")->str, signature))
+            return function;
     }
-    return found;
+    return NULL;
 }
 
-Calls *java_traced_calls(const Api *api, const char *output, const Report *report G_GNUC_UNUSED)
+Calls *java_traced_calls(const Api *api, const char *output, const Report *report)
 {
-    g_autoptr(Calls) calls = calls_new(api);
-    g_auto(GStrv) parts =
-        g_regex_split_simple(TRACED_CALL, output, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-    for (guint i = 1, count = g_strv_length(parts); i + 1 < count && calls->calls->len < MAX_CALLS;
-         i += 3)
-        calls_add(calls, call_new(calls, ACT_CALL, parts[i]))->function =
-            function_called(api, parts[i], (int)g_ascii_strtoll(parts[i + 1], NULL, 10));
+    g_autoptr(Calls) calls = calls_read(java_last_script(output), api);
+    const Frame *entry = stack_outermost(report->stack, OWNER_LIBRARY);
+    for (guint i = 0; api && i < calls->calls->len; i++) {
+        Call *call = calls_at(calls, i);
+        if (call->act == ACT_CALL)
+            call->function = function_with(api, call->detail);
+        /* A plain harness gives no signature. */
+        if (g_str_equal(call->detail, "-") && entry)
+            call->function = function_at(api, entry);
+    }
     return calls->calls->len ? g_steal_pointer(&calls) : NULL;
 }

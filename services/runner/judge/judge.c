@@ -136,7 +136,9 @@ Verdict judge(const Evidence *evidence)
     if (misuse || (misuse = misuse_in_experiments(evidence)))
         return (Verdict){VERDICT_HARNESS, misuse, .is_of_calls = true};
     if (evidence->remarks.guess)
-        return possible((Guess){g_strdup(evidence->remarks.guess)});
+        return possible((Guess){
+            g_strdup(evidence->remarks.guess),
+            evidence->calls->has_values ? grounds_faulting_call(evidence) : NULL, "", "off", ""});
     if (!evidence->is_generated)
         return (Verdict){VERDICT_BUG, g_strdup("The fault is in the library, and nothing in the "
                                                "report points to the harness.")};

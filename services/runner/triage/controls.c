@@ -1,5 +1,6 @@
 #include "runner/triage/controls.h"
 
+#include "runner/language.h"
 #include "runner/triage/batch.h"
 #include "workspace/corpus.h"
 
@@ -73,6 +74,8 @@ static void run_all(Batch *batch, GPtrArray *inputs, Crash *crash, int *crashes,
 bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
 {
     const Fuzzer *fuzzer = crash->fuzzer;
+    if (fuzzer->runtime->run_controls)
+        return fuzzer->runtime->run_controls(step, crash, seconds, error);
     g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
     g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
     g_auto(Batch) batch = {0};

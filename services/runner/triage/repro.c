@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "calls/print.h"
 #include "crash/symptom.h"
+#include "runner/java/java.h"
 #include "runner/triage/workbench.h"
 
 #define PROGRAM WORKBENCH_MOUNT "/repro"
@@ -14,10 +15,12 @@ extern const char embedded_build_repro_py[];
 
 const char *repro_name(const Api *api)
 {
-    return api_is_cpp(api) ? "repro.cc" : "repro.c";
+    return g_str_equal(api->language, "java") ? JAVA_PROGRAM
+           : api_is_cpp(api)                  ? "repro.cc"
+                                              : "repro.c";
 }
 
-static char *print(const Crash *crash)
+char *repro_print_native(const Crash *crash)
 {
     const Report *report = crash->report;
     g_autofree char *comment =
@@ -33,12 +36,14 @@ static char *print(const Crash *crash)
 }
 
 /* A variable that the harness has on the heap is on the program's stack, so kinds may differ. */
-static bool shows_crash(const Report *report, const SandboxResult *result)
+static bool shows_crash(const Crash *crash, const SandboxResult *result)
 {
+    const Report *report = crash->report;
     Family family = report->info->family;
     if (result->end != SANDBOX_EXITED)
         return family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
-    g_autoptr(Report) own = result->status ? report_parse(result->output->str, "") : NULL;
+    g_autoptr(Report) own =
+        result->status ? crash->fuzzer->runtime->parse(result->output->str, "") : NULL;
     if (!own)
         return result->status != 0 && g_str_equal(report->kind, "unexpected-exit");
     const Frame *wanted = stack_innermost(report->stack, OWNER_LIBRARY);
@@ -49,7 +54,8 @@ static bool shows_crash(const Report *report, const SandboxResult *result)
                             wanted->line == seen->line));
 }
 
-static bool confirm(const Step *step, const Crash *crash, const char *text, GError **error)
+bool repro_run_native(const Step *step, const Crash *crash, const char *text, double seconds,
+                      SandboxResult *result, GError **error)
 {
     g_autofree char *source = g_build_filename(WORKBENCH_MOUNT, repro_name(crash->api), NULL);
     g_auto(Workbench) bench = {0};
@@ -66,16 +72,21 @@ static bool confirm(const Step *step, const Crash *crash, const char *text, GErr
         .argv = STRINGS((PROGRAM)),
         .environment = (const char *const *)environment,
     };
+    return workbench_run(&bench, command, seconds, result, error);
+}
+
+static bool confirm(const Step *step, const Crash *crash, const char *text, GError **error)
+{
     g_auto(SandboxResult) result = {0};
     double seconds = crash->report->info->family == FAMILY_HANG ? HANGING_SEC : MAX_RUN_SEC;
-    return workbench_run(&bench, command, seconds, &result, error) &&
+    return crash->fuzzer->runtime->run_program(step, crash, text, seconds, &result, error) &&
            folder_write_text(step->own, "repro.log", result.output->str, error) &&
-           shows_crash(crash->report, &result);
+           shows_crash(crash, &result);
 }
 
 bool repro_make(const Step *step, const Crash *crash, char **text, GError **error)
 {
-    g_autofree char *printed = crash->api ? print(crash) : NULL;
+    g_autofree char *printed = crash->api ? crash->fuzzer->runtime->print_program(crash) : NULL;
     g_autoptr(GError) cause = NULL;
     if (printed && confirm(step, crash, printed, &cause)) {
         *text = g_steal_pointer(&printed);

@@ -6,7 +6,7 @@
 #define IN_JDK(method) "\tat java.base/java." method "(Unknown Source)\n"
 #define IN_LIBRARY "\tat org.example.Box$Lid.<init>(/work/src/org/example/Box.java:12)\n"
 #define IN_HARNESS "\tat BoxFuzzer.fuzzerTestOneInput(/work/fuzz/" HARNESS ":7)\n"
-#define IN_DOUBT "\tat harness.Call.callInDoubt(/work/fuzz/harness/Call.java:99)\n"
+#define WITH_TEXT "\tat harness.Call.callWithText(/work/fuzz/harness/Call.java:99)\n"
 #define DETECTOR "com.code_intelligence.jazzer.api.FuzzerSecurityIssue"
 
 static Report *thrown(const char *exception, const char *frames)
@@ -18,7 +18,7 @@ static Report *thrown(const char *exception, const char *frames)
     return report;
 }
 
-Test(java, an_exception_is_a_bug_unless_it_is_meant_or_the_call_is_in_doubt)
+Test(java, an_exception_is_a_bug_unless_it_is_meant_or_needs_a_made_up_query)
 {
     static const struct {
         const char *exception, *frames, *kind, *verdict;
@@ -32,8 +32,7 @@ Test(java, an_exception_is_a_bug_unless_it_is_meant_or_the_call_is_in_doubt)
          IN_JDK("lang.String.substring") IN_LIBRARY, "index-out-of-bounds", VERDICT_BUG},
         {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY, "negative-array-size",
          VERDICT_BUG},
-        {"java.lang.NegativeArraySizeException: -4", IN_LIBRARY IN_DOUBT, "negative-array-size",
-         VERDICT_POSSIBLE},
+        {DETECTOR "High: SQL Injection", IN_LIBRARY WITH_TEXT, "query-injection", VERDICT_POSSIBLE},
         {"java.lang.AssertionError", IN_LIBRARY, KIND_ASSERTION, VERDICT_BUG},
         {"org.example.BoxException: not a box", IN_LIBRARY, JAVA_KIND_OTHER, VERDICT_HARNESS},
         {"java.lang.NoClassDefFoundError: a/B", IN_LIBRARY, JAVA_KIND_CLASS, VERDICT_HARNESS},
@@ -67,4 +66,26 @@ Test(java, a_wrapper_gives_way_to_its_cause)
 Test(java, an_exception_that_the_library_only_prints_is_no_report)
 {
     cr_expect_null(java_parse_report("java.lang.NullPointerException\n" IN_LIBRARY, HARNESS));
+}
+
+Test(java, the_last_script_is_judged_as_any_trace_is)
+{
+    const char *output = "harness: script\n"
+                         "harness: calls Box_shake 1\n"
+                         "harness: prints box.shake();\n"
+                         "harness: script\n"
+                         "harness: is Box_lid call r org.example.Box.lid(int)\n"
+                         "harness: value Box_lid size number=-4\n"
+                         "harness: calls Box_lid 1\n"
+                         "harness: prints import org.example.Box;\n"
+                         "harness: prints Box.lid(-4);\n" JAVA_REPORT_OPENING
+                         "java.lang.NegativeArraySizeException: -4\n" IN_LIBRARY IN_HARNESS;
+    g_autoptr(Report) report = java_parse_report(output, HARNESS);
+    cr_expect_str_eq(report->source, "import org.example.Box;\nBox.lid(-4);");
+    g_autoptr(Calls) calls = java_traced_calls(NULL, output, report);
+    cr_assert_eq(calls->calls->len, 1);
+    g_auto(Verdict) verdict = judge(&(Evidence){report, REPLAY_CRASHED, calls, true});
+    cr_expect_str_eq(verdict.name, VERDICT_POSSIBLE);
+    cr_expect_str_eq(verdict.assumption.if_true,
+                     "{operation: Box_lid, argument: size, rule: allowed}");
 }

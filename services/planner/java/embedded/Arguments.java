@@ -5,6 +5,7 @@ import harness.Operation.Kind;
 import harness.Operation.Role;
 import harness.Pool.Item;
 import java.lang.reflect.Array;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -54,7 +55,12 @@ final class Arguments {
     Object[] values = new Object[arguments.length];
     for (int i = 0; i < values.length; i++) {
       Type type = generic.length == values.length ? generic[i] : arguments[i].type;
+      final boolean wasDoubtful = call.isDoubtful;
       values[i] = choose(arguments[i], type);
+      if (Rules.has(call.operation, i, Rules.ALLOWED)) {
+        call.isDoubtful = wasDoubtful;
+        call.hasText &= arguments[i].role != Role.TEXT;
+      }
       if (values[i] == null) {
         return null;
       }
@@ -92,9 +98,13 @@ final class Arguments {
     return buffer;
   }
 
-  /** What the library has written is a document too. */
   private byte[] document() {
     call.hasDocument = true;
+    return Script.document(someDocument());
+  }
+
+  /** What the library has written is a document too. */
+  private byte[] someDocument() {
     byte[] document = run.program.document;
     if (run.pool.output != null && choices.oneIn(2)) {
       return run.pool.output;
@@ -314,9 +324,33 @@ final class Arguments {
       boolean isEasy = result == void.class || result == boolean.class || result.isEnum();
       call.isDoubtful |= !isEasy && !Modifier.isStatic(method.getModifiers());
     }
+    Map<Method, Object> answers = new LinkedHashMap<>();
+    Object stub =
+        proxy(
+            type,
+            (self, method, arguments) -> {
+              Object answer = answer(self, method, arguments);
+              if (Script.IS_ON && answer != null && method.getDeclaringClass() != Object.class) {
+                answers.put(method, answer);
+              }
+              return answer;
+            });
+    return Script.note(
+        stub,
+        null,
+        () -> {
+          InvocationHandler again = (self, method, arguments) -> answers.get(method);
+          Term term =
+              new Term(type, it -> proxy(type, again), it -> Source.callback(type, answers));
+          term.isCallback = true;
+          return term;
+        });
+  }
+
+  private static Object proxy(Class<?> type, InvocationHandler handler) {
     try {
       return Proxy.newProxyInstance(
-          getClass().getClassLoader(), new Class<?>[] {type}, this::answer);
+          Arguments.class.getClassLoader(), new Class<?>[] {type}, handler);
     } catch (IllegalArgumentException isSealed) {
       return null;
     }

@@ -3,18 +3,17 @@ package harness;
 import harness.Operation.Kind;
 import harness.Pool.Family;
 import harness.Pool.Item;
-import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One call of an operation, and the verdict on what it throws.
+ * One call of an operation, and what becomes of its exception.
  *
  * <p>A fault is a bug only if the input alone caused it. A call is in doubt once the harness has
  * made up a value that the library need not accept, or has edited or spoilt one of its objects, or
  * if nothing in it stems from the document. With HARNESS_TRACE set, faults in such calls are
- * printed; with "all", every call is.
+ * printed. Any other fault is thrown, and Sherpa judges it by the calls that Script has traced.
  */
 final class Call {
   private static final String TRACE = System.getenv("HARNESS_TRACE");
@@ -26,6 +25,10 @@ final class Call {
   final Operation operation;
   final Family family = new Family();
   final List<Item> given = new ArrayList<>();
+
+  /** The user vouches for it, on any object and in any order. */
+  private final boolean isAllowed;
+
   Item receiver;
   boolean isDoubtful;
   boolean hasDocument;
@@ -40,7 +43,8 @@ final class Call {
   Call(Run run, Operation operation) {
     this.run = run;
     this.operation = operation;
-    isDoubtful = operation.kind == Kind.EDITS || operation.kind == Kind.READS_PART;
+    isAllowed = Rules.has(operation, Rules.WHOLE_CALL, Rules.ALLOWED);
+    isDoubtful = !isAllowed && (operation.kind == Kind.EDITS || operation.kind == Kind.READS_PART);
   }
 
   void make(Item chosen) {
@@ -52,10 +56,10 @@ final class Call {
       if (receiver == null) {
         return;
       }
-      isDoubtful |= !isPermitted();
+      isDoubtful |= !isPermitted() && !isAllowed;
     }
     values = new Arguments(this).gather();
-    if (values != null && isAdmissible()) {
+    if (values != null && isAdmissible() && !Rules.forbid(operation, values, run.called)) {
       perform();
     }
   }
@@ -67,10 +71,7 @@ final class Call {
   /** Null if it throws. Its own turn as an operation will show whether that is a bug. */
   Object ask(Method question) {
     Object[] answer = {null};
-    Throwable thrown = Faults.attempt(() -> answer[0] = question.invoke(receiver.object), true);
-    if (thrown != null && Faults.isDetected(thrown)) {
-      Faults.withdrawDetection();
-    }
+    Faults.experiment(() -> answer[0] = question.invoke(receiver.object));
     return answer[0];
   }
 
@@ -91,30 +92,25 @@ final class Call {
   }
 
   private void perform() {
-    final boolean isFirstUse = receiver != null && !receiver.family.isOfDocument();
+    run.called.add(operation);
     given.forEach(item -> family.join(item.family));
     if (receiver != null) {
       family.join(receiver.family);
     }
     boolean onlyLooks = operation.kind == Kind.USES && operation.isGetter && receiver != null;
     family.mark(hasDocument, isDoubtful && !onlyLooks);
-    if ("all".equals(TRACE)) {
-      System.err.println("harness: calls " + operation + " " + operation.arguments.length);
-    }
     final int known = run.pool.items.size();
     boolean isOfDocument =
         hasDocument || carries(receiver) || given.stream().anyMatch(this::carries);
-    boolean isInDoubt = isDoubtful || !isOfDocument;
+    boolean isInDoubt = isDoubtful || !(isOfDocument || isAllowed);
     Throwable thrown =
-        Faults.attempt(
-            isInDoubt ? this::callInDoubt : hasText ? this::callWithText : this::callPlainly,
-            isInDoubt);
+        Faults.attempt(hasText && !isAllowed ? this::callWithText : this::callPlainly, isInDoubt);
     hasReturned = thrown == null;
     if (isOfDocument && !makesIdleReader()) {
       passDocumentOn(run.pool.items.subList(known, run.pool.items.size()));
     }
     if (!hasReturned) {
-      judge(thrown, isInDoubt, isFirstUse);
+      sift(thrown, isInDoubt);
       family.mark(false, !onlyLooks);
     }
   }
@@ -143,19 +139,13 @@ final class Call {
     }
   }
 
-  // Not every hang and not every detector's finding can be caught, so these two names tell triage
-  // about it.
-
-  private void callInDoubt() throws ReflectiveOperationException, IOException {
+  /** Not every detector's finding can be caught, so this name tells triage about it. */
+  private void callWithText() throws ReflectiveOperationException {
     callPlainly();
   }
 
-  private void callWithText() throws ReflectiveOperationException, IOException {
-    callPlainly();
-  }
-
-  private void callPlainly() throws ReflectiveOperationException, IOException {
-    Object returned = operation.invoke(receiver == null ? null : receiver.object, values);
+  private void callPlainly() throws ReflectiveOperationException {
+    Object returned = Script.call(this, receiver == null ? null : receiver.object, values);
     boolean isOwn = run.pool.add(returned, family);
     // What a getter gives for a doubtful argument may be of no use.
     family.mark(false, isDoubtful && isOwn);
@@ -166,25 +156,23 @@ final class Call {
     }
   }
 
-  private void judge(Throwable thrown, boolean isInDoubt, boolean isFirstUse) {
+  private void sift(Throwable thrown, boolean isInDoubt) {
     if (!Faults.isBug(thrown, operation.documented)) {
       return;
     }
     if (Faults.isPresumed(thrown)) {
       operation.hangs += isDoubtful ? 1 : 0;
-    } else if (!isInDoubt && !mayBeMisuse(thrown, isFirstUse)) {
+    } else if (!isInDoubt && (isAllowed || !mayBeMisuse(thrown))) {
       Faults.raise(thrown);
     }
-    if (Faults.isDetected(thrown)) {
-      Faults.withdrawDetection();
-    }
+    Throwable fault = Faults.withdrawDetection(thrown);
     run.hasDoubts = true;
     if (TRACE != null) {
-      System.err.println("harness: doubts " + Faults.describe(thrown) + " in " + operation);
+      System.err.println("harness: doubts " + Faults.describe(fault) + " in " + operation);
     }
   }
 
-  private boolean mayBeMisuse(Throwable thrown, boolean isFirstUse) {
+  private boolean mayBeMisuse(Throwable thrown) {
     if (Faults.isDetected(thrown)) {
       return hasText;
     }
@@ -192,23 +180,6 @@ final class Call {
       return hasText || operation.isTyped;
     }
     boolean hasBlank = !hasDocument && !given.stream().allMatch(this::carries);
-    return thrown instanceof NullPointerException
-        && (hasText || hasBlank || (isFirstUse && lacksSetUp(thrown)));
-  }
-
-  /** Whether a field of the receiver is null even for an empty document. */
-  private boolean lacksSetUp(Throwable thrown) {
-    if (!String.valueOf(thrown.getMessage()).contains("because \"this.")) {
-      return false;
-    }
-    Call probe = new Call(new Run(run.repertoire, new Program(new byte[0]), true), operation);
-    probe.run.choices = new Choices(0);
-    probe.receiver = receiver;
-    try {
-      operation.invoke(receiver.object, new Arguments(probe).gather());
-      return false;
-    } catch (ReflectiveOperationException | IllegalArgumentException again) {
-      return Faults.describe(Faults.unwrap(again)).equals(Faults.describe(thrown));
-    }
+    return thrown instanceof NullPointerException && (hasText || hasBlank);
   }
 }

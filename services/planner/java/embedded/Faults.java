@@ -1,5 +1,6 @@
 package harness;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.BufferOverflowException;
 import java.nio.BufferUnderflowException;
@@ -22,6 +23,8 @@ public final class Faults {
           "/ by zero",
           " out of bounds for length ",
           " cannot be cast to class ");
+
+  private static final String JAZZER = "com.code_intelligence.jazzer.";
 
   private Faults() {}
 
@@ -54,17 +57,35 @@ public final class Faults {
   }
 
   static boolean isDetected(Throwable thrown) {
-    return thrown.getClass().getName().startsWith("com.code_intelligence.jazzer.");
+    return thrown.getClass().getName().startsWith(JAZZER);
   }
 
-  /** Jazzer keeps a detector's finding in case it is caught, and would report it all the same. */
-  static void withdrawDetection() {
+  /**
+   * Jazzer keeps a detector's finding in case it is caught, and would report it all the same. What
+   * it throws in its place cannot be looked at, so this returns the finding; or else its argument.
+   */
+  static Throwable withdrawDetection(Throwable thrown) {
+    Throwable finding = thrown != null && isDetected(thrown) ? replaceDetection(null) : null;
+    return finding == null ? thrown : finding;
+  }
+
+  /** Returns the one that Jazzer had, or null. */
+  static Throwable replaceDetection(Throwable finding) {
     try {
-      Class<?> jazzer = Class.forName("com.code_intelligence.jazzer.runtime.JazzerInternal");
-      jazzer.getField("lastFinding").set(null, null);
+      Field last =
+          Class.forName("com.code_intelligence.jazzer.runtime.JazzerInternal")
+              .getField("lastFinding");
+      Throwable earlier = (Throwable) last.get(null);
+      last.set(null, finding);
+      return earlier;
     } catch (ReflectiveOperationException isOtherVersion) {
-      return;
+      return null;
     }
+  }
+
+  /** As {@link #attempt}, for a call whose faults are never reported. */
+  static Throwable experiment(Action action) {
+    return withdrawDetection(attempt(action, true));
   }
 
   static boolean isPresumed(Throwable thrown) {
@@ -114,10 +135,10 @@ public final class Faults {
         && JVM_WORDS.stream().noneMatch(message::contains);
   }
 
-  /** The exception and the innermost line outside the JDK. */
+  /** The exception and the innermost line outside the JDK and Jazzer. */
   static String describe(Throwable thrown) {
     for (StackTraceElement frame : thrown.getStackTrace()) {
-      if (!isOfJdk(frame)) {
+      if (!isOfJdk(frame) && !frame.getClassName().startsWith(JAZZER)) {
         return thrown.getClass().getName() + " at " + frame;
       }
     }
@@ -136,6 +157,7 @@ public final class Faults {
   /** Throws any exception as it is, without its having to be declared. */
   @SuppressWarnings("unchecked")
   static <T extends Throwable> void raise(Throwable thrown) throws T {
+    Script.explain(thrown);
     throw (T) thrown;
   }
 }

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 
 /** A public method or constructor of the library, and what to pass to it. */
 public final class Operation {
+  private static final Pattern FOREIGN = Pattern.compile("\\W");
   private static final Pattern GETTER = Pattern.compile("(get|opt|is|has|as|to)([A-Z].*)?");
   private static final Pattern TYPED = Pattern.compile("(get|as|opt|next|read)[A-Z].*");
 
@@ -71,6 +72,8 @@ public final class Operation {
   /** It works on raw memory, where a wrong argument wrecks the JVM and throws nothing. */
   final boolean isUnsafe;
 
+  private final String name;
+
   String[] documented = {};
   Method guard;
   Method count;
@@ -81,6 +84,8 @@ public final class Operation {
     this.owner = owner;
     this.arguments = arguments;
     target = find(name, Arrays.stream(arguments).map(it -> it.type).toArray(Class<?>[]::new));
+    String prefix = Modifier.isStatic(target.getModifiers()) ? "" : owner.getSimpleName() + "_";
+    this.name = FOREIGN.matcher(prefix + name).replaceAll("_");
     isGetter = GETTER.matcher(name).matches();
     isTyped = !reads() && TYPED.matcher(name).matches();
     isUnsafe = holdsUnsafe(owner) || Arrays.stream(arguments).anyMatch(it -> holdsUnsafe(it.type));
@@ -136,10 +141,20 @@ public final class Operation {
     return target instanceof Method ? ((Method) target).getReturnType() : owner;
   }
 
-  Object invoke(Object receiver, Object[] values) throws ReflectiveOperationException {
+  static Object invoke(Executable target, Object receiver, Object[] values)
+      throws ReflectiveOperationException {
     return target instanceof Method
         ? ((Method) target).invoke(receiver, values)
         : ((Constructor<?>) target).newInstance(values);
+  }
+
+  /** As constraints know it. Overloads share one. */
+  String name() {
+    return name;
+  }
+
+  String label(int position) {
+    return target.getParameters()[position].getName();
   }
 
   @Override

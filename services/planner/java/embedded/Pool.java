@@ -1,8 +1,8 @@
 package harness;
 
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,6 +23,22 @@ final class Pool {
   private static final int MAX_DEPTH = 3;
   private static final int MAX_WORD_LENGTH = 40;
   private static final int MAX_OUTPUT_LENGTH = 1 << 14;
+
+  // These are called through Script, since a finding's program may need them.
+  private static final Method READ_BYTES = method(InputStream.class, "readNBytes", int.class);
+  private static final Method READ_CHARACTERS = method(Reader.class, "read", char[].class);
+  private static final Method KEY = method(Map.Entry.class, "getKey");
+  private static final Method VALUE = method(Map.Entry.class, "getValue");
+  private static final Method HAS_NEXT = method(Iterator.class, "hasNext");
+  private static final Method NEXT = method(Iterator.class, "next");
+  private static final Method AS_LIST = method(Arrays.class, "asList", Object[].class);
+  private static final List<Method> TOWARDS_ITERATOR =
+      List.of(
+          method(Iterable.class, "iterator"),
+          method(Enumeration.class, "asIterator"),
+          method(BaseStream.class, "iterator"),
+          method(Optional.class, "stream"),
+          method(Map.class, "entrySet"));
 
   /** Objects that have met in a call, and so may refer to each other. */
   static final class Family {
@@ -115,21 +131,28 @@ final class Pool {
   }
 
   /** Also takes what the object holds or yields, which may run the library's code. */
-  void unpack(Object object, Family family, int depth) throws IOException {
+  void unpack(Object object, Family family, int depth) throws ReflectiveOperationException {
     add(object, family);
     if (object instanceof String) {
       keep((String) object);
     } else if (object instanceof byte[]) {
       output = ((byte[]) object).length <= MAX_OUTPUT_LENGTH ? (byte[]) object : output;
     } else if (object instanceof InputStream) {
-      output = ((InputStream) object).readNBytes(MAX_OUTPUT_LENGTH);
+      output = (byte[]) Script.call(READ_BYTES, object, MAX_OUTPUT_LENGTH);
     } else if (object instanceof Reader) {
-      drain((Reader) object);
+      drain(object);
+    } else if (depth < MAX_DEPTH && object instanceof Map.Entry && !(object instanceof Iterable)) {
+      Object[] pair = {Script.call(KEY, object), Script.call(VALUE, object)};
+      for (int i = 0; i < Math.min(pair.length, MAX_ELEMENTS >> (2 * depth)); i++) {
+        unpack(pair[i], family, depth + 1);
+      }
     } else if (depth < MAX_DEPTH) {
-      Iterator<?> elements = elementsOf(object);
+      Object elements = elementsOf(object);
       int most = MAX_ELEMENTS >> (2 * depth);
-      for (int i = 0; elements != null && i < most && elements.hasNext(); i++) {
-        unpack(elements.next(), family, depth + 1);
+      for (int i = 0;
+          elements != null && i < most && (Boolean) Script.call(HAS_NEXT, elements);
+          i++) {
+        unpack(Script.call(NEXT, elements), family, depth + 1);
       }
     }
   }
@@ -142,31 +165,35 @@ final class Pool {
     }
   }
 
-  private static void drain(Reader reader) throws IOException {
-    char[] block = new char[256];
+  private static void drain(Object reader) throws ReflectiveOperationException {
+    Object block = Values.output(char[].class);
     int total = 0;
     for (int count = 1; count > 0 && total < MAX_OUTPUT_LENGTH; total += count) {
-      count = reader.read(block);
+      count = (Integer) Script.call(READ_CHARACTERS, reader, block);
     }
   }
 
-  private static Iterator<?> elementsOf(Object object) {
-    if (object instanceof Iterable) {
-      return ((Iterable<?>) object).iterator();
-    } else if (object instanceof Iterator) {
-      return (Iterator<?>) object;
-    } else if (object instanceof Enumeration) {
-      return ((Enumeration<?>) object).asIterator();
-    } else if (object instanceof BaseStream) {
-      return ((BaseStream<?, ?>) object).iterator();
-    } else if (object instanceof Optional) {
-      return ((Optional<?>) object).stream().iterator();
-    } else if (object instanceof Map) {
-      return ((Map<?, ?>) object).entrySet().iterator();
-    } else if (object instanceof Map.Entry) {
-      Map.Entry<?, ?> entry = (Map.Entry<?, ?>) object;
-      return Arrays.asList(entry.getKey(), entry.getValue()).iterator();
+  /** An iterator, or null. */
+  private static Object elementsOf(Object object) throws ReflectiveOperationException {
+    if (object instanceof Object[]) {
+      return elementsOf(Script.call(AS_LIST, null, object));
+    } else if (object instanceof Iterator && !(object instanceof Iterable)) {
+      return object;
     }
-    return object instanceof Object[] ? Arrays.asList((Object[]) object).iterator() : null;
+    for (Method way : TOWARDS_ITERATOR) {
+      if (way.getDeclaringClass().isInstance(object)) {
+        Object next = Script.call(way, object);
+        return way.getReturnType() == Iterator.class ? next : elementsOf(next);
+      }
+    }
+    return null;
+  }
+
+  private static Method method(Class<?> owner, String name, Class<?>... types) {
+    try {
+      return owner.getMethod(name, types);
+    } catch (NoSuchMethodException isOlderJava) {
+      throw new IllegalStateException(isOlderJava);
+    }
   }
 }

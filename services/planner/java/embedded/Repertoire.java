@@ -34,6 +34,11 @@ public abstract class Repertoire {
     phrases.addAll(Arrays.asList(texts));
   }
 
+  /** Each is "OPERATION ARGUMENT RULE", as a row of `constraints` in .sherpa.yaml has them. */
+  protected static void rules(String... rules) {
+    Rules.add(rules);
+  }
+
   /** The first readers are tried most often. A constructor's name is "new". */
   protected final Operation reads(Class<?> owner, String name, Argument... arguments) {
     return add(new Operation(Kind.READS, owner, name, arguments));

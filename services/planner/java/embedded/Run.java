@@ -2,7 +2,9 @@ package harness;
 
 import harness.Operation.Kind;
 import harness.Pool.Item;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Plays the steps of one input. */
 final class Run {
@@ -20,6 +22,8 @@ final class Run {
   /** It leaves out each call that would be in doubt. */
   final boolean isCareful;
 
+  final Set<Operation> called = new HashSet<>();
+
   Choices choices;
   boolean hasDoubts;
   private int callsLeft = MAX_CALLS;
@@ -34,6 +38,7 @@ final class Run {
 
   /** Returns whether it met a fault that the harness may have caused. */
   boolean play() {
+    Script.begin(null);
     for (int i = 0; i < program.steps.length; i++) {
       int step = program.steps[i];
       int selector = step >>> 8 & 0xFFFF;

@@ -109,7 +109,7 @@ public final class Values {
           Sample.Size.class,
           Sample[].class);
 
-  private static final int OUTPUT_SIZE = 4096;
+  private static final int ROOM = 4096;
   private static final int FILES = 4;
   private static final List<Path> SCRATCH = new ArrayList<>();
   private static int nextFile;
@@ -133,51 +133,128 @@ public final class Values {
           Locale.class,
           List.of(Locale.ROOT, Locale.GERMANY));
 
-  /** A parameter gets the first of these that fits it. */
-  private static final Map<Class<?>, Function<byte[], Object>> INPUTS = new LinkedHashMap<>();
+  /** How to make a value of bytes, and its source: %1$s is them as text, %2$s as an array. */
+  private static final class Way {
+    final Class<?> type;
+    final Function<byte[], Object> maker;
+    final String format;
 
-  private static final Map<Class<?>, Supplier<Object>> OUTPUTS = new LinkedHashMap<>();
+    Way(Class<?> type, Function<byte[], Object> maker, String format) {
+      this.type = type;
+      this.maker = maker;
+      this.format = format.replace("@", Source.nameOf(type));
+    }
 
-  static {
-    INPUTS.put(String.class, Values::decode);
-    INPUTS.put(byte[].class, byte[]::clone);
-    INPUTS.put(char[].class, bytes -> decode(bytes).toCharArray());
-    INPUTS.put(ByteBuffer.class, bytes -> ByteBuffer.wrap(bytes.clone()));
-    INPUTS.put(ByteArrayInputStream.class, ByteArrayInputStream::new);
-    INPUTS.put(BufferedInputStream.class, it -> new BufferedInputStream(stream(it)));
-    INPUTS.put(DataInputStream.class, it -> new DataInputStream(stream(it)));
-    INPUTS.put(PushbackInputStream.class, it -> new PushbackInputStream(stream(it), 64));
-    INPUTS.put(ReadableByteChannel.class, it -> Channels.newChannel(stream(it)));
-    INPUTS.put(StringReader.class, it -> new StringReader(decode(it)));
-    INPUTS.put(BufferedReader.class, it -> new BufferedReader(new StringReader(decode(it))));
-    INPUTS.put(PushbackReader.class, it -> new PushbackReader(new StringReader(decode(it)), 64));
-    INPUTS.put(
-        InputStreamReader.class, it -> new InputStreamReader(stream(it), StandardCharsets.UTF_8));
-    INPUTS.put(CharBuffer.class, bytes -> CharBuffer.wrap(decode(bytes).toCharArray()));
+    Object make(byte[] bytes) {
+      return Script.note(
+          maker.apply(bytes),
+          bytes,
+          () -> new Term(type, it -> maker.apply(it.bytes), this::write));
+    }
 
-    OUTPUTS.put(byte[].class, () -> new byte[OUTPUT_SIZE]);
-    OUTPUTS.put(char[].class, () -> new char[OUTPUT_SIZE]);
-    OUTPUTS.put(ByteBuffer.class, () -> ByteBuffer.allocate(OUTPUT_SIZE));
-    OUTPUTS.put(StringWriter.class, StringWriter::new);
-    OUTPUTS.put(StringBuilder.class, StringBuilder::new);
-    OUTPUTS.put(StringBuffer.class, StringBuffer::new);
-    OUTPUTS.put(CharBuffer.class, () -> CharBuffer.allocate(OUTPUT_SIZE));
-    OUTPUTS.put(PrintWriter.class, () -> new PrintWriter(new StringWriter()));
-    OUTPUTS.put(ByteArrayOutputStream.class, ByteArrayOutputStream::new);
-    OUTPUTS.put(DataOutputStream.class, () -> new DataOutputStream(new ByteArrayOutputStream()));
-    OUTPUTS.put(PrintStream.class, () -> new PrintStream(new ByteArrayOutputStream()));
-    OUTPUTS.put(WritableByteChannel.class, () -> Channels.newChannel(new ByteArrayOutputStream()));
+    private String write(Term term) {
+      byte[] bytes = term.bytes == null ? new byte[0] : term.bytes;
+      String array = Source.text(new String(bytes, StandardCharsets.ISO_8859_1));
+      array += ".getBytes(`java.nio.charset.StandardCharsets`.ISO_8859_1)";
+      return String.format(format, Source.text(decode(bytes)), array);
+    }
   }
+
+  private static final String STREAM = "new `java.io.ByteArrayInputStream`(%2$s)";
+  private static final String READER = "new `java.io.StringReader`(%1$s)";
+  private static final String SINK = "new `java.io.ByteArrayOutputStream`()";
+  private static final String CHANNEL = "`java.nio.channels.Channels`.newChannel(";
+  private static final String FILE =
+      "`java.nio.file.Files`.write(`java.nio.file.Files`.createTempFile(\"input\", null), %2$s)";
+
+  // A parameter gets the first way of a list that fits it. "@" stands for the way's own type.
+
+  private static final List<Way> INPUTS =
+      List.of(
+          new Way(String.class, Values::decode, "%1$s"),
+          new Way(byte[].class, byte[]::clone, "%2$s"),
+          new Way(char[].class, it -> decode(it).toCharArray(), "%1$s.toCharArray()"),
+          new Way(ByteBuffer.class, it -> ByteBuffer.wrap(it.clone()), "@.wrap(%2$s)"),
+          new Way(ByteArrayInputStream.class, Values::stream, STREAM),
+          new Way(
+              BufferedInputStream.class,
+              it -> new BufferedInputStream(stream(it)),
+              "new @(" + STREAM + ")"),
+          new Way(
+              DataInputStream.class,
+              it -> new DataInputStream(stream(it)),
+              "new @(" + STREAM + ")"),
+          new Way(
+              PushbackInputStream.class,
+              it -> new PushbackInputStream(stream(it), 64),
+              "new @(" + STREAM + ", 64)"),
+          new Way(
+              ReadableByteChannel.class,
+              it -> Channels.newChannel(stream(it)),
+              CHANNEL + STREAM + ")"),
+          new Way(StringReader.class, Values::reader, READER),
+          new Way(
+              BufferedReader.class, it -> new BufferedReader(reader(it)), "new @(" + READER + ")"),
+          new Way(
+              PushbackReader.class,
+              it -> new PushbackReader(reader(it), 64),
+              "new @(" + READER + ", 64)"),
+          new Way(
+              InputStreamReader.class,
+              it -> new InputStreamReader(stream(it), StandardCharsets.UTF_8),
+              "new @(" + STREAM + ", \"UTF-8\")"),
+          new Way(
+              CharBuffer.class,
+              it -> CharBuffer.wrap(decode(it).toCharArray()),
+              "@.wrap(%1$s.toCharArray())"));
+
+  private static final List<Way> FILE_NAMES =
+      List.of(
+          new Way(String.class, it -> scratch(it).toString(), FILE + ".toString()"),
+          new Way(Path.class, Values::scratch, FILE),
+          new Way(File.class, it -> scratch(it).toFile(), FILE + ".toFile()"));
+
+  private static final List<Way> OUTPUTS =
+      List.of(
+          new Way(byte[].class, it -> new byte[ROOM], "new byte[" + ROOM + "]"),
+          new Way(char[].class, it -> new char[ROOM], "new char[" + ROOM + "]"),
+          new Way(ByteBuffer.class, it -> ByteBuffer.allocate(ROOM), "@.allocate(" + ROOM + ")"),
+          new Way(StringWriter.class, it -> new StringWriter(), "new @()"),
+          new Way(StringBuilder.class, it -> new StringBuilder(), "new @()"),
+          new Way(StringBuffer.class, it -> new StringBuffer(), "new @()"),
+          new Way(CharBuffer.class, it -> CharBuffer.allocate(ROOM), "@.allocate(" + ROOM + ")"),
+          new Way(
+              PrintWriter.class,
+              it -> new PrintWriter(new StringWriter()),
+              "new @(new `java.io.StringWriter`())"),
+          new Way(ByteArrayOutputStream.class, it -> new ByteArrayOutputStream(), SINK),
+          new Way(
+              DataOutputStream.class,
+              it -> new DataOutputStream(new ByteArrayOutputStream()),
+              "new @(" + SINK + ")"),
+          new Way(
+              PrintStream.class,
+              it -> new PrintStream(new ByteArrayOutputStream()),
+              "new @(" + SINK + ")"),
+          new Way(
+              WritableByteChannel.class,
+              it -> Channels.newChannel(new ByteArrayOutputStream()),
+              CHANNEL + SINK + ")"));
 
   private Values() {}
 
   /** The bytes as text, a buffer or a stream. */
   public static <T> T input(Class<T> type, byte[] bytes) {
-    return type.cast(firstFitting(INPUTS, type).apply(bytes));
+    return type.cast(firstFitting(INPUTS, type).make(bytes));
   }
 
-  /** A temporary file with the bytes, as a File, a Path or a String. A few are used in turn. */
+  /** A temporary file with the bytes, as a File, a Path or a String. */
   public static <T> T file(Class<T> type, byte[] bytes) {
+    return type.cast(firstFitting(FILE_NAMES, type).make(bytes));
+  }
+
+  /** A few are used in turn. */
+  private static Path scratch(byte[] bytes) {
     try {
       if (SCRATCH.size() < FILES) {
         SCRATCH.add(Files.createTempFile("input", null));
@@ -190,21 +267,21 @@ public final class Values {
         file.write(bytes);
         file.setLength(bytes.length);
       }
-      return type.cast(
-          type == Path.class ? path : type == File.class ? path.toFile() : path.toString());
+      // Script knows a value by its identity.
+      return Path.of(path.toString());
     } catch (IOException unwritable) {
       throw new UncheckedIOException(unwritable);
     }
   }
 
   static Object output(Class<?> type) {
-    return firstFitting(OUTPUTS, type).get();
+    return firstFitting(OUTPUTS, type).make(null);
   }
 
-  private static <T> T firstFitting(Map<Class<?>, T> table, Class<?> type) {
-    for (Map.Entry<Class<?>, T> row : table.entrySet()) {
-      if (type.isAssignableFrom(row.getKey())) {
-        return row.getValue();
+  private static Way firstFitting(List<Way> ways, Class<?> type) {
+    for (Way way : ways) {
+      if (type.isAssignableFrom(way.type)) {
+        return way;
       }
     }
     throw new IllegalArgumentException("No " + type + " can be made; correct its row.");
@@ -216,6 +293,10 @@ public final class Values {
 
   private static ByteArrayInputStream stream(byte[] bytes) {
     return new ByteArrayInputStream(bytes);
+  }
+
+  private static StringReader reader(byte[] bytes) {
+    return new StringReader(decode(bytes));
   }
 
   /** -1 for a stream. */
@@ -291,7 +372,12 @@ public final class Values {
     fields.removeIf(
         it -> !Modifier.isStatic(it.getModifiers()) || !type.isAssignableFrom(it.getType()));
     try {
-      return fields.isEmpty() ? null : choices.among(fields).get(null);
+      Field field = fields.isEmpty() ? null : choices.among(fields);
+      Object value = field == null ? null : field.get(null);
+      return Script.note(
+          value,
+          null,
+          () -> new Term(type, it -> value, it -> Source.nameOf(type) + "." + field.getName()));
     } catch (IllegalAccessException | LinkageError hidden) {
       return null;
     }

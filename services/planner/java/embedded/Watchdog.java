@@ -26,8 +26,9 @@ final class Watchdog {
   }
 
   private static final int TICK_MILLIS = 25;
-  // In a repeatable job, a busy machine must not make a sound call look like a hang.
-  private static final int BRIEF_TICKS = System.getenv("HARNESS_REPEATABLE") == null ? 4 : 40;
+  // In a repeatable job or a replay, a busy machine must not make a sound call look like a hang.
+  private static final int BRIEF_TICKS =
+      System.getenv("HARNESS_REPEATABLE") == null && !Script.IS_ON ? 4 : 40;
   private static final int MAX_TICKS =
       Integer.getInteger("harness.seconds", 7) * 1000 / TICK_MILLIS;
   private static final Set<String> KNOWN = new HashSet<>();
@@ -93,6 +94,9 @@ final class Watchdog {
             && (isInDoubt || Arrays.stream(stack).anyMatch(it -> KNOWN.contains(nameOf(it))));
     if (isPresumed || ticks >= MAX_TICKS) {
       hang = new Hang(stack, isPresumed);
+      if (!isPresumed) {
+        Script.explainHang();
+      }
       caller.interrupt();
     }
   }
