@@ -35,6 +35,20 @@ GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls)
     return input_write(input);
 }
 
+bool control_needs_no_texts(const Input *crash, const Calls *calls)
+{
+    int buffers = 0, documents = 0;
+    for (guint i = 0; i < calls->calls->len; i++) {
+        const Call *call = calls_at(calls, i);
+        for (guint j = 0; j < call->values->len; j++) {
+            GBytes *bytes = call_value_at(call, j)->bytes;
+            buffers += bytes != NULL;
+            documents += bytes && call->takes_document && g_bytes_equal(bytes, crash->document);
+        }
+    }
+    return buffers == 1 && documents == 1;
+}
+
 GPtrArray *control_with_texts(const Input *crash)
 {
     GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -24,6 +24,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Control, control_clear)
 /* The input with ordinary numbers for its last step. NULL unless the crashing call has others. */
 GBytes *control_with_ordinary_numbers(const Input *crash, const Calls *calls);
 
+/* Whether the library receives the document and no text, so that other texts change nothing. */
+bool control_needs_no_texts(const Input *crash, const Calls *calls);
+
 /* Arrays of GBytes: the input with other texts, and with each of an array of documents. */
 GPtrArray *control_with_texts(const Input *crash);
 GPtrArray *control_with_documents(const Input *crash, const GPtrArray *documents);

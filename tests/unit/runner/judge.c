@@ -262,6 +262,19 @@ Test(judge, a_new_object_must_keep_within_the_size_that_its_maker_was_given)
            {0, 0, 12}, VERDICT_POSSIBLE);
 }
 
+static void jump_to_null(Api *api G_GNUC_UNUSED, Report *report)
+{
+    g_free(report->text);
+    report->text = g_strdup("==2==Hint: pc points to the zero page.");
+}
+
+Test(judge, a_call_through_a_null_pointer_may_be_of_a_callback_that_was_never_set)
+{
+    EXPECT(AS_IT_IS, "null-load", PARSING("number=0 ordinary"), WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(jump_to_null), "null-load", PARSING("number=0 ordinary"), WORKS,
+           VERDICT_POSSIBLE, "needs no callback");
+}
+
 #define PARSING_INTO CALLING("box_parse", "rrr", "")
 
 Test(judge, memory_that_one_call_frees_and_uses_needs_no_control)
@@ -271,6 +284,13 @@ Test(judge, memory_that_one_call_frees_and_uses_needs_no_control)
         "harness: gives make result 0 0 owned Crate\nharness: returns make 1\n" PARSING_INTO;
     g_autofree char *twice = g_strconcat(once, RETURNS("box_parse", ""), PARSING_INTO, NULL);
     EXPECT(AS_IT_IS, "use-after-free", once, {0, 0, 12}, VERDICT_BUG);
+    const char *of_two = PARSED "harness: value box_parse box object=0\n"
+                                "harness: calls box_parse 0\n"
+                                "harness: gives box_parse result 1 0 owned Box\n"
+                                "harness: returns box_parse 0\n"
+                                "harness: value box_parse box object=1\n"
+                                "harness: calls box_parse 0\n";
+    EXPECT(AS_IT_IS, "use-after-free", of_two, WORKS, VERDICT_POSSIBLE, "stays valid");
     EXPECT(AS_IT_IS, "use-after-free", twice, {1, 0, 12}, VERDICT_POSSIBLE);
 }
 
@@ -306,6 +326,17 @@ Test(judge, only_an_assertion_on_entry_blames_the_harness)
     g_auto(Verdict) deep =
         verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\nwhile (*text) {\n"});
     cr_expect_str_eq(deep.name, VERDICT_BUG);
+}
+
+Test(judge, other_texts_are_no_control_for_calls_that_get_only_the_document)
+{
+    g_autoptr(GBytes) document = g_bytes_new_static("a??, ", 6);
+    g_autoptr(Input) input = input_new(document);
+    g_autoptr(Calls) plain = calls_read(PARSED SUMMING, NULL);
+    g_autoptr(Calls) keyed = calls_read(
+        PARSED CALLING("box_find", "rr", "harness: value box_find key bytes=0 hex=\n"), NULL);
+    cr_expect(control_needs_no_texts(input, plain));
+    cr_expect_not(control_needs_no_texts(input, keyed));
 }
 
 Test(judge, a_control_counts_only_if_its_earlier_calls_went_alike)
