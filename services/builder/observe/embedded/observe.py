@@ -36,6 +36,8 @@ NICENESS = 5
 # What a program is expected to cost: by its size, and for each one before it in its folder.
 SECONDS_PER_BYTE = {".c": 2e-6}
 SECONDS_PER_OTHER_BYTE, SECONDS_PER_NEIGHBOUR = 2e-5, 0.01
+# What others have contributed builds less often than the maintainers' own programs.
+SECONDS_FOR_CONTRIBUTION = 0.2
 LATE = "the time ran out"
 
 
@@ -104,7 +106,8 @@ class Observation:
         parallel(self._work, range(JOBS))
 
     def _estimate(self, source: Path) -> float:
-        return source.stat().st_size * SECONDS_PER_BYTE.get(source.suffix, SECONDS_PER_OTHER_BYTE)
+        cost = source.stat().st_size * SECONDS_PER_BYTE.get(source.suffix, SECONDS_PER_OTHER_BYTE)
+        return cost + SECONDS_FOR_CONTRIBUTION * ("contrib" in source.parts)
 
     def _work(self, _: int) -> None:
         while True:

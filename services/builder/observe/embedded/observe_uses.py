@@ -27,6 +27,7 @@ NO_SAMPLE = re.compile(
     r"|.*\.(in|am|ac|m4|py|pl|rb|sh|bat|test|cmakein|pc|spec|map|sym|\d|vcx?proj.*|sln|o|a|so)",
     re.IGNORECASE,
 )
+MANUAL_FOLDER = re.compile(r"docs?|documentation|man", re.IGNORECASE)
 MAX_SAMPLE_BYTES = 1 << 20
 MAX_KINDS, MAX_LINES, MAX_OPTIONS, MAX_SAMPLES, MAX_REFUSED = 8, 12, 40, 400, 3
 # Runs with options in combination, if there are fewer samples than this.
@@ -61,6 +62,13 @@ def _kind(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".uu")).suffix
 
 
+def _weight(folders: tuple[str, ...]) -> float:
+    """How likely a file there is to be a sample. A manual may have hundreds of pages."""
+    if any(map(MANUAL_FOLDER.fullmatch, folders)):
+        return 0.001
+    return 1 if any(map(layout.ASIDE_FOLDER.fullmatch, folders)) else 0.2
+
+
 def load(path: Path) -> Sample:
     """A file that is kept uuencoded is decoded."""
     data = path.read_bytes()[: 2 * MAX_SAMPLE_BYTES] if path.is_file() else b""
@@ -93,8 +101,7 @@ class Samples:
         self._weights: dict[str, float] = defaultdict(float)
         for path in sorted(filter(self._is_sample, walk(top)), key=os.path.getsize):
             folders[_kind(path)][path.parent].append(path)
-            is_aside = any(map(layout.ASIDE_FOLDER.fullmatch, path.relative_to(top).parent.parts))
-            self._weights[_kind(path)] += 1 if is_aside else 0.2
+            self._weights[_kind(path)] += _weight(path.relative_to(top).parent.parts)
         self.kinds = {
             kind: _in_turn(map(self._spread, lists.values())) for kind, lists in folders.items()
         }
