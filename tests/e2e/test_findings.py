@@ -310,6 +310,8 @@ def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_p
     source = planted.write("sexp", tmp_path / "sexp")
     job = run(source, tmp_path / "out", "--report-only", runs=30_000)
     findings = job.summary["findings"]
+    # sexp_drop_last frees an item, and no trial may take it for the tree's releaser.
+    assert len(of_kind(job, "memory-leak")) == 1
     assert planted.score("sexp", findings) == (["open_quote", "stale_last"], [])
     # Only a comment says that an empty list has a head.
     assert planted.score("sexp", findings, ("possible",))[0] == ["empty_list"]

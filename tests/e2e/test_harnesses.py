@@ -129,6 +129,7 @@ def test_every_shape_of_parameters_is_called_soundly_or_left_out(tmp_path):
         "set_default_name": "it leaves a global pointing to 'name'",
         "cursor_move": "it needs a Cursor, which no harness can make and release",
         "cursor_init": "it is not told the size of 'arena'",
+        "report_release": "it only releases its argument",
         "tree_destroy": "it only releases its argument",
     }
     words = (job.out / "fuzz" / "literals.dict").read_text().splitlines()

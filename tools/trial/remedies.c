@@ -154,8 +154,8 @@ static bool is_plausible(const Offer *offer, const struct Row *row, const Call *
         return false;
     if (skips)
         return call == offer->suspect && !call->is_main;
-    /* The source shows that the call neither frees such an object nor stores it. */
-    if (g_str_has_prefix(row->rule, "taken") && row->symptoms == LIFETIME && marks & MARK_DECLARED)
+    /* The source shows that the call neither frees nor stores the object that it works on. */
+    if (g_str_equal(row->rule, "taken") && row->with & MARK_FIRST && marks & MARK_DECLARED)
         return false;
     /* A result can only be the lost memory if its call allocated that, or took it out. */
     if (g_str_equal(row->rule, "owned"))

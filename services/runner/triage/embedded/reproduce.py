@@ -243,6 +243,11 @@ def replay(fuzzer: Path, crash_input: Path, scratch: Path) -> Crash | None:
             f"{FUZZER} or its sanitizer does not work here. See the message above, or run "
             "fuzz/build.py and try again."
         )
+    if "Without HARNESS_CONTAINED" in output and not has_report:
+        raise ReplayError(
+            "the input makes a call that may delete files or start programs. Run this in a "
+            "container, with HARNESS_CONTAINED=1."
+        )
     if is_list and RAN_LIST not in output and not has_report:
         raise ReplayError(
             f"{FUZZER} did not run the whole list of inputs. See the message above, or build it "
