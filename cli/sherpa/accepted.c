@@ -2,7 +2,7 @@
 
 #include "request/fields.h"
 #include "suppression/suppression.h"
-#include "workflow/findings.h"
+#include "workflow/baseline.h"
 #include "workspace/folder.h"
 
 #include <stdlib.h>
@@ -25,14 +25,8 @@ static bool add_bugs(const Json *summary, Json *known, GError **error)
 {
     if (!json_is_array(json_get(summary, "findings")))
         return fail(error, FAULT_INVALID, "it has no findings; give an earlier run_summary.json");
-    json_each (finding, json_get(summary, "findings")) {
-        if (!finding_is_reported(finding))
-            continue;
-        if (!json_has_text(json_get(finding, "fingerprints"), json_get_text(finding, "id")))
-            json_append(known, json_string(json_get_text(finding, "id")));
-        json_each (fingerprint, json_get(finding, "fingerprints"))
-            json_append(known, json_string(json_text(fingerprint)));
-    }
+    json_each (finding, json_get(summary, "findings"))
+        baseline_add(known, finding);
     return json_length(known) <= FIELD_MAX_ITEMS ||
            fail(error, FAULT_INVALID, "its bugs have more than %d fingerprints; suppress some",
                 FIELD_MAX_ITEMS);

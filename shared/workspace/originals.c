@@ -92,6 +92,7 @@ bool originals_remove(const Originals *originals, const char *path, GError **err
 
 typedef struct {
     const Originals *originals;
+    const Folder *incoming;
     char *place; /* chosen when the first entry needs it */
     GPtrArray *moved;
 } Way;
@@ -123,6 +124,17 @@ static bool set_aside(Way *way, const char *path, GError **error)
     return true;
 }
 
+/* Then nothing of the user's is lost but a layout. */
+static bool says_the_same(const Way *way, const char *path)
+{
+    const Folder *job = way->originals->job;
+    if (!g_str_has_suffix(path, ".json"))
+        return tree_same_entry(way->incoming, path, job, path);
+    g_autoptr(Json) own = folder_read_json(job, path, NULL);
+    g_autoptr(Json) incoming = folder_read_json(way->incoming, path, NULL);
+    return json_equal(own, incoming);
+}
+
 static TreeAction make_way_for(const char *path, const struct stat *status, void *context,
                                GError **error)
 {
@@ -133,13 +145,14 @@ static TreeAction make_way_for(const char *path, const struct stat *status, void
     if (S_ISDIR(status->st_mode) && folder_has_folder(job, path))
         return TREE_CONTINUE;
     g_autofree char *foreign = originals_find_foreign(way->originals, path);
-    return !foreign || set_aside(way, path, error) ? TREE_SKIP : TREE_FAIL;
+    return !foreign || says_the_same(way, path) || set_aside(way, path, error) ? TREE_SKIP
+                                                                               : TREE_FAIL;
 }
 
 bool originals_make_way(const Originals *originals, const Folder *incoming, GPtrArray *moved,
                         GError **error)
 {
-    Way way = {originals, NULL, moved};
+    Way way = {originals, incoming, NULL, moved};
     bool made = tree_walk(incoming, make_way_for, &way, error);
     g_free(way.place);
     return made;

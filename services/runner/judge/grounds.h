@@ -35,3 +35,6 @@ typedef struct {
 
 /* The first that no source supports. */
 Guess assumption_find(const Evidence *evidence, Contracts *contracts);
+
+/* The same for a model's harness, as a sentence or NULL. */
+char *assumption_of_model(const Evidence *evidence);

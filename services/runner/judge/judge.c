@@ -123,6 +123,25 @@ static Verdict by_contracts(const Evidence *evidence, const Recording *recording
                        "the crash needs.")};
 }
 
+static Verdict by_controls(const Evidence *evidence)
+{
+    const Call *entry = grounds_faulting_call(evidence);
+    g_autofree char *name = entry && entry->function ? call_operation_of(entry->function) : NULL;
+    Call call = name ? *entry : (Call){0};
+    call.operation = name;
+    g_autoptr(Contracts) contracts =
+        contracts_new(evidence->calls->api, evidence->constraints, NULL);
+    if (name && contract_supports(contracts, &call, (Fact){FACT_ALLOWED, ""}))
+        return (Verdict){VERDICT_BUG, g_strdup("A constraint allows the harness's call.")};
+    char *sentence = assumption_of_model(evidence);
+    if (sentence)
+        return possible((Guess){sentence, name ? &call : NULL, ""});
+    return (Verdict){
+        VERDICT_BUG,
+        g_strdup(
+            "The model's harness works on other input, and nothing in the report points to it.")};
+}
+
 Verdict judge(const Evidence *evidence)
 {
     if (evidence->replay == REPLAY_SURVIVED)
@@ -139,6 +158,8 @@ Verdict judge(const Evidence *evidence)
         return possible((Guess){
             g_strdup(evidence->remarks.guess),
             evidence->calls->has_values ? grounds_faulting_call(evidence) : NULL, "", "off", ""});
+    if (evidence->is_of_model)
+        return by_controls(evidence);
     if (!evidence->is_generated)
         return (Verdict){VERDICT_BUG, g_strdup("The fault is in the library, and nothing in the "
                                                "report points to the harness.")};

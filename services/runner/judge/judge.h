@@ -37,6 +37,7 @@ typedef struct {
     Remarks remarks;
     bool is_list;               /* the calls are those of several inputs, which have no controls */
     const Recording *recording; /* may be NULL */
+    bool is_of_model;           /* which is a generated harness with no trace */
 } Evidence;
 
 typedef struct {

@@ -74,7 +74,7 @@ static void run_all(Batch *batch, GPtrArray *inputs, Crash *crash, int *crashes,
 bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
 {
     const Fuzzer *fuzzer = crash->fuzzer;
-    if (fuzzer->runtime->run_controls)
+    if (fuzzer->runtime->run_controls && !crash->is_of_model)
         return fuzzer->runtime->run_controls(step, crash, seconds, error);
     g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
     g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
@@ -83,8 +83,9 @@ bool controls_run(const Step *step, Crash *crash, double seconds, GError **error
     batch.trace = fuzzer->layout.has_steps ? CALLS_TRACE_CALLS : NULL;
     if (works_with_ordinary_numbers(&batch, input, crash) && crash->control.succeeded)
         return true;
-    g_autoptr(GPtrArray) documents =
-        calls_takes_document(crash->calls) ? sample_documents(step, fuzzer) : g_ptr_array_new();
+    g_autoptr(GPtrArray) documents = crash->is_of_model || calls_takes_document(crash->calls)
+                                         ? sample_documents(step, fuzzer)
+                                         : g_ptr_array_new();
     g_autoptr(GPtrArray) with_texts = control_with_texts(input);
     g_autoptr(GPtrArray) with_documents = control_with_documents(input, documents);
     int crashes = 0, hangs = 0;

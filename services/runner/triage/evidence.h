@@ -20,6 +20,7 @@ typedef struct {
     char *opening;
     Remarks remarks;
     bool is_generated;
+    bool is_of_model;
     bool is_cut_short;
 } Crash;
 

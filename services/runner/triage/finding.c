@@ -6,6 +6,7 @@
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/repro.h"
+#include "workspace/originals.h"
 
 #include <string.h>
 
@@ -81,6 +82,19 @@ static bool write_calls(const Finding *finding, const Folder *folder, GError **e
             folder_write_text(folder, repro_name(finding->crash->api), finding->program, error));
 }
 
+/* An earlier verdict on the same fault may have left files that this one has no use for. */
+static bool remove_stale(const Step *step, const char *path, const Folder *folder, GError **error)
+{
+    g_autoptr(Originals) originals = originals_open(step->job);
+    const char *const *name = STRINGS("repro.c", "repro.cc", "Repro.java", "document", "rules");
+    for (; *name; name++) {
+        g_autofree char *stale = g_build_filename(path, *name, NULL);
+        if (!folder_has_file(folder, *name) && !originals_remove(originals, stale, error))
+            return false;
+    }
+    return true;
+}
+
 bool finding_publish(const Finding *finding, const Step *step, GError **error)
 {
     const Fuzzer *fuzzer = finding->crash->fuzzer;
@@ -100,5 +114,6 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
            folder_write_json(folder, "finding.json", document, error) &&
            folder_write_text(folder, "crash_info.md", info, error) &&
            folder_write_text(folder, "crash_analysis.md", analysis, error) &&
-           folder_write(folder, "reproduce.py", script, strlen(script), 0755, error);
+           folder_write(folder, "reproduce.py", script, strlen(script), 0755, error) &&
+           remove_stale(step, path, folder, error);
 }

@@ -7,6 +7,7 @@
 #include "runner/triage/lines.h"
 #include "runner/triage/repro.h"
 #include "suppression/suppression.h"
+#include "workflow/baseline.h"
 #include "workflow/crashes.h"
 #include "workspace/tree.h"
 
@@ -53,7 +54,7 @@ static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **
     Json *row =
         json_set(outcome->facts, "finding", stands ? json_copy(earlier) : finding_row(finding));
     crashes_add_fingerprints(row, stands ? own_row : earlier);
-    json_set_bool(row, "known", crashes_share_fingerprint(row, step->spec.baseline));
+    json_set_bool(row, "known", baseline_has(step->spec.baseline, row));
     if (stands)
         return outcome_set(outcome, OUTCOME_OK, "another way to reach %s", finding->id);
 

@@ -1,9 +1,13 @@
 #include "runner/triage/finding.h"
 
 #include "crash/excerpt.h"
+#include "runner/language.h"
 #include "samples.h"
+#include "workspace/attempts.h"
+#include "workspace/tree.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Of a harness that a person wrote. It is valid until the next. */
 static Finding finding_of(Report *report, ReplayEnd replay)
@@ -46,6 +50,62 @@ Test(finding, the_verdict_follows_from_whose_code_was_at_fault)
         g_autofree char *analysis = finding_analysis_page(&finding);
         cr_expect_eq(strstr(analysis, "HARNESS ERROR") != NULL,
                      g_str_equal(cases[i].verdict, VERDICT_HARNESS), "%s", cases[i].sample);
+    }
+}
+
+static void file_as(const Folder *job, int number, const Finding *finding)
+{
+    g_autofree char *path = attempt_path(number, "triage", 1);
+    g_autoptr(Folder) own = folder_make(job, path, NULL);
+    g_autoptr(Folder) public = folder_make(own, "public", NULL);
+    g_autoptr(GPtrArray) moved = g_ptr_array_new_with_free_func(g_free);
+    cr_assert(finding_publish(finding, &(Step){.job = job, .public = public}, NULL));
+    cr_assert(attempt_stage(own, NULL) && attempt_publish(own, job, moved, NULL));
+}
+
+Test(finding, one_that_is_filed_again_without_a_program_loses_the_earlier_one)
+{
+    g_autofree char *path = g_dir_make_tmp(NULL, NULL);
+    g_autoptr(Folder) job = folder_open(path, NULL);
+    g_autoptr(Report) report = sample_report("heap-write");
+    Finding finding = finding_of(report, REPLAY_CRASHED);
+    static const Runtime runtime = {.environment = sanitizers_environment};
+    Crash crash = *finding.crash;
+    crash.fuzzer = &(Fuzzer){"fuzz_box", &runtime};
+    crash.api = &(Api){.language = "c"};
+    finding.crash = &crash;
+
+    finding.program = "int main(void) {}\n";
+    file_as(job, 1, &finding);
+    cr_expect(folder_has_file(job, "findings/kind-0123abcd/repro.c"));
+    finding.program = NULL;
+    file_as(job, 2, &finding);
+    cr_expect_not(folder_has_file(job, "findings/kind-0123abcd/repro.c"));
+    cr_expect(folder_has_file(job, "findings/kind-0123abcd/input"));
+    cr_assert(tree_empty(job, NULL) && rmdir(path) == 0);
+}
+
+Test(finding, a_models_harness_needs_controls_and_stacks_that_leave_no_doubt)
+{
+    static const struct {
+        const char *sample;
+        Control control;
+        const char *assumption; /* a part of it; NULL for a bug */
+    } cases[] = {
+        {"signed-overflow", {.returned = 20}, NULL},
+        {"signed-overflow", {.returned = 2}, "does as the library requires"},
+        {"signed-overflow", {.returned = 5, .crashed = 12}, "does as the library requires"},
+        {"leak", {.returned = 20}, "releases all"},
+        {"null-load", {.returned = 20}, "conditions on entry"},
+    };
+    g_autoptr(Calls) calls = calls_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Report) report = sample_report(cases[i].sample);
+        g_auto(Verdict) verdict = judge(&(Evidence){
+            report, REPLAY_CRASHED, calls, true, .control = cases[i].control, .is_of_model = true});
+        cr_expect_str_eq(verdict.name, cases[i].assumption ? VERDICT_POSSIBLE : VERDICT_BUG);
+        cr_expect(!cases[i].assumption || strstr(verdict.reason, cases[i].assumption), "%s",
+                  verdict.reason);
     }
 }
 

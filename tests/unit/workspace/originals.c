@@ -64,6 +64,16 @@ Test(originals, a_step_replaces_only_what_a_step_wrote)
     cr_expect_str_eq(again, "set-aside/2/in/b");
 }
 
+Test(originals, an_edit_that_a_step_only_lays_out_anew_is_not_set_aside)
+{
+    cr_assert(folder_write_text(job, "same.json", "[{\"b\":1,\r\n\"a\":2}]", NULL));
+    cr_assert(folder_write_text(job, "other.json", "[1]", NULL));
+    g_autofree char *moved =
+        publish(1, STRINGS("same.json", "[{\"a\": 2, \"b\": 1}]\n", "other.json", "[2]\n"));
+    cr_expect_str_eq(moved, "set-aside/1/other.json");
+    cr_expect(holds("same.json", "[{\"a\": 2, \"b\": 1}]\n"));
+}
+
 Test(originals, removing_leaves_what_the_user_added_or_changed)
 {
     g_free(publish(1, STRINGS("b/same", "one", "b/edited", "one", "b/in/same", "one")));
