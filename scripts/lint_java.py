@@ -18,7 +18,10 @@ from sherpa_build.recipe import HarnessRecipe, LibraryRecipe, Recipe  # noqa: E4
 
 FORMATTER = "com.google.googlejavaformat:google-java-format:1.22.0:all-deps"
 # Generated harnesses may join a project that is still on Java 11.
-RELEASES = {"shared/recipe/embedded": "17", "services/planner/java/embedded": "11"}
+RELEASES = {
+    "17": ["shared/recipe/embedded", "tools/analyser/java"],
+    "11": ["services/planner/java/embedded"],
+}
 
 
 def main() -> None:
@@ -27,8 +30,8 @@ def main() -> None:
     jars = supplies.Supplies.load(yard)
     jars.obtain(Resolver(yard), {**supplies.TOOLKIT, "format": Wish([Dependency.parse(FORMATTER)])})
     formats = "--format" in sys.argv
-    for folder, release in RELEASES.items():
-        sources = sorted(map(str, (ROOT / folder).rglob("*.java")))
+    for release, folders in RELEASES.items():
+        sources = sorted(str(path) for it in folders for path in (ROOT / it).rglob("*.java"))
         mode = ["--replace"] if formats else ["--dry-run", "--set-exit-if-changed"]
         commands = [["java", "-jar", str(jars["format"][0]), *mode, *sources]]
         with tempfile.TemporaryDirectory() as classes:
@@ -36,7 +39,7 @@ def main() -> None:
             lint += ["-proc:none", "-cp", class_path([*jars["tools"], *jars["jazzer"]])]
             commands += [] if formats else [[*lint, "-d", classes, *sources]]
             if any(subprocess.run(command).returncode for command in commands):
-                sys.exit(f"The Java sources in {folder} are not clean.")
+                sys.exit(f"The Java sources in {', '.join(folders)} are not clean.")
 
 
 if __name__ == "__main__":

@@ -29,3 +29,6 @@ sherpa_module(worker USES step WRAPS bus service store)
 sherpa_embed(sandbox ${CMAKE_SOURCE_DIR}/docker/runtime-cpp.Dockerfile
              ${CMAKE_SOURCE_DIR}/docker/runtime-java.Dockerfile)
 sherpa_embed(llm ${CMAKE_CURRENT_SOURCE_DIR}/llm/embedded/prompts.md)
+# build.py compiles Java's analyser in the sandbox, so every Java job's fuzz folder gets its sources.
+file(GLOB java_analyser CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/tools/analyser/java/*.java)
+sherpa_embed(recipe ${java_analyser})
