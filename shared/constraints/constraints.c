@@ -214,13 +214,10 @@ bool constraint_stems_from(const Json *row, const char *signature)
 Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured)
 {
     const Json *first_own = NULL;
-    bool follows_cure = false;
     json_each (row, rows) {
         const char *because = json_get_text(row, "because");
-        bool is_cure = was_cured && cures(because, signature);
-        if (avoids(because, signature) || (is_cure && !follows_cure))
+        if (was_cured ? !first_own && cures(because, signature) : avoids(because, signature))
             first_own = row;
-        follows_cure = is_cure;
     }
     Json *earlier = json_array();
     for (const Json *row = json_first(rows); row != first_own; row = row->next)

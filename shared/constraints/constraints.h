@@ -49,8 +49,9 @@ bool constraint_is_order(const Json *row);
 bool constraint_stems_from(const Json *row, const char *signature);
 
 /*
- * The rows under which the latest crash with this signature came. Rows are only ever appended, so
- * they are those before its own. A crash that no rule cured may have got past the cure of another.
+ * The rows under which a crash with this signature came. Rows are only ever appended, so they are
+ * those before its own. Of cured crashes only the first is triaged. One that no rule cured is the
+ * latest, and may have got past the cure of another.
  */
 Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_cured);
 

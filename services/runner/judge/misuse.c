@@ -163,19 +163,21 @@ const char *misuse_unreleased_output(const Calls *calls, const Call *call)
         if (!is_released(calls, call_product_at(call, i)))
             return call_product_at(call, i)->label;
     }
-    const ApiFunction *function = call->has_failed ? NULL : call->function;
+    const ApiFunction *function = call->function;
     for (int i = 0; function && i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);
         const ApiRecord *record = api_record(calls->api, parameter->type.base);
         bool is_blank = (size_t)i < strlen(call->shape) && call->shape[i] == SHAPE_BLANK;
-        bool may_hold = (parameter->role == ROLE_RESULT && parameter->type.pointers > 1 &&
-                         !parameter->type.is_const) ||
-                        (is_blank && record && record->holds_pointers && !record->is_class);
-        if (may_hold && !call_product(call, call_label(function, i)))
+        bool is_pointer = parameter->role == ROLE_RESULT && parameter->type.pointers > 1 &&
+                          !parameter->type.is_const && !call->has_failed;
+        /* A struct that a failing call has begun to fill may still be the caller's to clean up. */
+        bool is_struct = is_blank && record && record->holds_pointers && !record->is_class &&
+                         parameter->type.pointers <= 1 && !parameter->type.is_const;
+        if ((is_pointer || is_struct) && !call_product(call, call_label(function, i)))
             return call_label(function, i);
     }
-    return function && function->result.pointers && !call_product(call, LABEL_RESULT) ? LABEL_RESULT
-                                                                                      : NULL;
+    bool has_result = function && function->result.pointers && !call->has_failed;
+    return has_result && !call_product(call, LABEL_RESULT) ? LABEL_RESULT : NULL;
 }
 
 static bool has_been_through(const Calls *calls, const Call *call, const char *operation)

@@ -89,7 +89,8 @@ bool controls_run(const Step *step, Crash *crash, double seconds, GError **error
     g_autoptr(GPtrArray) with_texts = control_with_texts(input);
     g_autoptr(GPtrArray) with_documents = control_with_documents(input, documents);
     int crashes = 0, hangs = 0;
-    run_all(&batch, with_texts, crash, &crashes, &hangs);
+    if (!with_documents->len || !control_needs_no_texts(input, crash->calls))
+        run_all(&batch, with_texts, crash, &crashes, &hangs);
     int on_its_own = crash->control.crashed;
     run_all(&batch, with_documents, crash, &crashes, &hangs);
     crash->control.crashed_on_documents = crash->control.crashed - on_its_own;

@@ -95,9 +95,9 @@ Test(constraints, baking_replaces_the_last_function_only)
 Test(constraints, a_crash_is_replayed_under_the_rows_that_it_came_under)
 {
     g_autoptr(Json) rows = json_array();
-    for (const char *const *because =
-             STRINGS("it meets a crash: other", "a cure (first)", "more of it (first)",
-                     "a cure (second)", "it meets a crash: second", "a cure (third)");
+    for (const char *const *because = STRINGS(
+             "it meets a crash: other", "a cure (first)", "more of it (first)", "a cure (second)",
+             "it meets a crash: second", "a cure (third)", "another cure (first)");
          *because; because++)
         json_set_text(json_append(rows, json_object()), "because", *because);
 
@@ -105,7 +105,7 @@ Test(constraints, a_crash_is_replayed_under_the_rows_that_it_came_under)
         const char *signature;
         bool was_cured;
         int rows;
-    } cases[] = {{"first", true, 1}, {"second", false, 4}, {"third", false, 6}, {"new", true, 6}};
+    } cases[] = {{"first", true, 1}, {"second", false, 4}, {"third", false, 7}, {"new", true, 7}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Json) kept =
             constraints_in_force_at(rows, cases[i].signature, cases[i].was_cured);

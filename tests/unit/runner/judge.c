@@ -247,6 +247,21 @@ Test(judge, a_leak_may_be_a_reference_that_a_later_call_has_counted)
            WORKS, VERDICT_POSSIBLE, "What box_sum gives");
 }
 
+static void fill_a_struct(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ((ApiRecord *)api_record(api, "Box"))->holds_pointers = true;
+    ApiFunction *parse = (ApiFunction *)api_function(api, "box_parse");
+    box_parameter(api, parse, "into", ROLE_OBJECT, "Box *", KIND_RECORD);
+}
+
+Test(judge, a_struct_that_a_failing_call_has_filled_may_hold_what_is_lost)
+{
+    const char *fails = "harness: is box_parse call rrrb box_parse\nharness: calls box_parse 0\n"
+                        "harness: returns box_parse 0 failed\nharness: ends\n";
+    EXPECT(AS_IT_IS, "leak", fails, WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(fill_a_struct), "leak", fails, WORKS, VERDICT_POSSIBLE, "gives as 'into'");
+}
+
 static void overrun_the_text(Api *api G_GNUC_UNUSED, Report *report)
 {
     g_free(report->text);
