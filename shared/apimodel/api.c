@@ -26,6 +26,7 @@ static void initialise(struct ApiStore *store, void *item, const Shape *shape)
         void *field = (char *)item + slot->offset;
         switch (slot->kind) {
         case SLOT_TEXT:
+        case SLOT_EXPRESSION:
         case SLOT_CODE:
             *(const char **)field = "";
             break;
@@ -34,6 +35,7 @@ static void initialise(struct ApiStore *store, void *item, const Shape *shape)
             break;
         case SLOT_TEXTS:
         case SLOT_CODES:
+        case SLOT_EXPRESSIONS:
         case SLOT_STRUCTS:
             *(GPtrArray **)field = kept(store->lists, g_ptr_array_new());
             break;
@@ -134,6 +136,11 @@ ApiRecord *api_add_record(Api *api, const char *name)
 ApiField *api_add_field(Api *api, ApiRecord *record)
 {
     return schema_append(api, record->fields, &field_shape);
+}
+
+ApiField *api_add_method(Api *api, ApiRecord *record)
+{
+    return schema_append(api, record->methods, &field_shape);
 }
 
 ApiEnum *api_add_enum(Api *api, const char *name)
@@ -290,4 +297,24 @@ ApiSuccess api_convention(const Api *api)
         zero += (function->success == SUCCESS_ZERO) - (function->success == SUCCESS_NONZERO);
     }
     return zero < 0 ? SUCCESS_NONZERO : SUCCESS_ZERO;
+}
+
+int api_find_record(const ApiFunction *function, const char *record)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        if (g_str_equal(api_parameter(function, i)->type.base, record))
+            return i;
+    }
+    return -1;
+}
+
+const ApiType *api_delegate_context(const ApiType *callback, const ApiFunction *function)
+{
+    for (int i = 0; api_arity(function) + 1 == (int)callback->parts->len && i < api_arity(function);
+         i++) {
+        const ApiParameter *part = callback->parts->pdata[i + 1];
+        if (part->role == ROLE_CONTEXT && api_parameter(function, i)->role == ROLE_OBJECT)
+            return &api_parameter(function, i)->type;
+    }
+    return NULL;
 }

@@ -99,6 +99,7 @@ typedef enum {
     EFFECT_WAITS = 1 << 5,    /* sleeps, reads the terminal or uses the network */
     EFFECT_DESTROYS = 1 << 6, /* deletes or renames files, or starts or signals processes */
     EFFECT_RUNS = 1 << 7,     /* the latter */
+    EFFECT_INSTALLS = 1 << 8, /* most of what it reaches it only names, for later calls to run */
 } ApiEffect;
 
 /* What a caller passes for a parameter. */
@@ -123,6 +124,7 @@ typedef enum {
     ROLE_CONTEXT, /* the caller's own pointer, which the library only hands back */
     ROLE_STREAM,
     ROLE_DESCRIPTOR,
+    ROLE_CONSTANT, /* always the first of its `values`: the header's version string, for one */
 } ApiRole;
 
 /* Whether the caller must release what a function hands out. */
@@ -143,8 +145,12 @@ typedef struct {
     const char *name; /* may be empty */
     ApiType type;
     bool has_default;
-    unsigned uses;    /* ApiUse */
-    unsigned mask;    /* the bits that are tested with & */
+    bool is_filled;   /* a struct of which the function sets most fields before it reads any */
+    bool is_optional; /* a callback that is stored in a field which the library tests for null */
+    bool is_fatal; /* a callback after which the library ends the process or jumps, so that it may
+                      leave */
+    unsigned uses; /* ApiUse */
+    unsigned mask; /* the bits that are tested with & */
     unsigned origins; /* ApiOrigin of a pointer that is stored through this one */
     ApiRole role;
     int partner;            /* another parameter's position, or API_NO_PARTNER */
@@ -153,6 +159,12 @@ typedef struct {
     /* What callers pass, the most usual first, and then what the function compares it with. */
     GPtrArray *values; /* numbers, and the names of public constants */
     GPtrArray *texts;  /* strings with C's escapes */
+    /*
+     * A callback may be given a stub, null if api_may_be_null, or one of these public functions.
+     * Each has the callback's signature but for an object, which goes where the call takes its
+     * context.
+     */
+    GPtrArray *functions;
 } ApiParameter;
 
 typedef enum {
@@ -187,8 +199,9 @@ typedef struct {
     int reach;        /* the complexity of all the routines that it can reach */
     unsigned effects; /* ApiEffect */
 
-    int examples;     /* how often tests, examples and the README call it */
-    GPtrArray *after; /* the functions that they always call first on the same object */
+    int examples;      /* how often tests, examples and the README call it */
+    GPtrArray *after;  /* the functions that they always call first on the same object */
+    GPtrArray *guards; /* expressions (expression.h) that must hold for it to be called */
 
     GPtrArray *exceptions; /* in Java, the simple names of those that it declares or documents */
 } ApiFunction;
@@ -218,6 +231,12 @@ typedef struct {
     const char *parent;    /* the record of its first public base class, or empty */
     GPtrArray *fields;     /* ApiField; the public ones */
     GPtrArray *ancestors;  /* in Java, the names of all that it extends or implements */
+    /* ApiField: all the pure virtual methods of a class that a caller can derive from. The type of
+     * one is that of a callback, and is constant if the method is. */
+    GPtrArray *methods;
+    /* The jmp_buf through which errors of calls on one leave, as an expression of its address $0;
+     * or empty. */
+    const char *jump;
 } ApiRecord;
 
 typedef struct {
@@ -258,6 +277,7 @@ ApiParameter *api_add_part(Api *api, ApiType *type);
 ApiRoutine *api_add_routine(Api *api);
 ApiRecord *api_add_record(Api *api, const char *name);
 ApiField *api_add_field(Api *api, ApiRecord *record);
+ApiField *api_add_method(Api *api, ApiRecord *record);
 ApiEnum *api_add_enum(Api *api, const char *name);
 ApiConstant *api_add_constant(Api *api, ApiEnum *enumeration);
 
@@ -338,7 +358,13 @@ static inline bool api_is_text_class(const ApiType *type)
 static inline bool api_may_be_null(const ApiParameter *parameter)
 {
     return parameter->type.pointers && !parameter->type.is_reference &&
-           (parameter->uses & (USE_TESTED | USE_ASSERTED)) == USE_TESTED;
+           (parameter->uses & USE_TESTED || parameter->is_optional) &&
+           !(parameter->uses & USE_ASSERTED);
+}
+
+static inline bool api_is_jump_buffer(const ApiType *type)
+{
+    return type->pointers && g_str_has_suffix(type->base, "__jmp_buf_tag");
 }
 
 static inline bool api_is_cpp(const Api *api)
@@ -351,6 +377,13 @@ ApiRole api_role_named(const char *word);
 
 /* The function's first parameter with this role, or NULL. */
 const ApiParameter *api_find_role(const ApiFunction *function, ApiRole role);
+
+/* The position of its first parameter that is a record of this name or points to one, or -1. */
+int api_find_record(const ApiFunction *function, const char *record);
+
+/* The type that the function has where the callback has its context; NULL if it has no object
+ * there. */
+const ApiType *api_delegate_context(const ApiType *callback, const ApiFunction *function);
 
 /* What most of the library's statuses mean. */
 ApiSuccess api_convention(const Api *api);

@@ -120,6 +120,27 @@ int name_affinity(const char *one, const char *other)
     return shared;
 }
 
+int name_shared_words(const char *one, const char *other)
+{
+    int shared = 0;
+    for (Word word = next_word(one); word.length; word = next_word(word.start + word.length)) {
+        Word same = next_word(other);
+        while (same.length && !matches(same, word))
+            same = next_word(same.start + same.length);
+        shared += same.length > 0;
+    }
+    return shared;
+}
+
+int name_kinship(const char *one, const char *other)
+{
+    enum {
+        MAX_WORDS = 16
+    };
+    return MAX_WORDS * name_affinity(one, other) +
+           MIN(name_shared_words(one, other), MAX_WORDS - 1);
+}
+
 bool comment_says(const char *comment, Phrase phrase)
 {
     return *comment &&

@@ -39,4 +39,10 @@ bool name_ends(const char *name, Words words);
 /* How many characters two names share at their start. */
 int name_affinity(const char *one, const char *other);
 
+/* How many of one name's words the other has too. */
+int name_shared_words(const char *one, const char *other);
+
+/* The higher, the more alike: by name_affinity, and then by name_shared_words. */
+int name_kinship(const char *one, const char *other);
+
 bool comment_says(const char *comment, Phrase phrase);

@@ -18,18 +18,18 @@ static const char *const origins[] = {
     "fresh", "new", "shared", "loaded", "static", "argument", NULL,
 };
 static const char *const roles[] = {
-    "unknown", "bytes",  "string",   "path",    "format", "output",     "array",
-    "length",  "end",    "count",    "result",  "object", "flags",      "choice",
-    "index",   "number", "callback", "context", "stream", "descriptor", NULL,
+    "unknown",  "bytes",   "string", "path",       "format",   "output", "array", "length",
+    "end",      "count",   "result", "object",     "flags",    "choice", "index", "number",
+    "callback", "context", "stream", "descriptor", "constant", NULL,
 };
-static const char *const effects[] = {"allocates", "frees",    "files", "exits", "ends",
-                                      "waits",     "destroys", "runs",  NULL};
+static const char *const effects[] = {"allocates", "frees",    "files", "exits",    "ends",
+                                      "waits",     "destroys", "runs",  "installs", NULL};
 static const char *const ownerships[] = {"none", "caller", "unknown", NULL};
 static const char *const successes[] = {"unknown", "zero", "nonzero", NULL};
 static const char *const forms[] = {"function", "method", "constructor", NULL};
 
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_VIEW + 2);
-G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_DESCRIPTOR + 2);
+G_STATIC_ASSERT(G_N_ELEMENTS(roles) == ROLE_CONSTANT + 2);
 G_STATIC_ASSERT(1 << (G_N_ELEMENTS(uses) - 2) == USE_EMPTIED);
 
 ApiRole api_role_named(const char *word)
@@ -71,10 +71,14 @@ const Shape parameter_shape = SHAPE(ApiParameter,
     SLOT(ApiParameter, releaser, SLOT_CODE),
     SLOT(ApiParameter, type, SLOT_STRUCT, .shape = &type_shape),
     SLOT(ApiParameter, has_default, SLOT_FLAG),
+    SLOT(ApiParameter, is_filled, SLOT_FLAG),
+    SLOT(ApiParameter, is_optional, SLOT_FLAG),
+    SLOT(ApiParameter, is_fatal, SLOT_FLAG),
     SLOT(ApiParameter, uses, SLOT_BITS, uses),
     SLOT(ApiParameter, mask, SLOT_UNSIGNED),
     SLOT(ApiParameter, origins, SLOT_BITS, origins),
     SLOT(ApiParameter, values, SLOT_CODES),
+    SLOT(ApiParameter, functions, SLOT_CODES),
     SLOT(ApiParameter, texts, SLOT_TEXTS));
 
 const Shape function_shape = SHAPE(ApiFunction,
@@ -101,6 +105,7 @@ const Shape function_shape = SHAPE(ApiFunction,
     SLOT(ApiFunction, effects, SLOT_BITS, effects),
     SLOT(ApiFunction, examples, SLOT_INT),
     SLOT(ApiFunction, after, SLOT_CODES),
+    SLOT(ApiFunction, guards, SLOT_EXPRESSIONS),
     SLOT(ApiFunction, exceptions, SLOT_CODES));
 
 const Shape routine_shape = SHAPE(ApiRoutine,
@@ -123,6 +128,8 @@ const Shape record_shape = SHAPE(ApiRecord,
     SLOT(ApiRecord, holds_pointers, SLOT_FLAG),
     SLOT(ApiRecord, is_void, SLOT_FLAG),
     SLOT(ApiRecord, parent, SLOT_CODE),
+    SLOT(ApiRecord, jump, SLOT_EXPRESSION),
+    SLOT(ApiRecord, methods, SLOT_STRUCTS, .shape = &field_shape),
     SLOT(ApiRecord, fields, SLOT_STRUCTS, .shape = &field_shape),
     SLOT(ApiRecord, ancestors, SLOT_CODES));
 

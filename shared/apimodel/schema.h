@@ -5,7 +5,8 @@
 
 typedef enum {
     SLOT_TEXT,
-    SLOT_CODE, /* text that ends up in generated source */
+    SLOT_CODE,       /* text that ends up in generated source */
+    SLOT_EXPRESSION, /* the same, in the notation of expression.h */
     SLOT_FLAG,
     SLOT_INT,
     SLOT_UNSIGNED,
@@ -13,6 +14,7 @@ typedef enum {
     SLOT_BITS, /* stored as a list of `names` */
     SLOT_TEXTS,
     SLOT_CODES,
+    SLOT_EXPRESSIONS,
     SLOT_INTS,
     SLOT_STRUCT,
     SLOT_STRUCTS,

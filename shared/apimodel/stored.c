@@ -1,6 +1,7 @@
 /* The model as JSON. A value that is empty, false or zero is left out of the document. */
 #include "apimodel/schema.h"
 
+#include "apimodel/expression.h"
 #include "base/filename.h"
 #include "base/text.h"
 
@@ -42,6 +43,7 @@ static void write_slot(Json *object, const void *field, const Slot *slot)
 {
     switch (slot->kind) {
     case SLOT_TEXT:
+    case SLOT_EXPRESSION:
     case SLOT_CODE:
         if (**(const char *const *)field)
             json_set_text(object, slot->key, *(const char *const *)field);
@@ -68,6 +70,7 @@ static void write_slot(Json *object, const void *field, const Slot *slot)
         break;
     case SLOT_TEXTS:
     case SLOT_CODES:
+    case SLOT_EXPRESSIONS:
     case SLOT_STRUCTS:
         if ((*(GPtrArray *const *)field)->len)
             json_set(object, slot->key, write_list(*(GPtrArray *const *)field, slot));
@@ -163,6 +166,9 @@ static bool read_text(Api *api, const Json *value, const Slot *slot, const char 
         return refuse(slot, "text", error);
     if ((slot->kind == SLOT_CODE || slot->kind == SLOT_CODES) && !api_is_code(json_text(value)))
         return refuse(slot, "a name or a type", error);
+    if ((slot->kind == SLOT_EXPRESSION || slot->kind == SLOT_EXPRESSIONS) &&
+        !expression_is_sound(json_text(value)))
+        return refuse(slot, "an expression with no quote, bracket or division", error);
     *text = api_text(api, json_text(value));
     return true;
 }
@@ -216,6 +222,7 @@ static bool read_slot(Api *api, const Json *object, void *field, const Slot *slo
     const Json *value = json_get(object, slot->key);
     switch (slot->kind) {
     case SLOT_TEXT:
+    case SLOT_EXPRESSION:
     case SLOT_CODE:
         return read_text(api, value, slot, field, error);
     case SLOT_FLAG:
@@ -281,6 +288,9 @@ static bool check_parameters(const GPtrArray *parameters, const char *owner, GEr
             return fail(error, FAULT_INVALID,
                         "parameter %d of %s: a buffer and its length must be each other's partner",
                         i, owner);
+        if (parameter->role == ROLE_CONSTANT && !parameter->values->len)
+            return fail(error, FAULT_INVALID, "parameter %d of %s: a constant needs a value", i,
+                        owner);
         for (guint text = 0; text < parameter->texts->len; text++) {
             if (!api_is_literal(parameter->texts->pdata[text]))
                 return fail(error, FAULT_INVALID,
@@ -308,6 +318,10 @@ static bool check_record(const Api *api, const ApiRecord *record, GError **error
 {
     for (guint i = 0; i < record->fields->len; i++) {
         if (!check_type(&((const ApiField *)record->fields->pdata[i])->type, record->name, error))
+            return false;
+    }
+    for (guint i = 0; i < record->methods->len; i++) {
+        if (!check_type(&((const ApiField *)record->methods->pdata[i])->type, record->name, error))
             return false;
     }
     const ApiRecord *ancestor = record;

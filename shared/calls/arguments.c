@@ -1,7 +1,7 @@
 /* Prints the values of a call: bytes, room, numbers, files, callbacks and objects. */
 #include "calls/printer.h"
 
-#include "calls/stub.h"
+#include "calls/subclass.h"
 
 #include <string.h>
 
@@ -433,19 +433,43 @@ static const char *file_of(const Site *site)
     return site->type->kind == KIND_CHAR && site->type->is_const ? path : cast(site, path);
 }
 
+static const char *stub_of(const Site *site, StubDuty duty)
+{
+    const Value *value = site->value;
+    StubStyle style = {site->printer->style.callbacks_print ? STUB_PRINTING : STUB_ALONE,
+                       value ? (guint32)value->number : 0, duty};
+    if (value && value->part == 0)
+        source_line(site->body, "%s", stub_supply(site->file, "input.data", "input.size"));
+    else if (value && value->bytes)
+        source_line(site->body, "%s",
+                    stub_supply(site->file, literal_of(site, size_of(value)),
+                                emit_text(site->file, "%zu", size_of(value))));
+    return stub_write(site->file, site->type, site->label, style);
+}
+
 static const char *callback_of(const Site *site)
 {
-    StubStyle style = {site->printer->style.callbacks_print ? STUB_PRINTING : STUB_ALONE,
-                       (guint32)site->value->number, site->value->bytes,
-                       site->value->part != NO_PART};
+    const char *name = site->value->function;
+    const ApiFunction *delegate = name ? api_function(site->file->api, name) : NULL;
     if (site->type->parts->len != site->type->signature->len || !site->type->parts->len) {
         site->printer->has_gap = true;
         return "NULL";
     }
-    const char *stub = stub_write(site->file, site->type, site->label, style);
-    if (style.is_open)
-        source_line(site->body, "%s_source = %s;", stub, temporary_file(site));
-    return stub;
+    if (delegate && api_delegate_context(site->type, delegate))
+        return stub_write_delegate(site->file, site->type, delegate);
+    return delegate ? name : stub_of(site, callback_duty(site->parameter));
+}
+
+const char *arguments_subclass(Printer *printer, const Call *call, const ApiRecord *record)
+{
+    g_autoptr(GPtrArray) stubs = g_ptr_array_new();
+    for (guint i = 0; i < record->methods->len; i++) {
+        const ApiField *method = record->methods->pdata[i];
+        ApiParameter parameter = {method->name, method->type};
+        Site site = site_of(printer, call, method->name, &parameter);
+        g_ptr_array_add(stubs, (char *)stub_of(&site, subclass_duty(record, method)));
+    }
+    return subclass_write(printer->file, record, stubs);
 }
 
 static const char *object_of(const Site *site)
@@ -545,6 +569,8 @@ static const char *value_by_role(const Site *site, const char **range)
         return extent_of(site);
     case ROLE_RESULT:
         return blank_of(site, range);
+    case ROLE_CONSTANT:
+        return site->parameter->values->pdata[0];
     case ROLE_COUNT:
         return exactly(site, "1");
     case ROLE_CONTEXT:
@@ -565,6 +591,7 @@ const char *arguments_list(Printer *printer, const Call *call, const char **rang
 {
     g_autoptr(GString) list = g_string_new(NULL);
     const char *expression = "";
+    memset((void *)printer->arguments, 0, sizeof printer->arguments);
     printer->has_gap |= (int)strlen(call->shape) < api_arity(call->function);
     for (int i = 0;
          i < api_arity(call->function) && call->shape[i] && call->shape[i] != SHAPE_DEFAULT; i++) {
@@ -581,6 +608,7 @@ const char *arguments_list(Printer *printer, const Call *call, const char **rang
         else
             expression = value_by_role(&site, range);
         g_string_append_printf(list, "%s%s", i ? ", " : "", expression);
+        printer->arguments[i] = expression;
     }
     return emit_text(printer->file, "%s", list->str);
 }

@@ -129,6 +129,7 @@ typedef struct {
     bool needs_success; /* in a plan, for its block to run; or else `result`, if it has that */
     bool loops;         /* in a plan, its block is repeated for as long as it succeeds */
     bool has_returned, has_failed, has_thrown;
+    bool has_jumped; /* it was left by longjmp */
 
     /* Of a recorded call. */
     bool has_result;

@@ -2,6 +2,7 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "calls/subclass.h"
 
 #include <string.h>
 
@@ -146,6 +147,49 @@ static const char *comparison_for(const Printer *printer, const Call *call, bool
     return emit_text(printer->file, "%s %s", is_equal == wants_success ? "==" : "!=", value);
 }
 
+static void open_if(Printer *printer, const char *condition)
+{
+    source_line(printer->scope->body, "if (%s) {", condition);
+    source_defer(printer->scope->body, "}");
+}
+
+static void print_guard(Printer *printer, const Call *call)
+{
+    const Value *receiver = call_value(call, LABEL_RECEIVER);
+    const Variable *object = receiver ? printer_variable(printer, receiver->number) : NULL;
+    printer->arguments[EXPRESSION_THIS] = object ? printer_with_pointers(printer, object, 1) : NULL;
+    g_autofree char *guard = expression_guard(call->function, printer->arguments);
+    if (!guard)
+        return;
+    printer->file->includes = (int)printer->file->api->includes->len;
+    open_if(printer, guard);
+}
+
+/* Opens blocks, out of which the library or a stub may jump. */
+static void print_jump_points(Printer *printer, const Call *call)
+{
+    Emitter *file = printer->file;
+    for (guint i = 0; i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        const Variable *object =
+            value->form == VALUE_OBJECT ? printer_variable(printer, value->number) : NULL;
+        const ApiRecord *record = object ? api_record(file->api, object->record) : NULL;
+        if (!record || !*record->jump)
+            continue;
+        ExpressionArguments address = {printer_with_pointers(printer, object, 1)};
+        if (object->is_const)
+            address[0] = emit_text(file, "(%s *)%s", record->name, address[0]);
+        g_autofree char *buffer = expression_expand(record->jump, address);
+        emit_need_header(file, "setjmp.h");
+        file->includes = (int)file->api->includes->len;
+        if (buffer)
+            open_if(printer, emit_text(file, "setjmp(%s) == 0", buffer));
+        break;
+    }
+    if (stub_has_left(file))
+        open_if(printer, "setjmp(" STUB_LANDING ") == 0");
+}
+
 static void print_call(Printer *printer, const Call *call)
 {
     Emitter *file = printer->file;
@@ -165,6 +209,16 @@ static void print_call(Printer *printer, const Call *call)
     if (object)
         arguments_set_fields(printer, call, object);
 
+    guint mark = source_mark(body);
+    if (printer->calls->is_plan)
+        print_guard(printer, call);
+    if (printer->calls->is_plan || call->has_jumped)
+        print_jump_points(printer, call);
+    if (call->has_jumped) {
+        source_line(body, "%s(%s);", callee, arguments);
+        source_unwind(body, mark);
+        return;
+    }
     if (call->has_thrown) {
         source_line(body, "try { %s(%s); } catch (...) {}", callee, arguments);
         return;
@@ -208,10 +262,12 @@ static void print_make(Printer *printer, const Call *call)
     file->includes = (int)file->api->includes->len;
     Variable variable = {name_for(printer, record->name), is_used(printer->calls, product, true),
                          false, record->name};
+    const char *class =
+        subclass_is_possible(record) ? arguments_subclass(printer, call, record) : record->name;
     if (!variable.pointers)
-        source_line(body, "%s %s%s;", record->name, variable.name, file->is_cpp ? "{}" : " = {0}");
+        source_line(body, "%s %s%s;", class, variable.name, file->is_cpp ? "{}" : " = {0}");
     else if (record->is_class)
-        source_line(body, "auto *%s = new %s();", variable.name, record->name);
+        source_line(body, "auto *%s = new %s();", variable.name, class);
     else
         source_line(body, "%s *%s = (%s *)calloc(1, sizeof *%s);", record->name, variable.name,
                     record->name, variable.name);
@@ -239,6 +295,27 @@ static void print_field(Printer *printer, const Call *call)
     printer_declare(printer, call_product(call, LABEL_RESULT), variable);
 }
 
+/* Besides the object, a releaser may take the one that it was made from, and null for any other. */
+static const char *release_arguments(Printer *printer, const Call *call, const Variable *object)
+{
+    const ApiFunction *function = call->function;
+    int own = MAX(api_find_record(function, object->record), 0);
+    const Call *maker = own ? calls_maker(printer->calls, call->object, NULL) : NULL;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiType *wanted = &api_parameter(function, i)->type;
+        const Variable *given = i == own          ? object
+                                : i == 0 && maker ? printer_variable(printer, call_subject(maker))
+                                                  : NULL;
+        g_string_append(list, i ? ", " : "");
+        if (given && given->is_const && !wanted->is_const && wanted->pointers)
+            g_string_append_printf(list, "(%s)", wanted->spelling);
+        g_string_append(list,
+                        given ? printer_with_pointers(printer, given, wanted->pointers) : "NULL");
+    }
+    return emit_text(printer->file, "%s", list->str);
+}
+
 static void print_release(Printer *printer, const Call *call)
 {
     Source *body = printer->scope->body;
@@ -247,12 +324,8 @@ static void print_release(Printer *printer, const Call *call)
     if (!object) { /* a copy of a handle, which nothing has used */
         printer->has_gap |= function != NULL;
     } else if (function) {
-        const ApiType *wanted = &api_parameter(function, 0)->type;
-        bool drops_const = object->is_const && !wanted->is_const && wanted->pointers;
         printer->file->includes = MAX(printer->file->includes, function->include);
-        source_line(body, "%s(%s%s);", function->name,
-                    drops_const ? emit_text(printer->file, "(%s)", wanted->spelling) : "",
-                    printer_with_pointers(printer, object, wanted->pointers));
+        source_line(body, "%s(%s);", function->name, release_arguments(printer, call, object));
     } else if (!object->pointers) {
         return; /* the harness had it on the heap, and the program has it on the stack */
     } else if (g_str_equal(call->detail, "delete")) {

@@ -1,6 +1,7 @@
 /* Private to the printing of calls: print.c has the statements, and arguments.c the values. */
 #pragma once
 
+#include "apimodel/expression.h"
 #include "calls/print.h"
 
 /* One that holds an object, or points to one. */
@@ -25,7 +26,8 @@ typedef struct {
     GHashTable *variables; /* Variable, by the id of its object */
     GHashTable *buffers;   /* Buffer, by its Value */
     bool is_harness;
-    bool has_gap; /* something could not be printed */
+    bool has_gap;                  /* something could not be printed */
+    ExpressionArguments arguments; /* of the latest call, once arguments_list has run */
 } Printer;
 
 /* NULL, and a gap, if no call has left it. */
@@ -54,3 +56,6 @@ const char *arguments_list(Printer *printer, const Call *call, const char **rang
 
 /* Assigns the call's values that are no parameter's to the fields of an object. */
 void arguments_set_fields(Printer *printer, const Call *call, const Variable *object);
+
+/* The name of a subclass of an abstract record, whose methods answer as the call's values say. */
+const char *arguments_subclass(Printer *printer, const Call *call, const ApiRecord *record);

@@ -1,13 +1,74 @@
 #include "calls/stub.h"
 
-bool callback_reads(const ApiType *type)
+#include "apimodel/expression.h"
+
+#define SOURCE "harness_source"
+
+extern const char embedded_source_in[], embedded_landing_in[];
+
+/* The position of the part that is set to a piece of the input or to its size, the result being the
+ * other; 0 if the callback lends nothing. */
+static int lending_part(const ApiType *type)
+{
+    for (guint i = 1; i < type->parts->len; i++) {
+        const ApiType *result = &((const ApiParameter *)type->parts->pdata[0])->type;
+        const ApiParameter *part = type->parts->pdata[i];
+        ApiType pointee = part->type;
+        pointee.pointers--;
+        const ApiType *piece = result->pointers ? result : &pointee;
+        const ApiType *size = result->pointers ? &pointee : result;
+        if (api_is_memory(piece) && piece->is_const && size->kind == KIND_INTEGER &&
+            !size->pointers && !size->is_const && size->size == sizeof(size_t))
+            return (int)i;
+    }
+    return 0;
+}
+
+static bool has_sized(const ApiType *type, ApiRole role)
 {
     for (guint i = 1; i < type->parts->len; i++) {
         const ApiParameter *part = type->parts->pdata[i];
-        if (part->role == ROLE_OUTPUT && part->partner != API_NO_PARTNER)
+        if (part->role == role && part->partner != API_NO_PARTNER)
             return true;
     }
     return false;
+}
+
+bool callback_reads(const ApiType *type)
+{
+    return has_sized(type, ROLE_OUTPUT) || lending_part(type);
+}
+
+bool callback_writes(const ApiType *type)
+{
+    return has_sized(type, ROLE_BYTES);
+}
+
+bool stub_may_leave(const Api *api)
+{
+    for (guint i = 0; i < api->records->len; i++) {
+        if (*((const ApiRecord *)api->records->pdata[i])->jump)
+            return true;
+    }
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *function = api->functions->pdata[i];
+        for (int position = 0; position < api_arity(function); position++) {
+            if (callback_duty(api_parameter(function, position)) == DUTY_LEAVE)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool stub_has_left(const Emitter *file)
+{
+    return g_hash_table_contains(file->helpers, STUB_LANDING);
+}
+
+const char *stub_supply(Emitter *file, const char *data, const char *size)
+{
+    emit_helper(file, SOURCE, embedded_source_in);
+    return emit_text(file, "harness_supply(%s, %s);", data, size);
 }
 
 bool callback_is_possible(const ApiType *type)
@@ -20,7 +81,7 @@ bool callback_is_possible(const ApiType *type)
     }
     const ApiType *result = &((const ApiParameter *)type->parts->pdata[0])->type;
     if (result->pointers)
-        return result->kind == KIND_CHAR && callback_reads(type);
+        return lending_part(type) || (result->kind == KIND_CHAR && callback_reads(type));
     return !result->is_reference && result->kind != KIND_OTHER && result->kind < KIND_RECORD;
 }
 
@@ -58,41 +119,62 @@ static const char *size_of_buffer(Stub *stub, int position)
     return number;
 }
 
-static void deliver_in_engine(const Stub *stub, const char *buffer, bool is_line)
+static const char *manner_of(const Stub *stub)
 {
-    if (is_line)
-        source_line(stub->scope.body, "return harness_deliver_line((char *)%s, %s);", buffer,
-                    stub->asked);
-    else
-        source_line(stub->scope.body, "size_t delivered = harness_deliver(%s, %s, %s_manner);",
-                    buffer, stub->asked, stub->name);
+    return stub->style.kind == STUB_IN_ENGINE ? emit_text(stub->file, "%s_manner", stub->name)
+                                              : emit_text(stub->file, "%u", stub->style.manner);
 }
 
-/* In the pieces in which the engine's harness_deliver gives them. */
-static void deliver_alone(const Stub *stub, const char *buffer, bool is_line)
+static void need_source(const Stub *stub)
 {
-    Emitter *file = stub->file;
-    Source *body = stub->scope.body;
-    size_t size = 0;
-    const void *bytes = stub->style.bytes ? g_bytes_get_data(stub->style.bytes, &size) : "";
-    guint32 manner = stub->style.manner;
-    const char *asked = manner & 2 && !is_line
-                            ? emit_text(file, "(%s < %u ? %s : %u)", stub->asked,
-                                        1 + manner / 4 % 16, stub->asked, 1 + manner / 4 % 16)
-                            : stub->asked;
-    emit_need_header(file, "stdio.h");
-    if (stub->style.is_open) {
-        source_line(file->support, "static FILE *%s_source;", stub->name);
-        source_line(body, "FILE *source = %s_source;", stub->name);
-    } else {
-        source_line(body, "static FILE *source;\nif (!source && (source = tmpfile())) {");
-        source_line(body, "fwrite(%s, 1, %zu, source);\nrewind(source);\n}",
-                    emit_literal(file, bytes, size), size);
+    if (stub->style.kind != STUB_IN_ENGINE)
+        emit_helper(stub->file, SOURCE, embedded_source_in);
+}
+
+static const char *leaving(const Stub *stub)
+{
+    if (stub->style.kind != STUB_IN_ENGINE) {
+        emit_need_header(stub->file, "setjmp.h");
+        emit_helper(stub->file, STUB_LANDING, embedded_landing_in);
     }
-    if (is_line)
-        source_line(body, "return fgets((char *)%s, (int)%s, source);", buffer, asked);
-    else
-        source_line(body, "size_t delivered = fread(%s, 1, %s, source);", buffer, asked);
+    return "harness_leave();";
+}
+
+/* One that has no way to give a count must deliver all that it is asked for, or fail. */
+static void deliver(const Stub *stub, const char *buffer)
+{
+    Source *body = stub->scope.body;
+    const ApiType *result = &part_of(stub, 0)->type;
+    bool counts = stub->reports || (result->kind != KIND_VOID && result->kind != KIND_BOOL);
+    for (int i = 1; i < (int)stub->parts->len; i++)
+        counts |= part_of(stub, i)->role == ROLE_RESULT;
+    need_source(stub);
+    if (result->pointers) {
+        source_line(body, "return harness_deliver_line((char *)%s, %s);", buffer, stub->asked);
+        return;
+    }
+    source_line(body, "size_t delivered = harness_deliver(%s, %s, %s);", buffer, stub->asked,
+                counts ? manner_of(stub) : "0");
+    if (!counts && result->kind == KIND_VOID)
+        source_line(body, "if (delivered < %s)\n\t%s", stub->asked,
+                    stub_may_leave(stub->file->api)
+                        ? leaving(stub)
+                        : emit_text(stub->file,
+                                    "memset((char *)%s + delivered, 0, %s - delivered);", buffer,
+                                    stub->asked));
+}
+
+static void lend(const Stub *stub, int position)
+{
+    Source *body = stub->scope.body;
+    const ApiType *result = &part_of(stub, 0)->type;
+    need_source(stub);
+    source_line(body, "const void *piece = " SOURCE ".data;");
+    source_line(body, "size_t delivered = harness_%s(size_t)-1, %s);",
+                stub->style.duty == DUTY_PEEK ? "piece(" : "deliver(NULL, ", manner_of(stub));
+    source_line(body, "*%s = (%s)%s;", stub->names[position], part_of(stub, position)->type.pointee,
+                result->pointers ? "delivered" : "piece");
+    source_line(body, "return (%s)%s;", result->spelling, result->pointers ? "piece" : "delivered");
 }
 
 static void use_part(Stub *stub, int position)
@@ -105,10 +187,9 @@ static void use_part(Stub *stub, int position)
     if (part->role == ROLE_OUTPUT && is_sized && !stub->reads) {
         stub->asked = size_of_buffer(stub, position);
         stub->reads = true;
-        (kind == STUB_IN_ENGINE ? deliver_in_engine
-                                : deliver_alone)(stub, name, part_of(stub, 0)->type.pointers);
         const ApiParameter *size = part_of(stub, part->partner);
         stub->reports = size->type.pointers && size->role == ROLE_LENGTH;
+        deliver(stub, name);
         if (stub->reports)
             source_line(body, "*%s = (%s)delivered;", stub->names[part->partner],
                         size->type.pointee);
@@ -147,6 +228,8 @@ static void write_answer(const Stub *stub)
     const char *other = fine ? "0" : "1";
     if (result->kind == KIND_ENUM) {
         usual = other = "0";
+    } else if (stub->reads && !stub->reports && result->kind == KIND_BOOL) {
+        usual = other = emit_text(file, "delivered == %s", stub->asked);
     } else if (stub->reads && !stub->reports) {
         usual = count;
         other = emit_text(file, "delivered == %s ? 0 : (size_t)-1", stub->asked);
@@ -163,10 +246,64 @@ static void write_answer(const Stub *stub)
     source_line(stub->scope.body, "return (%s)(%s);", result->spelling, answer);
 }
 
+static void write_body(Stub *stub, const ApiType *type)
+{
+    Source *body = stub->scope.body;
+    StubDuty duty = stub->style.duty;
+    const ApiType *result = &part_of(stub, 0)->type;
+    if (lending_part(type)) {
+        lend(stub, lending_part(type));
+    } else if (duty == DUTY_COUNT) {
+        need_source(stub);
+        source_line(body, "return (%s)" SOURCE ".size;", result->spelling);
+    } else if (duty == DUTY_SKIP) {
+        need_source(stub);
+        source_line(body, "%sharness_deliver(NULL, (size_t)%s, 0)%s;",
+                    result->kind == KIND_VOID ? "" : "return ", stub->names[1],
+                    result->kind == KIND_BOOL
+                        ? emit_text(stub->file, " == (size_t)%s", stub->names[1])
+                        : "");
+    } else {
+        for (int i = 1; i < (int)type->parts->len; i++)
+            use_part(stub, i);
+        if (duty == DUTY_LEAVE)
+            source_line(body, "%s", leaving(stub));
+        write_answer(stub);
+    }
+}
+
+/* Names the parts, and gives the text between the parentheses. */
+static const char *open_stub(Stub *stub, const ApiType *type)
+{
+    Emitter *file = stub->file;
+    scope_open(&stub->scope, file);
+    emit_name(file, &stub->scope, "delivered");
+    emit_name(file, &stub->scope, "piece");
+    g_autoptr(GString) list = g_string_new(type->parts->len > 1 ? "" : "void");
+    for (int i = 1; i < (int)type->parts->len; i++) {
+        const char *given = part_of(stub, i)->name;
+        stub->names[i] = emit_name(file, &stub->scope, *given ? given : "argument");
+        g_string_append_printf(list, "%s%s", i > 1 ? ", " : "",
+                               emit_declarator(file, type->signature->pdata[i], stub->names[i]));
+    }
+    return emit_text(file, "%s", list->str);
+}
+
+static const char *close_stub(Stub *stub, const ApiType *type, const char *list)
+{
+    Emitter *file = stub->file;
+    source_line(file->support, "static %s(%s)",
+                emit_declarator(file, type->signature->pdata[0], stub->name), list);
+    source_block(file->support, stub->scope.body);
+    source_gap(file->support);
+    scope_clear(&stub->scope);
+    return stub->name;
+}
+
 const char *stub_write(Emitter *file, const ApiType *type, const char *wish, StubStyle style)
 {
     g_autoptr(GString) purpose = g_string_new(NULL);
-    g_string_printf(purpose, "stub %u %d %p", style.manner, style.is_open, (void *)style.bytes);
+    g_string_printf(purpose, "stub %u %u", style.manner, style.duty);
     for (guint i = 0; i < type->parts->len; i++)
         g_string_append_printf(purpose, "|%s %u", (const char *)type->signature->pdata[i],
                                ((const ApiParameter *)type->parts->pdata[i])->role);
@@ -176,27 +313,37 @@ const char *stub_write(Emitter *file, const ApiType *type, const char *wish, Stu
 
     if (style.kind == STUB_PRINTING)
         emit_need_header(file, "stdio.h");
-    scope_open(&stub.scope, file);
-    emit_name(file, &stub.scope, "delivered");
-    emit_name(file, &stub.scope, "source");
-    g_autoptr(GString) list = g_string_new(type->parts->len > 1 ? "" : "void");
-    for (int i = 1; i < (int)type->parts->len; i++) {
-        const char *given = part_of(&stub, i)->name;
-        stub.names[i] = emit_name(file, &stub.scope, *given ? given : "argument");
-        g_string_append_printf(list, "%s%s", i > 1 ? ", " : "",
-                               emit_declarator(file, type->signature->pdata[i], stub.names[i]));
-    }
+    const char *list = open_stub(&stub, type);
     if (style.kind == STUB_IN_ENGINE) {
         source_line(file->support, "static uint32_t %s_manner;", stub.name);
         source_line(stub.scope.body, "harness_trace_callback(__func__);");
     }
-    for (int i = 1; i < (int)type->parts->len; i++)
-        use_part(&stub, i);
-    write_answer(&stub);
-    source_line(file->support, "static %s(%s)",
-                emit_declarator(file, type->signature->pdata[0], stub.name), list->str);
-    source_block(file->support, stub.scope.body);
-    source_gap(file->support);
-    scope_clear(&stub.scope);
-    return stub.name;
+    write_body(&stub, type);
+    return close_stub(&stub, type, list);
+}
+
+const char *stub_write_delegate(Emitter *file, const ApiType *type, const ApiFunction *function)
+{
+    Stub stub = {file, .parts = type->parts};
+    if (!emit_claim(file, emit_text(file, "delegate %s", function->prototype),
+                    emit_text(file, "to_%s", name_unqualified(function->name)), &stub.name))
+        return stub.name;
+    file->includes = MAX(file->includes, function->include);
+    const char *list = open_stub(&stub, type);
+    ExpressionArguments arguments = {0};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < api_arity(function); i++) {
+        arguments[i] = part_of(&stub, i + 1)->role == ROLE_CONTEXT
+                           ? emit_text(file, "(%s)%s", api_parameter(function, i)->type.spelling,
+                                       stub.names[i + 1])
+                           : stub.names[i + 1];
+        g_string_append_printf(text, "%s%s", i ? ", " : "", arguments[i]);
+    }
+    bool is_void = function->result.kind == KIND_VOID && !function->result.pointers;
+    g_autofree char *guard = expression_guard(function, arguments);
+    if (guard)
+        source_line(stub.scope.body, "if (!(%s))\n\treturn%s;", guard,
+                    is_void ? "" : emit_text(file, " (%s)0", function->result.spelling));
+    source_line(stub.scope.body, "%s%s(%s);", is_void ? "" : "return ", function->name, text->str);
+    return close_stub(&stub, type, list);
 }

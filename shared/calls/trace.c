@@ -266,7 +266,9 @@ static void read_returns(Reader *reader, const Line *line)
     append(reader, NULL);
     call->has_returned = true;
     call->has_thrown = g_strv_contains(line->words + 2, "thrown");
-    call->has_failed = call->has_thrown || g_strv_contains(line->words + 2, "failed");
+    call->has_jumped = g_strv_contains(line->words + 2, "jumped");
+    call->has_failed =
+        call->has_thrown || call->has_jumped || g_strv_contains(line->words + 2, "failed");
     call->has_result = read_number(line, "result", &call->result);
     gint64 repeats = 0, span = 0;
     if (read_number(line, "repeats", &repeats) && read_number(line, "span", &span) && span > 0) {
@@ -302,15 +304,17 @@ static void read_callback(Reader *reader, const Line *line)
         g_ptr_array_add(call->callbacks, (char *)stub);
 }
 
-/* Of a name's overloads, a releaser is the one with a single parameter. */
+/* Of a name's overloads, a releaser is the one with the fewest parameters. */
 static const ApiFunction *releaser_named(const Api *api, const char *name)
 {
+    const ApiFunction *best = NULL;
     for (guint i = 0; api && i < api->functions->len; i++) {
         const ApiFunction *function = api->functions->pdata[i];
-        if (api_arity(function) == 1 && g_str_equal(function->name, name))
-            return function;
+        if (api_arity(function) && g_str_equal(function->name, name) &&
+            (!best || api_arity(function) < api_arity(best)))
+            best = function;
     }
-    return NULL;
+    return best;
 }
 
 static void read_releases(Reader *reader, const Line *line)

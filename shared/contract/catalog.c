@@ -12,6 +12,7 @@ struct Catalog {
     GHashTable *writers;
     GHashTable *finishers;
     GHashTable *releasers;
+    GHashTable *part_releasers; /* those that need the object which it was made from too */
 };
 
 static GHashTable *new_index(void)
@@ -92,10 +93,38 @@ static void file_user(Catalog *catalog, const ApiFunction *function)
         file_under(catalog->writers, record, function, position);
 }
 
+/* As in destroy(&reader, &first_part, &second_part), where the parts may be left out. */
+static bool takes_optional_addresses(const ApiFunction *function)
+{
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        if (parameter->type.kind != KIND_RECORD || parameter->type.pointers != 2 ||
+            !(parameter->uses & USE_READ) || (i > 0 && !api_may_be_null(parameter)))
+            return false;
+    }
+    return api_arity(function) > 1 && function->effects & EFFECT_FREES;
+}
+
+/* As in destroy_part(owner, part), or with the part's address. */
+static bool releases_part(const ApiFunction *function)
+{
+    if (api_arity(function) != 2 || !api_is_named(function, WORDS_RELEASING))
+        return false;
+    const ApiParameter *owner = api_parameter(function, 0);
+    const ApiParameter *part = api_parameter(function, 1);
+    return owner->role == ROLE_OBJECT && owner->type.pointers == 1 &&
+           part->type.kind == KIND_RECORD && !g_str_equal(owner->type.base, part->type.base) &&
+           (part->type.pointers == 2 ? function->effects & EFFECT_FREES && part->uses & USE_READ
+                                     : part->type.pointers == 1 && part->uses & USE_FREED);
+}
+
 static void file_releaser(Catalog *catalog, const ApiFunction *function)
 {
-    if (api_arity(function) != 1 || function->form != FORM_FUNCTION ||
-        function->ownership != OWNERSHIP_NONE)
+    if (function->form != FORM_FUNCTION || function->ownership != OWNERSHIP_NONE)
+        return;
+    if (releases_part(function))
+        file_under(catalog->part_releasers, api_parameter(function, 1)->type.base, function, 1);
+    if (api_arity(function) != 1 && !takes_optional_addresses(function))
         return;
     const ApiParameter *only = api_parameter(function, 0);
     if (only->type.kind == KIND_RECORD && only->type.pointers <= 2)
@@ -107,7 +136,7 @@ static void file_releaser(Catalog *catalog, const ApiFunction *function)
 Catalog *catalog_new(const Api *api)
 {
     Catalog *catalog = g_new(Catalog, 1);
-    *catalog = (Catalog){api, new_index(), new_index(), new_index(), new_index()};
+    *catalog = (Catalog){api, new_index(), new_index(), new_index(), new_index(), new_index()};
     for (guint i = 0; i < api->functions->len; i++) {
         file_maker(catalog, api->functions->pdata[i]);
         file_user(catalog, api->functions->pdata[i]);
@@ -122,6 +151,7 @@ void catalog_free(Catalog *catalog)
     g_hash_table_unref(catalog->writers);
     g_hash_table_unref(catalog->finishers);
     g_hash_table_unref(catalog->releasers);
+    g_hash_table_unref(catalog->part_releasers);
     g_free(catalog);
 }
 
@@ -198,9 +228,9 @@ static const ApiFunction *fittest(const Catalog *catalog, const char *record, Fi
     for (guint i = 0; candidates && i < candidates->len; i++) {
         const ApiFunction *candidate = g_array_index(candidates, Maker, i).function;
         int fit = candidate == maker ? 0 : fitness(candidate, type);
-        if (fit > best_fit || (best && fit == best_fit &&
-                               name_affinity(candidate->name, maker->name) >
-                                   name_affinity(best->name, maker->name))) {
+        if (fit > best_fit ||
+            (best && fit == best_fit &&
+             name_kinship(candidate->name, maker->name) > name_kinship(best->name, maker->name))) {
             best = candidate;
             best_fit = fit;
         }
@@ -225,6 +255,20 @@ const ApiFunction *catalog_cleanup(const Catalog *catalog, const ApiFunction *ma
                                    const char *record)
 {
     return fittest(catalog, record, as_cleanup, maker, NULL);
+}
+
+static const ApiFunction *part_releaser(const Catalog *catalog, const ApiFunction *maker,
+                                        const char *record)
+{
+    const GArray *candidates = g_hash_table_lookup(catalog->part_releasers, record);
+    for (guint i = 0; candidates && i < candidates->len; i++) {
+        const ApiFunction *candidate = g_array_index(candidates, Maker, i).function;
+        if (maker->form == FORM_FUNCTION && candidate != maker &&
+            api_find_record(maker, api_parameter(candidate, 0)->type.base) == 0 &&
+            api_parameter(maker, 0)->role == ROLE_OBJECT)
+            return candidate;
+    }
+    return NULL;
 }
 
 Release catalog_release(const Catalog *catalog, const ApiFunction *function, int position)
@@ -254,6 +298,8 @@ Release catalog_release(const Catalog *catalog, const ApiFunction *function, int
         releaser = fittest(catalog, MEMORY, as_deallocator, function, &memory);
     if (releaser)
         return (Release){RELEASE_BY_FUNCTION, releaser};
+    if (pointers == 1 && record && (releaser = part_releaser(catalog, function, type->base)))
+        return (Release){RELEASE_BY_FUNCTION, releaser, .needs_owner = true};
     bool is_new = (out ? out->origins : function->origins) & ORIGIN_NEW;
     if (is_new && pointers == 1 && record && record->is_deletable && api_is_cpp(catalog->api))
         return (Release){RELEASE_BY_DELETE};

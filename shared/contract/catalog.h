@@ -47,6 +47,7 @@ typedef enum {
 typedef struct {
     ReleaseKind kind;
     const ApiFunction *function;
+    bool needs_owner; /* it takes the maker's first object, and then what it is to release */
 } Release;
 
 /* How a caller would release what the function hands out at a position, were it the caller's. */

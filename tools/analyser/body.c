@@ -2,6 +2,8 @@
 #include "scan.h"
 
 #include "cursor.h"
+#include "entry.h"
+#include "filling.h"
 
 /* Generated code can nest deeply enough to overflow the stack. */
 #define MAX_DEPTH 500
@@ -214,6 +216,7 @@ static void scan_function(Scan *scan, CXCursor function)
             Value *parameter = scan_variable(scan, clang_hashCursor(part));
             parameter->aliases = 1U << body->parameters->len;
             body->names[body->parameters->len] = cursor_name(part);
+            body->filled |= filling_sets_most(function, part) ? parameter->aliases : 0;
             g_ptr_array_add(body->parameters, parameter);
         } else if (clang_isExpression(part.kind) && member.kind == CXCursor_MemberRef) {
             scan_keep_in_field(scan, clang_getCursorReferenced(member), scan_node(scan, part));
@@ -249,6 +252,7 @@ Body *body_scan(CXCursor definition)
         .comparisons = g_array_new(false, false, sizeof(Comparison)),
         .passed = g_array_new(false, false, sizeof(ConstantArgument)),
         .overridden = g_ptr_array_new(),
+        .premises = entry_scan(definition),
     };
     body->file = cursor_file(definition, &body->line);
 
@@ -269,6 +273,7 @@ void body_dispatch(Body *method, const Body *overrider)
     Call *call = g_new(Call, 1);
     *call = (Call){overrider->key, g_ptr_array_copy(method->parameters, NULL, NULL),
                    scan_new_value(&scan, 0)};
+    call->is_made = true;
     g_ptr_array_add(method->calls, call);
     scan_flow(&scan, FLOW_COPY, call->result, method->result);
 }
@@ -277,6 +282,7 @@ void body_free(Body *body)
 {
     g_ptr_array_unref(body->status.callees);
     g_ptr_array_unref(body->overridden);
+    g_ptr_array_unref(body->premises);
     g_array_unref(body->passed);
     g_array_unref(body->comparisons);
     g_array_unref(body->literals);

@@ -84,6 +84,7 @@ typedef struct {
     bool is_certain; /* no run of the caller goes around it */
     bool is_in_loop;
     Body *target; /* set by linking; NULL if the callee has no body */
+    bool is_made; /* and the function is not only named */
 } Call;
 
 typedef struct {
@@ -102,6 +103,7 @@ struct Body {
     Status status;
     GPtrArray *parameters;                 /* Value */
     const char *names[API_MAX_PARAMETERS]; /* of the parameters */
+    guint32 filled; /* a bit for each of them of which filling_sets_most holds */
     Value *result;
     unsigned handed_out[API_MAX_PARAMETERS]; /* ApiOrigin of what is stored through each */
 
@@ -115,6 +117,7 @@ struct Body {
     GArray *comparisons;   /* Comparison */
     GArray *passed;        /* ConstantArgument */
     GPtrArray *overridden; /* the cursor_key of each virtual method that it stands in for */
+    GPtrArray *premises;   /* Premise (entry.h) */
     int position;          /* among the model's routines; set by linking */
 };
 

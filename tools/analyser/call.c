@@ -115,6 +115,14 @@ static void note_hook_call(Scan *scan, CXCursor pointer, GPtrArray *arguments)
     g_ptr_array_add(scan->body->hook_calls, call);
 }
 
+/* An allocator's hook may be shown one of the library's objects before the memory. */
+static void drop_context(CXCursor call, GPtrArray *arguments)
+{
+    CXType first = clang_getCanonicalType(clang_getCursorType(clang_Cursor_getArgument(call, 0)));
+    if (arguments->len > 1 && clang_getPointeeType(first).kind == CXType_Record)
+        arguments->pdata[0] = NULL;
+}
+
 static void note_constants(Scan *scan, CXCursor call, const Call *recorded)
 {
     /* The object of an operator counts among the arguments of its call. */
@@ -151,6 +159,8 @@ Value *scan_call(Scan *scan, CXCursor call)
     if (is_foreign) {
         const Known *known =
             is_direct ? known_function(name, cursor_qualified_name(callee)) : known_hook(name);
+        if (known && !is_direct)
+            drop_context(call, arguments);
         if (known && known->fills_first && fills_record(call))
             scan_use(arguments->pdata[0], USE_CLEARED);
         if (known && known->fills_first && fills_several(call))
@@ -162,6 +172,7 @@ Value *scan_call(Scan *scan, CXCursor call)
     g_ptr_array_extend(recorded->arguments, arguments, NULL, NULL);
     recorded->is_certain = is_certain(scan) && !clang_CXXMethod_isVirtual(callee);
     recorded->is_in_loop = scan->is_in_loop;
+    recorded->is_made = true;
     note_constants(scan, call, recorded);
     return recorded->result;
 }

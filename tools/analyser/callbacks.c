@@ -57,7 +57,10 @@ static void assign_sized(GPtrArray *parts, guint position, const char *names)
     /* In (context, length, bytes), the length is that of what follows it. */
     bool is_anothers = buffer->type.kind == KIND_VOID && !buffer->type.is_const && after &&
                        roles_is_buffer(&after->type) && after->type.kind != KIND_VOID;
-    if ((is_length(next) && !is_anothers) || is_end)
+    /* Where nothing has a name, a number as wide as a pointer is a size. */
+    bool is_wide = is_integer(next) && !*next->name && next->type.size == sizeof(size_t) &&
+                   (buffer->type.kind != KIND_VOID || buffer->type.is_const);
+    if ((is_length(next) && !is_anothers) || is_wide || is_end)
         pair(parts, position, position + 1, names);
     else if (buffer->type.kind != KIND_VOID && is_length(unassigned(parts, position - 1)))
         pair(parts, position, position - 1, names);

@@ -18,6 +18,7 @@ bool constant_of(CXCursor expression, Constant *constant)
             return false;
         g_autofree char *text = g_strndup(quoted + 1, strlen(quoted) - 2);
         constant->text = g_intern_string(text);
+        constant->name = cursor_first_word(inner);
         return true;
     }
     if (!cursor_constant(expression, &constant->number))

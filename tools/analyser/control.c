@@ -12,12 +12,6 @@ Value *scan_optional(Scan *scan, CXCursor cursor)
     return value;
 }
 
-static bool is_assertion_failure(CXCursor cursor)
-{
-    cursor = cursor_unwrap(cursor);
-    return cursor.kind == CXCursor_CallExpr && g_str_has_prefix(cursor_name(cursor), "__assert");
-}
-
 /* An if statement or a ?: expression, either of which assert may expand to. */
 Value *scan_branch(Scan *scan, CXCursor branch)
 {
@@ -25,7 +19,7 @@ Value *scan_branch(Scan *scan, CXCursor branch)
     if (parts->len == 0)
         return NULL;
     bool was_asserting = scan->is_asserting;
-    bool is_assertion = is_assertion_failure(g_array_index(parts, CXCursor, parts->len - 1));
+    bool is_assertion = cursor_fails_assertion(g_array_index(parts, CXCursor, parts->len - 1));
     scan->is_asserting |= is_assertion;
     scan_test(scan, scan_node(scan, g_array_index(parts, CXCursor, 0)));
     scan->is_asserting = was_asserting;

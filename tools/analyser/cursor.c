@@ -151,6 +151,12 @@ bool cursor_is_system(CXCursor cursor)
     return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
 }
 
+bool cursor_fails_assertion(CXCursor cursor)
+{
+    cursor = cursor_unwrap(cursor);
+    return cursor.kind == CXCursor_CallExpr && g_str_has_prefix(cursor_name(cursor), "__assert");
+}
+
 bool cursor_is_pointer(CXCursor expression)
 {
     enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(expression)).kind;

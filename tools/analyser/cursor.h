@@ -33,6 +33,8 @@ bool cursor_is_function(CXCursor cursor);
 /* Whether it holds declarations: a namespace, a class, an extern "C" block. */
 bool cursor_is_scope(CXCursor cursor);
 bool cursor_is_system(CXCursor cursor);
+/* Whether it is the call to which a failed assert comes. */
+bool cursor_fails_assertion(CXCursor cursor);
 bool cursor_is_pointer(CXCursor expression);
 /* Whether it is an integer, a truth value or an enum, under any alias. */
 bool cursor_is_integral(CXType type);

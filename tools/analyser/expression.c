@@ -258,6 +258,18 @@ static void scan_mask(Scan *scan, Value *value, CXCursor other)
         scan_comparison(scan, value, other, false);
 }
 
+/* A string that is compared with a literal character by character is compared with all of it. */
+static void scan_characters(Scan *scan, CXCursor own, CXCursor other)
+{
+    own = cursor_unwrap(own);
+    other = cursor_unwrap(other);
+    if (own.kind != CXCursor_ArraySubscriptExpr || other.kind != CXCursor_ArraySubscriptExpr)
+        return;
+    CXCursor string = cursor_unwrap(cursor_first_child(own));
+    if (string.kind == CXCursor_DeclRefExpr && is_local(clang_getCursorReferenced(string)))
+        scan_comparison(scan, scan_reference(scan, string), cursor_first_child(other), false);
+}
+
 static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCursor left, Value *a,
                              CXCursor right, Value *b)
 {
@@ -301,6 +313,8 @@ static Value *scan_operation(Scan *scan, enum CXBinaryOperatorKind kind, CXCurso
         scan_use(b, scan->looping == LOOPING_WALK ? USE_COMPARED : 0);
         scan_comparison(scan, a, right, false);
         scan_comparison(scan, b, left, false);
+        scan_characters(scan, left, right);
+        scan_characters(scan, right, left);
         return NULL;
     case CXBinaryOperator_Comma:
         return b;

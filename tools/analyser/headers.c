@@ -8,6 +8,7 @@
 #include "apimodel/name.h"
 #include "cursor.h"
 #include "exposure.h"
+#include "unlisted.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -152,12 +153,27 @@ static bool is_of_tool(const Library *library, const Header *header)
     return true;
 }
 
+static void add_unlisted(const Library *library, GPtrArray *installed)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < installed->len; i++)
+        g_ptr_array_add(paths, (char *)((const Header *)installed->pdata[i])->path);
+    g_autoptr(GPtrArray) all = select_headers(library, library->headers, NULL);
+    for (guint i = 0; i < all->len; i++) {
+        const Header *header = all->pdata[i];
+        if (!g_ptr_array_find(paths, header->path, NULL) && unlisted_is_public(header->path, paths))
+            g_ptr_array_add(installed, g_memdup2(header, sizeof *header));
+    }
+}
+
 /* What the build installs; else what is in an include/ folder; else all but those of tools. */
 static GPtrArray *public_headers(const Library *library)
 {
     g_autoptr(GPtrArray) installed = select_headers(library, library->installed_headers, NULL);
-    if (installed->len)
+    if (installed->len) {
+        add_unlisted(library, installed);
         return g_steal_pointer(&installed);
+    }
     g_autoptr(GPtrArray) set_apart =
         select_headers(library, library->headers, is_in_include_folder);
     if (set_apart->len)

@@ -59,6 +59,7 @@ static const Known functions[] = {
      "p-", EFFECT_FILES},
     {" openat mkdirat ", "dp-", EFFECT_FILES},
     {" exit _exit _Exit quick_exit abort terminate ", "-", EFFECT_EXITS},
+    {" longjmp _longjmp siglongjmp ", "-", EFFECT_EXITS},
     {" expect ", "-", .returns_first = true},
 };
 

@@ -7,7 +7,9 @@
  */
 #include "base/clock.h"
 #include "declarations.h"
+#include "delegates.h"
 #include "examples.h"
+#include "jumps.h"
 #include "program.h"
 
 #include <stdio.h>
@@ -56,6 +58,8 @@ static Api *index_library(const Library *library)
     Instances instances = instances_find(library, index, &headers, api);
     g_autoptr(GPtrArray) declared =
         declarations_collect(library, &headers, macros, &instances, api);
+    jumps_assign(api, macros);
+    g_auto(Public) public = public_of(&headers, macros);
     g_autoptr(Glossary) glossary = glossary_new(library, &headers, macros);
     g_autoptr(Values) values = values_new(api, glossary);
     examples_mine(library, glossary, api, values);
@@ -73,10 +77,12 @@ static Api *index_library(const Library *library)
                             json_length(library->units), MAX_PARSING_SEC);
         g_ptr_array_add(api->problems, (char *)api_text(api, problem));
     }
-    program_describe(program, library, declared, api);
+    program_describe(program, library, declared, public, api);
     program_offer_values(program, declared, values);
-    for (guint i = 0; i < api->functions->len; i++)
+    for (guint i = 0; i < api->functions->len; i++) {
         values_assign(values, api->functions->pdata[i]);
+        delegates_assign(api, api->functions->pdata[i]);
+    }
     return api;
 }
 

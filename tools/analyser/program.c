@@ -175,6 +175,27 @@ static void add_literals(Api *api, const GPtrArray *bodies, GHashTable *listed, 
     }
 }
 
+/* The complexity of what runs during a call, without what is only named there. */
+static int reach_of_calls(const Body *body, bool *reached)
+{
+    int reach = 0;
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_ptr_array_add(queue, (Body *)body);
+    reached[body->position] = true;
+    for (guint next = 0; next < queue->len; next++) {
+        body = queue->pdata[next];
+        reach += body->complexity;
+        for (guint i = 0; i < body->calls->len; i++) {
+            const Call *call = body->calls->pdata[i];
+            if (call->is_made && call->target && !reached[call->target->position]) {
+                reached[call->target->position] = true;
+                g_ptr_array_add(queue, call->target);
+            }
+        }
+    }
+    return reach;
+}
+
 static void observe(const Api *api, const Declared *declared, const Body *body)
 {
     ApiFunction *function = declared->function;
@@ -183,6 +204,9 @@ static void observe(const Api *api, const Declared *declared, const Body *body)
     function->origins = function->result.pointers ? flow_visible_origins(body->result) : 0;
     g_autofree bool *reached = g_new0(bool, api->routines->len);
     function->reach = api_reach(api, function, reached);
+    memset(reached, 0, api->routines->len * sizeof *reached);
+    if (2 * reach_of_calls(body, reached) < function->reach)
+        function->effects |= EFFECT_INSTALLS;
 
     for (int i = 0; i < api_arity(function); i++) {
         guint position = declared->positions[i];
@@ -220,7 +244,8 @@ static void note_passed_on(const Body *body, GHashTable *passed_on)
     }
 }
 
-void program_describe(Program *program, const Library *library, const GPtrArray *declared, Api *api)
+void program_describe(Program *program, const Library *library, const GPtrArray *declared,
+                      Public public, Api *api)
 {
     GPtrArray *bodies = program->bodies;
     g_ptr_array_sort(bodies, in_source_order);
@@ -261,6 +286,7 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
         if (body && function->ownership == OWNERSHIP_CALLER)
             note_passed_on(body, given_away);
     }
+    demands_assign(declared, program->by_key, public);
     /* If the library itself gives a function's result to a caller to release, so may we. */
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apimodel/api.h"
+#include "demands.h"
 #include "instances.h"
 #include "values.h"
 
@@ -25,7 +26,7 @@ void program_add_instances(Program *program, const Instances *instances);
  * what follows from that. `declared` has a Declared for each of the model's functions.
  */
 void program_describe(Program *program, const Library *library, const GPtrArray *declared,
-                      Api *api);
+                      Public public, Api *api);
 
 /* Once that is done, hands on the constants that the library passes to each or compares there. */
 void program_offer_values(const Program *program, const GPtrArray *declared, Values *values);

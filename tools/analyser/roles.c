@@ -274,7 +274,14 @@ static bool is_terminated(const ApiFunction *function, const ApiParameter *buffe
 
 static bool is_context(const ApiFunction *function, const ApiParameter *parameter)
 {
-    if (parameter->type.kind != KIND_VOID || parameter->uses & (USE_READ | USE_WRITTEN | USE_FREED))
+    if (parameter->type.kind != KIND_VOID)
+        return false;
+    /* The library's own callbacks may well use what they find in the same field. */
+    bool is_handed_back = has_kind(function, KIND_FUNCTION) &&
+                          (parameter->uses & (USE_KEPT | USE_ADVANCED | USE_FREED)) == USE_KEPT;
+    if (is_handed_back || (is_defined(function) && !parameter->uses))
+        return true;
+    if (parameter->uses & (USE_READ | USE_WRITTEN | USE_FREED))
         return false;
     return has_kind(function, KIND_FUNCTION) ||
            (is_defined(function) && name_has(parameter->name, WORDS_CONTEXT));

@@ -238,6 +238,56 @@ static void add_fields(Api *api, ApiRecord *record, CXCursor definition)
     }
 }
 
+/* Adds those of a class and its bases that none has overridden. `met` has the names seen so far. */
+static void find_pure_methods(CXCursor definition, GHashTable *met, GArray *methods)
+{
+    g_autoptr(GArray) members = cursor_children(definition);
+    for (guint i = members->len; i-- > 0;) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        if (member.kind == CXCursor_CXXBaseSpecifier)
+            find_pure_methods(
+                clang_getTypeDeclaration(clang_getCanonicalType(clang_getCursorType(member))), met,
+                methods);
+        else if (member.kind != CXCursor_Destructor && clang_CXXMethod_isVirtual(member) &&
+                 g_hash_table_add(met, (char *)cursor_text(clang_getCursorDisplayName(member))) &&
+                 clang_CXXMethod_isPureVirtual(member))
+            g_array_prepend_val(methods, member);
+    }
+}
+
+static bool can_be_derived_from(CXCursor definition)
+{
+    bool has_constructor = false;
+    bool has_default = false;
+    g_autoptr(GArray) members = cursor_children(definition);
+    for (guint i = 0; i < members->len; i++) {
+        CXCursor member = g_array_index(members, CXCursor, i);
+        bool is_private = clang_getCXXAccessSpecifier(member) == CX_CXXPrivate ||
+                          clang_getCursorAvailability(member) == CXAvailability_NotAvailable;
+        if (member.kind == CXCursor_Destructor && is_private)
+            return false;
+        has_constructor |= member.kind == CXCursor_Constructor;
+        has_default |= clang_CXXConstructor_isDefaultConstructor(member) && !is_private;
+    }
+    return has_default || !has_constructor;
+}
+
+static void add_methods(Api *api, ApiRecord *record, CXCursor definition)
+{
+    if (!clang_CXXRecord_isAbstract(definition) || !can_be_derived_from(definition))
+        return;
+    g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) methods = g_array_new(false, false, sizeof(CXCursor));
+    find_pure_methods(definition, met, methods);
+    for (guint i = 0; i < methods->len; i++) {
+        CXCursor cursor = g_array_index(methods, CXCursor, i);
+        ApiField *method = api_add_method(api, record);
+        method->name = api_is_code(cursor_name(cursor)) ? cursor_name(cursor) : "";
+        types_describe_variable(api, cursor, &method->type);
+        method->type.is_const = clang_CXXMethod_isConst(cursor);
+    }
+}
+
 static const char *base_name(CXType type)
 {
     const char *name = cursor_spell(clang_getUnqualifiedType(clang_getCanonicalType(type)));
@@ -265,6 +315,7 @@ const char *types_add_record(Api *api, CXType type)
         clang_Type_visitFields(type, find_pointer, &record->holds_pointers);
         if (!cursor_is_system(declaration)) {
             record->parent = add_parent(api, declaration);
+            add_methods(api, record, declaration);
             add_fields(api, record, declaration);
         } else if (g_str_equal(cursor_name(declaration), "iovec")) {
             add_fields(api, record, declaration);

@@ -22,6 +22,9 @@ bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int 
     bool has_init = g_hash_table_contains(repertoire->store->initialised, record);
     if (parameter->uses & USE_CLEARED && (position > 0 || !has_init))
         return true;
+    if (parameter->is_filled && position > 0 &&
+        (!has_init || api_find_record(function, record->name) < position))
+        return true;
     if (name_has(parameter->name, WORDS_FILLED_OBJECT) &&
         (!has_init || api_is_named(function, WORDS_COPYING)))
         return true;
@@ -189,4 +192,36 @@ void draft_custody(const Repertoire *repertoire, Operation *operation)
     }
     guard_references(operation);
     keep_ownership(operation);
+}
+
+/* Whether some call fills a struct of this type from another, as a cursor that goes down does. */
+static bool is_nested(const Repertoire *repertoire, const ObjectType *type)
+{
+    const GPtrArray *operations = repertoire->store->operations;
+    for (guint i = 0; i < operations->len; i++) {
+        const Operation *operation = operations->pdata[i];
+        for (int j = 0; operation_subject(operation) == type && j < POSITION_RECEIVER; j++) {
+            if (operation->slots[j].points_elsewhere && operation->slots[j].type == type)
+                return true;
+        }
+    }
+    return false;
+}
+
+void draft_parts(const Repertoire *repertoire, Operation *operation)
+{
+    const ObjectType *subject = operation_subject(operation);
+    for (int i = 0; subject && i < POSITION_RECEIVER; i++) {
+        Slot *slot = &operation->slots[i];
+        if (slot->give != GIVE_OBJECT || i == operation->subject || i == operation->context)
+            continue;
+        Release release = slot->type->release;
+        bool is_part =
+            release.needs_owner && api_find_record(release.function, subject->record->name) == 0;
+        bool goes_up = slot->type == subject && !(slot->traits & TRAIT_CHANGED) &&
+                       operation->slots[operation->subject].traits & TRAIT_CHANGED &&
+                       is_nested(repertoire, subject);
+        if (is_part || goes_up)
+            slot->traits = TRAIT_CHILD | (slot->traits & (TRAIT_CHANGED | TRAIT_OPTIONAL));
+    }
 }

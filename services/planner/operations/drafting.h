@@ -27,8 +27,13 @@ MUST_CHECK Operation *draft_signature(Repertoire *repertoire, const ApiFunction 
 
 /* In custody.c. Guesses what a call does to the objects that it is given. */
 void draft_custody(const Repertoire *repertoire, Operation *operation);
+/* Once all are drafted: an object that was made from the subject goes only with that one. */
+void draft_parts(const Repertoire *repertoire, Operation *operation);
 /* Whether the function sets up the caller's struct at this position, whatever that held. */
 bool draft_fills(const Repertoire *repertoire, const ApiFunction *function, int position);
+
+/* In delegation.c. Lets the library's own functions be a call's callbacks, where they can. */
+void draft_delegates(Repertoire *repertoire, Operation *operation);
 
 /* In types.c. NULL for a record that is no object: an iterator, a standard container. */
 ObjectType *draft_type(Repertoire *repertoire, const char *record);

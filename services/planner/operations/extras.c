@@ -2,10 +2,12 @@
 #include "planner/operations/drafting.h"
 
 #include "apimodel/name.h"
+#include "calls/subclass.h"
 
 /* What the functions show of one type. */
 typedef struct {
     bool is_taken;
+    bool is_passed; /* as an argument, and not only as a method's object */
     bool is_made;
     bool is_pointed_to; /* a function returns a pointer to one */
     bool is_state;      /* some function both reads and writes it */
@@ -21,6 +23,7 @@ static void survey_operation(const Operation *operation, const ObjectType *type,
         if (!slot->type || slot->type->record != type->record)
             continue;
         survey->is_taken |= slot->give == GIVE_OBJECT;
+        survey->is_passed |= slot->give == GIVE_OBJECT && i != POSITION_RECEIVER;
         survey->is_made |= slot->give != GIVE_OBJECT;
         survey->is_pointed_to |= i == POSITION_RESULT && function->result.pointers;
         unsigned uses = i < api_arity(function) ? api_parameter(function, i)->uses : 0;
@@ -56,6 +59,29 @@ static bool holds_allocator(const ApiRecord *record)
     return false;
 }
 
+static bool has_reader(const GPtrArray *members)
+{
+    for (guint i = 0; i < members->len; i++) {
+        const ApiType *type = &((const ApiField *)members->pdata[i])->type;
+        if (type->kind == KIND_FUNCTION && callback_is_possible(type) && callback_reads(type))
+            return true;
+    }
+    return false;
+}
+
+/* An abstract class that the library hands out itself is not for callers to implement. */
+static void add_subclass(Repertoire *repertoire, ObjectType *type, Survey survey)
+{
+    bool reads = has_reader(type->record->methods);
+    if (!survey.is_passed || (survey.is_made && !reads) || !subclass_is_possible(type->record))
+        return;
+    Operation *build = add(repertoire, DEED_BUILD, NULL);
+    build->slots[POSITION_RESULT] =
+        (Slot){.traits = TRAIT_OWNED, .type = type, .release = {RELEASE_BY_DELETE}};
+    build->traits = reads ? TRAIT_DOCUMENT : 0;
+    type->is_source = reads;
+}
+
 static void add_build(Repertoire *repertoire, ObjectType *type, Survey survey)
 {
     const ApiRecord *record = type->record;
@@ -81,7 +107,10 @@ static void add_build(Repertoire *repertoire, ObjectType *type, Survey survey)
             return;
     }
     Operation *build = add(repertoire, DEED_BUILD, NULL);
-    build->sets_fields = !cleanup && (is_options || (!record->is_class && !survey.is_state));
+    type->is_source = !cleanup && !survey.is_made && !is_options && has_reader(record->fields);
+    build->traits = type->is_source ? TRAIT_DOCUMENT : 0;
+    build->sets_fields =
+        type->is_source || (!cleanup && (is_options || (!record->is_class && !survey.is_state)));
     ReleaseKind kind = record->is_class ? RELEASE_BY_DELETE
                        : cleanup        ? RELEASE_BY_FUNCTION
                                         : RELEASE_NOTHING;
@@ -143,7 +172,7 @@ void draft_extras(Repertoire *repertoire)
         ObjectType *type = types->pdata[i];
         if (!surveys[i].is_taken || type->cleanup)
             continue;
-        add_build(repertoire, type, surveys[i]);
+        (type->record->methods->len ? add_subclass : add_build)(repertoire, type, surveys[i]);
         if (surveys[i].is_made)
             add_fields(repertoire, type, taken);
         if (surveys[i].has_begin && surveys[i].has_end)

@@ -2,12 +2,14 @@
 
 #include "calls/input.h"
 #include "planner/mining/specimens.h"
+#include "planner/operations/drafting.h"
 
 #include <string.h>
 
 #define MAX_SETTINGS 40
 #define DOCUMENTS_FOR_READER 6
 #define MAX_PIPES 200
+#define MAX_ENABLERS 8
 #define MIN_LANGUAGE_REACH 150 /* a text that reaches this much is a language of its own */
 #define MAX_SMALL_DOCUMENT_BYTES 600
 #define PROGRAMS_PER_AIM 40
@@ -17,7 +19,8 @@ typedef struct {
     guint8 repeats;
     guint8 span;
     guint32 choices[INPUT_CHOICES];
-    GBytes *text; /* or NULL */
+    GBytes *text;     /* or NULL */
+    bool picks_older; /* objects, and so none that is null by default */
 } Move;
 
 typedef struct {
@@ -32,6 +35,7 @@ static void add_move(const Proposer *proposer, Input *input, const Move *move)
 {
     StepHead head = {input_operation(move->operation->name), move->repeats, move->span};
     memcpy(head.choices, move->choices, sizeof head.choices);
+    memset(head.picks, move->picks_older, sizeof head.picks);
     if (g_ptr_array_find(proposer->repertoire->operations, move->operation, NULL))
         input_add_step(input, head, move->text);
 }
@@ -82,33 +86,129 @@ static void propose_alone(const Proposer *proposer, const Operation *operation)
     }
 }
 
+/* The operation by which an object of the type best reads the document, or NULL. */
+static const Operation *reader_of(const Proposer *proposer, const ObjectType *type)
+{
+    const Operation *best = NULL;
+    for (guint i = 0; i < proposer->repertoire->operations->len; i++) {
+        const Operation *operation = operation_at(proposer, i);
+        bool reads = operation_subject(operation) == type && draft_merit(operation) > 0 &&
+                     !(operation->slots[operation->subject].traits & TRAIT_FEEDS);
+        if (reads && (!best || draft_merit(operation) > draft_merit(best)))
+            best = operation;
+    }
+    return type->loader && !(best && operation_is_fed(best)) ? type->loader : best;
+}
+
+static bool sets_up(const Operation *operation, const ObjectType *type)
+{
+    return operation->traits & TRAIT_SETTING && object_type_is(type, operation_subject(operation));
+}
+
 /* The calls that set an object up only show their worth when the document is then read. */
-static void propose_settings(const Proposer *proposer, const ObjectType *type)
+static void propose_settings(const Proposer *proposer, const ObjectType *type,
+                             const Operation *reader)
 {
     const GPtrArray *operations = proposer->repertoire->operations;
     Move moves[MAX_SETTINGS + 1];
     size_t count = 0;
-    for (guint i = 0; type->loader && i < operations->len; i++) {
+    for (guint i = 0; i < operations->len; i++) {
         const Operation *setting = operation_at(proposer, i);
-        if (!(setting->traits & TRAIT_SETTING) || operation_subject(setting) != type)
+        if (!sets_up(setting, type))
             continue;
-        Move pair[] = {{setting, .choices = {1}}, {type->loader}};
+        Move pair[] = {{setting, .choices = {1}}, {reader}};
         propose(proposer, any_of(proposer, proposer->small), pair, G_N_ELEMENTS(pair));
         if (count < MAX_SETTINGS && api_find_role(setting->function, ROLE_CALLBACK))
             moves[count++] = (Move){setting};
     }
-    moves[count] = (Move){type->loader};
-    for (guint i = 0; type->loader && i < operations->len * DOCUMENTS_FOR_READER; i++) {
+    moves[count] = (Move){reader};
+    for (guint i = 0; i < operations->len * DOCUMENTS_FOR_READER; i++) {
         const Operation *other = operation_at(proposer, i / DOCUMENTS_FOR_READER);
         bool prepares = (operation_gives(other, type) && !(other->traits & TRAIT_DOCUMENT)) ||
                         (other->traits & TRAIT_SETTING && operation_subject(other) == type &&
                          !api_find_role(other->function, ROLE_CALLBACK));
-        Move pair[] = {varied(proposer, other), {type->loader}};
-        if (prepares && (other->subject < 0 || operation_subject(other)->loader))
+        Move pair[] = {varied(proposer, other), {reader}};
+        if (prepares && (other->subject < 0 || reader_of(proposer, operation_subject(other))))
             propose(proposer, any_of(proposer, proposer->small), pair, G_N_ELEMENTS(pair));
     }
     for (guint i = 0; count > 1 && i < proposer->material.documents->len; i += 2)
         propose(proposer, proposer->material.documents->pdata[i], moves, count + 1);
+}
+
+/* Each document is read with another of the library's objects behind the callbacks. */
+static void propose_delegates(const Proposer *proposer, const ObjectType *type,
+                              const Operation *reader)
+{
+    const GPtrArray *documents = proposer->material.documents;
+    for (guint i = 0; i < proposer->repertoire->operations->len; i++) {
+        const Operation *user = operation_at(proposer, i);
+        const ObjectType *context = user->context < 0 ? NULL : user->slots[user->context].type;
+        if (!context || !context->makers[0] ||
+            !(operation_gives(user, type) || operation_subject(user) == type))
+            continue;
+        for (guint j = 0; j < MIN(documents->len, MAX_PIPES); j++) {
+            Move moves[] = {varied(proposer, context->makers[0]), varied(proposer, user), {reader}};
+            moves[1].picks_older = true;
+            propose(proposer, documents->pdata[j], moves, G_N_ELEMENTS(moves));
+        }
+    }
+}
+
+/* Fills `moves` with the fewest calls that turn on all that the type can read. Gives their number.
+ */
+static size_t enable_all(const Proposer *proposer, const ObjectType *type, Move *moves)
+{
+    const Api *api = proposer->repertoire->api;
+    g_autofree bool *reached = g_new0(bool, api->routines->len + 1);
+    size_t count = 0;
+    for (; count < MAX_ENABLERS; count++) {
+        int best_gain = 0;
+        for (guint i = 0; i < proposer->repertoire->operations->len; i++) {
+            const Operation *operation = operation_at(proposer, i);
+            if (!operation->enables || !sets_up(operation, type))
+                continue;
+            g_autofree bool *more = g_memdup2(reached, api->routines->len + 1);
+            int gain = api_reach(api, operation->function, more);
+            moves[count] = gain > best_gain ? (Move){operation} : moves[count];
+            best_gain = MAX(best_gain, gain);
+        }
+        if (!best_gain)
+            break;
+        api_reach(api, moves[count].operation->function, reached);
+    }
+    return count;
+}
+
+/* Whether it may move its object on in what that reads, and with `gives_data` fills a buffer. */
+static bool pulls(const Operation *operation, const ObjectType *type, bool gives_data)
+{
+    return operation->function && operation_subject(operation) == type &&
+           operation->slots[operation->subject].traits & TRAIT_CHANGED &&
+           !(operation->traits & TRAIT_SETTING) && !operation_takes_input(operation) &&
+           !(operation->slots[operation->subject].traits & (TRAIT_TAKEN | TRAIT_SPENT)) &&
+           (api_find_role(operation->function, ROLE_OUTPUT) != NULL) == gives_data;
+}
+
+/* Once its formats are on, an object reads the document by a loop: the next entry, and its data. */
+static void propose_loops(const Proposer *proposer, const ObjectType *type, const Operation *reader)
+{
+    const GPtrArray *documents = proposer->material.documents;
+    guint operations = proposer->repertoire->operations->len;
+    Move moves[MAX_ENABLERS + 3] = {0};
+    size_t count = enable_all(proposer, type, moves);
+    g_autoptr(GPtrArray) nexts = g_ptr_array_new();
+    g_autoptr(GPtrArray) reads = g_ptr_array_new();
+    for (guint i = 0; i < 2 * operations; i++) {
+        if (pulls(operation_at(proposer, i / 2), type, i % 2))
+            g_ptr_array_add(i % 2 ? reads : nexts, (void *)operation_at(proposer, i / 2));
+    }
+    guint pairs = nexts->len * reads->len;
+    for (guint i = 0; i < MIN(pairs * (count ? documents->len : 1), MAX_PIPES); i++) {
+        moves[count] = (Move){reader};
+        moves[count + 1] = (Move){nexts->pdata[i % nexts->len]};
+        moves[count + 2] = (Move){reads->pdata[i / nexts->len % reads->len], INPUT_TO_THE_END, 1};
+        propose(proposer, documents->pdata[(i + i / pairs) % documents->len], moves, count + 3);
+    }
 }
 
 static bool takes_from(const Operation *sink, const Operation *source)
@@ -228,8 +328,15 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
                 &(Move){first, .repeats = operation_is_fed(first) ? INPUT_TO_THE_END : 0}, 1);
     for (guint i = 0; i < repertoire->operations->len; i++)
         propose_alone(&proposer, operation_at(&proposer, i));
-    for (guint i = 0; i < repertoire->types->len; i++)
-        propose_settings(&proposer, repertoire->types->pdata[i]);
+    for (guint i = 0; i < repertoire->types->len; i++) {
+        const ObjectType *type = repertoire->types->pdata[i];
+        const Operation *reader = reader_of(&proposer, type);
+        if (!reader)
+            continue;
+        propose_settings(&proposer, type, reader);
+        propose_delegates(&proposer, type, reader);
+        propose_loops(&proposer, type, reader);
+    }
     propose_pipes(&proposer);
     propose_round_trips(&proposer);
     propose_phrases(&proposer);

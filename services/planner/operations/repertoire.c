@@ -70,7 +70,7 @@ static void free_operation(void *operation)
 Operation *draft_operation(Repertoire *repertoire, Deed deed)
 {
     Operation *operation = g_new(Operation, 1);
-    *operation = (Operation){.deed = deed, .subject = -1};
+    *operation = (Operation){.deed = deed, .subject = -1, .context = -1};
     g_ptr_array_add(repertoire->store->operations, operation);
     return operation;
 }
@@ -115,6 +115,7 @@ static void draft_calls(Repertoire *repertoire)
     }
     for (guint i = 0; i < store->operations->len; i++) {
         Operation *operation = store->operations->pdata[i];
+        draft_parts(repertoire, operation);
         if (g_hash_table_contains(store->releasers, operation->function))
             excuse(repertoire, operation->function, "it only releases its argument");
         else if (repertoire_find(repertoire, operation->function))
@@ -127,7 +128,8 @@ static bool can_do_without(const Operation *operation, int position)
     if (position == operation->subject && position == POSITION_RECEIVER)
         return false;
     const ApiParameter *parameter = api_parameter(operation->function, position);
-    return parameter->has_default || (position > 0 && api_may_be_null(parameter));
+    return parameter->has_default || position == operation->context ||
+           (position > 0 && api_may_be_null(parameter));
 }
 
 /* The position of an object that cannot be had within this many calls, or -1. */
@@ -339,6 +341,35 @@ static void find_predecessors(const Repertoire *repertoire)
     }
 }
 
+static bool sets_fatal_callback(const Operation *operation)
+{
+    for (int i = 0; operation->function && i < api_arity(operation->function); i++) {
+        const ApiParameter *parameter = api_parameter(operation->function, i);
+        if (operation->slots[i].give == GIVE_BY_ROLE && callback_duty(parameter) == DUTY_LEAVE &&
+            parameter->uses & USE_KEPT)
+            return operation->subject >= 0;
+    }
+    return false;
+}
+
+/* Where errors end the process unless a callback leaves, that callback is set first. */
+static void find_handlers(const Repertoire *repertoire)
+{
+    const GPtrArray *operations = repertoire->operations;
+    for (guint i = 0; i < operations->len; i++) {
+        const Operation *setter = operations->pdata[i];
+        if (!sets_fatal_callback(setter) || *operation_subject(setter)->record->jump)
+            continue;
+        for (guint j = 0; j < operations->len; j++) {
+            Operation *operation = operations->pdata[j];
+            if (!operation->after && operation->function && !sets_fatal_callback(operation) &&
+                operation->function->effects & EFFECT_EXITS &&
+                object_type_is(operation_subject(operation), operation_subject(setter)))
+                operation->after = setter;
+        }
+    }
+}
+
 static void put_best_first(GPtrArray *operations)
 {
     guint best = 0;
@@ -396,6 +427,7 @@ Repertoire *repertoire_new(const Api *api, const Catalog *catalog)
     list_types(repertoire);
     name_operations(repertoire);
     find_predecessors(repertoire);
+    find_handlers(repertoire);
     draft_ways(repertoire);
     put_best_first(repertoire->operations);
     return repertoire;
@@ -429,6 +461,7 @@ static void keep(const Operation *operation, GHashTable *kept)
             continue;
         keep(type->loader, kept);
         keep(type->feeder, kept);
+        keep(type->enabler, kept);
         for (int i = 0; operation->slots[position].give == GIVE_OBJECT && i < REPERTOIRE_MAX_MAKERS;
              i++)
             keep(type->makers[i], kept);

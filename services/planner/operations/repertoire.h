@@ -52,7 +52,8 @@ typedef struct {
 
 typedef struct ObjectType {
     const ApiRecord *record;
-    /* Where several init calls share a struct, each cleanup function has a type of its own. */
+    /* Where several constructors share a struct, each function that undoes one has a type of its
+     * own. */
     const ApiFunction *cleanup;
     struct ObjectType *parent;
     GPtrArray *variants; /* ObjectType: those types */
@@ -62,8 +63,11 @@ typedef struct ObjectType {
     bool is_wanted;  /* an operation takes it */
     Release release; /* of one that the caller owns */
     const Operation *makers[REPERTOIRE_MAX_MAKERS];
-    const Operation *loader; /* reads the document into one */
-    const Operation *feeder; /* connects one to its input or output */
+    const Operation *loader;  /* reads the document into one */
+    const Operation *feeder;  /* connects one to its input or output */
+    const Operation *enabler; /* turns on most of what one can read */
+    bool is_source;           /* the harness makes it of callbacks, which deliver the document */
+    bool is_cursor;           /* it is a struct of the caller's that points into the document */
 } ObjectType;
 
 typedef enum {
@@ -78,10 +82,12 @@ typedef enum {
 typedef struct {
     Give give;
     unsigned traits;
-    ObjectType *type;           /* of an object that is given, or that the call leaves here */
-    Release release;            /* of what the call leaves here */
-    const ApiFunction *counter; /* of an index: gives the number of elements */
-    const ApiFunction *sizer;   /* of room with no length: gives the size that it needs */
+    ObjectType *type;            /* of an object that is given, or that the call leaves here */
+    Release release;             /* of what the call leaves here */
+    const ApiFunction *counter;  /* of an index: gives the number of elements */
+    const ApiFunction *sizer;    /* of room with no length: gives the size that it needs */
+    const ApiFunction *delegate; /* of a callback: is passed if the context is an object */
+    bool points_elsewhere;       /* of a struct that is filled: into the call's other arguments */
 } Slot;
 
 typedef enum {
@@ -102,7 +108,10 @@ struct Operation {
     const ApiField *field;       /* of DEED_FIELD */
     bool sets_fields;            /* of DEED_BUILD */
     Slot slots[POSITION_RESULT + 1];
-    int subject; /* the position of its first object, or -1 */
+    int subject;     /* the position of its first object, or -1 */
+    int context;     /* that of the object which its delegates get, or -1 */
+    int reach_after; /* of the best operation on the cursor that it leaves in the document */
+    bool enables;    /* it gives its subject code to run when that reads */
     unsigned traits;
     bool needs_sandbox;     /* it may come to delete files or start programs */
     int depth;              /* as for a type */

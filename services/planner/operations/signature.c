@@ -10,6 +10,7 @@
 
 /* A parser this large may well tidy up a file of its own, or wait on a stream, in some corner. */
 #define MIN_PARSER_REACH 100
+#define MAX_NESTING 4
 
 typedef struct {
     Repertoire *repertoire;
@@ -136,6 +137,17 @@ static bool is_end_of_previous(const Draft *draft, int position)
            name_ends(parameter->name, WORDS_END) && name_ends(previous->name, WORDS_START);
 }
 
+static bool has_pointer_field(const Api *api, const ApiRecord *record, int depth)
+{
+    for (guint i = 0; record && depth < MAX_NESTING && i < record->fields->len; i++) {
+        const ApiType *type = &((const ApiField *)record->fields->pdata[i])->type;
+        if (type->pointers > (type->extent > 0) ||
+            has_pointer_field(api, api_record(api, type->base), depth + 1))
+            return true;
+    }
+    return record && record->holds_pointers;
+}
+
 static bool give_object(const Draft *draft, int position, Slot *slot, GError **error)
 {
     const ApiFunction *function = draft->function;
@@ -162,6 +174,8 @@ static bool give_object(const Draft *draft, int position, Slot *slot, GError **e
         slot->give = GIVE_BLANK;
         slot->traits = TRAIT_OWNED;
         slot->release = (Release){cleanup ? RELEASE_BY_FUNCTION : RELEASE_NOTHING, cleanup};
+        slot->points_elsewhere = cleanup ? position > 0 && parameter->uses & USE_KEPT
+                                         : has_pointer_field(draft->repertoire->api, record, 0);
         return true;
     }
     slot->give = GIVE_OBJECT;
@@ -179,6 +193,13 @@ static bool may_edit_input(const ApiFunction *function)
 {
     const ApiParameter *bytes = api_find_role(function, ROLE_BYTES);
     return bytes && bytes->type.pointers && !bytes->type.is_const;
+}
+
+/* Without it the library may end the process, or take the context for something of its own. */
+static bool is_needed(const ApiFunction *function, const ApiParameter *callback)
+{
+    const ApiParameter *context = api_find_role(function, ROLE_CONTEXT);
+    return callback->is_fatal || (context && context->uses & (USE_READ | USE_WRITTEN));
 }
 
 static bool give_by_role(const Draft *draft, int position, GError **error)
@@ -207,7 +228,7 @@ static bool give_by_role(const Draft *draft, int position, GError **error)
     case ROLE_OBJECT:
         return give_object(draft, position, slot, error);
     case ROLE_CALLBACK:
-        slot->traits |= absence_of(parameter);
+        slot->traits |= is_needed(draft->function, parameter) ? 0 : absence_of(parameter);
         if (name_has(parameter->name, WORDS_MEMORY_HOOK) ||
             api_is_named(draft->function, WORDS_ALLOC_OR_FREE))
             return refuse(draft, position, "needs an allocator for", error);
@@ -271,6 +292,8 @@ static const char *objection_to(const ApiFunction *function)
 {
     const ApiParameter *only = api_arity(function) == 1 ? api_parameter(function, 0) : NULL;
     bool gives_nothing = function->result.kind == KIND_VOID && !function->result.pointers;
+    if (api_is_jump_buffer(&function->result))
+        return "it gives the place that errors jump to, which the harness sets for each call";
     if (hazard_ends_process(function))
         return "it is meant to end the process";
     if (hazard_is_destructive(function))
@@ -346,6 +369,7 @@ Operation *draft_signature(Repertoire *repertoire, const ApiFunction *function, 
         (function->form != FORM_CONSTRUCTOR && !take_product(&draft, POSITION_RESULT, error)))
         return NULL;
     draft_custody(repertoire, operation);
+    draft_delegates(repertoire, operation);
     /* It may well point into the object that it was made from. */
     if (function->form == FORM_CONSTRUCTOR && operation->subject >= 0)
         operation->slots[POSITION_RESULT].traits &= ~(unsigned)TRAIT_OWNED;

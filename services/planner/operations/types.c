@@ -94,8 +94,36 @@ static void add_variant(Repertoire *repertoire, ObjectType *type, const ApiFunct
     g_ptr_array_add(type->variants, variant);
 }
 
+/* Each has a word that the other lacks, as in destroy_reader and destroy_writer. */
+static bool are_alternatives(const ApiFunction *one, const ApiFunction *other)
+{
+    return name_shared_words(one->name, other->name) < name_shared_words(one->name, one->name) &&
+           name_shared_words(other->name, one->name) < name_shared_words(other->name, other->name);
+}
+
+/* An opaque type whose constructors have different destructors is several types. */
+static void add_opaque_variants(Repertoire *repertoire, const ApiRecord *record)
+{
+    const GArray *makers = catalog_makers(repertoire->catalog, record->name);
+    const ApiFunction *first = NULL;
+    for (guint i = 0; makers && !record->is_complete && i < makers->len; i++) {
+        const ApiFunction *destructor = catalog_destructor(
+            repertoire->catalog, g_array_index(makers, Maker, i).function, record->name);
+        first = first ? first : destructor;
+        ObjectType *type = destructor && are_alternatives(first, destructor)
+                               ? draft_type(repertoire, record->name)
+                               : NULL;
+        if (type) {
+            add_variant(repertoire, type, first);
+            add_variant(repertoire, type, destructor);
+        }
+    }
+}
+
 void draft_variants(Repertoire *repertoire)
 {
+    for (guint i = 0; i < repertoire->api->records->len; i++)
+        add_opaque_variants(repertoire, repertoire->api->records->pdata[i]);
     const GPtrArray *functions = repertoire->api->functions;
     for (guint i = 0; i < functions->len; i++) {
         const ApiFunction *function = functions->pdata[i];
@@ -118,7 +146,7 @@ ObjectType *draft_variant_for(ObjectType *type, const ApiFunction *function)
     int best_affinity = 0;
     for (guint i = 0; type->variants->len > 1 && i < type->variants->len; i++) {
         ObjectType *variant = type->variants->pdata[i];
-        int affinity = name_affinity(variant->cleanup->name, function->name);
+        int affinity = name_kinship(variant->cleanup->name, function->name);
         /* Of two that are as near, the one with less of a name to spare is the more general. */
         bool is_plainer = affinity == best_affinity && best != type &&
                           strlen(variant->cleanup->name) < strlen(best->cleanup->name);
@@ -128,7 +156,7 @@ ObjectType *draft_variant_for(ObjectType *type, const ApiFunction *function)
     }
     for (guint i = 0; best != type && i < type->variants->len; i++) {
         const ObjectType *other = type->variants->pdata[i];
-        if (name_affinity(other->cleanup->name, function->name) < best_affinity)
+        if (name_kinship(other->cleanup->name, function->name) < best_affinity)
             return best;
     }
     return type;

@@ -50,13 +50,47 @@ static int arity(const Operation *operation)
     return operation->function ? api_arity(operation->function) : 0;
 }
 
+static bool takes_source(const Operation *operation)
+{
+    for (int i = 0; i < arity(operation); i++) {
+        if (operation->slots[i].give == GIVE_OBJECT && operation->slots[i].type->is_source)
+            return true;
+    }
+    return false;
+}
+
 bool operation_takes_input(const Operation *operation)
 {
     for (int i = 0; i < arity(operation); i++) {
         if (is_text(operation, i) || is_file(operation, i) || is_reader(operation, i))
             return true;
     }
-    return operation->traits & TRAIT_DOCUMENT;
+    return operation->traits & TRAIT_DOCUMENT || takes_source(operation);
+}
+
+/* It is given nothing but its object, and leaves code there for later calls to run. */
+static bool is_enabler(const Operation *operation)
+{
+    const ApiFunction *function = operation->function;
+    return function && function->effects & EFFECT_INSTALLS && operation->subject >= 0 &&
+           arity(operation) == (operation->subject != POSITION_RECEIVER) &&
+           (operation->slots[operation->subject].traits & (TRAIT_CHANGED | TRAIT_TAKEN)) ==
+               TRAIT_CHANGED &&
+           !function->result.pointers && function->result.kind != KIND_RECORD &&
+           function->reach > MAX_SETTING_REACH;
+}
+
+/* It leaves a callback with its object, through which all that is read or written will go. */
+static bool sets_channel(const Operation *operation)
+{
+    for (int i = 0; i < arity(operation); i++) {
+        const ApiParameter *callback = api_parameter(operation->function, i);
+        bool is_writer = is_given(operation, i, ROLE_CALLBACK) &&
+                         callback_writes(&callback->type) && name_has(callback->name, WORDS_WRITE);
+        if (callback->uses & USE_KEPT && (is_reader(operation, i) || is_writer))
+            return true;
+    }
+    return false;
 }
 
 /* 0 if the operation names no place for data to come from or go to. The plainest is best. */
@@ -79,7 +113,7 @@ static GHashTable *best_reaches(const Repertoire *repertoire)
     for (guint i = 0; i < repertoire->operations->len; i++) {
         const Operation *operation = repertoire->operations->pdata[i];
         void *keys[] = {operation_subject(operation), NULL};
-        bool counts[] = {keys[0] != NULL, operation_takes_input(operation)};
+        bool counts[] = {keys[0] && !is_enabler(operation), operation_takes_input(operation)};
         for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
             int known = GPOINTER_TO_INT(g_hash_table_lookup(best, keys[k]));
             if (counts[k] && operation_reach(operation) > known)
@@ -98,12 +132,28 @@ static bool does_main_work(const Operation *operation, GHashTable *best, const O
 static void mark_feeder(Operation *operation, GHashTable *best)
 {
     ObjectType *type = operation_subject(operation);
-    if (!type || !is_named(operation, WORDS_CONNECTING) || !is_named(operation, WORDS_ENDPOINT) ||
-        !endpoint_of(operation) || does_main_work(operation, best, type))
+    bool is_named_so = is_named(operation, WORDS_CONNECTING) && is_named(operation, WORDS_ENDPOINT);
+    if (!type || !(is_named_so || sets_channel(operation)) || !endpoint_of(operation) ||
+        does_main_work(operation, best, type))
         return;
     operation->slots[operation->subject].traits |= TRAIT_FEEDS;
     if (!type->feeder || endpoint_of(operation) > endpoint_of(type->feeder))
         type->feeder = operation;
+}
+
+/* The type of the struct of the caller's that it leaves pointing into the bytes at this position.
+ */
+static ObjectType *cursor_into(const Operation *operation, int position)
+{
+    ObjectType *type = NULL;
+    if (operation->subject >= 0 || !is_text(operation, position) ||
+        !(api_parameter(operation->function, position)->uses & USE_KEPT))
+        return NULL;
+    for (int i = 0; i < arity(operation); i++) {
+        if (operation->slots[i].points_elsewhere && !operation->slots[i].release.function)
+            type = operation->slots[i].type;
+    }
+    return type;
 }
 
 /* The position of the argument that should get the document, or -1. */
@@ -116,14 +166,15 @@ static int document_position(const Operation *operation, GHashTable *best)
     int first_text = -1;
     for (int i = 0; i < arity(operation); i++) {
         const ApiParameter *parameter = api_parameter(operation->function, i);
-        if (is_reader(operation, i) || (is_file(operation, i) && !is_writing))
+        if (is_reader(operation, i) ||
+            (is_file(operation, i) && !is_writing && !name_has(parameter->name, WORDS_OUTPUT)))
             return i;
         if (!is_text(operation, i))
             continue;
         first_text = first_text < 0 ? i : first_text;
         bool is_bulk = parameter->role == ROLE_BYTES && is_named(operation, WORDS_ENCODING);
         if (!name_has(parameter->name, WORDS_KEY) &&
-            (is_feeder || is_reading || is_bulk ||
+            (is_feeder || is_reading || is_bulk || cursor_into(operation, i) ||
              (!subject && does_main_work(operation, best, NULL))))
             return i;
     }
@@ -140,13 +191,45 @@ static void mark_extras(Operation *operation)
         Slot *slot = &operation->slots[i];
         bool is_maker = operation->slots[POSITION_RESULT].traits & TRAIT_OWNED;
         bool is_aside = slot->give == GIVE_OBJECT
-                            ? parameter->type.is_const && i > 0 &&
+                            ? parameter->type.is_const && i > 0 && !slot->type->is_source &&
                                   (operation->traits & TRAIT_DOCUMENT || parameter->has_default)
                             : is_text(operation, i) && is_maker && operation->subject < 0 &&
                                   name_has(parameter->name, WORDS_CHARSET);
         if (api_may_be_null(parameter) && is_aside)
             slot->traits |= TRAIT_EXTRA;
     }
+}
+
+/* A cursor that has failed to move points nowhere in particular. */
+static void mark_cursors(const Repertoire *repertoire, GHashTable *best)
+{
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        Operation *operation = repertoire->operations->pdata[i];
+        for (int j = 0; j < arity(operation); j++) {
+            ObjectType *type =
+                operation->slots[j].traits & TRAIT_DOCUMENT ? cursor_into(operation, j) : NULL;
+            if (!type)
+                continue;
+            type->is_cursor = true;
+            operation->reach_after = GPOINTER_TO_INT(g_hash_table_lookup(best, type));
+        }
+    }
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        Operation *operation = repertoire->operations->pdata[i];
+        Slot *subject = operation->subject < 0 ? NULL : &operation->slots[operation->subject];
+        if (subject && subject->type->is_cursor && subject->traits & TRAIT_CHANGED &&
+            operation->function->success != SUCCESS_UNKNOWN)
+            subject->traits |= TRAIT_SPENT_ON_FAILURE;
+    }
+}
+
+static void mark_enabler(Operation *operation)
+{
+    ObjectType *type = operation_subject(operation);
+    operation->enables = true;
+    operation->traits |= TRAIT_SETTING;
+    if (!type->enabler || operation_reach(operation) > operation_reach(type->enabler))
+        type->enabler = operation;
 }
 
 void draft_inputs(Repertoire *repertoire)
@@ -156,24 +239,32 @@ void draft_inputs(Repertoire *repertoire)
         mark_feeder(repertoire->operations->pdata[i], best);
     for (guint i = 0; i < repertoire->operations->len; i++) {
         Operation *operation = repertoire->operations->pdata[i];
+        if (is_enabler(operation)) {
+            mark_enabler(operation);
+            continue;
+        }
         const ObjectType *type = operation_subject(operation);
         Slot *subject = type ? &operation->slots[operation->subject] : NULL;
         bool is_main = type && operation->function && does_main_work(operation, best, type);
         int position = document_position(operation, best);
         if (position >= 0)
             operation->slots[position].traits |= TRAIT_DOCUMENT;
-        if (position >= 0 || (is_main && type->input.pointer && subject->traits & TRAIT_CHANGED))
+        if (position >= 0 || takes_source(operation) ||
+            (is_main && type->input.pointer && subject->traits & TRAIT_CHANGED))
             operation->traits |= TRAIT_DOCUMENT;
         else if (subject && subject->traits & TRAIT_CHANGED && is_named(operation, WORDS_SETTING) &&
                  operation_reach(operation) <= MAX_SETTING_REACH && !is_main)
             operation->traits |= TRAIT_SETTING;
         /* A stream that has failed is seldom meant to go on. */
-        if (is_main && type->feeder) {
+        bool brings_input =
+            position >= 0 && type && type->feeder && document_position(type->feeder, best) >= 0;
+        if (is_main && type->feeder && !brings_input) {
             subject->traits |= TRAIT_FED | TRAIT_SPENT_ON_FAILURE;
             operation->traits |= TRAIT_FED;
         }
         mark_extras(operation);
     }
+    mark_cursors(repertoire, best);
 }
 
 static int objects_needed(const Operation *operation)
@@ -197,7 +288,7 @@ double draft_merit(const Operation *operation)
 {
     if (!(operation->traits & TRAIT_DOCUMENT) && !is_fed_the_document(operation))
         return 0;
-    double merit = 1 + operation_reach(operation);
+    double merit = 1.0 + operation_reach(operation) + operation->reach_after;
     for (int i = 0; i < arity(operation); i++) {
         bool is_document = operation->slots[i].traits & TRAIT_DOCUMENT;
         merit *= !is_document                         ? 0.95

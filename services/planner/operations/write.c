@@ -11,10 +11,11 @@
 #define LEAST_DOCUMENT_PERCENT 25
 #define MOST_DOCUMENT_PERCENT 75
 
-extern const char embedded_operations_in[], embedded_engine_state_in[], embedded_engine_trace_in[],
-    embedded_engine_recorded_in[], embedded_engine_rules_in[], embedded_engine_values_in[],
-    embedded_engine_objects_in[], embedded_engine_text_in[], embedded_engine_cost_in[],
-    embedded_engine_mutator_in[], embedded_engine_cpp_in[];
+extern const char embedded_operations_in[], embedded_source_in[], embedded_engine_ties_in[],
+    embedded_engine_state_in[], embedded_engine_trace_in[], embedded_engine_recorded_in[],
+    embedded_engine_rules_in[], embedded_engine_values_in[], embedded_engine_objects_in[],
+    embedded_engine_text_in[], embedded_engine_cost_in[], embedded_engine_mutator_in[],
+    embedded_engine_cpp_in[];
 
 /* One that has crashed keeps its code, or that crash could not be replayed. */
 static GHashTable *turned_off(const Json *constraints)
@@ -106,20 +107,22 @@ static void write_type_row(Writer *writer, Source *into, const ObjectType *type)
     const char *release =
         write_release(writer, type->release.function ? type->release : (Release){0}, NULL);
     source_comment(into, write_type(writer, type));
-    source_line(into, "{%s, \"%s\", %s, %s, %s, %s, %s},", quoted(file, type->record->name),
+    source_line(into, "{%s, \"%s\", %s, %s, %s, %s, %s, %s},", quoted(file, type->record->name),
                 makers->str, quoted_name(file, type->loader), quoted_name(file, type->feeder),
-                release, parent ? parent : "HARNESS_NONE", upcast);
+                quoted_name(file, type->enabler), release, parent ? parent : "HARNESS_NONE",
+                upcast);
 }
 
 static void write_tables(Writer *writer, Source *into, GHashTable *off)
 {
     const Repertoire *repertoire = writer->repertoire;
     source_comment(
-        into, "Name, makers, loader, feeder, destructor, and what else each can be passed as.");
+        into,
+        "Name, makers, loader, feeder, enabler, destructor, and what else each can be passed as.");
     source_line(into, "static const HarnessType harness_type_table[] = {");
     for (guint i = 0; i < repertoire->types->len; i++)
         write_type_row(writer, into, repertoire->types->pdata[i]);
-    source_line(into, "{NULL, NULL, NULL, NULL, NULL, HARNESS_NONE, NULL},\n};");
+    source_line(into, "{NULL, NULL, NULL, NULL, NULL, NULL, HARNESS_NONE, NULL},\n};");
     source_gap(into);
 
     source_line(into, "static const HarnessReleaser harness_releaser_table[] = {");
@@ -167,7 +170,9 @@ static int document_percent(const Repertoire *repertoire)
     for (int is_other = 0; is_other <= 1; is_other++) {
         for (guint i = 0; i < repertoire->operations->len; i++) {
             const Operation *operation = repertoire->operations->pdata[i];
-            bool reads = i == 0 || operation_is_fed(operation);
+            const ObjectType *subject = operation_subject(operation);
+            bool reads = i == 0 || operation_is_fed(operation) || operation->enables ||
+                         (subject && subject->is_cursor);
             if (operation->function && reads != is_other)
                 reaches[is_other] += api_reach(repertoire->api, operation->function, reached);
         }
@@ -219,6 +224,7 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     g_auto(Writer) writer = {.repertoire = repertoire, .releasers = g_string_new(NULL)};
     Emitter *file = &writer.file;
     emitter_open(file, repertoire->api);
+    writer.stubs_leave = stub_may_leave(repertoire->api);
     g_autoptr(GHashTable) off = turned_off(constraints);
     const char *types = type_names(&writer);
     g_autoptr(Source) operations = source_new(0);
@@ -228,7 +234,8 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     const char *startup = startup_line(&writer);
     g_autofree char *engine =
         g_strconcat(embedded_engine_state_in, embedded_engine_trace_in, embedded_engine_recorded_in,
-                    embedded_engine_rules_in, embedded_engine_values_in, embedded_engine_objects_in,
+                    embedded_engine_rules_in, embedded_source_in, "\n", embedded_engine_values_in,
+                    embedded_engine_objects_in, embedded_engine_ties_in,
                     file->is_cpp ? embedded_engine_cpp_in : "", embedded_engine_text_in,
                     embedded_engine_cost_in, embedded_engine_mutator_in, NULL);
 

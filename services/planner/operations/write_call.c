@@ -2,6 +2,7 @@
  */
 #include "planner/operations/writing.h"
 
+#include "apimodel/expression.h"
 #include "apimodel/name.h"
 
 #include <string.h>
@@ -73,9 +74,11 @@ static void write_arguments(Writing *writing, const Operation *operation)
             writing->values[POSITION_RECEIVER], "this", &operation->slots[POSITION_RECEIVER]);
     }
     for (int i = 0; i < api_arity(function); i++) {
-        if (operation->slots[i].give == GIVE_OBJECT)
+        if (operation->slots[i].give == GIVE_OBJECT && i != operation->context)
             write_object(writing, operation, i);
     }
+    if (operation->context >= 0 && operation->slots[operation->context].give == GIVE_OBJECT)
+        write_object(writing, operation, operation->context);
     for (int i = 0; i < api_arity(function); i++) {
         const char *spelling = api_parameter(function, i)->type.spelling;
         Give give = operation->slots[i].give;
@@ -236,6 +239,40 @@ static void write_windows(Writing *writing, const Operation *operation)
                 type->output.length->name);
 }
 
+/* What the function asserts on entry is tested here, so that it is called only where that holds. */
+static void write_guard(Writing *writing, const Operation *operation)
+{
+    G_STATIC_ASSERT(EXPRESSION_THIS == POSITION_RECEIVER);
+    Emitter *file = &writing->writer->file;
+    g_autofree char *guard = expression_guard(operation->function, writing->values);
+    if (!guard)
+        return;
+    file->includes = (int)file->api->includes->len;
+    source_line(writing->scope.body, "if (!harness_has_arguments() || !(%s))\n\treturn;", guard);
+}
+
+static void write_jump_points(Writing *writing, const Operation *operation)
+{
+    static const char landed[] = "{\nharness_jumped();\nreturn;\n}";
+    Emitter *file = &writing->writer->file;
+    Source *body = writing->scope.body;
+    for (int i = 0; i <= POSITION_RECEIVER; i++) {
+        const Slot *slot = &operation->slots[i];
+        if (slot->give != GIVE_OBJECT || !*slot->type->record->jump ||
+            (i < POSITION_RECEIVER && !api_parameter(operation->function, i)->type.pointers))
+            continue;
+        ExpressionArguments address = {
+            emit_text(file, "(%s *)%s", slot->type->record->name, writing->values[i])};
+        g_autofree char *buffer = expression_expand(slot->type->record->jump, address);
+        file->includes = (int)file->api->includes->len;
+        if (buffer)
+            source_line(body, "if (%s) {\nif (setjmp(%s)) %s\n}", writing->values[i], buffer,
+                        landed);
+    }
+    if (writing->writer->stubs_leave)
+        source_line(body, "if (setjmp(" STUB_LANDING ")) %s", landed);
+}
+
 void write_call(Writing *writing, const Operation *operation)
 {
     Emitter *file = &writing->writer->file;
@@ -250,7 +287,16 @@ void write_call(Writing *writing, const Operation *operation)
                     emit_helper(file, "harness_is_contained", embedded_contained_in));
     write_arguments(writing, operation);
     write_windows(writing, operation);
+    write_guard(writing, operation);
     source_line(body, "if (!harness_ready())\n\treturn;");
+    write_jump_points(writing, operation);
     const char *success = write_invocation(writing, operation, result);
     source_line(body, "harness_returned(%s);", success);
+    for (int i = 0; i < api_arity(function); i++) {
+        if (operation->slots[i].points_elsewhere)
+            source_line(writing->after, "harness_pin(%s%s);",
+                        api_parameter(function, i)->type.pointers ? "" : "&", writing->values[i]);
+    }
+    if (operation->enables)
+        source_line(writing->after, "harness_enabled();");
 }

@@ -2,6 +2,7 @@
 #include "planner/operations/writing.h"
 
 #include "apimodel/name.h"
+#include "calls/subclass.h"
 
 #define MAX_FIELDS 40
 
@@ -83,12 +84,30 @@ static void set_fields(Writing *writing, const ApiRecord *record)
                         value);
         } else if (type->kind == KIND_FUNCTION && type->pointers == 1 &&
                    callback_is_possible(type) && !name_has(field->name, WORDS_MEMORY_HOOK)) {
-            const char *stub = write_stub(writer, type, field->name);
+            const char *stub = write_stub(writer, type, field->name, DUTY_NONE);
             source_line(body, "if (harness_callback(\"%s\", %s, &%s_manner))\n\tobject->%s = %s;",
                         field->name, callback_reads(type) ? "HARNESS_DOCUMENT" : "0", stub,
                         field->name, stub);
         }
     }
+}
+
+/* Gives the name of the subclass. */
+static const char *choose_manners(Writing *writing, const ApiRecord *record)
+{
+    g_autoptr(GPtrArray) stubs = g_ptr_array_new();
+    bool has_document = false;
+    for (guint i = 0; i < record->methods->len; i++) {
+        const ApiField *method = record->methods->pdata[i];
+        const char *stub =
+            write_stub(writing->writer, &method->type, method->name, subclass_duty(record, method));
+        bool takes_document = callback_reads(&method->type) && !has_document;
+        source_line(writing->scope.body, "harness_callback(\"%s\", %s, &%s_manner);", method->name,
+                    takes_document ? "HARNESS_DOCUMENT" : "0", stub);
+        has_document |= takes_document;
+        g_ptr_array_add(stubs, (char *)stub);
+    }
+    return subclass_write(&writing->writer->file, record, stubs);
 }
 
 static void write_build(Writing *writing, const Operation *operation)
@@ -101,8 +120,9 @@ static void write_build(Writing *writing, const Operation *operation)
     g_hash_table_add(writing->scope.names, "object");
     g_hash_table_add(writing->scope.names, "is_set");
     source_line(body, "if (!harness_ready())\n\treturn;");
+    const char *class = record->methods->len ? choose_manners(writing, record) : record->name;
     if (record->is_class)
-        source_line(body, "%s *object = new %s();", record->name, record->name);
+        source_line(body, "%s *object = new %s();", record->name, class);
     else
         source_line(body, "%s *object = (%s *)harness_room(sizeof *object);", record->name,
                     record->name);
@@ -112,8 +132,7 @@ static void write_build(Writing *writing, const Operation *operation)
     }
     source_line(body, "harness_returned(true);");
     source_line(body, "harness_add(\"result\", object, %s, %s, HARNESS_OWNED, true);",
-                constant ? constant : "HARNESS_NONE",
-                write_release(writer, slot->release, record->name));
+                constant ? constant : "HARNESS_NONE", write_release(writer, slot->release, class));
 }
 
 void write_extra(Writing *writing, const Operation *operation)

@@ -57,16 +57,22 @@ const char *write_release(Writer *writer, Release release, const char *record)
     if (!emit_claim(file, emit_text(file, "release %p", (const void *)function),
                     emit_text(file, "release_by_%s", name_unqualified(function->name)), &name))
         return name;
-    const ApiType *type = &api_parameter(function, 0)->type;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiType *type = &api_parameter(function, i)->type;
+        g_string_append(list, i ? ", " : "");
+        if (i != (int)release.needs_owner)
+            g_string_append_printf(list, "(%s)%s", type->spelling, i ? "0" : "harness_now.owner");
+        else if (type->pointers == 0)
+            g_string_append_printf(list, "*(%s *)object", type->spelling);
+        else
+            g_string_append_printf(list, "(%s)%sobject", type->spelling,
+                                   type->pointers == 2 ? "&" : "");
+    }
     g_string_append_printf(writer->releasers, "{%s, \"%s\"},\n", name, function->name);
     file->includes = MAX(file->includes, function->include);
-    source_line(file->support, "static void %s(void *object)\n{", name);
-    if (type->pointers == 0)
-        source_line(file->support, "%s(*(%s *)object);", function->name, type->spelling);
-    else
-        source_line(file->support, "%s((%s)%sobject);", function->name, type->spelling,
-                    type->pointers == 2 ? "&" : "");
-    source_line(file->support, "}");
+    source_line(file->support, "static void %s(void *object)\n{\n%s(%s);\n}", name, function->name,
+                list->str);
     source_gap(file->support);
     return name;
 }
@@ -99,9 +105,9 @@ const char *write_enumerators(Writer *writer, const char *name)
     return table;
 }
 
-const char *write_stub(Writer *writer, const ApiType *type, const char *wish)
+const char *write_stub(Writer *writer, const ApiType *type, const char *wish, StubDuty duty)
 {
-    return stub_write(&writer->file, type, wish, (StubStyle){STUB_IN_ENGINE});
+    return stub_write(&writer->file, type, wish, (StubStyle){STUB_IN_ENGINE, .duty = duty});
 }
 
 const char *write_refill(Writer *writer, const ObjectType *type)

@@ -299,12 +299,16 @@ void write_product(Writing *writing, const char *name, const char *value, const 
     if (!constant && !is_text && (slot->release.kind == RELEASE_NOTHING || !may_be_ours))
         return;
     const char *release = may_be_ours ? write_release(writer, slot->release, type->base) : "NULL";
+    bool is_tied = slot->release.needs_owner && may_be_ours;
+    constant = is_tied && !constant ? "HARNESS_NONE" : constant;
     if (constant)
         source_line(writing->after, "harness_yield(\"%s\", %s, %s, %s, %s);", name, value, constant,
                     release, write_traits(writer, slot->traits & (TRAIT_OWNED | TRAIT_READ_ONLY)));
     else
         source_line(writing->after, "harness_receive(\"%s\", %s, %s, %s);", name, value, release,
                     write_traits(writer, slot->traits & (TRAIT_OWNED | TRAIT_TERMINATED)));
+    if (is_tied)
+        source_line(writing->after, "harness_tie(%s);", value);
 }
 
 static void write_result(const Site *site)
@@ -363,12 +367,23 @@ static void write_stream(const Site *site)
 static void write_callback(const Site *site)
 {
     Writer *writer = site->writing->writer;
-    const char *stub = write_stub(writer, site->type, site->label);
+    const char *stub = write_stub(writer, site->type, site->label, callback_duty(site->parameter));
     const char *wanted = variable(site->writing, emit_text(site->file, "has_%s", site->name));
     source_line(site->body, "bool %s = harness_callback(\"%s\", %s, &%s_manner);", wanted,
                 site->label, write_traits(writer, site->slot->traits), stub);
     *site->value =
         site->type->is_reference ? stub : emit_text(site->file, "%s ? %s : NULL", wanted, stub);
+
+    const ApiFunction *delegate = site->slot->delegate;
+    int context = site->operation->context;
+    if (!delegate || site->operation->slots[context].give != GIVE_OBJECT)
+        return;
+    const char *delegates =
+        variable(site->writing, emit_text(site->file, "delegates_%s", site->name));
+    source_line(site->body, "bool %s = harness_delegate(\"%s\", %s, \"function=%s\");", delegates,
+                site->label, site->writing->values[context], delegate->name);
+    *site->value = emit_text(site->file, "%s ? %s : %s", delegates,
+                             stub_write_delegate(site->file, site->type, delegate), *site->value);
 }
 
 static void write_scalar(const Site *site)
@@ -411,7 +426,7 @@ void write_value(Writing *writing, const Operation *operation, int position)
                  label,
                  variable(writing, label),
                  &writing->values[position]};
-    static void (*const writers[ROLE_DESCRIPTOR + 1])(const Site *) = {
+    static void (*const writers[ROLE_CONSTANT + 1])(const Site *) = {
         [ROLE_BYTES] = write_input,       [ROLE_STRING] = write_input,
         [ROLE_PATH] = write_path,         [ROLE_OUTPUT] = write_room,
         [ROLE_ARRAY] = write_room,        [ROLE_RESULT] = write_result,
@@ -422,6 +437,8 @@ void write_value(Writing *writing, const Operation *operation, int position)
     };
     if (writers[parameter->role]) {
         writers[parameter->role](&site);
+    } else if (parameter->role == ROLE_CONSTANT) {
+        *site.value = parameter->values->pdata[0];
     } else if (parameter->role == ROLE_FORMAT) {
         source_line(site.body, "HarnessBytes %s = harness_bytes(\"%s\", HARNESS_TERMINATED, NULL);",
                     site.name, label);

@@ -8,6 +8,7 @@ typedef struct {
     Emitter file;
     const Repertoire *repertoire;
     GString *releasers; /* the rows of their table */
+    bool stubs_leave;   /* by a jump, out of any call */
 } Writer;
 
 /* One operation's function. */
@@ -32,7 +33,7 @@ const char *write_release(Writer *writer, Release release, const char *record);
 /* A table of the enum's values, or NULL if it has none. */
 const char *write_enumerators(Writer *writer, const char *name);
 /* A callback of this type. The variable by which it answers is that name with "_manner". */
-const char *write_stub(Writer *writer, const ApiType *type, const char *wish);
+const char *write_stub(Writer *writer, const ApiType *type, const char *wish, StubDuty duty);
 /* A function that fills a stream's windows and returns the room for output. */
 const char *write_refill(Writer *writer, const ObjectType *type);
 

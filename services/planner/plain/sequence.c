@@ -72,7 +72,8 @@ static bool admits_value(const ApiParameter *parameter, const Value *recorded)
 static bool admits_blank(const Operation *build)
 {
     const ApiRecord *record = build->slots[POSITION_RESULT].type->record;
-    return record->is_class || !record->holds_pointers || !build->sets_fields;
+    return !build->slots[POSITION_RESULT].type->is_source &&
+           (record->is_class || !record->holds_pointers || !build->sets_fields);
 }
 
 bool sequence_admits(const Operation *operation, const Call *recorded)

@@ -88,6 +88,16 @@ bool guess_callback(Search *search, const Call *call, const Value *value)
                          call_name(call));
 }
 
+/* An object that the harness makes of callbacks is no more than the bytes which those deliver. */
+static bool is_source(const Call *maker)
+{
+    for (guint i = 0; i < maker->values->len; i++) {
+        if (call_value_at(maker, i)->form == VALUE_BYTES)
+            return false;
+    }
+    return maker->act == ACT_MAKE;
+}
+
 /* A second object that has a history may have to fit the first: to be its child, or no part of it.
  */
 bool guess_partner(Search *search, const Call *call, const Value *value)
@@ -100,7 +110,7 @@ bool guess_partner(Search *search, const Call *call, const Value *value)
     gint64 subject = call_subject(call);
     bool is_fresh = product->is_owned &&
                     calls_previous_on(search->calls, call, value->number) == maker &&
-                    !call_takes_bytes(maker) && value->number != subject;
+                    (!call_takes_bytes(maker) || is_source(maker)) && value->number != subject;
     bool is_first = value->number == subject && call_value_at(call, 0)->form != VALUE_OBJECT;
     bool fits = search_holds(search, call, (Fact){FACT_FITS, value->label}) ||
                 (search_holds(search, call, contract_origin(search->calls, call, value)) &&
