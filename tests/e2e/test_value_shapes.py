@@ -55,6 +55,10 @@ def test_a_role_follows_from_the_code(api, function, parameter, role):
     assert api.parameter(function, parameter)["role"] == role
 
 
+def test_a_limit_that_need_only_be_positive_is_usually_generous(api):
+    assert api.parameter("shuttle_new", "max_picks")["values"][0] == "16"
+
+
 def test_the_header_of_a_tool_is_no_part_of_the_api(api):
     assert api.document["includes"] == ["src/loom.h"]
 
@@ -110,7 +114,7 @@ HEADER = """
 #include <wchar.h>
 typedef enum { DYE_RED = 1, DYE_BLUE = 2, DYE_GOLD = 4 } Dye;
 int dye_name(const wchar_t *name, Dye dye);
-int dye_all(const char *name, const struct iovec *parts, size_t parts_count);
+int dye_all(const struct iovec *parts, size_t parts_count);
 """
 
 FAULTY = """
@@ -118,7 +122,7 @@ FAULTY = """
 int dye_name(const wchar_t *name, Dye dye) {
     return dye & DYE_RED && dye & DYE_GOLD ? name[wcslen(name) + 1] : 0;
 }
-int dye_all(const char *name, const struct iovec *parts, size_t parts_count) {
+int dye_all(const struct iovec *parts, size_t parts_count) {
     int sum = 0;
     for (size_t i = 1; i < parts_count; i++)
         sum += parts[i].iov_len ? ((char *)parts[i].iov_base)[parts[i].iov_len] : 0;

@@ -239,11 +239,40 @@ static void publish(Api *api, ApiParameter *parameter, const GArray *candidates)
     }
 }
 
+/* Whether all that the function asserts of a number is that it is above zero. */
+static bool need_only_be_positive(const ApiFunction *function, int position)
+{
+    g_autofree char *mention = g_strdup_printf("\\$%d\\b", position);
+    bool is_mentioned = false;
+    for (guint i = 0; i < function->guards->len; i++) {
+        const char *guard = function->guards->pdata[i];
+        if (!g_regex_match_simple(mention, guard, G_REGEX_RAW, 0))
+            continue;
+        if (!g_regex_match_simple("\\A\\(?\\$\\d+\\)?( (>|!=) 0)?\\z", guard, G_REGEX_RAW, 0))
+            return false;
+        is_mentioned = true;
+    }
+    return is_mentioned;
+}
+
+/* Such a number that sizes nothing is a limit, and a low one would keep input from going deep. */
+static void add_limits(Values *values, const ApiFunction *function, int position)
+{
+    static const int limits[] = {16, 1, 3, 64};
+    const ApiParameter *number = api_parameter(function, position);
+    if (number->role != ROLE_NUMBER || number->uses & USE_SIZES ||
+        !need_only_be_positive(function, position))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        add(values, number, (Candidate){.number = limits[i], .callers = 1});
+}
+
 void values_assign(Values *values, ApiFunction *function)
 {
     add_documented(values, function);
     for (int i = 0; i < api_arity(function); i++) {
         ApiParameter *parameter = api_parameter(function, i);
+        add_limits(values, function, i);
         GArray *candidates = g_hash_table_lookup(values->candidates, parameter);
         if (!candidates ||
             !(is_chosen(parameter) || api_is_input(parameter) || parameter->role == ROLE_FORMAT))

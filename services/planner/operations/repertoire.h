@@ -86,6 +86,7 @@ typedef struct {
     Release release;             /* of what the call leaves here */
     const ApiFunction *counter;  /* of an index: gives the number of elements */
     const ApiFunction *sizer;    /* of room with no length: gives the size that it needs */
+    bool has_spans;              /* of an array: its elements point to bytes, as an iovec does */
     const ApiFunction *delegate; /* of a callback: is passed if the context is an object */
     bool points_elsewhere;       /* of a struct that is filled: into the call's other arguments */
 } Slot;

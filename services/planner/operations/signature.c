@@ -77,7 +77,8 @@ static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **e
     if (!slot->sizer && hazard_lacks_size(draft->function, position))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
-    if (record && record->holds_pointers && buffer->role == ROLE_ARRAY && !api_span(record).bytes)
+    slot->has_spans = buffer->role == ROLE_ARRAY && !type->extent && api_span(record).bytes;
+    if (record && record->holds_pointers && buffer->role == ROLE_ARRAY && !slot->has_spans)
         return refuse(draft, position, "may use pointers in the elements of", error);
 
     bool is_writable = type->pointers && !type->is_const;

@@ -36,7 +36,8 @@ static bool is_file(const Operation *operation, int position)
 
 static bool is_text(const Operation *operation, int position)
 {
-    return is_given(operation, position, ROLE_BYTES) || is_given(operation, position, ROLE_STRING);
+    return is_given(operation, position, ROLE_BYTES) ||
+           is_given(operation, position, ROLE_STRING) || operation->slots[position].has_spans;
 }
 
 static bool is_reader(const Operation *operation, int position)

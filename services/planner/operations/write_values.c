@@ -180,7 +180,8 @@ static void write_spans(const Site *site, ApiSpan span)
     const char *count = variable(site->writing, emit_text(site->file, "%s_count", name));
     const char *at = variable(site->writing, "at"), *start = variable(site->writing, "start");
     const char *length = variable(site->writing, "length");
-    source_line(body, "HarnessBytes %s = harness_bytes(\"%s\", 0, NULL);", whole, site->label);
+    source_line(body, "HarnessBytes %s = harness_bytes(\"%s\", %s, NULL);", whole, site->label,
+                write_traits(site->writing->writer, site->slot->traits & TRAIT_DOCUMENT));
     source_line(body, "size_t %s = 1 + harness_index(%d);", count, MAX_SPANS);
     source_line(body, "harness_tell(\"%s\", \"bytes\", (long long)%s, \"\", &%s);", site->label,
                 count, whole);
@@ -244,9 +245,8 @@ static const char *length_left(const Site *site)
 static void write_room(const Site *site)
 {
     const ApiType *type = site->type;
-    ApiSpan span = api_span(api_record(site->file->api, type->base));
-    if (span.bytes && site->parameter->role == ROLE_ARRAY && !type->extent) {
-        write_spans(site, span);
+    if (site->slot->has_spans) {
+        write_spans(site, api_span(api_record(site->file->api, type->base)));
         return;
     }
     bool is_bytes = type->kind == KIND_VOID || type->kind == KIND_CHAR || type->kind == KIND_BYTE;

@@ -1,5 +1,6 @@
 #include "loom.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -252,6 +253,8 @@ struct Pattern {
 
 struct Shuttle {
     const char *marks;
+    Weave weave;
+    int max_picks;
 };
 
 Pattern *pattern_new(void)
@@ -267,16 +270,20 @@ void pattern_free(Pattern *pattern)
     free(pattern);
 }
 
-Shuttle *shuttle_new(const Pattern *pattern)
+Shuttle *shuttle_new(const Pattern *pattern, Weave weave, int max_picks)
 {
+    assert(max_picks > 0);
     Shuttle *shuttle = malloc(sizeof *shuttle);
     shuttle->marks = pattern->marks;
+    shuttle->weave = weave;
+    shuttle->max_picks = max_picks;
     return shuttle;
 }
 
 int shuttle_throw(Shuttle *shuttle, const char *yarn)
 {
-    REACHED_IF(*yarn);
+    REACHED_IF(shuttle->weave & WEAVE_SATIN && shuttle->weave & WEAVE_LENO &&
+               shuttle->max_picks > 8);
     return *shuttle->marks == *yarn;
 }
 

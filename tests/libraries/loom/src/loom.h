@@ -80,7 +80,7 @@ typedef struct Pattern Pattern;
 typedef struct Shuttle Shuttle;
 Pattern *pattern_new(void);
 void pattern_free(Pattern *pattern);
-Shuttle *shuttle_new(const Pattern *pattern);
+Shuttle *shuttle_new(const Pattern *pattern, Weave weave, int max_picks);
 int shuttle_throw(Shuttle *shuttle, const char *yarn);
 void shuttle_free(Shuttle *shuttle);
 
