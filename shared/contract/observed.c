@@ -33,9 +33,31 @@ static void add_value(GArray *facts, const Sighting *seen, const Value *value)
     }
 }
 
+/* One length alone may be a field of a fixed size, as the four letters of a tag are. */
+static void add_terminator(GArray *facts, const GArray *sightings, const char *label)
+{
+    size_t shortest = G_MAXSIZE, longest = 0;
+    for (guint i = 0; i < sightings->len; i++) {
+        const Value *value = call_value(g_array_index(sightings, Sighting, i).call, label);
+        if (!value || value->form != VALUE_BYTES || !value->bytes)
+            continue;
+        if (!(value->marks & MARK_TERMINATED))
+            return;
+        shortest = MIN(shortest, g_bytes_get_size(value->bytes));
+        longest = MAX(longest, g_bytes_get_size(value->bytes));
+    }
+    if (shortest < longest)
+        add(facts, (Fact){FACT_TERMINATED, label});
+}
+
 void observed_add(GArray *facts, const Recording *recording, const ApiFunction *function)
 {
     const GArray *sightings = recording_of(recording, function);
+    for (int i = 0; i < api_arity(function); i++) {
+        const ApiParameter *parameter = api_parameter(function, i);
+        if (parameter->role == ROLE_STRING && parameter->partner == API_NO_PARTNER)
+            add_terminator(facts, sightings, call_label(function, i));
+    }
     for (guint i = 0; i < sightings->len; i++) {
         const Sighting *seen = &g_array_index(sightings, Sighting, i);
         const Call *call = seen->call;

@@ -120,7 +120,9 @@ def test_a_baseline_hides_no_other_cause_and_a_stored_id_covers_all_of_its_own(f
     job = fuzz(tmp_path, "\n" * 7 + SOURCE, SEEDS[:4], *flags)
 
     assert job.status == 1, job.text
-    assert {seed: (it["id"], it["verdict"], it["known"]) for seed, it in by_input(job).items()} == {
+    # The dictionary has the other words, so the fuzzer may meet their faults too.
+    found = {seed: it for seed, it in by_input(job).items() if seed in SEEDS[:4]}
+    assert {seed: (it["id"], it["verdict"], it["known"]) for seed, it in found.items()} == {
         "a long name": (earlier["a long name"]["id"], "suppressed", True),
         "a long value": (earlier["a long value"]["id"], "suppressed", False),
         "near": (earlier["near"]["id"], "bug", True),

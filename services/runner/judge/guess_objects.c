@@ -9,7 +9,9 @@
 static const ApiRecord *blank_that_is_read(const Search *search)
 {
     const Call *call = search->faulting;
-    for (int i = 0; call->function && i < api_arity(call->function) && call->shape[i]; i++) {
+    if (!call->function || search->symptom != SYMPTOM_REFUSAL)
+        return NULL;
+    for (int i = 0; i < api_arity(call->function) && call->shape[i]; i++) {
         const ApiParameter *parameter = api_parameter(call->function, i);
         if (call->shape[i] == SHAPE_BLANK && parameter->type.kind == KIND_RECORD &&
             (parameter->uses & (USE_READ | USE_CLEARED)) == USE_READ)
@@ -141,9 +143,13 @@ bool guess_leak(Search *search)
     const Call *maker = calls_maker(calls, call_subject(call), NULL);
     bool is_settled = search_count_objects(search) <= 1 &&
                       (!maker || calls->is_plan || !misuse_unreleased_output(calls, maker));
-    /* What is lost whatever the input is may be for another call to release. */
+    /* What is lost whatever the bytes are may be for another call to release. */
     Control control = search->evidence->control;
-    is_settled &= control.returned || !control.crashed || call_takes_bytes(call);
+    bool may_begin = maker && !call->has_failed && search_is_only_call(search, call);
+    if (may_begin)
+        is_settled &= !control.works_on_same && (control.returned || !control.crashed);
+    else
+        is_settled &= control.returned || !control.crashed || call_takes_bytes(call);
     return !is_settled && search_assume(search, call, "", NEVER,
                                         "After %s, the harness releases all that a caller has to.",
                                         call_name(call));

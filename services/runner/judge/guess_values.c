@@ -3,6 +3,14 @@
 
 #include "apimodel/name.h"
 
+/* Nothing but their numbers can be wrong with such calls, and no control can vary anything else. */
+static bool has_only_numbers(const Search *search)
+{
+    const Call *call = search->faulting;
+    return call->act == ACT_CALL && call_subject(call) == NO_OBJECT && !call_takes_bytes(call) &&
+           !search->evidence->control.returned;
+}
+
 static bool is_supported(const Search *search, const Call *call, const Value *value)
 {
     const ApiParameter *parameter = call_parameter(call, value->label);
@@ -20,6 +28,8 @@ static bool is_supported(const Search *search, const Call *call, const Value *va
         if (call == search->faulting && search->overruns_harness && !is_choice &&
             value->number > 1 && value->usual == NO_USUAL)
             return false;
+        if (call == search->faulting && has_only_numbers(search) && !is_checked && !is_choice)
+            return source_supports(exact) || value->usual != NO_USUAL;
         /* Nothing forbids a size of 0, but there need be no element 0. */
         return call != search->faulting || is_checked ||
                !(parameter->role == ROLE_INDEX ||

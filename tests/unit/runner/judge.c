@@ -277,6 +277,53 @@ Test(judge, a_new_object_must_keep_within_the_size_that_its_maker_was_given)
            {0, 0, 12}, VERDICT_POSSIBLE);
 }
 
+static void read_bytes_as_a_string(Api *api, Report *report)
+{
+    overrun_the_text(api, report);
+    ApiFunction *scan = box_function(api, "box_scan", "int", KIND_INTEGER, 9);
+    box_parameter(api, scan, "text", ROLE_STRING, "const uint8_t *", KIND_BYTE);
+}
+
+#define SCANNING(hex)                                             \
+    "harness: is box_scan call r box_scan\n"                      \
+    "harness: value box_scan text bytes hex=" hex " terminated\n" \
+    "harness: calls box_scan 1 step\n"
+#define SCANNED(hex) "harness: records test.c 1\n" SCANNING(hex) RETURNS("box_scan", "result=0")
+
+Test(judge, strings_of_several_lengths_show_that_a_terminator_ends_the_buffer)
+{
+    Setting setting = {NULL, SCANNED("61") SCANNED("6162"), read_bytes_as_a_string};
+    EXPECT(setting, "heap-write", SCANNING("6161616161"), WORKS, VERDICT_BUG);
+    setting.recorded = SCANNED("6162") SCANNED("6364");
+    EXPECT(setting, "heap-write", SCANNING("6161616161"), WORKS, VERDICT_POSSIBLE, "no larger");
+}
+
+Test(judge, zero_is_a_guess_for_a_function_of_numbers_alone)
+{
+    EXPECT(AS_IT_IS, "hang",
+           "harness: is box_peek call rr box_peek\n"
+           "harness: value box_peek offset number=0 ordinary\nharness: calls box_peek 1 step\n",
+           {0}, VERDICT_POSSIBLE, "any value for 'offset'");
+}
+
+static void return_nothing(Api *api, Report *report G_GNUC_UNUSED)
+{
+    box_set_type(&((ApiFunction *)api_function(api, "box_parse"))->result, "void", KIND_VOID);
+}
+
+Test(judge, what_a_call_always_leaves_in_an_object_may_be_for_another_to_release)
+{
+    const char *begins =
+        "harness: is box_sum call r box_sum\nharness: calls box_sum 1\n"
+        "harness: gives box_sum result 0 0 owned Box\n" RETURNS(
+            "box_sum", "") "harness: value box_parse box object=0\n" PARSING("number=4")
+            RETURNS("box_parse", "") RELEASING "harness: ends\n";
+    EXPECT(ADAPTED(return_nothing), "leak", begins, WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(return_nothing), "leak", begins, {0, 0, 12}, VERDICT_POSSIBLE, "releases all");
+    EXPECT(ADAPTED(return_nothing), "leak", begins, {1, 1, .works_on_same = true}, VERDICT_POSSIBLE,
+           "releases all");
+}
+
 static void jump_to_null(Api *api G_GNUC_UNUSED, Report *report)
 {
     g_free(report->text);
