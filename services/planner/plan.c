@@ -6,6 +6,7 @@
 #include "planner/plan.h"
 #include "planner/plan/choice.h"
 #include "planner/plan/existing.h"
+#include "planner/plan/omission.h"
 #include "planner/plan/page.h"
 #include "workflow/checkpoint.h"
 
@@ -57,8 +58,7 @@ bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GErro
     Policy policy;
     if (!settle_policy(step, &policy, error))
         return false;
-    g_autofree char *gap = NULL;
-    g_autofree char *page = page_write(means, targets, policy, &step->spec, false, &gap);
+    g_autofree char *page = page_write(means, targets, policy, &step->spec, false, NULL);
     return publish_targets(step, means, targets, error) &&
            folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error);
 }
@@ -85,10 +85,10 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
                                        : choose_targets(step, &means, &shelves, outcome, error);
     if (!targets)
         return false;
-    g_autofree char *gap = NULL;
-    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited, &gap);
-    json_set_text(outcome->facts, "gap", gap);
-    return folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
+    g_autoptr(Json) omissions = NULL;
+    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited, &omissions);
+    return folder_write_json(step->own, OMISSIONS_FILE, omissions, error) &&
+           folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u target%s", targets->len,
                        targets->len == 1 ? "" : "s");
 }

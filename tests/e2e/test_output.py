@@ -50,6 +50,7 @@ SUMMARY = {
     "timestamp": NUMBER,
     "candidate": {"fuzzer": str, "accepted": bool, "dropped": str},
     "low_coverage": str,
+    "unreached": [{**dict.fromkeys(["function", "file", "cause", "edit"], str), "branches": int}],
     "recording": {"account": str, "left_out": [{"program": str, "reason": str}]},
     "unmatched": [str],
     "bundles": [str],

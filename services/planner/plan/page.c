@@ -3,6 +3,7 @@
 #include "base/markdown.h"
 #include "planner/language.h"
 #include "planner/plan/choice.h"
+#include "planner/plan/omission.h"
 
 void page_add_place(GString *page, const ApiFunction *function)
 {
@@ -73,31 +74,8 @@ static void add_problems(GString *page, const GPtrArray *problems)
     }
 }
 
-/* A function that is left out matters if it reaches half as far as the best that is called. */
-static char *describe_gap(const Means *means, GHashTable *called, const JobSpec *spec,
-                          bool is_edited)
-{
-    const GPtrArray *functions = means->api->functions;
-    const ApiFunction *missed = NULL;
-    int best_called = 0;
-    for (guint i = 0; i < functions->len; i++) {
-        const ApiFunction *function = functions->pdata[i];
-        if (g_hash_table_contains(called, function))
-            best_called = MAX(best_called, function->reach);
-        else if (!missed || function->reach > missed->reach)
-            missed = function;
-    }
-    if (!missed || missed->reach < best_called / 2)
-        return g_strdup("");
-    g_autofree char *reason = choice_explain(means, missed, spec, is_edited);
-    return g_strdup_printf("fuzz/" PAGE_FILE " leaves out %u of %u public functions, such as %s "
-                           "because %s",
-                           functions->len - g_hash_table_size(called), functions->len, missed->name,
-                           reason);
-}
-
 char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
-                 bool is_edited, char **gap)
+                 bool is_edited, Json **omissions)
 {
     GString *page = g_string_new("# Fuzzing plan\n\n");
     policy_write(page, policy);
@@ -116,6 +94,7 @@ char *page_write(const Means *means, const GPtrArray *targets, Policy policy, co
     add_left_out(page, means, called, spec, is_edited);
     add_excluded(page, means->excluded);
     add_problems(page, means->api->problems);
-    *gap = describe_gap(means, called, spec, is_edited);
+    if (omissions)
+        *omissions = omissions_list(means, called, spec, is_edited);
     return g_string_free(page, false);
 }

@@ -6,10 +6,10 @@
 
 #define PAGE_FILE "PLAN.md"
 
-/* `is_edited` says that the targets are the user's own. */
-/* `gap` gets a clause on the largest function that is left out, or "" if none is large. */
+/* `is_edited` says that the targets are the user's own. `omissions` gets omission.h's rows, or is
+ * NULL. */
 char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
-                 bool is_edited, char **gap);
+                 bool is_edited, Json **omissions);
 
 /* Begins a table's row with the function's name and place. */
 void page_add_place(GString *page, const ApiFunction *function);

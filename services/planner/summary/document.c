@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
-#include "planner/summary/shortfall.h"
 #include "workflow/candidate.h"
 #include "workflow/conclusion.h"
 
@@ -241,10 +240,6 @@ Json *document_summary(const SummaryInput *input)
     json_set(summary, "fuzz_inventory", json_copy(input->inventory));
     json_set(summary, "run_details", details);
     json_set(summary, "run_batch_plan", rounds ? json_copy(rounds) : json_array());
-    const char *gap = json_get_text(checkpoint_facts(state, NODE_PLAN), "gap");
-    g_autofree char *shortfall =
-        shortfall_explain(summary, gap, input->functions, input->constraints);
-    json_set_text(summary, "low_coverage", shortfall);
     return summary;
 }
 

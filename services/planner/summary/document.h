@@ -9,10 +9,8 @@ typedef struct {
     const Json *state; /* any key may be absent */
     const Json *inventory;
     const Json *hashes;
-    const Json *functions;   /* measure's functions.json, or NULL */
-    const Json *constraints; /* or NULL */
-    const char *root;        /* the output folder's absolute path */
-    bool has_root_files;     /* the gravest finding's files were copied to the root */
+    const char *root;    /* the output folder's absolute path */
+    bool has_root_files; /* the gravest finding's files were copied to the root */
     bool has_bundle;
     int step_count;
     double total_sec;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "planner/summary/findings.h"
 #include "planner/summary/tally.h"
+#include "planner/summary/unreached.h"
 
 static void add_item(GString *page, const char *label, const char *text)
 {
@@ -279,6 +280,7 @@ char *pages_summary(const Json *summary, const Json *details)
     add_untriaged(page, summary);
     add_patches(page, summary);
     add_coverage(page, summary);
+    unreached_add_section(page, json_get(summary, "unreached"));
     add_recording(page, summary);
     add_fuzzers(page, summary, columns);
     add_timing(page, summary);

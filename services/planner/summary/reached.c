@@ -3,6 +3,7 @@
 #include "apimodel/name.h"
 #include "base/markdown.h"
 #include "constraints/constraints.h"
+#include "planner/summary/unreached.h"
 
 #include <string.h>
 
@@ -10,10 +11,10 @@
 /* Coverage puts a function at its opening brace, and the index at its name. */
 #define MAX_HEAD_LINES 12
 
-static GString *without_section(const char *page)
+static GString *without_sections(const char *page)
 {
     g_autoptr(GRegex) section =
-        g_regex_new("^" HEADING "[ \\t\\r]*$.*?(?=^## |\\z)",
+        g_regex_new("^(" HEADING "|" UNREACHED_HEADING ")[ \\t\\r]*$.*?(?=^## |\\z)",
                     G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
     g_autofree char *rest = g_regex_replace_literal(section, page, -1, 0, "", 0, NULL);
     return g_string_new(g_strchomp(rest));
@@ -91,7 +92,7 @@ static void add_row(GString *rows, const Json *target, const Json *function,
 }
 
 char *reached_page(const char *page, const Json *targets, const Json *functions,
-                   const Json *constraints)
+                   const Json *constraints, const Json *unreached)
 {
     g_autoptr(GString) missed = g_string_new(NULL);
     g_autoptr(GString) reached = g_string_new(NULL);
@@ -108,7 +109,7 @@ char *reached_page(const char *page, const Json *targets, const Json *functions,
         count += is_reached;
     }
 
-    GString *text = without_section(page);
+    GString *text = without_sections(page);
     g_string_append_c(text, '\n');
     if (total > 0)
         g_string_append_printf(
@@ -118,5 +119,6 @@ char *reached_page(const char *page, const Json *targets, const Json *functions,
             "| Target | Fuzzer | Reached | Branches | Note |\n| --- | --- | --- | --: | --- "
             "|\n%s%s",
             count, total, missed->str, reached->str);
+    unreached_add_section(text, unreached);
     return g_string_free(text, false);
 }

@@ -3,10 +3,11 @@
 
 #include "base/json.h"
 
+/* A crash costs a restart, so this many take a noticeable part of a job. */
+#define SHORTFALL_MANY_HITS 20
+
 /*
  * A sentence with each cause that the job shows, or "" if it covered a quarter of the branches or
- * was not measured. `gap` is the plan's word on what no harness calls, or "". `functions` are the
- * rows of measure's functions.json, and `constraints` those of constraints.json.
+ * was not measured. `constraints` are the rows of constraints.json.
  */
-char *shortfall_explain(const Json *summary, const char *gap, const Json *functions,
-                        const Json *constraints);
+char *shortfall_explain(const Json *summary, const Json *constraints);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "constraints/constraints.h"
+#include "planner/plan/omission.h"
 #include "planner/plan/page.h"
 #include "planner/summary/annotation.h"
 #include "planner/summary/bundle.h"
@@ -19,6 +20,8 @@
 #include "planner/summary/pages.h"
 #include "planner/summary/reached.h"
 #include "planner/summary/sarif.h"
+#include "planner/summary/shortfall.h"
+#include "planner/summary/unreached.h"
 #include "workflow/untriaged.h"
 #include "workspace/tree.h"
 
@@ -40,8 +43,23 @@ static void feature_gravest(const Step *step, SummaryInput *input)
                  error->message);
 }
 
+static Json *find_unreached(const Step *step, const Json *summary, const Json *functions,
+                            const Json *constraints)
+{
+    g_autoptr(Json) document = functions ? step_source_json(step, API_FILE, NULL) : NULL;
+    g_autoptr(Api) api = document ? api_from_json(document, NULL) : NULL;
+    if (!api)
+        return json_array();
+    g_autoptr(Folder) planned = step_recorded(step, NODE_PLAN, ".", NULL);
+    g_autoptr(Json) omissions = planned ? folder_read_json(planned, OMISSIONS_FILE, NULL) : NULL;
+    g_autoptr(Json) targets = step_source_json(step, TARGETS_FILE, NULL);
+    return unreached_list(
+        &(UnreachedInput){api, functions, omissions, targets, constraints, summary});
+}
+
 /* An edit that the user has made while the job ran is left for a resume to take. */
-static void tell_what_was_reached(const Step *step, const Json *functions, const Json *constraints)
+static void tell_what_was_reached(const Step *step, const Json *functions, const Json *constraints,
+                                  const Json *unreached)
 {
     g_autofree char *path = step_source_path(step, PAGE_FILE);
     g_autoptr(GString) plan = path ? folder_read(step->job, path, MAX_PLAN_BYTES, NULL) : NULL;
@@ -50,7 +68,7 @@ static void tell_what_was_reached(const Step *step, const Json *functions, const
         return;
 
     g_autoptr(Json) targets = step_source_json(step, TARGETS_FILE, NULL);
-    g_autofree char *page = reached_page(plan->str, targets, functions, constraints);
+    g_autofree char *page = reached_page(plan->str, targets, functions, constraints, unreached);
     g_autoptr(GError) error = NULL;
     if (!folder_write_text(step->public, "fuzz/" PAGE_FILE, page, &error))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s", error->message);
@@ -118,7 +136,6 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Json) functions =
         measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
     g_autoptr(Json) constraints = constraints_load(step, NULL);
-    tell_what_was_reached(step, functions, constraints);
     g_autoptr(Json) inventory = inventory_take(step);
     g_autoptr(Json) hashes = inventory_hashes(step);
     SummaryInput input = {
@@ -126,8 +143,6 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
         .state = step->state,
         .inventory = inventory,
         .hashes = hashes,
-        .functions = functions,
-        .constraints = constraints,
         .root = folder_path(step->job),
         .step_count = step->number,
         .total_sec = step->spent_sec,
@@ -136,6 +151,11 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     feature_gravest(step, &input);
     publish_untriaged(step);
     g_autoptr(Json) summary = document_summary(&input);
+    const Json *unreached =
+        json_set(summary, "unreached", find_unreached(step, summary, functions, constraints));
+    g_autofree char *shortfall = shortfall_explain(summary, constraints);
+    json_set_text(summary, "low_coverage", shortfall);
+    tell_what_was_reached(step, functions, constraints, unreached);
     json_set(summary, "unmatched", misses_gather(step, json_get(summary, "findings")));
 
     const char *message = json_get_text(summary, "message");

@@ -169,10 +169,8 @@ Test(planning, keeps_a_repositorys_words_as_text)
     cr_assert(strstr(text, "input2 = harness_string(input);"), "%s", text);
 
     g_autoptr(GPtrArray) targets = choose_all(&means);
-    g_autofree char *gap = NULL;
     g_autofree char *page =
-        page_write(&means, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false, &gap);
-    cr_assert_str_empty(gap);
+        page_write(&means, targets, POLICY_DEFAULT, &(JobSpec){.harnesses = "both"}, false, NULL);
     cr_assert_null(strstr(page, "<b>"));
     Policy policy = {false, 9};
     cr_assert(policy_read(page, &policy, NULL));

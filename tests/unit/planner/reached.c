@@ -22,13 +22,13 @@ Test(reached, the_unreached_come_first_and_the_section_replaces_itself)
     g_autoptr(Json) constraints =
         rows_of("[{'operation': 'put_2', 'rule': 'OFF', 'because': 'It exits'}]");
 
-    g_autofree char *page =
-        reached_page("# Plan\n\n## Reached\n\nold\n\n## Mine\n", targets, functions, constraints);
+    g_autofree char *page = reached_page("# Plan\n\n## Reached\n\nold\n\n## Mine\n", targets,
+                                         functions, constraints, NULL);
     cr_assert(
         g_str_has_prefix(page, "# Plan\n\n## Mine\n\n## Reached\n\nThe corpus reaches 1 of 2"));
     cr_assert(g_str_has_suffix(page, "| `doc::put` | `f` | no | 0 of 2 | Off. It exits |\n"
                                      "| `doc::put` | `f` | yes | 3 of 4 |  |\n"),
               "%s", page);
-    g_autofree char *again = reached_page(page, targets, functions, constraints);
+    g_autofree char *again = reached_page(page, targets, functions, constraints, NULL);
     cr_assert_str_eq(again, page);
 }

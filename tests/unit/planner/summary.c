@@ -21,8 +21,8 @@ static Json *summary_of(const char *members)
     g_autoptr(Json) empty = json_object();
     JobSpec spec = spec_view(empty);
     bool has_findings = json_get(state, "findings") != NULL;
-    return document_summary(&(SummaryInput){&spec, state, empty, empty, NULL, NULL, "/out",
-                                            has_findings, has_findings});
+    return document_summary(
+        &(SummaryInput){&spec, state, empty, empty, "/out", has_findings, has_findings});
 }
 
 static void expect_no_null(const Json *value)
