@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "store/jobs.h"
-#include "workflow/checkpoint.h"
 #include "workflow/conclusion.h"
 
 Json *present_counts(const Json *statuses)
@@ -44,57 +43,49 @@ static void add_times(Json *job, const Json *row)
     }
 }
 
-static Json *list_or_empty(const Json *list)
+static Json *child_result(const Json *row, const JobState *state)
 {
-    return list ? json_copy(list) : json_array();
-}
-
-static Json *child_result(const Json *row)
-{
-    const Json *state = json_get(row, "state");
-    const Json *failure = json_get(state, "failure");
-    const Json *repairs = json_get(state, "repairs");
-    const char *summed_up = json_get_text(checkpoint_facts(state, NODE_SUMMARY), "message");
+    const JobFailure *failure = &state->failure;
+    const char *summed_up = json_get_text(state_facts(state, NODE_SUMMARY), "message");
     Json *result = json_object();
     json_set_text(result, "message",
                   json_get(row, "error") ? json_get_text(row, "error") : summed_up);
-    for (const char *const *key = STRINGS("build_error_kind", "build_error_code", "run_error_kind");
-         *key; key++)
-        json_set_text(result, *key, json_get_text(failure, *key));
+    json_set_text(result, "build_error_kind", failure->build_error_kind);
+    json_set_text(result, "build_error_code", failure->build_error_code);
+    json_set_text(result, "run_error_kind", failure->run_error_kind);
     json_set_text(result, "run_terminal_reason",
-                  json_get(failure, "run_error_kind") ? json_get_text(failure, "run_error_kind")
-                                                      : json_get_text(state, "fuzzing_over"));
-    json_set_text(result, "fix_build_terminal_reason", json_get_text(repairs, "terminal_reason"));
-    json_set_number(result, "fix_build_noop_streak", json_get_number(repairs, "noop_streak"));
-    json_set(result, "fix_build_rule_hits", list_or_empty(json_get(repairs, "rule_hits")));
+                  *failure->run_error_kind ? failure->run_error_kind : state->fuzzing_over);
+    json_set_text(result, "fix_build_terminal_reason", state->repairs.terminal_reason);
+    json_set_number(result, "fix_build_noop_streak", state->repairs.noop_streak);
+    json_set(result, "fix_build_rule_hits", json_copy(state->repairs.rule_hits));
     g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
     json_set_bool(result, "crash_found", conclusion.bugs > 0);
     return result;
 }
 
-static void add_workflow(Json *job, const Json *row, const Config *config)
+static void add_workflow(Json *job, const Json *row, const JobState *state, const Config *config)
 {
-    const Json *state = json_get(row, "state");
     g_autofree char *root = jobs_folder(config, json_get_text(row, "folder"));
     json_set_text(job, "workflow_active_step", json_get_text(row, "active_step"));
     json_set_text(job, "workflow_last_step", json_get_text(row, "latest_step"));
-    json_set_text(job, "workflow_last_completed_step", json_get_text(state, "last_step"));
+    json_set_text(job, "workflow_last_completed_step", state->last_step);
     json_set_text(job, "workflow_repo_root", root);
     json_set_text(job, "resume_repo_root", json_get_int(row, "resume_attempts") > 0 ? root : "");
     copy_members(job, row, STRINGS("resume_from_step", "last_resume_reason"));
 
     Json *details = json_set(job, "run_details", json_array());
-    json_each (fuzzer, json_get(state, "fuzzers")) {
-        if (json_get(fuzzer, "detail"))
-            json_append(details, json_copy(json_get(fuzzer, "detail")));
+    for (const FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
+        if (fuzzer->detail)
+            json_append(details, json_copy(fuzzer->detail));
     }
-    json_set(job, "run_batch_plan", list_or_empty(json_get(state, "rounds")));
+    json_set(job, "run_batch_plan", json_copy(state->rounds));
 }
 
 Json *present_child(const Json *row, const Config *config)
 {
     const char *id = json_get_text(row, "id");
     JobStatus status = status_named(json_get_text(row, "status"));
+    g_autoptr(JobState) state = state_read(json_get(row, "state"));
     g_autofree char *log_name = g_strconcat(id, ".log", NULL);
     g_autofree char *log_file =
         *config->job_log_dir ? g_build_filename(config->job_log_dir, log_name, NULL) : NULL;
@@ -108,9 +99,9 @@ Json *present_child(const Json *row, const Config *config)
                  STRINGS("status", "error", "request", "resume_attempts", "resume_error_code",
                          "cancel_requested"));
     add_times(job, row);
-    json_set(job, "result", status_is_final(status) ? child_result(row) : NULL);
+    json_set(job, "result", status_is_final(status) ? child_result(row, state) : NULL);
     json_set_bool(job, "recoverable", status == STATUS_RECOVERABLE);
-    add_workflow(job, row, config);
+    add_workflow(job, row, state, config);
     json_set_text(job, "log", json_get_text(row, "log"));
     json_set_text(job, "log_file", log_file);
     return job;

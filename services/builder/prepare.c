@@ -48,10 +48,10 @@ static bool is_untouched(const Step *step)
 {
     if (!has_recipe(step))
         return true;
-    const Json *repair = json_get(json_get(step->state, "latest"), node_name(NODE_FIX_BUILD));
-    const Json *writer = json_get(json_get(step->state, "sources"), RECIPE_FILE);
+    const char *writer = json_get_text(step->state->sources, RECIPE_FILE);
     return json_get_bool(step_facts(step, NODE_PREPARE), "untouched") &&
-           !json_get(step->state, "edited") && json_equal(json_get(repair, "folder"), writer);
+           !json_first(step->state->edited) &&
+           g_str_equal(step->state->latest[NODE_FIX_BUILD].folder, writer);
 }
 
 static char *key_of_repairs(const Preparation *preparation)

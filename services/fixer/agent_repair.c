@@ -26,8 +26,7 @@ static void begin(Consult *consult, const Diagnosis *diagnosis, const char *log)
     g_autofree char *classified =
         g_strdup_printf("%s: %s\n\n%s", diagnosis->code, diagnosis->cause, diagnosis_evidence(log));
     g_autoptr(GString) text = desk_read(&consult->host.desk, RECIPE_PATH, NULL);
-    g_auto(GStrv) rules =
-        json_to_strv(json_get(json_get(consult->step->state, "repairs"), "rule_hits"));
+    g_auto(GStrv) rules = json_to_strv(consult->step->state->repairs.rule_hits);
     g_autofree char *failure = consult_data(consult, classified);
     g_autofree char *recipe = consult_data(consult, text ? text->str : "");
     g_autofree char *tried = g_strjoinv(", ", rules);

@@ -10,7 +10,6 @@
 #include "fixer/language.h"
 #include "fixer/patch/case.h"
 #include "recipe/recipe.h"
-#include "workflow/candidate.h"
 #include "workflow/crashes.h"
 
 #include <string.h>
@@ -172,8 +171,9 @@ static char *editable_harness(const Step *step, const char *fuzzer)
 {
     g_autoptr(Json) recipe = recipe_load(step, NULL);
     const char *source = json_get_text(recipe_fuzzer(recipe, fuzzer), "source");
-    bool is_editable = *source && !strchr(source, '/') && !candidate_is(step->state, fuzzer) &&
-                       !checkpoint_keeps(step->state, source);
+    bool is_editable = *source && !strchr(source, '/') &&
+                       !state_is_operations(step->state, fuzzer) &&
+                       !state_keeps(step->state, source);
     return is_editable ? g_strconcat("fuzz/", source, NULL) : NULL;
 }
 
@@ -190,7 +190,7 @@ bool fix_crash_node(const Step *step, Outcome *outcome, GError **error)
         .writable = is_bug ? trade_of(step)->sources : only_harness,
         .protected = STRINGS("src/**/fuzz", "src/**/fuzzing", "src/**/fuzzers", "src/**/*fuzzer*"),
         .checks = is_bug ? library_checks : harness_checks,
-        .earlier = json_get(json_get(step->state, "patched"), "edits"),
+        .earlier = step->state->patched.edits,
         .time_share = MODEL_TIME_SHARE,
         .vet = vet_patch,
         .context = (void *)trade_of(step),

@@ -5,7 +5,6 @@
 #include "consult/screen.h"
 #include "llm/prompts.h"
 #include "planner/language.h"
-#include "workflow/checkpoint.h"
 
 #include <string.h>
 
@@ -187,7 +186,7 @@ static Json *write_harnesses(const Step *step, const Api *api, const GPtrArray *
     /* Who has named the targets, or wants no generated harness, wants no further one. */
     bool is_wanted = consult_has_model(step) && !json_first(step->spec.targets) &&
                      !g_str_equal(step->spec.harnesses, "existing") &&
-                     !checkpoint_keeps(step->state, TARGETS_FILE);
+                     !state_keeps(step->state, TARGETS_FILE);
     if (!is_wanted)
         return json_array();
     g_autoptr(Sharing) sharing = step_sharing(step, error);

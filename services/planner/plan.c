@@ -8,7 +8,6 @@
 #include "planner/plan/existing.h"
 #include "planner/plan/omission.h"
 #include "planner/plan/page.h"
-#include "workflow/checkpoint.h"
 
 #include <string.h>
 
@@ -52,7 +51,7 @@ static GPtrArray *choose_targets(const Step *step, const Means *means, const She
 bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GError **error)
 {
     if (!recording_slices(means->recording)->len || !means->dialect->extend ||
-        json_first(step->spec.targets) || checkpoint_keeps(step->state, TARGETS_FILE) ||
+        json_first(step->spec.targets) || state_keeps(step->state, TARGETS_FILE) ||
         !means->dialect->extend(means, targets))
         return true;
     Policy policy;
@@ -79,7 +78,7 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
     for (guint i = 0; i < api->problems->len; i++)
         step_log(step, LEVEL_WARN, CATEGORY_BUILD, "%s", (const char *)api->problems->pdata[i]);
 
-    bool is_edited = checkpoint_keeps(step->state, TARGETS_FILE);
+    bool is_edited = state_keeps(step->state, TARGETS_FILE);
     g_autoptr(GPtrArray) targets = is_edited
                                        ? targets_load(step, &means, &shelves, error)
                                        : choose_targets(step, &means, &shelves, outcome, error);

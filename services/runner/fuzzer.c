@@ -4,7 +4,6 @@
 #include "crash/history.h"
 #include "runner/language.h"
 #include "runner/run/scratch.h"
-#include "workflow/candidate.h"
 
 Fuzzer *fuzzer_describe(const Step *step, GError **error)
 {
@@ -20,13 +19,13 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     if (!fuzzer->options)
         return NULL;
     g_autofree char *path = g_strconcat("fuzz/", name, HARNESS_OPTIONS_SUFFIX, NULL);
-    if (!json_get(json_get(step->state, "fuzzers"), name))
+    if (!*state_fuzzer(step->state, name)->name)
         harness_options_warn(step, path, ignored);
     fuzzer->limits = flags_limits(fuzzer->options, step->spec.max_len,
                                   step->config->sandbox_memory_mb, fuzzer->runtime->patience);
     fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "source"));
     fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "method"));
-    if (candidate_is(step->state, name)) {
+    if (state_is_operations(step->state, name)) {
         g_autoptr(Json) constraints = constraints_load(step, error);
         if (!constraints)
             return NULL;

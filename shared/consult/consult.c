@@ -48,7 +48,7 @@ bool consult_is_set_up(void)
 bool consult_has_model(const Step *step)
 {
     return *model_settings_from(step->config).url &&
-           step->spent_sec >= json_get_number(step->state, "model_rests_until");
+           step->spent_sec >= step->state->model_rests_until;
 }
 
 Json *consult_loop(const Consult *consult)

@@ -31,14 +31,9 @@ void step_progress(const Step *step, const Json *progress)
     step->sink.progress(step->sink.context, progress);
 }
 
-static const Json *latest(const Step *step, Node node)
-{
-    return json_get(json_get(step->state, "latest"), node_name(node));
-}
-
 const Json *step_facts(const Step *step, Node node)
 {
-    return json_get(latest(step, node), "facts");
+    return state_facts(step->state, node);
 }
 
 static const Json *source_facts(const Step *step)
@@ -58,7 +53,7 @@ Language step_language(const Step *step)
 
 Folder *step_recorded(const Step *step, Node node, const char *path, GError **error)
 {
-    const char *recorded = json_get_text(latest(step, node), "folder");
+    const char *recorded = step->state->latest[node].folder;
     if (!*recorded) {
         fail(error, FAULT_NOT_FOUND, "the job has no finished %s step", node_name(node));
         return NULL;
@@ -81,9 +76,8 @@ Sharing *step_sharing(const Step *step, GError **error)
 /* The folder of the check that built it, or "". */
 static const char *patched_copy(const Step *step)
 {
-    return json_get(step->input, "copy")
-               ? json_get_text(step->input, "copy")
-               : json_get_text(json_get(step->state, "patched"), "folder");
+    return json_get(step->input, "copy") ? json_get_text(step->input, "copy")
+                                         : step->state->patched.folder;
 }
 
 void step_name_copy(const Step *step, Json *crashes)
@@ -104,7 +98,7 @@ Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error)
 
 char *step_source_path(const Step *step, const char *name)
 {
-    const char *recorded = json_get_text(json_get(step->state, "sources"), name);
+    const char *recorded = json_get_text(step->state->sources, name);
     return *recorded ? g_build_filename(recorded, "public/fuzz", name, NULL) : NULL;
 }
 
@@ -120,7 +114,7 @@ Json *step_source_json(const Step *step, const char *name, GError **error)
 
 bool step_gather_sources(const Step *step, const Folder *into, GError **error)
 {
-    json_each (source, json_get(step->state, "sources")) {
+    json_each (source, step->state->sources) {
         g_autofree char *path = step_source_path(step, json_key(source));
         g_autofree char *name = filename_bytes(json_key(source));
         if (!tree_copy(step->job, path, into, name, error))

@@ -11,8 +11,8 @@
 #include "base/language.h"
 #include "base/stop.h"
 #include "config/config.h"
-#include "workflow/node.h"
 #include "workflow/spec.h"
+#include "workflow/state.h"
 #include "workspace/sharing.h"
 
 typedef enum {
@@ -50,7 +50,7 @@ typedef struct {
     JobSpec spec;
     const char *credentials; /* "user:password" from the source's URL, percent-encoded, or "" */
     const Json *input;       /* from the router */
-    const Json *state;       /* the job's checkpoint when this attempt began */
+    const JobState *state;   /* as it was when this attempt began */
     const Json *memory;      /* of the repository's earlier repairs, or NULL */
     double spent_sec;        /* of the job's wall time so far, over all its resumes */
     const Config *config;

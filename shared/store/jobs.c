@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "store/journal.h"
 #include "store/locked_job.h"
+#include "workflow/checkpoint.h"
 #include "workflow/renewal.h"
 #include "workspace/attempts.h"
 
@@ -40,7 +41,8 @@ static bool begin_job(LockedJob *job, GError **error)
 static bool submit_job(Db *db, const NewTask *task, int position, GError **error)
 {
     const NewJob *new = task->jobs->pdata[position];
-    g_autoptr(Json) state = checkpoint_new();
+    g_autoptr(JobState) fresh = state_new();
+    g_autoptr(Json) state = state_write(fresh);
     g_auto(LockedJob) job = {0};
     return db_run(db, error,
                   "INSERT INTO jobs (id, task_id, position, folder, request, spec, state, "
@@ -177,16 +179,16 @@ const char *resume_answer_name(ResumeAnswer answer)
     return names[answer];
 }
 
-bool jobs_have_their_files(const Json *state, const Folder *output)
+bool jobs_have_their_files(const JobState *state, const Folder *output)
 {
-    if (checkpoint_is_due(state, NODE_INIT))
+    if (state->due[NODE_INIT])
         return true;
-    json_each (latest, json_get(state, "latest")) {
+    for (Node node = 0; node < NODE_COUNT; node++) {
+        const LatestStep *latest = &state->latest[node];
         /* No later step needs these, and they may have been written while the folder was away. */
-        bool is_spent = g_str_equal(json_key(latest), node_name(NODE_SUMMARY)) ||
-                        g_str_equal(json_get_text(latest, "outcome"), outcome_name(OUTCOME_ERROR));
-        const char *recorded = json_get_text(latest, "folder");
-        if (!is_spent && *recorded && (!output || !folder_has_folder(output, recorded)))
+        bool is_spent =
+            node == NODE_SUMMARY || g_str_equal(latest->outcome, outcome_name(OUTCOME_ERROR));
+        if (!is_spent && *latest->folder && (!output || !folder_has_folder(output, latest->folder)))
             return false;
     }
     return true;
@@ -198,9 +200,10 @@ static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output)
         return RESUME_IN_PROGRESS;
     if (status_class(job->status) == STATUS_SUCCESS)
         return RESUME_COMPLETED;
-    if (!json_get(job_state(job), "due") || !*job_situation(job).spec.source)
+    bool has_state = job->state->due[NODE_INIT] || *job->state->last_step;
+    if (!has_state || !*job_situation(job).spec.source)
         return RESUME_NO_CONTEXT;
-    return jobs_have_their_files(job_state(job), output) ? RESUME_ACCEPTED : RESUME_NO_WORKSPACE;
+    return jobs_have_their_files(job->state, output) ? RESUME_ACCEPTED : RESUME_NO_WORKSPACE;
 }
 
 static Json *dropped_attempts(const LockedJob *job, GError **error)
@@ -224,13 +227,11 @@ static bool take_edits(LockedJob *job, const Folder *output, GError **error)
     g_autoptr(Json) dropped = dropped_attempts(job, error);
     g_autofree char *into = attempt_path(json_get_int(job->row, "last_step"), ATTEMPTS_EDITS,
                                          json_get_int(job->row, "resume_attempts"));
-    g_auto(GStrv) edits = dropped
-                              ? attempt_capture_edits(output, json_get(job_state(job), "sources"),
-                                                      dropped, into, error)
-                              : NULL;
+    g_auto(GStrv) edits =
+        dropped ? attempt_capture_edits(output, job->state->sources, dropped, into, error) : NULL;
     if (!edits || !*edits)
         return edits != NULL;
-    checkpoint_take_edits(job_state(job), into, edits);
+    checkpoint_take_edits(job->state, into, edits);
     g_autofree char *names = g_strjoinv(", ", edits);
     g_autofree char *line = g_strconcat("taking your edits under fuzz/: ", names, NULL);
     return journal_log(job->db, job->id, "info", "job", line, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/store.h"
+#include "workflow/state.h"
 #include "workspace/folder.h"
 
 typedef struct {
@@ -34,7 +35,7 @@ char *jobs_folder(const Config *config, const char *stored);
     "submit the repository again."
 
 /* Whether `output`, which may be NULL, has the folders that the job's next steps may read. */
-bool jobs_have_their_files(const Json *state, const Folder *output);
+bool jobs_have_their_files(const JobState *state, const Folder *output);
 
 /*
  * Asks a job, or each job of a task, to stop and write its summary. Returns the ids of those that

@@ -4,6 +4,7 @@
 #include "store/approvals.h"
 #include "store/journal.h"
 #include "store/listener.h"
+#include "workflow/checkpoint.h"
 #include "workflow/renewal.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ bool job_lock(Db *db, const char *id, LockedJob *job, GError **error)
                       id);
     if (!job->row)
         return false;
+    job->state = state_read(json_get(job->row, "state"));
     job->id = json_get_text(job->row, "id");
     job->task_id = json_get_text(job->row, "task_id");
     job->status = status_named(json_get_text(job->row, "status"));
@@ -42,19 +44,15 @@ bool job_lock(Db *db, const char *id, LockedJob *job, GError **error)
 void locked_job_clear(LockedJob *job)
 {
     g_clear_pointer(&job->row, json_free);
+    g_clear_pointer(&job->state, state_free);
     g_clear_pointer(&job->open, json_free);
-}
-
-Json *job_state(const LockedJob *job)
-{
-    return json_get(job->row, "state");
 }
 
 Situation job_situation(const LockedJob *job)
 {
     return (Situation){
         .spec = spec_view(json_get(job->row, "spec")),
-        .state = job_state(job),
+        .state = job->state,
         .open = job->open,
         .spent_sec =
             json_get_number(job->row, "spent_sec") - json_get_number(job->row, "earlier_sec"),
@@ -111,7 +109,7 @@ static bool log_outcome(const LockedJob *job, int number, const FinishedStep *re
 /* Tells of the findings that the state has gained since it had `known` of them. */
 static bool announce_findings(const LockedJob *job, int known, GError **error)
 {
-    json_each (finding, json_get(job_state(job), "findings")) {
+    json_each (finding, job->state->findings) {
         if (known-- > 0)
             continue;
         g_autoptr(Json) data = json_object();
@@ -150,7 +148,7 @@ bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **
     charge(job, job->now);
     g_autoptr(Json) closed = json_detach(job->open, step);
     int number = json_get_int(closed, "number");
-    int findings = json_length(json_get(job_state(job), "findings"));
+    int findings = json_length(job->state->findings);
     result->input = json_get(closed, "input");
     result->job_began_at = job->now - json_get_number(job->row, "spent_sec");
 
@@ -212,7 +210,7 @@ static bool drop_steps(LockedJob *job, bool running_too, GError **error)
                     "  lease_until = NULL WHERE job_id = %s AND number = %d",
                     job->id, json_get_int(step, "number")))
             return false;
-        checkpoint_interrupt(job_state(job), node, json_get(step, "input"));
+        checkpoint_interrupt(job->state, node, json_get(step, "input"));
     }
     return true;
 }
@@ -253,7 +251,7 @@ static bool record_decision(const LockedJob *job, const Json *step, const Decisi
 
 static bool end_job(LockedJob *job, const Json *step, GError **error)
 {
-    const char *failure = router_failure(job_state(job));
+    const char *failure = state_has_failed(job->state) ? job->state->failure.message : NULL;
     bool resumed = job->status == STATUS_RESUMING && !json_get_bool(job->row, "cancel_requested");
     job->status = failure ? (resumed ? STATUS_RESUME_FAILED : STATUS_ERROR)
                           : (resumed ? STATUS_RESUMED : STATUS_SUCCESS);
@@ -278,7 +276,7 @@ static bool halt_steps(LockedJob *job, GError **error)
                       job->id);
     g_auto(Decision) decision = {0};
     Situation situation = job_situation(job);
-    router_wind_down(&situation, &decision);
+    router_advance(&situation, &decision);
     return job_apply(job, NULL, &decision, error);
 }
 
@@ -311,7 +309,7 @@ bool job_renew(LockedJob *job, GError **error)
         charge(job, json_get_number(step, "seen_at"));
     /* The budget does not pay twice for the same steps. */
     json_add_number(job->row, "earlier_sec",
-                    fmin(renewal_sec(job_state(job)), job_situation(job).spent_sec));
+                    fmin(renewal_sec(job->state), job_situation(job).spent_sec));
     if (!drop_steps(job, true, error))
         return false;
     g_auto(Decision) decision = {0};
@@ -357,6 +355,7 @@ static bool recall_workers(const LockedJob *job, GError **error)
 bool job_save(LockedJob *job, GError **error)
 {
     const Json *row = job->row;
+    g_autoptr(Json) state = state_write(job->state);
     bool was_final = status_is_final(status_named(json_get_text(row, "status")));
     bool is_final = status_is_final(job->status);
     if (!db_run(job->db, error,
@@ -367,7 +366,7 @@ bool job_save(LockedJob *job, GError **error)
                 "  updated_at = unix_now(), "
                 "  finished_at = CASE WHEN %d THEN coalesce(finished_at, unix_now()) END "
                 "WHERE id = %s",
-                status_name(job->status), json_get(row, "spec"), job_state(job),
+                status_name(job->status), json_get(row, "spec"), state,
                 json_get_int(row, "last_step"), json_get_text(row, "error"),
                 json_get_bool(row, "cancel_requested"), json_get_int(row, "resume_attempts"),
                 json_get_text(row, "resume_error_code"), json_get_text(row, "resume_from_step"),

@@ -16,8 +16,9 @@ typedef struct {
     Db *db;
     const char *id;
     const char *task_id;
-    Json *row;  /* the job's columns, as job_save will write them */
-    Json *open; /* the rows of its open steps */
+    Json *row;       /* the job's columns, as job_save will write them */
+    JobState *state; /* which it writes in place of that column */
+    Json *open;      /* the rows of its open steps */
     JobStatus status;
     double now;
 } LockedJob;
@@ -28,7 +29,6 @@ MUST_CHECK bool job_lock(Db *db, const char *id, LockedJob *job, GError **error)
 void locked_job_clear(LockedJob *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockedJob, locked_job_clear)
 
-Json *job_state(const LockedJob *job);
 Situation job_situation(const LockedJob *job);
 
 /* The open step that is running as this attempt, or NULL: the fence that every write passes. */

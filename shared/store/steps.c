@@ -9,6 +9,7 @@
 
 void claim_free(Claim *claim)
 {
+    state_free(claim->state);
     json_free(claim->row);
     g_free(claim);
 }
@@ -65,7 +66,7 @@ static Claim *claim_from(const Json *row, GError **error)
     claim->credentials = json_get_text(row, "secret");
     claim->spec = json_get(row, "spec");
     claim->input = json_get(row, "input");
-    claim->state = json_get(row, "state");
+    claim->state = state_read(json_get(row, "state"));
     claim->memory = json_get(row, "notes");
     claim->spent_sec = json_get_number(row, "spent_sec");
     claim->earlier_sec = json_get_number(row, "earlier_sec");
@@ -118,8 +119,8 @@ bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **cl
     if (!taken)
         return false;
     g_autofree char *text = g_strconcat("-> ", node_name(taken->node), NULL);
-    if (!journal_workflow(db, taken->id.job_id, taken->id.number,
-                          json_get_text(taken->state, "last_step"), "info", text, error) ||
+    if (!journal_workflow(db, taken->id.job_id, taken->id.number, taken->state->last_step, "info",
+                          text, error) ||
         !db_commit(db, error))
         return false;
     mark_started(db, taken);

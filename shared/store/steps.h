@@ -7,7 +7,7 @@
 #pragma once
 
 #include "store/store.h"
-#include "workflow/checkpoint.h"
+#include "workflow/state.h"
 
 typedef struct {
     const char *job_id;
@@ -22,11 +22,11 @@ typedef struct {
     const char *credentials;
     const Json *spec;
     Json *input;
-    Json *state;
+    JobState *state;
     const Json *memory; /* the repository's, for a repair; or NULL */
     double spent_sec;   /* since the job first began */
     double earlier_sec; /* of that, before the present budget began */
-    Json *row;          /* owns all of the above */
+    Json *row;          /* owns the texts and the JSON above */
 } Claim;
 
 void claim_free(Claim *claim);

@@ -6,7 +6,8 @@
 
 static void replace_state_by_conclusion(Json *job)
 {
-    g_auto(Conclusion) conclusion = conclusion_of(json_get(job, "state"), json_get(job, "steps"));
+    g_autoptr(JobState) state = state_read(json_get(job, "state"));
+    g_auto(Conclusion) conclusion = conclusion_of(state, json_get(job, "steps"));
     conclusion_describe(&conclusion, job);
     json_remove(job, "state");
     /* A fuzzer that has yet to run is not left out. */

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "store/jobs.h"
 #include "workflow/budget.h"
-#include "workflow/recording.h"
 #include "workspace/attempts.h"
 #include "workspace/tree.h"
 
@@ -56,7 +55,7 @@ static bool open_folders(const Attempt *attempt, Folders *folders, GError **erro
     g_autofree char *job_path = jobs_folder(config, claim->folder);
     folders->path = attempt_path(claim->id.number, node_name(claim->node), claim->id.attempt);
     /* A new folder in the place of one that was moved would keep that from being put back. */
-    bool is_new = checkpoint_is_due(claim->state, NODE_INIT);
+    bool is_new = claim->state->due[NODE_INIT];
     folders->job =
         is_new ? create_job_folder(config, job_path, error) : folder_open(job_path, NULL);
     folders->are_gone =
@@ -161,7 +160,7 @@ static bool stage(const Claim *claim, const Folders *folders, GError **error)
     g_auto(GStrv) names = attempt_sources(folders->public, "fuzz");
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_build_filename("fuzz", *name, NULL);
-        if (checkpoint_keeps(claim->state, *name) && !tree_remove(folders->public, path, error))
+        if (state_keeps(claim->state, *name) && !tree_remove(folders->public, path, error))
             return false;
     }
     return attempt_stage(folders->own, error);
@@ -201,7 +200,8 @@ static bool record(const Attempt *attempt, const Folders *folders, Outcome *outc
     const Claim *claim = attempt->claim;
     g_autoptr(GError) cause = NULL;
     /* The job goes on with the harnesses that it has, which half a new set would spoil. */
-    bool is_void = outcome->kind == OUTCOME_ERROR && recording_owns_step(claim->node, claim->input);
+    bool is_void =
+        outcome->kind == OUTCOME_ERROR && node_side(claim->node, claim->input) == SIDE_RECORDING;
     bool has_files = folders->public && outcome->kind != OUTCOME_CANCELLED && !is_void;
     if (has_files && !stage(claim, folders, &cause)) {
         set_failure(outcome, cause);

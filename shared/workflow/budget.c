@@ -1,8 +1,6 @@
 #include "workflow/budget.h"
 
-#include "workflow/candidate.h"
-#include "workflow/errand.h"
-#include "workflow/recording.h"
+#include "workflow/repairs.h"
 
 #include <math.h>
 
@@ -28,37 +26,36 @@ double budget_left(const Situation *job)
     return job->spec.total_sec > 0 ? job->spec.total_sec - job->spent_sec : INFINITY;
 }
 
-static double replay_sec(const Json *state)
+static double replay_sec(const JobState *state)
 {
-    double start_sec = json_get_number(checkpoint_facts(state, NODE_SYNTHESIZE), "start_sec");
+    double start_sec = json_get_number(state_facts(state, NODE_SYNTHESIZE), "start_sec");
     double seconds = CLOSING_STARTS * start_sec;
-    json_each (fuzzer, json_get(state, "fuzzers")) {
-        double inputs = json_get_number(json_get(fuzzer, "detail"), "corpus_files");
-        double share = inputs / fmax(json_get_number(fuzzer, "executions"), fmax(inputs, 1));
-        seconds += CORPUS_SLOWNESS * share * json_get_number(fuzzer, "cpu_sec");
+    for (const FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
+        double inputs = json_get_number(fuzzer->detail, "corpus_files");
+        double share = inputs / fmax(fuzzer->executions, fmax(inputs, 1));
+        seconds += CORPUS_SLOWNESS * share * fuzzer->cpu_sec;
     }
     return seconds;
 }
 
 double budget_left_for_fuzzing(const Situation *job)
 {
-    double compile_sec = json_get_number(checkpoint_facts(job->state, NODE_PREPARE), "compile_sec");
-    const Json *steps = json_get(json_get(job->state, "timing"), "steps");
-    double harness_sec = json_get_number(steps, node_name(NODE_BUILD)) * HARNESS_SHARE;
+    double compile_sec = json_get_number(state_facts(job->state, NODE_PREPARE), "compile_sec");
+    double harness_sec = job->state->timing.steps[NODE_BUILD] * HARNESS_SHARE;
     double reserve = fmin(CLOSING_SEC + fmax(compile_sec, harness_sec) + replay_sec(job->state),
                           job->spec.total_sec * MAX_RESERVE_SHARE);
     double left = budget_left(job);
     /* After a build that took most of the budget, some fuzzing beats none. */
-    bool has_fuzzed = json_get_number(job->state, "charged_cpu_sec") > 0;
+    bool has_fuzzed = job->state->charged_cpu_sec > 0;
     return left - (has_fuzzed ? reserve : fmin(reserve, left / 2));
 }
 
 double budget_cpu_left(const Situation *job)
 {
     double budget = job->spec.fuzz_sec;
-    if (recording_is_pending(job->state))
+    if (state_awaits_recording(job->state))
         budget = fmin(budget, fmax(budget * UNRECORDED_CPU_SHARE, BUDGET_MIN_TURN_SEC));
-    return budget > 0 ? budget - json_get_number(job->state, "charged_cpu_sec") : INFINITY;
+    return budget > 0 ? budget - job->state->charged_cpu_sec : INFINITY;
 }
 
 static void fit_trial(const Situation *job, Json *input)
@@ -74,14 +71,13 @@ double budget_admit(const Situation *job, Node node, Json *input)
 {
     double left = budget_left(job);
     /* A person answers when they can. The loop and the checks have limits of their own. */
-    if (errand_is_approved(input))
+    if (repairs_are_approved(input))
         return INFINITY;
     if (node == NODE_OBSERVE) {
         double share = job->spec.total_sec > 0 ? job->spec.total_sec * OBSERVE_SHARE : INFINITY;
         return fmax(fmin(fmin(job->observe_sec, share), budget_left_for_fuzzing(job)), 0);
     }
-    if ((node != NODE_TRIAL && candidate_owns_step(node, input)) ||
-        recording_owns_step(node, input))
+    if (node != NODE_TRIAL && node_side(node, input) != SIDE_NONE)
         return fmax(budget_left_for_fuzzing(job), 0);
     switch (node) {
     case NODE_SUMMARY:
@@ -92,8 +88,7 @@ double budget_admit(const Situation *job, Node node, Json *input)
     case NODE_TRIAGE:
     case NODE_MEASURE:
         /* An approved patch must not take the time that was held back for these. */
-        return fmax(left + json_get_number(job->state, "approved_sec") + OVERRUN_SEC,
-                    BUDGET_MIN_TURN_SEC);
+        return fmax(left + job->state->approved_sec + OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     case NODE_FIX_CRASH:
         /* Delivering a patch that has passed takes no time to speak of. */
         return fmax(budget_left_for_fuzzing(job), BUDGET_MIN_TURN_SEC);

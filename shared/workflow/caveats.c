@@ -1,6 +1,6 @@
 #include "workflow/caveats.h"
 
-#include "workflow/candidate.h"
+#include "workflow/operations.h"
 
 /* What the step was to do, or NULL if the job has lost nothing that is not told elsewhere. */
 static char *work_of(const FinishedStep *step)
@@ -8,7 +8,7 @@ static char *work_of(const FinishedStep *step)
     const char *finding = json_get_text(step->input, "finding");
     if (step->node == NODE_TRIAL)
         return g_strdup_printf("a trial of %s", json_get_text(step->input, "fuzzer"));
-    if (step->node == NODE_MEASURE && !candidate_owns_step(step->node, step->input))
+    if (step->node == NODE_MEASURE && node_side(step->node, step->input) == SIDE_NONE)
         return g_strdup("measuring coverage");
     if (*finding)
         return g_strdup_printf(
@@ -16,44 +16,38 @@ static char *work_of(const FinishedStep *step)
     return NULL;
 }
 
-void caveats_record(Json *state, const FinishedStep *step)
+void caveats_record(JobState *state, const FinishedStep *step)
 {
     g_autofree char *work = work_of(step);
     if (work && step->outcome->kind == OUTCOME_ERROR)
-        json_set_text(json_ensure_object(state, "errors"), work, step->outcome->message);
+        json_set_text(state->errors, work, step->outcome->message);
     else if (work)
-        json_remove(json_get(state, "errors"), work);
+        json_remove(state->errors, work);
 }
 
-static const Json *record_of(const Json *state, const char *fuzzer)
+static bool has_run(const JobState *state, const char *fuzzer)
 {
-    return json_get(json_get(state, "fuzzers"), fuzzer);
-}
-
-static bool has_run(const Json *state, const char *fuzzer)
-{
-    return json_get_number(record_of(state, fuzzer), "executions") > 0;
+    return state_fuzzer(state, fuzzer)->executions > 0;
 }
 
 /* The fuzzer that does all that this one does, or "". */
-static const char *lead_of(const Json *state, const char *fuzzer)
+static const char *lead_of(const JobState *state, const char *fuzzer)
 {
-    if (json_has_text(json_get(candidate_of(state), "scouts"), fuzzer))
-        return candidate_name(state);
-    return json_get_text(json_get(checkpoint_facts(state, NODE_SYNTHESIZE), "understudies"),
-                         fuzzer);
+    if (operations_cover(state, fuzzer))
+        return state->operations.name;
+    return json_get_text(json_get(state_facts(state, NODE_SYNTHESIZE), "understudies"), fuzzer);
 }
 
-static const char *why_dropped(const Json *state, const char *fuzzer)
+static const char *why_dropped(const JobState *state, const char *fuzzer)
 {
-    return candidate_is(state, fuzzer) ? json_get_text(candidate_of(state), "dropped") : "";
+    return state_is_operations(state, fuzzer) ? state->operations.dropped : "";
 }
 
-static char *why_not_run(const Json *state, const char *fuzzer)
+static char *why_not_run(const JobState *state, const char *fuzzer)
 {
-    const Json *build = checkpoint_facts(state, NODE_BUILD);
-    const Json *turn = json_get(record_of(state, fuzzer), "detail");
-    bool is_deferred = candidate_is(state, fuzzer) && json_get_bool(build, "deferred");
+    const Json *build = state_facts(state, NODE_BUILD);
+    const Json *turn = state_fuzzer(state, fuzzer)->detail;
+    bool is_deferred = state_is_operations(state, fuzzer) && json_get_bool(build, "deferred");
     if (*why_dropped(state, fuzzer))
         return g_strdup(why_dropped(state, fuzzer));
     if (!is_deferred && !json_has_text(json_get(build, "fuzzers"), fuzzer))
@@ -69,20 +63,20 @@ static char *why_not_run(const Json *state, const char *fuzzer)
 }
 
 /* Of the recipe and of the build, each once. */
-static Json *all_fuzzers(const Json *state)
+static Json *all_fuzzers(const JobState *state)
 {
-    const Json *build = checkpoint_facts(state, NODE_BUILD);
+    const Json *build = state_facts(state, NODE_BUILD);
     Json *names = json_get(build, "wanted") ? json_copy(json_get(build, "wanted")) : json_array();
     json_each (name, json_get(build, "fuzzers")) {
         if (!json_has_text(names, json_text(name)))
             json_append(names, json_copy(name));
     }
-    if (candidate_of(state) && build && !json_has_text(names, candidate_name(state)))
-        json_append(names, json_string(candidate_name(state)));
+    if (*state->operations.name && build && !json_has_text(names, state->operations.name))
+        json_append(names, json_string(state->operations.name));
     return names;
 }
 
-Json *caveats_never_ran(const Json *state)
+Json *caveats_never_ran(const JobState *state)
 {
     Json *rows = json_array();
     g_autoptr(Json) names = all_fuzzers(state);
@@ -107,7 +101,7 @@ static void G_GNUC_PRINTF(2, 3) warn(Json *warnings, const char *format, ...)
 }
 
 /* One sentence for each reason. */
-static void warn_of_never_ran(Json *warnings, const Json *state, int total)
+static void warn_of_never_ran(Json *warnings, const JobState *state, int total)
 {
     g_autoptr(Json) rows = caveats_never_ran(state);
     g_autoptr(Json) by_reason = json_object();
@@ -122,35 +116,34 @@ static void warn_of_never_ran(Json *warnings, const Json *state, int total)
     }
 }
 
-static void warn_of_early_end(Json *warnings, const Json *state, const char *fuzzer)
+static void warn_of_early_end(Json *warnings, const JobState *state, const char *fuzzer)
 {
-    const Json *record = record_of(state, fuzzer);
-    const char *error = json_get_text(json_get(record, "detail"), "error");
+    const FuzzerRecord *record = state_fuzzer(state, fuzzer);
+    const char *error = json_get_text(record->detail, "error");
     if (*why_dropped(state, fuzzer))
         warn(warnings, "%s was left out: %s", fuzzer, why_dropped(state, fuzzer));
-    else if (json_get(record, "retired"))
-        warn(warnings, "%s was retired: %s", fuzzer,
-             *error ? error : json_get_text(record, "retired"));
+    else if (*record->retired)
+        warn(warnings, "%s was retired: %s", fuzzer, *error ? error : record->retired);
 }
 
-static bool is_told_already(const Json *state, const char *error)
+static bool is_told_already(const JobState *state, const char *error)
 {
-    return g_str_equal(error, json_get_text(json_get(state, "failure"), "message")) ||
-           g_str_equal(error, json_get_text(candidate_of(state), "dropped"));
+    return g_str_equal(error, state->failure.message) ||
+           g_str_equal(error, state->operations.dropped);
 }
 
-Json *caveats_warnings(const Json *state)
+Json *caveats_warnings(const JobState *state)
 {
     Json *warnings = json_array();
     g_autoptr(Json) names = all_fuzzers(state);
     warn_of_never_ran(warnings, state, json_length(names));
-    if (json_get_int(checkpoint_facts(state, NODE_BUILD), "rc") != 0)
+    if (json_get_int(state_facts(state, NODE_BUILD), "rc") != 0)
         warn(warnings, "not every fuzzer built; see fuzz/build_full.log");
     json_each (name, names) {
         if (has_run(state, json_text(name)))
             warn_of_early_end(warnings, state, json_text(name));
     }
-    json_each (error, json_get(state, "errors")) {
+    json_each (error, state->errors) {
         if (!is_told_already(state, json_text(error)))
             warn(warnings, "%s failed: %s", json_key(error), json_text(error));
     }

@@ -1,8 +1,6 @@
 #include "workflow/counted.h"
 
 #include "workflow/budget.h"
-#include "workflow/candidate.h"
-#include "workflow/patches.h"
 #include "workflow/rounds.h"
 
 #include <math.h>
@@ -12,57 +10,54 @@
 /* For a job with no time limit. */
 #define LONGEST_TURN_SEC 86400.0
 
-/* Changes whenever the fuzzers do: by a build, or by a patch. */
-static char *edition_of(const Json *state)
+/* A build or a patch makes a new edition of a fuzzer, and each gets the whole count. */
+static double runs_left(const Situation *job, const char *name)
 {
-    const Json *build = json_get(json_get(state, "latest"), node_name(NODE_BUILD));
-    const Json *patched = json_get(state, "patched");
-    g_autofree char *copy = patched ? json_print(patched) : NULL;
-    return g_strconcat(json_get_text(build, "folder"), copy, NULL);
-}
-
-/* Each edition of a fuzzer gets the whole count. */
-static double runs_left(const Situation *job, const char *name, const Json *fuzzer)
-{
-    Json *count = json_ensure_object(json_ensure_object(job->state, "counts"), name);
-    double executions = json_get_number(fuzzer, "executions");
-    g_autofree char *edition = edition_of(job->state);
-    if (!json_get(count, "ends_at") || !g_str_equal(json_get_text(count, "edition"), edition)) {
-        json_set_text(count, "edition", edition);
-        json_set_number(count, "ends_at", executions + job->spec.fuzz_runs);
+    JobState *state = job->state;
+    CountRecord *count = state_add_count(state, name);
+    double executions = state_fuzzer(state, name)->executions;
+    g_autofree char *edition =
+        g_strconcat(state->latest[NODE_BUILD].folder, state->patched.folder, NULL);
+    if (count->ends_at == 0 || !g_str_equal(count->edition, edition)) {
+        count->edition = state_text(state, edition);
+        count->ends_at = executions + job->spec.fuzz_runs;
     }
-    return json_get_number(count, "ends_at") - executions;
+    return count->ends_at - executions;
 }
 
 /* The first in the plan's order that has runs left, or NULL. */
-static const char *next_fuzzer(const Situation *job, double *runs)
+static const char *next_fuzzer(const Situation *job)
 {
-    json_each (item, json_get(checkpoint_facts(job->state, NODE_BUILD), "fuzzers")) {
+    const JobState *state = job->state;
+    json_each (item, state_built(state)) {
         const char *name = json_text(item);
-        const Json *fuzzer = json_get(json_get(job->state, "fuzzers"), name);
-        if (json_get(fuzzer, "retired") || json_get_int(fuzzer, "barren_turns") >= STUCK_TURNS ||
-            (candidate_is(job->state, name) && !candidate_is_accepted(job->state)))
-            continue;
-        if ((*runs = runs_left(job, name, fuzzer)) > 0)
+        const FuzzerRecord *fuzzer = state_fuzzer(state, name);
+        if (!*fuzzer->retired && fuzzer->barren_turns < STUCK_TURNS &&
+            (!state_is_operations(state, name) || state->operations.accepted) &&
+            runs_left(job, name) > 0)
             return name;
     }
     return NULL;
 }
 
-void counted_advance(const Situation *job, Decision *decision)
+bool counted_can_start(const Situation *job)
 {
-    if (decision->next || json_length(job->open) > 0)
-        return;
-    patches_advance(job, decision);
-    if (decision->next || json_get(job->state, "fuzzing_over"))
-        return;
+    return job->spec.fuzz_runs && situation_is_idle(job) && !*job->state->fuzzing_over &&
+           next_fuzzer(job) && budget_left_for_fuzzing(job) >= BUDGET_MIN_TURN_SEC;
+}
 
-    double runs = 0;
-    const char *name = next_fuzzer(job, &runs);
-    double seconds = fmin(budget_left_for_fuzzing(job), LONGEST_TURN_SEC);
-    if (name && seconds >= BUDGET_MIN_TURN_SEC)
-        json_set_number(rounds_start_alone(job, name, floor(seconds), decision), "runs", runs);
-    else
-        json_set_text(job->state, "fuzzing_over",
-                      name ? "the budget is spent" : "every fuzzer has had its executions");
+Json *counted_start(const Situation *job)
+{
+    const char *name = next_fuzzer(job);
+    double seconds = floor(fmin(budget_left_for_fuzzing(job), LONGEST_TURN_SEC));
+    Json *input = rounds_start_alone(job, name, seconds);
+    json_set_number(input, "runs", runs_left(job, name));
+    return input;
+}
+
+const char *counted_why_over(const Situation *job)
+{
+    return !situation_is_idle(job) ? ""
+           : next_fuzzer(job)      ? "the budget is spent"
+                                   : "every fuzzer has had its executions";
 }

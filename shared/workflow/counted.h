@@ -8,5 +8,11 @@
 
 #include "workflow/situation.h"
 
-/* Starts the next patch or turn if nothing else is going on, or else marks fuzzing as over. */
-void counted_advance(const Situation *job, Decision *decision);
+/* Whether nothing else is going on, and a fuzzer has executions and time left. */
+bool counted_can_start(const Situation *job);
+
+/* The input of that turn. */
+Json *counted_start(const Situation *job);
+
+/* Once all that can start has: why no further turn can come, or "". */
+const char *counted_why_over(const Situation *job);

@@ -1,7 +1,6 @@
 #include "workflow/crashes.h"
 
 #include "base/text.h"
-#include "workflow/candidate.h"
 
 #include <math.h>
 
@@ -12,82 +11,73 @@ bool verdict_is_reported(const char *verdict)
     return g_str_equal(verdict, VERDICT_BUG) || g_str_equal(verdict, VERDICT_POSSIBLE);
 }
 
-Json *crashes_finding(const Json *state, const char *id)
+Json *crashes_finding(const JobState *state, const char *id)
 {
-    json_each (finding, json_get(state, "findings")) {
+    json_each (finding, state->findings) {
         if (g_str_equal(json_get_text(finding, "id"), id))
             return finding;
     }
     return NULL;
 }
 
-static bool is_repaired(const Json *state, const char *signature)
+bool crashes_are_fault_of(const JobState *state, const char *signature, const char *fuzzer)
 {
-    return json_get_bool(json_get(json_get(state, "crashes"), signature), "repaired");
+    const CrashRecord *known = state_crash(state, signature);
+    return known->repaired &&
+           (state_is_operations(state, fuzzer) || json_has_text(known->culprits, fuzzer));
 }
 
-bool crashes_are_fault_of(const Json *state, const char *signature, const char *fuzzer)
+bool crashes_are_settled(const JobState *state, const char *signature)
 {
-    const Json *culprits = json_get(json_get(json_get(state, "crashes"), signature), "culprits");
-    return is_repaired(state, signature) &&
-           (candidate_is(state, fuzzer) || json_has_text(culprits, fuzzer));
+    const CrashRecord *known = state_crash(state, signature);
+    return *known->name && !known->repaired;
 }
 
-bool crashes_are_settled(const Json *state, const char *signature)
+static bool needs_verdict(const JobState *state, const char *fuzzer, const Json *crash)
 {
-    return json_get(json_get(state, "crashes"), signature) && !is_repaired(state, signature);
-}
-
-static bool needs_verdict(const Json *state, const char *fuzzer, const Json *crash)
-{
-    const char *signature = json_get_text(crash, "signature");
-    if (!json_get(json_get(state, "crashes"), signature))
+    const CrashRecord *known = state_crash(state, json_get_text(crash, "signature"));
+    if (!*known->name)
         return true;
-    bool clears_harness = !crashes_are_fault_of(state, signature, fuzzer) ||
+    bool clears_harness = !crashes_are_fault_of(state, known->name, fuzzer) ||
                           (json_get(crash, "cured") && !json_get_bool(crash, "cured"));
-    return clears_harness && is_repaired(state, signature) && *json_get_text(crash, "artifact");
+    return clears_harness && known->repaired && *json_get_text(crash, "artifact");
 }
 
-bool crashes_record(Json *state, const char *fuzzer, const Json *crash)
+bool crashes_record(JobState *state, const char *fuzzer, const Json *crash)
 {
     bool is_new = needs_verdict(state, fuzzer, crash);
     double hits = fmax(json_get_number(crash, "hits"), 1);
-    Json *known =
-        json_ensure_object(json_ensure_object(state, "crashes"), json_get_text(crash, "signature"));
-    json_add_number(known, "hits", hits);
-    Json *finding = crashes_finding(state, json_get_text(known, "finding"));
+    CrashRecord *known = state_add_crash(state, json_get_text(crash, "signature"));
+    known->hits += hits;
+    Json *finding = crashes_finding(state, known->finding);
     if (finding)
         json_add_number(finding, "hits", hits);
     if (!is_new)
         return false;
 
-    Json *input = json_append(json_ensure_array(state, "untriaged"), json_copy(crash));
+    Json *input = json_append(state->untriaged, json_copy(crash));
     json_remove(input, "hits");
     json_set_text(input, "fuzzer", fuzzer);
-    if (json_get_bool(crash, "cured")) {
-        json_set_bool(known, "repaired", true);
-    } else {
-        json_remove(known, "repaired");
-        Json *record = json_ensure_object(json_ensure_object(state, "fuzzers"), fuzzer);
-        json_append(json_ensure_array(record, "artifacts"), json_copy(json_get(crash, "artifact")));
-    }
+    known->repaired = json_get_bool(crash, "cured");
+    if (!known->repaired)
+        json_append(state_add_fuzzer(state, fuzzer)->artifacts,
+                    json_copy(json_get(crash, "artifact")));
     return true;
 }
 
-void crashes_record_finding(Json *state, const char *signature, const Json *reported)
+void crashes_record_finding(JobState *state, const char *signature, const Json *reported)
 {
     const char *id = json_get_text(reported, "id");
-    Json *crash = json_ensure_object(json_ensure_object(state, "crashes"), signature);
-    bool is_counted = g_str_equal(json_get_text(crash, "finding"), id);
-    json_set_text(crash, "finding", id);
+    CrashRecord *crash = state_add_crash(state, signature);
+    bool is_counted = g_str_equal(crash->finding, id);
+    crash->finding = state_text(state, id);
 
     /* Two signatures can be one finding. */
     Json *finding = crashes_finding(state, id);
-    double hits =
-        json_get_number(finding, "hits") + (is_counted ? 0 : json_get_number(crash, "hits"));
+    double hits = json_get_number(finding, "hits") + (is_counted ? 0 : crash->hits);
     bool stands = finding && json_get_bool(reported, "repaired");
     if (!finding)
-        finding = json_append(json_ensure_array(state, "findings"), json_object());
+        finding = json_append(state->findings, json_object());
     if (!stands) {
         json_remove(finding, "repaired");
         json_update(finding, reported);
@@ -95,19 +85,16 @@ void crashes_record_finding(Json *state, const char *signature, const Json *repo
     json_set_number(finding, "hits", hits);
 }
 
-void crashes_record_standing(Json *state, const Json *input, bool is_settled)
+void crashes_record_settled(JobState *state, const Json *input, bool is_settled)
 {
-    Json *crash = json_get(json_get(state, "crashes"), json_get_text(input, "signature"));
+    const char *signature = json_get_text(input, "signature");
     const char *fuzzer = json_get_text(input, "fuzzer");
-    if (!crash)
+    if (!*state_crash(state, signature)->name)
         return;
-    if (is_settled) {
-        json_remove(crash, "repaired");
-        return;
-    }
-    json_set_bool(crash, "repaired", true);
-    if (!json_has_text(json_get(crash, "culprits"), fuzzer))
-        json_append(json_ensure_array(crash, "culprits"), json_string(fuzzer));
+    CrashRecord *crash = state_add_crash(state, signature);
+    crash->repaired = !is_settled;
+    if (!is_settled && !json_has_text(crash->culprits, fuzzer))
+        json_append(crash->culprits, json_string(fuzzer));
 }
 
 /* Least first. A suppression is the user's word on the fault, whichever way it was reached. */
@@ -125,9 +112,9 @@ static bool is_librarys(const Json *row)
     return verdict_is_reported(verdict) || g_str_equal(verdict, VERDICT_SUPPRESSED);
 }
 
-const Json *crashes_find_same(const Json *state, const Json *row)
+const Json *crashes_find_same(const JobState *state, const Json *row)
 {
-    json_each (other, json_get(state, "findings")) {
+    json_each (other, state->findings) {
         if (is_librarys(row) && is_librarys(other) &&
             crashes_share_fingerprint(row, json_get(other, "fingerprints")))
             return other;

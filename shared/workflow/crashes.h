@@ -1,7 +1,7 @@
 /* The crashes and findings in a job's state. Nothing here does I/O. */
 #pragma once
 
-#include "base/json.h"
+#include "workflow/state.h"
 
 #define VERDICT_BUG "bug"
 #define VERDICT_POSSIBLE "possible"
@@ -14,34 +14,34 @@ bool verdict_is_reported(const char *verdict);
 
 /* Whether all crashes with this signature were a harness's fault or may be, and this fuzzer is one.
  */
-bool crashes_are_fault_of(const Json *state, const char *signature, const char *fuzzer);
+bool crashes_are_fault_of(const JobState *state, const char *signature, const char *fuzzer);
 
 /* Whether the signature is known and not only as a harness's fault, which might hide a bug. */
-bool crashes_are_settled(const Json *state, const char *signature);
+bool crashes_are_settled(const JobState *state, const char *signature);
 
 /*
  * Counts a row {signature, artifact, hits, cured}. One that needs a verdict then waits in
  * `untriaged`, and the result is true.
  */
-bool crashes_record(Json *state, const char *fuzzer, const Json *crash);
+bool crashes_record(JobState *state, const char *fuzzer, const Json *crash);
 
 /* Takes the row of `findings` that triage made of a signature. */
-void crashes_record_finding(Json *state, const char *signature, const Json *reported);
+void crashes_record_finding(JobState *state, const char *signature, const Json *reported);
 
 /* Takes the word of a triage step with this input on whether other calls could change its verdict.
  */
-void crashes_record_standing(Json *state, const Json *input, bool is_settled);
+void crashes_record_settled(JobState *state, const Json *input, bool is_settled);
 
 /* The rest is about rows of `findings`. */
 
 /* The state's row with this id, or NULL. */
-Json *crashes_finding(const Json *state, const char *id);
+Json *crashes_finding(const JobState *state, const char *id);
 
 /*
  * The state's row for the same fault, or NULL: one with its id, or a `bug`, `possible` or
  * suppressed one that shares a fingerprint with it.
  */
-const Json *crashes_find_same(const Json *state, const Json *row);
+const Json *crashes_find_same(const JobState *state, const Json *row);
 
 /* Whether a row says more than the earlier one for its fault, and so takes its place. */
 bool crashes_outranks(const Json *row, const Json *earlier);

@@ -57,3 +57,14 @@ void outcome_clear(Outcome *outcome)
     g_clear_pointer(&outcome->facts, json_free);
     g_clear_pointer(&outcome->message, g_free);
 }
+
+Side node_side(Node node, const Json *input)
+{
+    if (node == NODE_OBSERVE || json_get_bool(input, "recorded"))
+        return SIDE_RECORDING;
+    bool is_of_operations =
+        node == NODE_TRIAL || (node == NODE_BUILD && json_get(input, INPUT_ADD_OPERATIONS)) ||
+        (node == NODE_SYNTHESIZE && (json_get(input, "errors") || json_get(input, INPUT_RESEED))) ||
+        (node == NODE_MEASURE && json_get(input, "plateau"));
+    return is_of_operations ? SIDE_OPERATIONS : SIDE_NONE;
+}

@@ -48,3 +48,32 @@ bool outcome_set(Outcome *outcome, OutcomeKind kind, const char *format, ...) G_
 
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* A step that has ended, as the router sees it. */
+typedef struct {
+    Node node;
+    const Json *input;
+    const Outcome *outcome;
+    const char *folder;   /* the attempt's, relative to the output folder; "" if it left none */
+    char *const *sources; /* the names that it wrote directly under fuzz/, or NULL */
+    double seconds;       /* how long it ran */
+    double job_began_at;  /* the Unix time at which the job would have begun, had it never waited */
+    const GPtrArray *set_aside; /* the user's files that publishing has moved, for the log */
+} FinishedStep;
+
+/* The stored keys of inputs and facts that are about the operations harness. */
+#define INPUT_ADD_OPERATIONS "candidate" /* build: add it to the fuzzers of the build before */
+#define INPUT_RESEED "aim"               /* synthesize: propose seeds for what is unreached */
+#define FACT_OPERATIONS "candidate"      /* synthesize: its name */
+#define FACT_PLAIN "scouts"              /* synthesize: the plain harnesses */
+#define FACT_OPERATIONS_ERRORS "candidate_errors" /* build */
+#define FACT_INCURABLE "standing"                 /* trial: of a crash that no rule can avoid */
+
+/* A side step runs beside the fuzzers' turns, and the job can go on without it. */
+typedef enum {
+    SIDE_NONE,
+    SIDE_OPERATIONS, /* it builds, repairs, tries or reseeds the operations harness */
+    SIDE_RECORDING,  /* it makes or uses the recording */
+} Side;
+
+Side node_side(Node node, const Json *input);

@@ -4,11 +4,13 @@
  */
 #pragma once
 
-#include "workflow/checkpoint.h"
 #include "workflow/situation.h"
 
-/* Adds a fix_crash step to the decision if the crash policy and the time allow one. */
-void patches_advance(const Situation *job, Decision *decision);
+/* Whether a finding waits for a patch, and the crash policy and the time allow one. */
+bool patches_can_start(const Situation *job);
+
+/* The input of that fix_crash step. */
+Json *patches_start(const Situation *job);
 
 /* Takes the step that ends a round of fix_crash. */
-void patches_record(Json *state, const FinishedStep *step);
+void patches_record(JobState *state, const FinishedStep *step);

@@ -1,37 +1,32 @@
 #include "workflow/renewal.h"
 
-#include "workflow/candidate.h"
-
-bool renewal_is_needed(const Json *state)
+bool renewal_is_needed(const JobState *state)
 {
-    const Json *facts = checkpoint_facts(state, NODE_SYNTHESIZE);
-    return (json_get(facts, "candidate") || json_get(facts, "scouts")) &&
-           !json_get(facts, "format") && !checkpoint_is_due(state, NODE_SYNTHESIZE);
+    const Json *facts = state_facts(state, NODE_SYNTHESIZE);
+    return (json_get(facts, FACT_OPERATIONS) || json_get(facts, FACT_PLAIN)) &&
+           !json_get(facts, "format") && !state->due[NODE_SYNTHESIZE];
 }
 
 bool renewal_interrupts(const Situation *job)
 {
     const Json *measure = situation_open(job, NODE_MEASURE, NULL);
     bool is_closing = situation_open(job, NODE_SUMMARY, NULL) ||
-                      (measure && !candidate_owns_step(NODE_MEASURE, measure));
+                      (measure && node_side(NODE_MEASURE, measure) == SIDE_NONE);
     return renewal_is_needed(job->state) && !is_closing;
 }
 
-void renewal_begin(Json *state)
+void renewal_begin(JobState *state)
 {
-    checkpoint_set_due(state, NODE_SYNTHESIZE, true);
-    checkpoint_set_due(state, NODE_BUILD, true);
+    state->due[NODE_SYNTHESIZE] = state->due[NODE_BUILD] = true;
     /* The new harnesses may need no repair, or the same one again. */
-    json_remove(state, "unfinished_repair");
-    json_remove(json_get(state, "repairs"), "fingerprints");
+    state_replace(&state->next_repair, NULL);
+    state_replace(&state->repairs.fingerprints, json_array());
 }
 
-double renewal_sec(const Json *state)
+double renewal_sec(const JobState *state)
 {
-    const Json *steps = json_get(json_get(state, "timing"), "steps");
-    return json_get_number(steps, node_name(NODE_SYNTHESIZE)) +
-           json_get_number(steps, node_name(NODE_BUILD)) +
-           json_get_number(steps, node_name(NODE_TRIAL));
+    const double *steps = state->timing.steps;
+    return steps[NODE_SYNTHESIZE] + steps[NODE_BUILD] + steps[NODE_TRIAL];
 }
 
 static void renew_crashes(const Json *crashes, const Json *migrated)
@@ -49,13 +44,13 @@ static void renew_crashes(const Json *crashes, const Json *migrated)
     }
 }
 
-void renewal_record(Json *state, const Json *facts)
+void renewal_record(JobState *state, const Json *facts)
 {
     const Json *migrated = json_get(facts, "migrated");
-    renew_crashes(json_get(state, "untriaged"), migrated);
-    renew_crashes(json_get(candidate_of(state), "crashes"), migrated);
+    renew_crashes(state->untriaged, migrated);
+    renew_crashes(state->operations.crashes, migrated);
 
-    Json *detail = json_get(json_get(json_get(state, "fuzzers"), candidate_name(state)), "detail");
+    Json *detail = state_fuzzer(state, state->operations.name)->detail;
     if (!migrated || !json_get(detail, "crashing_seeds"))
         return;
     Json *seeds = json_array();

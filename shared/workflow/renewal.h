@@ -11,16 +11,16 @@
 #define RENEWAL_FORMAT 2
 
 /* Whether the job has such harnesses, and nothing in its state would replace them. */
-bool renewal_is_needed(const Json *state);
+bool renewal_is_needed(const JobState *state);
 
 /* The same for a job that is at work. One that is only writing its reports may finish as it is. */
 bool renewal_interrupts(const Situation *job);
 
 /* Makes the steps due. None may be open. */
-void renewal_begin(Json *state);
+void renewal_begin(JobState *state);
 
 /* The time that those steps have cost the job so far, and will cost again. */
-double renewal_sec(const Json *state);
+double renewal_sec(const JobState *state);
 
 /* Takes the fact `migrated` of a synthesize step: the new path or name for each old one. */
-void renewal_record(Json *state, const Json *facts);
+void renewal_record(JobState *state, const Json *facts);

@@ -1,9 +1,7 @@
 #include "workflow/rounds.h"
 
 #include "workflow/budget.h"
-#include "workflow/candidate.h"
-#include "workflow/chain.h"
-#include "workflow/recording.h"
+#include "workflow/operations.h"
 
 #include <math.h>
 
@@ -19,11 +17,11 @@
 /* Turns in a row that found nothing new. */
 #define STUCK_ON_CRASH_TURNS 3
 #define PLATEAU_TURNS 3
-/* While the candidate is pending, the others must soon be able to give way to it. */
+/* While the operations harness is pending, the others must soon be able to give way to it. */
 #define INTERIM_TURN_SEC 5.0
 #define INTERIM_CPU_SHARE 0.5
 /* libFuzzer runs no shorter. */
-#define SCOUT_TURN_SEC 2.0
+#define BRIEF_TURN_SEC 2.0
 
 typedef struct {
     const char *name;
@@ -31,86 +29,78 @@ typedef struct {
     bool leads;
     bool fresh;
     double promise;
-} Entrant;
+} Contender;
 
 typedef struct {
-    GArray *waiting;         /* of Entrant, the most deserving first */
+    GArray *waiting;         /* of Contender, the most deserving first */
     int fresh;               /* how many of those have had no turn */
-    int running;             /* with the candidate, while a slot is kept for it */
+    int running;             /* with the operations harness, while a slot is kept for it */
     double promised_cpu_sec; /* to the running ones */
-} Field;
+} Lineup;
 
-static const Json *built_fuzzers(const Json *state)
+static void lineup_clear(Lineup *lineup)
 {
-    return json_get(checkpoint_facts(state, NODE_BUILD), "fuzzers");
+    g_array_unref(lineup->waiting);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lineup, lineup_clear)
+
+static bool is_retired(const JobState *state, const char *name)
+{
+    return *state_fuzzer(state, name)->retired;
 }
 
-static Json *record_of(const Json *state, const char *name)
+bool rounds_all_failed(const JobState *state)
 {
-    return json_get(json_get(state, "fuzzers"), name);
-}
-
-bool rounds_all_failed(const Json *state)
-{
-    json_each (name, built_fuzzers(state)) {
-        if (candidate_is(state, json_text(name)) && !candidate_is_accepted(state))
-            continue;
-        if (!g_str_equal(json_get_text(record_of(state, json_text(name)), "retired"), "failed"))
+    json_each (item, state_built(state)) {
+        const char *name = json_text(item);
+        if ((!state_is_operations(state, name) || state->operations.accepted) &&
+            !g_str_equal(state_fuzzer(state, name)->retired, RETIRED_AS_FAILED))
             return false;
     }
-    return !chain_is_open(state);
+    return !operations_have_work(state);
 }
 
-void rounds_reopen(Json *state)
+void rounds_reopen(JobState *state)
 {
-    json_remove(state, "fuzzing_over");
-    json_remove(state, "counts");
-    json_each (fuzzer, json_get(state, "fuzzers")) {
-        if (!g_str_equal(json_get_text(fuzzer, "retired"), "failed"))
-            json_remove(fuzzer, "retired");
-        json_remove(fuzzer, "barren_turns");
+    state->fuzzing_over = "";
+    for (CountRecord *count = state->counts; count; count = count->next)
+        count->ends_at = 0;
+    for (FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
+        if (!g_str_equal(fuzzer->retired, RETIRED_AS_FAILED))
+            fuzzer->retired = "";
+        fuzzer->barren_turns = 0;
     }
-}
-
-static bool is_scout(const Json *state, const char *name)
-{
-    return json_has_text(json_get(candidate_of(state), "scouts"), name) &&
-           !json_has_text(json_get(checkpoint_facts(state, NODE_SYNTHESIZE), "recorded_harnesses"),
-                          name);
 }
 
 /* A fuzzer does all that its understudy does, so that runs only on a core that would be idle. */
 static bool is_held_in_reserve(const Situation *job, const char *name)
 {
-    const Json *understudies =
-        json_get(checkpoint_facts(job->state, NODE_SYNTHESIZE), "understudies");
+    const Json *built = state_built(job->state);
+    const Json *understudies = json_get(state_facts(job->state, NODE_SYNTHESIZE), "understudies");
     const char *lead = json_get_text(understudies, name);
-    return (job->spec.fuzz_sec > 0 ||
-            job->spec.parallel < json_length(built_fuzzers(job->state))) &&
-           json_has_text(built_fuzzers(job->state), lead) &&
-           !json_get(record_of(job->state, lead), "retired");
+    return (job->spec.fuzz_sec > 0 || job->spec.parallel < json_length(built)) &&
+           json_has_text(built, lead) && !is_retired(job->state, lead);
 }
 
-/* The candidate does all that a scout does, so scouts get only the time that it cannot use. */
-static bool scouts_give_way(const Situation *job)
+/* A plain harness that the operations harness covers gets only the time that this cannot use. */
+static bool gives_way(const Situation *job, const char *name)
 {
-    const Json *state = job->state;
-    bool is_at_work = candidate_is_accepted(state) &&
-                      !json_get(record_of(state, candidate_name(state)), "retired");
-    if (job->spec.fuzz_sec > 0)
-        return is_at_work || candidate_is_pending(state);
-    return is_at_work && job->spec.parallel <= 1;
+    const JobState *state = job->state;
+    bool is_at_work = state->operations.accepted && !is_retired(state, state->operations.name);
+    return operations_cover(state, name) &&
+           (job->spec.fuzz_sec > 0 ? is_at_work || operations_are_pending(state)
+                                   : is_at_work && job->spec.parallel <= 1);
 }
 
-/* The one scout that runs although they give way, or "". */
-static const char *excepted_scout(const Situation *job)
+/* The one that has a brief turn although it gives way, or "". */
+static const char *excepted(const Situation *job)
 {
     const char *best = "";
-    json_each (item, job->spec.fuzz_sec > 0 ? built_fuzzers(job->state) : NULL) {
+    json_each (item, job->spec.fuzz_sec > 0 ? state_built(job->state) : NULL) {
         const char *name = json_text(item);
-        if (!is_scout(job->state, name))
+        if (!operations_cover(job->state, name))
             continue;
-        if (record_of(job->state, name) || situation_open(job, NODE_RUN, name))
+        if (*state_fuzzer(job->state, name)->name || situation_open(job, NODE_RUN, name))
             return "";
         best = *best ? best : name;
     }
@@ -119,34 +109,36 @@ static const char *excepted_scout(const Situation *job)
 
 static bool may_run(const Situation *job, const char *name)
 {
-    if (is_held_in_reserve(job, name))
+    if (is_retired(job->state, name) || is_held_in_reserve(job, name))
         return false;
-    if (candidate_is(job->state, name))
-        return candidate_is_accepted(job->state) && !chain_holds_candidate(job->state);
-    return !is_scout(job->state, name) || !scouts_give_way(job) ||
-           g_str_equal(name, excepted_scout(job));
+    if (state_is_operations(job->state, name))
+        return job->state->operations.accepted && !operations_are_held(job->state);
+    return !gives_way(job, name) || g_str_equal(name, excepted(job));
 }
 
-static void retire_if_spent(const Situation *job, Json *fuzzer)
+void rounds_retire(const Situation *job)
 {
-    int barren_turns = json_get_int(fuzzer, "barren_turns");
     bool unlimited = job->spec.total_sec <= 0 && job->spec.fuzz_sec <= 0;
     /* Known crashes make turns short, and a second bug is often a few thousand inputs away. */
     double patience_sec =
         job->spec.fuzz_sec > 0 ? 0 : fmin(job->spec.total_sec / 2, MAX_PATIENCE_SEC);
-    if (json_get(fuzzer, "retired"))
+    if (job->spec.fuzz_runs || *job->state->fuzzing_over)
         return;
-    if (json_get_bool(fuzzer, "crashing") && barren_turns >= STUCK_ON_CRASH_TURNS &&
-        json_get_number(fuzzer, "barren_sec") >= patience_sec)
-        json_set_text(fuzzer, "retired", "it only meets known crashes");
-    else if (unlimited && barren_turns >= PLATEAU_TURNS)
-        json_set_text(fuzzer, "retired", "its coverage has stopped growing");
+    for (FuzzerRecord *fuzzer = job->state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
+        if (*fuzzer->retired || situation_open(job, NODE_RUN, fuzzer->name))
+            continue;
+        if (fuzzer->crashing && fuzzer->barren_turns >= STUCK_ON_CRASH_TURNS &&
+            fuzzer->barren_sec >= patience_sec)
+            fuzzer->retired = "it only meets known crashes";
+        else if (unlimited && fuzzer->barren_turns >= PLATEAU_TURNS)
+            fuzzer->retired = "its coverage has stopped growing";
+    }
 }
 
 static int by_merit(const void *left, const void *right)
 {
-    const Entrant *a = left;
-    const Entrant *b = right;
+    const Contender *a = left;
+    const Contender *b = right;
     if (a->leads != b->leads)
         return a->leads ? -1 : 1;
     if (a->fresh != b->fresh)
@@ -156,20 +148,20 @@ static int by_merit(const void *left, const void *right)
     return a->rank - b->rank;
 }
 
-static void enter(const Situation *job, const char *name, int rank, Field *field)
+static void enter(const Situation *job, const char *name, int rank, Lineup *lineup)
 {
-    const Json *fuzzer = record_of(job->state, name);
-    bool is_candidate = candidate_is(job->state, name);
-    Entrant entrant = {
+    const FuzzerRecord *fuzzer = state_fuzzer(job->state, name);
+    bool is_operations = state_is_operations(job->state, name);
+    Contender contender = {
         .name = name,
-        .rank = is_candidate ? -1 : rank,
-        .leads = is_candidate && job->spec.fuzz_sec <= 0 && job->spec.parallel > 1,
-        .fresh = json_get_int(fuzzer, "turns") == 0 || json_get_bool(fuzzer, "rewritten"),
+        .rank = is_operations ? -1 : rank,
+        .leads = is_operations && job->spec.fuzz_sec <= 0 && job->spec.parallel > 1,
+        .fresh = fuzzer->turns == 0 || fuzzer->rewritten,
         /* Where nothing grows any more, the second term favours whoever has had least time. */
-        .promise = json_get_number(fuzzer, "yield") + 1 / (1 + json_get_number(fuzzer, "cpu_sec")),
+        .promise = fuzzer->yield + 1 / (1 + fuzzer->cpu_sec),
     };
-    g_array_append_val(field->waiting, entrant);
-    field->fresh += entrant.fresh;
+    g_array_append_val(lineup->waiting, contender);
+    lineup->fresh += contender.fresh;
 }
 
 static double promised_to_trials(const Json *steps)
@@ -180,29 +172,25 @@ static double promised_to_trials(const Json *steps)
     return seconds;
 }
 
-static void survey(const Situation *job, const Decision *decision, Field *field)
+static Lineup survey(const Situation *job)
 {
-    json_each (item, built_fuzzers(job->state)) {
-        if (!situation_open(job, NODE_RUN, json_text(item)))
-            retire_if_spent(job, record_of(job->state, json_text(item)));
+    const JobState *state = job->state;
+    Lineup lineup = {g_array_new(false, false, sizeof(Contender))};
+    json_each (item, state_built(state)) {
+        const Json *open_run = situation_open(job, NODE_RUN, json_text(item));
+        lineup.running += open_run != NULL;
+        lineup.promised_cpu_sec += json_get_number(open_run, "cpu_seconds");
+        if (!open_run && may_run(job, json_text(item)))
+            enter(job, json_text(item), (int)lineup.waiting->len, &lineup);
     }
-    int rank = 0;
-    json_each (item, built_fuzzers(job->state)) {
-        const char *name = json_text(item);
-        const Json *open_run = situation_open(job, NODE_RUN, name);
-        field->running += open_run != NULL;
-        field->promised_cpu_sec += json_get_number(open_run, "cpu_seconds");
-        if (!open_run && !json_get(record_of(job->state, name), "retired") && may_run(job, name))
-            enter(job, name, rank++, field);
-    }
-    g_array_sort(field->waiting, by_merit);
+    g_array_sort(lineup.waiting, by_merit);
 
-    field->running += chain_holds_candidate(job->state) &&
-                      !situation_open(job, NODE_RUN, candidate_name(job->state));
-    field->promised_cpu_sec +=
-        candidate_is_pending(job->state) && !recording_is_pending(job->state)
-            ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
-            : promised_to_trials(job->open) + promised_to_trials(decision->next);
+    lineup.running +=
+        operations_are_held(state) && !situation_open(job, NODE_RUN, state->operations.name);
+    lineup.promised_cpu_sec += operations_are_pending(state) && !state_awaits_recording(state)
+                                   ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
+                                   : promised_to_trials(job->open);
+    return lineup;
 }
 
 typedef struct {
@@ -211,28 +199,28 @@ typedef struct {
     double seconds;
 } Round;
 
-static Round size_round(const Situation *job, const Field *field)
+static Round size_round(const Situation *job, const Lineup *lineup)
 {
     const JobSpec *spec = &job->spec;
-    int fuzzers = (int)field->waiting->len + field->running;
-    /* Even a job with one slot starts to fuzz while its candidate is made. */
-    bool is_interim = candidate_is_pending(job->state);
+    int fuzzers = (int)lineup->waiting->len + lineup->running;
+    /* Even a job with one slot starts to fuzz while its operations harness is made. */
+    bool is_interim = operations_are_pending(job->state);
     int width = MIN(MAX(spec->parallel, is_interim ? 2 : 1), fuzzers);
-    Round round = {.size = width - field->running, .rounds_left = 1};
+    Round round = {.size = width - lineup->running, .rounds_left = 1};
 
-    double start_sec = json_get_number(checkpoint_facts(job->state, NODE_SYNTHESIZE), "start_sec");
+    double start_sec = json_get_number(state_facts(job->state, NODE_SYNTHESIZE), "start_sec");
     double cpu_left = budget_cpu_left(job);
-    double unpromised = cpu_left - field->promised_cpu_sec;
+    double unpromised = cpu_left - lineup->promised_cpu_sec;
     round.size = (int)fmin(round.size, floor(unpromised / BUDGET_MIN_TURN_SEC));
     double horizon =
         fmin(budget_left_for_fuzzing(job), fmax(cpu_left / MAX(width, 1), BUDGET_MIN_TURN_SEC));
-    if (round.size <= 0 || horizon < BUDGET_MIN_TURN_SEC + (field->fresh ? 0 : 2 * start_sec))
+    if (round.size <= 0 || horizon < BUDGET_MIN_TURN_SEC + (lineup->fresh ? 0 : 2 * start_sec))
         return (Round){0};
 
-    double turn = field->fresh ? FIRST_TURN_SEC
-                               : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
+    double turn = lineup->fresh ? FIRST_TURN_SEC
+                                : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
     turn = fmax(turn, STARTS_A_TURN * start_sec);
-    if (recording_is_pending(job->state))
+    if (state_awaits_recording(job->state))
         turn = SHORTEST_LATER_TURN_SEC;
     if (is_interim)
         turn = INTERIM_TURN_SEC;
@@ -241,7 +229,7 @@ static Round size_round(const Situation *job, const Field *field)
     /* When fuzzers must take turns, the first turns leave time for at least one more round, if
      * that is cheap. */
     double needed =
-        ceil((double)field->fresh / width) + (field->fresh && fuzzers > width && !start_sec);
+        ceil((double)lineup->fresh / width) + (lineup->fresh && fuzzers > width && !start_sec);
     double rounds = isinf(horizon) ? fmax(needed, 1) : fmax(needed, ceil(horizon / turn));
     round.rounds_left = is_interim ? 1 : (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
     round.seconds = fmin(turn, fmin(horizon / round.rounds_left, unpromised / round.size));
@@ -253,7 +241,7 @@ static Round size_round(const Situation *job, const Field *field)
 static const Json *note_round(const Situation *job, Round round, guint waiting)
 {
     double left = budget_left(job);
-    Json *rounds = json_ensure_array(job->state, "rounds");
+    Json *rounds = job->state->rounds;
     Json *row = json_append(rounds, json_object());
     json_set_number(row, "round", json_length(rounds));
     json_set_number(row, "batch_size", round.size);
@@ -265,9 +253,9 @@ static const Json *note_round(const Situation *job, Round round, guint waiting)
     return row;
 }
 
-static Json *start_turn(const Json *row, const char *name, double seconds, Decision *decision)
+static Json *start_turn(const Json *row, const char *name, double seconds)
 {
-    Json *input = decision_start(decision, NODE_RUN);
+    Json *input = json_object();
     json_set_text(input, "fuzzer", name);
     json_set_number(input, "round", json_get_number(row, "round"));
     json_set_number(input, "seconds", seconds);
@@ -275,37 +263,38 @@ static Json *start_turn(const Json *row, const char *name, double seconds, Decis
     return input;
 }
 
-static void start_round(const Situation *job, const Field *field, Round round, Decision *decision)
+bool rounds_can_start(const Situation *job)
 {
-    const Json *row = note_round(job, round, field->waiting->len);
+    g_auto(Lineup) lineup = survey(job);
+    return !job->spec.fuzz_runs && !*job->state->fuzzing_over && size_round(job, &lineup).size > 0;
+}
+
+Json *rounds_start(const Situation *job)
+{
+    g_auto(Lineup) lineup = survey(job);
+    Round round = size_round(job, &lineup);
+    const Json *row = note_round(job, round, lineup.waiting->len);
+    Json *inputs = json_array();
     for (int i = 0; i < round.size; i++) {
-        const char *name = g_array_index(field->waiting, Entrant, i).name;
-        bool is_brief = is_scout(job->state, name) && scouts_give_way(job);
-        double seconds = is_brief ? fmin(round.seconds, SCOUT_TURN_SEC) : round.seconds;
-        Json *input = start_turn(row, name, seconds, decision);
+        const char *name = g_array_index(lineup.waiting, Contender, i).name;
+        double seconds = gives_way(job, name) ? fmin(round.seconds, BRIEF_TURN_SEC) : round.seconds;
+        Json *input = json_append(inputs, start_turn(row, name, seconds));
         if (job->spec.fuzz_sec > 0)
             json_set_number(input, "cpu_seconds", seconds);
     }
+    return inputs;
 }
 
-Json *rounds_start_alone(const Situation *job, const char *name, double seconds, Decision *decision)
+Json *rounds_start_alone(const Situation *job, const char *name, double seconds)
 {
-    return start_turn(note_round(job, (Round){1, 1, seconds}, 1), name, seconds, decision);
+    return start_turn(note_round(job, (Round){1, 1, seconds}, 1), name, seconds);
 }
 
-bool rounds_start_next(const Situation *job, Decision *decision)
+const char *rounds_why_over(const Situation *job)
 {
-    if (json_get(job->state, "fuzzing_over"))
-        return false;
-    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Entrant));
-    Field field = {waiting};
-    survey(job, decision, &field);
-
-    Round round = size_round(job, &field);
-    if (round.size > 0)
-        start_round(job, &field, round, decision);
-    else if (field.running == 0 && !chain_is_open(job->state) && !recording_is_pending(job->state))
-        json_set_text(job->state, "fuzzing_over",
-                      waiting->len ? "the budget is spent" : "no fuzzer finds anything new");
-    return round.size > 0;
+    g_auto(Lineup) lineup = survey(job);
+    if (lineup.running > 0 || operations_have_work(job->state) ||
+        state_awaits_recording(job->state))
+        return "";
+    return lineup.waiting->len ? "the budget is spent" : "no fuzzer finds anything new";
 }

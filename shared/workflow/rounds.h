@@ -3,24 +3,29 @@
  *
  * A round starts whenever one of the job's fuzzing slots is free, so a fuzzer that ends early
  * leaves no core idle. Every fuzzer gets a first turn; after that, time goes where new edges
- * still come. The candidate has no turn while its chain holds it, but keeps a slot.
+ * still come. The operations harness has no turn while it is held, but keeps a slot.
  */
 #pragma once
 
 #include "workflow/situation.h"
 
-/*
- * Adds a round's runs to the decision and its row to the state, and returns whether there is one.
- * Sets `fuzzing_over` in the state once no further round can come.
- */
-bool rounds_start_next(const Situation *job, Decision *decision);
+/* Retires the fuzzers that more turns would be wasted on. */
+void rounds_retire(const Situation *job);
+
+/* Whether a round can start, in a job that goes by time. */
+bool rounds_can_start(const Situation *job);
+
+/* Adds that round's row to the state, and returns the inputs of its turns. */
+Json *rounds_start(const Situation *job);
+
+/* Once all that can start has: why no further round can come, or "". */
+const char *rounds_why_over(const Situation *job);
 
 /* Lets rounds start again, with every fuzzer that has not failed, and with whole counts. */
-void rounds_reopen(Json *state);
+void rounds_reopen(JobState *state);
 
 /* Whether every fuzzer that was built has ended badly with no crash to show. */
-bool rounds_all_failed(const Json *state);
+bool rounds_all_failed(const JobState *state);
 
-/* Starts a round of this one fuzzer, and returns its step's input. */
-Json *rounds_start_alone(const Situation *job, const char *name, double seconds,
-                         Decision *decision);
+/* Adds a round of this one fuzzer, and returns its turn's input. */
+Json *rounds_start_alone(const Situation *job, const char *name, double seconds);

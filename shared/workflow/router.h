@@ -6,10 +6,20 @@
  */
 #pragma once
 
-#include "workflow/checkpoint.h"
 #include "workflow/situation.h"
 
 #define ROUTER_CANCELLED "cancelled by user"
+
+/* Declare it as: g_auto(Decision) decision = {0}; */
+typedef struct {
+    Json *next;         /* `node` and `input` of each step to start; NULL if there is none */
+    const char *reason; /* a constant */
+    bool halt;          /* stop the open steps */
+    bool ends_job;
+} Decision;
+
+void decision_clear(Decision *decision);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Decision, decision_clear)
 
 /* For a new job, and for one that is resumed. No step may be open. */
 void router_begin(const Situation *job, Decision *decision);
@@ -17,15 +27,10 @@ void router_begin(const Situation *job, Decision *decision);
 /* For a job that renewal_interrupts, once its steps are dropped. */
 void router_renew(const Situation *job, Decision *decision);
 
+/* The step must be no longer among the open ones. */
 void router_route(const Situation *job, const FinishedStep *step, Decision *decision);
 
 void router_cancel(const Situation *job, Decision *decision);
 
-/*
- * For a job that is stopping: halts its open steps. If none is left, starts the triage of a crash
- * that can still be judged, or else the summary.
- */
-void router_wind_down(const Situation *job, Decision *decision);
-
-/* Why a job that has ended has failed, or NULL if it has not. */
-const char *router_failure(const Json *state);
+/* Starts what can start. A job that has failed halts its open steps first, and then calls again. */
+void router_advance(const Situation *job, Decision *decision);

@@ -11,16 +11,13 @@ const Json *situation_open(const Situation *job, Node node, const char *fuzzer)
     return NULL;
 }
 
-Json *decision_start(Decision *decision, Node node)
+bool situation_is_idle(const Situation *job)
 {
-    if (!decision->next)
-        decision->next = json_array();
-    Json *step = json_append(decision->next, json_object());
-    json_set_text(step, "node", node_name(node));
-    return json_set(step, "input", json_object());
+    return !json_first(job->open);
 }
 
-void decision_clear(Decision *decision)
+bool situation_is_making_harnesses(const Situation *job)
 {
-    g_clear_pointer(&decision->next, json_free);
+    return situation_open(job, NODE_SYNTHESIZE, NULL) || situation_open(job, NODE_BUILD, NULL) ||
+           situation_open(job, NODE_TRIAL, NULL);
 }

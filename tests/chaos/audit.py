@@ -88,7 +88,7 @@ def each_result_is_recorded_once(evidence):
                 yield f"job {job['id']}: its {name} do not have each finished step once"
 
         turns = sum(step["node"] == "run" and step["outcome"] == "ok" for step in steps)
-        counted = sum(it["executions"] for it in job["state"].get("fuzzers", {}).values())
+        counted = sum(it.get("executions", 0) for it in job["state"].get("fuzzers", {}).values())
         if is_quick(job) and counted != turns * EXECUTIONS_PER_TURN:
             yield f"job {job['id']} counts {counted} executions in {turns} turns"
 

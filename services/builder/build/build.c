@@ -1,9 +1,9 @@
 /*
  * The build node: compiles the recipe's harnesses and links them with the prepared library.
  *
- * The candidate is slow to compile. So that the others can start, it is left to a second step,
- * which takes their programs over from the first. A build with the input `recorded` leaves nothing
- * for later, since the others are running already.
+ * The operations harness is slow to compile. So that the others can start, it is left to a second
+ * step, which takes their programs over from the first. A build with the input `recorded` leaves
+ * nothing for later, since the others are running already.
  */
 #include "builder/nodes.h"
 
@@ -13,7 +13,6 @@
 #include "builder/build/keys.h"
 #include "builder/build/workshop.h"
 #include "constraints/constraints.h"
-#include "workflow/candidate.h"
 #include "workspace/tree.h"
 
 #define OUT_MOUNT "/work/out"
@@ -34,20 +33,20 @@ typedef struct {
     Json *keys;         /* by the fuzzer's name */
 } Build;
 
-static bool is_candidate(const Build *build, const Json *fuzzer)
+static bool is_operations(const Build *build, const Json *fuzzer)
 {
-    return candidate_is(build->step->state, json_get_text(fuzzer, "name"));
+    return state_is_operations(build->step->state, json_get_text(fuzzer, "name"));
 }
 
 static bool is_generated(const Build *build, const Json *fuzzer)
 {
-    return !checkpoint_keeps(build->step->state, json_get_text(fuzzer, "source"));
+    return !state_keeps(build->step->state, json_get_text(fuzzer, "source"));
 }
 
-static Json *find_candidate(const Build *build, const Json *recipe)
+static Json *find_operations(const Build *build, const Json *recipe)
 {
     json_each (fuzzer, recipe_fuzzers(recipe)) {
-        if (is_candidate(build, fuzzer))
+        if (is_operations(build, fuzzer))
             return fuzzer;
     }
     return NULL;
@@ -73,7 +72,7 @@ static bool restore_parcels(Build *build, const Json *recipe, Json *remaining, G
     Json *lacking = json_set(remaining, "fuzzers", json_array());
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
-        g_autofree char *key = is_candidate(build, fuzzer) && is_generated(build, fuzzer)
+        g_autofree char *key = is_operations(build, fuzzer) && is_generated(build, fuzzer)
                                    ? key_of_candidate(common, fuzzer, fuzz)
                                    : key_of_fuzzer(common, fuzzer, fuzz);
         g_autoptr(Folder) parcel = open_parcel(build, name, error);
@@ -109,8 +108,8 @@ static bool pack_parcel(const Build *build, const char *fuzzer, char *const *fil
 }
 
 /* build.py prints only the first errors, but clang can log them all. */
-static bool compile_candidate(const Build *build, Json *remaining, const Json *candidate,
-                              Outcome *outcome, GError **error)
+static bool compile_operations(const Build *build, Json *remaining, const Json *operations,
+                               Outcome *outcome, GError **error)
 {
     recipe_add_word(remaining, "harness", "flags", "-ferror-limit=0");
     if (!workshop_build(build->workshop, remaining, "fuzzers",
@@ -118,25 +117,25 @@ static bool compile_candidate(const Build *build, Json *remaining, const Json *c
                                 ("CC_LOG_DIAGNOSTICS_FILE=" OUT_MOUNT "/" DIAGNOSTICS_FILE)),
                         outcome, error))
         return false;
-    if (outcome->kind == OUTCOME_OK || !is_generated(build, candidate))
+    if (outcome->kind == OUTCOME_OK || !is_generated(build, operations))
         return true;
     g_autoptr(GString) diagnostics =
         folder_read_tail(build->out, DIAGNOSTICS_FILE, MAX_LOG_BYTES, NULL);
     g_autoptr(GString) output =
         folder_read_tail(build->step->own, RECIPE_STEP_LOG, MAX_LOG_BYTES, error);
-    g_autofree char *file = g_path_get_basename(json_get_text(candidate, "source"));
+    g_autofree char *file = g_path_get_basename(json_get_text(operations, "source"));
     if (output)
-        json_set(outcome->facts, "candidate_errors",
+        json_set(outcome->facts, FACT_OPERATIONS_ERRORS,
                  errors_in_source(file, diagnostics ? diagnostics->str : "", output->str));
     return output != NULL;
 }
 
 static bool make_parcels(const Build *build, Json *remaining, Outcome *outcome, GError **error)
 {
-    const Json *candidate = find_candidate(build, remaining);
-    if (!(candidate ? compile_candidate(build, remaining, candidate, outcome, error)
-                    : workshop_build(build->workshop, remaining, "fuzzers",
-                                     STRINGS("OUT=" OUT_MOUNT), outcome, error)))
+    const Json *operations = find_operations(build, remaining);
+    if (!(operations ? compile_operations(build, remaining, operations, outcome, error)
+                     : workshop_build(build->workshop, remaining, "fuzzers",
+                                      STRINGS("OUT=" OUT_MOUNT), outcome, error)))
         return false;
     g_auto(GStrv) files = folder_list(build->out, ".", error);
     json_each (fuzzer, files ? recipe_fuzzers(remaining) : NULL) {
@@ -167,7 +166,7 @@ static bool publish_parcels(const Build *build, const Json *recipe, Json *built,
 /* A program from the cache may have older rules built in. */
 static bool publish_rules(const Step *step, const Json *built, GError **error)
 {
-    const char *name = candidate_name(step->state);
+    const char *name = step->state->operations.name;
     if (!json_has_text(built, name))
         return true;
     g_autoptr(Json) constraints = constraints_load(step, error);
@@ -184,9 +183,9 @@ static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GE
         return false;
     int wanted = json_length(recipe_fuzzers(recipe));
     int cached = wanted - json_length(recipe_fuzzers(remaining));
-    Json *candidate = find_candidate(build, remaining);
-    if (candidate && wanted > 1 && !json_get_bool(build->step->input, "recorded")) {
-        json_free(json_detach(json_get(remaining, "fuzzers"), candidate));
+    Json *operations = find_operations(build, remaining);
+    if (operations && wanted > 1 && !json_get_bool(build->step->input, "recorded")) {
+        json_free(json_detach(json_get(remaining, "fuzzers"), operations));
         json_set_bool(outcome->facts, "deferred", true);
     }
     json_set_number(outcome->facts, "rc", 0);
@@ -213,24 +212,24 @@ static bool keep_programs(const Step *step, GError **error)
 static bool take_over_others(const Step *step, Json *built, GError **error)
 {
     json_each (name, json_get(step_facts(step, NODE_BUILD), "fuzzers")) {
-        if (!candidate_is(step->state, json_text(name)))
+        if (!state_is_operations(step->state, json_text(name)))
             json_append(built, json_copy(name));
     }
     return !json_first(built) || keep_programs(step, error);
 }
 
-static bool add_candidate(Build *build, const Json *recipe, Outcome *outcome, GError **error)
+static bool add_operations(Build *build, const Json *recipe, Outcome *outcome, GError **error)
 {
     const Step *step = build->step;
-    const Json *candidate = find_candidate(build, recipe);
+    const Json *operations = find_operations(build, recipe);
     g_autoptr(Json) alone = json_copy(recipe);
     recipe_clear_fuzzers(alone);
-    if (candidate)
-        json_append(json_get(alone, "fuzzers"), json_copy(candidate));
+    if (operations)
+        json_append(json_get(alone, "fuzzers"), json_copy(operations));
 
     Json *built = json_ensure_array(outcome->facts, "fuzzers");
     if (!take_over_others(step, built, error) ||
-        ((candidate || !json_first(built)) && !build_fuzzers(build, alone, outcome, error)))
+        ((operations || !json_first(built)) && !build_fuzzers(build, alone, outcome, error)))
         return false;
 
     /* `rc` speaks for the whole recipe, so another fuzzer's failure is carried along. */
@@ -240,8 +239,8 @@ static bool add_candidate(Build *build, const Json *recipe, Outcome *outcome, GE
     if (outcome->kind != OUTCOME_OK)
         return true;
     json_set_number(outcome->facts, "rc", others_rc);
-    return outcome_set(outcome, OUTCOME_OK, candidate ? "added %s" : "%s is no longer wanted",
-                       candidate_name(step->state));
+    return outcome_set(outcome, OUTCOME_OK, operations ? "added %s" : "%s is no longer wanted",
+                       step->state->operations.name);
 }
 
 bool build_node(const Step *step, Outcome *outcome, GError **error)
@@ -266,7 +265,7 @@ bool build_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Cache) cache = cache_open(step->config);
     g_autoptr(Json) keys = json_object();
     Build build = {step, workshop, out, cache, keys};
-    return workshop && (json_get_bool(step->input, "candidate")
-                            ? add_candidate(&build, recipe, outcome, error)
+    return workshop && (json_get_bool(step->input, INPUT_ADD_OPERATIONS)
+                            ? add_operations(&build, recipe, outcome, error)
                             : build_fuzzers(&build, recipe, outcome, error));
 }

@@ -4,7 +4,6 @@
 #include "recipe/recipe.h"
 #include "sandbox/for_step.h"
 #include "sandbox/proxy.h"
-#include "workflow/checkpoint.h"
 
 #include <string.h>
 
@@ -18,7 +17,7 @@ Json *packages_wanted(const Step *step, const Json *recipe, GError **error)
     const Json *listed = recipe_packages(recipe);
     g_autoptr(Json) names = listed ? json_copy(listed) : json_array();
     /* Otherwise the file only repeats a recipe, and perhaps an older one. */
-    if (!checkpoint_keeps(step->state, RECIPE_PACKAGES_FILE))
+    if (!state_keeps(step->state, RECIPE_PACKAGES_FILE))
         return g_steal_pointer(&names);
     g_autofree char *path = step_source_path(step, RECIPE_PACKAGES_FILE);
     g_autoptr(GString) text = folder_read(step->job, path, RECIPE_MAX_PACKAGES_BYTES, error);

@@ -85,8 +85,7 @@ static void add_checks(GString *page, const Consult *consult, Json *rows)
 /* The job's patches so far, which are built in the folder of the latest check. */
 static Json *with_this_patch(const Case *subject, const Desk *desk)
 {
-    const Json *earlier = json_get(subject->consult->step->state, "patched");
-    Json *patched = earlier ? json_copy(earlier) : json_object();
+    Json *patched = state_patched(subject->consult->step->state);
     json_set_text(patched, "folder", json_get_text(subject->consult->saved, "checked"));
     if (subject->harness)
         return patched;
@@ -108,7 +107,7 @@ static GString *write_page(const Case *subject, const GString *diff, Json *patch
     g_autofree char *shown = text_decode(diff->str);
     markdown_block(page, shown);
     add_checks(page, consult, json_ensure_array(patch, "checks"));
-    json_each (id, json_get(json_get(consult->step->state, "patched"), "findings"))
+    json_each (id, consult->step->state->patched.findings)
         g_string_append_printf(page, "\nThe checks ran with the patch for `%s` in place too.\n",
                                json_text(id));
     if (!subject->harness)

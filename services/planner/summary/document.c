@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
-#include "workflow/candidate.h"
 #include "workflow/conclusion.h"
 
 #include <math.h>
@@ -22,20 +21,20 @@ static void set_seconds(Json *object, const char *key, double seconds)
 }
 
 /* The state has the fuzzer's last turn. What it did in earlier ones is added here. */
-static Json *run_detail(const Json *fuzzer, const char *root)
+static Json *run_detail(const FuzzerRecord *fuzzer, const char *root)
 {
-    Json *row = json_copy(json_get(fuzzer, "detail"));
-    double executions = json_get_number(fuzzer, "executions");
+    Json *row = json_copy(fuzzer->detail);
+    double executions = fuzzer->executions;
     double wall_sec = conclusion_fuzzer_sec(fuzzer);
     json_set_number(row, "final_iteration", executions);
     json_set_number(row, "final_execs_per_sec", wall_sec > 0 ? round(executions / wall_sec) : 0);
-    json_set_number(row, "turns", json_get_number(fuzzer, "turns"));
-    set_seconds(row, "cpu_sec", json_get_number(fuzzer, "cpu_sec"));
+    json_set_number(row, "turns", fuzzer->turns);
+    set_seconds(row, "cpu_sec", fuzzer->cpu_sec);
     set_seconds(row, "wall_sec", wall_sec);
-    json_set_text(row, "retired", json_get_text(fuzzer, "retired"));
+    json_set_text(row, "retired", fuzzer->retired);
 
     Json *artifacts = json_set(row, "new_artifacts", json_array());
-    json_each (artifact, json_get(fuzzer, "artifacts")) {
+    json_each (artifact, fuzzer->artifacts) {
         g_autofree char *name = g_path_get_basename(json_text(artifact));
         g_autofree char *path = g_build_filename(root, "fuzz/out/artifacts", name, NULL);
         json_append(artifacts, json_string(path));
@@ -51,8 +50,8 @@ static Json *run_detail(const Json *fuzzer, const char *root)
 static Json *run_details(const SummaryInput *input)
 {
     Json *rows = json_array();
-    json_each (fuzzer, json_get(input->state, "fuzzers")) {
-        if (json_is_object(json_get(fuzzer, "detail")))
+    for (const FuzzerRecord *fuzzer = input->state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
+        if (fuzzer->detail)
             json_append(rows, run_detail(fuzzer, input->root));
     }
     return rows;
@@ -73,8 +72,8 @@ static char *bugs_message(const Json *findings, const Conclusion *conclusion)
 
 static char *result_message(const Json *findings, const Conclusion *conclusion)
 {
-    if (conclusion->bugs == 0 && conclusion->failure)
-        return g_strdup(json_get_text(conclusion->failure, "message"));
+    if (conclusion->bugs == 0 && *conclusion->failure.message)
+        return g_strdup(conclusion->failure.message);
     g_autofree char *of_bugs = bugs_message(findings, conclusion);
     int possible = findings_count(findings, VERDICT_POSSIBLE);
     if (possible == 0)
@@ -89,24 +88,24 @@ static void add_result(Json *summary, const SummaryInput *input, const Json *fin
     g_autofree char *message = result_message(findings, conclusion);
     json_set_text(summary, "status", conclusion->status);
     json_set_text(summary, "message", message);
-    json_set_text(summary, "last_step", json_get_text(input->state, "last_step"));
+    json_set_text(summary, "last_step", input->state->last_step);
     json_set_number(summary, "step_count", input->step_count);
-    json_set_text(summary, "last_error", json_get_text(conclusion->failure, "message"));
+    json_set_text(summary, "last_error", conclusion->failure.message);
     json_set_number(summary, "timestamp", input->timestamp);
     conclusion_describe(conclusion, summary);
 }
 
-static void add_errors(Json *summary, const Json *state, const Json *failure)
+static void add_errors(Json *summary, const JobState *state, const JobFailure *failure)
 {
-    const Json *last_run = json_get(checkpoint_facts(state, NODE_RUN), "detail");
-    int library_rc = json_get_int(checkpoint_facts(state, NODE_PREPARE), "rc");
-    int fuzzers_rc = json_get_int(checkpoint_facts(state, NODE_BUILD), "rc");
-    json_set_number(summary, "build_attempts", json_get_int(state, "build_attempts"));
+    const Json *last_run = json_get(state_facts(state, NODE_RUN), "detail");
+    int library_rc = json_get_int(state_facts(state, NODE_PREPARE), "rc");
+    int fuzzers_rc = json_get_int(state_facts(state, NODE_BUILD), "rc");
+    json_set_number(summary, "build_attempts", state->build_attempts);
     json_set_number(summary, "build_rc", library_rc ? library_rc : fuzzers_rc);
-    json_set_text(summary, "build_error_kind", json_get_text(failure, "build_error_kind"));
-    json_set_text(summary, "build_error_code", json_get_text(failure, "build_error_code"));
+    json_set_text(summary, "build_error_kind", failure->build_error_kind);
+    json_set_text(summary, "build_error_code", failure->build_error_code);
     json_set_number(summary, "run_rc", json_get_int(last_run, "effective_rc"));
-    json_set_text(summary, "run_error_kind", json_get_text(failure, "run_error_kind"));
+    json_set_text(summary, "run_error_kind", failure->run_error_kind);
 }
 
 static const char *evidence_for(const Json *finding, const Json *details)
@@ -126,7 +125,7 @@ static const char *evidence_for(const Json *finding, const Json *details)
 static void add_crash(Json *summary, const SummaryInput *input, const Json *gravest,
                       const Json *details)
 {
-    const Json *last_run = json_get(checkpoint_facts(input->state, NODE_RUN), "detail");
+    const Json *last_run = json_get(state_facts(input->state, NODE_RUN), "detail");
     json_set_bool(summary, "crash_found", finding_has_verdict(gravest, VERDICT_BUG));
     json_set_text(summary, "crash_evidence", evidence_for(gravest, details));
     json_set_text(summary, "last_fuzzer", json_get_text(gravest ? gravest : last_run, "fuzzer"));
@@ -149,17 +148,17 @@ static void add_crash(Json *summary, const SummaryInput *input, const Json *grav
     json_set_number(summary, "fix_patch_bytes", json_get_number(patch, "bytes"));
 }
 
-static void add_candidate(Json *summary, const Json *state)
+static void add_operations(Json *summary, const JobState *state)
 {
-    Json *candidate = json_set(summary, "candidate", json_object());
-    json_set_text(candidate, "fuzzer", candidate_name(state));
-    json_set_bool(candidate, "accepted", candidate_is_accepted(state));
-    json_set_text(candidate, "dropped", json_get_text(candidate_of(state), "dropped"));
+    Json *harness = json_set(summary, "candidate", json_object());
+    json_set_text(harness, "fuzzer", state->operations.name);
+    json_set_bool(harness, "accepted", state->operations.accepted);
+    json_set_text(harness, "dropped", state->operations.dropped);
 }
 
 static Json *plan_policy(const SummaryInput *input)
 {
-    const Json *plan = checkpoint_facts(input->state, NODE_PLAN);
+    const Json *plan = state_facts(input->state, NODE_PLAN);
     bool planned = json_get(plan, "max_fix_rounds") != NULL;
     Json *policy = json_object();
     json_set_bool(policy, "fix_on_crash",
@@ -178,18 +177,18 @@ static Json *numbers(const Json *from, const char *const *keys)
     return object;
 }
 
-static Json *coverage(const Json *state)
+static Json *coverage(const JobState *state)
 {
-    const Json *measured = json_get(checkpoint_facts(state, NODE_MEASURE), "coverage");
+    const Json *measured = json_get(state_facts(state, NODE_MEASURE), "coverage");
     Json *object = json_object();
     for (const char *const *unit = STRINGS("branches", "lines", "functions"); *unit; unit++)
         json_set(object, *unit, numbers(json_get(measured, *unit), STRINGS("covered", "total")));
     return object;
 }
 
-static Json *recording(const Json *state)
+static Json *recording(const JobState *state)
 {
-    const Json *facts = checkpoint_facts(state, NODE_OBSERVE);
+    const Json *facts = state_facts(state, NODE_OBSERVE);
     const Json *left_out = json_get(facts, "left_out");
     Json *object = json_object();
     json_set_text(object, "account", json_get_text(facts, "account"));
@@ -199,22 +198,22 @@ static Json *recording(const Json *state)
 
 static Json *timing(const SummaryInput *input)
 {
-    const Json *recorded = json_get(input->state, "timing");
+    const JobTiming *recorded = &input->state->timing;
     Json *object = json_object();
-    set_seconds(object, "first_execution_sec", json_get_number(recorded, "first_execution_sec"));
-    set_seconds(object, "fuzz_cpu_sec", json_get_number(recorded, "fuzz_cpu_sec"));
+    set_seconds(object, "first_execution_sec", recorded->first_execution_sec);
+    set_seconds(object, "fuzz_cpu_sec", recorded->fuzz_cpu_sec);
     set_seconds(object, "total_sec", input->total_sec);
-    const Json *nodes = json_get(recorded, "steps");
     Json *steps = json_set(object, "steps", json_object());
-    json_each (node, nodes)
-        set_seconds(steps, json_key(node), json_get_number(nodes, json_key(node)));
+    for (Node node = 0; node < NODE_COUNT; node++) {
+        if (recorded->steps[node] > 0)
+            set_seconds(steps, node_name(node), recorded->steps[node]);
+    }
     return object;
 }
 
 Json *document_summary(const SummaryInput *input)
 {
-    const Json *state = input->state;
-    const Json *rounds = json_get(state, "rounds");
+    const JobState *state = input->state;
     Json *findings = findings_ranked(state);
     Json *details = run_details(input);
     g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
@@ -222,24 +221,23 @@ Json *document_summary(const SummaryInput *input)
     Json *summary = json_object();
     json_set_number(summary, "schema_version", SCHEMA_VERSION);
     json_set_text(summary, "repo_url", input->spec->source);
-    json_set_text(summary, "commit", json_get_text(checkpoint_facts(state, NODE_INIT), "commit"));
+    json_set_text(summary, "commit", json_get_text(state_facts(state, NODE_INIT), "commit"));
     json_set_text(summary, "repo_root", input->root);
     add_result(summary, input, findings, &conclusion);
     json_set(summary, "findings", findings);
     json_set(summary, "coverage", coverage(state));
     json_set(summary, "recording", recording(state));
     json_set(summary, "timing", timing(input));
-    json_set(
-        summary, "model_usage",
-        numbers(json_get(state, "model_usage"), STRINGS("calls", "input_tokens", "output_tokens")));
-    add_errors(summary, state, conclusion.failure);
+    json_set(summary, "model_usage",
+             numbers(state->model_usage, STRINGS("calls", "input_tokens", "output_tokens")));
+    add_errors(summary, state, &conclusion.failure);
     add_crash(summary, input, findings_gravest(findings), details);
-    add_candidate(summary, state);
+    add_operations(summary, state);
     json_set(summary, "plan_policy", plan_policy(input));
     json_set(summary, "key_artifact_hashes", json_copy(input->hashes));
     json_set(summary, "fuzz_inventory", json_copy(input->inventory));
     json_set(summary, "run_details", details);
-    json_set(summary, "run_batch_plan", rounds ? json_copy(rounds) : json_array());
+    json_set(summary, "run_batch_plan", json_copy(state->rounds));
     return summary;
 }
 

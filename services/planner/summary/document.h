@@ -3,10 +3,11 @@
 #pragma once
 
 #include "workflow/spec.h"
+#include "workflow/state.h"
 
 typedef struct {
     const JobSpec *spec;
-    const Json *state; /* any key may be absent */
+    const JobState *state;
     const Json *inventory;
     const Json *hashes;
     const char *root;    /* the output folder's absolute path */

@@ -29,10 +29,10 @@ static int by_gravity(const void *left, const void *right)
     return order ? order : rank_in(severities, a, "severity") - rank_in(severities, b, "severity");
 }
 
-Json *findings_ranked(const Json *state)
+Json *findings_ranked(const JobState *state)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    json_each (finding, json_get(state, "findings"))
+    json_each (finding, state->findings)
         g_ptr_array_add(rows, finding);
     g_ptr_array_sort(rows, by_gravity); /* which is stable */
 

@@ -4,7 +4,7 @@
 #include "workflow/findings.h"
 
 /* A copy of the state's rows, gravest first: by verdict, novelty, severity and discovery. */
-Json *findings_ranked(const Json *state);
+Json *findings_ranked(const JobState *state);
 
 /* NULL if all are suppressed or repaired. Those come last, and ask for nothing. */
 const Json *findings_gravest(const Json *ranked);

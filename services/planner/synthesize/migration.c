@@ -2,7 +2,6 @@
 
 #include "calls/input.h"
 #include "constraints/constraints.h"
-#include "workflow/candidate.h"
 #include "workflow/untriaged.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
@@ -12,8 +11,8 @@
 typedef struct {
     const Step *step;
     const char *const *places;
-    const Json *record; /* the fuzzer's, in the state */
-    Json *migrated;     /* the fact */
+    const FuzzerRecord *record; /* the fuzzer's, in the state */
+    Json *migrated;             /* the fact */
 } Migration;
 
 GStrv migration_places(const Folder *folder, const char *path, const Repertoire *repertoire)
@@ -35,7 +34,7 @@ static GStrv recorded_places(const Step *step, const char *source, const Reperto
 bool migration_is_ruled_out(const Step *step, const char *source, const Repertoire *repertoire)
 {
     g_auto(GStrv) places =
-        checkpoint_keeps(step->state, source) ? recorded_places(step, source, repertoire) : NULL;
+        state_keeps(step->state, source) ? recorded_places(step, source, repertoire) : NULL;
     return places != NULL;
 }
 
@@ -48,7 +47,7 @@ static bool migrate_seed(const Migration *migration, const Folder *corpus, const
         return true;
     size_t size = 0;
     const void *bytes = g_bytes_get_data(input, &size);
-    if (json_has_text(json_get(json_get(migration->record, "detail"), "crashing_seeds"), name)) {
+    if (json_has_text(json_get(migration->record->detail, "crashing_seeds"), name)) {
         g_autofree char *new_name = corpus_name(bytes, size);
         json_set_text(migration->migrated, name, new_name);
     }
@@ -108,12 +107,12 @@ static bool is_of_operations(const Json *row)
 
 static bool migrate_waiting_crashes(const Migration *migration, GError **error)
 {
-    const Json *state = migration->step->state;
-    json_each (crash, json_get(state, "untriaged")) {
+    const JobState *state = migration->step->state;
+    json_each (crash, state->untriaged) {
         if (is_of_operations(crash) && !migrate_crash(migration, crash, error))
             return false;
     }
-    json_each (crash, json_get(candidate_of(state), "crashes")) {
+    json_each (crash, state->operations.crashes) {
         if (!migrate_crash(migration, crash, error))
             return false;
     }
@@ -124,12 +123,12 @@ static bool migrate_waiting_crashes(const Migration *migration, GError **error)
 static bool migrate_published(const Migration *migration, GError **error)
 {
     const Step *step = migration->step;
-    json_each (finding, json_get(step->state, "findings")) {
+    json_each (finding, step->state->findings) {
         const char *path = json_get_text(finding, "input");
         if (is_of_operations(finding) && !migrate_file(migration, path, step->public, path, error))
             return false;
     }
-    json_each (artifact, json_get(migration->record, "artifacts")) {
+    json_each (artifact, migration->record->artifacts) {
         g_autofree char *name = g_path_get_basename(json_text(artifact));
         g_autofree char *path = g_build_filename(UNTRIAGED_INPUTS, name, NULL);
         if (!migrate_file(migration, path, step->public, path, error))
@@ -148,7 +147,7 @@ bool migration_run(const Step *step, const char *source, const Repertoire *reper
                    Json *constraints, Json *facts, GError **error)
 {
     g_auto(GStrv) places =
-        checkpoint_keeps(step->state, source) ? NULL : recorded_places(step, source, repertoire);
+        state_keeps(step->state, source) ? NULL : recorded_places(step, source, repertoire);
     if (!places)
         return true;
     step_log(step, LEVEL_INFO, CATEGORY_JOB,
@@ -160,7 +159,7 @@ bool migration_run(const Step *step, const char *source, const Repertoire *reper
             rename_operation(row, "argument", repertoire);
     }
     Migration migration = {step, (const char *const *)places,
-                           json_get(json_get(step->state, "fuzzers"), OPERATIONS_FUZZER),
+                           state_fuzzer(step->state, OPERATIONS_FUZZER),
                            json_ensure_object(facts, "migrated")};
     return migrate_corpus(&migration, error) && migrate_waiting_crashes(&migration, error) &&
            migrate_published(&migration, error);

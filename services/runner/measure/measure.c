@@ -6,7 +6,6 @@
 #include "recipe/recipe.h"
 #include "runner/language.h"
 #include "sandbox/for_step.h"
-#include "workflow/candidate.h"
 #include "workspace/tree.h"
 
 #include <math.h>
@@ -52,8 +51,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
 static const char *latest_build(const Step *step)
 {
-    return json_get_text(json_get(json_get(step->state, "latest"), node_name(NODE_BUILD)),
-                         "folder");
+    return step->state->latest[NODE_BUILD].folder;
 }
 
 static bool is_on_plateau(const Step *step)
@@ -115,7 +113,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
                        GError **error)
 {
     g_autoptr(Json) constraints =
-        candidate_of(step->state) ? constraints_load(step, error) : json_array();
+        *step->state->operations.name ? constraints_load(step, error) : json_array();
     /* The script needs today's modules, and the job may have begun under an earlier release. */
     if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
         !recipe_write_script(folders->fuzz, step_language(step), error) ||
@@ -141,13 +139,13 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     g_ascii_formatd(seconds, sizeof seconds, "%.2f", fmax(left, 0));
     g_autofree char *rules = constraints_text(constraints);
     g_autofree char *rules_setting = g_strconcat(CONSTRAINTS_VARIABLE "=", rules, NULL);
-    const char *candidate = candidate_name(step->state);
-    bool is_built = json_has_text(json_get(step_facts(step, NODE_BUILD), "fuzzers"), candidate);
+    const char *operations = step->state->operations.name;
+    bool is_built = json_has_text(json_get(step_facts(step, NODE_BUILD), "fuzzers"), operations);
     SandboxCommand command = {
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
                         CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--programs", PROGRAMS_MOUNT,
-                        "--skip", is_built ? "" : candidate),
+                        "--skip", is_built ? "" : operations),
         .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);

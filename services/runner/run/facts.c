@@ -15,8 +15,7 @@
 
 const Json *turn_previous_detail(const Turn *turn)
 {
-    const Json *fuzzers = json_get(turn->step->state, "fuzzers");
-    return json_get(json_get(fuzzers, turn->fuzzer->name), "detail");
+    return state_fuzzer(turn->step->state, turn->fuzzer->name)->detail;
 }
 
 /* The last whole lines of the last launch's output. */

@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "runner/language.h"
-#include "workflow/candidate.h"
 
 #include <math.h>
 
@@ -35,8 +34,8 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
 {
     const Fuzzer *fuzzer = turn->fuzzer;
     const Runtime *runtime = fuzzer->runtime;
-    const Json *record = json_get(json_get(turn->step->state, "fuzzers"), fuzzer->name);
-    int seed = (int)flags_seed(turn->step->spec.fuzz_seed, json_get_int(record, "turns"));
+    const FuzzerRecord *record = state_fuzzer(turn->step->state, fuzzer->name);
+    int seed = (int)flags_seed(turn->step->spec.fuzz_seed, record->turns);
     Fuzzing fuzzing = {
         .seconds = seconds ? MAX(seconds - runtime->start_sec, 1) : 0,
         .runs = turn->limits.runs ? turn->limits.runs - turn->executions : 0,
@@ -50,7 +49,7 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
     FuzzerLimits limits = fuzzer->limits;
     /* The operations harness's mistakes often hang, and its trial and triage will allow the input
      * more. */
-    if (candidate_is(turn->step->state, fuzzer->name))
+    if (state_is_operations(turn->step->state, fuzzer->name))
         limits.timeout_sec =
             harness_options_get(fuzzer->options, "timeout", OPERATIONS_TIMEOUT_SEC);
 

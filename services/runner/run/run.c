@@ -15,8 +15,8 @@
 #include "runner/language.h"
 #include "runner/run/turn.h"
 #include "sandbox/for_step.h"
-#include "workflow/candidate.h"
 #include "workflow/crashes.h"
+#include "workflow/operations.h"
 #include "workspace/corpus.h"
 
 /* Bounds the job's state. Seeds past this number are found and left out again in every turn. */
@@ -44,7 +44,7 @@ static Json *row_of(const Turn *turn, const char *signature)
 
 bool turn_is_new_crash(const Turn *turn, const char *signature)
 {
-    const Json *state = turn->step->state;
+    const JobState *state = turn->step->state;
     return !row_of(turn, signature) &&
            !crashes_are_fault_of(state, signature, turn->fuzzer->name) &&
            !crashes_are_settled(state, signature);
@@ -132,8 +132,8 @@ static bool handle_crash(Turn *turn, const Death *crash, bool *again, GError **e
     const char *name = crash->input ? crash->name : "crash-without-input";
 
     g_autofree char *signature = identity_signature(report);
-    const Json *state = turn->step->state;
-    turn->awaits_trial = candidate_wants_trial(state, turn->fuzzer->name, signature);
+    const JobState *state = turn->step->state;
+    turn->awaits_trial = operations_want_trial(state, turn->fuzzer->name, signature);
     if (turn->awaits_trial)
         return save_crash(turn, signature, name, input, turn->result.output, error);
     if (!crashes_are_fault_of(state, signature, turn->fuzzer->name)) {
@@ -184,15 +184,15 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
 
 static double age_of(const Turn *turn)
 {
-    const Json *record = json_get(json_get(turn->step->state, "fuzzers"), turn->fuzzer->name);
-    return json_get_number(record, "cpu_sec") + turn->cpu_sec;
+    const FuzzerRecord *record = state_fuzzer(turn->step->state, turn->fuzzer->name);
+    return record->cpu_sec + turn->cpu_sec;
 }
 
-static bool is_paused_for_bug(const Json *state, const Json *row)
+static bool is_paused_for_bug(const JobState *state, const Json *row)
 {
-    json_each (crash, constraint_has_rule(row, "paused") ? json_get(state, "crashes") : NULL) {
-        if (crashes_are_settled(state, json_key(crash)) &&
-            constraint_stems_from(row, json_key(crash)))
+    for (const CrashRecord *crash = state->crashes; crash; crash = crash->next) {
+        if (constraint_has_rule(row, "paused") && !crash->repaired &&
+            constraint_stems_from(row, crash->name))
             return true;
     }
     return false;
@@ -245,9 +245,8 @@ static bool fuzz(Turn *turn, GError **error)
 /* The budget's end is how fuzzing normally stops, unless it never began. */
 static bool is_ordinary_end(const Turn *turn, const GError *error)
 {
-    const Json *timing = json_get(turn->step->state, "timing");
     return fault_is(error, FAULT_OUT_OF_TIME) &&
-           (turn->first_execution_at > 0 || json_get(timing, "first_execution_sec"));
+           (turn->first_execution_at > 0 || turn->step->state->timing.first_execution_sec > 0);
 }
 
 bool run_node(const Step *step, Outcome *outcome, GError **error)

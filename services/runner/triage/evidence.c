@@ -116,8 +116,7 @@ static bool read_artifact(const Step *step, Crash *crash, GError **error)
 static void describe_harness(const Step *step, Crash *crash)
 {
     Fuzzer *fuzzer = crash->fuzzer;
-    bool is_untouched = !strchr(fuzzer->harness, '/') &&
-                        !json_get(json_get(step->state, "edited"), fuzzer->harness);
+    bool is_untouched = !strchr(fuzzer->harness, '/') && !state_keeps(step->state, fuzzer->harness);
     /* Nobody who edits one operation vouches for the others. */
     crash->is_generated = is_untouched || fuzzer->rules;
     g_autofree char *path = g_strconcat("../fuzz/", fuzzer->name, PLAIN_SUFFIX, NULL);

@@ -6,7 +6,6 @@
 #include "crash/history.h"
 #include "crash/identity.h"
 #include "sandbox/sandbox.h"
-#include "workflow/candidate.h"
 #include "workflow/crashes.h"
 #include "workspace/corpus.h"
 
@@ -65,7 +64,7 @@ static Json *add_crash(Json *crashes, const Json *given, const char *signature)
     json_set_text(row, "signature", signature);
     json_set_text(row, "artifact", "");
     json_set_bool(row, "cured", json_get_bool(given, "cured"));
-    json_set_bool(row, "standing", json_get_bool(given, "stays"));
+    json_set_bool(row, FACT_INCURABLE, json_get_bool(given, "stays"));
     return row;
 }
 
@@ -80,7 +79,7 @@ static bool take_crash(const Step *step, const Fuzzer *fuzzer, const Json *given
     g_autoptr(Report) report = input && log ? report_parse(log->str, fuzzer->harness) : NULL;
     if (!report) {
         const char *claimed = json_get_text(given, "signature");
-        if (json_get(json_get(step->state, "crashes"), claimed))
+        if (*state_crash(step->state, claimed)->name)
             add_crash(crashes, given, claimed);
         else
             step_log(step, LEVEL_WARN, CATEGORY_JOB, "the trial has no report of this crash: %s",
@@ -146,6 +145,6 @@ void result_take_figures(const Step *step, const Json *result, double began_at, 
         json_set_number(facts, "first_execution_at",
                         number_within(result, "first_execution_at", began_at, now));
     Json *completed = json_ensure_array(facts, "completed");
-    add_operations(completed, json_get(candidate_of(step->state), "completed"));
+    add_operations(completed, step->state->operations.completed);
     add_operations(completed, json_get(result, "completed"));
 }

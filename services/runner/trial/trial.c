@@ -14,7 +14,6 @@
 #include "runner/run/scratch.h"
 #include "runner/trial/result.h"
 #include "sandbox/for_step.h"
-#include "workflow/candidate.h"
 #include "workspace/tree.h"
 
 #define TOOL "sherpa-trial"
@@ -81,15 +80,13 @@ static bool write_request(const Trial *trial, GError **error)
     json_set_number(request, "seconds", json_get_number(step->input, "seconds"));
     json_set_number(request, "fuzz_seconds", json_get_number(step->input, "fuzz_seconds"));
     json_set_number(request, "runs", json_get_number(step->input, "runs"));
-    const Json *record = json_get(json_get(step->state, "fuzzers"), trial->fuzzer->name);
-    json_set_number(request, "seed",
-                    flags_seed(step->spec.fuzz_seed, json_get_int(record, "turns")));
+    const FuzzerRecord *record = state_fuzzer(step->state, trial->fuzzer->name);
+    json_set_number(request, "seed", flags_seed(step->spec.fuzz_seed, record->turns));
     json_set(request, "options", json_copy(trial->fuzzer->options));
     json_set_number(request, "max_len", trial->fuzzer->limits.max_len);
     json_set_number(request, "rss_limit_mb", trial->fuzzer->limits.memory_mb);
 
-    const Json *completed = json_get(candidate_of(step->state), "completed");
-    json_set(request, "completed", completed ? json_copy(completed) : json_array());
+    json_set(request, "completed", json_copy(step->state->operations.completed));
     return hand_over_crashes(trial, json_ensure_array(request, "crashes"), error) &&
            folder_write_json(trial->tools, REQUEST_FILE, request, error);
 }
@@ -178,8 +175,8 @@ bool trial_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(Folder) tools = fuzzer ? copy_tool(step, error) : NULL;
     if (!tools)
         return false;
-    const Json *record = json_get(json_get(step->state, "fuzzers"), fuzzer->name);
-    const Json *crashing_seeds = json_get(json_get(record, "detail"), "crashing_seeds");
+    const FuzzerRecord *record = state_fuzzer(step->state, fuzzer->name);
+    const Json *crashing_seeds = json_get(record->detail, "crashing_seeds");
     g_autoptr(Scratch) scratch = scratch_open(step, fuzzer, crashing_seeds, error);
     g_autoptr(Folder) proposals = open_proposals(step);
     return scratch && conduct(&(Trial){step, fuzzer, scratch, tools, proposals}, outcome, error);

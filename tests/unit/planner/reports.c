@@ -29,7 +29,8 @@ static Json *summary_with(const char *findings)
 {
     g_autofree char *text =
         g_strdup_printf("{'fuzzers': {'one': {'executions': 9000}}, 'findings': [%s]}", findings);
-    g_autoptr(Json) state = parsed(text);
+    g_autoptr(Json) stored = parsed(text);
+    g_autoptr(JobState) state = state_read(stored);
     g_autoptr(Json) empty = json_object();
     JobSpec spec = spec_view(empty);
     return document_summary(&(SummaryInput){&spec, state, empty, empty, "/out", true, true});

@@ -16,11 +16,12 @@
 static Json *summary_of(const char *members)
 {
     g_autofree char *text = g_strdelimit(g_strconcat("{", members, "}", NULL), "'", '"');
-    g_autoptr(Json) state = json_parse(text, -1, NULL);
-    cr_assert_not_null(state, "%s", text);
+    g_autoptr(Json) stored = json_parse(text, -1, NULL);
+    cr_assert_not_null(stored, "%s", text);
+    g_autoptr(JobState) state = state_read(stored);
     g_autoptr(Json) empty = json_object();
     JobSpec spec = spec_view(empty);
-    bool has_findings = json_get(state, "findings") != NULL;
+    bool has_findings = json_first(state->findings) != NULL;
     return document_summary(
         &(SummaryInput){&spec, state, empty, empty, "/out", has_findings, has_findings});
 }

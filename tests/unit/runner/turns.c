@@ -37,7 +37,8 @@ static const char compile[] = "$(ls /usr/bin/clang-[0-9]* | sort -V | tail -n 1)
 static struct {
     Config *config;
     Folder *job, *own, *public, *corpus;
-    Json *state, *input;
+    JobState *state;
+    Json *input;
     Stop stop;
     bool cancel_on_progress;
     Step step;
@@ -86,9 +87,10 @@ static void set_up(void)
     rig.own = folder_make(rig.job, "step", NULL);
     rig.public = folder_make(rig.own, "public", NULL);
     rig.corpus = corpus_open(rig.job, "one", NULL);
-    rig.state = json_parse("{\"latest\": {\"build\": {\"folder\": \"step\"}}, "
-                           "\"sources\": {\"recipe.json\": \"step\"}}",
-                           -1, NULL);
+    g_autoptr(Json) stored = json_parse("{\"latest\": {\"build\": {\"folder\": \"step\"}}, "
+                                        "\"sources\": {\"recipe.json\": \"step\"}}",
+                                        -1, NULL);
+    rig.state = state_read(stored);
     rig.input = json_parse("{\"fuzzer\": \"one\", \"seconds\": 2}", -1, NULL);
     rig.step = (Step){
         .name = "turn",
@@ -137,7 +139,7 @@ static void record_new_crash(void)
 {
     const Json *crash = json_first(fact("crashes"));
     cr_assert(*json_get_text(crash, "artifact"), "%s", rig.outcome.message);
-    json_ensure_object(json_ensure_object(rig.state, "crashes"), json_get_text(crash, "signature"));
+    state_add_crash(rig.state, json_get_text(crash, "signature"));
     json_update(rig.input, crash);
 }
 
@@ -156,8 +158,7 @@ Test(turns, crashing_seeds_are_got_past_and_then_left_out)
     cr_expect_eq(json_get_int(json_first(fact("crashes")), "hits"), 3);
     cr_expect_eq(json_length(json_get(fact("detail"), "crashing_seeds")), 3);
 
-    Json *fuzzer = json_ensure_object(json_ensure_object(rig.state, "fuzzers"), "one");
-    json_set(fuzzer, "detail", json_copy(fact("detail")));
+    state_replace(&state_add_fuzzer(rig.state, "one")->detail, json_copy(fact("detail")));
     g_clear_error(&rig.error);
     rig.stop.requested = false;
     cr_assert_not(perform(run_node));

@@ -1,11 +1,12 @@
 #include "workflow/budget.h"
 
+#include "walk.h"
+
 #include <criterion/criterion.h>
 
 static double held_back(const char *checkpoint)
 {
-    g_autoptr(Json) state = json_parse(checkpoint, -1, NULL);
-    cr_assert_not_null(state);
+    g_autoptr(JobState) state = quoted_state(checkpoint);
     return 300 - budget_left_for_fuzzing(&(Situation){{.total_sec = 300}, state});
 }
 

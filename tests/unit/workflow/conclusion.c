@@ -50,9 +50,9 @@ Test(conclusion, a_result_needs_a_bug_or_a_thousand_executions)
         {"{" RAN(1000) ", 'untriaged': [{'signature': 'x'}]}", "error", "a crash was found"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Json) state = quoted(cases[i].state);
+        g_autoptr(JobState) state = quoted_state(cases[i].state);
         g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
-        const char *failure = json_get_text(conclusion.failure, "message");
+        const char *failure = conclusion.failure.message;
         cr_expect_str_eq(conclusion.status, cases[i].status, "case %zu", i);
         cr_expect(g_str_has_prefix(failure, cases[i].failure), "case %zu: %s", i, failure);
         cr_expect_eq(!*failure, !*cases[i].failure, "case %zu: %s", i, failure);
@@ -61,9 +61,9 @@ Test(conclusion, a_result_needs_a_bug_or_a_thousand_executions)
 
 Test(conclusion, a_known_bug_that_lets_few_inputs_run_is_a_warning)
 {
-    g_autoptr(Json) state = quoted("{" CRASHING(38, 9) FOUND(KNOWN) "}");
+    g_autoptr(JobState) state = quoted_state("{" CRASHING(38, 9) FOUND(KNOWN) "}");
     g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
-    cr_expect_null(conclusion.failure);
+    cr_expect_str_empty(conclusion.failure.message);
     expect_json(conclusion.warnings, "['the known bugs may hide new ones: only 38 inputs ran']");
 }
 
@@ -75,7 +75,7 @@ Test(conclusion, a_job_that_fuzzed_too_little_fails_and_a_resume_fuzzes_on)
         walk_end(walk, NODE_RUN, OUTCOME_OK, TURN(600));
         walk_end(walk, NODE_MEASURE, OUTCOME_OK, "{}");
         walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{}");
-        cr_assert_eq(router_failure(walk->state) != NULL, time == 0);
+        cr_assert_eq(state_has_failed(walk->state), time == 0);
         if (time == 0)
             cr_assert_str_eq(walk_resume(walk), "run");
     }
@@ -87,20 +87,20 @@ Test(conclusion, a_resume_gives_a_count_that_was_too_small_again)
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, TURN(600)), "measure");
     walk_end(walk, NODE_MEASURE, OUTCOME_OK, "{}");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{}");
-    cr_assert_not_null(router_failure(walk->state));
+    cr_assert(state_has_failed(walk->state));
     cr_assert_str_eq(walk_resume(walk), "run");
     cr_assert_eq(json_get_int(walk_input(walk, NODE_RUN), "runs"), 600);
 }
 
 Test(conclusion, every_fuzzer_that_did_not_do_its_part_is_named)
 {
-    g_autoptr(Json) state =
-        quoted("{'latest': {'build': {'facts': {'wanted': ['ran', 'broken', 'late', 'later', "
-               "'quits', 'big'], 'fuzzers': ['ran', 'late', 'later', 'quits', 'big']}}},"
-               " 'candidate': {'name': 'big', 'dropped': 'no time'},"
-               " 'fuzzers': {'ran': {'executions': 5000},"
-               "  'quits': {'executions': 2, 'retired': 'failed',"
-               "            'detail': {'final_cov': 3, 'error': 'it exits'}}}}");
+    g_autoptr(JobState) state =
+        quoted_state("{'latest': {'build': {'facts': {'wanted': ['ran', 'broken', 'late', 'later', "
+                     "'quits', 'big'], 'fuzzers': ['ran', 'late', 'later', 'quits', 'big']}}},"
+                     " 'candidate': {'name': 'big', 'dropped': 'no time'},"
+                     " 'fuzzers': {'ran': {'executions': 5000},"
+                     "  'quits': {'executions': 2, 'retired': 'failed',"
+                     "            'detail': {'final_cov': 3, 'error': 'it exits'}}}}");
     g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
     cr_expect_str_eq(conclusion.status, "ok");
     cr_expect_eq(json_length(conclusion.never_ran), 4);
@@ -112,7 +112,7 @@ Test(conclusion, every_fuzzer_that_did_not_do_its_part_is_named)
 
 Test(conclusion, a_crash_is_listed_wherever_it_waits)
 {
-    g_autoptr(Json) state = quoted(
+    g_autoptr(JobState) state = quoted_state(
         "{'untriaged': [{'signature': 'queued', 'fuzzer': 'a', 'artifact': 's/1/q'}],"
         " 'crashes': {'queued': {}, 'open': {}, 'judged': {'finding': 'f'}},"
         " 'candidate': {'name': 'big', 'crashes': [{'signature': 'judged', 'artifact': 's/2/j'},"

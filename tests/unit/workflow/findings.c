@@ -44,7 +44,7 @@ Test(findings, a_possible_one_is_never_patched)
                  "{'fix_on_crash': true, 'max_fix_rounds': 1, 'fuzzers': ['a']}");
     walk_end(walk, NODE_RUN, OUTCOME_OK, "{'crashes': [{'signature': 'x', 'artifact': 's/x'}]}");
     walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{'finding': {'id': 'f', 'verdict': 'possible'}}");
-    cr_assert_eq(findings_count(json_get(walk->state, "findings"), VERDICT_POSSIBLE), 1);
+    cr_assert_eq(findings_count(walk->state->findings, VERDICT_POSSIBLE), 1);
     json_each (step, walk->open)
         cr_expect_str_neq(json_get_text(step, "node"), "fix_crash");
 }

@@ -42,8 +42,8 @@ Test(patches, a_check_returns_to_the_asker_whose_patch_is_then_fuzzed)
     cr_assert_str_eq(json_get_text(walk_input(walk, NODE_FIX_CRASH), "checked"), "folder");
     const char *delivered = "{'patch': {'path': 'p'}, 'patched': {'folder': 'c'}}";
     cr_assert_str_eq(walk_end(walk, NODE_FIX_CRASH, OUTCOME_OK, delivered), "");
-    cr_assert_not_null(json_get(json_first(json_get(walk->state, "findings")), "patch"));
-    cr_assert_str_eq(json_get_text(json_get(walk->state, "patched"), "folder"), "c");
+    cr_assert_not_null(json_get(json_first(walk->state->findings), "patch"));
+    cr_assert_str_eq(walk->state->patched.folder, "c");
 }
 
 Test(patches, neither_a_failed_check_nor_a_failed_round_fails_the_job)
@@ -53,7 +53,7 @@ Test(patches, neither_a_failed_check_nor_a_failed_round_fails_the_job)
     cr_assert_str_eq(walk_fail(walk, NODE_CHECK, FAULT_OUT_OF_TIME), "fix_crash");
     cr_assert_not_null(json_get(walk_input(walk, NODE_FIX_CRASH), "check_error"));
     cr_assert_str_eq(walk_fail(walk, NODE_FIX_CRASH, FAULT_SOURCE), "");
-    cr_assert_null(json_get(walk->state, "failure"));
+    cr_assert_not(state_has_failed(walk->state));
 }
 
 Test(patches, a_resume_goes_on_with_the_work_and_asks_again)

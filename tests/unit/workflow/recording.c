@@ -110,7 +110,7 @@ Test(recording, its_failure_costs_the_job_nothing)
         cr_assert_str_eq(walk_fail(walk, nodes[failing], FAULT_OUT_OF_TIME), "run");
         PLAY(walk, {NODE_RUN, OUTCOME_OK, TURN(45, 9), "measure"},
              {NODE_MEASURE, OUTCOME_OK, "{}", "summary"}, {NODE_SUMMARY, OUTCOME_OK, "{}", ""});
-        cr_assert_null(router_failure(walk->state));
+        cr_assert_not(state_has_failed(walk->state));
     }
 }
 

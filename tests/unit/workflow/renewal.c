@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "walk.h"
-#include "workflow/candidate.h"
 
 #include <criterion/criterion.h>
 
@@ -42,8 +41,7 @@ Test(renewal, waiting_crashes_are_migrated_and_judged_on_the_new_program)
     const Json *fresh = json_first(json_get(walk_input(walk, NODE_TRIAL), "crashes"));
     cr_expect_str_eq(json_get_text(fresh, "artifact"), "new/fresh");
     g_autoptr(Json) detail = quoted("{'crashing_seeds': ['new seed', 'sample']}");
-    cr_expect(
-        json_equal(json_get(json_get(json_get(walk->state, "fuzzers"), "big"), "detail"), detail));
+    cr_expect(json_equal(state_fuzzer(walk->state, "big")->detail, detail));
     cr_expect_not(renewal_is_needed(walk->state));
 }
 
@@ -66,17 +64,17 @@ Test(renewal, only_a_job_that_will_run_old_generated_harnesses_is_interrupted)
     cr_expect_not(interrupts(old));
 }
 
-static bool has_plans_after(Json *state, Node node, const char *const *sources)
+static bool has_plans_after(JobState *state, Node node, const char *const *sources)
 {
     g_auto(Outcome) outcome = {OUTCOME_OK, json_object()};
-    checkpoint_record(state,
+    checkpoint_record(&(Situation){.state = state},
                       &(FinishedStep){node, NULL, &outcome, "folder", (char *const *)sources});
-    return json_get(json_get(state, "sources"), "a.calls") != NULL;
+    return json_get(state->sources, "a.calls") != NULL;
 }
 
 Test(renewal, a_repaired_harness_has_no_plans_until_it_is_written_anew)
 {
-    g_autoptr(Json) state = checkpoint_new();
+    g_autoptr(JobState) state = state_new();
     cr_expect(has_plans_after(state, NODE_SYNTHESIZE, STRINGS("a.calls", "a.cc")));
     cr_expect(has_plans_after(state, NODE_FIX_BUILD, STRINGS("a.h", "b.cc")));
     cr_expect_not(has_plans_after(state, NODE_FIX_BUILD, STRINGS("a.cc")));

@@ -15,7 +15,7 @@ static void play(Walk *walk, const char *grower)
         const Json *input = walk_input(walk, NODE_RUN);
         const char *name = json_get_text(input, "fuzzer");
         double seconds = json_get_number(input, "seconds");
-        bool grows = g_str_equal(name, grower) || !json_get(json_get(walk->state, "fuzzers"), name);
+        bool grows = g_str_equal(name, grower) || !state_fuzzer(walk->state, name)->turns;
         g_autofree char *facts = g_strdup_printf(
             "{'executions': 1, 'cpu_sec': %f, 'new_edges': %d}", seconds, grows ? 100 : 0);
         walk->spent_sec += seconds / json_length(walk->open);
@@ -24,19 +24,14 @@ static void play(Walk *walk, const char *grower)
     cr_assert_str_eq(walk->started, "measure");
 }
 
-static double of_fuzzer(const Walk *walk, const char *name, const char *key)
-{
-    return json_get_number(json_get(json_get(walk->state, "fuzzers"), name), key);
-}
-
 Test(rounds, every_fuzzer_gets_a_turn_and_the_growing_one_gets_most)
 {
     g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 900, 'parallel': 2}", FIVE);
     cr_assert_str_eq(json_get_text(walk_input(walk, NODE_RUN), "fuzzer"), "a");
     play(walk, "d");
     for (const char *name = "abce"; *name; name++) {
-        double cpu_sec = of_fuzzer(walk, (char[]){*name, 0}, "cpu_sec");
-        cr_assert(cpu_sec > 0 && 2 * cpu_sec < of_fuzzer(walk, "d", "cpu_sec"));
+        double cpu_sec = state_fuzzer(walk->state, (char[]){*name, 0})->cpu_sec;
+        cr_assert(cpu_sec > 0 && 2 * cpu_sec < state_fuzzer(walk->state, "d")->cpu_sec);
     }
 }
 
@@ -45,8 +40,8 @@ Test(rounds, no_round_exceeds_the_run_budget_or_its_share_of_the_time_left)
     g_autoptr(Walk) walk =
         walk_to_fuzzing("{'total_sec': 100, 'round_sec': 7, 'parallel': 2}", FIVE);
     play(walk, "a");
-    cr_assert(json_length(json_get(walk->state, "rounds")) > 10);
-    json_each (row, json_get(walk->state, "rounds")) {
+    cr_assert(json_length(walk->state->rounds) > 10);
+    json_each (row, walk->state->rounds) {
         double left = json_get_number(row, "remaining_total_budget_sec");
         double budget = json_get_number(row, "round_budget_sec");
         double hard_timeout = json_get_number(row, "hard_timeout_sec");
@@ -59,16 +54,16 @@ Test(rounds, a_cpu_budget_is_used_up_and_not_exceeded)
 {
     g_autoptr(Walk) walk = walk_to_fuzzing("{'fuzz_sec': 60, 'parallel': 2}", FIVE);
     play(walk, "a");
-    double used = json_get_number(json_get(walk->state, "timing"), "fuzz_cpu_sec");
+    double used = walk->state->timing.fuzz_cpu_sec;
     cr_assert(used > 59 && used <= 60, "%f", used);
-    cr_assert(of_fuzzer(walk, "e", "cpu_sec") > 1);
+    cr_assert(state_fuzzer(walk->state, "e")->cpu_sec > 1);
 }
 
 Test(rounds, a_job_without_limits_ends_on_a_plateau)
 {
     g_autoptr(Walk) walk = walk_to_fuzzing("{'parallel': 2}", FIVE);
     play(walk, "");
-    cr_assert_eq(of_fuzzer(walk, "e", "turns"), 4);
+    cr_assert_eq(state_fuzzer(walk->state, "e")->turns, 4);
 }
 
 Test(rounds, a_fuzzer_that_only_meets_a_known_crash_is_retired)
@@ -81,14 +76,14 @@ Test(rounds, a_fuzzer_that_only_meets_a_known_crash_is_retired)
         cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
 
     /* Three turns are not enough: they must also have lasted a while. */
-    json_set_number(json_get(json_get(walk->state, "fuzzers"), "a"), "barren_sec", 30);
+    state_add_fuzzer(walk->state, "a")->barren_sec = 30;
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "measure");
 }
 
 Test(rounds, a_run_that_starts_late_leaves_the_reserve_alone)
 {
-    g_autoptr(Json) state =
-        quoted("{'charged_cpu_sec': 1, 'latest': {'prepare': {'facts': {'compile_sec': 4}}}}");
+    g_autoptr(JobState) state = quoted_state(
+        "{'charged_cpu_sec': 1, 'latest': {'prepare': {'facts': {'compile_sec': 4}}}}");
     g_autoptr(Json) input = quoted("{'seconds': 30}");
     Situation job = {.spec.total_sec = 60, .state = state, .spent_sec = 50};
     cr_assert_eq(budget_admit(&job, NODE_RUN, input), 10);

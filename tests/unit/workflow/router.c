@@ -12,11 +12,6 @@
     "{'kind': 'source', 'code': 'link_error', 'rule': 'r', 'fingerprint': '" fingerprint \
     "', 'rebuild': '" rebuild "'}"
 
-static const char *failure(const Walk *walk, const char *key)
-{
-    return json_get_text(json_get(walk->state, "failure"), key);
-}
-
 static Walk *walk_to(Node last)
 {
     Walk *walk = walk_begin(MINUTE);
@@ -35,7 +30,7 @@ Test(router, coverage_waits_for_the_last_run)
     cr_assert_str_eq(walk_end(walk, NODE_MEASURE, OUTCOME_OK, "{}"), "summary");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{'status': 'ok'}");
     cr_assert(walk->ended);
-    cr_assert_null(router_failure(walk->state));
+    cr_assert_not(state_has_failed(walk->state));
 }
 
 Test(router, a_crash_is_triaged_once_and_its_hits_add_up)
@@ -49,7 +44,7 @@ Test(router, a_crash_is_triaged_once_and_its_hits_add_up)
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, CRASHED("y", 8)), "triage run");
     walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{'finding': {'id': 'f'}}");
 
-    const Json *findings = json_get(walk->state, "findings");
+    const Json *findings = walk->state->findings;
     cr_assert_eq(json_length(findings), 1);
     cr_assert_eq(json_get_int(json_first(findings), "hits"), 15);
 }
@@ -71,7 +66,7 @@ Test(router, the_same_repair_of_the_same_failure_ends_the_job)
     walk_end(walk, NODE_FIX_BUILD, OUTCOME_OK, REPAIR("1", "prepare"));
     walk_end(walk, NODE_PREPARE, OUTCOME_BUILD_FAILED, "{}");
     cr_assert_str_eq(walk_end(walk, NODE_FIX_BUILD, OUTCOME_OK, REPAIR("1", "prepare")), "summary");
-    cr_assert_str_eq(failure(walk, "build_error_code"), "link_error");
+    cr_assert_str_eq(walk->state->failure.build_error_code, "link_error");
 }
 
 Test(router, repairs_that_always_differ_are_bounded_too)
@@ -100,11 +95,11 @@ Test(router, no_repair_is_tried_for_a_fault_of_the_machine)
 {
     g_autoptr(Walk) walk = walk_to(NODE_PREPARE);
     cr_assert_str_eq(walk_fail(walk, NODE_PREPARE, FAULT_DOCKER_DAEMON), "summary");
-    cr_assert_str_eq(failure(walk, "build_error_kind"), "infra");
-    cr_assert_str_eq(failure(walk, "build_error_code"), "docker_daemon_unavailable");
+    cr_assert_str_eq(walk->state->failure.build_error_kind, "infra");
+    cr_assert_str_eq(walk->state->failure.build_error_code, "docker_daemon_unavailable");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{}");
     cr_assert_str_eq(walk_resume(walk), "prepare");
-    cr_assert_null(router_failure(walk->state));
+    cr_assert_not(state_has_failed(walk->state));
 }
 
 Test(router, a_repair_is_asked_for_only_when_every_fuzzer_fails)
@@ -114,7 +109,7 @@ Test(router, a_repair_is_asked_for_only_when_every_fuzzer_fails)
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_FUZZER_FAILED, failed), "");
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_FUZZER_FAILED, failed), "fix_build");
     cr_assert_str_eq(walk_end(walk, NODE_FIX_BUILD, OUTCOME_UNREPAIRED, "{}"), "summary");
-    cr_assert_str_eq(failure(walk, "run_error_kind"), "nonzero_exit_without_crash");
+    cr_assert_str_eq(walk->state->failure.run_error_kind, "nonzero_exit_without_crash");
 }
 
 Test(router, a_job_with_no_time_left_to_fuzz_has_failed_and_can_resume)
@@ -122,7 +117,7 @@ Test(router, a_job_with_no_time_left_to_fuzz_has_failed_and_can_resume)
     g_autoptr(Walk) walk = walk_to(NODE_BUILD);
     walk->spent_sec = 59.5;
     cr_assert_str_eq(walk_end(walk, NODE_BUILD, OUTCOME_OK, "{'fuzzers': ['a']}"), "summary");
-    cr_assert_str_eq(failure(walk, "run_error_kind"), "workflow_time_budget_exceeded");
+    cr_assert_str_eq(walk->state->failure.run_error_kind, "workflow_time_budget_exceeded");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{}");
     cr_assert_str_eq(walk_resume(walk), "run");
 }
@@ -136,7 +131,7 @@ Test(router, a_cancelled_job_owes_its_triage_to_the_resume)
     cr_assert_str_eq(walk_end(walk, NODE_TRIAGE, OUTCOME_CANCELLED, "{}"), "");
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_CANCELLED, CRASHED("y", 1)), "summary");
     walk_end(walk, NODE_SUMMARY, OUTCOME_OK, "{'status': 'error'}");
-    cr_assert_str_eq(router_failure(walk->state), "cancelled by user");
+    cr_assert_str_eq(walk->state->failure.message, "cancelled by user");
     cr_assert_str_eq(walk_resume(walk), "triage run");
 }
 
@@ -171,7 +166,7 @@ Test(router, an_edit_undoes_only_the_steps_that_read_the_file)
         checkpoint_take_edits(walk->state, "edits", (char *const *)STRINGS(edits[i].name, "a.c"));
         cr_assert_str_eq(walk_resume(walk), node_name(edits[i].first));
         cr_assert_str_eq(walk_end(walk, edits[i].first, OUTCOME_OK, "{}"), "build");
-        cr_assert(checkpoint_keeps(walk->state, "a.c"));
+        cr_assert(state_keeps(walk->state, "a.c"));
     }
 }
 

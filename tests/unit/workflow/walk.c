@@ -10,8 +10,17 @@ Json *quoted(const char *text)
     return value;
 }
 
-static Situation situation(const Walk *walk)
+JobState *quoted_state(const char *text)
 {
+    g_autoptr(Json) stored = quoted(text);
+    return state_read(stored);
+}
+
+static Situation situation(Walk *walk)
+{
+    g_autoptr(Json) stored = state_write(walk->state);
+    state_free(walk->state);
+    walk->state = state_read(stored);
     return (Situation){spec_view(walk->spec), walk->state, walk->open, walk->spent_sec};
 }
 
@@ -49,7 +58,7 @@ const char *walk_resume(Walk *walk)
 Walk *walk_begin(const char *spec)
 {
     Walk *walk = g_new0(Walk, 1);
-    *walk = (Walk){quoted(spec), checkpoint_new(), json_array()};
+    *walk = (Walk){quoted(spec), state_new(), json_array()};
     cr_assert_str_eq(walk_resume(walk), "init");
     return walk;
 }
@@ -67,7 +76,7 @@ Walk *walk_to_fuzzing(const char *spec, const char *fuzzers)
 void walk_free(Walk *walk)
 {
     json_free(walk->spec);
-    json_free(walk->state);
+    state_free(walk->state);
     json_free(walk->open);
     g_free(walk->started);
     g_free(walk);

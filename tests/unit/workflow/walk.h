@@ -1,11 +1,13 @@
-/* A job that a test walks through the router, with no database and no nodes. */
+/* A job that a test walks through the router, with no database and no nodes. Its state is stored
+ * and read again before every decision. */
 #pragma once
 
+#include "workflow/checkpoint.h"
 #include "workflow/router.h"
 
 typedef struct {
     Json *spec;
-    Json *state;
+    JobState *state;
     Json *open;
     double spent_sec;
     bool halted;
@@ -15,6 +17,7 @@ typedef struct {
 
 /* JSON in these tests is written with single quotes. */
 Json *quoted(const char *text);
+JobState *quoted_state(const char *text);
 
 Walk *walk_begin(const char *spec);
 /* Goes as far as the first round, with these fuzzers built. */

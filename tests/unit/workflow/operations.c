@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "walk.h"
 #include "workflow/budget.h"
-#include "workflow/candidate.h"
 
 #include <criterion/criterion.h>
 
@@ -9,7 +8,7 @@
 #define CPU "{'fuzz_sec': 60, 'parallel': 2}"
 
 #define WRITTEN "{'candidate': 'big', 'scouts': ['a', 'b'], 'format': 2}"
-#define SCOUTS "{'fuzzers': ['a', 'b'], 'deferred': true}"
+#define PLAIN "{'fuzzers': ['a', 'b'], 'deferred': true}"
 #define ALL "{'fuzzers': ['a', 'b', 'big']}"
 #define FAULTY "{'fuzzers': ['a', 'b'], 'candidate_errors': [{'line': 7}]}"
 #define ALONE "{'fuzzers': ['big']}"
@@ -37,21 +36,21 @@ static Walk *walk_to_acceptance(const char *spec)
     return walk;
 }
 
-Test(chain, scouts_run_in_short_turns_until_the_candidate_is_accepted)
+Test(operations, plain_harnesses_run_in_short_turns_until_it_is_accepted)
 {
     g_autoptr(Walk) walk = walk_to_build(WALL);
-    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
-         {NODE_RUN, OUTCOME_OK, GROWING, "b:5"}, {NODE_BUILD, OUTCOME_OK, ALL, "trial"});
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:5"}, {NODE_RUN, OUTCOME_OK, GROWING, "b:5"},
+         {NODE_BUILD, OUTCOME_OK, ALL, "trial"});
     cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 3);
     cr_assert_str_eq(json_get_text(walk_input(walk, NODE_TRIAL), "proposals"), "folder");
     PLAY(walk, {NODE_TRIAL, OUTCOME_OK, "{}", "big:"}, {NODE_RUN, OUTCOME_OK, GROWING, "a:"},
          {NODE_RUN, OUTCOME_OK, GROWING, "big:"});
 }
 
-Test(chain, under_a_cpu_budget_one_scout_has_one_turn)
+Test(operations, under_a_cpu_budget_one_plain_harness_has_one_turn)
 {
     g_autoptr(Walk) walk = walk_to_build(CPU);
-    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""},
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""},
          {NODE_BUILD, OUTCOME_OK, ALL, "trial"},
          {NODE_TRIAL, OUTCOME_OK, "{'cpu_sec': 3}", "big:27.5"},
          {NODE_RUN, OUTCOME_OK, "{'executions': 1, 'cpu_sec': 52}", "big:3"},
@@ -59,20 +58,20 @@ Test(chain, under_a_cpu_budget_one_scout_has_one_turn)
     cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 0);
 }
 
-Test(chain, a_candidate_is_written_again_six_times_and_then_dropped)
+Test(operations, it_is_written_again_six_times_and_then_dropped)
 {
     g_autoptr(Walk) walk = walk_to_build(CPU);
-    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""});
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""});
     for (int round = 0; round < 6; round++) {
         PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "synthesize"});
         cr_assert_eq(json_length(json_get(walk_input(walk, NODE_SYNTHESIZE), "errors")), 1);
         PLAY(walk, {NODE_SYNTHESIZE, OUTCOME_OK, WRITTEN, "build"});
     }
     PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "b: a:"});
-    cr_assert(json_get(candidate_of(walk->state), "dropped"));
+    cr_assert(*walk->state->operations.dropped);
 }
 
-Test(chain, a_lone_candidate_goes_to_the_fixer_unless_a_line_is_at_fault)
+Test(operations, a_lone_one_goes_to_the_fixer_unless_a_line_is_at_fault)
 {
     g_autoptr(Walk) walk = walk_to_build(WALL);
     PLAY(walk,
@@ -81,28 +80,28 @@ Test(chain, a_lone_candidate_goes_to_the_fixer_unless_a_line_is_at_fault)
          {NODE_BUILD, OUTCOME_BUILD_FAILED, "{'candidate_errors': [{'symbol': 's'}]}", "fix_build"},
          {NODE_FIX_BUILD, OUTCOME_OK, "{}", "build"}, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
          {NODE_TRIAL, OUTCOME_ERROR, "{}", "summary"}, {NODE_SUMMARY, OUTCOME_OK, "{}", ""});
-    cr_assert_not_null(router_failure(walk->state));
+    cr_assert(state_has_failed(walk->state));
     cr_assert_str_eq(walk_resume(walk), "trial");
 }
 
-Test(chain, its_failure_leaves_the_others_their_programs_and_the_job_its_success)
+Test(operations, its_failure_leaves_the_others_their_programs_and_the_job_its_success)
 {
     g_autoptr(Walk) walk = walk_to_build(WALL);
-    PLAY(walk, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:5"},
          {NODE_BUILD, OUTCOME_ERROR, "{}", "b:"}, {NODE_RUN, OUTCOME_OK, GROWING, "", 599},
          {NODE_RUN, OUTCOME_OK, GROWING, "measure"});
-    cr_assert_null(router_failure(walk->state));
+    cr_assert_not(state_has_failed(walk->state));
 
     g_autoptr(Walk) late = walk_to_build(WALL);
-    PLAY(late, {NODE_BUILD, OUTCOME_OK, SCOUTS, "build a:5"},
+    PLAY(late, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:5"},
          {NODE_RUN, OUTCOME_OK, GROWING, "", 599}, {NODE_BUILD, OUTCOME_OK, ALL, "measure"});
-    cr_assert_null(router_failure(late->state));
+    cr_assert_not(state_has_failed(late->state));
 }
 
-Test(chain, a_resume_starts_the_step_of_the_chain_that_was_killed)
+Test(operations, a_resume_starts_the_step_that_was_killed)
 {
     g_autoptr(Walk) walk = walk_to_build(WALL);
-    walk_end(walk, NODE_BUILD, OUTCOME_OK, SCOUTS);
+    walk_end(walk, NODE_BUILD, OUTCOME_OK, PLAIN);
     cr_assert_str_eq(walk_resume(walk), "build run");
     walk_end(walk, NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY);
     cr_assert_str_eq(walk_resume(walk), "synthesize run");
@@ -113,10 +112,10 @@ Test(chain, a_resume_starts_the_step_of_the_chain_that_was_killed)
     cr_assert_eq(json_length(json_get(walk_input(trying, NODE_TRIAL), "crashes")), 1);
     checkpoint_take_edits(trying->state, "edits", (char *const *)STRINGS("constraints.json"));
     cr_assert_str_eq(walk_resume(trying), "synthesize");
-    cr_assert_not(checkpoint_keeps(trying->state, "constraints.json"));
+    cr_assert_not(state_keeps(trying->state, "constraints.json"));
 }
 
-Test(chain, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
+Test(operations, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
 {
     g_autoptr(Walk) walk = walk_to_acceptance(WALL);
     PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
@@ -125,13 +124,13 @@ Test(chain, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
          {NODE_TRIAL, OUTCOME_OK, CURED(true), "big:"}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
          {NODE_TRIAL, OUTCOME_OK, CURED(false), "triage big:"}, {NODE_TRIAGE, OUTCOME_OK, BUG, ""},
          {NODE_RUN, OUTCOME_OK, CRASHED, "big:"});
-    const Json *finding = json_first(json_get(walk->state, "findings"));
+    const Json *finding = json_first(walk->state->findings);
     cr_assert_str_eq(json_get_text(finding, "verdict"), "bug");
     cr_assert_not(json_get_bool(finding, "repaired"));
     cr_assert_eq(json_get_int(finding, "hits"), 4);
 }
 
-Test(chain, no_crash_is_lost)
+Test(operations, no_crash_is_lost)
 {
     static const Move endings[] = {
         {NODE_TRIAL, OUTCOME_ERROR, "{}", "triage big:"},
@@ -147,7 +146,7 @@ Test(chain, no_crash_is_lost)
     PLAY(late, {NODE_RUN, OUTCOME_OK, CRASHED, "triage", 599.5});
 }
 
-Test(chain, the_crashes_of_a_trial_are_triaged_one_at_a_time)
+Test(operations, the_crashes_of_a_trial_are_triaged_one_at_a_time)
 {
     g_autoptr(Walk) walk = walk_to_build(WALL);
     PLAY(walk, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
@@ -157,14 +156,13 @@ Test(chain, the_crashes_of_a_trial_are_triaged_one_at_a_time)
           "triage big:"});
     cr_assert_str_eq(json_get_text(walk_input(walk, NODE_TRIAGE), "signature"), "y");
     PLAY(walk, {NODE_TRIAGE, OUTCOME_OK, BUG, "triage"}, {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""});
-    cr_assert_str_eq(json_get_text(json_first(json_get(walk->state, "findings")), "verdict"),
-                     "bug");
+    cr_assert_str_eq(json_get_text(json_first(walk->state->findings), "verdict"), "bug");
 }
 
-Test(chain, a_plateau_brings_an_aim_twice_and_only_with_time_ahead)
+Test(operations, a_plateau_brings_new_seeds_twice_and_only_with_time_ahead)
 {
     g_autoptr(Walk) walk = walk_to_acceptance(WALL);
-    for (int aim = 0; aim < 2; aim++) {
+    for (int time = 0; time < 2; time++) {
         PLAY(walk, {NODE_RUN, OUTCOME_OK, GROWING, "big:"},
              {NODE_RUN, OUTCOME_OK, FLAT, "measure big:"},
              {NODE_MEASURE, OUTCOME_OK, "{}", "synthesize"},
@@ -178,13 +176,13 @@ Test(chain, a_plateau_brings_an_aim_twice_and_only_with_time_ahead)
 }
 
 /* The walk itself asserts after every decision that the job neither hangs nor ends too soon. */
-Test(chain, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
+Test(operations, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
 {
     static const char *const facts[NODE_COUNT][4] = {
         [NODE_PREPARE] = {"{'programs': 1}"},
         [NODE_OBSERVE] = {"{'slices': 1}", "{'slices': 1}", "{'documents': 1}"},
         [NODE_SYNTHESIZE] = {WRITTEN, WRITTEN, WRITTEN, "{}"},
-        [NODE_BUILD] = {SCOUTS, ALL, ALONE, FAULTY},
+        [NODE_BUILD] = {PLAIN, ALL, ALONE, FAULTY},
         [NODE_TRIAL] = {"{}", CURED(true), CURED(false), STANDING},
         [NODE_RUN] = {GROWING, FLAT, FLAT, CRASHED},
     };
@@ -207,7 +205,7 @@ Test(chain, every_job_ends_with_its_crashes_triaged_whatever_its_steps_report)
                           (situation_open(&now, NODE_RUN, "big") ||
                            situation_open(&now, NODE_SYNTHESIZE, NULL)));
         }
-        cr_assert(router_failure(walk->state) || (!json_get(walk->state, "untriaged") &&
-                                                  !json_get(candidate_of(walk->state), "crashes")));
+        cr_assert(state_has_failed(walk->state) || (!json_first(walk->state->untriaged) &&
+                                                    !json_first(walk->state->operations.crashes)));
     }
 }

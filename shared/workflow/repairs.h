@@ -5,20 +5,18 @@
  */
 #pragma once
 
-#include "workflow/checkpoint.h"
 #include "workflow/situation.h"
 
-/* Whether the step is followed by another of the same repair. */
-bool errand_goes_on(const FinishedStep *step);
+/* The node of the repair's next step, or NODE_COUNT if none follows. The step may be NULL. */
+Node repairs_next_node(const FinishedStep *step);
+bool repairs_go_on(const FinishedStep *step);
+Json *repairs_next_input(const Situation *job);
 
 /* Whether a step with this input makes or checks a patch of which a person has approved an edit. */
-bool errand_is_approved(const Json *input);
+bool repairs_are_approved(const Json *input);
 
-/* Starts that step. */
-void errand_continue(const FinishedStep *step, Decision *decision);
+/* Whether a fix_build step, or its check, is open or is to start. */
+bool repairs_hold_build(const Situation *job);
 
 /* Remembers an unfinished step of fix_build, fix_crash or check, so that a resume can go on. */
-void errand_interrupt(Json *state, Node node, const Json *input);
-
-/* Takes what any step has to say of the model. */
-void errand_record_model(Json *state, const Json *facts);
+void repairs_interrupt(JobState *state, Node node, const Json *input);
