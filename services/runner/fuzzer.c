@@ -4,6 +4,7 @@
 #include "crash/history.h"
 #include "runner/language.h"
 #include "runner/run/scratch.h"
+#include "workflow/variant.h"
 
 Fuzzer *fuzzer_describe(const Step *step, GError **error)
 {
@@ -13,18 +14,19 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
         return NULL;
     g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
     fuzzer->name = name;
+    const char *harness = fuzzer->harness_name = variant_harness(name);
     fuzzer->runtime = runtime_of(step);
     g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
-    fuzzer->options = harness_options_load(step, name, ignored, error);
+    fuzzer->options = harness_options_load(step, harness, ignored, error);
     if (!fuzzer->options)
         return NULL;
-    g_autofree char *path = g_strconcat("fuzz/", name, HARNESS_OPTIONS_SUFFIX, NULL);
+    g_autofree char *path = g_strconcat("fuzz/", harness, HARNESS_OPTIONS_SUFFIX, NULL);
     if (!*state_fuzzer(step->state, name)->name)
         harness_options_warn(step, path, ignored);
     fuzzer->limits = flags_limits(fuzzer->options, step->spec.max_len,
                                   step->config->sandbox_memory_mb, fuzzer->runtime->patience);
-    fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "source"));
-    fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, name), "method"));
+    fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "source"));
+    fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "method"));
     if (state_is_operations(step->state, name)) {
         g_autoptr(Json) constraints = constraints_load(step, error);
         if (!constraints)
@@ -33,7 +35,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     }
 
     fuzzer->out = step_fuzzer_folder(step, name, NULL);
-    g_autofree char *dictionary = g_strconcat(name, ".dict", NULL);
+    g_autofree char *dictionary = g_strconcat(harness, ".dict", NULL);
     if (fuzzer->out && folder_has_file(fuzzer->out, name))
         fuzzer->program = g_build_filename(FUZZER_OUT_MOUNT, name, NULL);
     if (fuzzer->out && folder_has_file(fuzzer->out, dictionary))
@@ -67,6 +69,7 @@ void fuzzer_close(Fuzzer *fuzzer)
         return;
     folder_close(fuzzer->out);
     json_free(fuzzer->options);
+    g_free(fuzzer->harness_name);
     g_free(fuzzer->program);
     g_free(fuzzer->dictionary);
     g_free(fuzzer->harness);

@@ -17,6 +17,7 @@ typedef struct Runtime Runtime;
 
 typedef struct {
     const char *name;
+    char *harness_name; /* see workflow/variant.h */
     const Runtime *runtime;
     Json *options; /* of its harness */
     FuzzerLimits limits;
@@ -28,16 +29,16 @@ typedef struct {
     const char *replay_flag; /* that speeds up the replays of the crash in hand; or NULL */
     bool is_slow;            /* each run of the crash in hand takes seconds */
     InputLayout layout;
-    char *rules; /* the latest constraints as text; NULL unless it is the candidate */
+    char *rules; /* the latest constraints as text; NULL unless it is of the operations harness */
 } Fuzzer;
 
 /* The one that the step's input names. */
 MUST_CHECK Fuzzer *fuzzer_open(const Step *step, GError **error);
 
-/* The same, but it need not be built: a candidate's crash can outlast its program. */
+/* The same, but it need not be built: a crash of the operations harness can outlast its program. */
 MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
 
-/* The runtime's options, and the candidate's rules. */
+/* The runtime's options, and the operations harness's rules. */
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose);
 
 void fuzzer_close(Fuzzer *fuzzer);

@@ -1,7 +1,7 @@
 #include "store/approvals.h"
 
-#include "base/text.h"
 #include "store/journal.h"
+#include "store/locked_job.h"
 
 #define ITEMS                                                                                \
     "SELECT a.id AS approval_id, j.task_id, a.job_id, j.spec->>'source' AS repo, a.status, " \
@@ -14,33 +14,6 @@ Json *approvals_list(Store *store, const char *status, GError **error)
                       ITEMS "WHERE a.status = coalesce(%s, a.status) "
                             "ORDER BY a.created_at DESC LIMIT %d",
                       status, APPROVALS_MAX_LISTED);
-}
-
-bool approvals_request(const LockedJob *job, int step, const Json *request, GError **error)
-{
-    g_autofree char *id = text_random_id();
-    const char *path = json_get_text(request, "path");
-    g_autoptr(Json) data = json_object();
-    json_set_text(data, "job_id", job->id);
-    json_set_text(data, "approval_id", id);
-    json_set_text(data, "path", path);
-    g_autofree char *line =
-        g_strdup_printf("a change to %s waits for `sherpa approve %s` or `sherpa deny`", path, id);
-    return db_run(job->db, error,
-                  "INSERT INTO approvals (id, job_id, step, digest, path, diff, reason) "
-                  "VALUES (%s, %s, %d, %s, %s, %s, %s)",
-                  id, job->id, step, json_get_text(request, "digest"), path,
-                  json_get_text(request, "diff"), json_get_text(request, "reason")) &&
-           journal_event(job->db, job->task_id, "approval.requested", data, error) &&
-           journal_log(job->db, job->id, "warn", "job", line, error);
-}
-
-bool approvals_withdraw(const LockedJob *job, int step, GError **error)
-{
-    return db_run(job->db, error,
-                  "UPDATE approvals SET status = 'denied', decided_at = unix_now() "
-                  "WHERE job_id = %s AND step = %d AND status = 'pending'",
-                  job->id, step);
 }
 
 static bool release(const LockedJob *job, const Json *approval, bool approved, GError **error)

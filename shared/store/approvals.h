@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "store/locked_job.h"
+#include "store/store.h"
 
 #define APPROVALS_MAX_LISTED 200
 
@@ -22,9 +22,3 @@ MUST_CHECK Json *approvals_decide(Store *store, const char *id, bool approved, G
 
 /* Denies those that have waited for longer. */
 MUST_CHECK bool approvals_expire(Store *store, double seconds, GError **error);
-
-/* Within the store. `request` is {digest, path, diff, reason}. */
-MUST_CHECK bool approvals_request(const LockedJob *job, int step, const Json *request,
-                                  GError **error);
-/* A step that is dropped takes its question with it. */
-MUST_CHECK bool approvals_withdraw(const LockedJob *job, int step, GError **error);

@@ -1,7 +1,6 @@
 #include "store/locked_job.h"
 
 #include "base/text.h"
-#include "store/approvals.h"
 #include "store/journal.h"
 #include "store/listener.h"
 #include "workflow/checkpoint.h"
@@ -192,6 +191,35 @@ bool job_requeue_step(LockedJob *job, Json *step, bool lost, GError **error)
            journal_log(job->db, job->id, lost ? "warn" : "info", "job", line, error);
 }
 
+/* `request` is {digest, path, diff, reason}. */
+static bool request_approval(const LockedJob *job, int step, const Json *request, GError **error)
+{
+    g_autofree char *id = text_random_id();
+    const char *path = json_get_text(request, "path");
+    g_autoptr(Json) data = json_object();
+    json_set_text(data, "job_id", job->id);
+    json_set_text(data, "approval_id", id);
+    json_set_text(data, "path", path);
+    g_autofree char *line =
+        g_strdup_printf("a change to %s waits for `sherpa approve %s` or `sherpa deny`", path, id);
+    return db_run(job->db, error,
+                  "INSERT INTO approvals (id, job_id, step, digest, path, diff, reason) "
+                  "VALUES (%s, %s, %d, %s, %s, %s, %s)",
+                  id, job->id, step, json_get_text(request, "digest"), path,
+                  json_get_text(request, "diff"), json_get_text(request, "reason")) &&
+           journal_event(job->db, job->task_id, "approval.requested", data, error) &&
+           journal_log(job->db, job->id, "warn", "job", line, error);
+}
+
+/* A step that is dropped takes its question with it. */
+static bool withdraw_approval(const LockedJob *job, int step, GError **error)
+{
+    return db_run(job->db, error,
+                  "UPDATE approvals SET status = 'denied', decided_at = unix_now() "
+                  "WHERE job_id = %s AND step = %d AND status = 'pending'",
+                  job->id, step);
+}
+
 /* Drops the steps that wait, and the running ones too if asked. A resume makes up for them. */
 static bool drop_steps(LockedJob *job, bool running_too, GError **error)
 {
@@ -204,7 +232,7 @@ static bool drop_steps(LockedJob *job, bool running_too, GError **error)
             continue;
         }
         if (!node_parse(json_get_text(step, "node"), &node, error) ||
-            !approvals_withdraw(job, json_get_int(step, "number"), error) ||
+            !withdraw_approval(job, json_get_int(step, "number"), error) ||
             !db_run(job->db, error,
                     "UPDATE steps SET status = 'dropped', finished_at = unix_now(), "
                     "  lease_until = NULL WHERE job_id = %s AND number = %d",
@@ -226,7 +254,7 @@ static bool start_step(LockedJob *job, const Json *next, GError **error)
                   "VALUES (%s, %d, %s, %s, %p, next_turn(%s, %s), %d)",
                   job->id, number, job->task_id, node, json_get(next, "input"), job->task_id, node,
                   approval != NULL) &&
-           (approval ? approvals_request(job, number, approval, error)
+           (approval ? request_approval(job, number, approval, error)
                      : journal_announce(job->db, job->id, number, node, error));
 }
 

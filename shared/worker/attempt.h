@@ -4,7 +4,7 @@
 #include "service/service.h"
 #include "step/step.h"
 #include "store/steps.h"
-#include "worker/worker.h"
+#include "worker/check.h"
 
 typedef struct {
     Service *service;

@@ -2,6 +2,7 @@
 
 #include "workflow/budget.h"
 #include "workflow/crashes.h"
+#include "workflow/variant.h"
 
 #define MAX_REPAIRS 6
 #define MAX_TRIALS_OF_SIGNATURE 3
@@ -58,7 +59,8 @@ bool operations_have_company(const JobState *state)
 bool operations_cover(const JobState *state, const char *fuzzer)
 {
     const Json *recorded = json_get(state_facts(state, NODE_SYNTHESIZE), "recorded_harnesses");
-    return json_has_text(state->operations.plain, fuzzer) && !json_has_text(recorded, fuzzer);
+    g_autofree char *harness = variant_harness(fuzzer);
+    return json_has_text(state->operations.plain, harness) && !json_has_text(recorded, harness);
 }
 
 bool operations_want_trial(const JobState *state, const char *fuzzer, const char *signature)

@@ -1,6 +1,7 @@
 #include "workflow/state.h"
 
 #include "base/text.h"
+#include "workflow/variant.h"
 
 #include <stddef.h>
 
@@ -423,7 +424,8 @@ bool state_has_failed(const JobState *state)
 
 bool state_is_operations(const JobState *state, const char *fuzzer)
 {
-    return *fuzzer && g_str_equal(state->operations.name, fuzzer);
+    g_autofree char *harness = variant_harness(fuzzer);
+    return *harness && g_str_equal(state->operations.name, harness);
 }
 
 bool state_awaits_recording(const JobState *state)

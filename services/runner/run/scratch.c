@@ -86,7 +86,7 @@ Scratch *scratch_open(const Step *step, const Fuzzer *fuzzer, const Json *left_o
     g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
     scratch->name = step->name;
     scratch->synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    scratch->corpus = corpus_open(step->job, fuzzer->name, error);
+    scratch->corpus = corpus_open(step->job, fuzzer->harness_name, error);
     if (!scratch->corpus || !make_folders(scratch, step, error) ||
         !lay_out_seeds(scratch, fuzzer->limits.max_len, error))
         return NULL;

@@ -119,7 +119,7 @@ static void describe_harness(const Step *step, Crash *crash)
     bool is_untouched = !strchr(fuzzer->harness, '/') && !state_keeps(step->state, fuzzer->harness);
     /* Nobody who edits one operation vouches for the others. */
     crash->is_generated = is_untouched || fuzzer->rules;
-    g_autofree char *path = g_strconcat("../fuzz/", fuzzer->name, PLAIN_SUFFIX, NULL);
+    g_autofree char *path = g_strconcat("../fuzz/", fuzzer->harness_name, PLAIN_SUFFIX, NULL);
     crash->plans = is_untouched && crash->api ? excerpt_read_job_source(path, step) : NULL;
     g_autoptr(Plain) plain = crash->plans ? plain_read(crash->plans, crash->api) : NULL;
     fuzzer->layout = (InputLayout){fuzzer->rules != NULL, plain ? plain->choice_bytes : 0};

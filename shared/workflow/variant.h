@@ -1,0 +1,16 @@
+/*
+ * A fuzzer is a harness built in one variant, and is named by the harness and the variant's suffix.
+ * Turns, crashes and the program belong to the fuzzer. The source, options, dictionary, corpus and
+ * constraints belong to the harness, so its variants share them.
+ */
+#pragma once
+
+typedef enum {
+    VARIANT_USUAL, /* for C and C++, with AddressSanitizer; it has no suffix */
+    VARIANT_COUNT
+} Variant;
+
+Variant variant_of(const char *fuzzer);
+
+/* The name of the fuzzer's harness, which the caller frees. */
+char *variant_harness(const char *fuzzer);
