@@ -17,13 +17,13 @@ typedef struct Runtime Runtime;
 
 typedef struct {
     const char *name;
-    char *harness_name; /* see workflow/variant.h */
     const Runtime *runtime;
     Json *options; /* of its harness */
     FuzzerLimits limits;
     Folder *out;
     char *program;           /* in a sandbox; NULL if the latest build lacks it */
     char *dictionary;        /* in a sandbox, or NULL if it has none */
+    char *harness_name;      /* see workflow/variant.h */
     char *harness;           /* its source, relative to fuzz/ */
     char *method;            /* its entry point, if the source has several; else "" */
     const char *replay_flag; /* that speeds up the replays of the crash in hand; or NULL */
