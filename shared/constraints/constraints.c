@@ -13,10 +13,10 @@ static const char *const keys[] = {"operation", "argument", "rule", "value",
                                    "source",    "because",  NULL};
 
 static const char *const rules_of_arguments[] = {
-    "lent",     "present",  "changed", "kept",  "taken", "taken-on-success", "child",
-    "apart",    "fed",      "fresh",   "spent", "owned", "spent-on-failure", "borrowed",
-    "null",     "unsigned", "small",   "zero",  "after", "never-after",      "finished-by",
-    "nullable", NULL,
+    "lent",     "present",   "changed", "kept",  "taken", "taken-on-success", "child",
+    "apart",    "fed",       "fresh",   "spent", "owned", "spent-on-failure", "borrowed",
+    "null",     "unsigned",  "small",   "zero",  "after", "never-after",      "finished-by",
+    "nullable", "not-empty", NULL,
 };
 
 /* It is for the judge alone, and takes an argument or none. */

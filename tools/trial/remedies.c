@@ -62,6 +62,8 @@ static const struct Row {
     {MISREAD | OF_STATE,
                   "callback", 0,            0,          "null",             "a stub will not do for it"},
 }, skipping_rows[] = {
+    {BOUNDS | REFUSAL,
+                  "bytes",    0,            0,          "not-empty",        "it fails at once if that is empty"},
     {OF_STATE,    "object",   0,            MARK_FIRST, "apart",            "it must be no part of the first object"},
     {OF_STATE,    "object",   0,            MARK_FIRST, "child",            "it must be a part of the first object"},
     {REFUSAL,     "object",   MARK_FIRST,   0,          "fresh",            "it can only be set up before it is used"},
@@ -153,7 +155,7 @@ static bool is_plausible(const Offer *offer, const struct Row *row, const Call *
     if (g_str_equal(row->rule, "fresh") && !name_has(call->operation, WORDS_SET))
         return false;
     if (skips)
-        return call == offer->suspect && !call->is_main;
+        return call == offer->suspect && (!call->is_main || g_str_equal(row->kind, "bytes"));
     /* The source shows that the call neither frees nor stores the object that it works on. */
     if (g_str_equal(row->rule, "taken") && row->with & MARK_FIRST && marks & MARK_DECLARED)
         return false;
@@ -309,6 +311,9 @@ Remedy remedies_last_resort(const Report *report, const Calls *calls, guint step
                             bool is_known_to_work)
 {
     const Call *call = remedies_suspect(report, calls);
+    /* Without a maker, no call on its objects could be fuzzed. */
+    if (find_value(call, "result", MARK_OWNED) && g_str_equal(report->kind, KIND_LEAK))
+        call = calls_at(calls, calls->calls->len - 1);
     bool may_work = is_known_to_work || (call && call->is_main) ||
                     symptom_of(report) & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC);
     for (guint i = calls->calls->len; call && call->is_main && steps > 1 && i-- > 0;)

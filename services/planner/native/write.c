@@ -59,8 +59,6 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
     json_append(json_ensure_array(synthesis->facts, "scouts"), json_string(fuzzer));
-    if (((const Sequence *)calls->pdata[0])->slice)
-        json_append(json_ensure_array(synthesis->facts, "recorded_harnesses"), json_string(fuzzer));
     return folder_write_text(synthesis->step->public, path, text, error) &&
            folder_write_text(synthesis->step->public, plans_path, plans, error) &&
            add_seeds(synthesis, fuzzer, plain, error);

@@ -123,6 +123,9 @@ static bool take_product(const Draft *draft, int position, GError **error)
         return true;
     if (is_ours && slot->release.kind == RELEASE_NOTHING)
         return fail(error, FAULT_INVALID, "it gives something that no public function releases");
+    /* A value that nothing was allocated for only points to what it was made of. */
+    if (!is_ours && !pointers && function->routine >= 0 && !(function->effects & EFFECT_ALLOCATES))
+        slot->release = (Release){RELEASE_NOTHING};
     if (is_ours || (!pointers && draft->operation->subject < 0))
         slot->traits |= TRAIT_OWNED;
     return true;

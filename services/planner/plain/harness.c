@@ -187,7 +187,7 @@ static char *value_as_recorded(Layout *layout, const ApiFunction *function,
                         value->bytes);
     else if (is_document && parameter->role == ROLE_CALLBACK)
         return g_strdup("callback=0 ordinary part=0 document");
-    else if (value->form == VALUE_FILE)
+    else if (value->form == VALUE_FILE && parameter->role != ROLE_CONTEXT)
         return g_strdup_printf("file=%d %s", ++layout->files,
                                is_document ? "part=0 document" : "hex=");
     else if (value->form == VALUE_NUMBER && parameter->role != ROLE_FLAGS &&
@@ -210,6 +210,8 @@ static char *value_at(Layout *layout, const Link *link, int position)
     const ApiParameter *parameter = api_parameter(operation->function, position);
     const Value *recorded =
         link->recorded ? call_value(link->recorded, operation_label(operation, position)) : NULL;
+    if (slot->delegate && link->objects[operation->context])
+        return g_strconcat("callback=0 ordinary function=", slot->delegate->name, NULL);
     if (recorded)
         return value_as_recorded(layout, operation->function, parameter, recorded);
     return slot->traits & TRAIT_EXTRA ? g_strdup("null ordinary")

@@ -29,7 +29,8 @@ static bool find_objects(const Following *following, Link *link)
                                  : NULL;
         if (value && value->form == VALUE_OBJECT)
             link->objects[i] = id_of(following, value->number);
-        if (slot->give == GIVE_OBJECT && !link->objects[i] && !(value && value->form == VALUE_NULL))
+        if (slot->give == GIVE_OBJECT && !link->objects[i] && i != operation->context &&
+            !(value && value->form == VALUE_NULL))
             return false;
     }
     for (int i = 0; operation->subject >= 0 && i < POSITION_RECEIVER; i++) {
