@@ -23,8 +23,6 @@ static void add_value(GArray *facts, const Sighting *seen, const Value *value)
     const Product *product = NULL;
     if (value->form == VALUE_NULL) {
         add(facts, (Fact){FACT_NULLABLE, value->label});
-    } else if (value->form == VALUE_BYTES && value->marks & MARK_TERMINATED) {
-        add(facts, (Fact){FACT_TERMINATED, value->label});
     } else if (value->form == VALUE_NUMBER) {
         add(facts, (Fact){FACT_NUMBER, value->label, NULL, value->number, value->number});
     } else if (value->form == VALUE_OBJECT && calls_maker(seen->slice, value->number, &product)) {

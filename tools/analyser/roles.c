@@ -143,6 +143,14 @@ static int find_grouped_size(const ApiFunction *function, int position)
     return buffer == target && source->partner != API_NO_PARTNER ? found : NOT_GROUPED;
 }
 
+/* As in (name, block_size): the size is named for something else, and measures nothing. */
+static bool is_of_something_else(const ApiParameter *buffer, const ApiParameter *size)
+{
+    return size && name_has(buffer->name, WORDS_KEY) && strchr(size->name, '_') &&
+           !name_shared_words(buffer->name, size->name) && size->uses &&
+           !(size->uses & (USE_SIZES | USE_INDEX | USE_UNSEEN));
+}
+
 /* The position of the parameter that gives the size of the buffer at `position`. */
 static int find_size(const ApiFunction *function, int position)
 {
@@ -157,6 +165,8 @@ static int find_size(const ApiFunction *function, int position)
     if (grouped != NOT_GROUPED)
         return grouped;
     const ApiParameter *next = unassigned(function, position + 1);
+    if (is_of_something_else(buffer, next))
+        return API_NO_PARTNER;
     if (is_given_length(function, next) || is_end(buffer, next))
         return position + 1;
     bool follows_array = position > 1 && api_parameter(function, position - 2)->role == ROLE_ARRAY;
