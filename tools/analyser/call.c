@@ -3,7 +3,7 @@
 
 #include "apimodel/name.h"
 #include "cursor.h"
-#include "known.h"
+#include "standard_calls.h"
 
 Call *scan_mention(Scan *scan, CXCursor function)
 {
@@ -33,17 +33,18 @@ static bool is_certain(const Scan *scan)
     return !scan->may_be_skipped && !scan->may_have_left;
 }
 
-static Value *apply_known(Scan *scan, const Known *known, const GPtrArray *arguments)
+static Value *apply_standard(Scan *scan, const StandardCall *known, const GPtrArray *arguments)
 {
     scan->body->effects |= known->effects;
     if (known->effects & EFFECT_EXITS && is_certain(scan))
         scan->body->effects |= EFFECT_ENDS;
     Value *result = scan_new_value(scan, known->effects & EFFECT_ALLOCATES ? ORIGIN_FRESH : 0);
     Value *first = arguments->len ? arguments->pdata[0] : NULL;
-    Value *copy = known_uses(known, 0) & USE_WRITTEN ? first : result;
+    Value *copy = standard_call_uses(known, 0) & USE_WRITTEN ? first : result;
     for (guint i = 0; i < arguments->len; i++) {
-        scan_use(arguments->pdata[i],
-                 value_uses_here(arguments->pdata[i], known_uses(known, i), scan->is_in_loop));
+        scan_use(
+            arguments->pdata[i],
+            value_uses_here(arguments->pdata[i], standard_call_uses(known, i), scan->is_in_loop));
         scan_flow(scan, FLOW_CONTENT, arguments->pdata[i], copy);
     }
     if (known->returns_first)
@@ -157,15 +158,15 @@ Value *scan_call(Scan *scan, CXCursor call)
     bool is_foreign = !is_direct || cursor_is_system(clang_getCanonicalCursor(callee)) ||
                       g_str_has_prefix(name, "__builtin_");
     if (is_foreign) {
-        const Known *known =
-            is_direct ? known_function(name, cursor_qualified_name(callee)) : known_hook(name);
+        const StandardCall *known = is_direct ? standard_call(name, cursor_qualified_name(callee))
+                                              : standard_call_for_hook(name);
         if (known && !is_direct)
             drop_context(call, arguments);
         if (known && known->fills_first && fills_record(call))
             scan_use(arguments->pdata[0], USE_CLEARED);
         if (known && known->fills_first && fills_several(call))
             scan_use(arguments->pdata[0], USE_ADVANCED);
-        return known ? apply_known(scan, known, arguments)
+        return known ? apply_standard(scan, known, arguments)
                      : apply_unseen(scan, receiver, arguments);
     }
     Call *recorded = scan_mention(scan, callee);

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "comments.h"
 #include "cursor.h"
-#include "exposure.h"
 #include "types.h"
+#include "visibility.h"
 
 #include <string.h>
 
@@ -162,7 +162,7 @@ static bool is_callable(CXCursor cursor, CXCursor parent)
         return false;
     if (cursor.kind == CXCursor_Constructor && clang_CXXRecord_isAbstract(parent))
         return false;
-    return exposure_is_callable_name(cursor_name(cursor)) &&
+    return visibility_is_callable_name(cursor_name(cursor)) &&
            api_is_code(cursor_qualified_name(cursor)) &&
            clang_Cursor_getNumArguments(cursor) <= API_MAX_PARAMETERS;
 }
@@ -173,9 +173,9 @@ static void find_callables(Collection *collection, CXCursor scope)
     for (guint i = 0; i < children->len; i++) {
         CXCursor cursor = g_array_index(children, CXCursor, i);
         if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor) ||
-            !exposure_is_allowed(cursor))
+            !visibility_is_allowed(cursor))
             continue;
-        if (exposure_is_open_scope(cursor))
+        if (visibility_is_open_scope(cursor))
             find_callables(collection, cursor);
         if (cursor_is_instance(cursor) || !is_callable(cursor, scope))
             continue;
@@ -210,7 +210,7 @@ static void add_all(Collection *collection, const GPtrArray *macros)
     for (guint i = 0; i < macros->len; i++) {
         const Macro *macro = macros->pdata[i];
         Wrapper wrapper;
-        if (exposure_is_private_name(macro->name) || !macro_as_wrapper(macro, &wrapper) ||
+        if (visibility_is_private_name(macro->name) || !macro_as_wrapper(macro, &wrapper) ||
             g_hash_table_contains(by_name, macro->name))
             continue;
         const CXCursor *callee = g_hash_table_lookup(by_name, wrapper.callee);
@@ -223,7 +223,7 @@ static void add_all(Collection *collection, const GPtrArray *macros)
     }
     for (guint i = 0; i < collection->callables->len; i++) {
         CXCursor cursor = g_array_index(collection->callables, CXCursor, i);
-        if (exposure_is_public(cursor) &&
+        if (visibility_is_public(cursor) &&
             !g_hash_table_contains(hidden, cursor_qualified_name(cursor)))
             add_function(collection, cursor, cursor_qualified_name(cursor));
     }

@@ -16,7 +16,7 @@
 #define MAX_HISTORY 16
 
 typedef struct {
-    const Glossary *glossary;
+    const NamedNumbers *numbers;
     Values *values;
     GHashTable *overloads; /* an array of ApiFunction by unqualified name */
     GHashTable *witnesses; /* by function, the `scene` that first showed what it comes after */
@@ -69,7 +69,8 @@ static bool read_constant(const Mine *mine, Span span, Constant *constant)
 
     constant->name = token_text(span.first);
     constant->text = g_hash_table_lookup(mine->strings, constant->name);
-    const Term *term = constant->text ? NULL : glossary_find(mine->glossary, constant->name);
+    const NamedNumber *term =
+        constant->text ? NULL : named_numbers_find(mine->numbers, constant->name);
     constant->number = term ? term->number : token_is(span.first, "true");
     return term || constant->text || token_is(span.first, "true") || token_is(span.first, "false");
 }
@@ -245,7 +246,7 @@ static void keep_preparations(ApiFunction *function)
     }
 }
 
-void examples_mine(const Library *library, const Glossary *glossary, Api *api, Values *values)
+void examples_mine(const Library *library, const NamedNumbers *numbers, Api *api, Values *values)
 {
     GDestroyNotify free_list = (GDestroyNotify)g_ptr_array_unref;
     g_autoptr(GHashTable) overloads = g_hash_table_new_full(NULL, NULL, NULL, free_list);
@@ -254,8 +255,8 @@ void examples_mine(const Library *library, const Glossary *glossary, Api *api, V
     g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) strangers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
-    Mine mine = {glossary, values,    overloads, witnesses, confirmed,
-                 0,        histories, strangers, strings};
+    Mine mine = {numbers, values,    overloads, witnesses, confirmed,
+                 0,       histories, strangers, strings};
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];
         const char *name = name_unqualified(function->name);

@@ -4,4 +4,4 @@
 #include "values.h"
 
 /* Sets each function's `examples` and `after`, and counts the constants that it is given. */
-void examples_mine(const Library *library, const Glossary *glossary, Api *api, Values *values);
+void examples_mine(const Library *library, const NamedNumbers *numbers, Api *api, Values *values);

@@ -7,8 +7,8 @@
 
 #include "apimodel/name.h"
 #include "cursor.h"
-#include "exposure.h"
 #include "unlisted.h"
+#include "visibility.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "instances.h"
 
 #include "cursor.h"
-#include "exposure.h"
+#include "visibility.h"
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static void add(Reading *reading, CXCursor function, const char *arguments)
     const char *type = cursor_spell(clang_getCursorType(function));
     if (!strstr(type, PROBE_STAND_IN) && function.kind != CXCursor_FunctionTemplate &&
         cursor_is_instance(function) && !clang_isInvalidDeclaration(function) &&
-        !cursor_is_system(function) && exposure_is_public(function) &&
+        !cursor_is_system(function) && visibility_is_public(function) &&
         g_hash_table_add(reading->seen, (char *)cursor_text(clang_getCursorUSR(function))))
         g_array_append_val(reading->instances->functions, ((Instance){function, arguments}));
 }

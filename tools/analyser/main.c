@@ -60,9 +60,9 @@ static Api *index_library(const Library *library)
         declarations_collect(library, &headers, macros, &instances, api);
     jumps_assign(api, macros);
     g_auto(Public) public = public_of(&headers, macros);
-    g_autoptr(Glossary) glossary = glossary_new(library, &headers, macros);
-    g_autoptr(Values) values = values_new(api, glossary);
-    examples_mine(library, glossary, api, values);
+    g_autoptr(NamedNumbers) numbers = named_numbers_new(library, &headers, macros);
+    g_autoptr(Values) values = values_new(api, numbers);
+    examples_mine(library, numbers, api, values);
     g_thread_pool_free(pool, false, true);
     program_add_instances(program, &instances);
     instances_clear(&instances);

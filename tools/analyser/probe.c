@@ -1,7 +1,7 @@
 #include "probe.h"
 
 #include "cursor.h"
-#include "exposure.h"
+#include "visibility.h"
 
 #include <string.h>
 
@@ -92,9 +92,9 @@ static void add_template(Probe *probe, CXCursor function, const char *owner)
 {
     enum CXCursorKind kind = clang_getTemplateCursorKind(function);
     bool constructs = kind == CXCursor_Constructor;
-    if (!*type_parameter(function) || !exposure_is_public(function) ||
+    if (!*type_parameter(function) || !visibility_is_public(function) ||
         (!owner && kind != CXCursor_FunctionDecl) || kind == CXCursor_ConversionFunction ||
-        !exposure_is_callable_name(cursor_name(function)) ||
+        !visibility_is_callable_name(cursor_name(function)) ||
         !g_hash_table_add(probe->seen, (char *)cursor_key(function)))
         return;
 
@@ -124,8 +124,8 @@ static void add_method(Probe *probe, CXCursor method, const char *owner)
 
 static bool is_plain_method(CXCursor member)
 {
-    return member.kind == CXCursor_CXXMethod && exposure_is_public(member) &&
-           exposure_is_callable_name(cursor_name(member));
+    return member.kind == CXCursor_CXXMethod && visibility_is_public(member) &&
+           visibility_is_callable_name(cursor_name(member));
 }
 
 static void add_members(Probe *probe, CXCursor pattern, const char *alias)
@@ -160,7 +160,7 @@ static void add_alias(Probe *probe, CXCursor cursor)
     Alias alias = {cursor_qualified_name(cursor), cursor_spell(type)};
     if (type.kind != CXType_Record || clang_isConstQualifiedType(type) ||
         !cursor_is_instance(instance) || clang_Cursor_isNull(pattern) ||
-        cursor_is_system(pattern) || !exposure_is_public(cursor) || !api_is_code(alias.name) ||
+        cursor_is_system(pattern) || !visibility_is_public(cursor) || !api_is_code(alias.name) ||
         probe->aliases->len == MAX_ALIASES ||
         !g_hash_table_add(probe->seen, (char *)cursor_key(pattern)))
         return;
@@ -173,7 +173,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, void *con
     Probe *probe = context;
     if (!clang_isDeclaration(cursor.kind) || cursor_is_system(cursor))
         return CXChildVisit_Continue;
-    if (exposure_is_open_scope(cursor))
+    if (visibility_is_open_scope(cursor))
         return CXChildVisit_Recurse;
     bool is_alias = cursor.kind == CXCursor_TypeAliasDecl || cursor.kind == CXCursor_TypedefDecl;
     int line = 0;

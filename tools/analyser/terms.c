@@ -1,7 +1,7 @@
 #include "terms.h"
 
 #include "cursor.h"
-#include "exposure.h"
+#include "visibility.h"
 
 #include <string.h>
 
@@ -43,7 +43,7 @@ static const char *declared(Terms *terms, CXCursor declaration, const char *name
     int line = 0;
     g_ptr_array_add(terms->files,
                     (char *)cursor_file(clang_getCanonicalCursor(declaration), &line));
-    return exposure_is_allowed(declaration) ? name : NULL;
+    return visibility_is_allowed(declaration) ? name : NULL;
 }
 
 /* In parentheses if it has an operator outside any. */
@@ -135,7 +135,7 @@ static const char *spell_call(Terms *terms, CXCursor call)
         return NULL;
     CXCursor first = clang_getCanonicalCursor(callee);
     if (clang_Location_isFromMainFile(clang_getCursorLocation(first)) ||
-        !exposure_is_allowed(callee))
+        !visibility_is_allowed(callee))
         return spell_inlined(terms, clang_getCursorDefinition(callee), arguments);
 
     g_autoptr(GString) list = g_string_new(NULL);

@@ -3,7 +3,7 @@
 #include "apimodel/name.h"
 #include "callbacks.h"
 #include "cursor.h"
-#include "exposure.h"
+#include "visibility.h"
 
 #include <string.h>
 
@@ -202,7 +202,7 @@ static bool is_deletable(CXCursor definition)
         CXCursor member = g_array_index(members, CXCursor, i);
         bool is_destructor = member.kind == CXCursor_Destructor;
         if ((is_destructor || g_str_equal(cursor_name(member), "operator delete")) &&
-            !exposure_is_allowed(member))
+            !visibility_is_allowed(member))
             return false;
     }
     return !clang_CXXRecord_isAbstract(definition) || has_virtual_destructor(definition);
@@ -215,11 +215,11 @@ static bool is_constructible(CXCursor definition)
     g_autoptr(GArray) members = members_of(definition);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
-        if (member.kind == CXCursor_Destructor && !exposure_is_allowed(member))
+        if (member.kind == CXCursor_Destructor && !visibility_is_allowed(member))
             return false;
         has_constructor |= member.kind == CXCursor_Constructor;
         has_default |=
-            clang_CXXConstructor_isDefaultConstructor(member) && exposure_is_allowed(member);
+            clang_CXXConstructor_isDefaultConstructor(member) && visibility_is_allowed(member);
     }
     return !clang_CXXRecord_isAbstract(definition) && (has_default || !has_constructor);
 }
@@ -229,7 +229,7 @@ static void add_fields(Api *api, ApiRecord *record, CXCursor definition)
     g_autoptr(GArray) members = cursor_children(definition);
     for (guint i = 0; i < members->len; i++) {
         CXCursor member = g_array_index(members, CXCursor, i);
-        if (member.kind != CXCursor_FieldDecl || !exposure_is_allowed(member) ||
+        if (member.kind != CXCursor_FieldDecl || !visibility_is_allowed(member) ||
             !api_is_code(cursor_name(member)))
             continue;
         ApiField *field = api_add_field(api, record);

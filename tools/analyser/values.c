@@ -14,22 +14,22 @@
 #define MAX_CALLEES 32
 
 typedef struct {
-    const char *text; /* or NULL for a number */
-    const Term *term; /* if the number has a name */
+    const char *text;        /* or NULL for a number */
+    const NamedNumber *term; /* if the number has a name */
     gint64 number;
     int callers;
 } Candidate;
 
 struct Values {
     Api *api;
-    const Glossary *glossary;
+    const NamedNumbers *numbers;
     GHashTable *candidates; /* an array of Candidate for each ApiParameter that has any */
 };
 
-Values *values_new(Api *api, const Glossary *glossary)
+Values *values_new(Api *api, const NamedNumbers *numbers)
 {
     Values *values = g_new(Values, 1);
-    *values = (Values){api, glossary,
+    *values = (Values){api, numbers,
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
     return values;
 }
@@ -68,7 +68,7 @@ static bool suits(const Api *api, const ApiType *type, Candidate candidate)
                api_is_literal(candidate.text);
     if (!takes_number(type) || !fits(type, candidate.number))
         return false;
-    const Term *term = candidate.term;
+    const NamedNumber *term = candidate.term;
     if (type->kind != KIND_ENUM)
         return !term || !term->is_scoped;
     if (term && term->enumeration)
@@ -105,7 +105,8 @@ static void add(Values *values, const ApiParameter *parameter, Candidate candida
 
 static Candidate candidate_of(const Values *values, Constant constant, int callers)
 {
-    const Term *term = constant.name ? glossary_find(values->glossary, constant.name) : NULL;
+    const NamedNumber *term =
+        constant.name ? named_numbers_find(values->numbers, constant.name) : NULL;
     bool is_named = term && term->number == constant.number;
     return (Candidate){constant.text, is_named ? term : NULL, constant.number, callers};
 }
@@ -147,7 +148,7 @@ void values_add_compared(Values *values, const ApiParameter *parameter, const Bo
         add_compared(values, parameter, body, position, 0);
 }
 
-static void add_term(Values *values, const ApiParameter *parameter, const Term *term)
+static void add_term(Values *values, const ApiParameter *parameter, const NamedNumber *term)
 {
     add(values, parameter, (Candidate){.term = term, .number = term->number});
 }
@@ -175,7 +176,7 @@ static void add_documented(Values *values, const ApiFunction *function)
         if (at->kind != TOKEN_WORD)
             continue;
         const char *word = token_text(at);
-        const Term *term = glossary_find(values->glossary, word);
+        const NamedNumber *term = named_numbers_find(values->numbers, word);
         bool is_no_prose = strchr(word, '_') || (word[1] && g_ascii_isupper(word[1]));
         if (term && subject && is_no_prose && !name_has(word, WORDS_STATUS))
             add_term(values, subject, term);
@@ -193,10 +194,10 @@ static void add_families(Values *values, const ApiParameter *parameter, GArray *
     /* A bare number may get a name here, which is no reason to add that name's family too. */
     g_autoptr(GArray) found = g_array_copy(candidates);
     for (guint i = 0; i < MIN(found->len, MAX_VALUES); i++) {
-        const Term *term = g_array_index(found, Candidate, i).term;
-        g_autoptr(GPtrArray) family = term ? glossary_family(values->glossary, term) : NULL;
+        const NamedNumber *term = g_array_index(found, Candidate, i).term;
+        g_autoptr(GPtrArray) family = term ? named_numbers_family(values->numbers, term) : NULL;
         for (guint j = 0; family && j < family->len; j++) {
-            if (!name_has(((const Term *)family->pdata[j])->word, WORDS_STATUS))
+            if (!name_has(((const NamedNumber *)family->pdata[j])->word, WORDS_STATUS))
                 add_term(values, parameter, family->pdata[j]);
         }
     }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "body.h"
-#include "glossary.h"
+#include "named_numbers.h"
 
 typedef struct Values Values;
 
-Values *values_new(Api *api, const Glossary *glossary);
+Values *values_new(Api *api, const NamedNumbers *numbers);
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)
 

@@ -9,13 +9,13 @@ typedef struct {
     unsigned effects;      /* ApiEffect */
     bool returns_first;    /* the result points into the first argument */
     bool fills_first;      /* the last argument counts the bytes that are written there */
-} Known;
+} StandardCall;
 
 /* NULL for a function that is not known. */
-const Known *known_function(const char *name, const char *qualified_name);
+const StandardCall *standard_call(const char *name, const char *qualified_name);
 
 /* For a call through a pointer of this name: libraries let users replace malloc and free. */
-const Known *known_hook(const char *name);
+const StandardCall *standard_call_for_hook(const char *name);
 
 /* The ApiUse of an argument. */
-unsigned known_uses(const Known *known, unsigned position);
+unsigned standard_call_uses(const StandardCall *known, unsigned position);

@@ -1,4 +1,4 @@
-#include "known.h"
+#include "standard_calls.h"
 
 #include "apimodel/name.h"
 
@@ -21,7 +21,7 @@ static const unsigned uses_by_letter[128] = {
     ['d'] = USE_DESCRIPTOR,
 };
 
-static const Known functions[] = {
+static const StandardCall functions[] = {
     {" malloc calloc aligned_alloc memalign ", "n", EFFECT_ALLOCATES},
     {" realloc reallocarray ", "xn", EFFECT_ALLOCATES | EFFECT_FREES},
     {" alloca reserve ", "n"},
@@ -64,7 +64,7 @@ static const Known functions[] = {
 };
 
 /* Methods and algorithms have many of these names too, so here the scope counts. */
-static const Known system_calls[] = {
+static const StandardCall system_calls[] = {
     {" read pread pread64 ", "dw-"},
     {" write pwrite pwrite64 ", "dr-"},
     {" close dup dup2 lseek lseek64 fsync ftruncate fcntl ioctl isatty fdopen readv writev ", "d-"},
@@ -93,7 +93,7 @@ static const Known system_calls[] = {
     {" fork vfork daemon kill killpg raise alarm ", "-", EFFECT_DESTROYS | EFFECT_RUNS},
 };
 
-static const Known *find(const Known *table, size_t count, const char *name)
+static const StandardCall *find(const StandardCall *table, size_t count, const char *name)
 {
     g_autofree char *word = g_strconcat(" ", name, " ", NULL);
     for (size_t i = 0; i < count; i++) {
@@ -103,26 +103,26 @@ static const Known *find(const Known *table, size_t count, const char *name)
     return NULL;
 }
 
-const Known *known_function(const char *name, const char *qualified_name)
+const StandardCall *standard_call(const char *name, const char *qualified_name)
 {
     if (g_str_has_prefix(name, "__builtin_"))
         name += strlen("__builtin_");
-    const Known *known = find(functions, G_N_ELEMENTS(functions), name);
+    const StandardCall *known = find(functions, G_N_ELEMENTS(functions), name);
     return known ? known : find(system_calls, G_N_ELEMENTS(system_calls), qualified_name);
 }
 
-const Known *known_hook(const char *name)
+const StandardCall *standard_call_for_hook(const char *name)
 {
     /* Such a hook may take a context before the pointer, which then seems to be freed as well. */
-    static const Known release = {"", "x", EFFECT_FREES};
+    static const StandardCall release = {"", "x", EFFECT_FREES};
     if (name_has(name, WORDS_DEALLOCATING))
         return &release;
     if (name_has(name, WORDS_REALLOCATING))
-        return known_function("realloc", "");
-    return name_has(name, WORDS_ALLOCATING) ? known_function("malloc", "") : NULL;
+        return standard_call("realloc", "");
+    return name_has(name, WORDS_ALLOCATING) ? standard_call("malloc", "") : NULL;
 }
 
-unsigned known_uses(const Known *known, unsigned position)
+unsigned standard_call_uses(const StandardCall *known, unsigned position)
 {
     size_t last = strlen(known->arguments) - 1;
     return uses_by_letter[(unsigned char)known->arguments[MIN(position, last)]];

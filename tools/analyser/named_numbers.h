@@ -12,16 +12,17 @@ typedef struct {
     const char *file;
     int line;
     guint position; /* among all terms */
-} Term;
+} NamedNumber;
 
-typedef struct Glossary Glossary;
+typedef struct NamedNumbers NamedNumbers;
 
-Glossary *glossary_new(const Library *library, const Headers *headers, const GPtrArray *macros);
-void glossary_free(Glossary *glossary);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Glossary, glossary_free)
+NamedNumbers *named_numbers_new(const Library *library, const Headers *headers,
+                                const GPtrArray *macros);
+void named_numbers_free(NamedNumbers *numbers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NamedNumbers, named_numbers_free)
 
 /* NULL if no constant has that name. `word` must be interned. */
-const Term *glossary_find(const Glossary *glossary, const char *word);
+const NamedNumber *named_numbers_find(const NamedNumbers *numbers, const char *word);
 
-/* A new array of the Terms that seem to be alternatives to this one, by prefix or by place. */
-GPtrArray *glossary_family(const Glossary *glossary, const Term *term);
+/* A new array of those that seem to be alternatives to this one, by prefix or by place. */
+GPtrArray *named_numbers_family(const NamedNumbers *numbers, const NamedNumber *term);
