@@ -50,7 +50,7 @@ def unreached(job, names, folder, **variables):
 def test_each_shape_of_a_c_library_is_reached_with_no_finding_and_no_rule(courier, tmp_path):
     source = "".join(path.read_text() for path in (LIBRARIES / "courier" / "src").glob("*.c"))
     names = re.findall(r"REACHED\((\w+)\)", source)
-    assert len(names) == 9
+    assert len(names) == 10
 
     assert courier.summary["findings"] == []
     assert json.loads((courier.out / "fuzz" / "constraints.json").read_text()) == []

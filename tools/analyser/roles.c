@@ -268,6 +268,15 @@ static bool has_dimension(const ApiFunction *function)
     return false;
 }
 
+/* A name that the library holds on to for its messages, and never goes through itself. */
+static bool is_label(const ApiFunction *function, const ApiParameter *buffer)
+{
+    return is_defined(function) && buffer->type.is_const && buffer->type.kind != KIND_VOID &&
+           !buffer->type.extent && !(buffer->uses & USE_ADVANCED) &&
+           name_has(buffer->name, WORDS_KEY) &&
+           (has_kind(function, KIND_STREAM) || has_kind(function, KIND_FUNCTION));
+}
+
 static bool is_terminated(const ApiFunction *function, const ApiParameter *buffer)
 {
     if (buffer->type.kind == KIND_VOID)
@@ -303,6 +312,12 @@ static void assign_memory(ApiFunction *function, int position)
     int size = buffer->type.extent ? API_NO_PARTNER : find_size(function, position);
     if (size != position + 1 && is_context(function, buffer) && !buffer->type.is_const) {
         buffer->role = ROLE_CONTEXT;
+        return;
+    }
+    const char *size_name = size == API_NO_PARTNER ? "other_" : api_parameter(function, size)->name;
+    if (is_label(function, buffer) && strchr(size_name, '_') &&
+        !g_str_has_prefix(size_name, buffer->name)) {
+        buffer->role = ROLE_STRING;
         return;
     }
     if (size != API_NO_PARTNER)

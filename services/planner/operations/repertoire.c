@@ -462,6 +462,7 @@ static void keep(const Operation *operation, GHashTable *kept)
         keep(type->loader, kept);
         keep(type->feeder, kept);
         keep(type->enabler, kept);
+        keep(type->closer, kept);
         for (int i = 0; operation->slots[position].give == GIVE_OBJECT && i < REPERTOIRE_MAX_MAKERS;
              i++)
             keep(type->makers[i], kept);

@@ -65,6 +65,7 @@ typedef struct ObjectType {
     const Operation *makers[REPERTOIRE_MAX_MAKERS];
     const Operation *loader;  /* reads the document into one */
     const Operation *feeder;  /* connects one to its input or output */
+    const Operation *closer;  /* frees what that has left in one, which is then spent */
     const Operation *enabler; /* turns on most of what one can read */
     bool is_source;           /* the harness makes it of callbacks, which deliver the document */
     bool is_cursor;           /* it is a struct of the caller's that points into the document */
@@ -112,7 +113,8 @@ struct Operation {
     int subject;     /* the position of its first object, or -1 */
     int context;     /* that of the object which its delegates get, or -1 */
     int reach_after; /* of the best operation on the cursor that it leaves in the document */
-    bool enables;    /* it gives its subject code to run when that reads */
+    const ApiFunction *guarded_as; /* its subject must meet this one's guards too; or NULL */
+    bool enables;                  /* it gives its subject code to run when that reads */
     unsigned traits;
     bool needs_sandbox;     /* it may come to delete files or start programs */
     int depth;              /* as for a type */

@@ -126,7 +126,8 @@ static bool take_product(const Draft *draft, int position, GError **error)
     /* A value that nothing was allocated for only points to what it was made of. */
     if (!is_ours && !pointers && function->routine >= 0 && !(function->effects & EFFECT_ALLOCATES))
         slot->release = (Release){RELEASE_NOTHING};
-    if (is_ours || (!pointers && draft->operation->subject < 0))
+    bool is_new_value = slot->release.function && api_is_named(function, WORDS_MAKING_ANEW);
+    if (is_ours || (!pointers && (draft->operation->subject < 0 || is_new_value)))
         slot->traits |= TRAIT_OWNED;
     return true;
 }

@@ -142,6 +142,29 @@ static void mark_feeder(Operation *operation, GHashTable *best)
         type->feeder = operation;
 }
 
+/* Where a type can be fed through a callback, it is fed through a file in the same way. */
+static void mark_file_feeder(Operation *operation, GHashTable *best)
+{
+    const ObjectType *type = operation_subject(operation);
+    for (int i = 0; type && type->feeder && i < arity(operation); i++) {
+        if (is_given(operation, i, ROLE_STREAM) && !does_main_work(operation, best, type) &&
+            api_parameter(operation->function, i)->uses & USE_KEPT)
+            operation->slots[operation->subject].traits |= TRAIT_FEEDS;
+    }
+}
+
+static void mark_closer(Operation *operation)
+{
+    ObjectType *type = operation_subject(operation);
+    if (!type || !type->feeder || type->closer || operation->subject != 0 ||
+        arity(operation) != 1 || operation_reach(operation) > MAX_SETTING_REACH ||
+        !is_named(operation, WORDS_COMPLETING) || operation->slots[0].traits & TRAIT_TAKEN ||
+        !(api_parameter(operation->function, 0)->uses & USE_EMPTIED))
+        return;
+    type->closer = operation;
+    operation->slots[0].traits |= TRAIT_FED | TRAIT_SPENT;
+}
+
 /* The type of the struct of the caller's that it leaves pointing into the bytes at this position.
  */
 static ObjectType *cursor_into(const Operation *operation, int position)
@@ -224,6 +247,37 @@ static void mark_cursors(const Repertoire *repertoire, GHashTable *best)
     }
 }
 
+/* The largest operation that does nothing but move such a cursor, where its guards hold; or NULL.
+ */
+static const ApiFunction *mover_of(const Repertoire *repertoire, const ObjectType *type)
+{
+    const ApiFunction *best = NULL;
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        const Operation *operation = repertoire->operations->pdata[i];
+        if (operation_subject(operation) == type && arity(operation) == 1 &&
+            operation->slots[0].traits & TRAIT_CHANGED && operation->function->guards->len &&
+            (!best || operation_reach(operation) > best->reach))
+            best = operation->function;
+    }
+    return best;
+}
+
+/* Where a cursor may not be moved it has no item, so neither may it be given to a larger function.
+ */
+static void guard_cursors(const Repertoire *repertoire)
+{
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        Operation *operation = repertoire->operations->pdata[i];
+        const ObjectType *type = operation_subject(operation);
+        const ApiFunction *mover = type && type->is_cursor ? mover_of(repertoire, type) : NULL;
+        if (mover && operation_reach(operation) > mover->reach &&
+            !operation->function->guards->len &&
+            api_parameter(operation->function, operation->subject)->type.pointers ==
+                api_parameter(mover, 0)->type.pointers)
+            operation->guarded_as = mover;
+    }
+}
+
 static void mark_enabler(Operation *operation)
 {
     ObjectType *type = operation_subject(operation);
@@ -238,6 +292,10 @@ void draft_inputs(Repertoire *repertoire)
     g_autoptr(GHashTable) best = best_reaches(repertoire);
     for (guint i = 0; i < repertoire->operations->len; i++)
         mark_feeder(repertoire->operations->pdata[i], best);
+    for (guint i = 0; i < repertoire->operations->len; i++) {
+        mark_file_feeder(repertoire->operations->pdata[i], best);
+        mark_closer(repertoire->operations->pdata[i]);
+    }
     for (guint i = 0; i < repertoire->operations->len; i++) {
         Operation *operation = repertoire->operations->pdata[i];
         if (is_enabler(operation)) {
@@ -266,6 +324,7 @@ void draft_inputs(Repertoire *repertoire)
         mark_extras(operation);
     }
     mark_cursors(repertoire, best);
+    guard_cursors(repertoire);
 }
 
 static int objects_needed(const Operation *operation)

@@ -244,7 +244,13 @@ static void write_guard(Writing *writing, const Operation *operation)
 {
     G_STATIC_ASSERT(EXPRESSION_THIS == POSITION_RECEIVER);
     Emitter *file = &writing->writer->file;
-    g_autofree char *guard = expression_guard(operation->function, writing->values);
+    g_autofree char *guard =
+        operation->guarded_as
+            ? expression_guard(operation->guarded_as,
+                               (ExpressionArguments){writing->values[operation->subject]})
+            : expression_guard(operation->function, writing->values);
+    if (guard && operation->guarded_as)
+        source_line(writing->scope.body, "if (!harness_subject())\n\treturn;");
     if (!guard)
         return;
     file->includes = (int)file->api->includes->len;
@@ -297,6 +303,9 @@ void write_call(Writing *writing, const Operation *operation)
             source_line(writing->after, "harness_pin(%s%s);",
                         api_parameter(function, i)->type.pointers ? "" : "&", writing->values[i]);
     }
+    const ObjectType *subject = operation_subject(operation);
+    if (subject && subject->closer && operation->slots[operation->subject].traits & TRAIT_FEEDS)
+        source_line(writing->after, "harness_opened(\"%s\");", subject->closer->name);
     if (operation->enables)
         source_line(writing->after, "harness_enabled();");
 }

@@ -84,6 +84,7 @@ CursorStatus cursor_advance(Cursor *cursor);
 CursorStatus cursor_enter(const Cursor *cursor, Cursor *inner);
 int cursor_number(const Cursor *cursor);
 int cursor_twice(const Cursor *cursor);
+int cursor_weigh(const Cursor *cursor);
 
 /* A table of callbacks to read from. */
 
@@ -93,6 +94,17 @@ typedef struct {
 } Tap;
 
 int tap_count_lines(const Tap *tap);
+
+/* A stream that is begun must be ended. Its name is for messages. */
+
+typedef struct Pump Pump;
+
+Pump *pump_new(void);
+void pump_begin(Pump *pump, size_t (*read)(void *user, char *buffer, size_t size), void *user,
+                const unsigned char *name, size_t page_size);
+int pump_turn(Pump *pump);
+void pump_end(Pump *pump);
+void pump_free(Pump *pump);
 
 /* A format is read only once it is turned on. */
 

@@ -69,6 +69,16 @@ int cursor_twice(const Cursor *cursor)
     return 2 * number;
 }
 
+/* It asserts nothing, but is no more for a cursor at the end than cursor_advance is. */
+int cursor_weigh(const Cursor *cursor)
+{
+    MISUSED_IF(cursor->kind == ITEM_END);
+    int weight = 0;
+    for (const unsigned char *at = cursor->at; at < cursor->scanner->end; at++)
+        weight += *at < '0' ? 0 : *at <= '9' ? 1 : *at < 'A' ? 2 : *at <= 'Z' ? 3 : 4;
+    return weight;
+}
+
 int tap_count_lines(const Tap *tap)
 {
     int lines = 0;
