@@ -27,7 +27,7 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
             .environment = java_environment,
             .patience = 2,
             .start_sec = 3,
-            .keep_going = "--keep_going=0",
+            .keep_going = flags_java_keep_going,
             .report_opening = JAVA_REPORT_OPENING,
             .replay_flag = java_replay_flag,
             .shrink = java_shrink,

@@ -22,7 +22,7 @@ GStrv java_environment(const FuzzerLimits *limits G_GNUC_UNUSED, Purpose purpose
 /* Jazzer takes seconds to install its hooks. */
 const char *java_replay_flag(const Report *report)
 {
-    return java_is_detected(report) ? NULL : "--nohooks";
+    return java_is_detected(report) ? NULL : flags_java_no_hooks;
 }
 
 GString *java_shrink(const Step *step, const Fuzzer *fuzzer, const GString *input, double seconds,
@@ -32,9 +32,13 @@ GString *java_shrink(const Step *step, const Fuzzer *fuzzer, const GString *inpu
     if (!inputs || !folder_write(inputs, "input", input->str, input->len, 0644, error))
         return NULL;
     g_autofree char *limit = g_strdup_printf("HARNESS_SHRINK=%dE-3", (int)(1000 * seconds));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, fuzzer->program);
+    flags_close_stdout(words);
+    g_strv_builder_add_many(words, REPLAY_MOUNT "/input", fuzzer->replay_flag, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     SandboxCommand command = {
-        .argv = STRINGS(fuzzer->program, "-close_fd_mask=1", (REPLAY_MOUNT "/input"),
-                        fuzzer->replay_flag),
+        .argv = (const char *const *)argv,
         .environment = STRINGS(DEEP_STACK, limit),
         .timeout_sec = seconds + START_SEC,
     };

@@ -21,7 +21,7 @@ static GPtrArray *sample_documents(const Step *step, const Fuzzer *fuzzer)
 {
     GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    g_autoptr(Folder) corpus = corpus_open(step->job, fuzzer->name, NULL);
+    g_autoptr(Folder) corpus = corpus_open(step->job, fuzzer->harness_name, NULL);
     g_auto(GStrv) names = corpus ? corpus_list(corpus, NULL) : NULL;
     for (int i = 0; names && names[i] && i < MAX_FILES && documents->len < MAX_DOCUMENTS; i++) {
         GString *text = folder_read(corpus, names[i], MAX_DOCUMENT_BYTES, NULL);
