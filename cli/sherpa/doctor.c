@@ -87,7 +87,7 @@ static const struct {
     {"sandbox", check_sandbox},   {"toolchain", check_toolchain},
 };
 
-/* The standing advice for a sandbox is to run this very command. */
+/* The usual advice for a sandbox is to run this very command. */
 static char *explain(const GError *problem)
 {
     return fault_is(problem, FAULT_SANDBOX) ? g_strdup(problem->message) : fault_explain(problem);

@@ -13,15 +13,15 @@ static bool fetch_packages(const Step *step, Workshop *workshop G_GNUC_UNUSED, c
                                               PACKAGES_TIMEOUT_SEC, complete, error);
 }
 
-static const Craft crafts[LANGUAGE_COUNT] = {
+static const LanguageTraits languages[LANGUAGE_COUNT] = {
     [LANGUAGE_NATIVE] =
         {
             .fetch = fetch_packages,
             .parse = report_parse,
             .indexer = "sherpa-index",
             .index_command =
-                STRINGS(CRAFT_TOOLS_MOUNT "/sherpa-index", RECIPE_WORK_MOUNT "/library/index.json",
-                        RECIPE_WORK_MOUNT "/api.json"),
+                STRINGS(INDEXER_TOOLS_MOUNT "/sherpa-index",
+                        RECIPE_WORK_MOUNT "/library/index.json", RECIPE_WORK_MOUNT "/api.json"),
         },
     [LANGUAGE_JAVA] =
         {
@@ -34,7 +34,7 @@ static const Craft crafts[LANGUAGE_COUNT] = {
         },
 };
 
-const Craft *craft_of(const Step *step)
+const LanguageTraits *traits_of(const Step *step)
 {
-    return &crafts[step_language(step)];
+    return &languages[step_language(step)];
 }

@@ -23,9 +23,9 @@ typedef struct {
     bool fetches_for_harnesses;       /* so what is prepared depends on whose harnesses run */
     const char *kept_folder; /* of the work folder, which goes to fuzz/out for builds by hand */
     Report *(*parse)(const char *output, const char *harness); /* as report_parse */
-} Craft;
+} LanguageTraits;
 
 /* Where a sandbox has the indexer. */
-#define CRAFT_TOOLS_MOUNT "/work/tools"
+#define INDEXER_TOOLS_MOUNT "/work/tools"
 
-const Craft *craft_of(const Step *step);
+const LanguageTraits *traits_of(const Step *step);

@@ -86,7 +86,7 @@ static char *key_of_library(const Preparation *preparation, const Json *packages
     g_autoptr(Json) inputs = recipe_of_library(preparation->recipe);
     json_set(inputs, "fetched",
              preparation->step->config->fetch_packages ? json_copy(packages) : NULL);
-    if (craft_of(preparation->step)->fetches_for_harnesses)
+    if (traits_of(preparation->step)->fetches_for_harnesses)
         json_set_text(inputs, "harnesses", preparation->step->spec.harnesses);
     return key_of("library", preparation->setting, inputs);
 }
@@ -136,7 +136,7 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
     int sources = json_length(json_get(library, "units"));
     outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s%s)", sources,
                 sources == 1 ? "" : "s", system, is_cached ? ", from the cache" : "");
-    const char *kept = craft_of(step)->kept_folder;
+    const char *kept = traits_of(step)->kept_folder;
     g_autofree char *copy = g_build_filename("fuzz/out", kept, NULL);
     if (kept && !tree_copy(preparation->work, kept, step->public, copy, error))
         return false;
@@ -147,7 +147,7 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
 
 static bool index_api(const Step *step, Workshop *workshop, GError **error)
 {
-    SandboxCommand command = {.argv = craft_of(step)->index_command};
+    SandboxCommand command = {.argv = traits_of(step)->index_command};
     g_auto(SandboxResult) result = {0};
     if (!workshop_run(workshop, &command, &result, error))
         return false;
@@ -168,7 +168,7 @@ static bool build_library(const Preparation *preparation, const Json *packages, 
     bool complete = false;
     Workshop *workshop = preparation->workshop;
     Needs needs = {preparation->recipe, packages, preparation->work};
-    if (!craft_of(step)->fetch(step, workshop, &needs, &complete, outcome, error) ||
+    if (!traits_of(step)->fetch(step, workshop, &needs, &complete, outcome, error) ||
         (outcome->kind == OUTCOME_OK &&
          !workshop_build(workshop, preparation->recipe, "library", NULL, outcome, error)))
         return false;
@@ -216,10 +216,11 @@ bool prepare_node(const Step *step, Outcome *outcome, GError **error)
     json_set_bool(outcome->facts, "untouched", is_untouched(step));
     g_autoptr(Json) recipe = has_recipe(step) ? recipe_load(step, error) : first_recipe(step);
     g_autoptr(Folder) tools = recipe && publish_script(step, error)
-                                  ? workshop_copy_tool(step, craft_of(step)->indexer, error)
+                                  ? workshop_copy_tool(step, traits_of(step)->indexer, error)
                                   : NULL;
     g_autoptr(Folder) work = tools ? folder_make(step->own, RECIPE_STEP_WORK, error) : NULL;
-    WorkshopSpec spec = {{{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, CRAFT_TOOLS_MOUNT}}};
+    WorkshopSpec spec = {
+        {{work, RECIPE_WORK_MOUNT, .writable = true}, {tools, INDEXER_TOOLS_MOUNT}}};
     g_autoptr(Workshop) workshop = work ? workshop_open(step, &spec, error) : NULL;
     if (!workshop)
         return false;

@@ -31,7 +31,7 @@ static void begin(Consult *consult, const Diagnosis *diagnosis, const char *log)
     g_autofree char *recipe = consult_data(consult, text ? text->str : "");
     g_autofree char *tried = g_strjoinv(", ", rules);
     g_autofree char *task = prompts_fill(
-        consult->prompts, trade_of(consult->step)->build_prompt,
+        consult->prompts, traits_of(consult->step)->build_prompt,
         STRINGS("failure", failure, "recipe", recipe, "tried", *tried ? tried : "none"));
     consult_begin(consult, task, "build");
 }
@@ -61,7 +61,7 @@ bool agent_repair(const Step *step, Node failed, const Diagnosis *diagnosis, con
                   Outcome *outcome, bool *repaired, GError **error)
 {
     ConsultSpec spec = {
-        .writable = trade_of(step)->build_files,
+        .writable = traits_of(step)->build_files,
         .checks = STRINGS("build", failed == NODE_PREPARE ? "the library builds"
                                                           : "the library and the fuzzers build"),
         .time_share = MODEL_TIME_SHARE,

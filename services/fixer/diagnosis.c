@@ -15,7 +15,7 @@
 typedef struct {
     const char *pattern; /* of one line */
     const char *code;    /* for a failure of the source */
-    const char *remedy;  /* NULL is the standing advice of the fault */
+    const char *remedy;  /* NULL is the usual advice of the fault */
     Fault fault;         /* for a failure of the machine, which has no `code` here */
 } Symptom;
 

@@ -71,7 +71,7 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
         return give_up(step, failed, &diagnosis, recipe, outcome);
     bool is_begun = json_get(step->input, "work") != NULL;
     Repair repair =
-        is_begun || !trade_of(step)->has_rules ? (Repair){0} : rules_repair(recipe, &evidence);
+        is_begun || !traits_of(step)->has_rules ? (Repair){0} : rules_repair(recipe, &evidence);
     if (!repair.rule) {
         bool repaired = false;
         if ((is_begun || consult_has_model(step)) &&

@@ -41,12 +41,13 @@ static const char *const harness_checks[] = {
 /* A repository's own harness may lie anywhere and have any name. */
 static char *vet_patch(const char *path, const GString *before, const GString *after, void *context)
 {
-    const Trade *trade = context;
+    const LanguageTraits *traits = context;
     bool is_library = g_str_has_prefix(path, "src/");
-    if (is_library && (g_regex_match_simple(trade->harness_pattern, before->str, G_REGEX_RAW, 0) ||
-                       g_regex_match_simple(trade->harness_pattern, after->str, G_REGEX_RAW, 0)))
+    if (is_library && (g_regex_match_simple(traits->harness_pattern, before->str, G_REGEX_RAW, 0) ||
+                       g_regex_match_simple(traits->harness_pattern, after->str, G_REGEX_RAW, 0)))
         return g_strdup("a patch may not change a harness");
-    if (is_library && trade->masking_pattern && screen_adds(trade->masking_pattern, before, after))
+    if (is_library && traits->masking_pattern &&
+        screen_adds(traits->masking_pattern, before, after))
         return g_strdup("it would catch or excuse the crash, not remove it");
     return screen_edit(path, before, after, NULL);
 }
@@ -108,8 +109,8 @@ static const char *begin_next(const Case *subject)
     bool is_first_round = json_get_int(consult->step->input, "round") == 1;
     if (!loop)
         json_set(saved, "remedies",
-                 is_first_round && trade_of(consult->step)->has_rules ? case_remedies(subject)
-                                                                      : json_array());
+                 is_first_round && traits_of(consult->step)->has_rules ? case_remedies(subject)
+                                                                       : json_array());
     else
         note_refusal(consult);
     if (g_str_equal(json_get_text(loop, "status"), "INTERRUPTED"))
@@ -187,13 +188,13 @@ bool fix_crash_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(GString) report = folder_read(step->job, path, MAX_REPORT_BYTES, error);
     const char *const only_harness[] = {harness ? harness : "", NULL};
     ConsultSpec spec = {
-        .writable = is_bug ? trade_of(step)->sources : only_harness,
+        .writable = is_bug ? traits_of(step)->sources : only_harness,
         .protected = STRINGS("src/**/fuzz", "src/**/fuzzing", "src/**/fuzzers", "src/**/*fuzzer*"),
         .checks = is_bug ? library_checks : harness_checks,
         .earlier = step->state->patched.edits,
         .time_share = MODEL_TIME_SHARE,
         .vet = vet_patch,
-        .context = (void *)trade_of(step),
+        .context = (void *)traits_of(step),
     };
     g_autoptr(Consult) consult = report ? consult_open(step, &spec, error) : NULL;
     if (!consult)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "recipe/recipe.h"
 
-static const Trade trades[LANGUAGE_COUNT] = {
+static const LanguageTraits languages[LANGUAGE_COUNT] = {
     [LANGUAGE_NATIVE] =
         {
             .has_rules = true,
@@ -32,7 +32,7 @@ static const Trade trades[LANGUAGE_COUNT] = {
         },
 };
 
-const Trade *trade_of(const Step *step)
+const LanguageTraits *traits_of(const Step *step)
 {
-    return &trades[step_language(step)];
+    return &languages[step_language(step)];
 }

@@ -11,6 +11,6 @@ typedef struct {
     const char *frame_pattern;      /* how a line of a stack trace opens */
     const char *harness_pattern;    /* what only a harness says */
     const char *masking_pattern;    /* what hides a crash besides those of screen.h, or NULL */
-} Trade;
+} LanguageTraits;
 
-const Trade *trade_of(const Step *step);
+const LanguageTraits *traits_of(const Step *step);

@@ -161,16 +161,16 @@ static char *unreached_code(const Api *api, const Sharing *sharing, const GPtrAr
 static char *vet_harness(const char *path, const GString *before, const GString *after,
                          void *context)
 {
-    const Dialect *dialect = context;
-    if (!strstr(after->str, dialect->entry_point))
-        return g_strconcat("a harness defines ", dialect->entry_point, NULL);
+    const LanguageTraits *traits = context;
+    if (!strstr(after->str, traits->entry_point))
+        return g_strconcat("a harness defines ", traits->entry_point, NULL);
     return screen_edit(path, before, after, NULL);
 }
 
 static GStrv free_paths(const Api *api, const GPtrArray *targets)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    const char *extension = dialect_of(language_named(api->language))->extensions[api_is_cpp(api)];
+    const char *extension = traits_of(language_named(api->language))->extensions[api_is_cpp(api)];
     for (int number = 1; number <= MAX_HARNESSES; number++) {
         g_autofree char *wish = g_strdup_printf("model_%d", number);
         g_autofree char *name = targets_free_name(targets, wish);
@@ -197,15 +197,15 @@ static Json *write_harnesses(const Step *step, const Api *api, const GPtrArray *
         return json_array();
 
     g_auto(GStrv) paths = free_paths(api, targets);
-    const Dialect *dialect = dialect_of(language_named(api->language));
+    const LanguageTraits *traits = traits_of(language_named(api->language));
     ConsultSpec spec = {(const char *const *)paths, .time_share = MODEL_TIME_SHARE,
-                        .vet = vet_harness, .context = (void *)dialect};
+                        .vet = vet_harness, .context = (void *)traits};
     g_autoptr(Consult) consult = consult_open(step, &spec, error);
     if (!consult)
         return NULL;
     g_autofree char *data = consult_data(consult, hint);
     g_autofree char *files = g_strjoinv(", ", paths);
-    g_autofree char *task = prompts_fill(consult->prompts, dialect->harness_prompt,
+    g_autofree char *task = prompts_fill(consult->prompts, traits->harness_prompt,
                                          STRINGS("hint", data, "files", files));
     Desk desk;
     if (!ask(consult, task, &desk, outcome, error))

@@ -4,7 +4,7 @@
 #include "planner/plan/targets.h"
 #include "planner/synthesize/synthesis.h"
 
-struct Dialect {
+struct LanguageTraits {
     const char *title;             /* as a message names it */
     const char *const *labels;     /* what a target's "lang" may be */
     const char *const *extensions; /* of a harness */
@@ -35,14 +35,15 @@ struct Dialect {
     void (*describe)(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
     /* Writes that fuzzer's harness and seeds, and adds it to the recipe. */
     bool (*write)(Synthesis *synthesis, const GPtrArray *group, GError **error);
-    /* On a plateau, gives the candidate new programs. NULL for a language that has no candidate. */
-    bool (*aim)(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error);
+    /* On a plateau, gives the operations harness new programs. NULL for a language that has none.
+     */
+    bool (*reseed)(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error);
 };
 
-extern const Dialect native_dialect, java_dialect;
+extern const LanguageTraits native_traits, java_traits;
 
-static inline const Dialect *dialect_of(Language language)
+static inline const LanguageTraits *traits_of(Language language)
 {
-    const Dialect *dialects[LANGUAGE_COUNT] = {&native_dialect, &java_dialect};
-    return dialects[language];
+    const LanguageTraits *languages[LANGUAGE_COUNT] = {&native_traits, &java_traits};
+    return languages[language];
 }

@@ -39,7 +39,7 @@ static GPtrArray *choose_targets(const Step *step, const Means *means, const She
     g_autoptr(GPtrArray) existing =
         g_str_equal(step->spec.harnesses, "generated")
             ? g_ptr_array_new()
-            : existing_find(means->dialect, shelves, step->spec.subdir, error);
+            : existing_find(means->traits, shelves, step->spec.subdir, error);
     g_autoptr(GPtrArray) targets =
         existing ? choice_make(means, existing, &step->spec, error) : NULL;
     return targets && advice_rank(step, targets, outcome, error) &&
@@ -50,9 +50,9 @@ static GPtrArray *choose_targets(const Step *step, const Means *means, const She
 
 bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GError **error)
 {
-    if (!recording_slices(means->recording)->len || !means->dialect->extend ||
+    if (!recording_slices(means->recording)->len || !means->traits->extend ||
         json_first(step->spec.targets) || state_keeps(step->state, TARGETS_FILE) ||
-        !means->dialect->extend(means, targets))
+        !means->traits->extend(means, targets))
         return true;
     Policy policy;
     if (!settle_policy(step, &policy, error))

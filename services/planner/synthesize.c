@@ -105,14 +105,14 @@ static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **
         return false;
     synthesis->dictionary = dictionary ? DICTIONARY_FILE : NULL;
 
-    json_set_number(synthesis->facts, "start_sec", synthesis->means->dialect->start_sec);
+    json_set_number(synthesis->facts, "start_sec", synthesis->means->traits->start_sec);
     json_set_number(synthesis->facts, "format", RENEWAL_FORMAT);
     recipe_clear_fuzzers(synthesis->recipe);
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         const Target *first = group->pdata[0];
         if (!(first->source ? add_existing(synthesis, first, error)
-                            : synthesis->means->dialect->write(synthesis, group, error)))
+                            : synthesis->means->traits->write(synthesis, group, error)))
             return false;
     }
     return recipe_publish(step, synthesis->recipe, error);
@@ -151,8 +151,8 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
     Synthesis synthesis = {step, &means, samples,        imports, documents,
                            NULL, recipe, outcome->facts, recorded};
-    if (json_get_bool(step->input, "aim") && means.dialect->aim)
-        return means.dialect->aim(&synthesis, groups, outcome, error);
+    if (json_get_bool(step->input, INPUT_RESEED) && means.traits->reseed)
+        return means.traits->reseed(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&
            advice_add_harnesses(step, means.api, targets, recipe, outcome, error) &&
            given_seed(&synthesis, error) &&

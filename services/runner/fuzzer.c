@@ -15,7 +15,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     g_autoptr(Fuzzer) fuzzer = g_new0(Fuzzer, 1);
     fuzzer->name = name;
     const char *harness = fuzzer->harness_name = variant_harness(name);
-    fuzzer->runtime = runtime_of(step);
+    fuzzer->traits = traits_of(step);
     g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
     fuzzer->options = harness_options_load(step, harness, ignored, error);
     if (!fuzzer->options)
@@ -24,7 +24,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     if (!*state_fuzzer(step->state, name)->name)
         harness_options_warn(step, path, ignored);
     fuzzer->limits = flags_limits(fuzzer->options, step->spec.max_len,
-                                  step->config->sandbox_memory_mb, fuzzer->runtime->patience);
+                                  step->config->sandbox_memory_mb, fuzzer->traits->patience);
     fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "source"));
     fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "method"));
     if (state_is_operations(step->state, name)) {
@@ -55,7 +55,7 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
 
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
-    GStrv environment = fuzzer->runtime->environment(&fuzzer->limits, purpose);
+    GStrv environment = fuzzer->traits->environment(&fuzzer->limits, purpose);
     if (purpose != PURPOSE_REPLAY)
         environment = g_environ_setenv(environment, HISTORY_VARIABLE,
                                        SCRATCH_ARTIFACTS_MOUNT "/" HISTORY_FILE, true);

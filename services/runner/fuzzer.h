@@ -13,11 +13,11 @@
 #define FUZZER_ARTIFACTS "fuzz/out/artifacts"
 #define FUZZER_MAX_ARTIFACT_BYTES (64 << 20)
 
-typedef struct Runtime Runtime;
+typedef struct LanguageTraits LanguageTraits;
 
 typedef struct {
     const char *name;
-    const Runtime *runtime;
+    const LanguageTraits *traits;
     Json *options; /* of its harness */
     FuzzerLimits limits;
     Folder *out;

@@ -7,7 +7,7 @@
 
 extern const char embedded_measure_py[], embedded_measure_java_py[];
 
-static const Runtime runtimes[LANGUAGE_COUNT] = {
+static const LanguageTraits languages[LANGUAGE_COUNT] = {
     [LANGUAGE_NATIVE] =
         {
             .parse = report_parse,
@@ -42,7 +42,7 @@ static const Runtime runtimes[LANGUAGE_COUNT] = {
         },
 };
 
-const Runtime *runtime_of(const Step *step)
+const LanguageTraits *traits_of(const Step *step)
 {
-    return &runtimes[step_language(step)];
+    return &languages[step_language(step)];
 }

@@ -3,7 +3,7 @@
 
 #include "runner/triage/finding.h"
 
-struct Runtime {
+struct LanguageTraits {
     /* As report_parse. */
     Report *(*parse)(const char *output, const char *harness);
     GStrv (*environment)(const FuzzerLimits *limits, Purpose purpose);
@@ -43,4 +43,4 @@ struct Runtime {
     const char *measure_script;
 };
 
-const Runtime *runtime_of(const Step *step);
+const LanguageTraits *traits_of(const Step *step);

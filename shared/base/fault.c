@@ -4,7 +4,7 @@
 
 static const struct {
     const char *name;
-    /* Only faults of the machine have standing advice; the others carry theirs in the message. */
+    /* Only faults of the machine have usual advice; the others carry theirs in the message. */
     const char *advice;
 } faults[FAULT_COUNT] = {
     [FAULT_INVALID] = {"invalid_request"},

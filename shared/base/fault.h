@@ -59,5 +59,5 @@ bool fault_is_infrastructure(Fault fault);
 /* What to do about a fault of the machine; NULL for any other. */
 const char *fault_advice(Fault fault);
 
-/* The message, followed by the fault's standing advice where it has some. */
+/* The message, followed by the fault's usual advice where it has some. */
 char *fault_explain(const GError *error);

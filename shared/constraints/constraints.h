@@ -1,16 +1,16 @@
 /*
- * fuzz/constraints.json: the rules that the candidate harness obeys when it calls the library.
+ * fuzz/constraints.json: the rules that the operations harness obeys when it calls the library.
  *
  * It is an array of rows {operation, argument, rule, value, source, because}, which the planner and
- * the trials add to and users edit. docs/trials.md lists the rules. The candidate reads them when
- * it starts, so a change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else from the
- * file named as its program with CONSTRAINTS_SUFFIX, else from its own source.
+ * the trials add to and users edit. docs/trials.md lists the rules. The operations harness reads
+ * them when it starts, so a change needs no rebuild: from CONSTRAINTS_VARIABLE if that is set, else
+ * from the file named as its program with CONSTRAINTS_SUFFIX, else from its own source.
  */
 #pragma once
 
 #include "step/step.h"
 
-/* The candidate: the fuzzer that obeys them. */
+/* The harness that obeys them. */
 #define OPERATIONS_FUZZER "fuzz_operations"
 #define CONSTRAINTS_FILE "constraints.json"
 #define CONSTRAINTS_VARIABLE "HARNESS_RULES"
@@ -60,7 +60,7 @@ Json *constraints_in_force_at(const Json *rows, const char *signature, bool was_
 char *constraints_text(const Json *rows);
 
 /*
- * The candidate's source with these rows as its own. Its last function, built_in_rules, is written
- * anew; a source without it is copied as it is.
+ * The operations harness's source with these rows as its own. Its last function, built_in_rules, is
+ * written anew; a source without it is copied as it is.
  */
 char *constraints_bake(const char *source, const Json *rows);

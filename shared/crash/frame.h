@@ -3,7 +3,7 @@
 
 #include "crash/body.h"
 
-/* Each operation of the candidate is a function with this before its name. */
+/* Each operation of the operations harness is a function with this before its name. */
 #define FRAME_OPERATION_PREFIX "call_"
 
 typedef enum {
@@ -58,7 +58,7 @@ const Frame *stack_outermost(const GPtrArray *stack, Owner owner);
 /* Whose code is innermost, not counting the system's. OWNER_SYSTEM if there is no other. */
 Owner stack_actor(const GPtrArray *stack);
 
-/* The candidate's operation that is under way, or NULL. */
+/* The operations harness's operation that is under way, or NULL. */
 const char *stack_operation(const GPtrArray *stack);
 
 /* How many frames there are without the fuzzer's own, which end every stack. */

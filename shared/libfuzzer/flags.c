@@ -5,6 +5,8 @@
 #define CLOSE_STDERR 2
 #define SEED_SPACING 1009
 
+const char flags_no_timeout[] = "-timeout=0";
+const char flags_one_run[] = "-runs=1";
 const char flags_java_keep_going[] = "--keep_going=0";
 const char flags_java_no_hooks[] = "--nohooks";
 

@@ -62,6 +62,10 @@ void flags_add_search(GStrvBuilder *words, bool is_counted);
 /* For Jazzer to run all the inputs that follow, whatever they do. A 0 is no limit. */
 void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len);
 
+/* For a harness that keeps the time itself. */
+extern const char flags_no_timeout[];
+/* For a target that takes no input. */
+extern const char flags_one_run[];
 /* Makes Jazzer go on after a crash. */
 extern const char flags_java_keep_going[];
 /* Makes it start faster, without its detectors. */

@@ -108,14 +108,16 @@ static Run launch(Harness *harness, GStrvBuilder *words, GStrv environment, doub
 static GStrvBuilder *command(const Harness *harness, const Fuzzing *fuzzing)
 {
     GStrvBuilder *words = g_strv_builder_new();
-    g_strv_builder_add_many(words, harness->program, "-exact_artifact_path=" HARNESS_ARTIFACT,
-                            NULL);
-    if (fuzzing)
-        flags_add_fuzzing(words, &harness->limits, fuzzing);
-    else
-        flags_add_replay(words, &harness->limits);
-    if (!harness->detects_leaks)
-        g_strv_builder_add(words, "-detect_leaks=0");
+    FuzzerLimits limits = harness->limits;
+    limits.ignores_leaks = !harness->detects_leaks;
+    g_strv_builder_add(words, harness->program);
+    flags_add_artifacts(words, HARNESS_ARTIFACT);
+    if (fuzzing) {
+        flags_add_fuzzing(words, &limits, fuzzing);
+    } else {
+        flags_add_replay(words, &limits);
+        flags_close_stdout(words);
+    }
     return words;
 }
 
@@ -123,7 +125,7 @@ Run harness_replay(Harness *harness, GBytes *input, const char *extra, double li
 {
     files_write(INPUT_PATH, input);
     g_autoptr(GStrvBuilder) words = command(harness, NULL);
-    g_strv_builder_add_many(words, "-close_fd_mask=1", INPUT_PATH, NULL);
+    g_strv_builder_add(words, INPUT_PATH);
     return launch(harness, words, environment_for(harness, extra, CALLS_TRACE_CALLS),
                   harness->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
 }
@@ -131,7 +133,6 @@ Run harness_replay(Harness *harness, GBytes *input, const char *extra, double li
 Run harness_replay_files(Harness *harness, char *const *paths, const char *extra)
 {
     g_autoptr(GStrvBuilder) words = command(harness, NULL);
-    g_strv_builder_add(words, "-close_fd_mask=1");
     g_strv_builder_addv(words, (const char **)paths);
     Run run = launch(harness, words, environment_for(harness, extra, "1"),
                      harness->deadline - clock_monotonic(), SIGKILL);
@@ -146,9 +147,8 @@ Run harness_replay_files(Harness *harness, char *const *paths, const char *extra
 
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds)
 {
-    fuzzing.detects_leaks = true;
+    fuzzing.detects_leaks = fuzzing.is_silent = true;
     g_autoptr(GStrvBuilder) words = command(harness, &fuzzing);
-    g_strv_builder_add_many(words, "-close_fd_mask=3", "-verbosity=0", "-print_funcs=0", NULL);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
     return launch(harness, words, environment_for(harness, "", NULL), seconds, SIGUSR1);

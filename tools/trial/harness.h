@@ -1,4 +1,4 @@
-/* Runs the candidate: on one input under some rules, on many, or fuzzing. */
+/* Runs the operations harness: on one input under some rules, on many, or fuzzing. */
 #pragma once
 
 #include "base/json.h"

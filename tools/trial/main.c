@@ -1,7 +1,7 @@
 /*
  * sherpa-trial REQUEST_JSON RESULT_JSON
  *
- * Tries the candidate harness, in the sandbox: it looks into the crashes that it is given, screens
+ * Tries the operations harness, in the sandbox: it looks into the crashes that it is given, screens
  * the proposed programs, and fuzzes briefly. docs/nodes.md has the request and the result.
  */
 #include "avoid.h"
@@ -150,7 +150,8 @@ static Run fuzz_by_count(Trial *trial, Fuzzing fuzzing, double seconds)
     g_autoptr(GBytes) text = g_bytes_new(list->str, list->len);
     files_write(SEED_LIST, text);
     g_mkdir_with_parents(FRESH_FOLDER, 0700);
-    char *arguments[] = {FRESH_FOLDER, list->len ? "-seed_inputs=@" SEED_LIST : NULL, NULL};
+    fuzzing.seed_list = list->len ? SEED_LIST : NULL;
+    char *arguments[] = {FRESH_FOLDER, NULL};
     Run run = harness_fuzz(&trial->harness, fuzzing, arguments, seconds);
 
     g_auto(GStrv) fresh = files_list(FRESH_FOLDER);

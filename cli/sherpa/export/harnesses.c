@@ -22,9 +22,9 @@ static const char *const left_behind[] = {
 
 static bool is_usable(const Json *summary, const char *name)
 {
-    const Json *candidate = json_get(summary, "candidate");
-    if (g_str_equal(json_get_text(candidate, "fuzzer"), name) &&
-        !json_get_bool(candidate, "accepted"))
+    const Json *operations = json_get(summary, "candidate");
+    if (g_str_equal(json_get_text(operations, "fuzzer"), name) &&
+        !json_get_bool(operations, "accepted"))
         return false;
     json_each (path, json_get(json_get(summary, "fuzz_inventory"), "fuzzer_binaries")) {
         g_autofree char *built = g_path_get_basename(json_text(path));
@@ -150,7 +150,7 @@ bool harnesses_write(const Folder *job, const Json *summary, const Selection *se
     if (!copy_sources(job, selection, into, error))
         return false;
     g_autoptr(Json) crashing = crashing_inputs(job, summary);
-    const char *candidate = json_get_text(json_get(summary, "candidate"), "fuzzer");
+    const char *operations = json_get_text(json_get(summary, "candidate"), "fuzzer");
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
         /* To OSS-Fuzz, a file with an extension is no fuzzer. */
@@ -158,7 +158,7 @@ bool harnesses_write(const Folder *job, const Json *summary, const Selection *se
         if ((selection_has_seeds(selection) &&
              !copy_seeds(job, name, crashing, into, plain, error)) ||
             !copy_options(job, name, into, plain, error) ||
-            (g_str_equal(name, candidate) &&
+            (g_str_equal(name, operations) &&
              !bake_rules(job, json_get_text(fuzzer, "source"), into, error)))
             return false;
         json_set_text(fuzzer, "name", plain);

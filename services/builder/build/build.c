@@ -73,7 +73,7 @@ static bool restore_parcels(Build *build, const Json *recipe, Json *remaining, G
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
         g_autofree char *key = is_operations(build, fuzzer) && is_generated(build, fuzzer)
-                                   ? key_of_candidate(common, fuzzer, fuzz)
+                                   ? key_of_operations(common, fuzzer, fuzz)
                                    : key_of_fuzzer(common, fuzzer, fuzz);
         g_autoptr(Folder) parcel = open_parcel(build, name, error);
         if (!parcel)

@@ -108,7 +108,7 @@ char *key_of_fuzzer(const char *harnesses_key, const Json *fuzzer, const Folder 
     return g_strdup(g_checksum_get_string(sum));
 }
 
-char *key_of_candidate(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz)
+char *key_of_operations(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz)
 {
     g_autoptr(GString) source =
         folder_read(fuzz, json_get_text(fuzzer, "source"), MAX_HARNESS_BYTES, NULL);

@@ -23,5 +23,6 @@ MUST_CHECK char *key_of_harnesses(const char *library_key, const Json *recipe, c
 /* One row of the recipe's fuzzers. Other harnesses do not count, unless this one includes them. */
 char *key_of_fuzzer(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz);
 
-/* The same for a generated candidate, whose built-in rules do not count: it is given the latest. */
-char *key_of_candidate(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz);
+/* The same for a generated operations harness, whose built-in rules do not count: it is given the
+ * latest. */
+char *key_of_operations(const char *harnesses_key, const Json *fuzzer, const Folder *fuzz);

@@ -83,7 +83,7 @@ static bool check_build(const Step *step, Json *results, GError **error)
     bool is_complete = false;
     bool with_fuzzers = g_str_equal(json_get_text(step->input, "of"), node_name(NODE_BUILD));
     Needs needs = {recipe, packages, work};
-    if (!packages || !craft_of(step)->fetch(step, workshop, &needs, &is_complete, &built, error) ||
+    if (!packages || !traits_of(step)->fetch(step, workshop, &needs, &is_complete, &built, error) ||
         (built.kind == OUTCOME_OK &&
          !workshop_build(workshop, recipe, "library", NULL, &built, error)) ||
         (with_fuzzers && built.kind == OUTCOME_OK &&
@@ -95,7 +95,8 @@ static bool check_build(const Step *step, Json *results, GError **error)
     return log != NULL;
 }
 
-/* The finding's own, which are those that it crashes under; else the candidate's latest. */
+/* The finding's own, which are those that it crashes under; else the operations harness's latest.
+ */
 static char *rules_for(const Step *step, const Json *finding)
 {
     g_autofree char *path = g_build_filename(json_get_text(finding, "dir"), "rules", NULL);
@@ -206,7 +207,8 @@ static bool fetch_for_tests(const Step *step, const Folder *work, GError **error
     g_auto(Outcome) fetched = {OUTCOME_OK, json_object()};
     bool is_complete = false;
     Needs needs = {recipe, .work = work, .for_tests = true};
-    return workshop && craft_of(step)->fetch(step, workshop, &needs, &is_complete, &fetched, error);
+    return workshop &&
+           traits_of(step)->fetch(step, workshop, &needs, &is_complete, &fetched, error);
 }
 
 /* What check_site.tell has said so far. */
@@ -222,8 +224,8 @@ typedef struct {
 
 static Report *report_in(const Progress *progress, const Json *row, const char *version)
 {
-    Report *report =
-        craft_of(progress->step)->parse(json_get_text(row, version), json_get_text(row, "harness"));
+    Report *report = traits_of(progress->step)
+                         ->parse(json_get_text(row, version), json_get_text(row, "harness"));
     if (report)
         excerpt_attach(report, excerpt_read_job_source, progress->step);
     return report;

@@ -126,7 +126,7 @@ static SandboxSpec sandbox_of(const Observation *observation)
 {
     SandboxSpec spec = sandbox_spec_for(observation->step);
     spec.mounts[0] = (SandboxMount){observation->library, RECIPE_WORK_MOUNT};
-    spec.mounts[1] = (SandboxMount){observation->tools, CRAFT_TOOLS_MOUNT};
+    spec.mounts[1] = (SandboxMount){observation->tools, INDEXER_TOOLS_MOUNT};
     return spec;
 }
 
@@ -145,7 +145,7 @@ static bool run_programs(Observation *observation, GError **error)
     char seconds[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(seconds, sizeof seconds, "%.2f", left);
     SandboxCommand command = {
-        .argv = STRINGS("python3", "-B", (CRAFT_TOOLS_MOUNT "/observe.py"), "--seconds", seconds,
+        .argv = STRINGS("python3", "-B", (INDEXER_TOOLS_MOUNT "/observe.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--scratch",
                         SCRATCH_MOUNT, "--logs", LOGS_MOUNT),
         .environment = STRINGS("PYTHONPATH=" RECIPE_FUZZ_MOUNT),
@@ -177,7 +177,7 @@ static bool cut_slices(const Observation *observation, GError **error)
     spec.mounts[3] = (SandboxMount){observation->out, OUT_MOUNT, .writable = true};
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
     SandboxCommand command = {
-        .argv = STRINGS((CRAFT_TOOLS_MOUNT "/" TOOL), "slice", (RECIPE_WORK_MOUNT "/api.json"),
+        .argv = STRINGS((INDEXER_TOOLS_MOUNT "/" TOOL), "slice", (RECIPE_WORK_MOUNT "/api.json"),
                         LOGS_MOUNT, OUT_MOUNT),
         .timeout_sec = observation->seconds,
     };

@@ -63,7 +63,7 @@ static char *code_on_stack(const Case *subject)
         consult_symbol(subject->consult, json_get_text(subject->finding, "function"));
     GString *text = g_string_new(relatives);
     g_autofree char *pattern =
-        g_strconcat(trade_of(subject->consult->step)->frame_pattern, FRAME_PLACE, NULL);
+        g_strconcat(traits_of(subject->consult->step)->frame_pattern, FRAME_PLACE, NULL);
     g_autoptr(GRegex) frame = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(frame, subject->report, 0, &match);

@@ -4,7 +4,7 @@
 #include "planner/plan/ranking.h"
 
 /* Of the main operation's reach. A call that reaches less is no main entry point. */
-#define MIN_SCOUT_PERCENT 15
+#define MIN_PLAIN_PERCENT 15
 
 typedef struct {
     const Means *means;
@@ -21,11 +21,11 @@ static bool is_called(const GPtrArray *calls, const ApiFunction *function)
     return false;
 }
 
-static bool go_beyond(const GPtrArray *operations, const GPtrArray *scouts)
+static bool go_beyond(const GPtrArray *operations, const GPtrArray *plain)
 {
     for (guint i = 0; i < operations->len; i++) {
         const Operation *operation = operations->pdata[i];
-        if (operation->function && !is_called(scouts, operation->function) &&
+        if (operation->function && !is_called(plain, operation->function) &&
             (operation->subject >= 0 || operation_takes_input(operation)))
             return true;
     }
@@ -43,17 +43,17 @@ static void choose_best(const Choice *choice)
             g_ptr_array_add(choice->calls, (void *)call);
     }
     const GPtrArray *operations = choice->means->repertoire->operations;
-    g_autoptr(GPtrArray) scouts = ranking_scouts(api, choice->calls);
-    if (!go_beyond(operations, scouts))
+    g_autoptr(GPtrArray) plain = ranking_best_plain(api, choice->calls);
+    if (!go_beyond(operations, plain))
         return;
     g_ptr_array_set_size(choice->calls, 0);
-    for (guint i = 0; i < scouts->len; i++) {
-        const ApiFunction *function = ((const Sequence *)scouts->pdata[i])->target->function;
+    for (guint i = 0; i < plain->len; i++) {
+        const ApiFunction *function = ((const Sequence *)plain->pdata[i])->target->function;
         const Operation *same = repertoire_find(choice->means->repertoire, function);
         gint64 best_reach = operation_reach(operations->pdata[0]);
         if (same && same->traits & TRAIT_DOCUMENT &&
-            100 * (gint64)function->reach >= MIN_SCOUT_PERCENT * best_reach)
-            g_ptr_array_add(choice->calls, scouts->pdata[i]);
+            100 * (gint64)function->reach >= MIN_PLAIN_PERCENT * best_reach)
+            g_ptr_array_add(choice->calls, plain->pdata[i]);
     }
     for (guint i = 0; i < operations->len; i++) {
         if (((const Operation *)operations->pdata[i])->function)

@@ -1,4 +1,4 @@
-/* The parts of the dialect of C and C++. language.h has their contracts. */
+/* The parts of the traits of C and C++. language.h has their contracts. */
 #pragma once
 
 #include "planner/language.h"
@@ -9,5 +9,5 @@ bool native_extend(const Means *means, GPtrArray *targets);
 void native_describe(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
 
 MUST_CHECK bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error);
-MUST_CHECK bool native_aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome,
-                           GError **error);
+MUST_CHECK bool native_reseed(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome,
+                              GError **error);

@@ -2,7 +2,7 @@
 
 #include "calls/plain.h"
 #include "planner/plain/harness.h"
-#include "planner/synthesize/candidate.h"
+#include "planner/synthesize/operations.h"
 #include "planner/synthesize/recorded.h"
 #include "workspace/corpus.h"
 
@@ -58,7 +58,7 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
     g_autofree char *plans_path = g_strconcat("fuzz/", fuzzer, PLAIN_SUFFIX, NULL);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
-    json_append(json_ensure_array(synthesis->facts, "scouts"), json_string(fuzzer));
+    json_append(json_ensure_array(synthesis->facts, FACT_PLAIN), json_string(fuzzer));
     return folder_write_text(synthesis->step->public, path, text, error) &&
            folder_write_text(synthesis->step->public, plans_path, plans, error) &&
            add_seeds(synthesis, fuzzer, plain, error);
@@ -72,33 +72,33 @@ static void narrow_to(const Synthesis *synthesis, const GPtrArray *group)
     repertoire_narrow(synthesis->means->repertoire, wanted);
 }
 
-static const char *candidate_source(const Synthesis *synthesis)
+static const char *operations_source(const Synthesis *synthesis)
 {
     return api_is_cpp(synthesis->means->api) ? OPERATIONS_FUZZER ".cc" : OPERATIONS_FUZZER ".c";
 }
 
-static bool add_candidate(Synthesis *synthesis, const GPtrArray *group, GError **error)
+static bool add_operations(Synthesis *synthesis, const GPtrArray *group, GError **error)
 {
     const Means *means = synthesis->means;
     narrow_to(synthesis, group);
-    const char *source = candidate_source(synthesis);
+    const char *source = operations_source(synthesis);
     recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
-    json_set_text(synthesis->facts, "candidate", OPERATIONS_FUZZER);
+    json_set_text(synthesis->facts, FACT_OPERATIONS, OPERATIONS_FUZZER);
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
     g_autoptr(GPtrArray) replays = recorded_programs(synthesis);
-    return candidate_write(synthesis->step, means->repertoire, source,
-                           (Material){synthesis->documents, phrases, replays}, synthesis->facts,
-                           error);
+    return operations_publish(synthesis->step, means->repertoire, source,
+                              (Material){synthesis->documents, phrases, replays}, synthesis->facts,
+                              error);
 }
 
 bool native_write(Synthesis *synthesis, const GPtrArray *group, GError **error)
 {
     const Target *first = group->pdata[0];
-    return first->operation ? add_candidate(synthesis, group, error)
+    return first->operation ? add_operations(synthesis, group, error)
                             : add_generated(synthesis, group, error);
 }
 
-bool native_aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error)
+bool native_reseed(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error)
 {
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
@@ -107,6 +107,7 @@ bool native_aim(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome,
     }
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, synthesis->means->api);
     json_update(outcome->facts, step_facts(synthesis->step, NODE_SYNTHESIZE));
-    return candidate_aim(synthesis->step, synthesis->means->repertoire, candidate_source(synthesis),
-                         (Material){synthesis->documents, phrases}, outcome, error);
+    return operations_reseed(synthesis->step, synthesis->means->repertoire,
+                             operations_source(synthesis),
+                             (Material){synthesis->documents, phrases}, outcome, error);
 }

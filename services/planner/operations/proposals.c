@@ -12,7 +12,7 @@
 #define MAX_ENABLERS 8
 #define MIN_LANGUAGE_REACH 150 /* a text that reaches this much is a language of its own */
 #define MAX_SMALL_DOCUMENT_BYTES 600
-#define PROGRAMS_PER_AIM 40
+#define PROGRAMS_PER_GOAL 40
 
 typedef struct {
     const Operation *operation;
@@ -347,17 +347,17 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
     return proposer.programs;
 }
 
-GPtrArray *proposals_aim(const Repertoire *repertoire, Material material, const GPtrArray *aims,
-                         guint32 seed)
+GPtrArray *proposals_for_goals(const Repertoire *repertoire, Material material,
+                               const GPtrArray *goals, guint32 seed)
 {
     g_auto(Proposer) proposer = proposer_for(repertoire, material, seed);
-    for (guint i = 0; i < aims->len * PROGRAMS_PER_AIM; i++) {
-        const Operation *aim = aims->pdata[i % aims->len];
+    for (guint i = 0; i < goals->len * PROGRAMS_PER_GOAL; i++) {
+        const Operation *goal = goals->pdata[i % goals->len];
         guint position =
             (guint)g_rand_int_range(proposer.random, 0, (gint32)repertoire->operations->len);
         const Operation *other = operation_at(&proposer, position);
-        Move moves[] = {varied(&proposer, other), varied(&proposer, aim)};
-        bool is_alone = i / aims->len % 2;
+        Move moves[] = {varied(&proposer, other), varied(&proposer, goal)};
+        bool is_alone = i / goals->len % 2;
         propose(&proposer, any_of(&proposer, material.documents), moves + is_alone, 2 - is_alone);
     }
     return proposer.programs;

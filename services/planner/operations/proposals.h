@@ -14,5 +14,5 @@ typedef struct {
 GPtrArray *proposals_make(const Repertoire *repertoire, Material material);
 
 /* More of them, with other documents and choices, for an array of Operation. */
-GPtrArray *proposals_aim(const Repertoire *repertoire, Material material, const GPtrArray *aims,
-                         guint32 seed);
+GPtrArray *proposals_for_goals(const Repertoire *repertoire, Material material,
+                               const GPtrArray *goals, guint32 seed);

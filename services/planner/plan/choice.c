@@ -91,7 +91,7 @@ static const ApiFunction *nearest_miss(const Api *api)
 static void explain_nothing(const Choice *choice, GError **error)
 {
     const Api *api = choice->means->api;
-    const Dialect *dialect = choice->means->dialect;
+    const LanguageTraits *traits = choice->means->traits;
     const ApiFunction *miss = nearest_miss(api);
     const char *remedy = g_str_equal(choice->spec->harnesses, "generated")
                              ? ", add it to the repository and use --harnesses both"
@@ -100,7 +100,7 @@ static void explain_nothing(const Choice *choice, GError **error)
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: no file of the repository defines %s; use "
              "--harnesses generated to have harnesses written",
-             dialect->entry_point);
+             traits->entry_point);
     } else if (!miss && api->problems->len) {
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: no public function was found, and %s; mend that, or use --subdir if "
@@ -109,14 +109,14 @@ static void explain_nothing(const Choice *choice, GError **error)
     } else if (!miss) {
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: %s, or use --subdir if the library is in another folder",
-             dialect->no_api);
+             traits->no_api);
     } else {
         g_autofree char *reason = choice_explain(choice->means, miss, choice->spec, false);
         fail(error, FAULT_SOURCE,
              "nothing to fuzz: no public function can be given bytes, a string or a file (%s is "
              "left out "
              "because %s); write a harness that defines %s%s",
-             miss->name, reason, dialect->entry_point, remedy);
+             miss->name, reason, traits->entry_point, remedy);
     }
 }
 
@@ -136,8 +136,8 @@ GPtrArray *choice_make(const Means *means, const GPtrArray *existing, const JobS
 
     g_autoptr(GPtrArray) targets = targets_new();
     if (wants_generated(spec))
-        means->dialect->choose(means, were_named ? functions : NULL, TARGETS_MAX - sources->len,
-                               targets);
+        means->traits->choose(means, were_named ? functions : NULL, TARGETS_MAX - sources->len,
+                              targets);
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *stem = existing_stem(sources->pdata[i]);
         g_autofree char *name = targets_free_name(targets, stem);
@@ -161,7 +161,7 @@ char *choice_explain(const Means *means, const ApiFunction *function, const JobS
         return g_strdup("it needs a generated harness, and only existing ones were asked for");
     if (json_first(spec->targets))
         return g_strdup("it is not among the targets that were asked for");
-    const char *reason = means->dialect->why_not_best(means, function);
+    const char *reason = means->traits->why_not_best(means, function);
     if (reason)
         return g_strconcat(reason, ", so it is fuzzed only if it is named as a target", NULL);
     return g_strdup_printf("it ranks below the first %d targets", TARGETS_MAX);

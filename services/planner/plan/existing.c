@@ -10,7 +10,7 @@
 #define MAX_SOURCE_BYTES (1 << 20)
 
 typedef struct {
-    const Dialect *dialect;
+    const LanguageTraits *traits;
     const Folder *folder;
     const char *prefix;
     const char *subdir;
@@ -19,10 +19,10 @@ typedef struct {
         *overlay; /* a file that it has at the same path takes the other's place; or NULL */
 } Search;
 
-bool existing_is_source(const Dialect *dialect, const char *path)
+bool existing_is_source(const LanguageTraits *traits, const char *path)
 {
     const char *extension = strrchr(path, '.');
-    return extension && g_strv_contains(dialect->extensions, extension);
+    return extension && g_strv_contains(traits->extensions, extension);
 }
 
 const char *existing_method(const char *harness)
@@ -63,11 +63,11 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
             G_REGEX_RAW | G_REGEX_CASELESS, 0);
         return is_foreign ? TREE_SKIP : TREE_CONTINUE;
     }
-    if (!S_ISREG(status->st_mode) || !existing_is_source(search->dialect, path) ||
+    if (!S_ISREG(status->st_mode) || !existing_is_source(search->traits, path) ||
         !is_relevant(search, path) || (search->overlay && folder_has_file(search->overlay, path)))
         return TREE_CONTINUE;
     g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
-    g_auto(GStrv) fuzzers = search->dialect->find_fuzzers(text ? text->str : "");
+    g_auto(GStrv) fuzzers = search->traits->find_fuzzers(text ? text->str : "");
     g_autofree char *spelled = filename_spell(path);
     for (char **method = fuzzers; *method && search->paths->len < EXISTING_MAX; method++)
         g_ptr_array_add(search->paths,
@@ -75,12 +75,12 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
     return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
 }
 
-GPtrArray *existing_find(const Dialect *dialect, const Shelves *shelves, const char *subdir,
+GPtrArray *existing_find(const LanguageTraits *traits, const Shelves *shelves, const char *subdir,
                          GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    Search own = {dialect, shelves->repository, "", subdir, paths, shelves->imported};
-    Search imported = {dialect, shelves->imported, EXISTING_IMPORTED, "", paths};
+    Search own = {traits, shelves->repository, "", subdir, paths, shelves->imported};
+    Search imported = {traits, shelves->imported, EXISTING_IMPORTED, "", paths};
     if (!tree_walk(own.folder, visit, &own, error) ||
         (imported.folder && paths->len < EXISTING_MAX &&
          !tree_walk(imported.folder, visit, &imported, error)))

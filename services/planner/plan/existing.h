@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shelves, shelves_clear)
  * The files under `subdir`, or imported, that define an entry point; EXISTING_MAX at most.
  * An imported file replaces the repository's at the same path.
  */
-MUST_CHECK GPtrArray *existing_find(const Dialect *dialect, const Shelves *shelves,
+MUST_CHECK GPtrArray *existing_find(const LanguageTraits *traits, const Shelves *shelves,
                                     const char *subdir, GError **error);
 
 bool existing_is_there(const Shelves *shelves, const char *path);
@@ -34,7 +34,7 @@ bool existing_is_there(const Shelves *shelves, const char *path);
 const char *existing_as_imported(const char *path);
 
 /* Whether a file of this name can be compiled as a harness. */
-bool existing_is_source(const Dialect *dialect, const char *path);
+bool existing_is_source(const LanguageTraits *traits, const char *path);
 
 /* The path without any method. */
 char *existing_file(const char *harness);

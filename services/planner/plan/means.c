@@ -7,9 +7,9 @@
 
 Means means_of(Api *api, const char *recording)
 {
-    Means means = {api, dialect_of(language_named(api->language)), recording_read(recording, api)};
+    Means means = {api, traits_of(language_named(api->language)), recording_read(recording, api)};
     contract_learn(api, means.recording);
-    means.dialect->equip(&means);
+    means.traits->equip(&means);
     return means;
 }
 
@@ -74,5 +74,5 @@ void means_clear(Means *means)
 
 char *means_excuse(const Means *means, const ApiFunction *function)
 {
-    return means->dialect->excuse(means, function);
+    return means->traits->excuse(means, function);
 }

@@ -5,11 +5,11 @@
 #include "planner/plain/usage.h"
 #include "step/step.h"
 
-typedef struct Dialect Dialect;
+typedef struct LanguageTraits LanguageTraits;
 
 typedef struct {
     Api *api;
-    const Dialect *dialect;
+    const LanguageTraits *traits;
     Recording *recording; /* of nothing, until the job has one */
     /* In C and C++. */
     Catalog *catalog;

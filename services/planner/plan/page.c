@@ -27,7 +27,7 @@ static void add_fuzzer(GString *page, const Means *means, const GPtrArray *group
         g_string_append(page, ".\n");
         return;
     }
-    means->dialect->describe(page, means, group, called);
+    means->traits->describe(page, means, group, called);
 }
 
 /* Those that take input come first, since they are the ones that a reader will miss. */

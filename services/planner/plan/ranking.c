@@ -120,15 +120,15 @@ static GArray *rank(const Api *api, const GPtrArray *calls, bool were_named, gui
     return ranking;
 }
 
-GPtrArray *ranking_scouts(const Api *api, const GPtrArray *calls)
+GPtrArray *ranking_best_plain(const Api *api, const GPtrArray *calls)
 {
     g_autoptr(GArray) ranking = rank(api, calls, false, calls->len);
-    GPtrArray *scouts = g_ptr_array_new();
+    GPtrArray *plain = g_ptr_array_new();
     for (guint i = 0; i < ranking->len; i++) {
         if (!g_array_index(ranking, Ranked, i).group)
-            g_ptr_array_add(scouts, (void *)g_array_index(ranking, Ranked, i).call);
+            g_ptr_array_add(plain, (void *)g_array_index(ranking, Ranked, i).call);
     }
-    return scouts;
+    return plain;
 }
 
 void ranking_add_targets(GPtrArray *targets, const Api *api, const GPtrArray *calls,

@@ -7,7 +7,7 @@
 #define RANKING_MAX_FUZZERS 6
 
 /* The few entry points among `calls` that deserve a fuzzer of their own, best first. */
-GPtrArray *ranking_scouts(const Api *api, const GPtrArray *calls);
+GPtrArray *ranking_best_plain(const Api *api, const GPtrArray *calls);
 
 /*
  * Adds a target for each Sequence in `calls`, best first, and for at most `room` of them. Calls

@@ -134,7 +134,7 @@ Json *targets_to_json(const GPtrArray *targets, const Api *api)
         json_set_text(row, "name", function ? function->name : target->fuzzer);
         json_set_text(row, "api",
                       function ? function->name
-                               : dialect_of(language_named(api->language))->entry_point);
+                               : traits_of(language_named(api->language))->entry_point);
         json_set_text(row, "lang", *api->language ? api->language : "c");
         json_set_text(row, "build_target", target->fuzzer);
         if (target->operation)
@@ -182,7 +182,7 @@ const char *targets_nearest(const Api *api, const GPtrArray *others, const char 
     return nearest;
 }
 
-static bool check_row(const Json *row, const Dialect *dialect, GError **error)
+static bool check_row(const Json *row, const LanguageTraits *traits, GError **error)
 {
     if (!json_is_object(row))
         return fail(error, FAULT_INVALID, "it must be an object");
@@ -190,8 +190,8 @@ static bool check_row(const Json *row, const Dialect *dialect, GError **error)
         if (!*json_get_text(row, *key))
             return fail(error, FAULT_INVALID, "\"%s\" must be a string that is not empty", *key);
     }
-    g_autofree char *labels = g_strjoinv(", ", (char **)dialect->labels);
-    if (text_index(dialect->labels, json_get_text(row, "lang")) < 0)
+    g_autofree char *labels = g_strjoinv(", ", (char **)traits->labels);
+    if (text_index(traits->labels, json_get_text(row, "lang")) < 0)
         return fail(error, FAULT_INVALID, "\"lang\" must be one of: %s", labels);
     for (const char *const *key =
              STRINGS("proto", "build_target", "source", "reason", "operation", "recorded");
@@ -226,7 +226,7 @@ char *targets_fuzzer_of(const GPtrArray *targets, const Json *row)
     return *chosen ? plain_name(chosen) : targets_free_name(targets, wish);
 }
 
-static bool read_existing(const Json *row, const Dialect *dialect, const Shelves *shelves,
+static bool read_existing(const Json *row, const LanguageTraits *traits, const Shelves *shelves,
                           GPtrArray *targets, GError **error)
 {
     const char *source = json_get_text(row, "source");
@@ -235,9 +235,9 @@ static bool read_existing(const Json *row, const Dialect *dialect, const Shelves
     if (targets_find_fuzzer(targets, fuzzer))
         return fail(error, FAULT_INVALID,
                     "a harness with a \"source\" cannot share the \"build_target\" %s", fuzzer);
-    if (!existing_is_source(dialect, file) || !existing_is_there(shelves, file))
-        return fail(error, FAULT_INVALID, "the repository has no %s file \"%.200s\"",
-                    dialect->title, file);
+    if (!existing_is_source(traits, file) || !existing_is_there(shelves, file))
+        return fail(error, FAULT_INVALID, "the repository has no %s file \"%.200s\"", traits->title,
+                    file);
     targets_add(targets, fuzzer, NULL, source);
     return true;
 }
@@ -245,14 +245,14 @@ static bool read_existing(const Json *row, const Dialect *dialect, const Shelves
 static bool read_row(const Json *row, const Means *means, const Shelves *shelves,
                      GPtrArray *targets, GError **error)
 {
-    if (!check_row(row, means->dialect, error))
+    if (!check_row(row, means->traits, error))
         return false;
     if (*json_get_text(row, "source"))
-        return read_existing(row, means->dialect, shelves, targets, error);
+        return read_existing(row, means->traits, shelves, targets, error);
     const char *name = json_get_text(row, "api");
     g_autoptr(GPtrArray) found = targets_find(means->api, name);
     if (found->len)
-        return means->dialect->admit(means, row, found, targets, error);
+        return means->traits->admit(means, row, found, targets, error);
     const char *nearest = targets_nearest(means->api, NULL, name);
     return fail(error, FAULT_INVALID, "the library has no public function \"%.200s\"%s%s", name,
                 nearest ? "; the nearest is " : "", nearest ? nearest : "");

@@ -50,7 +50,7 @@ static bool seed(const Synthesis *synthesis, const Folder *recorded, const Folde
     const Step *step = synthesis->step;
     const Repertoire *repertoire = synthesis->means->repertoire;
     const char *name = json_get_text(fuzzer, "name");
-    bool migrates = g_str_equal(name, json_get_text(synthesis->facts, "candidate")) &&
+    bool migrates = g_str_equal(name, json_get_text(synthesis->facts, FACT_OPERATIONS)) &&
                     !migration_is_ruled_out(step, json_get_text(fuzzer, "source"), repertoire);
     g_auto(GStrv) places =
         migrates ? migration_places(recorded, CORPUS_GIVEN_HARNESS, repertoire) : NULL;

@@ -34,7 +34,7 @@ bool java_run_controls(const Step *step, Crash *crash, double seconds, GError **
         return true;
     const Fuzzer *fuzzer = crash->fuzzer;
     g_autoptr(Folder) inputs = folder_make(step->own, "tmp/controls", error);
-    g_autoptr(Folder) corpus = inputs ? corpus_open(step->job, fuzzer->name, error) : NULL;
+    g_autoptr(Folder) corpus = inputs ? corpus_open(step->job, fuzzer->harness_name, error) : NULL;
     if (!corpus ||
         !folder_write(inputs, "input", crash->input->str, crash->input->len, 0644, error))
         return false;
@@ -42,9 +42,13 @@ bool java_run_controls(const Step *step, Crash *crash, double seconds, GError **
     const SandboxMount mounts[] = {
         {fuzzer->out, FUZZER_OUT_MOUNT}, {inputs, REPLAY_MOUNT}, {corpus, CORPUS_MOUNT}};
     memcpy(spec.mounts, mounts, sizeof mounts);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, fuzzer->program, flags_no_timeout, NULL);
+    flags_close_stdout(words);
+    g_strv_builder_add_many(words, REPLAY_MOUNT "/input", fuzzer->replay_flag, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     SandboxCommand command = {
-        .argv = STRINGS(fuzzer->program, "-timeout=0", "-close_fd_mask=1", (REPLAY_MOUNT "/input"),
-                        fuzzer->replay_flag),
+        .argv = (const char *const *)argv,
         .environment = STRINGS((CALLS_TRACE_VARIABLE "=" CALLS_TRACE_ALL),
                                ("HARNESS_CONTROLS=" CORPUS_MOUNT), "JAVA_OPTS=-Dharness.seconds=2"),
         .timeout_sec = fmin(seconds, MAX_SECONDS),

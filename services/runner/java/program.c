@@ -90,7 +90,7 @@ bool java_run_program(const Step *step, const Crash *crash, const char *text, do
         STRINGS("java", flag_for(crash->report), "-cp", (CLASS_PATH), "Repro");
     const char *const *detected =
         STRINGS("java", "-XX:+EnableDynamicAgentLoading", "-cp", (CLASS_PATH),
-                "com.code_intelligence.jazzer.Jazzer", "--target_class=Detected", "-runs=1");
+                "com.code_intelligence.jazzer.Jazzer", "--target_class=Detected", flags_one_run);
     SandboxCommand run = {java_is_detected(crash->report) ? detected : alone};
     sandbox_result_clear(result);
     if (!workbench_run(&bench, run, seconds + START_SEC, result, error))

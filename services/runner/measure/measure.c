@@ -118,7 +118,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     if (!constraints || !step_gather_sources(step, folders->fuzz, error) ||
         !recipe_write_script(folders->fuzz, step_language(step), error) ||
         !write_limits(step, folders->tools, error) ||
-        !folder_write_text(folders->tools, "measure.py", runtime_of(step)->measure_script, error) ||
+        !folder_write_text(folders->tools, "measure.py", traits_of(step)->measure_script, error) ||
         !folder_write_text(folders->tools, "coverage_driver.c", embedded_coverage_driver_c, error))
         return false;
 

@@ -33,17 +33,17 @@ double turn_now(const Turn *turn)
 static GStrv command_line(const Turn *turn, int seconds, GError **error)
 {
     const Fuzzer *fuzzer = turn->fuzzer;
-    const Runtime *runtime = fuzzer->runtime;
+    const LanguageTraits *traits = fuzzer->traits;
     const FuzzerRecord *record = state_fuzzer(turn->step->state, fuzzer->name);
     int seed = (int)flags_seed(turn->step->spec.fuzz_seed, record->turns);
     Fuzzing fuzzing = {
-        .seconds = seconds ? MAX(seconds - runtime->start_sec, 1) : 0,
+        .seconds = seconds ? MAX(seconds - traits->start_sec, 1) : 0,
         .runs = turn->limits.runs ? turn->limits.runs - turn->executions : 0,
         .seed = flags_seed(seed, turn->launches),
         .counts_hits = turn->counts_hits,
         .detects_leaks = policy_detect_leaks(&turn->setbacks),
         /* Such a runtime's reports go where the library's messages do. */
-        .keeps_stderr = runtime->report_opening != NULL,
+        .keeps_stderr = traits->report_opening != NULL,
         .dictionary = fuzzer->dictionary,
     };
     FuzzerLimits limits = fuzzer->limits;
@@ -60,7 +60,7 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "/bin/sh", "-c", embedded_launch_sh, "sh", fuzzer->program,
-                            runtime->keep_going, NULL);
+                            traits->keep_going, NULL);
     flags_add_artifacts(words, SCRATCH_ARTIFACTS_MOUNT "/");
     flags_add_fuzzing(words, &limits, &fuzzing);
     g_strv_builder_add_many(words, SCRATCH_FOUND_MOUNT, fuzzing.runs ? NULL : SCRATCH_SEEDS_MOUNT,
@@ -101,7 +101,7 @@ static void report_progress(const Turn *turn)
     json_set_number(progress, "execs_per_sec", round(pace));
     json_set_number(progress, "edges", MAX(launch->status.edges, turn->best.edges));
     json_set_number(progress, "edges_total",
-                    turn->fuzzer->runtime->counts_edges ? launch->status.edges_total : 0);
+                    turn->fuzzer->traits->counts_edges ? launch->status.edges_total : 0);
     step_progress(turn->step, progress);
 }
 

@@ -2,9 +2,10 @@
  * The run node: one fuzzer for one turn.
  *
  * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
- * counted, and the fuzzer is launched again. A crash of the candidate ends the turn as long as a
- * trial may learn from it. Operations that are paused for a bug are fuzzed all the same, until
- * their crashes have had half of the turn. survived.c handles fuzzers that go on after a crash.
+ * counted, and the fuzzer is launched again. A crash of the operations harness ends the turn as
+ * long as a trial may learn from it. Operations that are paused for a bug are fuzzed all the same,
+ * until their crashes have had half of the turn. survived.c handles fuzzers that go on after a
+ * crash.
  */
 #include "runner/nodes.h"
 
@@ -165,7 +166,7 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
         return false;
 
     g_autoptr(Report) report =
-        died ? turn->fuzzer->runtime->parse(output, turn->fuzzer->harness) : NULL;
+        died ? turn->fuzzer->traits->parse(output, turn->fuzzer->harness) : NULL;
     if (report && !launch->status.executing && launch->status.edges_total == 0 &&
         stack_actor(report->stack) == OWNER_SYSTEM)
         return fail(error, FAULT_SANDBOX,
@@ -230,7 +231,7 @@ static bool fuzz(Turn *turn, GError **error)
                                             turn->launches == 0);
         if (seconds < 0 || (turn->limits.runs && turn->executions >= turn->limits.runs))
             break;
-        bool is_whole = turn->counts_hits || turn->fuzzer->runtime->keep_going;
+        bool is_whole = turn->counts_hits || turn->fuzzer->traits->keep_going;
         int part = is_whole ? seconds : policy_edge_seconds(seconds, age_of(turn));
         again = false;
         if (!turn_launch(turn, sandbox, part, error) || !judge_launch(turn, &again, error))

@@ -21,7 +21,7 @@ static bool take(Turn *turn, const char *name, GError **error)
     const char *text = turn->open_report->str;
     g_autoptr(GString) input = scratch_take_named(turn->scratch, name);
     g_autoptr(Report) report =
-        input ? turn->fuzzer->runtime->parse(text, turn->fuzzer->harness) : NULL;
+        input ? turn->fuzzer->traits->parse(text, turn->fuzzer->harness) : NULL;
     if (!report)
         return true;
     g_autofree char *signature = identity_signature(report);
@@ -39,7 +39,7 @@ static bool take(Turn *turn, const char *name, GError **error)
 
 bool turn_follow_report(Turn *turn, const char *line, GError **error)
 {
-    const char *opening = turn->fuzzer->runtime->report_opening;
+    const char *opening = turn->fuzzer->traits->report_opening;
     GString *report = turn->open_report;
     if (opening && g_str_has_prefix(line, opening))
         g_string_truncate(report, 0);

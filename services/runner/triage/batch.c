@@ -66,7 +66,7 @@ guint batch_run(Batch *batch, const GPtrArray *inputs, double seconds)
         return 0;
     batch->outputs = g_strsplit(first + strlen(RUNNING), RUNNING, -1);
     bool died = result.end == SANDBOX_EXITED && result.status != 0;
-    g_autoptr(Report) report = died ? batch->fuzzer->runtime->parse(last, "") : NULL;
+    g_autoptr(Report) report = died ? batch->fuzzer->traits->parse(last, "") : NULL;
     batch->print = report ? report_bare_print(report) : NULL;
     return (guint)MIN(g_ascii_strtoull(last + strlen(RUNNING), NULL, 10) + 1, inputs->len);
 }

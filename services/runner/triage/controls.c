@@ -74,8 +74,8 @@ static void run_all(Batch *batch, GPtrArray *inputs, Crash *crash, int *crashes,
 bool controls_run(const Step *step, Crash *crash, double seconds, GError **error)
 {
     const Fuzzer *fuzzer = crash->fuzzer;
-    if (fuzzer->runtime->run_controls && !crash->is_of_model)
-        return fuzzer->runtime->run_controls(step, crash, seconds, error);
+    if (fuzzer->traits->run_controls && !crash->is_of_model)
+        return fuzzer->traits->run_controls(step, crash, seconds, error);
     g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
     g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
     g_auto(Batch) batch = {0};

@@ -87,7 +87,7 @@ static void take_report(const Step *step, Crash *crash, Report *report, const ch
     crash->report = report;
     crash->calls = crash->plans && !crash->listed
                        ? calls_of_plans(crash->api, crash->plans, crash->input, report)
-                       : runtime_of(step)->traced_calls(crash->api, output, report);
+                       : traits_of(step)->traced_calls(crash->api, output, report);
     if (!crash->calls)
         crash->calls = calls_of_stacks(crash->api, report);
     if (g_str_equal(report->kind, KIND_ASSERTION))
@@ -105,7 +105,7 @@ static bool read_artifact(const Step *step, Crash *crash, GError **error)
     if (!output)
         return false;
     crash->found_size = crash->input->len;
-    Report *report = runtime_of(step)->parse(output->str, crash->fuzzer->harness);
+    Report *report = traits_of(step)->parse(output->str, crash->fuzzer->harness);
     if (report)
         take_report(step, crash, report, output->str);
     return report ||
@@ -140,10 +140,10 @@ static void turn_back_rules(const Step *step, const Crash *crash)
 
 static double spare_time(const Step *step, const Crash *crash)
 {
-    const Runtime *runtime = runtime_of(step);
-    bool is_slow = crash->fuzzer->is_slow || runtime->start_sec;
+    const LanguageTraits *traits = traits_of(step);
+    bool is_slow = crash->fuzzer->is_slow || traits->start_sec;
     return stop_seconds_left(step->stop) -
-           (is_slow ? SLOW_REPLAY_RESERVE_SEC : REPLAY_RESERVE_SEC) * runtime->patience;
+           (is_slow ? SLOW_REPLAY_RESERVE_SEC : REPLAY_RESERVE_SEC) * traits->patience;
 }
 
 static bool is_same_crash(const Report *one, const Report *other)
@@ -157,16 +157,16 @@ static bool is_same_crash(const Report *one, const Report *other)
 
 static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GError **error)
 {
-    const Runtime *runtime = runtime_of(step);
+    const LanguageTraits *traits = traits_of(step);
     double seconds = fmin(spare_time(step, crash) * SHRINKING_SHARE,
-                          runtime->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
+                          traits->shrink_sec * (step->spec.fuzz_runs ? COUNTED_PATIENCE : 1));
     /* Each try would take seconds, and bytes are all that it has. */
     if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps &&
         !crash->fuzzer->layout.choice_bytes)
         seconds = 0;
     double began = clock_monotonic();
     g_autoptr(GString) small =
-        seconds > 0 ? runtime->shrink(step, crash->fuzzer, crash->input, seconds, error) : NULL;
+        seconds > 0 ? traits->shrink(step, crash->fuzzer, crash->input, seconds, error) : NULL;
     if (seconds > 0 && !small)
         return false;
     crash->is_cut_short = crash->fuzzer->layout.has_steps && clock_monotonic() >= began + seconds;
@@ -312,15 +312,15 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     describe_harness(step, crash);
     if (!read_artifact(step, crash, error))
         return false;
-    const Runtime *runtime = runtime_of(step);
-    fuzzer->replay_flag = runtime->replay_flag ? runtime->replay_flag(crash->report) : NULL;
+    const LanguageTraits *traits = traits_of(step);
+    fuzzer->replay_flag = traits->replay_flag ? traits->replay_flag(crash->report) : NULL;
     fuzzer->is_slow = crash->report->info->family == FAMILY_HANG ||
                       g_str_equal(crash->report->kind, KIND_OUT_OF_MEMORY);
     turn_back_rules(step, crash);
     if (fuzzer->program && !experiment(step, crash, error))
         return false;
-    if (runtime->remark)
-        crash->remarks = runtime->remark(crash->report, crash->api);
+    if (traits->remark)
+        crash->remarks = traits->remark(crash->report, crash->api);
     else if (fuzzer->rules && !crash->calls->has_values && !crash->is_cut_short)
         crash->remarks.guess = g_strdup(UNSHOWN);
 

@@ -58,7 +58,7 @@ Json *finding_row(const Finding *finding)
 /* No value needs quoting: an id and a fuzzer's name have only letters, digits and "_-.". */
 static char *reproducer(const Finding *finding, const Fuzzer *fuzzer, GError **error)
 {
-    g_auto(GStrv) environment = fuzzer->runtime->environment(&fuzzer->limits, PURPOSE_REPLAY);
+    g_auto(GStrv) environment = fuzzer->traits->environment(&fuzzer->limits, PURPOSE_REPLAY);
     g_autofree char *options = g_strjoinv(" ", environment);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     flags_add_replay(words, &fuzzer->limits);
@@ -104,9 +104,9 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
     g_autofree char *script = reproducer(finding, fuzzer, error);
     g_autofree char *path = folder_of(finding);
     g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
-    const Runtime *runtime = fuzzer->runtime;
+    const LanguageTraits *traits = fuzzer->traits;
     return folder && write_calls(finding, folder, error) &&
-           (!runtime->write_test || runtime->write_test(finding, step, fuzzer, folder, error)) &&
+           (!traits->write_test || traits->write_test(finding, step, fuzzer, folder, error)) &&
            (!finding->crash->fuzzer->rules ||
             folder_write_text(folder, "rules", finding->crash->fuzzer->rules, error)) &&
            folder_write(folder, "input", finding->crash->input->str, finding->crash->input->len,

@@ -76,7 +76,7 @@ static bool attempt(const Step *step, const Fuzzer *fuzzer, Sandbox *sandbox, gu
     if (result.end == SANDBOX_EXITED && result.status != 0) {
         if (!report_check_sanitizer(result.output->str, error))
             return false;
-        replay->report = fuzzer->runtime->parse(result.output->str, fuzzer->harness);
+        replay->report = fuzzer->traits->parse(result.output->str, fuzzer->harness);
     }
     replay->output = replay->report ? g_strdup(result.output->str) : NULL;
     replay->end = replay->report ? REPLAY_CRASHED : REPLAY_SURVIVED;

@@ -11,7 +11,7 @@
 typedef struct {
     ReplayEnd end;
     Report *report; /* only of REPLAY_CRASHED */
-    char *output;   /* likewise; the candidate's has a trace of all its calls */
+    char *output;   /* likewise; the operations harness's has a trace of all its calls */
 } Replay;
 
 void replay_clear(Replay *replay);

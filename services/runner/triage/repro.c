@@ -43,7 +43,7 @@ static bool shows_crash(const Crash *crash, const SandboxResult *result)
     if (result->end != SANDBOX_EXITED)
         return family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
     g_autoptr(Report) own =
-        result->status ? crash->fuzzer->runtime->parse(result->output->str, "") : NULL;
+        result->status ? crash->fuzzer->traits->parse(result->output->str, "") : NULL;
     if (!own)
         return result->status != 0 && g_str_equal(report->kind, "unexpected-exit");
     const Frame *wanted = stack_innermost(report->stack, OWNER_LIBRARY);
@@ -79,14 +79,14 @@ static bool confirm(const Step *step, const Crash *crash, const char *text, GErr
 {
     g_auto(SandboxResult) result = {0};
     double seconds = crash->report->info->family == FAMILY_HANG ? HANGING_SEC : MAX_RUN_SEC;
-    return crash->fuzzer->runtime->run_program(step, crash, text, seconds, &result, error) &&
+    return crash->fuzzer->traits->run_program(step, crash, text, seconds, &result, error) &&
            folder_write_text(step->own, "repro.log", result.output->str, error) &&
            shows_crash(crash, &result);
 }
 
 bool repro_make(const Step *step, const Crash *crash, char **text, GError **error)
 {
-    g_autofree char *printed = crash->api ? crash->fuzzer->runtime->print_program(crash) : NULL;
+    g_autofree char *printed = crash->api ? crash->fuzzer->traits->print_program(crash) : NULL;
     g_autoptr(GError) cause = NULL;
     if (printed && confirm(step, crash, printed, &cause)) {
         *text = g_steal_pointer(&printed);

@@ -67,7 +67,8 @@ static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **
                        frame ? frame->function : "", finding->id);
 }
 
-/* A turn cannot know whose fault the candidate's crashes are, so it leaves them unpublished. */
+/* A turn cannot know whose fault the operations harness's crashes are, so it leaves them
+ * unpublished. */
 static bool publish_artifact(const Step *step, GError **error)
 {
     const char *artifact = json_get_text(step->input, "artifact");

@@ -1,5 +1,5 @@
 /*
- * The trial node: tries the candidate, and keeps the constraints that this teaches.
+ * The trial node: tries the operations harness, and keeps the constraints that this teaches.
  *
  * sherpa-trial does the experiments, in the sandbox. docs/nodes.md has its request and its result.
  */

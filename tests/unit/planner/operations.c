@@ -1,5 +1,5 @@
-#include "planner/operations/aim.h"
 #include "planner/operations/faults.h"
+#include "planner/operations/goals.h"
 
 #include "constraints/constraints.h"
 
@@ -79,10 +79,11 @@ static char *aims_for(const char *rows)
         g_ptr_array_add(all, &operations[i]);
     }
     g_autoptr(Json) functions = rows_of(rows);
-    g_autoptr(GPtrArray) aims = aim_choose(&(Repertoire){.api = api, .operations = all}, functions);
+    g_autoptr(GPtrArray) goals =
+        goals_choose(&(Repertoire){.api = api, .operations = all}, functions);
     GString *names = g_string_new(NULL);
-    for (guint i = 0; i < aims->len; i++)
-        g_string_append(names, ((const Operation *)aims->pdata[i])->name);
+    for (guint i = 0; i < goals->len; i++)
+        g_string_append(names, ((const Operation *)goals->pdata[i])->name);
     return g_string_free(names, false);
 }
 

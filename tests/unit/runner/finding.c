@@ -69,7 +69,7 @@ Test(finding, one_that_is_filed_again_without_a_program_loses_the_earlier_one)
     g_autoptr(Folder) job = folder_open(path, NULL);
     g_autoptr(Report) report = sample_report("heap-write");
     Finding finding = finding_of(report, REPLAY_CRASHED);
-    static const Runtime runtime = {.environment = sanitizers_environment};
+    static const LanguageTraits runtime = {.environment = sanitizers_environment};
     Crash crash = *finding.crash;
     crash.fuzzer = &(Fuzzer){"fuzz_box", &runtime};
     crash.api = &(Api){.language = "c"};

@@ -1,4 +1,4 @@
-/* C and C++: plain harnesses for the main entry points, and the candidate for the rest. */
+/* C and C++: plain harnesses for the main entry points, and the operations harness for the rest. */
 #include "planner/native/native.h"
 
 #include "base/text.h"
@@ -107,7 +107,7 @@ static bool admit(const Means *means, const Json *row, const GPtrArray *found, G
     return true;
 }
 
-const Dialect native_dialect = {
+const LanguageTraits native_traits = {
     .title = "C or C++",
     .labels = STRINGS("c", "c++", "cpp", "c-cpp"),
     .extensions = STRINGS(".c", ".cc", ".cpp", ".cxx"),
@@ -124,5 +124,5 @@ const Dialect native_dialect = {
     .admit = admit,
     .describe = native_describe,
     .write = native_write,
-    .aim = native_aim,
+    .reseed = native_reseed,
 };

@@ -1,6 +1,6 @@
-#include "planner/operations/aim.h"
+#include "planner/operations/goals.h"
 
-#define MAX_AIMS 8
+#define MAX_GOALS 8
 #define MIN_GAIN 4 /* branches */
 
 /* For each routine, its branches that no input has taken. */
@@ -44,11 +44,11 @@ static int gain_of(const Api *api, const Operation *operation, int *branches, bo
     return gain;
 }
 
-GPtrArray *aim_choose(const Repertoire *repertoire, const Json *functions)
+GPtrArray *goals_choose(const Repertoire *repertoire, const Json *functions)
 {
     g_autofree int *branches = unreached_branches(repertoire->api, functions);
-    GPtrArray *aims = g_ptr_array_new();
-    while (aims->len < MAX_AIMS) {
+    GPtrArray *goals = g_ptr_array_new();
+    while (goals->len < MAX_GOALS) {
         Operation *best = NULL;
         int best_gain = MIN_GAIN - 1;
         for (guint i = 0; i < repertoire->operations->len; i++) {
@@ -61,7 +61,7 @@ GPtrArray *aim_choose(const Repertoire *repertoire, const Json *functions)
         if (!best)
             break;
         gain_of(repertoire->api, best, branches, true);
-        g_ptr_array_add(aims, best);
+        g_ptr_array_add(goals, best);
     }
-    return aims;
+    return goals;
 }

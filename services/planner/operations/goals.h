@@ -7,4 +7,4 @@
  * An array of Operation, the most promising first. `functions` holds the rows {file, line,
  * branches, covered} that the measure node leaves.
  */
-GPtrArray *aim_choose(const Repertoire *repertoire, const Json *functions);
+GPtrArray *goals_choose(const Repertoire *repertoire, const Json *functions);

@@ -252,7 +252,7 @@ static bool write_harness(Synthesis *synthesis, const GPtrArray *group, GError *
            synthesis_add_seeds(synthesis, fuzzer, programs, error);
 }
 
-const Dialect java_dialect = {
+const LanguageTraits java_traits = {
     .title = "Java",
     .labels = STRINGS("java"),
     .extensions = STRINGS(".java"),

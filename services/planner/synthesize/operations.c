@@ -1,9 +1,9 @@
-#include "planner/synthesize/candidate.h"
+#include "planner/synthesize/operations.h"
 
 #include "calls/input.h"
 #include "constraints/constraints.h"
-#include "planner/operations/aim.h"
 #include "planner/operations/faults.h"
+#include "planner/operations/goals.h"
 #include "planner/synthesize/migration.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
@@ -39,8 +39,8 @@ static bool turn_off_faults(const Step *step, const char *source, Json *constrai
     return true;
 }
 
-bool candidate_write(const Step *step, const Repertoire *repertoire, const char *source,
-                     Material material, Json *facts, GError **error)
+bool operations_publish(const Step *step, const Repertoire *repertoire, const char *source,
+                        Material material, Json *facts, GError **error)
 {
     g_autoptr(Json) constraints = constraints_load(step, error);
     if (!constraints || !migration_run(step, source, repertoire, constraints, facts, error) ||
@@ -57,8 +57,8 @@ bool candidate_write(const Step *step, const Repertoire *repertoire, const char 
            (!reads_steps || write_proposals(step, material.replays, INPUT_REPLAY_PREFIX, error));
 }
 
-bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *source,
-                   Material material, Outcome *outcome, GError **error)
+bool operations_reseed(const Step *step, const Repertoire *repertoire, const char *source,
+                       Material material, Outcome *outcome, GError **error)
 {
     g_autoptr(Folder) measured = step_recorded(step, NODE_MEASURE, ".", error);
     g_autoptr(GString) text =
@@ -68,10 +68,10 @@ bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *s
     if (!constraints)
         return false;
 
-    g_autoptr(GPtrArray) aims = aim_choose(repertoire, functions);
-    for (guint i = 0; i < aims->len; i++) {
+    g_autoptr(GPtrArray) goals = goals_choose(repertoire, functions);
+    for (guint i = 0; i < goals->len; i++) {
         g_autoptr(Json) row = json_object();
-        json_set_text(row, "operation", ((const Operation *)aims->pdata[i])->name);
+        json_set_text(row, "operation", ((const Operation *)goals->pdata[i])->name);
         json_set_text(row, "rule", "favoured");
         json_set_text(row, "because", "it leads to much code that no input had reached");
         constraints_add(constraints, row);
@@ -79,10 +79,10 @@ bool candidate_aim(const Step *step, const Repertoire *repertoire, const char *s
     g_autoptr(GPtrArray) programs =
         migration_is_ruled_out(step, source, repertoire)
             ? g_ptr_array_new()
-            : proposals_aim(repertoire, material, aims, (guint32)step->number);
+            : proposals_for_goals(repertoire, material, goals, (guint32)step->number);
     return folder_write_json(step->public, "fuzz/" CONSTRAINTS_FILE, constraints, error) &&
            write_proposals(step, programs, "", error) &&
            outcome_set(outcome, OUTCOME_OK,
                        "%u new programs for %u operations that lead to unreached code",
-                       programs->len, aims->len);
+                       programs->len, goals->len);
 }
