@@ -49,6 +49,17 @@ static bool may_trust(const ApiFunction *function, const ApiParameter *text)
            !source_supports(refusal_source(function));
 }
 
+/* A pointer after input is more often a counter, and what is measured is a string of its own. */
+static bool is_followed_by_length(const ApiFunction *function, int position)
+{
+    const ApiParameter *buffer = api_parameter(function, position);
+    if (buffer->partner != position + 1)
+        return false;
+    const ApiParameter *length = api_parameter(function, buffer->partner);
+    return length->role == ROLE_END ? !(length->uses & USE_MEASURED)
+                                    : !api_is_input(buffer) || !length->type.pointers;
+}
+
 static bool foretells(const Api *api, const ApiFunction *function)
 {
     const ApiRoutine *routine =
@@ -74,7 +85,7 @@ void declared_add(GArray *facts, const Api *api, const ApiFunction *function)
         facts_add(facts, contract_range(it), (Fact){FACT_CHECKED, label});
         facts_add(facts, choice_source(it), (Fact){FACT_CHOICE, label});
         facts_add(facts, terminator_source(it), (Fact){FACT_TERMINATED, label});
-        if (it->type.extent || api_is_text_class(&it->type) || it->partner == i + 1)
+        if (it->type.extent || api_is_text_class(&it->type) || is_followed_by_length(function, i))
             facts_add(facts, SOURCE_DECLARED, (Fact){FACT_SIZED, label});
         if (!may_trust(function, it))
             facts_add(facts, SOURCE_DECLARED, (Fact){FACT_ANY_TEXT, label});

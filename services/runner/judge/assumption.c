@@ -79,7 +79,8 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
         exceeds_given_size(&search, owner))
         return search.guess;
     (void)(guess_each(&search, guess_callback) || guess_blank(&search) ||
-           guess_function_pointer(&search) || (!search.is_recorded && guess_usage(&search)) ||
-           guess_allocation(&search) || guess_ending(&search) || guess_order(&search));
+           guess_function_pointer(&search) || guess_field(&search) ||
+           (!search.is_recorded && guess_usage(&search)) || guess_allocation(&search) ||
+           guess_ending(&search) || guess_order(&search));
     return search.guess;
 }

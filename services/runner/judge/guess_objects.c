@@ -52,6 +52,22 @@ bool guess_function_pointer(Search *search)
                          call_name(search->faulting));
 }
 
+/* A field may point to an array that has no element. */
+bool guess_field(Search *search)
+{
+    Block block = symptom_block(search->evidence->report);
+    for (guint i = 0; search->symptom == SYMPTOM_BOUNDS && i < search->calls->calls->len; i++) {
+        const Call *call = calls_at(search->calls, i);
+        const Product *product =
+            call->act == ACT_FIELD && call->products->len ? call_product_at(call, 0) : NULL;
+        if (product && block.start && product->address == block.start &&
+            search_assume(search, call, "", NEVER, "The field '%s' points to a whole %s.",
+                          call->detail, search_noun_of(search, product->id)))
+            return true;
+    }
+    return false;
+}
+
 bool guess_after_failure(Search *search)
 {
     for (guint i = 0; i <= calls_position(search->calls, search->faulting); i++) {
@@ -88,18 +104,16 @@ bool guess_lifetime(Search *search)
     const Call *freeing = judge_call_in(search->calls, report->freed);
     const Call *faulting = search->faulting;
     bool is_librarys = stack_actor(report->allocated) == OWNER_LIBRARY;
+    bool is_unique = search_is_only_call(search, faulting) || search_count_objects(search) <= 1;
     bool is_own_doing =
-        freeing && freeing == faulting &&
-        (search_is_only_call(search, faulting) || search_count_objects(search) <= 1);
+        is_unique && freeing && g_str_equal(freeing->operation, faulting->operation);
     bool is_inside_one =
         freeing && freeing->act != ACT_RELEASE && search_count_objects(search) <= 1;
     if (is_librarys && (is_own_doing || is_inside_one))
         return false;
-    gint64 subject = call_subject(faulting);
-    const Call *blamed = freeing && freeing->act != ACT_RELEASE ? freeing
-                         : subject != NO_OBJECT
-                             ? calls_previous_on(search->calls, faulting, subject)
-                             : faulting;
+    const Call *blamed = freeing && freeing->act != ACT_RELEASE
+                             ? freeing
+                             : calls_previous_on(search->calls, faulting, call_subject(faulting));
     blamed = blamed ? blamed : faulting;
     if (is_librarys && faulting->act == ACT_RELEASE && has_known_custody(search, blamed))
         return false;

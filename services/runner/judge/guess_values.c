@@ -164,6 +164,25 @@ static bool fills_block(const Value *value, const ApiParameter *parameter, Block
                                                                : block.size == MAX(size, 1);
 }
 
+/*
+ * The number after a buffer may be something else: a count of larger elements, or another size.
+ * Then the call reads too far for most bytes, or never looks at that number at all.
+ */
+static bool belies_length(const Search *search, const Call *call, const Value *value)
+{
+    const Report *report = search->evidence->report;
+    const ApiParameter *buffer = call_parameter(call, value->label);
+    Control control = search->evidence->control;
+    Fact sized = {FACT_SIZED, value->label};
+    if (call != search->faulting || call_subject(call) == NO_OBJECT || value->form != VALUE_BYTES ||
+        buffer->partner == API_NO_PARTNER || symptom_is_write(report) ||
+        contract_source(search->contracts, call, sized) == SOURCE_USER)
+        return false;
+    bool is_ignored = !api_parameter(call->function, buffer->partner)->uses &&
+                      grounds_depth(report) == 1 && !g_bytes_get_size(value->bytes);
+    return is_ignored || control.crashed > control.returned;
+}
+
 /* Sets `owner` to the call that was given the overrun block, if its size is no guess. */
 bool guess_buffer(Search *search, const Call **owner)
 {
@@ -184,7 +203,7 @@ bool guess_buffer(Search *search, const Call **owner)
                     : search_holds(search, call, (Fact){FACT_SIZED, value->label}) ||
                           (!symptom_is_write(report) &&
                            search_holds(search, call, (Fact){FACT_TERMINATED, value->label}));
-            if (!is_declared &&
+            if ((!is_declared || (parameter && belies_length(search, call, value))) &&
                 search_assume(search, call, value->label, NEVER,
                               "%s needs no larger a buffer for '%s' than the harness gives.",
                               call_name(call), value->label))

@@ -54,6 +54,7 @@ bool guess_buffer(Search *search, const Call **owner);
 
 bool guess_blank(Search *search);
 bool guess_function_pointer(Search *search);
+bool guess_field(Search *search);
 bool guess_after_failure(Search *search);
 bool guess_lifetime(Search *search);
 bool guess_leak(Search *search);

@@ -324,6 +324,45 @@ Test(judge, what_a_call_always_leaves_in_an_object_may_be_for_another_to_release
            "releases all");
 }
 
+static void read_past_a_key(Api *api, Report *report)
+{
+    overrun_the_text(api, report);
+    ApiFunction *find = box_function(api, "box_find", "int", KIND_INTEGER, 9);
+    box_parameter(api, find, "box", ROLE_OBJECT, "Box *", KIND_RECORD);
+    box_parameter(api, find, "key", ROLE_BYTES, "const char *", KIND_CHAR)->partner = 2;
+    box_parameter(api, find, "count", ROLE_LENGTH, "int", KIND_INTEGER)->partner = 1;
+}
+
+static void point_to_the_length(Api *api, Report *report)
+{
+    overrun_the_text(api, report);
+    api_parameter(api_function(api, "box_parse"), 1)->type.pointers = 1;
+}
+
+Test(judge, the_number_after_a_buffer_may_not_be_its_length)
+{
+    const char *finds =
+        PARSED CALLING("box_find", "rrr", "harness: value box_find key bytes=0 hex=616161616161\n");
+    EXPECT(ADAPTED(read_past_a_key), "heap-write", finds, WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(read_past_a_key), "heap-write", finds, {1, 1, 4}, VERDICT_POSSIBLE, "no larger");
+    EXPECT(ADAPTED(point_to_the_length), "heap-write", PARSING("number=0 ordinary"), WORKS,
+           VERDICT_POSSIBLE, "no larger");
+}
+
+static void overrun_the_element(Api *api G_GNUC_UNUSED, Report *report)
+{
+    g_free(report->text);
+    report->text = g_strdup("0x7020 is located 31 bytes after 1-byte region [0x7000,0x7001)");
+}
+
+Test(judge, a_field_may_point_to_an_empty_array)
+{
+    EXPECT(ADAPTED(overrun_the_element), "heap-write",
+           "harness: is items field - items\nharness: calls items 2\n"
+           "harness: gives items result 0 0x7000 - Box\n" RETURNS("items", "") SUMMING,
+           WORKS, VERDICT_POSSIBLE, "The field 'items'");
+}
+
 static void jump_to_null(Api *api G_GNUC_UNUSED, Report *report)
 {
     g_free(report->text);
