@@ -7,10 +7,12 @@ static const char *const suffixes[VARIANT_COUNT] = {[VARIANT_USUAL] = ""};
 
 Variant variant_of(const char *fuzzer)
 {
-    Variant variant = VARIANT_COUNT - 1;
-    while (!g_str_has_suffix(fuzzer, suffixes[variant]))
-        variant--;
-    return variant;
+    Variant found = VARIANT_USUAL;
+    for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        if (g_str_has_suffix(fuzzer, suffixes[variant]))
+            found = variant;
+    }
+    return found;
 }
 
 char *variant_harness(const char *fuzzer)
