@@ -163,7 +163,9 @@ def test_a_guess_makes_a_finding_possible_and_a_constraint_settles_one(tmp_path,
     files = {
         f"{MAIN}Shelf.java": SHELF,
         ".sherpa.yaml": "constraints: [{operation: Shelf_width, argument: columns, rule: allowed}]",
-        **{f"samples/{n}.txt": text for n, text in enumerate(["a\nb", "*c\nd", "e\n*", "*"])},
+        "src/test/resources/titles.txt": "Emma\n*Ulysses\n",
+        "src/test/java/org/example/ShelfTest.java": "class ShelfTest { void reads() {"
+        ' Shelf.parse(new StringReader("Walden\\n*"), line -> {}); } }',
     }
     source = write_tree(tmp_path / "shelf", files)
     job = run(source, tmp_path / "out", "--report-only", runs=2000, env=settings)
@@ -174,6 +176,8 @@ def test_a_guess_makes_a_finding_possible_and_a_constraint_settles_one(tmp_path,
         "Shelf.Scanner.parse": "possible",
     }, job.text
     assert "matches no" not in job.text
+    seeds = b"".join(path.read_bytes() for path in job.out.glob("fuzz/corpus/*/[!.]*"))
+    assert b"Emma\n*Ulysses\n" in seeds and b"Walden\n*" in seeds
     unset = found["Shelf.Scanner.parse"]
     assert "with no other call first" in unset["assumption"]
     assert unset["if_true"] == "{operation: Scanner_parse, rule: allowed}"
