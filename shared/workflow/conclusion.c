@@ -83,10 +83,11 @@ static bool was_held_up_by_crashes(const JobState *state, const Conclusion *conc
     return false;
 }
 
-/* A bug that the baseline has must not fail the job, even by using up the fuzzers' time. */
+/* A known or a possible bug must not fail the job, even by using up the fuzzers' time. */
 static double executions_needed(const JobState *state, const Conclusion *conclusion)
 {
-    return conclusion->bugs > 0 && is_still_crashing(state) ? 1 : CONCLUSION_MIN_EXECUTIONS;
+    int reported = conclusion->bugs + findings_count(state->findings, VERDICT_POSSIBLE);
+    return reported > 0 && is_still_crashing(state) ? 1 : CONCLUSION_MIN_EXECUTIONS;
 }
 
 static JobFailure too_little_fuzzing(const JobState *state, Conclusion *conclusion)
@@ -135,8 +136,9 @@ static void warn_of_few_executions(const JobState *state, const Conclusion *conc
     if (*conclusion->failure.message || conclusion->executions >= CONCLUSION_MIN_EXECUTIONS ||
         conclusion_new_bugs(state->findings) > 0)
         return;
-    g_autofree char *warning = g_strdup_printf(
-        "the known bugs may hide new ones: only %.0f inputs ran", conclusion->executions);
+    g_autofree char *warning =
+        g_strdup_printf("the %s bugs may hide new ones: only %.0f inputs ran",
+                        conclusion->bugs ? "known" : "possible", conclusion->executions);
     json_append(conclusion->warnings, json_string(warning));
 }
 

@@ -223,10 +223,10 @@ static bool fuzz(Turn *turn, GError **error)
     spec.mounts[0] = (SandboxMount){turn->fuzzer->out, FUZZER_OUT_MOUNT};
     scratch_mounts(turn->scratch, &spec.mounts[1]);
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
-    if (!sandbox || !lift_pauses(turn, error))
+    if (!sandbox || !lift_pauses(turn, error) || !turn_replay_lists(turn, error))
         return false;
 
-    for (bool again = true; again && !turn->artifact;) {
+    for (bool again = true; again && (!turn->artifact || !turn->launches);) {
         int seconds = policy_launch_seconds(&turn->limits, turn_now(turn), turn->cpu_sec,
                                             turn->launches == 0);
         if (seconds < 0 || (turn->limits.runs && turn->executions >= turn->limits.runs))

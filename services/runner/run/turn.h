@@ -57,6 +57,9 @@ Json *turn_count_hit(Turn *turn, const char *signature);
 MUST_CHECK bool turn_keep_crash(Turn *turn, const char *signature, const char *name,
                                 const GString *input, const GString *output, GError **error);
 
+/* In a fuzzer's first turn, runs the seeds that are lists of inputs. */
+MUST_CHECK bool turn_replay_lists(Turn *turn, GError **error);
+
 /* Takes each line of a fuzzer that may survive its crashes. */
 MUST_CHECK bool turn_follow_report(Turn *turn, const char *line, GError **error);
 

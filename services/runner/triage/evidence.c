@@ -59,6 +59,7 @@ Evidence evidence_of(const Crash *crash)
                       crash->opening,
                       crash->remarks,
                       .is_list = crash->listed > 0,
+                      .is_of_model = crash->is_of_model,
                       .recording = crash->recording};
 }
 
@@ -119,6 +120,8 @@ static void describe_harness(const Step *step, Crash *crash)
     bool is_untouched = !strchr(fuzzer->harness, '/') && !state_keeps(step->state, fuzzer->harness);
     /* Nobody who edits one operation vouches for the others. */
     crash->is_generated = is_untouched || fuzzer->rules;
+    crash->is_of_model =
+        is_untouched && g_regex_match_simple("^model_\\d", fuzzer->harness, G_REGEX_RAW, 0);
     g_autofree char *path = g_strconcat("../fuzz/", fuzzer->harness_name, PLAIN_SUFFIX, NULL);
     crash->plans = is_untouched && crash->api ? excerpt_read_job_source(path, step) : NULL;
     g_autoptr(Plain) plain = crash->plans ? plain_read(crash->plans, crash->api) : NULL;
@@ -164,12 +167,16 @@ static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GErr
     if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps &&
         !crash->fuzzer->layout.choice_bytes)
         seconds = 0;
+    /* A list that an earlier job has left is as short as that could make it. */
+    if (sequence_count_in(crash->input))
+        seconds = 0;
     double began = clock_monotonic();
     g_autoptr(GString) small =
         seconds > 0 ? traits->shrink(step, crash->fuzzer, crash->input, seconds, error) : NULL;
     if (seconds > 0 && !small)
         return false;
-    crash->is_cut_short = crash->fuzzer->layout.has_steps && clock_monotonic() >= began + seconds;
+    crash->is_cut_short = crash->fuzzer->layout.has_steps && !sequence_count_in(crash->input) &&
+                          clock_monotonic() >= began + seconds;
     if (small && !g_string_equal(small, crash->input)) {
         if (!replay_input(step, crash->fuzzer, small, replay, error))
             return false;
@@ -287,8 +294,9 @@ static bool experiment(const Step *step, Crash *crash, GError **error)
         return false;
     take_replay(step, crash, &replay);
     crash->is_cut_short |= replay.end == REPLAY_CUT_SHORT;
-    bool needs_controls = replay.end == REPLAY_CRASHED && crash->calls->has_values &&
-                          !crash->listed && !needs_no_more(crash);
+    bool needs_controls = replay.end == REPLAY_CRASHED &&
+                          (crash->calls->has_values || crash->is_of_model) && !crash->listed &&
+                          !needs_no_more(crash);
     return !needs_controls || controls_run(step, crash, spare_time(step, crash), error);
 }
 

@@ -67,6 +67,15 @@ Test(conclusion, a_known_bug_that_lets_few_inputs_run_is_a_warning)
     expect_json(conclusion.warnings, "['the known bugs may hide new ones: only 38 inputs ran']");
 }
 
+Test(conclusion, so_is_a_possible_one)
+{
+    g_autoptr(JobState) state =
+        quoted_state("{" CRASHING(38, 9) FOUND("'verdict': 'possible'") "}");
+    g_auto(Conclusion) conclusion = conclusion_of(state, NULL);
+    cr_expect_str_eq(conclusion.status, "ok");
+    expect_json(conclusion.warnings, "['the possible bugs may hide new ones: only 38 inputs ran']");
+}
+
 Test(conclusion, a_job_that_fuzzed_too_little_fails_and_a_resume_fuzzes_on)
 {
     g_autoptr(Walk) walk = walk_to_fuzzing(MINUTE, "['a']");

@@ -1,0 +1,39 @@
+/*
+ * Lists of inputs among the given seeds, such as the input of an earlier job's finding.
+ *
+ * While it fuzzes, a fuzzer takes a list for mere bytes. So each is replayed once, by itself.
+ */
+#include "runner/run/turn.h"
+
+#include "crash/identity.h"
+#include "runner/triage/replay.h"
+#include "runner/triage/sequence.h"
+#include "workspace/corpus.h"
+
+static bool replay_list(Turn *turn, const char *name, const GString *list, GError **error)
+{
+    g_auto(Replay) replay = {0};
+    if (!replay_input(turn->step, turn->fuzzer, list, &replay, error))
+        return false;
+    g_autofree char *signature = replay.report ? identity_fine_signature(replay.report) : NULL;
+    if (!signature || !turn_is_new_crash(turn, signature))
+        return true;
+    g_autofree char *artifact = g_strconcat("crash-", name, NULL);
+    g_autoptr(GString) output = g_string_new(replay.output);
+    turn->evidence = "artifact";
+    return turn_keep_crash(turn, signature, artifact, list, output, error);
+}
+
+bool turn_replay_lists(Turn *turn, GError **error)
+{
+    if (!*turn->step->spec.corpus_dir || turn_previous_detail(turn))
+        return true;
+    const Folder *corpus = scratch_corpus(turn->scratch);
+    g_auto(GStrv) names = corpus_list(corpus, error);
+    for (char **name = names; names && *name; name++) {
+        g_autoptr(GString) input = folder_read(corpus, *name, CORPUS_MAX_INPUT_BYTES, NULL);
+        if (input && sequence_count_in(input) && !replay_list(turn, *name, input, error))
+            return false;
+    }
+    return names != NULL;
+}
