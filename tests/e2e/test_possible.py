@@ -64,16 +64,16 @@ def test_the_reproducer_tells_another_crash_from_its_own(job, tmp_path):
     assert "is now a different crash: ABRT in gate_feed" in replay.stdout
 
 
-def test_its_line_makes_it_a_bug_that_the_baseline_knows_and_a_model_is_shown(job, tmp_path):
+def test_its_line_makes_it_a_bug_that_is_news_to_the_baseline_and_a_model_is_shown(job, tmp_path):
     files = {**gate.FILES, ".sherpa.yaml": f"constraints:\n  - {gate.IF_TRUE}\n"}
     source = write_tree(tmp_path / "gate", files)
     assert sherpa("check", source).status == 0
     with ScriptedModel(lambda _: GIVE_UP) as model:
         flags = ["--baseline", job.out, "--fail-on=possible"]
         again = run(source, tmp_path / "out", *flags, runs=RUNS, env=model.env)
-    assert again.status == 0, again.text
+    assert again.status == 1, again.text
     (finding,) = again.summary["findings"]
-    assert (finding["verdict"], finding["known"], finding["assumption"]) == ("bug", True, "")
+    assert (finding["verdict"], finding["known"], finding["assumption"]) == ("bug", False, "")
     assert again.summary["unmatched"] == []
     program = (again.out / finding["program"]).read_text()
     assert any(program in text for text in model.heard)
