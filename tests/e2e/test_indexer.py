@@ -387,3 +387,18 @@ def test_a_comment_below_a_declaration_describes_it(tmp_path, newline):
     assert model.function("second")["comment"] == "Of the second. All of it."
     assert model.function("third")["comment"] == "Of the third."
     assert model.function("bare").get("comment") != "Of the third."
+
+
+def test_a_size_that_is_named_for_something_else_is_no_length_of_a_name(tmp_path):
+    prototypes = [
+        "int start(const char *name, unsigned long page_size)",
+        "int find(const char *name, unsigned long name_size)",
+    ]
+    bodies = ["return name[0] + (page_size > 1);", "return name_size ? name[name_size - 1] : 0;"]
+    files = {
+        "lib.h": "".join(f"{it};\n" for it in prototypes),
+        "lib.c": "".join(f"{it} {{ {body} }}\n" for it, body in zip(prototypes, bodies)),
+    }
+    model = Model(index(tmp_path, files, "c"))
+    assert model.parameter("start", "name")["role"] == "string"
+    assert model.parameter("find", "name")["role"] == "bytes"
