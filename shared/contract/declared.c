@@ -1,6 +1,8 @@
 /* The facts that a function's types and code show. */
 #include "contract/sources.h"
 
+#include <string.h>
+
 /* So many questions that are answered with yes or no tell an object's kind. */
 #define MIN_PREDICATES 3
 
@@ -74,6 +76,17 @@ static bool foretells(const Api *api, const ApiFunction *function)
     return false;
 }
 
+/* A number beside bytes may count records of some size, or have nothing to do with a name. */
+static bool measures(const ApiParameter *length, const ApiParameter *buffer)
+{
+    bool counts_things = api_is_memory(&buffer->type) && strchr(length->name, '_') &&
+                         name_has(length->name, WORDS_COUNT) &&
+                         !name_has(length->name, WORDS_BYTE_LENGTH);
+    bool is_apart = name_has(buffer->name, WORDS_KEY) && strchr(buffer->name, '_') &&
+                    !length->uses && !name_shared_words(buffer->name, length->name);
+    return !counts_things && !is_apart;
+}
+
 void declared_add(GArray *facts, const Api *api, const ApiFunction *function)
 {
     facts_add(facts, refusal_source(function), (Fact){FACT_REFUSES});
@@ -85,7 +98,9 @@ void declared_add(GArray *facts, const Api *api, const ApiFunction *function)
         facts_add(facts, contract_range(it), (Fact){FACT_CHECKED, label});
         facts_add(facts, choice_source(it), (Fact){FACT_CHOICE, label});
         facts_add(facts, terminator_source(it), (Fact){FACT_TERMINATED, label});
-        if (it->type.extent || api_is_text_class(&it->type) || is_followed_by_length(function, i))
+        if (it->type.extent || api_is_text_class(&it->type) ||
+            (is_followed_by_length(function, i) &&
+             measures(api_parameter(function, it->partner), it)))
             facts_add(facts, SOURCE_DECLARED, (Fact){FACT_SIZED, label});
         if (!may_trust(function, it))
             facts_add(facts, SOURCE_DECLARED, (Fact){FACT_ANY_TEXT, label});

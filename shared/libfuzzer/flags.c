@@ -157,6 +157,13 @@ void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len)
         add(words, "handle_term", 0);
 }
 
+void flags_add_merge(GStrvBuilder *words)
+{
+    add(words, "merge", 1);
+    add(words, "detect_leaks", 0);
+    add(words, "close_fd_mask", CLOSE_STDOUT);
+}
+
 guint32 flags_seed(int seed, int number)
 {
     /* libFuzzer reads the flag as an int, and takes 0 for none. */

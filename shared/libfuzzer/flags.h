@@ -73,3 +73,6 @@ extern const char flags_java_no_hooks[];
 
 /* The seed of a job's numbered turn, or of a turn's numbered launch. From 0 comes 0. */
 guint32 flags_seed(int seed, int number);
+
+/* After those of a replay, and before a folder to fill and one to choose from. */
+void flags_add_merge(GStrvBuilder *words);

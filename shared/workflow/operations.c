@@ -58,9 +58,8 @@ bool operations_have_company(const JobState *state)
 
 bool operations_cover(const JobState *state, const char *fuzzer)
 {
-    const Json *recorded = json_get(state_facts(state, NODE_SYNTHESIZE), "recorded_harnesses");
     g_autofree char *harness = variant_harness(fuzzer);
-    return json_has_text(state->operations.plain, harness) && !json_has_text(recorded, harness);
+    return json_has_text(state->operations.plain, harness);
 }
 
 bool operations_want_trial(const JobState *state, const char *fuzzer, const char *signature)

@@ -145,6 +145,16 @@ Run harness_replay_files(Harness *harness, char *const *paths, const char *extra
     return run;
 }
 
+bool harness_merge(Harness *harness, const char *into, const char *from, double limit_sec)
+{
+    g_autoptr(GStrvBuilder) words = command(harness, NULL);
+    flags_add_merge(words);
+    g_strv_builder_add_many(words, into, from, NULL);
+    g_auto(Run) run =
+        launch(harness, words, environment_for(harness, "", NULL), limit_sec, SIGKILL);
+    return !run.was_stopped && strstr(run.output, " new files with ");
+}
+
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds)
 {
     fuzzing.detects_leaks = fuzzing.is_silent = true;

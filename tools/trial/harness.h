@@ -46,3 +46,6 @@ Run harness_replay_files(Harness *harness, char *const *paths, const char *extra
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds);
 
 bool harness_has_time(const Harness *harness);
+
+/* Copies the files that it takes to reach all that a folder's do. False if that did not finish. */
+bool harness_merge(Harness *harness, const char *into, const char *from, double limit_sec);

@@ -18,6 +18,9 @@
 #define RUNNING "Running: "
 #define EXECUTIONS "stat::number_of_executed_units: "
 #define SIFTING_SEC 6.0
+#define MERGING_SEC 5.0
+#define MIN_TO_THIN_OUT 1000
+#define MERGED_FOLDER "/tmp/trial-merged"
 #define MAX_SIFTED 200
 #define MAX_ATTEMPTS_AT_PROPOSAL 4
 #define MAX_STAYING_HITS 3
@@ -102,13 +105,29 @@ static char *const *screen(Trial *trial, char *const *next)
     return next;
 }
 
+/* Every launch of the fuzzer reads the whole corpus, and most of many proposals add nothing. */
+static void thin_out(Trial *trial)
+{
+    const char *found = json_get_text(trial->request, "found");
+    g_auto(GStrv) paths = files_list(found);
+    if (g_strv_length(paths) < MIN_TO_THIN_OUT || g_mkdir_with_parents(MERGED_FOLDER, 0700) != 0 ||
+        !harness_merge(&trial->harness, MERGED_FOLDER, found, MERGING_SEC))
+        return;
+    for (char **path = paths; *path; path++) {
+        g_autofree char *kept = g_strconcat(MERGED_FOLDER, *path + strlen(found), NULL);
+        if (!g_file_test(kept, G_FILE_TEST_EXISTS))
+            (void)remove(*path);
+    }
+}
+
 /*
  * Keeps one proposal for each new crash, since each ends a turn before it begins. A replay that
  * crashes is dropped: the recorded program did not, so it did something that the harness cannot.
- * What there is no time for joins the corpus as it is.
+ * What there is no time for is admitted as it is.
  */
 static void sift(Trial *trial, char *const *next)
 {
+    g_autoptr(GPtrArray) crashing = g_ptr_array_new();
     g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     double deadline = trial->harness.deadline;
     trial->harness.deadline = MAX(deadline, clock_monotonic() + SIFTING_SEC);
@@ -120,12 +139,15 @@ static void sift(Trial *trial, char *const *next)
         if (!strstr(*next, "/" INPUT_REPLAY_PREFIX) &&
             !g_hash_table_contains(trial->harness.staying, run.signature) &&
             g_hash_table_add(met, g_strdup(run.signature)))
-            admit(trial, *next);
+            g_ptr_array_add(crashing, *next);
         next++;
     }
     trial->harness.deadline = deadline;
     for (; *next; next++)
         admit(trial, *next);
+    thin_out(trial);
+    for (guint i = 0; i < crashing->len; i++)
+        admit(trial, crashing->pdata[i]);
 }
 
 static Run fuzz_by_time(Trial *trial, Fuzzing fuzzing, double seconds)

@@ -79,6 +79,8 @@ static bool follow(const Following *following, guint position)
     Sequence *sequence = following->sequence;
     const Call *call = calls_at(sequence->slice, position);
     Link link = {replay_operation(following->repertoire, call), .recorded = call};
+    if (call->function && api_is_jump_buffer(&call->function->result))
+        return true; /* the printer sets where errors jump to */
     if (!link.operation || (call->takes_document && !gets_document(&link)))
         return !call->takes_document && !may_prepare(sequence->slice, position);
     bool is_spare = !changes_objects(link.operation) && !call->takes_document;

@@ -19,6 +19,9 @@
 #define AT_ONCE_RUNS 1000
 #define MAX_STALLS 10
 #define MAX_LEAKS 3
+/* Of a turn, for paused operations. A launch that a seed ends has only read the corpus again. */
+#define PAUSED_SHARE 0.3
+#define SEEDS_SHARE 0.1
 
 static double limit_or_infinity(double limit)
 {
@@ -118,11 +121,13 @@ bool policy_detect_leaks(const Setbacks *setbacks)
     return setbacks->leaks < MAX_LEAKS;
 }
 
-bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions)
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions,
+                            bool was_seed)
 {
     if (limits->runs)
         return executions >= limits->runs / 2;
     double length =
         fmin(limit_or_infinity(limits->seconds), limit_or_infinity(limits->cpu_seconds));
-    return launch->ended_at >= fmin(length, MIN_PLATEAU_SEC) / 2;
+    return launch->ended_at >=
+           fmin(length, MIN_PLATEAU_SEC) * (was_seed ? SEEDS_SHARE : PAUSED_SHARE);
 }

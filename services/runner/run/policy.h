@@ -85,4 +85,5 @@ bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
 bool policy_detect_leaks(const Setbacks *setbacks);
 
 /* After a known crash, whether the operations that are paused for a bug have had their share. */
-bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions);
+bool policy_restores_pauses(const TurnLimits *limits, const Launch *launch, gint64 executions,
+                            bool was_seed);

@@ -4,8 +4,8 @@
  * A crash with a new signature ends the turn, so that its triage starts at once. A known one is
  * counted, and the fuzzer is launched again. A crash of the operations harness ends the turn as
  * long as a trial may learn from it. Operations that are paused for a bug are fuzzed all the same,
- * until their crashes have had half of the turn. survived.c handles fuzzers that go on after a
- * crash.
+ * until their crashes have had their share of the turn. survived.c handles fuzzers that go on after
+ * a crash.
  */
 #include "runner/nodes.h"
 
@@ -145,9 +145,11 @@ static bool handle_crash(Turn *turn, const Death *crash, bool *again, GError **e
     if (turn_is_new_crash(turn, signature))
         return turn_keep_crash(turn, signature, name, input, turn->result.output, error);
     turn_count_hit(turn, signature);
+    int crashing_seeds = json_length(turn->crashing_seeds);
     *again = get_past_known_crash(turn, report, input);
-    if (turn->cautious_rules &&
-        (!*again || policy_restores_pauses(&turn->limits, &turn->launch, turn->executions))) {
+    bool was_seed = json_length(turn->crashing_seeds) > crashing_seeds;
+    if (turn->cautious_rules && (!*again || policy_restores_pauses(&turn->limits, &turn->launch,
+                                                                   turn->executions, was_seed))) {
         g_free(turn->fuzzer->rules);
         turn->fuzzer->rules = g_steal_pointer(&turn->cautious_rules);
         turn->setbacks.stalls = 0;

@@ -23,7 +23,7 @@
 #define RESULT_FILE "result.json"
 
 /* The tool keeps its own limit, but finishes the experiment and the reports that it has begun. */
-#define GRACE_SEC 15
+#define GRACE_SEC 25
 #define MAX_SOURCE_BYTES (16 << 20)
 #define MAX_QUOTED_BYTES 400
 

@@ -9,8 +9,7 @@
 #define PROGRAMS "{'programs': 3}"
 #define SLICES "{'slices': 5}"
 #define WRITTEN "{'candidate': 'big', 'scouts': ['a'], 'format': 2}"
-#define REWRITTEN \
-    "{'candidate': 'big', 'scouts': ['a', 'r'], 'recorded_harnesses': ['r'], 'format': 2}"
+#define REWRITTEN "{'candidate': 'big', 'scouts': ['a', 'r'], 'format': 2}"
 #define BUILT "{'fuzzers': ['a', 'big']}"
 #define REBUILT "{'fuzzers': ['a', 'r', 'big']}"
 #define TURN(cpu_sec, edges) \
@@ -84,7 +83,7 @@ Test(recording, a_counted_job_waits_for_it)
          {NODE_RUN, OUTCOME_OK, TURN(1, 9), "measure"});
 }
 
-Test(recording, most_of_a_cpu_budget_waits_for_it_and_is_then_shared_by_yield)
+Test(recording, most_of_a_cpu_budget_waits_for_it_and_then_goes_to_the_operations)
 {
     g_autoptr(Walk) walk = walk_to_plan(CPU);
     PLAY(walk, {NODE_PLAN, OUTCOME_OK, "{}", "synthesize"},
@@ -93,10 +92,9 @@ Test(recording, most_of_a_cpu_budget_waits_for_it_and_is_then_shared_by_yield)
          {NODE_TRIAL, OUTCOME_OK, "{'cpu_sec': 3}", "big:10"},
          {NODE_RUN, OUTCOME_OK, TURN(10, 9), ""}, {NODE_OBSERVE, OUTCOME_OK, SLICES, "synthesize"},
          {NODE_SYNTHESIZE, OUTCOME_OK, REWRITTEN, "build"},
-         {NODE_BUILD, OUTCOME_OK, REBUILT, "trial r:5"},
-         {NODE_TRIAL, OUTCOME_OK, "{'cpu_sec': 3}", "big:"},
-         {NODE_RUN, OUTCOME_OK, TURN(5, 900), "r:"});
-    cr_assert_gt(json_get_number(json_get(json_first(walk->open)->next, "input"), "seconds"), 5);
+         {NODE_BUILD, OUTCOME_OK, REBUILT, "trial"},
+         {NODE_TRIAL, OUTCOME_OK, "{'cpu_sec': 3}", "big:"});
+    cr_assert_gt(json_get_number(json_get(json_first(walk->open), "input"), "seconds"), 5);
 }
 
 Test(recording, its_failure_costs_the_job_nothing)
