@@ -1,4 +1,4 @@
-"""Objects that take more than a constructor to come by are reached, and nothing false is reported."""
+"""Objects that take more than a constructor to come by are reached, with no false report."""
 
 import json
 import re
