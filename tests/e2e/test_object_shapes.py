@@ -69,6 +69,7 @@ def test_the_model_says_what_each_call_must_be_given(courier):
     assert [record["jump"] for record in api["records"] if "jump" in record] == ["codec_jmpbuf($0)"]
     assert {name: one["guards"] for name, one in functions.items() if "guards" in one} == {
         "cursor_advance": ["$0->kind != ITEM_END"],
+        "cursor_count": ["cursor_is_list($0)"],
         "cursor_enter": ["cursor_is_list($0)"],
         "cursor_number": ["$0->kind == ITEM_NUMBER"],
         "cursor_twice": ["($0->kind == ITEM_END) || ($0->kind == ITEM_NUMBER)"],

@@ -1,6 +1,7 @@
 /* Writes the arguments that are no objects, and what becomes of everything that a call gives. */
 #include "planner/operations/writing.h"
 
+#include "apimodel/expression.h"
 #include "apimodel/name.h"
 #include "contract/sizer.h"
 #include "planner/mining/lexer.h"
@@ -397,6 +398,12 @@ static void write_scalar(const Site *site)
             counter->form == FORM_METHOD
                 ? emit_text(site->file, "%s->%s()", subject, name_unqualified(counter->name))
                 : emit_text(site->file, "%s(%s)", counter->name, subject);
+        g_autofree char *guard =
+            expression_guard(counter, (ExpressionArguments){subject, [EXPRESSION_THIS] = subject});
+        if (guard) {
+            site->file->includes = (int)site->file->api->includes->len;
+            count = emit_text(site->file, "(%s ? %s : 0)", guard, count);
+        }
         number =
             emit_text(site->file, "harness_place(\"%s\", harness_subject() ? (long long)%s : 0)",
                       site->label, count);

@@ -85,6 +85,8 @@ CursorStatus cursor_enter(const Cursor *cursor, Cursor *inner);
 int cursor_number(const Cursor *cursor);
 int cursor_twice(const Cursor *cursor);
 int cursor_weigh(const Cursor *cursor);
+int cursor_count(const Cursor *cursor);
+int cursor_byte(const Cursor *cursor, int index);
 
 /* A table of callbacks to read from. */
 

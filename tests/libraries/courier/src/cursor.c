@@ -79,6 +79,17 @@ int cursor_weigh(const Cursor *cursor)
     return weight;
 }
 
+int cursor_count(const Cursor *cursor)
+{
+    assert(cursor_is_list(cursor));
+    return (int)(cursor->scanner->end - cursor->at);
+}
+
+int cursor_byte(const Cursor *cursor, int index)
+{
+    return cursor->at[index];
+}
+
 int tap_count_lines(const Tap *tap)
 {
     int lines = 0;
