@@ -165,6 +165,13 @@ static void print_guard(Printer *printer, const Call *call)
     open_if(printer, guard);
 }
 
+/* A jump point serves later calls too, until its block ends or there is more to release. */
+static void forget_jump_points(Printer *printer)
+{
+    printer->jumper = NULL;
+    printer->has_landing = false;
+}
+
 /* Opens blocks, out of which the library or a stub may jump. */
 static void print_jump_points(Printer *printer, const Call *call)
 {
@@ -182,12 +189,14 @@ static void print_jump_points(Printer *printer, const Call *call)
         g_autofree char *buffer = expression_expand(record->jump, address);
         emit_need_header(file, "setjmp.h");
         file->includes = (int)file->api->includes->len;
-        if (buffer)
+        if (buffer && printer->jumper != object)
             open_if(printer, emit_text(file, "setjmp(%s) == 0", buffer));
+        printer->jumper = object;
         break;
     }
-    if (stub_has_left(file))
+    if (stub_has_left(file) && !printer->has_landing)
         open_if(printer, "setjmp(" STUB_LANDING ") == 0");
+    printer->has_landing = stub_has_left(file);
 }
 
 static void print_call(Printer *printer, const Call *call)
@@ -202,6 +211,7 @@ static void print_call(Printer *printer, const Call *call)
         source_defer(body, "}");
     }
     const char *range = NULL;
+    guint deferred = source_mark(body);
     const char *callee = callee_of(printer, call);
     const char *arguments = arguments_list(printer, call, &range);
     gint64 subject = call_subject(call);
@@ -210,6 +220,8 @@ static void print_call(Printer *printer, const Call *call)
         arguments_set_fields(printer, call, object);
 
     guint mark = source_mark(body);
+    if (mark != deferred || !printer->calls->is_plan)
+        forget_jump_points(printer);
     if (printer->calls->is_plan)
         print_guard(printer, call);
     if (printer->calls->is_plan || call->has_jumped)
@@ -394,6 +406,8 @@ static bool print_body(const Calls *calls, ProgramStyle style, bool is_harness, 
     for (guint i = 0; i < calls->calls->len; i++) {
         const Call *call = calls_at(calls, i);
         guint mark = source_mark(scope->body);
+        if (call->act == ACT_END || (i && calls_at(calls, i - 1)->products->len))
+            forget_jump_points(&printer);
         if (call->act == ACT_END && blocks->len) {
             source_unwind(scope->body, g_array_index(blocks, guint, blocks->len - 1));
             g_array_set_size(blocks, blocks->len - 1);

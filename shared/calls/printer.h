@@ -27,6 +27,8 @@ typedef struct {
     GHashTable *buffers;   /* Buffer, by its Value */
     bool is_harness;
     bool has_gap;                  /* something could not be printed */
+    const Variable *jumper;        /* whose jump point is set, or NULL */
+    bool has_landing;              /* and so is the stubs' */
     ExpressionArguments arguments; /* of the latest call, once arguments_list has run */
 } Printer;
 

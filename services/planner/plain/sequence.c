@@ -89,8 +89,8 @@ bool sequence_admits(const Operation *operation, const Call *recorded)
     for (int i = 0; i < api_arity(function); i++) {
         const Slot *slot = &operation->slots[i];
         const Value *value = recorded ? call_value(recorded, call_label(function, i)) : NULL;
-        if (slot->traits & (TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS | TRAIT_CHILD | TRAIT_APART) ||
-            slot->sizer ||
+        if (slot->traits & (TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS) ||
+            (slot->traits & (TRAIT_CHILD | TRAIT_APART) && !recorded) || slot->sizer ||
             (slot->give == GIVE_BY_ROLE && !admits_value(api_parameter(function, i), value)))
             return false;
     }

@@ -18,6 +18,14 @@ static int id_of(const Following *following, gint64 object)
     return GPOINTER_TO_INT(g_hash_table_lookup(following->ids, GINT_TO_POINTER((int)object)));
 }
 
+/* Such an object is released before the one that it was made for, whichever keeps the other. */
+static bool is_made_for_subject(const Calls *slice, const Link *link, int position)
+{
+    const Value *value = call_value(link->recorded, operation_label(link->operation, position));
+    const Call *maker = calls_maker(slice, value->number, NULL);
+    return maker && call_subject(maker) == call_subject(link->recorded);
+}
+
 /* False if it lacks an object, or has to keep one that would be released before it. */
 static bool find_objects(const Following *following, Link *link)
 {
@@ -35,7 +43,8 @@ static bool find_objects(const Following *following, Link *link)
     }
     for (int i = 0; operation->subject >= 0 && i < POSITION_RECEIVER; i++) {
         if (operation->slots[i].traits & TRAIT_KEPT &&
-            link->objects[i] > link->objects[operation->subject])
+            link->objects[i] > link->objects[operation->subject] &&
+            !is_made_for_subject(following->sequence->slice, link, i))
             return false;
     }
     return true;

@@ -37,7 +37,7 @@ Test(jumps, a_call_that_was_left_by_a_jump_gets_a_jump_point)
               "%s", program);
 }
 
-Test(jumps, a_plan_tests_the_guard_and_sets_the_jump_point_of_each_call)
+Test(jumps, a_plan_tests_the_guard_and_sets_the_jump_point)
 {
     g_autoptr(Api) api = jumping_api();
     g_autoptr(Calls) plan = calls_read(
