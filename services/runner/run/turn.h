@@ -8,7 +8,8 @@
 typedef struct {
     const Step *step;
     Fuzzer *fuzzer;
-    char *cautious_rules; /* the candidate's with all their pauses, while some are lifted */
+    char
+        *cautious_rules; /* the operations harness's with all their pauses, while some are lifted */
     Scratch *scratch;
     TurnLimits limits;
     double began; /* on clock_monotonic */
@@ -29,7 +30,8 @@ typedef struct {
     Json *crashes;        /* the rows of the fact of that name */
     Json *crashing_seeds; /* their hashes, with those from earlier turns */
     char *artifact;       /* the absolute path of a new crash's input, or NULL */
-    bool awaits_trial;    /* a crash has ended the turn, and may be the candidate's own fault */
+    bool awaits_trial; /* a crash has ended the turn, and may be the operations harness's own fault
+                        */
     const char *evidence; /* a crash_evidence; "none" until a crash counts against the fuzzer */
     const Failure *failure;
 
