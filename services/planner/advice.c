@@ -231,7 +231,8 @@ bool advice_add_harnesses(const Step *step, const Api *api, const GPtrArray *tar
     json_each (path, written) {
         const char *source = json_text(path) + strlen("fuzz/");
         g_autofree char *name = g_strndup(source, strcspn(source, "."));
-        recipe_add_fuzzer(recipe, name, source, NULL);
+        if (!recipe_fuzzer(recipe, name))
+            recipe_add_fuzzer(recipe, name, source, NULL);
     }
     return !json_first(written) || recipe_publish(step, recipe, error);
 }

@@ -80,6 +80,8 @@ static bool take_options(const Synthesis *synthesis, const char *fuzzer, const c
 
 static bool add_existing(Synthesis *synthesis, const Target *target, GError **error)
 {
+    if (synthesis->is_addition)
+        return synthesis_add_seeds(synthesis, target->fuzzer, synthesis->documents, error);
     g_autofree char *file = existing_file(target->source);
     const char *imported = existing_as_imported(file);
     g_autofree char *source = from_fuzz(imported ? imported : file, imported != NULL);
@@ -107,7 +109,8 @@ static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **
 
     json_set_number(synthesis->facts, "start_sec", synthesis->means->traits->start_sec);
     json_set_number(synthesis->facts, "format", RENEWAL_FORMAT);
-    recipe_clear_fuzzers(synthesis->recipe);
+    if (!synthesis->is_addition)
+        recipe_clear_fuzzers(synthesis->recipe);
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         const Target *first = group->pdata[0];
@@ -149,8 +152,9 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     if (!documents->len)
         g_ptr_array_add(documents, g_bytes_new_static("0", 1));
     g_autoptr(GPtrArray) groups = targets_by_fuzzer(targets);
-    Synthesis synthesis = {step, &means, samples,        imports, documents,
-                           NULL, recipe, outcome->facts, recorded};
+    Synthesis synthesis = {
+        step, &means, samples,        imports,  documents,
+        NULL, recipe, outcome->facts, recorded, node_side(step->node, step->input) != SIDE_NONE};
     if (json_get_bool(step->input, INPUT_RESEED) && means.traits->reseed)
         return means.traits->reseed(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&

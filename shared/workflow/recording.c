@@ -29,7 +29,8 @@ void recording_review(const Situation *job)
 {
     /* New harnesses take about as long as the first did, and must then have time for a turn. */
     const double *steps = job->state->timing.steps;
-    double needed = steps[NODE_SYNTHESIZE] + steps[NODE_BUILD] + 2 * BUDGET_MIN_TURN_SEC;
+    double needed =
+        steps[NODE_SYNTHESIZE] + steps[NODE_BUILD] + steps[NODE_TRIAL] + 2 * BUDGET_MIN_TURN_SEC;
     if (recording_wants(job, NODE_SYNTHESIZE) && budget_left_for_fuzzing(job) < needed)
         job->state->recording = RECORDING_OVER;
 }

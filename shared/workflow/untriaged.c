@@ -76,11 +76,17 @@ static bool awaits_program(const JobState *state, const Json *crash)
            (stage == OPERATIONS_TO_BUILD || stage == OPERATIONS_TO_REPAIR);
 }
 
+/* A recording is evidence, and a verdict must not depend on which of the two steps was quicker. */
+static bool awaits_evidence(const Situation *job)
+{
+    return situation_open(job, NODE_OBSERVE, NULL) && !state_has_failed(job->state);
+}
+
 /* Those that may be bugs go first. One whose triage has failed waits for a resume. */
 Json *untriaged_next(const Situation *job, bool hang)
 {
     const JobState *state = job->state;
-    if (!untriaged_can_be_judged(state) || is_triaging(job, hang))
+    if (!untriaged_can_be_judged(state) || is_triaging(job, hang) || awaits_evidence(job))
         return NULL;
     Json *repaired = NULL;
     json_each (crash, state->untriaged) {

@@ -194,6 +194,11 @@ static bool build_fuzzers(Build *build, const Json *recipe, Outcome *outcome, GE
         !publish_parcels(build, recipe, built, error) || !publish_rules(build->step, built, error))
         return false;
 
+    json_each (row, json_get_bool(build->step->input, "recorded") ? recipe_fuzzers(recipe) : NULL) {
+        const char *name = json_get_text(row, "name");
+        if (!json_has_text(built, name) && !state_is_operations(build->step->state, name))
+            json_set_number(outcome->facts, "others_rc", json_get_int(outcome->facts, "rc"));
+    }
     if (outcome->kind != OUTCOME_OK)
         return true;
     int count = json_length(built);

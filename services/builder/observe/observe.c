@@ -91,11 +91,14 @@ static bool write_request(const Observation *observation, GError **error)
     g_autoptr(Sharing) sharing = recipe ? step_sharing(step, error) : NULL;
     if (!sharing)
         return false;
+    if (sharing->basis == SHARING_UNKNOWN)
+        return fail(error, FAULT_INVALID,
+                    "it is not known which of the checkout's files Git tracks");
     g_autoptr(Json) request = json_object();
     json_set_bool(request, "with_fuzzing", !g_str_equal(step->spec.harnesses, "generated"));
     json_set_bool(request, "fetches_packages", step->config->fetch_packages);
     Json *withheld = json_ensure_array(request, "withheld");
-    for (guint i = 0; sharing->basis != SHARING_UNKNOWN && i < sharing->withheld->len; i++) {
+    for (guint i = 0; i < sharing->withheld->len; i++) {
         g_autofree char *name = filename_spell(sharing->withheld->pdata[i]);
         json_append(withheld, json_string(name));
     }

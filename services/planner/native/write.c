@@ -7,6 +7,7 @@
 #include "workspace/corpus.h"
 
 #define MAX_FIELD_BYTES 32
+#define MAX_PLANS_BYTES (64 << 20)
 
 G_STATIC_ASSERT(TARGETS_MAX <= PLAIN_MAX_PLANS);
 
@@ -41,9 +42,24 @@ static bool add_seeds(const Synthesis *synthesis, const char *fuzzer, const Plai
     return corpus != NULL;
 }
 
+/* In the layout of the harness that the fuzzer has. */
+static bool add_only_seeds(const Synthesis *synthesis, const char *fuzzer, const char *plans_path,
+                           GError **error)
+{
+    g_autoptr(GString) plans = folder_read(synthesis->step->job, plans_path, MAX_PLANS_BYTES, NULL);
+    g_autoptr(Plain) plain = plans ? plain_read(plans->str, synthesis->means->api) : NULL;
+    return !plain || add_seeds(synthesis, fuzzer, plain, error);
+}
+
 static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError **error)
 {
     const char *fuzzer = ((const Target *)group->pdata[0])->fuzzer;
+    json_append(json_ensure_array(synthesis->facts, FACT_PLAIN), json_string(fuzzer));
+    g_autofree char *plans_name = g_strconcat(fuzzer, PLAIN_SUFFIX, NULL);
+    g_autofree char *earlier = step_source_path(synthesis->step, plans_name);
+    if (synthesis->is_addition && earlier)
+        return add_only_seeds(synthesis, fuzzer, earlier, error);
+
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < group->len; i++)
         g_ptr_array_add(calls, (void *)((const Target *)group->pdata[i])->call);
@@ -55,10 +71,10 @@ static bool add_generated(Synthesis *synthesis, const GPtrArray *group, GError *
         return false;
 
     g_autofree char *source = g_strconcat(fuzzer, api_is_cpp(api) ? ".cc" : ".c", NULL);
-    g_autofree char *plans_path = g_strconcat("fuzz/", fuzzer, PLAIN_SUFFIX, NULL);
+    g_autofree char *plans_path = g_build_filename("fuzz", plans_name, NULL);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
-    recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
-    json_append(json_ensure_array(synthesis->facts, FACT_PLAIN), json_string(fuzzer));
+    if (!recipe_fuzzer(synthesis->recipe, fuzzer))
+        recipe_add_fuzzer(synthesis->recipe, fuzzer, source, synthesis->dictionary);
     return folder_write_text(synthesis->step->public, path, text, error) &&
            folder_write_text(synthesis->step->public, plans_path, plans, error) &&
            add_seeds(synthesis, fuzzer, plain, error);
@@ -82,7 +98,8 @@ static bool add_operations(Synthesis *synthesis, const GPtrArray *group, GError 
     const Means *means = synthesis->means;
     narrow_to(synthesis, group);
     const char *source = operations_source(synthesis);
-    recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
+    if (!synthesis->is_addition)
+        recipe_add_fuzzer(synthesis->recipe, OPERATIONS_FUZZER, source, synthesis->dictionary);
     json_set_text(synthesis->facts, FACT_OPERATIONS, OPERATIONS_FUZZER);
     g_autoptr(GPtrArray) phrases = samples_phrases(synthesis->samples, means->api);
     g_autoptr(GPtrArray) replays = recorded_programs(synthesis);

@@ -14,6 +14,11 @@ typedef struct {
     Json *recipe;
     Json *facts;
     const GPtrArray *recorded; /* GBytes: what the library's own programs passed */
+    /*
+     * The job has fuzzers already. Their crashes and repairs are of the sources that they have, so
+     * those stay and only get seeds. The operations harness is written again.
+     */
+    bool is_addition;
 } Synthesis;
 
 /* Adds an array of GBytes to a fuzzer's corpus. */

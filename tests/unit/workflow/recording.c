@@ -43,6 +43,15 @@ Test(recording, new_harnesses_are_written_beside_a_turn_and_get_their_own)
          {NODE_RUN, OUTCOME_OK, TURN(10, 9), "a:"});
 }
 
+Test(recording, a_crash_is_judged_only_when_it_is_over)
+{
+    g_autoptr(Walk) walk = walk_to_turn(WALL);
+    PLAY(walk,
+         {NODE_RUN, OUTCOME_OK,
+          "{'executions': 9, 'crashes': [{'signature': 'x', 'artifact': 'y'}]}", "a:"},
+         {NODE_OBSERVE, OUTCOME_OK, "{}", "triage"});
+}
+
 Test(recording, one_that_is_there_in_time_needs_one_synthesize)
 {
     g_autoptr(Walk) walk = walk_to_plan(WALL);
