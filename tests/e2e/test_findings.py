@@ -312,9 +312,8 @@ def test_planted_bugs_are_reported_once_and_their_scripts_pass_on_the_twin(tmp_p
     findings = job.summary["findings"]
     # sexp_drop_last frees an item, and no trial may take it for the tree's releaser.
     assert len(of_kind(job, "memory-leak")) == 1
-    assert planted.score("sexp", findings) == (["open_quote", "stale_last"], [])
-    # Only a comment says that an empty list has a head.
-    assert planted.score("sexp", findings, ("possible",))[0] == ["empty_list"]
+    found, others = planted.score("sexp", findings)
+    assert (sorted(found), others) == (["empty_list", "open_quote", "stale_last"], [])
     (finding,) = of_kind(job, "heap-use-after-free")
     calls = json.loads((job.out / finding["dir"] / "finding.json").read_text())["calls"]
     assert [call["function"] for call in calls][-2:] == ["sexp_drop_last", "sexp_append"]
