@@ -429,7 +429,7 @@ def test_a_database_is_served_unchanged_and_its_jobs_go_on(old, tmp_path, postgr
         api.until(stopped, lambda it: "<- plan ok" in it["children"][0]["log"])
         api.ok("POST", f"/api/task/{stopped}/stop")
         assert api.finished(stopped)["status"] == "error"
-        running = api.submit({"code_url": str(sound), "fuzz_time": 3})
+        running = api.submit({"code_url": str(sound), "fuzz_time": 10})
         api.until(running, lambda it: "-> run" in it["children"][0]["log"])
         for worker in cluster.members[:-1]:
             worker.stop()

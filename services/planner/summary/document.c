@@ -234,7 +234,6 @@ Json *document_summary(const SummaryInput *input)
     add_crash(summary, input, findings_gravest(findings), details);
     add_operations(summary, state);
     json_set(summary, "plan_policy", plan_policy(input));
-    json_set(summary, "key_artifact_hashes", json_copy(input->hashes));
     json_set(summary, "fuzz_inventory", json_copy(input->inventory));
     json_set(summary, "run_details", details);
     json_set(summary, "run_batch_plan", json_copy(state->rounds));

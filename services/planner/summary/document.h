@@ -9,7 +9,6 @@ typedef struct {
     const JobSpec *spec;
     const JobState *state;
     const Json *inventory;
-    const Json *hashes;
     const char *root;    /* the output folder's absolute path */
     bool has_root_files; /* the gravest finding's files were copied to the root */
     bool has_bundle;

@@ -137,12 +137,10 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
         measured ? folder_read_json(measured, "functions.json", NULL) : NULL;
     g_autoptr(Json) constraints = constraints_load(step, NULL);
     g_autoptr(Json) inventory = inventory_take(step);
-    g_autoptr(Json) hashes = inventory_hashes(step);
     SummaryInput input = {
         .spec = &step->spec,
         .state = step->state,
         .inventory = inventory,
-        .hashes = hashes,
         .root = folder_path(step->job),
         .step_count = step->number,
         .total_sec = step->spent_sec,
@@ -156,6 +154,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *shortfall = shortfall_explain(summary, constraints);
     json_set_text(summary, "low_coverage", shortfall);
     tell_what_was_reached(step, functions, constraints, unreached);
+    json_set(summary, "key_artifact_hashes", inventory_hashes(step));
     json_set(summary, "unmatched", misses_gather(step, json_get(summary, "findings")));
 
     const char *message = json_get_text(summary, "message");

@@ -64,6 +64,20 @@ GPtrArray *control_with_texts(const Input *crash)
     return inputs;
 }
 
+GPtrArray *control_with_less_history(const Input *crash)
+{
+    GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (guint i = 0; i + 2 < crash->steps->len; i++) {
+        g_autoptr(Input) input = input_copy(crash);
+        if (input_step(input, i)->head.repeats)
+            input_step(input, i)->head.repeats = 0;
+        else
+            g_array_remove_index(input->steps, i);
+        g_ptr_array_add(inputs, input_write(input));
+    }
+    return inputs;
+}
+
 GPtrArray *control_with_documents(const Input *crash, const GPtrArray *documents)
 {
     GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -31,5 +31,11 @@ bool control_needs_no_texts(const Input *crash, const Calls *calls);
 GPtrArray *control_with_texts(const Input *crash);
 GPtrArray *control_with_documents(const Input *crash, const GPtrArray *documents);
 
+/*
+ * An array of GBytes: the input with one of its earlier steps made less often. The last two stay,
+ * so one that works shows that the second may follow the first.
+ */
+GPtrArray *control_with_less_history(const Input *crash);
+
 /* Counts one run. `run` is NULL for a harness that has no trace, and so shows only how it ended. */
 void control_add(Control *control, const Calls *crash, const Calls *run, bool has_crashed);

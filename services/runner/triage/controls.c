@@ -1,4 +1,5 @@
 #include "runner/triage/controls.h"
+#include "crash/symptom.h"
 
 #include "runner/language.h"
 #include "runner/triage/batch.h"
@@ -91,6 +92,9 @@ bool controls_run(const Step *step, Crash *crash, double seconds, GError **error
     int crashes = 0, hangs = 0;
     if (!with_documents->len || !control_needs_no_texts(input, crash->calls))
         run_all(&batch, with_texts, crash, &crashes, &hangs);
+    g_autoptr(GPtrArray) with_less_history = control_with_less_history(input);
+    if (symptom_of(crash->report) == SYMPTOM_LIFETIME)
+        run_all(&batch, with_less_history, crash, &crashes, &hangs);
     int on_its_own = crash->control.crashed;
     run_all(&batch, with_documents, crash, &crashes, &hangs);
     crash->control.crashed_on_documents = crash->control.crashed - on_its_own;

@@ -33,7 +33,7 @@ static Json *summary_with(const char *findings)
     g_autoptr(JobState) state = state_read(stored);
     g_autoptr(Json) empty = json_object();
     JobSpec spec = spec_view(empty);
-    return document_summary(&(SummaryInput){&spec, state, empty, empty, "/out", true, true});
+    return document_summary(&(SummaryInput){&spec, state, empty, "/out", true, true});
 }
 
 static guint occurrences(const char *page, const char *text)

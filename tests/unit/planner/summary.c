@@ -23,7 +23,7 @@ static Json *summary_of(const char *members)
     JobSpec spec = spec_view(empty);
     bool has_findings = json_first(state->findings) != NULL;
     return document_summary(
-        &(SummaryInput){&spec, state, empty, empty, "/out", has_findings, has_findings});
+        &(SummaryInput){&spec, state, empty, "/out", has_findings, has_findings});
 }
 
 static void expect_no_null(const Json *value)
