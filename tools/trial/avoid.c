@@ -234,9 +234,9 @@ static void impose_all(const Search *search, const GArray *chosen, Json *row, Js
 {
     const Remedy *first = &g_array_index(chosen, Remedy, 0);
     if (!first->is_lasting) {
-        /* A pause is lifted now and then, unlike a rule. But the main operation must go on. */
+        /* A pause is lifted now and then, unlike a rule. */
         Remedy pause = {first->operation, "-", "paused"};
-        keep_away(search, first->is_of_main ? first : &pause, result);
+        keep_away(search, first->must_go_on ? first : &pause, result);
         return;
     }
     json_set_bool(row, "cured", true);

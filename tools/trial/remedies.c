@@ -131,6 +131,12 @@ bool remedies_has_argument(const Calls *calls, const char *operation, const char
     return find_value(find_call(calls, operation), kind, marks);
 }
 
+/* Without a maker, no call on its objects could be fuzzed. */
+static bool makes(const Call *call)
+{
+    return find_value(call, "result", MARK_OWNED);
+}
+
 static Remedy remedy_of(const Call *call, const char *argument, const char *rule,
                         const char *meaning, bool skips)
 {
@@ -193,6 +199,7 @@ static void add_row(const Offer *offer, const struct Row *row, bool skips)
                 !is_plausible(offer, row, call, marks, skips))
                 continue;
             Remedy remedy = remedy_of(call, value->label, row->rule, row->meaning, skips);
+            remedy.must_go_on |= makes(call) && call != offer->suspect;
             remedy.is_lasting = !hides_offered_value(row, marks, symptom);
             add(offer, remedy);
         }
@@ -311,13 +318,13 @@ Remedy remedies_last_resort(const Report *report, const Calls *calls, guint step
                             bool is_known_to_work)
 {
     const Call *call = remedies_suspect(report, calls);
-    /* Without a maker, no call on its objects could be fuzzed. */
-    if (find_value(call, "result", MARK_OWNED) && g_str_equal(report->kind, KIND_LEAK))
+    if (makes(call) && g_str_equal(report->kind, KIND_LEAK))
         call = calls_at(calls, calls->calls->len - 1);
     bool may_work = is_known_to_work || (call && call->is_main) ||
                     symptom_of(report) & (SYMPTOM_BOUNDS | SYMPTOM_ARITHMETIC);
     for (guint i = calls->calls->len; call && call->is_main && steps > 1 && i-- > 0;)
-        call = calls_at(calls, i)->is_step ? calls_at(calls, i) : call;
+        call =
+            calls_at(calls, i)->is_step && !makes(calls_at(calls, i)) ? calls_at(calls, i) : call;
     return call && !call->is_main ? remedy_of(call, "-", may_work ? "paused" : "off", "", true)
                                   : (Remedy){0};
 }

@@ -28,7 +28,8 @@ typedef struct {
     const char *meaning; /* a clause that says what the rule assumes */
     bool skips;          /* it works by leaving a call out */
     bool is_lasting;     /* false if the library checks the very thing that the rule avoids */
-    bool is_of_main;
+    bool must_go_on; /* its operation is the main one, or makes the objects of the one that crashed
+                      */
 } Remedy;
 
 /* An array of Remedy, the narrowest first. There is a suspect, which may be known to work. */

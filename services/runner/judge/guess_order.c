@@ -8,6 +8,7 @@
 #define MAX_SHALLOW_FRAMES 2
 /* Of the controls of a call that reads no input, so many must work for each that crashes. */
 #define MIN_WORKING_PER_CRASH 2
+#define RARE_CRASH 10 /* one in so many */
 /* What is left of a statement that returns a constant. */
 #define REFUSAL "^(?:-?\\d+|[A-Z][A-Z_\\d]+|nullptr|false)$"
 
@@ -91,6 +92,14 @@ static bool has_known_order(const Search *search, gint64 object)
     return true;
 }
 
+/* An object that lacks some set-up fails on all input that gets as far, and works on the rest. */
+static bool lacks_set_up(const Search *search)
+{
+    Control control = search->evidence->control;
+    return search->symptom == SYMPTOM_REFUSAL && call_subject(search->faulting) != NO_OBJECT &&
+           control.crashed > control.succeeded && control.returned < RARE_CRASH * control.crashed;
+}
+
 bool guess_order(Search *search)
 {
     const Call *call = search->faulting;
@@ -100,9 +109,11 @@ bool guess_order(Search *search)
         return false;
     bool needs_success = search->symptom & (SYMPTOM_REFUSAL | SYMPTOM_LIFETIME);
     bool is_first = subject == NO_OBJECT && calls_position(search->calls, call) == 0;
-    bool has_worked = search_is_in_reader(search)
-                          ? is_first || (needs_success ? control.succeeded : control.returned) > 0
-                          : control.returned > 0 && !is_choosy(search);
+    bool has_worked =
+        search_is_in_reader(search)
+            ? is_first || ((needs_success ? control.succeeded : control.returned) > 0 &&
+                           !lacks_set_up(search))
+            : control.returned > 0 && !is_choosy(search);
     if (control.works_on_same || frees_under_itself(search) || has_known_order(search, subject) ||
         ((has_worked || search->is_recorded) && !is_for_some_documents(search)))
         return false;

@@ -81,12 +81,26 @@ static bool is_of_arguments(const Call *call, const char *condition)
     return names_one;
 }
 
+/* Whether it names a number that the called function hands on to be asserted. */
+static bool is_of_number_handed_on(const Call *call, const char *condition)
+{
+    for (int i = 0; call && call->function && i < api_arity(call->function); i++) {
+        const ApiParameter *parameter = api_parameter(call->function, i);
+        g_autofree char *word = g_strdup_printf("\\b%s\\b", call_label(call->function, i));
+        if (parameter->uses & USE_ASSERTED && !parameter->type.pointers &&
+            g_regex_match_simple(word, condition, G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
 static bool asserts_on_entry(const Evidence *evidence, const Call *call)
 {
     const Report *report = evidence->report;
     return g_str_equal(report->kind, KIND_ASSERTION) && (!call || call->act != ACT_RELEASE) &&
-           grounds_depth(report) <= MAX_FRAMES_AT_ENTRY && evidence->opening &&
-           !g_regex_match_simple(LOOP, evidence->opening, G_REGEX_RAW, 0) &&
+           (grounds_depth(report) <= MAX_FRAMES_AT_ENTRY ||
+            is_of_number_handed_on(call, report->assertion)) &&
+           evidence->opening && !g_regex_match_simple(LOOP, evidence->opening, G_REGEX_RAW, 0) &&
            is_of_arguments(call, report->assertion);
 }
 

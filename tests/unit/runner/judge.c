@@ -456,3 +456,50 @@ Test(judge, a_control_counts_only_if_its_earlier_calls_went_alike)
     control_add(&control, crash, crash, true);
     cr_expect(control.returned == 2 && control.succeeded == 1 && control.crashed == 1);
 }
+
+static void feed_the_box(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ApiFunction *feed = box_function(api, "box_feed", "int", KIND_INTEGER, 90);
+    box_parameter(api, feed, "box", ROLE_OBJECT, "Box *", KIND_RECORD);
+    box_parameter(api, feed, "text", ROLE_STRING, "const char *", KIND_CHAR);
+}
+
+Test(judge, a_reader_that_fails_on_most_input_may_lack_some_set_up)
+{
+    const char *feeds = PARSED CALLING("box_feed", "rr",
+                                       "harness: argument box_feed text bytes document\n"
+                                       "harness: value box_feed text bytes=0 hex=61\n");
+    EXPECT(ADAPTED(feed_the_box), "null-load", feeds, {90, 1, 2}, VERDICT_BUG);
+    EXPECT(ADAPTED(feed_the_box), "null-load", feeds, {3, 1, 12}, VERDICT_POSSIBLE,
+           "may be called");
+}
+
+/* The sample's stack is many frames of the library's deep. */
+static void assert_deep_down(Api *api G_GNUC_UNUSED, Report *report)
+{
+    g_autoptr(Report) assertion = sample_report("assertion");
+    g_free(report->kind);
+    report->kind = g_strdup(assertion->kind);
+    report->info = assertion->info;
+    g_free(report->assertion);
+    report->assertion = g_strdup("offset > 0");
+}
+
+static void assert_the_offset(Api *api, Report *report)
+{
+    assert_deep_down(api, report);
+    api_parameter(api_function(api, "box_peek"), 1)->uses = USE_ASSERTED;
+}
+
+Test(judge, an_assertion_on_a_number_that_is_handed_on_is_one_on_entry)
+{
+    const Case peek = {
+        "recursion",
+        PARSED CALLING("box_peek", "rr", "harness: value box_peek offset number=0 ordinary\n"),
+        WORKS};
+    const Evidence evidence = {.opening = "seek()\n{\n"};
+    g_auto(Verdict) own = verdict_in(&peek, ADAPTED(assert_the_offset), evidence);
+    g_auto(Verdict) other = verdict_in(&peek, ADAPTED(assert_deep_down), evidence);
+    cr_expect_str_eq(own.name, VERDICT_HARNESS);
+    cr_expect_str_neq(other.name, VERDICT_HARNESS);
+}

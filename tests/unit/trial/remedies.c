@@ -105,3 +105,19 @@ Test(remedies, an_accessor_that_works_needs_at_most_a_beginning_before_it)
     cr_expect(offers_order(text->str, "box_open"));
     cr_expect_not(offers_order(text->str, "box_append"));
 }
+
+Test(remedies, a_maker_is_not_paused_for_a_crash_on_its_object)
+{
+    g_autoptr(Report) report = sample("heap-write");
+    g_autoptr(Calls) read = remedies_read_calls("harness: argument box_new mode number declared\n"
+                                                "harness: calls box_new 1 step\n"
+                                                "harness: argument box_new result result owned\n"
+                                                "harness: returns box_new 1 step\n"
+                                                "harness: argument box_read box object changed\n"
+                                                "harness: calls box_read 0 step\n");
+    cr_expect_null(remedies_last_resort(report, read, 2, true).operation);
+    g_autoptr(GArray) remedies = remedies_for(report, read, true);
+    cr_assert_gt(remedies->len, 0);
+    for (guint i = 0; i < remedies->len; i++)
+        cr_expect(g_array_index(remedies, Remedy, i).must_go_on);
+}
