@@ -55,9 +55,14 @@ static void add_recorded(Input *input, const void *rows, size_t size)
     step->head.recorded += (guint16)(size / sizeof(Recorded));
 }
 
+guint32 input_seal(const char *label, RecordedKind kind, gint64 value)
+{
+    return input_operation(label) + (guint32)(((guint64)value * 8 + kind) % 4294967291U * 40503);
+}
+
 void input_add_recorded(Input *input, const char *label, RecordedKind kind, gint64 value)
 {
-    add_recorded(input, &(Recorded){input_operation(label), kind, value}, sizeof(Recorded));
+    add_recorded(input, &(Recorded){input_seal(label, kind, value), kind, value}, sizeof(Recorded));
 }
 
 Input *input_copy(const Input *input)

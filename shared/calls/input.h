@@ -46,7 +46,7 @@ typedef enum {
 #define RECORDED_MAX_TAG 255
 
 typedef struct {
-    guint32 label; /* as input_operation gives it */
+    guint32 seal;
     guint32 kind;
     gint64 value;
 } Recorded;
@@ -80,6 +80,8 @@ GBytes *input_write(const Input *input);
 
 /* `texts` may be NULL. */
 void input_add_step(Input *input, StepHead head, GBytes *texts);
+/* It has the label. A row that a mutation has changed then has none, and vouches for nothing. */
+guint32 input_seal(const char *label, RecordedKind kind, gint64 value);
 /* Adds to its last step. */
 void input_add_recorded(Input *input, const char *label, RecordedKind kind, gint64 value);
 

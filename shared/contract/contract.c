@@ -33,7 +33,7 @@ const GArray *contract_of(Contracts *contracts, const Call *call)
     if (call->function)
         declared_add(facts, contracts->api, call->function);
     if (call->function && contracts->recording)
-        observed_add(facts, contracts->recording, call->function);
+        observed_add(facts, contracts->api, contracts->recording, call->function);
     return facts;
 }
 

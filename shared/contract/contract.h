@@ -33,6 +33,7 @@ typedef enum {
     FACT_ALLOWED,   /* whatever the harness does, with the argument if there is one */
     FACT_REFUSES,   /* it reports bad input through its result */
     FACT_FORETELLS, /* another function tells from the input how much this one will allocate */
+    FACT_HELPER,    /* the library calls it, and none of its programs uses it or its class */
     FACT_REQUIRES,  /* its first object must have been through `other` */
     /* Of a pointer. */
     FACT_NULLABLE,

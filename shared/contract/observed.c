@@ -1,6 +1,9 @@
 /* The facts that recordings show. A test may misuse on purpose, so only success counts. */
 #include "contract/sources.h"
 
+/* Programs that use fewer do not show what is left for the library alone. */
+#define MIN_FUNCTIONS_USED 20
+
 static void add(GArray *facts, Fact fact)
 {
     facts_add(facts, SOURCE_OBSERVED, fact);
@@ -50,8 +53,38 @@ static void add_terminator(GArray *facts, const GArray *sightings, const char *l
         add(facts, (Fact){FACT_TERMINATED, label});
 }
 
-void observed_add(GArray *facts, const Recording *recording, const ApiFunction *function)
+/* Its class or namespace, with the colons; "" if it has none. */
+static char *scope_of(const ApiFunction *function)
 {
+    return g_strndup(function->name, (size_t)(name_unqualified(function->name) - function->name));
+}
+
+/* A header may have to declare what only the library is to call, with what it has checked. */
+static bool is_helper(const Api *api, const Recording *recording, const ApiFunction *function)
+{
+    g_autofree char *scope = scope_of(function);
+    int used = 0;
+    for (guint i = 0; i < api->functions->len; i++) {
+        const ApiFunction *other = api->functions->pdata[i];
+        g_autofree char *other_scope = scope_of(other);
+        bool is_used = recording_of(recording, other)->len > 0;
+        if (is_used && (other == function || (*scope && g_str_equal(scope, other_scope))))
+            return false;
+        used += is_used;
+    }
+    bool is_called = false;
+    for (guint i = 0; function->routine >= 0 && i < api->routines->len; i++)
+        is_called |=
+            (int)i != function->routine && api_calls(api->routines->pdata[i], function->routine);
+    return is_called && used >= MIN_FUNCTIONS_USED && !function->examples &&
+           (*scope || !*function->comment);
+}
+
+void observed_add(GArray *facts, const Api *api, const Recording *recording,
+                  const ApiFunction *function)
+{
+    if (is_helper(api, recording, function))
+        add(facts, (Fact){FACT_HELPER});
     const GArray *sightings = recording_of(recording, function);
     for (int i = 0; i < api_arity(function); i++) {
         const ApiParameter *parameter = api_parameter(function, i);

@@ -5,7 +5,8 @@
 
 void declared_add(GArray *facts, const Api *api, const ApiFunction *function);
 void stated_add(GArray *facts, const Json *rows, const char *operation);
-void observed_add(GArray *facts, const Recording *recording, const ApiFunction *function);
+void observed_add(GArray *facts, const Api *api, const Recording *recording,
+                  const ApiFunction *function);
 
 bool observed_follows(const Calls *slice, const Calls *calls, bool as_a_whole);
 

@@ -22,6 +22,15 @@ static bool guess_allocation(Search *search)
                call_name(call));
 }
 
+static bool guess_helper(Search *search)
+{
+    const Call *call = search->faulting;
+    return search_holds(search, call, (Fact){FACT_HELPER}) &&
+           search_assume(search, call, "", NEVER,
+                         "%s is meant for callers, though only the library uses it.",
+                         call_name(call));
+}
+
 static bool guess_ending(Search *search)
 {
     const Report *report = search->evidence->report;
@@ -74,7 +83,8 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
                               stack_actor(report->allocated) == OWNER_HARNESS &&
                               symptom_block(report).is_near && !may_stray(search.faulting);
     const Call *owner = NULL;
-    if (guess_each(&search, guess_number) || guess_each(&search, guess_text) ||
+    if (guess_helper(&search) || guess_each(&search, guess_number) ||
+        guess_each(&search, guess_text) ||
         (search.overruns_harness && guess_buffer(&search, &owner)) ||
         exceeds_given_size(&search, owner))
         return search.guess;

@@ -114,9 +114,7 @@ static Verdict by_contracts(const Evidence *evidence, const Recording *recording
         return possible(guess);
     return (Verdict){
         VERDICT_BUG,
-        g_strdup(recording ? "The library's own programs make such calls, and its types or code "
-                             "allow the rest."
-                 : evidence->control.returned > 0
+        g_strdup(evidence->control.returned > 0
                      ? "The same calls work on other input, and the library's types or "
                        "code allow each of their values."
                      : "The library's types or code allow each call and each value that "
@@ -164,11 +162,15 @@ Verdict judge(const Evidence *evidence)
         return (Verdict){VERDICT_BUG, g_strdup("The fault is in the library, and nothing in the "
                                                "report points to the harness.")};
 
-    Verdict verdict = by_contracts(evidence, NULL);
-    if (!evidence->recording || !g_str_equal(verdict.name, VERDICT_POSSIBLE))
-        return verdict;
-    verdict_clear(&verdict);
-    verdict = by_contracts(evidence, evidence->recording);
-    verdict.needs_recording = !g_str_equal(verdict.name, VERDICT_POSSIBLE);
+    Verdict verdict = by_contracts(evidence, evidence->recording);
+    if (evidence->recording && !g_str_equal(verdict.name, VERDICT_POSSIBLE)) {
+        g_auto(Verdict) without = by_contracts(evidence, NULL);
+        verdict.needs_recording = g_str_equal(without.name, VERDICT_POSSIBLE);
+    }
+    if (verdict.needs_recording && g_str_equal(verdict.name, VERDICT_BUG)) {
+        g_free(verdict.reason);
+        verdict.reason = g_strdup("The library's own programs make such calls, and its types or "
+                                  "code allow the rest.");
+    }
     return verdict;
 }

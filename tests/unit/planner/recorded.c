@@ -48,7 +48,7 @@ static const char *row_of(const Input *input, guint step, const char *label)
     const Recorded *rows = g_bytes_get_data(input_step(input, step)->recorded, &size);
     *text = '\0';
     for (size_t i = 0; i < size / sizeof *rows; i++) {
-        if (rows[i].label == input_operation(label))
+        if (rows[i].seal == input_seal(label, rows[i].kind, rows[i].value))
             g_snprintf(text, sizeof text, "%c:%d", " naozdt"[rows[i].kind], (int)rows[i].value);
     }
     return text;
@@ -69,6 +69,7 @@ Test(recorded, a_slice_becomes_steps_with_its_values_objects_and_guards)
     cr_expect_arr_eq(g_bytes_get_data(input->document, NULL), "ab", 2);
     cr_expect_str_eq(row_of(input, 0, "text"), "d:0");
     cr_expect_str_eq(row_of(input, 0, "mode"), "n:4");
+    cr_expect_neq(input_seal("mode", RECORDED_NUMBER, 4), input_seal("mode", RECORDED_NUMBER, 10));
     cr_expect_str_eq(row_of(input, 0, "result"), "o:1");
     cr_expect_str_eq(row_of(input, 0, RECORDED_MUST_SUCCEED), "n:1");
     cr_expect_str_eq(row_of(input, 1, "box"), "o:1");

@@ -503,3 +503,33 @@ Test(judge, an_assertion_on_a_number_that_is_handed_on_is_one_on_entry)
     cr_expect_str_eq(own.name, VERDICT_HARNESS);
     cr_expect_str_neq(other.name, VERDICT_HARNESS);
 }
+
+#define USED_FUNCTIONS 20
+
+/* box_get calls box_parse, and the library has many more functions. */
+static void parse_for_others(Api *api, Report *report G_GNUC_UNUSED)
+{
+    ApiFunction *parse = (ApiFunction *)api_function(api, "box_parse");
+    parse->routine = 1;
+    g_array_append_val(api_add_routine(api)->calls, parse->routine);
+    api_add_routine(api);
+    for (int i = 0; i < USED_FUNCTIONS; i++) {
+        g_autofree char *name = g_strdup_printf("box_%d", i);
+        box_function(api, api_text(api, name), "int", KIND_INTEGER, 1);
+    }
+}
+
+Test(judge, a_function_that_only_the_library_uses_may_be_its_own_helper)
+{
+    g_autoptr(GString) recorded = g_string_new("harness: records test.c 1\n");
+    for (int i = 0; i < USED_FUNCTIONS; i++)
+        g_string_append_printf(recorded, "harness: is f call - box_%d\nharness: calls f 1\n", i);
+    const Case parse = {"heap-write", PARSING("number=0 ordinary"), WORKS};
+    Setting setting = {.recorded = recorded->str, .adapt = parse_for_others};
+    g_auto(Verdict) unused = verdict_in(&parse, setting, (Evidence){0});
+    cr_expect(strstr(unused.reason, "only the library uses it"), "%s", unused.reason);
+
+    setting.recorded = g_string_append(recorded, PARSED)->str;
+    g_auto(Verdict) used = verdict_in(&parse, setting, (Evidence){0});
+    cr_expect_str_eq(used.name, VERDICT_BUG);
+}
