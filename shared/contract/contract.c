@@ -82,6 +82,11 @@ Fact contract_origin(const Calls *calls, const Call *call, const Value *object)
     return (Fact){FACT_MADE_BY, object->label, operation_of(maker), is_tied, is_tied};
 }
 
+bool contract_has_recording(const Contracts *contracts)
+{
+    return contracts->recording && recording_slices(contracts->recording)->len;
+}
+
 bool contract_is_recorded(const Contracts *contracts, const Calls *calls, bool as_a_whole)
 {
     const GPtrArray *slices = contracts->recording ? recording_slices(contracts->recording) : NULL;

@@ -89,6 +89,8 @@ static inline bool contract_supports(Contracts *contracts, const Call *call, Fac
 Fact contract_order(const Calls *calls, const Call *call, gint64 object, const char *argument);
 Fact contract_origin(const Calls *calls, const Call *call, const Value *object);
 
+bool contract_has_recording(const Contracts *contracts);
+
 /* Whether a recorded slice begins with these calls, values and results; or consists of them. */
 bool contract_is_recorded(const Contracts *contracts, const Calls *calls, bool as_a_whole);
 

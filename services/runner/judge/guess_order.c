@@ -100,6 +100,22 @@ static bool lacks_set_up(const Search *search)
            control.crashed > control.succeeded && control.returned < RARE_CRASH * control.crashed;
 }
 
+/*
+ * The crash needs a call between the object's making and its use, and the library's programs never
+ * go from that one to this. On other input the two may pass each other by, so controls show
+ * nothing.
+ */
+static bool has_unseen_order(const Search *search)
+{
+    const Call *call = search->faulting;
+    gint64 subject = call_subject(call);
+    const Call *previous =
+        subject == NO_OBJECT ? NULL : calls_previous_on(search->calls, call, subject);
+    return contract_has_recording(search->contracts) && call->act == ACT_CALL && previous &&
+           previous != calls_maker(search->calls, subject, NULL) && !previous->takes_document &&
+           !search_holds(search, call, contract_order(search->calls, call, subject, NULL));
+}
+
 bool guess_order(Search *search)
 {
     const Call *call = search->faulting;
@@ -113,7 +129,7 @@ bool guess_order(Search *search)
         search_is_in_reader(search)
             ? is_first || ((needs_success ? control.succeeded : control.returned) > 0 &&
                            !lacks_set_up(search))
-            : control.returned > 0 && !is_choosy(search);
+            : control.returned > 0 && !is_choosy(search) && !has_unseen_order(search);
     if (control.works_on_same || frees_under_itself(search) || has_known_order(search, subject) ||
         ((has_worked || search->is_recorded) && !is_for_some_documents(search)))
         return false;

@@ -108,6 +108,16 @@ static bool is_source(const Call *maker)
     return maker->act == ACT_MAKE;
 }
 
+/* Objects that were put together before the input was read, and with which other input is read
+ * well. */
+static bool is_proven_set_up(const Search *search, const Call *call)
+{
+    Control control = search->evidence->control;
+    return call != search->faulting && search->faulting->takes_document &&
+           search_is_in_reader(search) && control.succeeded > control.crashed &&
+           !(search->symptom & (SYMPTOM_LIFETIME | SYMPTOM_LEAK));
+}
+
 /* A second object that has a history may have to fit the first: to be its child, or no part of it.
  */
 bool guess_partner(Search *search, const Call *call, const Value *value)
@@ -126,7 +136,7 @@ bool guess_partner(Search *search, const Call *call, const Value *value)
                 (search_holds(search, call, contract_origin(search->calls, call, value)) &&
                  search_holds(search, call,
                               contract_order(search->calls, call, value->number, value->label)));
-    return !is_fresh && !is_first && !fits &&
+    return !is_fresh && !is_first && !fits && !is_proven_set_up(search, call) &&
            search_assume(search, call, value->label, NEVER, "%s accepts any %s as '%s'.",
                          call_name(call), search_noun_of(search, value->number), value->label);
 }
@@ -180,7 +190,9 @@ static bool belies_length(const Search *search, const Call *call, const Value *v
         return false;
     bool is_ignored = !api_parameter(call->function, buffer->partner)->uses &&
                       grounds_depth(report) == 1 && !g_bytes_get_size(value->bytes);
-    return is_ignored || control.crashed > control.returned;
+    /* Another document leaves the call's own text as it is. */
+    int crashed = control.crashed - (call->takes_document ? 0 : control.crashed_on_documents);
+    return is_ignored || crashed > control.returned;
 }
 
 /* Sets `owner` to the call that was given the overrun block, if its size is no guess. */

@@ -1,6 +1,7 @@
 /* The evidence that shows a harness's fault. That a crash goes under some rule is none. */
 #include "runner/judge/grounds.h"
 
+#include "base/lexeme.h"
 #include "calls/history.h"
 
 #include <string.h>
@@ -94,13 +95,20 @@ static bool is_of_number_handed_on(const Call *call, const char *condition)
     return false;
 }
 
+static bool has_loop(const char *source)
+{
+    g_autofree char *code = g_strdup(source);
+    lexeme_bare(code, g_ascii_toupper);
+    return g_regex_match_simple(LOOP, code, G_REGEX_RAW, 0);
+}
+
 static bool asserts_on_entry(const Evidence *evidence, const Call *call)
 {
     const Report *report = evidence->report;
     return g_str_equal(report->kind, KIND_ASSERTION) && (!call || call->act != ACT_RELEASE) &&
            (grounds_depth(report) <= MAX_FRAMES_AT_ENTRY ||
             is_of_number_handed_on(call, report->assertion)) &&
-           evidence->opening && !g_regex_match_simple(LOOP, evidence->opening, G_REGEX_RAW, 0) &&
+           evidence->opening && !has_loop(evidence->opening) &&
            is_of_arguments(call, report->assertion);
 }
 

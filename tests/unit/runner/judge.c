@@ -427,6 +427,9 @@ Test(judge, only_an_assertion_on_entry_blames_the_harness)
     g_auto(Verdict) deep =
         verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\nwhile (*text) {\n"});
     cr_expect_str_eq(deep.name, VERDICT_BUG);
+    g_auto(Verdict) commented =
+        verdict_on(&parse, (Evidence){.opening = "box_parse()\n{\n/* Room for one. */\n"});
+    cr_expect_str_eq(commented.name, VERDICT_HARNESS);
 }
 
 Test(judge, other_texts_are_no_control_for_calls_that_get_only_the_document)
@@ -532,4 +535,18 @@ Test(judge, a_function_that_only_the_library_uses_may_be_its_own_helper)
     setting.recorded = g_string_append(recorded, PARSED)->str;
     g_auto(Verdict) used = verdict_in(&parse, setting, (Evidence){0});
     cr_expect_str_eq(used.name, VERDICT_BUG);
+}
+
+#define PEEKED PEEKING("number=0 ordinary") RETURNS("box_peek", "result=1")
+
+Test(judge, a_call_in_between_needs_an_order_that_the_librarys_programs_have)
+{
+    const Case sum = {"signed-overflow", PARSED PEEKED SUMMING, WORKS};
+    g_auto(Verdict) unseen = verdict_in(&sum, RECORDED(SLICE PEEKED), (Evidence){0});
+    cr_expect(strstr(unseen.reason, "box_sum may be called after box_peek"), "%s", unseen.reason);
+    Setting seen = RECORDED(SLICE PEEKED SUMMING RETURNS("box_sum", "result=1"));
+    g_auto(Verdict) known = verdict_in(&sum, seen, (Evidence){0});
+    cr_expect_str_eq(known.name, VERDICT_BUG);
+    g_auto(Verdict) unrecorded = verdict_on(&sum, (Evidence){0});
+    cr_expect_str_eq(unrecorded.name, VERDICT_BUG);
 }
