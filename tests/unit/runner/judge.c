@@ -178,6 +178,8 @@ Test(judge, one_counter_example_cancels_what_was_observed)
     EXPECT(RECORDED(returns), "heap-write", PARSED WITH_CALLBACK(""), WORKS, VERDICT_BUG);
     EXPECT(RECORDED(both), "heap-write", PARSED WITH_CALLBACK(""), WORKS, VERDICT_POSSIBLE,
            "The callback 'on_error'");
+    EXPECT(RECORDED(returns), "leak", PARSED WITH_CALLBACK(""), WORKS, VERDICT_POSSIBLE,
+           "has nothing to release");
 }
 
 static void rewrite_in_place(Api *api, Report *report G_GNUC_UNUSED)
