@@ -28,6 +28,9 @@ int tally_feed(tally *counter, const char *text, size_t size) {
     return size > 0 && text[0] == '[';
 }
 void tally_free(tally *counter) { free(counter); }
+#ifdef TALLY_TESTING
+int tally_probe;
+#endif
 """
 PRELUDE = """#include "tally.h"
 #include <stdio.h>
@@ -82,10 +85,12 @@ FILES = {
     "src/tally.c": LIBRARY,
     "tests/support/reader.h": "const char *read_text(const char *path);\n",
     "tests/support/reader.c": READER,
-    "tests/test_macro.c": program('feed(1, read_text(FIXTURES "/first.txt"))'),
+    "tests/test_macro.c": program(
+        'feed(1 + tally_probe, read_text(FIXTURES "/first.txt"))', "extern int tally_probe;"
+    ),
     "tests/test_folder.c": program('feed(2, read_text("second.txt"))', '#include "settings.h"'),
     "tests/settings.h.in": "#cmakedefine HAVE_COLOUR\n",
-    "tests/rules.mk": 'CPPFLAGS += -DFIXTURES=\\"$(srcdir)/fixtures\\"\n',
+    "tests/rules.mk": 'CPPFLAGS += -DTALLY_TESTING -DFIXTURES=\\"$(srcdir)/fixtures\\"\n',
     "tests/fixtures/first.txt": "named by a macro",
     "tests/fixtures/second.txt": "found from its folder",
     "tests/test_hangs.c": program('feed(3, "before the hang"); pause()'),

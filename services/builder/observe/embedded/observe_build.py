@@ -71,6 +71,7 @@ class Builder:
         self._helpers: dict[Path, list[Path]] = {}  # what the latest program of a folder needed
         self._system: dict[str, str] = {}  # the flag of the library that has a symbol, if any
         self._linked: set[Path] = set()
+        self._macros = self.mender.test_macros([unit.path for unit in library.units])
 
     def build_library(self) -> None:
         site, source = self.site, self.runtime.with_suffix(".c")
@@ -78,6 +79,9 @@ class Builder:
         compile_runtime = [*site.toolchain.compilers["c"], "-O1", *QUIET, "-c", str(source)]
         site.must_run([*compile_runtime, "-o", str(self.runtime)])
         units = parallel(lambda unit: self._compile(unit, "library"), self.library.units)
+        if self._macros and any(unit.failure for unit in units):
+            self._macros = []
+            units = parallel(lambda unit: self._compile(unit, "library"), self.library.units)
         if units and not any(unit.object for unit in units):
             raise NotBuilt(f"does not compile: {_complaint(units[0].failure)}")
         self._pack(self.archive, units)
@@ -158,7 +162,7 @@ class Builder:
         plain, recording = output.with_suffix(".bc"), output.with_suffix(".recording.bc")
         # A test may look for its data beside __FILE__.
         beside = f"-fmacro-prefix-map={site.copy}={site.out / 'src'}"
-        unit = unit.compile(site, [*BITCODE, beside], plain)
+        unit = unit.compile(site, [*BITCODE, *self._macros, beside], plain)
         if unit.failure:
             return unit
         api = site.work / "api.json"

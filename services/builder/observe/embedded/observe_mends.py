@@ -19,6 +19,8 @@ CONFIGURATION = re.compile(r"(.*[-_/])?(config|conf|version|export)\w*\.h(pp)?",
 MACRO = re.compile(r"\b[A-Z_][A-Z0-9_]{2,}\b")
 UNDECLARED = re.compile(r"undeclared identifier '([A-Z_][A-Z0-9_]+)'")
 NAMES_FOLDER = re.compile(r"DIR|PATH|FOLDER|ROOT", re.IGNORECASE)
+CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|elif).*", re.MULTILINE)
+NAMES_TESTS = re.compile(r"(?:^|_)(?:UNIT_?)?TEST(?:S|ING)?(?:_|$)")
 OLD_C = ("implicit-function-declaration", "implicit-int", "int-conversion")
 LENIENCE = {
     "c": [
@@ -41,6 +43,14 @@ class Mender:
     def known_flags(self, source: Path, language: str) -> list[str]:
         """The folders of headers that its neighbours have needed."""
         return list(self._known[source.parent, language])
+
+    def test_macros(self, sources: list[Path]) -> list[str]:
+        """Those for which the library shows its tests more, and which the build gives them."""
+        headers = (path for path in self.tree.files if path.suffix in layout.HEADER_SUFFIXES)
+        texts = map(self.tree.text, [*sources, *headers])
+        asked = {n for text in texts for it in CONDITION.findall(text) for n in MACRO.findall(it)}
+        names = sorted(filter(NAMES_TESTS.search, asked))
+        return [f"-D{name}" for name in names if self.scripts.macro(name, self.scripts.top) == "1"]
 
     def flags_against(self, unit: Unit, source: Path) -> list[str]:
         """Those to try next; none if there is no hope."""
