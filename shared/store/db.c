@@ -200,11 +200,10 @@ static bool send_queue(Db *db)
     return PQpipelineSync(db->connection);
 }
 
-/* Runs the queue in one round trip, and returns the result of its last statement. */
-static PGresult *flush(Db *db, GError **error)
+/* Returns the result of the last statement of the queue. */
+static PGresult *collect(Db *db, bool sent, GError **error)
 {
     g_autoptr(PGresult) last = NULL;
-    bool sent = send_queue(db);
     bool ok = sent || fail_database(db, NULL, error);
     for (guint i = 0; sent && i < db->queue->len; i++) {
         PQclear(last);
@@ -220,6 +219,12 @@ static PGresult *flush(Db *db, GError **error)
     g_autoptr(PGresult) end = PQgetResult(db->connection);
     bool ended = PQresultStatus(end) == PGRES_PIPELINE_SYNC && PQexitPipelineMode(db->connection);
     return ok && (ended || fail_database(db, end, error)) ? g_steal_pointer(&last) : NULL;
+}
+
+/* Runs the queue in one round trip. */
+static PGresult *flush(Db *db, GError **error)
+{
+    return collect(db, send_queue(db), error);
 }
 
 static bool run_queue(Db *db, GError **error)
@@ -291,18 +296,42 @@ Json *db_rows_va(Db *db, GError **error, const char *sql, va_list arguments)
     return g_steal_pointer(&rows);
 }
 
+static Json *first_row(const PGresult *result, GError **error)
+{
+    if (result && PQntuples(result) > 0)
+        return read_row(result, 0, error);
+    if (result)
+        fail(error, FAULT_NOT_FOUND, "there is no such record");
+    return NULL;
+}
+
 Json *db_row(Db *db, GError **error, const char *sql, ...)
 {
     va_list arguments;
     va_start(arguments, sql);
     g_autoptr(PGresult) result = enqueue(db, sql, arguments, error) ? flush(db, error) : NULL;
     va_end(arguments);
+    return first_row(result, error);
+}
 
-    if (result && PQntuples(result) > 0)
-        return read_row(result, 0, error);
-    if (result)
-        fail(error, FAULT_NOT_FOUND, "there is no such record");
-    return NULL;
+bool db_send(Db *db, GError **error, const char *sql, ...)
+{
+    va_list arguments;
+    va_start(arguments, sql);
+    bool queued = enqueue(db, sql, arguments, error);
+    va_end(arguments);
+    return queued && (send_queue(db) || fail_database(db, NULL, error));
+}
+
+bool db_has_answer(Db *db)
+{
+    return !PQisBusy(db->connection);
+}
+
+Json *db_receive(Db *db, GError **error)
+{
+    g_autoptr(PGresult) result = collect(db, true, error);
+    return first_row(result, error);
 }
 
 bool db_script(Db *db, const char *sql, GError **error)

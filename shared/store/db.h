@@ -36,6 +36,14 @@ MUST_CHECK Json *db_rows_va(Db *db, GError **error, const char *sql, va_list arg
 /* The first row. Fails with FAULT_NOT_FOUND if there is none. */
 MUST_CHECK Json *db_row(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
 
+/*
+ * db_row in parts, for a statement that may wait long: db_wait returns when the answer comes. Until
+ * that is received, the connection takes no other statement.
+ */
+MUST_CHECK bool db_send(Db *db, GError **error, const char *sql, ...) G_GNUC_PRINTF(3, 4);
+bool db_has_answer(Db *db);
+MUST_CHECK Json *db_receive(Db *db, GError **error);
+
 /* Runs statements that take no values. */
 MUST_CHECK bool db_script(Db *db, const char *sql, GError **error);
 

@@ -7,7 +7,7 @@
 #define PATIENCE_SEC 1.0
 #define POLL_SEC 0.1
 
-/* Every service has a listener, and each of those holds an advisory lock of class 0. */
+/* A worker's lookout, a listener and the relay each hold an advisory lock of class 0. */
 static Json *service_locks(Store *store, GError **error)
 {
     return store_rows(store, error,

@@ -10,7 +10,6 @@
 
 #define CHANNEL_OUTBOX "sherpa_outbox" /* the outbox has new rows */
 #define CHANNEL_READY "sherpa_ready"   /* a step is ready; the payload is its node */
-#define CHANNEL_HALT "sherpa_halt"     /* a running step should stop */
 #define CHANNEL_EVENTS "sherpa_events" /* a task has a new event; the payload is its id */
 
 typedef struct Listener Listener;

@@ -299,8 +299,7 @@ static bool halt_steps(LockedJob *job, GError **error)
         json_set_bool(step, "halted", true);
     if (json_length(job->open) > 0)
         return db_run(job->db, error,
-                      "UPDATE steps SET halted = true WHERE job_id = %s AND status = 'running' "
-                      "RETURNING pg_notify('" CHANNEL_HALT "', '')",
+                      "UPDATE steps SET halted = true WHERE job_id = %s AND status = 'running'",
                       job->id);
     g_auto(Decision) decision = {0};
     Situation situation = job_situation(job);
@@ -327,7 +326,6 @@ bool job_suspend(LockedJob *job, const char *why, GError **error)
     json_set_text(job->row, "error", why);
     Decision nowhere = {.reason = why};
     return record_decision(job, NULL, &nowhere, error) && drop_steps(job, true, error) &&
-           db_run(job->db, error, "NOTIFY " CHANNEL_HALT) &&
            journal_log(job->db, job->id, "error", "job", why, error);
 }
 
@@ -343,7 +341,7 @@ bool job_renew(LockedJob *job, GError **error)
     g_auto(Decision) decision = {0};
     Situation situation = job_situation(job);
     router_renew(&situation, &decision);
-    return db_run(job->db, error, "NOTIFY " CHANNEL_HALT) && job_apply(job, NULL, &decision, error);
+    return job_apply(job, NULL, &decision, error);
 }
 
 static bool announce_end(const LockedJob *job, GError **error)

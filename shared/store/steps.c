@@ -139,6 +139,24 @@ bool steps_renew(Store *store, AttemptId id, bool *halted, GError **error)
     return passed_fence(rows, error);
 }
 
+bool steps_any_should_stop(Store *store, const AttemptId *ids, int count)
+{
+    g_autoptr(Json) attempts = json_array();
+    for (const AttemptId *id = ids; id < ids + count; id++) {
+        Json *row = json_append(attempts, json_object());
+        json_set_text(row, "job", id->job_id);
+        json_set_number(row, "step", id->number);
+        json_set_number(row, "try", id->attempt);
+    }
+    g_autoptr(Json) rows =
+        store_rows(store, NULL,
+                   "SELECT step FROM json_to_recordset(%p) AS own (job text, step int, try int) "
+                   "WHERE (SELECT attempt = try AND status = 'running' AND NOT halted FROM steps "
+                   "       WHERE job_id = job AND number = step) IS NOT TRUE",
+                   attempts);
+    return json_first(rows) != NULL;
+}
+
 bool steps_log(Store *store, AttemptId id, const char *level, const char *category,
                const char *line, GError **error)
 {

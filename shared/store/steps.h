@@ -45,6 +45,9 @@ MUST_CHECK bool steps_claim(Store *store, const Json *nodes, const char *worker,
 /* Extends the lease, and tells whether the step should stop. */
 MUST_CHECK bool steps_renew(Store *store, AttemptId id, bool *halted, GError **error);
 
+/* Whether any of these attempts has been halted or has lost its step. It only reads. */
+bool steps_any_should_stop(Store *store, const AttemptId *ids, int count);
+
 MUST_CHECK bool steps_log(Store *store, AttemptId id, const char *level, const char *category,
                           const char *line, GError **error);
 MUST_CHECK bool steps_report_progress(Store *store, AttemptId id, const Json *progress,

@@ -15,14 +15,14 @@
 #include "base/text.h"
 #include "bus/bus.h"
 #include "store/installation.h"
-#include "store/listener.h"
+#include "store/lookout.h"
 #include "worker/attempt.h"
 
 #include <unistd.h>
 
 #define RENEWALS_PER_LEASE 5
 #define WATCH_SEC 0.25
-/* In case a notification is lost. */
+/* In case the lookout is frozen. */
 #define POLL_SEC 2.0
 #define PROBE_THREADS 4
 
@@ -32,9 +32,8 @@ typedef struct {
     WorkerCheck *check;
     Json *nodes; /* the names of those that this process serves */
     char *name;
-    Listener *ready;
-    Listener *halts;
-    atomic_bool drained;
+    Lookout *lookout;
+    GAsyncQueue *drained; /* gets an item when the last step has ended */
 
     GMutex lock; /* guards `running`; whoever uses an attempt outside it holds a reference */
     GCond emptied;
@@ -72,10 +71,10 @@ static void *run_slot(void *context)
     attempt_run(&slot->attempt);
 
     WITH_LOCK(&worker->lock);
-    /* With a slot to spare, the claimer has taken all that was ready, and hears of what follows. */
+    /* With a slot to spare, the claimer has taken all that was ready, and waits for more. */
     if ((int)worker->running->len == worker->service->config->slots ||
         slot->attempt.claim->node == NODE_OBSERVE)
-        listener_wake(worker->ready);
+        lookout_wake(worker->lookout);
     g_ptr_array_remove_fast(worker->running, slot);
     metrics_set(worker->service->metrics, METRIC_STEPS_RUNNING, "", worker->running->len);
     g_cond_signal(&worker->emptied);
@@ -131,7 +130,7 @@ static Json *claimable_nodes(Worker *worker, const Json *rotation)
     return nodes;
 }
 
-static bool claim_all_that_fit(Worker *worker, Json *rotation, GError **error)
+static bool claim_all_that_fit(Worker *worker, Json *rotation, bool *has_claimed, GError **error)
 {
     while (can_claim(worker)) {
         if (worker->check && !worker->check(worker->service->config, error))
@@ -143,36 +142,29 @@ static bool claim_all_that_fit(Worker *worker, Json *rotation, GError **error)
             return false;
         if (!claim)
             break;
+        *has_claimed = true;
         send_to_back(rotation, claim->node);
         start_slot(worker, claim, asked_at);
     }
     return true;
 }
 
-static bool serves_any(const Worker *worker, char *const *nodes)
-{
-    for (; *nodes; nodes++) {
-        if (json_has_text(worker->nodes, *nodes))
-            return true;
-    }
-    return false;
-}
-
 static void *run_claimer(void *context)
 {
     Worker *worker = context;
+    const Stop *stop = &worker->service->stop;
     Trouble trouble = {0};
-    double poll_at = 0;
     g_autoptr(Json) rotation = json_copy(worker->nodes);
-    while (!stop_requested(&worker->service->stop)) {
-        g_auto(GStrv) nodes = listener_wait(worker->ready, trouble.ongoing ? WATCH_SEC : POLL_SEC);
-        if (nodes && !serves_any(worker, nodes) && clock_monotonic() < poll_at)
-            continue;
-        poll_at = clock_monotonic() + POLL_SEC;
+    while (!stop_requested(stop)) {
         g_autoptr(GError) error = NULL;
-        log_trouble(&trouble, "claiming steps",
-                    claim_all_that_fit(worker, rotation, &error) ? NULL : error);
+        bool has_claimed = false;
+        bool is_fit = claim_all_that_fit(worker, rotation, &has_claimed, &error);
+        log_trouble(&trouble, "claiming steps", error);
+        g_autoptr(Json) nodes =
+            is_fit && can_claim(worker) ? claimable_nodes(worker, worker->nodes) : json_array();
+        lookout_wait(worker->lookout, nodes, has_claimed, is_fit ? POLL_SEC : WATCH_SEC);
     }
+    lookout_disconnect(worker->lookout);
     return NULL;
 }
 
@@ -191,18 +183,34 @@ static void renew(Attempt *attempt, Trouble *trouble)
         stop_request(&attempt->stop);
 }
 
+/* A busy worker does not listen, so it asks. */
+static bool has_bad_news(const Worker *worker, const GPtrArray *slots)
+{
+    g_autofree AttemptId *ids = g_new(AttemptId, slots->len);
+    int count = 0;
+    for (guint i = 0; i < slots->len; i++) {
+        const Attempt *attempt = &((Slot *)slots->pdata[i])->attempt;
+        if (!stop_requested(&attempt->stop) && attempt->renewed_at < clock_monotonic() - WATCH_SEC)
+            ids[count++] = attempt->claim->id;
+    }
+    return count > 0 && steps_any_should_stop(worker->service->store, ids, count);
+}
+
 static void *run_heartbeat(void *context)
 {
     Worker *worker = context;
     Trouble trouble = {0};
-    while (!worker->drained) {
-        g_strfreev(listener_wait(worker->halts,
-                                 (double)worker->service->config->lease_sec / RENEWALS_PER_LEASE));
+    double period = (double)worker->service->config->lease_sec / RENEWALS_PER_LEASE;
+    double due_at = 0;
+    do {
         g_autoptr(GPtrArray) slots = running_slots(worker);
+        if (clock_monotonic() < due_at && !has_bad_news(worker, slots))
+            continue;
+        due_at = clock_monotonic() + period;
         for (guint i = 0; i < slots->len; i++)
             renew(&((Slot *)slots->pdata[i])->attempt, &trouble);
         installation_list_worker(worker->service->store, worker->name, worker->nodes);
-    }
+    } while (!g_async_queue_timeout_pop(worker->drained, MIN(period, WATCH_SEC) * G_USEC_PER_SEC));
     return NULL;
 }
 
@@ -226,8 +234,8 @@ static void await_empty_slots(Worker *worker)
 static void work(Worker *worker)
 {
     Service *service = worker->service;
-    g_autoptr(Listener) ready = worker->ready = listener_new(service->store, CHANNEL_READY);
-    g_autoptr(Listener) halts = worker->halts = listener_new(service->store, CHANNEL_HALT);
+    g_autoptr(Lookout) lookout = worker->lookout = lookout_new(service->store);
+    g_autoptr(GAsyncQueue) drained = worker->drained = g_async_queue_new();
     g_autoptr(GPtrArray) running = worker->running = g_ptr_array_new_with_free_func(slot_release);
     GThread *claimer = g_thread_new("claimer", run_claimer, worker);
     GThread *heartbeat = g_thread_new("heartbeat", run_heartbeat, worker);
@@ -239,12 +247,11 @@ static void work(Worker *worker)
     while (service_wait(service, WATCH_SEC))
         stop_steps_not_renewed_since(worker, clock_monotonic() - service->config->lease_sec);
 
-    listener_wake(ready);
+    lookout_wake(lookout);
     g_thread_join(claimer);
     stop_steps_not_renewed_since(worker, G_MAXDOUBLE);
     await_empty_slots(worker);
-    worker->drained = true;
-    listener_wake(halts);
+    g_async_queue_push(drained, worker);
     g_thread_join(heartbeat);
     log_info("stopped");
 }

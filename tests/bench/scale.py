@@ -112,5 +112,5 @@ def crowd(scratch, replicas):
 BENCHMARKS = {
     "two-runners": (two_runners, False),
     "slots": (lambda scratch: crowd(scratch, 8), False),
-    "replicas": (lambda scratch: crowd(scratch, 32), False),
+    "replicas": (lambda scratch: crowd(scratch, 64), False),
 }

@@ -108,7 +108,7 @@ def throughput(scratch):
         theirs = max(replay.steps_per_second(url, it, THROUGHPUT_JOBS) for it in (2, 4, 8))
 
     measured = f"{ours:.0f}; pgbench {theirs:.0f} ({ours / theirs:.0%})"
-    yield "Steps per second", measured, "at least 50%", ours >= theirs / 2
+    yield "Steps per second", measured, "at least 60%", ours >= 0.6 * theirs
     measured = f"{cost['writes']:.1f} that write; {cost['commits']:.1f} with those that only read"
     yield "Commits per step", measured, "at most 5", cost["writes"] <= 5
     measured = ", ".join(f"{it} {cost[it]:.2f} ms" for it in ("PostgreSQL", "Sherpa", "Kafka"))
