@@ -126,6 +126,13 @@ void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits)
         add(words, "detect_leaks", 0);
 }
 
+void flags_add_serving(GStrvBuilder *words, const FuzzerLimits *limits)
+{
+    /* In a fork, what the thread that watches memory holds would pass for a leak. */
+    add(words, "rss_limit_mb", 0);
+    add(words, "malloc_limit_mb", limits->allocation_mb);
+}
+
 void flags_add_artifacts(GStrvBuilder *words, const char *path)
 {
     add_path(words,
@@ -155,13 +162,6 @@ void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len)
     /* JaCoCo writes its counts as the JVM ends, which a hang must not prevent. */
     if (!timeout_sec)
         add(words, "handle_term", 0);
-}
-
-void flags_add_merge(GStrvBuilder *words)
-{
-    add(words, "merge", 1);
-    add(words, "detect_leaks", 0);
-    add(words, "close_fd_mask", CLOSE_STDOUT);
 }
 
 guint32 flags_seed(int seed, int number)

@@ -46,6 +46,9 @@ void flags_add_fuzzing(GStrvBuilder *words, const FuzzerLimits *limits, const Fu
 /* The paths of the inputs go after these. */
 void flags_add_replay(GStrvBuilder *words, const FuzzerLimits *limits);
 
+/* After those of a replay, for a fuzzer that replays in forks of itself. */
+void flags_add_serving(GStrvBuilder *words, const FuzzerLimits *limits);
+
 /* Where a crashing input is saved: a file, or with a final slash a folder. */
 void flags_add_artifacts(GStrvBuilder *words, const char *path);
 
@@ -73,6 +76,3 @@ extern const char flags_java_no_hooks[];
 
 /* The seed of a job's numbered turn, or of a turn's numbered launch. From 0 comes 0. */
 guint32 flags_seed(int seed, int number);
-
-/* After those of a replay, and before a folder to fill and one to choose from. */
-void flags_add_merge(GStrvBuilder *words);

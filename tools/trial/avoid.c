@@ -118,10 +118,8 @@ static bool only_names_a_maker(const Remedy *remedy, const Run *run)
 /* A rule that avoids one crash by chance tends to break other inputs, or to leave the call out. */
 static bool spares_corpus(Harness *harness, const Remedy *remedy, const char *rules)
 {
-    g_auto(GStrv) paths = g_str_equal(remedy->rule, "off")
-                              ? NULL
-                              : files_with_step(harness->corpus, remedy->operation);
-    if (!paths || !*paths)
+    char *const *paths = samples_of(harness->samples, remedy->operation);
+    if (!*paths || g_str_equal(remedy->rule, "off"))
         return true;
     g_auto(Run) run = harness_replay_files(harness, paths, rules);
     if (!run.report)
@@ -180,7 +178,7 @@ static bool find_rules(const Search *search, const Run *crash, const char *given
 /* Whether the operation returns for some input of the corpus. */
 static bool works_on_corpus(Harness *harness, const char *operation)
 {
-    g_auto(GStrv) paths = files_with_step(harness->corpus, operation);
+    char *const *paths = samples_of(harness->samples, operation);
     g_auto(Run) run = *paths ? harness_replay_files(harness, paths, "") : (Run){0};
     return run.output && calls_output_has_return(run.output, operation);
 }
@@ -269,8 +267,9 @@ static CrashEnd add_rules(const Search *search, Json *row, Json *result)
     /* A pause hides all the code behind a call, and a crash that needs a document may be rare. */
     bool is_tolerated = last.operation && g_str_equal(last.rule, "paused") && needs_document &&
                         g_hash_table_add(harness->tolerated, g_strdup(run->signature));
-    if (!is_tolerated && last.operation && keep_away(search, &last, result))
-        return CRASH_AVOIDED;
+    /* A paused operation still replays, so its crash may come again although no search meets it. */
+    if (!is_tolerated && last.operation)
+        return keep_away(search, &last, result) ? CRASH_AVOIDED : CRASH_TOLERATED;
     json_set_bool(row, "stays", true);
     if (is_tolerated)
         return CRASH_TOLERATED;
@@ -282,6 +281,10 @@ CrashEnd avoid_crash(Harness *harness, GBytes *input, const char *out, Json *res
 {
     g_auto(Search) search = {harness, input_read(input, OPERATIONS_LAYOUT),
                              harness_replay(harness, input, "", FIRST_RUN_SEC)};
+    if (search.run.was_stopped) {
+        run_clear(&search.run);
+        search.run = harness_replay_alone(harness, input, FIRST_RUN_SEC);
+    }
     const Report *report = search.run.report;
     if (!report)
         return CRASH_GONE;

@@ -6,7 +6,7 @@
 typedef enum {
     CRASH_GONE,      /* the input does not crash on its own */
     CRASH_AVOIDED,   /* a new rule is in force */
-    CRASH_TOLERATED, /* it may be rare, and gets a rule if it comes again */
+    CRASH_TOLERATED, /* it may be rare and gets a rule if it comes again, or it has its rule */
     CRASH_STAYS,
 } CrashEnd;
 

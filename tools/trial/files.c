@@ -4,9 +4,6 @@
 
 #include <unistd.h>
 
-#define MAX_WITH_STEP 24
-#define MAX_FILES_OF_FOLDER 3000
-
 GBytes *files_read(const char *path)
 {
     char *bytes = NULL;
@@ -32,30 +29,4 @@ GStrv files_list(const char *folder)
     g_ptr_array_sort(paths, text_compare);
     g_ptr_array_add(paths, NULL);
     return (GStrv)g_ptr_array_free(paths, false);
-}
-
-static bool has_step(const char *path, guint32 operation)
-{
-    g_autoptr(GBytes) bytes = files_read(path);
-    g_autoptr(Input) input = bytes ? input_read(bytes, OPERATIONS_LAYOUT) : NULL;
-    for (guint i = 0; input && i < input->steps->len; i++) {
-        if (input_step(input, i)->head.operation == operation)
-            return true;
-    }
-    return false;
-}
-
-GStrv files_with_step(const char *const *folders, const char *operation)
-{
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    for (int count = 0; *folders; folders++) {
-        g_auto(GStrv) paths = files_list(*folders);
-        for (int i = 0; paths[i] && i < MAX_FILES_OF_FOLDER && count < MAX_WITH_STEP; i++) {
-            if (has_step(paths[i], input_operation(operation))) {
-                g_strv_builder_add(found, paths[i]);
-                count++;
-            }
-        }
-    }
-    return g_strv_builder_end(found);
 }

@@ -12,6 +12,3 @@ void files_write(const char *path, GBytes *input);
 
 /* The sorted paths of the inputs in a folder, which may be "". */
 GStrv files_list(const char *folder);
-
-/* The paths of a few inputs in the folders that have a step with this operation. */
-GStrv files_with_step(const char *const *folders, const char *operation);

@@ -1,8 +1,10 @@
 #include "harness.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "calls/calls.h"
 #include "constraints/constraints.h"
+#include "crash/history.h"
 #include "crash/identity.h"
 #include "files.h"
 #include "libfuzzer/sanitizers.h"
@@ -19,6 +21,7 @@
 #define INPUT_PATH "/tmp/trial-input"
 #define OUTPUT_PATH "/tmp/trial-output"
 #define RETURNS "harness: returns "
+#define MAX_BATCH 256
 #define COUNTED_PATIENCE 4
 #define LAST_WORDS_SEC 3.5
 
@@ -35,14 +38,13 @@ bool harness_has_time(const Harness *harness)
     return clock_monotonic() < harness->deadline;
 }
 
-static GStrv environment_for(const Harness *harness, const char *extra, const char *trace)
+static GStrv environment_for(const Harness *harness, const char *trace)
 {
-    g_autofree char *rules = g_strconcat(harness->rules->str, extra, NULL);
-    GStrv environment = g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, rules, true);
+    GStrv environment =
+        g_environ_setenv(g_get_environ(), CONSTRAINTS_VARIABLE, harness->rules->str, true);
     if (trace)
         environment = g_environ_setenv(environment, CALLS_TRACE_VARIABLE, trace, true);
-    environment = sanitizers_without_symbols(environment);
-    return harness->detects_leaks ? environment : sanitizers_without_leaks(environment);
+    return sanitizers_without_symbols(environment);
 }
 
 static bool ends_within(int process, double seconds)
@@ -76,6 +78,7 @@ static void read_output(Harness *harness, bool has_failed, Run *run)
         output = g_strdup("");
     for (char *nul = output; (nul = memchr(nul, '\0', size - (size_t)(nul - output)));)
         *nul = ' ';
+    run->has_failed = has_failed;
     run->output = has_failed ? symbols_resolve(harness->symbols, output) : g_steal_pointer(&output);
     run->report = has_failed ? report_parse(run->output, harness->source) : NULL;
     run->signature = run->report ? identity_signature(run->report) : NULL;
@@ -85,6 +88,7 @@ static Run launch(Harness *harness, GStrvBuilder *words, GStrv environment, doub
                   int stop)
 {
     g_auto(GStrv) argv = g_strv_builder_end(words);
+    environment = harness->detects_leaks ? environment : sanitizers_without_leaks(environment);
     Run run = {0};
     GPid child = 0;
     unlink(HARNESS_ARTIFACT);
@@ -121,23 +125,65 @@ static GStrvBuilder *command(const Harness *harness, const Fuzzing *fuzzing)
     return words;
 }
 
+static Server *new_server(const Harness *harness)
+{
+    g_autoptr(GStrvBuilder) words = command(harness, NULL);
+    flags_add_serving(words, &harness->limits);
+    /* The engine is ready once it runs an input, which may be any file. */
+    g_strv_builder_add(words, OUTPUT_PATH);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(GStrv) environment =
+        g_environ_unsetenv(environment_for(harness, NULL), HISTORY_VARIABLE);
+    return server_new(argv, environment, OUTPUT_PATH);
+}
+
+static Run serve(Harness *harness, Replay replay, const char *extra, const char *level)
+{
+    if (!harness->server)
+        harness->server = new_server(harness);
+    g_autofree char *rules =
+        g_strconcat(CONSTRAINTS_VARIABLE "=", harness->rules->str, extra, NULL);
+    g_autofree char *trace = g_strconcat(CALLS_TRACE_VARIABLE "=", level, NULL);
+    replay.settings = STRINGS(rules, trace);
+    replay.timeout_sec = harness->limits.replay_timeout_sec;
+    replay.memory_mb = harness->limits.memory_mb;
+    replay.finds_leaks = harness->detects_leaks;
+    ReplayEnd end = server_replay(harness->server, &replay);
+    Run run = {.was_stopped = end == REPLAY_STOPPED};
+    read_output(harness, end != REPLAY_PASSED, &run);
+    return run;
+}
+
+static double with_patience(const Harness *harness, double limit_sec)
+{
+    return harness->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec;
+}
+
 Run harness_replay(Harness *harness, GBytes *input, const char *extra, double limit_sec)
+{
+    files_write(INPUT_PATH, input);
+    Replay replay = {.paths = (char *[]){INPUT_PATH}, 1};
+    replay.limit_sec = with_patience(harness, limit_sec);
+    return serve(harness, replay, extra, CALLS_TRACE_CALLS);
+}
+
+Run harness_replay_alone(Harness *harness, GBytes *input, double limit_sec)
 {
     files_write(INPUT_PATH, input);
     g_autoptr(GStrvBuilder) words = command(harness, NULL);
     g_strv_builder_add(words, INPUT_PATH);
-    return launch(harness, words, environment_for(harness, extra, CALLS_TRACE_CALLS),
-                  harness->is_counted ? COUNTED_PATIENCE * limit_sec : limit_sec, SIGKILL);
+    return launch(harness, words, environment_for(harness, CALLS_TRACE_CALLS),
+                  with_patience(harness, limit_sec), SIGKILL);
 }
 
-Run harness_replay_files(Harness *harness, char *const *paths, const char *extra)
+static Run serve_files(Harness *harness, Replay replay, const char *extra)
 {
-    g_autoptr(GStrvBuilder) words = command(harness, NULL);
-    g_strv_builder_addv(words, (const char **)paths);
-    Run run = launch(harness, words, environment_for(harness, extra, "1"),
-                     harness->deadline - clock_monotonic(), SIGKILL);
+    while (replay.count < MAX_BATCH && replay.paths[replay.count])
+        replay.count++;
+    replay.limit_sec = harness->deadline - clock_monotonic();
+    Run run = serve(harness, replay, extra, "1");
     /* What the last file did proves nothing if it then crashed or leaked. */
-    const char *end = run.report ? g_strrstr(run.output, "Running: ") : NULL;
+    const char *end = run.has_failed ? g_strrstr(run.output, SERVER_RUNNING) : NULL;
     for (const char *at = run.output; (at = strstr(at, RETURNS)) && (!end || at < end);) {
         at += strlen(RETURNS);
         g_hash_table_add(harness->completed, g_strndup(at, strcspn(at, " \n")));
@@ -145,14 +191,14 @@ Run harness_replay_files(Harness *harness, char *const *paths, const char *extra
     return run;
 }
 
-bool harness_merge(Harness *harness, const char *into, const char *from, double limit_sec)
+Run harness_replay_files(Harness *harness, char *const *paths, const char *extra)
 {
-    g_autoptr(GStrvBuilder) words = command(harness, NULL);
-    flags_add_merge(words);
-    g_strv_builder_add_many(words, into, from, NULL);
-    g_auto(Run) run =
-        launch(harness, words, environment_for(harness, "", NULL), limit_sec, SIGKILL);
-    return !run.was_stopped && strstr(run.output, " new files with ");
+    return serve_files(harness, (Replay){.paths = paths}, extra);
+}
+
+Run harness_screen(Harness *harness, char *const *paths)
+{
+    return serve_files(harness, (Replay){.paths = paths, .finds_news = true}, "");
 }
 
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds)
@@ -161,5 +207,5 @@ Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, doub
     g_autoptr(GStrvBuilder) words = command(harness, &fuzzing);
     g_strv_builder_addv(words, (const char **)arguments);
     /* At this signal libFuzzer ends between two inputs. */
-    return launch(harness, words, environment_for(harness, "", NULL), seconds, SIGUSR1);
+    return launch(harness, words, environment_for(harness, NULL), seconds, SIGUSR1);
 }

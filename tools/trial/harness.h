@@ -4,6 +4,8 @@
 #include "base/json.h"
 #include "crash/report.h"
 #include "libfuzzer/flags.h"
+#include "samples.h"
+#include "server.h"
 #include "symbols.h"
 
 /* Programs are short, so one that takes this long will not end. Triage allows it more. */
@@ -22,30 +24,31 @@ typedef struct {
     GHashTable *staying;   /* the set of signatures that no rule avoids */
     GHashTable *tolerated; /* and of those that were met once, and may be rare */
     Symbols *symbols;
-    const char *const *corpus; /* the folders of inputs that are known to run well */
+    Samples *samples;
+    Server *server; /* NULL before the first replay */
 } Harness;
 
 typedef struct {
     char *output;   /* with its frames named */
     Report *report; /* NULL if it did not crash */
     char *signature;
-    bool was_stopped; /* at its time limit */
+    bool has_failed;  /* with or without a report */
+    bool was_stopped; /* at its limit of time or memory */
     double cpu_sec;
 } Run;
 
 void run_clear(Run *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
-/* Each of these leaves the input that crashed, if libFuzzer saved one, at HARNESS_ARTIFACT. */
-
 /* `extra` are more rules. After `limit_sec` the run is stopped. */
 Run harness_replay(Harness *harness, GBytes *input, const char *extra, double limit_sec);
-/* Runs the files in turn, up to the first that crashes. */
+/* The same in a fuzzer of its own, which is slow but can report that it ran out of memory. */
+Run harness_replay_alone(Harness *harness, GBytes *input, double limit_sec);
+/* Runs the first few hundred files in turn, up to one that fails. */
 Run harness_replay_files(Harness *harness, char *const *paths, const char *extra);
-/* `arguments` say where the corpus is. */
+/* The same, and its output has SERVER_NEWS. */
+Run harness_screen(Harness *harness, char *const *paths);
+/* `arguments` say where the corpus is. An input that crashes is left at HARNESS_ARTIFACT. */
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds);
 
 bool harness_has_time(const Harness *harness);
-
-/* Copies the files that it takes to reach all that a folder's do. False if that did not finish. */
-bool harness_merge(Harness *harness, const char *into, const char *from, double limit_sec);

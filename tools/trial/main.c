@@ -15,13 +15,10 @@
 #include <string.h>
 #include <sys/personality.h>
 
-#define RUNNING "Running: "
 #define EXECUTIONS "stat::number_of_executed_units: "
 #define SIFTING_SEC 6.0
-#define MERGING_SEC 5.0
+#define CRASHES_OVERTIME_SEC 8.0
 #define MIN_TO_THIN_OUT 1000
-#define MERGED_FOLDER "/tmp/trial-merged"
-#define MAX_SIFTED 200
 #define MAX_ATTEMPTS_AT_PROPOSAL 4
 #define MAX_STAYING_HITS 3
 #define SHORTEST_FUZZING_SEC 0.1
@@ -33,6 +30,7 @@ typedef struct {
     Json *result;
     Harness harness;
     int staying_hits;
+    bool thins_out; /* every launch of the fuzzer reads the corpus, so few proposals may join it */
 } Trial;
 
 static CrashEnd avoid_file(Trial *trial, const char *path)
@@ -62,92 +60,69 @@ static void admit(const Trial *trial, const char *path)
     files_write(copy, input);
 }
 
-static guint count_started(const char *output)
+/* Runs some proposals, admits those that pass, and moves `*next` past them. */
+static Run run_some(Trial *trial, char *const **next)
 {
-    guint count = 0;
-    for (const char *at = output; (at = strstr(at, RUNNING "/")); at++)
-        count++;
-    return count;
-}
-
-/* Admits the proposals up to one that crashes, and leaves `*next` at that. */
-static Run run_until_crash(Trial *trial, char *const **next)
-{
-    Run run = harness_replay_files(&trial->harness, *next, "");
-    guint started = MIN(count_started(run.output), g_strv_length((char **)*next));
-    json_add_number(trial->result, "executions", started);
-    if (!started)
+    Run run = harness_screen(&trial->harness, *next);
+    const char *at = strstr(run.output, SERVER_RUNNING "/");
+    if (!at)
         run_clear(&run);
-    for (; started > (run.report || run.was_stopped); started--)
-        admit(trial, *(*next)++);
+    for (const char *end = NULL; at && **next; at = end) {
+        json_add_number(trial->result, "executions", 1);
+        end = strstr(at + 1, SERVER_RUNNING "/");
+        if (!end && run.has_failed)
+            break;
+        if (!trial->thins_out || g_strstr_len(at, end ? end - at : -1, SERVER_NEWS))
+            admit(trial, **next);
+        samples_add(trial->harness.samples, *(*next)++);
+    }
     return run;
 }
 
-/* One that crashes is tried again under its new rule. Gives the first that it has left alone. */
-static char *const *screen(Trial *trial, char *const *next)
+/* Whether the proposal that has crashed is worth another run, under a new rule. */
+static bool learn_from(Trial *trial, const char *path, const Run *run)
 {
-    for (int attempts = 0; *next && harness_has_time(&trial->harness);) {
-        char *const *first = next;
-        g_auto(Run) run = run_until_crash(trial, &next);
-        if (!run.report || strstr(*next, "/" INPUT_REPLAY_PREFIX))
-            break;
-        attempts = next == first ? attempts + 1 : 1;
-        bool stays = g_hash_table_contains(trial->harness.staying, run.signature);
-        CrashEnd end = stays ? CRASH_STAYS : avoid_file(trial, *next);
-        if (end == CRASH_STAYS)
-            note_staying(trial, &run);
-        if (end != CRASH_AVOIDED || attempts == MAX_ATTEMPTS_AT_PROPOSAL ||
-            g_str_has_suffix(trial->harness.rules->str, " paused\n")) {
-            next++;
-            attempts = 0;
-        }
-    }
-    return next;
-}
-
-/* Every launch of the fuzzer reads the whole corpus, and most of many proposals add nothing. */
-static void thin_out(Trial *trial)
-{
-    const char *found = json_get_text(trial->request, "found");
-    g_auto(GStrv) paths = files_list(found);
-    if (g_strv_length(paths) < MIN_TO_THIN_OUT || g_mkdir_with_parents(MERGED_FOLDER, 0700) != 0 ||
-        !harness_merge(&trial->harness, MERGED_FOLDER, found, MERGING_SEC))
-        return;
-    for (char **path = paths; *path; path++) {
-        g_autofree char *kept = g_strconcat(MERGED_FOLDER, *path + strlen(found), NULL);
-        if (!g_file_test(kept, G_FILE_TEST_EXISTS))
-            (void)remove(*path);
-    }
+    bool stays = g_hash_table_contains(trial->harness.staying, run->signature);
+    CrashEnd end = stays ? CRASH_STAYS : avoid_file(trial, path);
+    if (end == CRASH_STAYS)
+        note_staying(trial, run);
+    return end == CRASH_AVOIDED && !g_str_has_suffix(trial->harness.rules->str, " paused\n");
 }
 
 /*
- * Keeps one proposal for each new crash, since each ends a turn before it begins. A replay that
- * crashes is dropped: the recorded program did not, so it did something that the harness cannot.
- * What there is no time for is admitted as it is.
+ * Once the time for rules is over, it admits one proposal for each new crash, for a turn to meet. A
+ * replay that crashes is dropped: the recorded program did not, so it did something that the
+ * harness cannot. What there is no time to run is admitted as it is.
  */
-static void sift(Trial *trial, char *const *next)
+static void screen(Trial *trial, char *const *next)
 {
-    g_autoptr(GPtrArray) crashing = g_ptr_array_new();
+    Harness *harness = &trial->harness;
     g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    double deadline = trial->harness.deadline;
-    trial->harness.deadline = MAX(deadline, clock_monotonic() + SIFTING_SEC);
-    for (int crashes = 0; *next && crashes < MAX_SIFTED && harness_has_time(&trial->harness);
-         crashes++) {
-        g_auto(Run) run = run_until_crash(trial, &next);
-        if (!run.report)
+    double deadline = harness->deadline;
+    harness->deadline = MAX(deadline, clock_monotonic()) + SIFTING_SEC;
+    trial->thins_out = g_strv_length((char **)next) >= MIN_TO_THIN_OUT;
+    for (int attempts = 0; *next && harness_has_time(harness);) {
+        char *const *first = next;
+        g_auto(Run) run = run_some(trial, &next);
+        if (!run.output)
             break;
-        if (!strstr(*next, "/" INPUT_REPLAY_PREFIX) &&
-            !g_hash_table_contains(trial->harness.staying, run.signature) &&
-            g_hash_table_add(met, g_strdup(run.signature)))
-            g_ptr_array_add(crashing, *next);
+        attempts = next == first ? attempts + 1 : 1;
+        if (!run.has_failed || !*next)
+            continue;
+        bool teaches = run.report && !strstr(*next, "/" INPUT_REPLAY_PREFIX);
+        if (teaches && clock_monotonic() < deadline) {
+            if (learn_from(trial, *next, &run) && attempts < MAX_ATTEMPTS_AT_PROPOSAL)
+                continue;
+        } else if (teaches && !g_hash_table_contains(harness->staying, run.signature) &&
+                   g_hash_table_add(met, g_strdup(run.signature))) {
+            admit(trial, *next);
+        }
         next++;
+        attempts = 0;
     }
-    trial->harness.deadline = deadline;
+    harness->deadline = deadline;
     for (; *next; next++)
         admit(trial, *next);
-    thin_out(trial);
-    for (guint i = 0; i < crashing->len; i++)
-        admit(trial, crashing->pdata[i]);
 }
 
 static Run fuzz_by_time(Trial *trial, Fuzzing fuzzing, double seconds)
@@ -254,7 +229,7 @@ static void run_trial(const Json *request, Json *result)
         .staying = set_of(NULL),
         .tolerated = set_of(NULL),
         .symbols = symbols_new(),
-        .corpus = STRINGS(json_get_text(request, "corpus"), json_get_text(request, "found")),
+        .samples = samples_new(json_get_text(request, "corpus")),
     };
     if (harness->is_counted) {
         g_setenv(REPEATABLE_VARIABLE, "1", true);
@@ -262,15 +237,19 @@ static void run_trial(const Json *request, Json *result)
         personality(ADDR_NO_RANDOMIZE);
     }
     json_set_number(result, "first_execution_at", clock_unix());
-    json_each (path, json_get(request, "crashes"))
-        avoid_file(&trial, json_text(path));
+    json_each (path, json_get(request, "crashes")) {
+        if (clock_monotonic() < harness->deadline + CRASHES_OVERTIME_SEC)
+            avoid_file(&trial, json_text(path));
+    }
     g_auto(GStrv) proposals = files_list(json_get_text(request, "proposals"));
-    sift(&trial, screen(&trial, proposals));
+    screen(&trial, proposals);
     fuzz(&trial);
 
     g_autofree char **completed = (char **)g_hash_table_get_keys_as_array(harness->completed, NULL);
     qsort(completed, g_strv_length(completed), sizeof *completed, text_compare);
     json_set(result, "completed", json_from_strv(completed));
+    g_clear_pointer(&harness->server, server_free);
+    samples_free(harness->samples);
     symbols_free(harness->symbols);
     g_hash_table_unref(harness->tolerated);
     g_hash_table_unref(harness->staying);

@@ -155,6 +155,8 @@ __attribute__((constructor(101))) static void set_up(void)
 
 WRAPPER(int, LLVMFuzzerInitialize, int *argc, char ***argv)
 {
+    if (sherpa_server_opens(argc, argv))
+        return 0;
     long threads = count_threads();
     int result = real_LLVMFuzzerInitialize ? real_LLVMFuzzerInitialize(argc, argv) : 0;
     if (is_forked)
@@ -171,6 +173,7 @@ WRAPPER(int, LLVMFuzzerInitialize, int *argc, char ***argv)
 
 static void start(size_t first_size)
 {
+    sherpa_server_serve();
     /* A driver may have forked since the setup, and left the threads behind. */
     foreign_threads = getpid() == fuzzer_pid ? foreign_threads + count_threads() : count_threads();
     fuzzer_pid = getpid();

@@ -9,6 +9,7 @@
  *   signals.c      shares signals between the engine and the library
  *   descriptors.c  keeps the engine's descriptors open, and closes leaked ones
  *   inputs.c       remembers the inputs of a process, and replays such a list
+ *   server.c       replays inputs for a trial, in forks of one started fuzzer
  */
 #pragma once
 
@@ -53,6 +54,11 @@ int sherpa_descriptors_copy_stderr(void);
 void sherpa_descriptors_end_setup(void);
 void sherpa_descriptors_start(void);
 void sherpa_descriptors_after_input(void);
+
+/* Whether HARNESS_SERVER is set. The harness is then initialised in each fork, and not before. */
+bool sherpa_server_opens(int *argc, char ***argv);
+/* Never returns in a server. */
+void sherpa_server_serve(void);
 
 /* These three do nothing unless HARNESS_HISTORY names a file. */
 void sherpa_history_start(void);
