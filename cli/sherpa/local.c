@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "libfuzzer/flags.h"
 #include "llm/model.h"
 #include "sandbox/sandbox.h"
+#include "sherpa/machine.h"
 #include "sherpa/stack.h"
 #include "sherpa/watch.h"
 #include "store/status.h"
@@ -11,6 +13,23 @@
 
 #include <errno.h>
 #include <stdio.h>
+
+#define MAX_SLOTS 1024
+/* Each build uses every core by itself. */
+#define MAX_BUILDER_SLOTS 4
+
+bool local_choose_slots(Config *config, const char *flag, GError **error)
+{
+    gint64 slots = config->parallel_fuzzers;
+    if (flag && !g_ascii_string_to_signed(flag, 10, 1, MAX_SLOTS, &slots, NULL))
+        return fail(error, FAULT_INVALID, "--jobs is \"%s\"; give a whole number from 1 to %d",
+                    flag, MAX_SLOTS);
+    if (slots == 0)
+        slots = machine_slots(machine_read("/"),
+                              flags_limits(NULL, 0, config->sandbox_memory_mb, 1).memory_mb);
+    config->parallel_fuzzers = (int)MIN(slots, MAX_SLOTS);
+    return true;
+}
 
 bool local_choose_sandbox(Config *config, const char *flag, GError **error)
 {
@@ -41,12 +60,15 @@ static bool start_services(const LocalRun *run, Stack *stack, GError **error)
 {
     const Config *config = run->config;
     /* One more than the fuzzers need, so that triage never waits for a turn to end. */
-    g_autofree char *slots = g_strdup_printf("%d", MIN(config->parallel_fuzzers + 1, 1024));
+    int wanted = config->parallel_fuzzers + 1;
+    g_autofree char *slots = g_strdup_printf("%d", MIN(wanted, MAX_SLOTS));
+    g_autofree char *builder_slots = g_strdup_printf("%d", MIN(wanted, MAX_BUILDER_SLOTS));
     g_autofree char *credentials = g_strjoin(" ", run->credentials, config->git_credentials, NULL);
     g_autoptr(Json) settings = json_object();
     json_set_text(settings, "SHERPA_OUTPUT_DIR", run->root);
     json_set_text(settings, "SHERPA_SANDBOX", config->sandbox);
     json_set_text(settings, "SHERPA_WORKER_SLOTS", slots);
+    json_set_text(json_ensure_object(settings, "builder"), "SHERPA_WORKER_SLOTS", builder_slots);
     json_set_text(settings, "SHERPA_GIT_CREDENTIALS", credentials);
     json_set_text(settings, "SHERPA_ALLOW_LOCAL", "1");
     json_set_text(settings, "SHERPA_ALLOW_NAMED_HOSTS", "1");

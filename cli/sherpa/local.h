@@ -18,6 +18,11 @@ typedef struct LocalRun {
     void *context;
 } LocalRun;
 
+#define LOCAL_JOBS_HELP "Fuzz on this many cores (all that the memory allows)"
+
+/* Applies --jobs. Without that and the setting, it goes by the machine. */
+MUST_CHECK bool local_choose_slots(Config *config, const char *flag, GError **error);
+
 /* Applies --sandbox, and checks that it works. */
 MUST_CHECK bool local_choose_sandbox(Config *config, const char *flag, GError **error);
 

@@ -29,22 +29,40 @@ int progress_findings(const Json *job)
     return count;
 }
 
-GStrv progress_fuzzers(const Json *job)
+/* By fuzzer: its turns that run side by side share their edges, and their speeds add up. */
+static Json *merge_turns(const Json *job)
 {
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    Json *fuzzers = json_object();
     json_each (step, json_get(job, "steps")) {
         const Json *progress = json_get(step, "progress");
         if (!json_get(progress, "fuzzer"))
             continue;
-        double edges = json_get_number(progress, "edges");
-        double total = json_get_number(progress, "edges_total");
+        Json *sum = json_ensure_object(fuzzers, json_get_text(progress, "fuzzer"));
+        json_add_number(sum, "slots", 1);
+        json_add_number(sum, "execs_per_sec", json_get_number(progress, "execs_per_sec"));
+        json_set_number(sum, "edges_total", json_get_number(progress, "edges_total"));
+        json_set_number(sum, "edges",
+                        fmax(json_get_number(sum, "edges"), json_get_number(progress, "edges")));
+    }
+    return fuzzers;
+}
+
+GStrv progress_fuzzers(const Json *job)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_autoptr(Json) fuzzers = merge_turns(job);
+    json_each (fuzzer, fuzzers) {
+        double edges = json_get_number(fuzzer, "edges");
+        double total = json_get_number(fuzzer, "edges_total");
         g_autofree char *coverage =
             total > 0 ? g_strdup_printf("%3.0f%% (%.0f edges)", 100 * edges / total, edges)
                       : g_strdup_printf("%.0f edges", edges);
-        g_autofree char *line =
-            g_strdup_printf("  %-28s  coverage %s  %.0f exec/s", json_get_text(progress, "fuzzer"),
-                            coverage, json_get_number(progress, "execs_per_sec"));
-        g_strv_builder_add(lines, line);
+        g_autoptr(GString) line = g_string_new(NULL);
+        g_string_printf(line, "  %-28s  coverage %s  %.0f exec/s", json_key(fuzzer), coverage,
+                        json_get_number(fuzzer, "execs_per_sec"));
+        if (json_get_int(fuzzer, "slots") > 1)
+            g_string_append_printf(line, " on %d cores", json_get_int(fuzzer, "slots"));
+        g_strv_builder_add(lines, line->str);
     }
     return g_strv_builder_end(lines);
 }

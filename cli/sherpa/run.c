@@ -13,8 +13,6 @@
 
 #include <string.h>
 
-#define MAX_PARALLEL_FUZZERS 1024
-
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
     char *harness_dir, *corpus, *baseline, *suppressions, *fail_on;
@@ -64,7 +62,7 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
         {"fail-on", 0, 0, text, &flags->fail_on, RESULT_FAIL_ON_HELP, "bug|possible"},
         {"suppressions", 0, 0, text, &flags->suppressions, "Accept the findings that this lists",
          "FILE"},
-        {"jobs", 0, 0, text, &flags->jobs, "Run this many fuzzers at a time (2)", "N"},
+        {"jobs", 0, 0, text, &flags->jobs, LOCAL_JOBS_HELP, "N"},
         {"report-only", 0, 0, G_OPTION_ARG_NONE, &flags->report_only,
          "Set the crash policy to report-only"},
         {"sandbox", 0, 0, text, &flags->sandbox, "Use docker or bwrap", "NAME"},
@@ -129,14 +127,8 @@ static void speak_of_flags(GError *error)
 
 static Submission *read_submission(const Flags *flags, Config *config, GError **error)
 {
-    gint64 parallel = config->parallel_fuzzers;
-    if (flags->jobs &&
-        !g_ascii_string_to_signed(flags->jobs, 10, 1, MAX_PARALLEL_FUZZERS, &parallel, NULL)) {
-        fail(error, FAULT_INVALID, "--jobs is \"%s\"; give a whole number from 1 to %d",
-             flags->jobs, MAX_PARALLEL_FUZZERS);
+    if (!local_choose_slots(config, flags->jobs, error))
         return NULL;
-    }
-    config->parallel_fuzzers = (int)parallel;
     config->allow_local = true;
     config->allow_named_hosts = true;
 

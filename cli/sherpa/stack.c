@@ -135,7 +135,11 @@ static GStrv environment_for(const Stack *stack, const char *service, const Json
     g_auto(GStrv) all = g_get_environ();
     if (stack->data)
         all = g_environ_setenv(all, "SHERPA_DATABASE_URL", url, true);
-    json_each (setting, settings)
+    json_each (setting, settings) {
+        if (!json_is_object(setting))
+            all = g_environ_setenv(all, json_key(setting), json_text(setting), true);
+    }
+    json_each (setting, json_get(settings, service))
         all = g_environ_setenv(all, json_key(setting), json_text(setting), true);
     if (!g_str_equal(service, "api") &&
         g_strcmp0(g_environ_getenv(all, "SHERPA_LISTEN"), "off") != 0)

@@ -24,8 +24,8 @@ MUST_CHECK bool stack_start_kafka(Stack *stack, const KafkaProgram *program, int
 
 /*
  * Starts the services with this process's environment, changed by `settings`, an object of
- * variables and their values. A secret goes only to the services that need it, and
- * an address to listen on only to the API.
+ * variables and their values, in which one service's own are an object under its name. A secret
+ * goes only to the services that need it, and an address to listen on only to the API.
  */
 MUST_CHECK bool stack_start_services(Stack *stack, const Json *settings, GError **error);
 

@@ -11,6 +11,9 @@
 /* The look-ups of one request get this long. Every name is judged again when it is fetched from. */
 #define RESOLVING_SEC 1.0
 
+/* A server shares its runners between jobs. */
+#define DEFAULT_SLOTS 2
+
 /* As for the settings that these fields replace. */
 #define MAX_COUNT 2000000000
 
@@ -172,7 +175,7 @@ static Json *spec_of(const Json *job, const Context *context)
         .fuzz_sec = runs ? 0 : json_get_number(job, "fuzz_time"),
         .fuzz_runs = runs,
         .fuzz_seed = (int)number_or(job, "fuzz_seed", config->fuzz_seed),
-        .parallel = config->parallel_fuzzers,
+        .parallel = config->parallel_fuzzers ? config->parallel_fuzzers : DEFAULT_SLOTS,
         .image = is_automatic(image) ? "" : image,
         .build_images = builds && wants_image(task, cpp_image_names),
         .force_build = forces && wants_image(task, cpp_image_names),

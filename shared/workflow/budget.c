@@ -95,6 +95,10 @@ double budget_admit(const Situation *job, Node node, Json *input)
     case NODE_CHECK:
         return fmax(json_get(input, "finding") ? budget_left_for_fuzzing(job) : left, 0);
     case NODE_RUN:
+        /* Turns that have waited for a runner would use up the time that is held back. */
+        if (budget_left_for_fuzzing(job) <= 0 &&
+            state_fuzzer(job->state, json_get_text(input, "fuzzer"))->executions > 0)
+            return 0;
         json_set_number(input, "seconds",
                         fmin(json_get_number(input, "seconds"),
                              fmax(budget_left_for_fuzzing(job), BUDGET_MIN_TURN_SEC)));

@@ -14,6 +14,7 @@
 
 /* How much a fuzzer's latest turn counts in its yield. The first finds the easy edges. */
 #define LATEST_TURN_WEIGHT 0.75
+#define MAX_FAILED_TURNS 3
 #define EARLIEST_EXECUTION_SEC 0.001
 
 static const struct {
@@ -65,18 +66,31 @@ static void record_repair(JobState *state, const FinishedStep *step)
         state->due[NODE_PREPARE] = true;
 }
 
-static void record_turn(FuzzerRecord *fuzzer, const FinishedStep *step, bool found_new_crash)
+/* One that has worked before may only have met a busy machine, and the job has time to go on. */
+static bool gets_another_turn(const Situation *job, const FuzzerRecord *fuzzer)
+{
+    return job->spec.total_sec > 0 && !job->spec.fuzz_runs &&
+           fuzzer->failed_turns < MIN(fuzzer->turns, MAX_FAILED_TURNS);
+}
+
+static void record_turn(const Situation *job, FuzzerRecord *fuzzer, const FinishedStep *step,
+                        bool found_new_crash)
 {
     const Json *facts = step->outcome->facts;
     double new_edges = json_get_number(facts, "new_edges");
     double rate = new_edges / fmax(step->seconds, 1);
+    double hits = 0;
+    json_each (crash, json_get(facts, "crashes"))
+        hits += fmax(json_get_number(crash, "hits"), 1);
+    bool has_failed = step->outcome->kind == OUTCOME_FUZZER_FAILED;
     fuzzer->turns++;
     fuzzer->rewritten = false;
     fuzzer->yield = LATEST_TURN_WEIGHT * rate + (1 - LATEST_TURN_WEIGHT) * fuzzer->yield;
-    fuzzer->barren_sec = (fuzzer->barren_turns ? fuzzer->barren_sec : 0) + step->seconds;
     fuzzer->barren_turns = new_edges <= 0 && !found_new_crash ? fuzzer->barren_turns + 1 : 0;
-    fuzzer->crashing = json_length(json_get(facts, "crashes")) > 0;
-    if (step->outcome->kind == OUTCOME_FUZZER_FAILED)
+    fuzzer->failed_turns = has_failed ? fuzzer->failed_turns + 1 : 0;
+    fuzzer->crashing = hits > 0;
+    fuzzer->blocked = hits > 0 && json_get_number(facts, "executions") <= hits;
+    if (has_failed && !gets_another_turn(job, fuzzer))
         fuzzer->retired = RETIRED_AS_FAILED;
 }
 
@@ -100,22 +114,20 @@ static FuzzerRecord *charge_fuzzing(JobState *state, const FinishedStep *step)
     return fuzzer;
 }
 
-static void record_run(JobState *state, const FinishedStep *step)
+static void record_run(const Situation *job, const FinishedStep *step)
 {
+    JobState *state = job->state;
     const Json *facts = step->outcome->facts;
     FuzzerRecord *fuzzer = charge_fuzzing(state, step);
     if (json_get(facts, "detail"))
         state_replace(&fuzzer->detail, json_copy(json_get(facts, "detail")));
 
     bool found_new_crash = false;
-    json_each (crash, json_get(facts, "crashes")) {
-        bool waits = operations_want_trial(state, fuzzer->name, json_get_text(crash, "signature"));
-        if (waits)
-            json_append(state->operations.crashes, json_copy(crash));
-        found_new_crash |= waits || crashes_record(state, fuzzer->name, crash);
-    }
+    json_each (crash, json_get(facts, "crashes"))
+        found_new_crash |= operations_take_crash(state, step->input, crash) ||
+                           crashes_record(state, fuzzer->name, crash);
     if (step->outcome->kind == OUTCOME_OK || step->outcome->kind == OUTCOME_FUZZER_FAILED)
-        record_turn(fuzzer, step, found_new_crash);
+        record_turn(job, fuzzer, step, found_new_crash);
 }
 
 static void record_model(JobState *state, const Json *facts)
@@ -185,7 +197,7 @@ void checkpoint_record(const Situation *job, const FinishedStep *step)
     OutcomeKind kind = step->outcome->kind;
     state->timing.steps[step->node] += step->seconds;
     if (step->node == NODE_RUN)
-        record_run(state, step);
+        record_run(job, step);
     else if (step->node == NODE_TRIAL)
         charge_fuzzing(state, step);
     record_model(state, step->outcome->facts);

@@ -69,30 +69,61 @@ bool operations_want_trial(const JobState *state, const char *fuzzer, const char
            tried->trials < MAX_TRIALS_OF_SIGNATURE;
 }
 
-static bool has_signature(const Json *crashes, const char *signature)
+static Json *row_of(const Json *crashes, const char *signature)
 {
     json_each (crash, crashes) {
         if (g_str_equal(json_get_text(crash, "signature"), signature))
-            return true;
+            return crash;
     }
-    return false;
+    return NULL;
 }
 
-/* A waiting crash that is not among the `judged` goes to triage as any other fuzzer's would. */
-static void release_crashes(JobState *state, const Json *judged)
+static bool began_before_trial(const JobState *state, const Json *turn)
 {
+    return json_get_int(turn, "round") <= state->operations.tried_in_round;
+}
+
+bool operations_take_crash(JobState *state, const Json *turn, const Json *crash)
+{
+    const char *signature = json_get_text(crash, "signature");
+    /* Under older constraints, a crash that comes again does not show that the new ones fail. */
+    bool is_stale = began_before_trial(state, turn) && *state_crash(state, signature)->name;
+    if (is_stale || !operations_want_trial(state, json_get_text(turn, "fuzzer"), signature))
+        return false;
+    Json *waiting = row_of(state->operations.crashes, signature);
+    if (waiting)
+        json_add_number(waiting, "hits", json_get_number(crash, "hits"));
+    else
+        json_append(state->operations.crashes, json_copy(crash));
+    return true;
+}
+
+/*
+ * A waiting crash that is not among the `judged` goes to triage as any other fuzzer's would. One
+ * that came after the `trial` began, which is a step's input or NULL, waits for the next.
+ */
+static void release_crashes(JobState *state, const Json *trial, const Json *judged)
+{
+    Json *later = json_array();
     json_each (crash, state->operations.crashes) {
         const char *signature = json_get_text(crash, "signature");
+        bool is_judged = row_of(judged, signature) != NULL;
+        if (trial && !is_judged && !row_of(json_get(trial, "crashes"), signature)) {
+            json_append(later, json_copy(crash));
+            continue;
+        }
         state_add_trials(state, signature)->trials++;
-        if (!has_signature(judged, signature))
+        /* The trial has counted the one hit that it was given. */
+        json_add_number(crash, "hits", -is_judged);
+        if (!is_judged || json_get_number(crash, "hits") > 0)
             crashes_record(state, state->operations.name, crash);
     }
-    state_replace(&state->operations.crashes, json_array());
+    state_replace(&state->operations.crashes, later);
 }
 
 void operations_release_crashes(JobState *state)
 {
-    release_crashes(state, NULL);
+    release_crashes(state, NULL, NULL);
 }
 
 /* One that is not accepted yet is dropped. */
@@ -106,13 +137,13 @@ static void end_work(JobState *state, const char *reason)
 
 static void give_up(JobState *state, const char *reason)
 {
-    release_crashes(state, NULL);
+    operations_release_crashes(state);
     end_work(state, reason);
 }
 
 static void forget(JobState *state)
 {
-    release_crashes(state, NULL);
+    operations_release_crashes(state);
     state_clear_operations(state);
 }
 
@@ -184,7 +215,8 @@ static void record_trial(JobState *state, const FinishedStep *step)
             state_add_trials(state, json_get_text(crash, "signature"))->incurable = true;
         crashes_record(state, harness->name, crash);
     }
-    release_crashes(state, json_get(facts, "crashes"));
+    release_crashes(state, step->input, json_get(facts, "crashes"));
+    harness->tried_in_round = state_round(state);
     harness->accepted = true;
     take_list(&harness->completed, facts, "completed");
     if (operations_stage(state) != OPERATIONS_TO_TRY)
@@ -198,11 +230,13 @@ static void record_trial(JobState *state, const FinishedStep *step)
     fuzzer->barren_turns = 0;
 }
 
-static void record_turn(JobState *state, const Json *facts)
+static void record_turn(JobState *state, const FinishedStep *step)
 {
+    const Json *facts = step->outcome->facts;
     double edges = json_get_number(json_get(facts, "detail"), "final_cov");
-    state->operations.plateau =
-        json_get_number(facts, "new_edges") < edges * PLATEAU_SHARE && !operations_have_work(state);
+    state->operations.plateau = json_get_number(facts, "new_edges") < edges * PLATEAU_SHARE &&
+                                !operations_have_work(state) &&
+                                !began_before_trial(state, step->input);
 }
 
 static void record_failure(JobState *state, const FinishedStep *step)
@@ -213,7 +247,7 @@ static void record_failure(JobState *state, const FinishedStep *step)
     json_each (crash, met)
         crashes_record(state, state->operations.name, crash);
     if (is_trial || !state->operations.accepted)
-        release_crashes(state, met);
+        release_crashes(state, state->operations.accepted ? step->input : NULL, met);
     if (!is_trial || operations_stage(state) == OPERATIONS_TO_TRY)
         end_work(state, step->outcome->message);
 }
@@ -236,7 +270,7 @@ void operations_record(JobState *state, const FinishedStep *step)
         state->operations.stage = OPERATIONS_TO_RESEED;
     else if (kind == OUTCOME_OK && step->node == NODE_RUN &&
              state_is_operations(state, json_get_text(step->input, "fuzzer")))
-        record_turn(state, step->outcome->facts);
+        record_turn(state, step);
 }
 
 static bool judges_crashes(const JobState *state)
@@ -251,10 +285,8 @@ static OperationsStage wanted_stage(const JobState *state)
 
 static bool must_wait(const Situation *job)
 {
-    return situation_is_making_harnesses(job) ||
-           (wanted_stage(job->state) == OPERATIONS_TO_TRY
-                ? situation_open(job, NODE_RUN, job->state->operations.name)
-                : situation_open(job, NODE_MEASURE, NULL));
+    return situation_is_making_harnesses(job) || (wanted_stage(job->state) != OPERATIONS_TO_TRY &&
+                                                  situation_open(job, NODE_MEASURE, NULL));
 }
 
 OperationsStage operations_next(const Situation *job)

@@ -3,7 +3,8 @@
  * fuzzers run. Nothing here does I/O.
  *
  * Synthesize and trial both write the constraints, so it has one open step at a time; only a
- * measure may have a trial beside it. A trial and a turn of the harness never overlap.
+ * measure may have a trial beside it. Its turns go on beside a trial, each under the constraints
+ * that it began with.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ OperationsStage operations_stage(const JobState *state);
 bool operations_are_pending(const JobState *state);
 /* Whether a step of it is open or still to come. */
 bool operations_have_work(const JobState *state);
-/* Whether it may have no turn now, but is to have one after its next steps. */
+/* Whether a trial is open or still to come, which may change its constraints. */
 bool operations_are_held(const JobState *state);
 /* Whether the latest build made any other fuzzer. */
 bool operations_have_company(const JobState *state);
@@ -25,6 +26,9 @@ bool operations_cover(const JobState *state, const char *fuzzer);
 
 /* Whether a crash of this fuzzer goes to a trial before it is counted. */
 bool operations_want_trial(const JobState *state, const char *fuzzer, const char *signature);
+
+/* Whether it keeps this crash of a turn for a trial. `turn` is that step's input. */
+bool operations_take_crash(JobState *state, const Json *turn, const Json *crash);
 
 /* Takes a finished step that was not cancelled, after the rest of the state has. */
 void operations_record(JobState *state, const FinishedStep *step);

@@ -13,40 +13,57 @@
 #define STARTS_A_TURN 15
 /* libFuzzer checks its clock only between inputs, and not while it loads the corpus. */
 #define GRACE_SEC 30.0
-#define MAX_PATIENCE_SEC 30.0
 /* Turns in a row that found nothing new. */
-#define STUCK_ON_CRASH_TURNS 3
 #define PLATEAU_TURNS 3
 /* While the operations harness is pending, the others must soon be able to give way to it. */
 #define INTERIM_TURN_SEC 5.0
 #define INTERIM_CPU_SHARE 0.5
 /* libFuzzer runs no shorter. */
 #define BRIEF_TURN_SEC 2.0
+/* With less of a CPU budget each, one fuzzer's turns side by side would repeat each other. */
+#define MIN_SHARED_CPU_SEC 10.0
+/* The state is written whole after every step. */
+#define MAX_NOTED_ROUNDS 500
 
 typedef struct {
     const char *name;
-    int rank; /* by the plan */
-    bool leads;
+    int rank;      /* by the plan */
+    int slots;     /* that it has */
+    int due_slots; /* that it gets before any other fuzzer */
     bool fresh;
+    bool is_on_trial;
     double promise;
 } Contender;
 
 typedef struct {
-    GArray *waiting;         /* of Contender, the most deserving first */
-    int fresh;               /* how many of those have had no turn */
-    int running;             /* with the operations harness, while a slot is kept for it */
+    GArray *contenders;      /* the fuzzers that may have a turn, or a further one */
+    int waiting;             /* how many of those have no slot */
+    int fresh;               /* and have had no turn either */
+    bool can_share;          /* any of them may have several slots */
+    int running;             /* with the operations harness's build or trial */
     double promised_cpu_sec; /* to the running ones */
 } Lineup;
 
 static void lineup_clear(Lineup *lineup)
 {
-    g_array_unref(lineup->waiting);
+    g_array_unref(lineup->contenders);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lineup, lineup_clear)
 
 static bool is_retired(const JobState *state, const char *name)
 {
     return *state_fuzzer(state, name)->retired;
+}
+
+static bool is_stuck_on_crashes(const FuzzerRecord *fuzzer)
+{
+    return fuzzer->crashing && fuzzer->barren_turns >= PLATEAU_TURNS;
+}
+
+/* Whether the fuzzers that stand in for this one are needed. */
+static bool needs_relief(const JobState *state, const char *name)
+{
+    return is_retired(state, name) || is_stuck_on_crashes(state_fuzzer(state, name));
 }
 
 bool rounds_all_failed(const JobState *state)
@@ -68,7 +85,7 @@ void rounds_reopen(JobState *state)
     for (FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
         if (!g_str_equal(fuzzer->retired, RETIRED_AS_FAILED))
             fuzzer->retired = "";
-        fuzzer->barren_turns = 0;
+        fuzzer->barren_turns = fuzzer->failed_turns = 0;
     }
 }
 
@@ -79,14 +96,14 @@ static bool is_held_in_reserve(const Situation *job, const char *name)
     const Json *understudies = json_get(state_facts(job->state, NODE_SYNTHESIZE), "understudies");
     const char *lead = json_get_text(understudies, name);
     return (job->spec.fuzz_sec > 0 || job->spec.parallel < json_length(built)) &&
-           json_has_text(built, lead) && !is_retired(job->state, lead);
+           json_has_text(built, lead) && !needs_relief(job->state, lead);
 }
 
 /* A plain harness that the operations harness covers gets only the time that this cannot use. */
 static bool gives_way(const Situation *job, const char *name)
 {
     const JobState *state = job->state;
-    bool is_at_work = state->operations.accepted && !is_retired(state, state->operations.name);
+    bool is_at_work = state->operations.accepted && !needs_relief(state, state->operations.name);
     return operations_cover(state, name) &&
            (job->spec.fuzz_sec > 0 ? is_at_work || operations_are_pending(state)
                                    : is_at_work && job->spec.parallel <= 1);
@@ -107,68 +124,96 @@ static const char *excepted(const Situation *job)
     return best;
 }
 
+/* Only a CPU budget makes it worth an idle core to wait for a trial's constraints. */
 static bool may_run(const Situation *job, const char *name)
 {
     if (is_retired(job->state, name) || is_held_in_reserve(job, name))
         return false;
     if (state_is_operations(job->state, name))
-        return job->state->operations.accepted && !operations_are_held(job->state);
+        return job->state->operations.accepted &&
+               !(job->spec.fuzz_sec > 0 && operations_are_held(job->state));
     return !gives_way(job, name) || g_str_equal(name, excepted(job));
+}
+
+static const char *why_retired(const Situation *job, const FuzzerRecord *fuzzer)
+{
+    bool has_limit = job->spec.total_sec > 0 || job->spec.fuzz_sec > 0;
+    if (fuzzer->barren_turns < PLATEAU_TURNS)
+        return "";
+    if (fuzzer->blocked)
+        return "it crashes before any input has run";
+    if (has_limit)
+        return "";
+    return fuzzer->crashing ? "it only meets known crashes" : "its coverage has stopped growing";
 }
 
 void rounds_retire(const Situation *job)
 {
-    bool unlimited = job->spec.total_sec <= 0 && job->spec.fuzz_sec <= 0;
-    /* Known crashes make turns short, and a second bug is often a few thousand inputs away. */
-    double patience_sec =
-        job->spec.fuzz_sec > 0 ? 0 : fmin(job->spec.total_sec / 2, MAX_PATIENCE_SEC);
     if (job->spec.fuzz_runs || *job->state->fuzzing_over)
         return;
+    /* A turn that was still open may have found something since. */
     for (FuzzerRecord *fuzzer = job->state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
-        if (*fuzzer->retired || situation_open(job, NODE_RUN, fuzzer->name))
-            continue;
-        if (fuzzer->crashing && fuzzer->barren_turns >= STUCK_ON_CRASH_TURNS &&
-            fuzzer->barren_sec >= patience_sec)
-            fuzzer->retired = "it only meets known crashes";
-        else if (unlimited && fuzzer->barren_turns >= PLATEAU_TURNS)
-            fuzzer->retired = "its coverage has stopped growing";
+        if (!g_str_equal(fuzzer->retired, RETIRED_AS_FAILED))
+            fuzzer->retired = why_retired(job, fuzzer);
     }
 }
 
-static int by_merit(const void *left, const void *right)
+static bool deserves_more(const Contender *a, const Contender *b)
 {
-    const Contender *a = left;
-    const Contender *b = right;
-    if (a->leads != b->leads)
-        return a->leads ? -1 : 1;
+    double a_share = a->promise / (1 + a->slots);
+    double b_share = b->promise / (1 + b->slots);
+    if (a->is_on_trial != b->is_on_trial)
+        return b->is_on_trial;
+    if ((a->slots < a->due_slots) != (b->slots < b->due_slots))
+        return a->slots < a->due_slots;
     if (a->fresh != b->fresh)
-        return a->fresh ? -1 : 1;
-    if (!a->fresh && a->promise != b->promise)
-        return a->promise > b->promise ? -1 : 1;
-    return a->rank - b->rank;
+        return a->fresh;
+    return !a->fresh && a_share != b_share ? a_share > b_share : a->rank < b->rank;
 }
 
-static void enter(const Situation *job, const char *name, int rank, Lineup *lineup)
+/* Gives the next slot away. With `shares`, a fuzzer that has one may get it. */
+static const char *choose(const Situation *job, Lineup *lineup, bool shares)
+{
+    Contender *best = NULL;
+    for (guint i = 0; i < lineup->contenders->len; i++) {
+        Contender *other = &g_array_index(lineup->contenders, Contender, i);
+        bool is_served = other->slots > 0 && (!shares || gives_way(job, other->name));
+        if (!is_served && (!best || deserves_more(other, best)))
+            best = other;
+    }
+    g_assert(best);
+    best->slots++;
+    best->fresh = false;
+    return best->name;
+}
+
+static void enter(const Situation *job, const char *name, Lineup *lineup)
 {
     const FuzzerRecord *fuzzer = state_fuzzer(job->state, name);
     bool is_operations = state_is_operations(job->state, name);
+    bool leads = is_operations && job->spec.fuzz_sec <= 0 && !is_stuck_on_crashes(fuzzer);
+    int slots = situation_count(job, NODE_RUN, name);
     Contender contender = {
         .name = name,
-        .rank = is_operations ? -1 : rank,
-        .leads = is_operations && job->spec.fuzz_sec <= 0 && job->spec.parallel > 1,
-        .fresh = fuzzer->turns == 0 || fuzzer->rewritten,
+        .rank = is_operations ? -1 : (int)lineup->contenders->len,
+        .slots = slots,
+        .due_slots = leads ? job->spec.parallel / 2 : 0,
+        .fresh = slots == 0 && (fuzzer->turns == 0 || fuzzer->rewritten),
+        .is_on_trial = is_operations && operations_are_held(job->state),
         /* Where nothing grows any more, the second term favours whoever has had least time. */
         .promise = fuzzer->yield + 1 / (1 + fuzzer->cpu_sec),
     };
-    g_array_append_val(lineup->waiting, contender);
+    g_array_append_val(lineup->contenders, contender);
+    lineup->waiting += slots == 0;
     lineup->fresh += contender.fresh;
+    lineup->can_share |= !gives_way(job, name);
 }
 
-static double promised_to_trials(const Json *steps)
+static double promised(const Json *steps, const char *key)
 {
     double seconds = 0;
     json_each (step, steps)
-        seconds += json_get_number(json_get(step, "input"), "fuzz_seconds");
+        seconds += json_get_number(json_get(step, "input"), key);
     return seconds;
 }
 
@@ -177,19 +222,16 @@ static Lineup survey(const Situation *job)
     const JobState *state = job->state;
     Lineup lineup = {g_array_new(false, false, sizeof(Contender))};
     json_each (item, state_built(state)) {
-        const Json *open_run = situation_open(job, NODE_RUN, json_text(item));
-        lineup.running += open_run != NULL;
-        lineup.promised_cpu_sec += json_get_number(open_run, "cpu_seconds");
-        if (!open_run && may_run(job, json_text(item)))
-            enter(job, json_text(item), (int)lineup.waiting->len, &lineup);
+        if (may_run(job, json_text(item)))
+            enter(job, json_text(item), &lineup);
     }
-    g_array_sort(lineup.waiting, by_merit);
-
-    lineup.running +=
-        operations_are_held(state) && !situation_open(job, NODE_RUN, state->operations.name);
-    lineup.promised_cpu_sec += operations_are_pending(state) && !state_awaits_recording(state)
-                                   ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
-                                   : promised_to_trials(job->open);
+    bool is_pending = operations_are_pending(state);
+    lineup.running = situation_count(job, NODE_RUN, NULL) +
+                     (is_pending || situation_open(job, NODE_TRIAL, NULL));
+    lineup.promised_cpu_sec =
+        promised(job->open, "cpu_seconds") + (is_pending && !state_awaits_recording(state)
+                                                  ? job->spec.fuzz_sec * INTERIM_CPU_SHARE
+                                                  : promised(job->open, "fuzz_seconds"));
     return lineup;
 }
 
@@ -197,39 +239,53 @@ typedef struct {
     int size;
     int rounds_left;
     double seconds;
+    bool shares; /* a fuzzer may get a further slot */
 } Round;
+
+static double longest_turn(const Situation *job, const Lineup *lineup, double start_sec)
+{
+    const JobState *state = job->state;
+    /* A resume begins a new budget, but with corpora as large as before. */
+    double age_sec = fmax(job->spent_sec, state->timing.fuzz_cpu_sec / MAX(job->spec.parallel, 1));
+    /* Triage may be waiting for a runner that a turn has, and a patch brings new fuzzers. */
+    bool expects_change = situation_open(job, NODE_TRIAGE, NULL) || operations_are_held(state);
+    double turn = lineup->fresh    ? FIRST_TURN_SEC
+                  : expects_change ? SHORTEST_LATER_TURN_SEC
+                                   : fmax(SHORTEST_LATER_TURN_SEC, age_sec * LATER_TURN_SHARE);
+    turn = fmax(turn, STARTS_A_TURN * start_sec);
+    if (state_awaits_recording(state))
+        turn = SHORTEST_LATER_TURN_SEC;
+    if (operations_are_pending(state))
+        turn = INTERIM_TURN_SEC;
+    return job->spec.round_sec > 0 ? fmin(turn, fmax(job->spec.round_sec, BUDGET_MIN_TURN_SEC))
+                                   : turn;
+}
 
 static Round size_round(const Situation *job, const Lineup *lineup)
 {
-    const JobSpec *spec = &job->spec;
-    int fuzzers = (int)lineup->waiting->len + lineup->running;
-    /* Even a job with one slot starts to fuzz while its operations harness is made. */
-    bool is_interim = operations_are_pending(job->state);
-    int width = MIN(MAX(spec->parallel, is_interim ? 2 : 1), fuzzers);
-    Round round = {.size = width - lineup->running, .rounds_left = 1};
-
-    double start_sec = json_get_number(state_facts(job->state, NODE_SYNTHESIZE), "start_sec");
     double cpu_left = budget_cpu_left(job);
     double unpromised = cpu_left - lineup->promised_cpu_sec;
+    double sharers = lineup->can_share ? floor(unpromised / MIN_SHARED_CPU_SEC) : 0;
+    /* Even a job with one slot starts to fuzz while its operations harness is made. */
+    bool is_interim = operations_are_pending(job->state);
+    int width = (int)fmin(MAX(job->spec.parallel, is_interim ? 2 : 1),
+                          lineup->running + fmax(lineup->waiting, sharers));
+    Round round = {.size = width - lineup->running, .rounds_left = 1};
     round.size = (int)fmin(round.size, floor(unpromised / BUDGET_MIN_TURN_SEC));
+    round.shares = sharers >= round.size;
+
+    double start_sec = json_get_number(state_facts(job->state, NODE_SYNTHESIZE), "start_sec");
     double horizon =
         fmin(budget_left_for_fuzzing(job), fmax(cpu_left / MAX(width, 1), BUDGET_MIN_TURN_SEC));
     if (round.size <= 0 || horizon < BUDGET_MIN_TURN_SEC + (lineup->fresh ? 0 : 2 * start_sec))
         return (Round){0};
 
-    double turn = lineup->fresh ? FIRST_TURN_SEC
-                                : fmax(SHORTEST_LATER_TURN_SEC, job->spent_sec * LATER_TURN_SHARE);
-    turn = fmax(turn, STARTS_A_TURN * start_sec);
-    if (state_awaits_recording(job->state))
-        turn = SHORTEST_LATER_TURN_SEC;
-    if (is_interim)
-        turn = INTERIM_TURN_SEC;
-    if (spec->round_sec > 0)
-        turn = fmin(turn, fmax(spec->round_sec, BUDGET_MIN_TURN_SEC));
+    double turn = longest_turn(job, lineup, start_sec);
     /* When fuzzers must take turns, the first turns leave time for at least one more round, if
      * that is cheap. */
+    bool is_crowded = lineup->waiting > width - lineup->running;
     double needed =
-        ceil((double)lineup->fresh / width) + (lineup->fresh && fuzzers > width && !start_sec);
+        ceil((double)lineup->fresh / width) + (lineup->fresh && is_crowded && !start_sec);
     double rounds = isinf(horizon) ? fmax(needed, 1) : fmax(needed, ceil(horizon / turn));
     round.rounds_left = is_interim ? 1 : (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
     round.seconds = fmin(turn, fmin(horizon / round.rounds_left, unpromised / round.size));
@@ -238,14 +294,17 @@ static Round size_round(const Situation *job, const Lineup *lineup)
 }
 
 /* Adds the round to the job's list, and returns its row. */
-static const Json *note_round(const Situation *job, Round round, guint waiting)
+static const Json *note_round(const Situation *job, Round round, int waiting)
 {
     double left = budget_left(job);
     Json *rounds = job->state->rounds;
+    int number = state_round(job->state) + 1;
+    if (json_length(rounds) >= MAX_NOTED_ROUNDS)
+        json_free(json_detach(rounds, json_first(rounds)));
     Json *row = json_append(rounds, json_object());
-    json_set_number(row, "round", json_length(rounds));
+    json_set_number(row, "round", number);
     json_set_number(row, "batch_size", round.size);
-    json_set_number(row, "pending_before", waiting);
+    json_set_number(row, "pending_before", MAX(waiting, round.size));
     json_set_number(row, "rounds_left", round.rounds_left);
     json_set_number(row, "remaining_total_budget_sec", isinf(left) ? 0 : left);
     json_set_number(row, "round_budget_sec", round.seconds);
@@ -273,10 +332,10 @@ Json *rounds_start(const Situation *job)
 {
     g_auto(Lineup) lineup = survey(job);
     Round round = size_round(job, &lineup);
-    const Json *row = note_round(job, round, lineup.waiting->len);
+    const Json *row = note_round(job, round, lineup.waiting);
     Json *inputs = json_array();
     for (int i = 0; i < round.size; i++) {
-        const char *name = g_array_index(lineup.waiting, Contender, i).name;
+        const char *name = choose(job, &lineup, round.shares);
         double seconds = gives_way(job, name) ? fmin(round.seconds, BRIEF_TURN_SEC) : round.seconds;
         Json *input = json_append(inputs, start_turn(row, name, seconds));
         if (job->spec.fuzz_sec > 0)
@@ -296,5 +355,5 @@ const char *rounds_why_over(const Situation *job)
     if (lineup.running > 0 || operations_have_work(job->state) ||
         state_awaits_recording(job->state))
         return "";
-    return lineup.waiting->len ? "the budget is spent" : "no fuzzer finds anything new";
+    return lineup.waiting ? "the budget is spent" : "no fuzzer finds anything new";
 }

@@ -2,8 +2,9 @@
  * Which fuzzers run next, and for how long.
  *
  * A round starts whenever one of the job's fuzzing slots is free, so a fuzzer that ends early
- * leaves no core idle. Every fuzzer gets a first turn; after that, time goes where new edges
- * still come. The operations harness has no turn while it is held, but keeps a slot.
+ * leaves no core idle. Every fuzzer gets a first turn; after that, slots go where new edges still
+ * come, and one fuzzer may have any number of them. The operations harness's build and trial take
+ * one slot.
  */
 #pragma once
 

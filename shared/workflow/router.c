@@ -23,14 +23,14 @@ typedef enum {
     END,
 } Effect;
 
-typedef bool Guard(const JobState *state, const FinishedStep *step);
+typedef bool Guard(const Situation *job, const FinishedStep *step);
 
 #define GUARD(name) \
-    static bool name(const JobState *state G_GNUC_UNUSED, const FinishedStep *step G_GNUC_UNUSED)
+    static bool name(const Situation *job G_GNUC_UNUSED, const FinishedStep *step G_GNUC_UNUSED)
 
 GUARD(job_has_failed)
 {
-    return state_has_failed(state);
+    return state_has_failed(job->state);
 }
 
 GUARD(machine_is_at_fault)
@@ -52,32 +52,39 @@ GUARD(repair_goes_on)
 
 GUARD(repair_is_new)
 {
-    return !state->repairs.repeated && json_length(state->repairs.fingerprints) <= MAX_REPAIRS;
+    return !job->state->repairs.repeated &&
+           json_length(job->state->repairs.fingerprints) <= MAX_REPAIRS;
 }
 
 GUARD(some_fuzzers_built)
 {
     return g_str_equal(json_get_text(step->input, "failed"), node_name(NODE_BUILD)) &&
-           (json_first(state_built(state)) ||
-            json_get_bool(state_facts(state, NODE_BUILD), "deferred"));
+           (json_first(state_built(job->state)) ||
+            json_get_bool(state_facts(job->state, NODE_BUILD), "deferred"));
 }
 
-GUARD(job_can_do_without)
+bool router_can_do_without(const JobState *state, Node node, const Json *input)
 {
-    Side side =
-        step->outcome->kind == OUTCOME_CANCELLED ? SIDE_NONE : node_side(step->node, step->input);
+    Side side = node_side(node, input);
     return side == SIDE_RECORDING || (side == SIDE_OPERATIONS && (operations_have_company(state) ||
                                                                   state->operations.accepted));
 }
 
+GUARD(job_can_do_without)
+{
+    return step->outcome->kind != OUTCOME_CANCELLED &&
+           router_can_do_without(job->state, step->node, step->input);
+}
+
 GUARD(operations_are_at_fault)
 {
-    return operations_stage(state) == OPERATIONS_TO_REPAIR;
+    return operations_stage(job->state) == OPERATIONS_TO_REPAIR;
 }
 
 GUARD(no_fuzzer_works)
 {
-    return rounds_all_failed(state) && !state->crashes && !recording_is_ready(state);
+    return rounds_all_failed(job->state) && !job->state->crashes &&
+           !recording_is_ready(job->state) && !situation_open(job, NODE_RUN, NULL);
 }
 
 /* The first row that matches decides. With no reason, that of the step which starts is told. */
@@ -105,7 +112,7 @@ static const struct Ending {
     {NODE_PREPARE,   OUTCOME_BUILD_FAILED,  NULL,                    REPAIR,      "the library did not build"},
     {NODE_BUILD,     OUTCOME_BUILD_FAILED,  NULL,                    REPAIR,      "a fuzzer did not build"},
     {NODE_RUN,       OUTCOME_FUZZER_FAILED, no_fuzzer_works,         REPAIR,      "every fuzzer fails without a crash"},
-    {NODE_RUN,       OUTCOME_FUZZER_FAILED, NULL,                    GO_ON,       "a fuzzer failed and is retired"},
+    {NODE_RUN,       OUTCOME_FUZZER_FAILED, NULL,                    GO_ON,       "a fuzzer failed"},
     {NODE_RUN,       OUTCOME_ERROR,         ran_out_of_time,         GO_ON,       "the budget cut a turn short"},
     {NODE_FIX_CRASH, OUTCOME_ERROR,         NULL,                    GO_ON,       "the finding goes without a patch"},
     {NODE_MEASURE,   OUTCOME_ERROR,         machine_is_at_fault,     FAIL,        "the machine is at fault"},
@@ -115,12 +122,12 @@ static const struct Ending {
     /* clang-format on */
 };
 
-static const struct Ending *find_ending(const JobState *state, const FinishedStep *step)
+static const struct Ending *find_ending(const Situation *job, const FinishedStep *step)
 {
     const struct Ending *row = endings;
     while ((row->node != ANY && row->node != (int)step->node) ||
            (row->outcome != ANY && row->outcome != (int)step->outcome->kind) ||
-           (row->guard && !row->guard(state, step)))
+           (row->guard && !row->guard(job, step)))
         row++;
     return row;
 }
@@ -271,7 +278,7 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
 {
     JobState *state = job->state;
     checkpoint_record(job, step);
-    const struct Ending *ending = find_ending(state, step);
+    const struct Ending *ending = find_ending(job, step);
     decision->reason = ending->reason;
     if (step->node == NODE_FIX_BUILD && ending->effect != GO_ON)
         state->repairs.terminal_reason = ending->reason;

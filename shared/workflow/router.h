@@ -32,5 +32,8 @@ void router_route(const Situation *job, const FinishedStep *step, Decision *deci
 
 void router_cancel(const Situation *job, Decision *decision);
 
+/* Whether the job would go on if this step failed. */
+bool router_can_do_without(const JobState *state, Node node, const Json *input);
+
 /* Starts what can start. A job that has failed halts its open steps first, and then calls again. */
 void router_advance(const Situation *job, Decision *decision);

@@ -1,14 +1,26 @@
 #include "workflow/situation.h"
 
+static bool is_of(const Json *step, Node node, const char *fuzzer)
+{
+    return g_str_equal(json_get_text(step, "node"), node_name(node)) &&
+           (!fuzzer || g_str_equal(json_get_text(json_get(step, "input"), "fuzzer"), fuzzer));
+}
+
 const Json *situation_open(const Situation *job, Node node, const char *fuzzer)
 {
     json_each (step, job->open) {
-        const Json *input = json_get(step, "input");
-        if (g_str_equal(json_get_text(step, "node"), node_name(node)) &&
-            (!fuzzer || g_str_equal(json_get_text(input, "fuzzer"), fuzzer)))
-            return input;
+        if (is_of(step, node, fuzzer))
+            return json_get(step, "input");
     }
     return NULL;
+}
+
+int situation_count(const Situation *job, Node node, const char *fuzzer)
+{
+    int count = 0;
+    json_each (step, job->open)
+        count += is_of(step, node, fuzzer);
+    return count;
 }
 
 bool situation_is_idle(const Situation *job)

@@ -16,6 +16,9 @@ typedef struct {
 /* The input of an open step of the node, or NULL. Unless it is NULL, `fuzzer` is the step's. */
 const Json *situation_open(const Situation *job, Node node, const char *fuzzer);
 
+/* How many such steps there are. */
+int situation_count(const Situation *job, Node node, const char *fuzzer);
+
 /* Whether no step is open. */
 bool situation_is_idle(const Situation *job);
 

@@ -47,7 +47,7 @@ static const Field latest_fields[] = {
 #define OF FuzzerRecord
 static const Field fuzzer_fields[] = {
     FIELD(turns, INT), FIELD(cpu_sec, NUMBER), FIELD(wall_sec, NUMBER), FIELD(executions, NUMBER),
-    FIELD(yield, NUMBER), FIELD(barren_turns, INT), FIELD(barren_sec, NUMBER),
+    FIELD(yield, NUMBER), FIELD(barren_turns, INT), FIELD(failed_turns, INT), FIELD(blocked, FLAG),
     FIELD(crashing, FLAG), FIELD(rewritten, FLAG), FIELD(retired, TEXT), FIELD(detail, DOCUMENT),
     FIELD(artifacts, LIST), {0}};
 #undef OF
@@ -76,7 +76,7 @@ static const Field operations_fields[] = {
     FIELD(stage, WORDS("", "build", "repair", "trial", "measure", "aim")),
     FIELD(accepted, FLAG), FIELD(dropped, TEXT), FIELD(repairs, INT),
     STORED_AS("aims", reseedings, INT), FIELD(plateau, FLAG), FIELD(proposals, TEXT),
-    FIELD(completed, LIST), FIELD(crashes, LIST),
+    FIELD(tried_in_round, INT), FIELD(completed, LIST), FIELD(crashes, LIST),
     FIELD(tried, RECORDS, trial_fields, sizeof(TrialRecord)), {0}};
 #undef OF
 
@@ -410,6 +410,14 @@ const Json *state_facts(const JobState *state, Node node)
 const Json *state_built(const JobState *state)
 {
     return json_get(state_facts(state, NODE_BUILD), "fuzzers");
+}
+
+int state_round(const JobState *state)
+{
+    int round = 0;
+    json_each (row, state->rounds)
+        round = json_get_int(row, "round");
+    return round;
 }
 
 bool state_keeps(const JobState *state, const char *name)

@@ -24,10 +24,11 @@ typedef struct FuzzerRecord {
     double cpu_sec;
     double wall_sec;
     double executions;
-    double yield;     /* new edges a second, of late */
-    int barren_turns; /* the turns in a row that found nothing new, and their time */
-    double barren_sec;
+    double yield;        /* new edges a second, of late */
+    int barren_turns;    /* the turns in a row that found nothing new */
+    int failed_turns;    /* and that ended badly with no crash to show */
     bool crashing;       /* in its latest turn */
+    bool blocked;        /* then, and no input ran to its end */
     bool rewritten;      /* since its latest turn */
     const char *retired; /* why it gets no more turns */
     Json *detail;        /* document: its latest turn's row of `run_details` */
@@ -96,6 +97,7 @@ typedef struct {
     const char *dropped; /* why the job goes without it */
     int repairs;
     int reseedings;
+    int tried_in_round;    /* turns up to this round began before its latest trial ended */
     bool plateau;          /* its latest turn found next to nothing */
     const char *proposals; /* the folder of the step whose seeds await a trial */
     Json *completed;       /* list of the operations that have returned */
@@ -150,7 +152,7 @@ typedef struct {
     RecordingStage recording;
     FuzzerRecord *fuzzers;
     CountRecord *counts;
-    Json *rounds;             /* list of the rows of `run_batch_plan` */
+    Json *rounds;             /* list of the latest rows of `run_batch_plan` */
     const char *fuzzing_over; /* why no further round starts */
     bool unmeasured;          /* the corpus may have grown since the last measure */
 
@@ -212,6 +214,9 @@ const Json *state_facts(const JobState *state, Node node);
 
 /* The names of the fuzzers that the latest build made, best first. */
 const Json *state_built(const JobState *state);
+
+/* The number of the latest round, or 0. */
+int state_round(const JobState *state);
 
 /* Whether a source is the user's, so that no step may replace it. */
 bool state_keeps(const JobState *state, const char *name);

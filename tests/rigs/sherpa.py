@@ -14,7 +14,8 @@ SHERPA = BUILD / "bin" / "sherpa"
 def environment(**variables):
     """The caller's environment without Sherpa's settings, and with no Docker daemon in reach.
 
-    No job shares a build with another or downloads a package, unless the test asks for it.
+    No job shares a build with another or downloads a package, unless the test asks for it. A job
+    has two slots on any machine.
     """
     kept = {
         name: value
@@ -22,7 +23,8 @@ def environment(**variables):
         if not name.startswith(("SHERPA_", "MINIMAX_", "DOCKER_"))
     }
     sandbox = {"SHERPA_SANDBOX": "bwrap", "DOCKER_HOST": "unix:///nonexistent"}
-    return {**kept, **sandbox, "SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", **variables}
+    pinned = {"SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", "SHERPA_PARALLEL_FUZZERS": "2"}
+    return {**kept, **sandbox, **pinned, **variables}
 
 
 def counted(runs=20_000, seed=1):

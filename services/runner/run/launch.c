@@ -13,6 +13,8 @@
 
 #define PROGRESS_INTERVAL_SEC 0.5
 #define SYNC_INTERVAL_SEC 2
+/* Of a turn's age. The job's corpus grows ever more slowly, and takes ever longer to list. */
+#define SHARE_INTERVAL_SHARE 0.05
 #define OPERATIONS_TIMEOUT_SEC 1
 
 extern const char embedded_launch_sh[];
@@ -21,6 +23,7 @@ typedef struct {
     Turn *turn;
     double progress_due;
     double sync_due;
+    double share_due;
     GError *error;
 } Watch;
 
@@ -35,7 +38,9 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
     const Fuzzer *fuzzer = turn->fuzzer;
     const LanguageTraits *traits = fuzzer->traits;
     const FuzzerRecord *record = state_fuzzer(turn->step->state, fuzzer->name);
-    int seed = (int)flags_seed(turn->step->spec.fuzz_seed, record->turns);
+    /* Turns of one fuzzer that run side by side have the same record. */
+    int number = turn->limits.runs ? record->turns : turn->step->number;
+    int seed = (int)flags_seed(turn->step->spec.fuzz_seed, number);
     Fuzzing fuzzing = {
         .seconds = seconds ? MAX(seconds - traits->start_sec, 1) : 0,
         .runs = turn->limits.runs ? turn->limits.runs - turn->executions : 0,
@@ -119,6 +124,11 @@ static bool on_tick(void *context)
         watch->progress_due = now + PROGRESS_INTERVAL_SEC;
         report_progress(turn);
     }
+    if (now >= watch->share_due && !turn->limits.runs) {
+        watch->share_due = now + fmax(SYNC_INTERVAL_SEC, now * SHARE_INTERVAL_SHARE);
+        if (!scratch_take_in(turn->scratch, &watch->error))
+            return false;
+    }
     /* libFuzzer replaces inputs with shorter ones, so what a sync sees depends on its moment. */
     if (now >= watch->sync_due && !turn->limits.runs) {
         watch->sync_due = now + SYNC_INTERVAL_SEC;
@@ -148,7 +158,7 @@ bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
     double now = turn_now(turn);
     turn->launch = (Launch){.started_at = now, .heard_at = now, .grew_at = turn->launch.grew_at};
 
-    Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC};
+    Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC, .share_due = now + SYNC_INTERVAL_SEC};
     g_auto(GStrv) argv = command_line(turn, seconds, error);
     if (!argv)
         return false;

@@ -20,7 +20,7 @@ struct Scratch {
     Folder *found;
     Folder *artifacts;
     Folder *corpus;
-    GHashTable *synced; /* names in `found` */
+    GHashTable *synced; /* the names in the job's corpus that the fuzzer has been given, or gave */
 };
 
 static bool is_hash(const char *name)
@@ -59,6 +59,7 @@ static bool lay_out_seeds(const Scratch *scratch, int max_len, GError **error)
 {
     g_auto(GStrv) names = corpus_list(scratch->corpus, error);
     for (char **name = names; names && *name; name++) {
+        g_hash_table_add(scratch->synced, g_strdup(*name));
         bool laid_out =
             is_hash(*name) && !is_longer(scratch->corpus, *name, max_len)
                 ? link_seed(scratch, *name, error)
@@ -143,6 +144,21 @@ bool scratch_sync(Scratch *scratch, GError **error)
         if (!corpus_add(scratch->corpus, input->str, input->len, error))
             return false;
         g_hash_table_add(scratch->synced, g_steal_pointer(&hash));
+    }
+    return names != NULL;
+}
+
+/* libFuzzer looks for new files by their time, which a link would take from its target. */
+bool scratch_take_in(Scratch *scratch, GError **error)
+{
+    g_auto(GStrv) names = corpus_list(scratch->corpus, error);
+    for (char **name = names; names && *name; name++) {
+        if (!is_hash(*name) || !g_hash_table_add(scratch->synced, g_strdup(*name)))
+            continue;
+        g_autoptr(GString) input =
+            folder_read(scratch->corpus, *name, CORPUS_MAX_INPUT_BYTES, NULL);
+        if (input && !corpus_add(scratch->found, input->str, input->len, error))
+            return false;
     }
     return names != NULL;
 }

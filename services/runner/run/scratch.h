@@ -3,7 +3,8 @@
  *
  * The job's corpus is mounted read-only, and the seeds are links into it: that starts a turn
  * without copying, and lets it leave out a seed that crashes. What the fuzzer finds goes to a
- * folder of its own, from which scratch_sync adds it to the job's corpus.
+ * folder of its own, from which scratch_sync adds it to the job's corpus. scratch_take_in goes the
+ * other way, so turns of one fuzzer share their finds, on whichever runner they are.
  */
 #pragma once
 
@@ -36,6 +37,9 @@ const Folder *scratch_artifacts(const Scratch *scratch);
 
 /* It is safe while the fuzzer runs. */
 MUST_CHECK bool scratch_sync(Scratch *scratch, GError **error);
+
+/* Puts what other steps have added to the job's corpus where the running fuzzer reads it. */
+MUST_CHECK bool scratch_take_in(Scratch *scratch, GError **error);
 
 /* Adds all that was found, whatever its name. Nothing may be writing to the folder. */
 MUST_CHECK bool scratch_take_found(const Scratch *scratch, GError **error);

@@ -21,8 +21,8 @@ Test(config, values_are_read_as_people_type_them)
 Test(config, a_bad_value_is_named)
 {
     for (const char *const *variable =
-             STRINGS("SHERPA_SANDBOX=none", "SHERPA_PARALLEL_FUZZERS=0", "SHERPA_ALLOW_LOCAL=maybe",
-                     "SHERPA_DATABASE_URL_FILE=/nonexistent");
+             STRINGS("SHERPA_SANDBOX=none", "SHERPA_PARALLEL_FUZZERS=-1",
+                     "SHERPA_ALLOW_LOCAL=maybe", "SHERPA_DATABASE_URL_FILE=/nonexistent");
          *variable; variable++) {
         g_autoptr(GError) error = NULL;
         cr_assert_null(config_load((char **)STRINGS(*variable), &error));

@@ -6,7 +6,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#define MINUTE "{'total_sec': 60, 'parallel': 2}"
+#define MINUTE "{'total_sec': 60, 'parallel': 1}"
 #define RAN(count) "'fuzzers': {'a': {'executions': " #count ", 'cpu_sec': 0.09, 'wall_sec': 24}}"
 #define CRASHING(count, edges)                                                 \
     "'fuzzers': {'a': {'executions': " #count ", 'crashing': true, 'detail': " \

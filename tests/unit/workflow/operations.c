@@ -5,7 +5,8 @@
 #include <criterion/criterion.h>
 
 #define WALL "{'total_sec': 600, 'parallel': 2}"
-#define CPU "{'fuzz_sec': 60, 'parallel': 2}"
+#define ONE_SLOT "{'total_sec': 600, 'parallel': 1}"
+#define CPU "{'fuzz_sec': 60, 'parallel': 1}"
 
 #define WRITTEN "{'candidate': 'big', 'scouts': ['a', 'b'], 'format': 2}"
 #define PLAIN "{'fuzzers': ['a', 'b'], 'deferred': true}"
@@ -67,7 +68,7 @@ Test(operations, it_is_written_again_six_times_and_then_dropped)
         cr_assert_eq(json_length(json_get(walk_input(walk, NODE_SYNTHESIZE), "errors")), 1);
         PLAY(walk, {NODE_SYNTHESIZE, OUTCOME_OK, WRITTEN, "build"});
     }
-    PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "b: a:"});
+    PLAY(walk, {NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY, "b:"});
     cr_assert(*walk->state->operations.dropped);
 }
 
@@ -106,7 +107,7 @@ Test(operations, a_resume_starts_the_step_that_was_killed)
     walk_end(walk, NODE_BUILD, OUTCOME_BUILD_FAILED, FAULTY);
     cr_assert_str_eq(walk_resume(walk), "synthesize run");
 
-    g_autoptr(Walk) trying = walk_to_acceptance(WALL);
+    g_autoptr(Walk) trying = walk_to_acceptance(ONE_SLOT);
     walk_end(trying, NODE_RUN, OUTCOME_OK, CRASHED);
     cr_assert_str_eq(walk_resume(trying), "trial");
     cr_assert_eq(json_length(json_get(walk_input(trying, NODE_TRIAL), "crashes")), 1);
@@ -117,7 +118,7 @@ Test(operations, a_resume_starts_the_step_that_was_killed)
 
 Test(operations, a_signature_is_tried_three_times_and_may_turn_out_a_bug)
 {
-    g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+    g_autoptr(Walk) walk = walk_to_acceptance(ONE_SLOT);
     PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
          {NODE_TRIAL, OUTCOME_OK, CURED(true), "triage big:"},
          {NODE_TRIAGE, OUTCOME_OK, REPAIRED, ""}, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"},
@@ -138,17 +139,17 @@ Test(operations, no_crash_is_lost)
         {NODE_TRIAL, OUTCOME_OK, STANDING, "triage big:"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+        g_autoptr(Walk) walk = walk_to_acceptance(ONE_SLOT);
         PLAY(walk, {NODE_RUN, OUTCOME_OK, CRASHED, "trial"}, endings[i],
              {NODE_RUN, OUTCOME_OK, CRASHED, i == 2 ? "big:" : "trial"});
     }
-    g_autoptr(Walk) late = walk_to_acceptance(WALL);
+    g_autoptr(Walk) late = walk_to_acceptance(ONE_SLOT);
     PLAY(late, {NODE_RUN, OUTCOME_OK, CRASHED, "triage", 599.5});
 }
 
 Test(operations, the_crashes_of_a_trial_are_triaged_one_at_a_time)
 {
-    g_autoptr(Walk) walk = walk_to_build(WALL);
+    g_autoptr(Walk) walk = walk_to_build(ONE_SLOT);
     PLAY(walk, {NODE_BUILD, OUTCOME_OK, ALONE, "trial"},
          {NODE_TRIAL, OUTCOME_OK,
           "{'crashes': [{'signature': 'x', 'cured': true}, "
@@ -161,17 +162,17 @@ Test(operations, the_crashes_of_a_trial_are_triaged_one_at_a_time)
 
 Test(operations, a_plateau_brings_new_seeds_twice_and_only_with_time_ahead)
 {
-    g_autoptr(Walk) walk = walk_to_acceptance(WALL);
+    g_autoptr(Walk) walk = walk_to_acceptance(ONE_SLOT);
     for (int time = 0; time < 2; time++) {
         PLAY(walk, {NODE_RUN, OUTCOME_OK, GROWING, "big:"},
              {NODE_RUN, OUTCOME_OK, FLAT, "measure big:"},
              {NODE_MEASURE, OUTCOME_OK, "{}", "synthesize"},
-             {NODE_SYNTHESIZE, OUTCOME_OK, "{}", ""}, {NODE_RUN, OUTCOME_OK, FLAT, "trial"},
+             {NODE_SYNTHESIZE, OUTCOME_OK, "{}", "trial"}, {NODE_RUN, OUTCOME_OK, FLAT, ""},
              {NODE_TRIAL, OUTCOME_OK, "{}", "big:"});
     }
     PLAY(walk, {NODE_RUN, OUTCOME_OK, FLAT, "big:"}, {NODE_RUN, OUTCOME_OK, FLAT, "measure", 599});
 
-    g_autoptr(Walk) late = walk_to_acceptance(WALL);
+    g_autoptr(Walk) late = walk_to_acceptance(ONE_SLOT);
     PLAY(late, {NODE_RUN, OUTCOME_OK, FLAT, "big:", 580});
 }
 
@@ -188,7 +189,8 @@ Test(operations, every_job_ends_with_its_crashes_triaged_whatever_its_steps_repo
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int job = 0; job < 4000; job++) {
-        g_autoptr(Walk) walk = (job % 4 < 2 ? walk_to_build : walk_begin)(job % 2 ? WALL : CPU);
+        g_autoptr(Walk) walk = (job % 4 < 2 ? walk_to_build : walk_begin)(
+            job % 2 ? WALL : "{'fuzz_sec': 60, 'parallel': 3}");
         for (int steps = 0; !walk->ended; steps++) {
             cr_assert_lt(steps, 400);
             const Json *step = json_first(walk->open);
@@ -202,8 +204,7 @@ Test(operations, every_job_ends_with_its_crashes_triaged_whatever_its_steps_repo
             walk_end(walk, node, (OutcomeKind)MAX(kind, OUTCOME_OK), reported ? reported : "{}");
             Situation now = {.open = walk->open};
             cr_assert_not(situation_open(&now, NODE_TRIAL, NULL) &&
-                          (situation_open(&now, NODE_RUN, "big") ||
-                           situation_open(&now, NODE_SYNTHESIZE, NULL)));
+                          situation_open(&now, NODE_SYNTHESIZE, NULL));
         }
         cr_assert(state_has_failed(walk->state) || (!json_first(walk->state->untriaged) &&
                                                     !json_first(walk->state->operations.crashes)));

@@ -9,7 +9,7 @@
 
 static Walk *walk_to_finding(const char *policy)
 {
-    Walk *walk = walk_begin("{'total_sec': 60, 'parallel': 2}");
+    Walk *walk = walk_begin("{'total_sec': 60, 'parallel': 1}");
     for (Node node = NODE_INIT; node < NODE_BUILD; node++)
         walk_end(walk, node, OUTCOME_OK, node == NODE_PLAN ? policy : "{}");
     walk_end(walk, NODE_BUILD, OUTCOME_OK, "{'fuzzers': ['a']}");

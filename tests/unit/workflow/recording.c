@@ -3,8 +3,8 @@
 
 #include <criterion/criterion.h>
 
-#define WALL "{'total_sec': 600, 'parallel': 2}"
-#define CPU "{'fuzz_sec': 60, 'parallel': 2}"
+#define WALL "{'total_sec': 600, 'parallel': 1}"
+#define CPU "{'fuzz_sec': 60, 'parallel': 1}"
 
 #define PROGRAMS "{'programs': 3}"
 #define SLICES "{'slices': 5}"
@@ -39,8 +39,8 @@ Test(recording, new_harnesses_are_written_beside_a_turn_and_get_their_own)
     PLAY(walk, {NODE_OBSERVE, OUTCOME_OK, SLICES, "synthesize"});
     cr_assert(json_get_bool(walk_input(walk, NODE_SYNTHESIZE), "recorded"));
     PLAY(walk, {NODE_SYNTHESIZE, OUTCOME_OK, "{}", "build"},
-         {NODE_BUILD, OUTCOME_OK, "{'fuzzers': ['a', 'r']}", "r:"},
-         {NODE_RUN, OUTCOME_OK, TURN(10, 9), "a:"});
+         {NODE_BUILD, OUTCOME_OK, "{'fuzzers': ['a', 'r']}", ""},
+         {NODE_RUN, OUTCOME_OK, TURN(10, 9), "r:"});
 }
 
 Test(recording, a_crash_is_judged_only_when_it_is_over)

@@ -5,7 +5,7 @@
 
 #include <criterion/criterion.h>
 
-#define SPEC "{'total_sec': 600, 'parallel': 2}"
+#define SPEC "{'total_sec': 600, 'parallel': 1}"
 #define RELEASED "{'candidate': 'big', 'scouts': ['a'], 'fuzzers': ['big']}"
 #define RENEWED                                      \
     "{'candidate': 'big', 'format': 2, 'migrated': " \

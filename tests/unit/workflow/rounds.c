@@ -6,7 +6,7 @@
 
 #define FIVE "['a', 'b', 'c', 'd', 'e']"
 
-/* Plays every turn to its end, two at a time. Only `grower` finds new edges after its first. */
+/* Plays every turn to its end. Only `grower` finds new edges after its first. */
 static void play(Walk *walk, const char *grower)
 {
     for (int turns = 0; g_str_equal(json_get_text(json_first(walk->open), "node"), "run");
@@ -63,21 +63,40 @@ Test(rounds, a_job_without_limits_ends_on_a_plateau)
 {
     g_autoptr(Walk) walk = walk_to_fuzzing("{'parallel': 2}", FIVE);
     play(walk, "");
-    cr_assert_eq(state_fuzzer(walk->state, "e")->turns, 4);
+    for (const FuzzerRecord *fuzzer = walk->state->fuzzers; fuzzer; fuzzer = fuzzer->next)
+        cr_assert(fuzzer->turns == 4 || fuzzer->turns == 5);
 }
 
-Test(rounds, a_fuzzer_that_only_meets_a_known_crash_is_retired)
+/* How many turns a lone fuzzer gets, up to 50, if all but its first end like this. */
+static int turns_until_retired(const char *spec, OutcomeKind kind, const char *facts)
 {
-    g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 900, 'parallel': 1}", "['a']");
-    const char *crash = "{'crashes': [{'signature': 'x'}]}";
-    walk_end(walk, NODE_RUN, OUTCOME_OK, crash);
+    g_autoptr(Walk) walk = walk_to_fuzzing(spec, "['a']");
+    walk_end(walk, NODE_RUN, OUTCOME_OK, "{'executions': 9, 'crashes': [{'signature': 'x'}]}");
     walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{}");
-    for (int turn = 1; turn <= 3; turn++)
-        cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "run");
+    int turns = 1;
+    while (++turns < 50 && g_str_equal(walk_end(walk, NODE_RUN, kind, facts), "run"))
+        continue;
+    return turns;
+}
 
-    /* Three turns are not enough: they must also have lasted a while. */
-    state_add_fuzzer(walk->state, "a")->barren_sec = 30;
-    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, crash), "measure");
+Test(rounds, a_job_with_a_limit_keeps_a_fuzzer_that_can_run_at_all)
+{
+    const char *day = "{'total_sec': 86400, 'parallel': 1}";
+    const char *known = "{'executions': 90, 'crashes': [{'signature': 'x', 'hits': 10}]}";
+    const char *at_once = "{'executions': 1, 'crashes': [{'signature': 'x', 'hits': 1}]}";
+    cr_expect_eq(turns_until_retired(day, OUTCOME_OK, known), 50);
+    cr_expect_eq(turns_until_retired("{'fuzz_sec': 60, 'parallel': 1}", OUTCOME_OK, known), 50);
+    cr_expect_eq(turns_until_retired("{'parallel': 1}", OUTCOME_OK, known), 4);
+    cr_expect_eq(turns_until_retired(day, OUTCOME_OK, at_once), 4);
+    cr_expect_eq(turns_until_retired(day, OUTCOME_FUZZER_FAILED, "{}"), 4);
+}
+
+Test(rounds, a_day_on_eight_slots_is_used_up_in_few_turns)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 86400, 'parallel': 8}", "['a']");
+    play(walk, "");
+    cr_expect_gt(walk->spent_sec, 86390);
+    cr_expect_lt(state_fuzzer(walk->state, "a")->turns, 8 * 60);
 }
 
 Test(rounds, a_run_that_starts_late_leaves_the_reserve_alone)

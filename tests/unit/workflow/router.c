@@ -3,7 +3,8 @@
 
 #include <criterion/criterion.h>
 
-#define MINUTE "{'total_sec': 60, 'parallel': 2}"
+#define MINUTE "{'total_sec': 60, 'parallel': 1}"
+#define TWO_SLOTS "{'total_sec': 60, 'parallel': 2}"
 #define FUZZED "{'executions': 1000, 'cpu_sec': 5, 'new_edges': 10}"
 #define CRASHED(signature, hits)                                                                   \
     "{'executions': 9, 'crashes': [{'signature': '" signature "', 'artifact': 'a', 'hits': " #hits \
@@ -22,7 +23,7 @@ static Walk *walk_to(Node last)
 
 Test(router, coverage_waits_for_the_last_run)
 {
-    g_autoptr(Walk) walk = walk_to_fuzzing(MINUTE, "['a', 'b']");
+    g_autoptr(Walk) walk = walk_to_fuzzing(TWO_SLOTS, "['a', 'b']");
     cr_assert_str_eq(walk->started, "run run");
     walk->spent_sec = 57;
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_OK, FUZZED), "");
@@ -104,8 +105,9 @@ Test(router, no_repair_is_tried_for_a_fault_of_the_machine)
 
 Test(router, a_repair_is_asked_for_only_when_every_fuzzer_fails)
 {
-    g_autoptr(Walk) walk = walk_to_fuzzing(MINUTE, "['a', 'b']");
+    g_autoptr(Walk) walk = walk_to_fuzzing(TWO_SLOTS, "['a', 'b']");
     const char *failed = "{'detail': {'run_error_kind': 'nonzero_exit_without_crash'}}";
+    cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_FUZZER_FAILED, failed), "run");
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_FUZZER_FAILED, failed), "");
     cr_assert_str_eq(walk_end(walk, NODE_RUN, OUTCOME_FUZZER_FAILED, failed), "fix_build");
     cr_assert_str_eq(walk_end(walk, NODE_FIX_BUILD, OUTCOME_UNREPAIRED, "{}"), "summary");
@@ -177,7 +179,8 @@ Test(router, every_job_ends_whatever_its_steps_report)
                                         "{'fuzzers': ['a', 'b', 'c']}"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int job = 0; job < 2000; job++) {
-        g_autoptr(Walk) walk = job % 2 ? walk_begin(MINUTE) : walk_to_fuzzing(MINUTE, "['a', 'b']");
+        g_autoptr(Walk) walk =
+            job % 2 ? walk_begin(TWO_SLOTS) : walk_to_fuzzing(TWO_SLOTS, "['a', 'b']");
         for (int steps = 0; !walk->ended; steps++) {
             cr_assert_lt(steps, 200);
             Node node = NODE_INIT;
