@@ -15,7 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SAVED_FILE "loop.json"
 #define MAX_EDITS 20
 /* How long a job does without a model that could not be reached, so as not to wait at each node. */
 #define REST_SEC 300.0
@@ -130,7 +129,7 @@ static void make_host(Consult *consult)
 
 static Json *saved_in(const Step *step, const char *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, SAVED_FILE, NULL);
+    g_autofree char *path = g_build_filename(folder, ATTEMPTS_LOOP, NULL);
     return folder_read_json(step->job, path, error);
 }
 
@@ -244,7 +243,7 @@ char *consult_data(const Consult *consult, const char *text)
 static bool save(const Consult *consult, GError **error)
 {
     g_autofree char *text = json_print(consult->saved);
-    return folder_write_text(consult->step->own, SAVED_FILE, text, error);
+    return folder_write_text(consult->step->own, ATTEMPTS_LOOP, text, error);
 }
 
 static void add_usage(Json *sum, const Json *loop, int sign)

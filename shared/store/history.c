@@ -5,13 +5,15 @@ Json *history_steps(Store *store, const char *job_id, int limit, GError **error)
     g_autoptr(Json) rows = store_rows(
         store, error,
         "SELECT (SELECT coalesce(json_agg(n), '[]') FROM ("
-        "    SELECT node, count(*) FILTER (WHERE status = 'done') AS done, "
+        "    SELECT node, count(*) FILTER (WHERE status = 'done') "
+        "        + CASE node WHEN 'run' THEN j.thinned_turns ELSE 0 END AS done, "
         "      count(*) FILTER (WHERE status IN ('pending', 'ready')) AS waiting, "
         "      count(*) FILTER (WHERE status = 'running') AS running, "
         "      (array_agg(outcome ORDER BY finished_at DESC) "
         "         FILTER (WHERE status = 'done'))[1] AS outcome, "
         "      coalesce(sum(coalesce(finished_at, unix_now()) - started_at) "
-        "         FILTER (WHERE status IN ('running', 'done')), 0) AS seconds "
+        "         FILTER (WHERE status IN ('running', 'done')), 0) "
+        "        + CASE node WHEN 'run' THEN j.thinned_sec ELSE 0 END AS seconds "
         "    FROM steps WHERE job_id = j.id GROUP BY node ORDER BY min(number)) n) AS nodes, "
         "  (SELECT coalesce(json_agg(s ORDER BY number), '[]') FROM ("
         "    SELECT number, node, status, outcome, coalesce(message, '') AS message, "
@@ -24,7 +26,7 @@ Json *history_steps(Store *store, const char *job_id, int limit, GError **error)
         "  (SELECT coalesce(json_agg(d ORDER BY at), '[]') FROM ("
         "    SELECT at, to_nodes AS next, reason FROM decisions "
         "    WHERE job_id = j.id AND step IS NULL ORDER BY id DESC LIMIT %d) d) AS decisions "
-        "FROM (SELECT %s::text AS id) j",
+        "FROM (SELECT %s::text AS id) wanted LEFT JOIN jobs j USING (id)",
         limit, limit, job_id);
     return json_copy(json_first(rows));
 }

@@ -6,10 +6,11 @@ extern const char embedded_002_repairs_sql[];
 extern const char embedded_003_samples_sql[];
 extern const char embedded_004_discarded_sql[];
 extern const char embedded_005_lookouts_sql[];
+extern const char embedded_006_thinned_sql[];
 
 static const char *const migrations[] = {
     embedded_001_initial_sql,   embedded_002_repairs_sql,  embedded_003_samples_sql,
-    embedded_004_discarded_sql, embedded_005_lookouts_sql,
+    embedded_004_discarded_sql, embedded_005_lookouts_sql, embedded_006_thinned_sql,
 };
 
 /* Whoever comes second waits here for as long as the first one's migration takes. */

@@ -1,10 +1,13 @@
 #include "worker/attempt.h"
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/log.h"
 #include "store/jobs.h"
+#include "store/upkeep.h"
 #include "workflow/budget.h"
 #include "workspace/attempts.h"
+#include "workspace/finds.h"
 #include "workspace/tree.h"
 
 #include <math.h>
@@ -12,6 +15,9 @@
 #define RETRY_SEC 0.25
 /* How long a service that is stopping waits for the database before it leaves a lease to expire. */
 #define PARTING_SEC 5.0
+/* A sweep follows a step that took this long, and every so many of the others. */
+#define SWEEP_SEC 1.0
+#define SWEEP_STEPS 16
 
 typedef struct {
     char *path;
@@ -130,6 +136,9 @@ static bool run_node(Attempt *attempt, const Folders *folders, Outcome *outcome,
         .sink = {sink_log, sink_progress, attempt},
     };
     spec_complete(&step.spec, step_preferences(&step));
+    bool lists_corpus = step.node == NODE_TRIAL || step.node == NODE_TRIAGE ||
+                        step.node == NODE_CHECK || step.node == NODE_MEASURE;
+    SCOPED_FD int hold G_GNUC_UNUSED = lists_corpus ? finds_hold(folders->job) : -1;
     return attempt->node(&step, outcome, error);
 }
 
@@ -259,6 +268,26 @@ static bool remove_earlier_attempts(const Claim *claim, const Folders *folders, 
     return true;
 }
 
+static void sweep(const Attempt *attempt, const Folders *folders)
+{
+    AttemptId id = attempt->claim->id;
+    g_autoptr(GError) error = NULL;
+    if (folders->own && !attempt->service->config->keep_steps &&
+        !upkeep_sweep(attempt->service->store, id.job_id, id.number, folders->job, &error))
+        note(attempt, "warn", "files of earlier steps left behind", error->message);
+}
+
+static bool keep_job_small(const Attempt *attempt, const Folders *folders, double seconds,
+                           GError **error)
+{
+    AttemptId id = attempt->claim->id;
+    if (attempt->claim->node != NODE_SUMMARY &&
+        (seconds >= SWEEP_SEC || id.number % SWEEP_STEPS == 0))
+        sweep(attempt, folders);
+    return id.number % UPKEEP_STEPS != 0 ||
+           upkeep_thin(attempt->service->store, id.job_id, id.number, error);
+}
+
 static void tidy(const Attempt *attempt, const Folders *folders)
 {
     g_autoptr(GError) error = NULL;
@@ -290,6 +319,9 @@ void attempt_run(Attempt *attempt)
     /* If the disk is full, the database may need this room to record that. */
     if (outcome.kind != OUTCOME_OK)
         tidy(attempt, &folders);
+    /* Before it is recorded, so that the folder of a job that has ended changes no more. */
+    if (attempt->claim->node == NODE_SUMMARY)
+        sweep(attempt, &folders);
 
     g_autoptr(GError) error = NULL;
     if (failure && was_interrupted(attempt) && !attempt->halted) {
@@ -297,7 +329,8 @@ void attempt_run(Attempt *attempt)
             note(attempt, "info", "step handed back", NULL);
     } else if (record(attempt, &folders, &outcome, seconds, &error)) {
         count(attempt, &outcome, seconds);
-        if (!remove_earlier_attempts(attempt->claim, &folders, &error))
+        if (!remove_earlier_attempts(attempt->claim, &folders, &error) ||
+            !keep_job_small(attempt, &folders, seconds, &error))
             g_prefix_error(&error, "the step is recorded, but ");
     }
     if (error)

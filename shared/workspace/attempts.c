@@ -14,13 +14,36 @@ char *attempt_path(int step, const char *node, int attempt)
     return g_strdup_printf(ATTEMPTS_STEPS "/%03d-%s-%d", step, node, attempt);
 }
 
+int attempt_step(const char *path)
+{
+    return (int)g_ascii_strtoll(path + strlen(ATTEMPTS_STEPS "/"), NULL, 10);
+}
+
+static int by_step(const void *one, const void *other)
+{
+    return attempt_step(*(char *const *)one) - attempt_step(*(char *const *)other);
+}
+
+GPtrArray *attempt_list(const Folder *job)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) names = folder_list(job, ATTEMPTS_STEPS, NULL);
+    for (char **name = names; names && *name; name++) {
+        g_autofree char *path = g_build_filename(ATTEMPTS_STEPS, *name, NULL);
+        if (attempt_step(path) > 0 && !strstr(*name, "-" ATTEMPTS_EDITS "-"))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(paths, by_step);
+    return paths;
+}
+
 /* Of several attempts, the last is the one that was published. */
 Folder *attempt_open_fetched(const Folder *job)
 {
-    g_auto(GStrv) names = folder_list(job, ATTEMPTS_STEPS, NULL);
-    for (guint i = names ? g_strv_length(names) : 0; i-- > 0;) {
-        g_autofree char *path = g_build_filename(ATTEMPTS_STEPS, names[i], "public/src", NULL);
-        if (strstr(names[i], "-init-") && folder_has_folder(job, path))
+    g_autoptr(GPtrArray) attempts = attempt_list(job);
+    for (guint i = attempts->len; i-- > 0;) {
+        g_autofree char *path = g_build_filename(attempts->pdata[i], "public/src", NULL);
+        if (strstr(path, "-init-") && folder_has_folder(job, path))
             return folder_enter(job, path, NULL);
     }
     return NULL;

@@ -11,11 +11,23 @@
 /* Sherpa's own part of an output folder. */
 #define ATTEMPTS_ROOT ".sherpa"
 #define ATTEMPTS_STEPS ATTEMPTS_ROOT "/steps"
+/* Belongs to no step. Its public/ has the originals of steps whose folders are gone. */
+#define ATTEMPTS_KEPT ATTEMPTS_STEPS "/000-kept"
+/* In a repair's folder, its loop. */
+#define ATTEMPTS_LOOP "loop.json"
+/* Beside a crashing input, the inputs before it lie under its name and this. */
+#define ATTEMPTS_HISTORY ".history"
 /* In place of a node's name, for a folder of the edits that a resume has taken. */
 #define ATTEMPTS_EDITS "edits"
 
 /* An attempt's folder, relative to the output folder. */
 char *attempt_path(int step, const char *node, int attempt);
+
+/* The number of the step, in a text that begins with such a path. */
+int attempt_step(const char *path);
+
+/* The paths of all attempts that have a folder, in the order of their steps. Edits are none. */
+GPtrArray *attempt_list(const Folder *job);
 
 /* The source as the init step fetched it, or NULL. */
 Folder *attempt_open_fetched(const Folder *job);

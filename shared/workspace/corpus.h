@@ -1,8 +1,9 @@
 /*
  * The inputs that each fuzzer has found worth keeping, in fuzz/corpus/<fuzzer>/.
  *
- * A file is named by the SHA-1 of its bytes, as libFuzzer names them, and is never changed or
- * removed. Any attempt of any step may therefore add to a corpus, even one that lost its lease.
+ * A file is named by the SHA-1 of its bytes, as libFuzzer names them, and is never changed. Any
+ * attempt of any step may therefore add to a corpus, even one that lost its lease. finds.h tells
+ * which are removed.
  */
 #pragma once
 

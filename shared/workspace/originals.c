@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 struct Originals {
@@ -17,12 +16,11 @@ Originals *originals_open(const Folder *job)
 {
     Originals *originals = g_new(Originals, 1);
     *originals = (Originals){job, g_ptr_array_new_with_free_func(g_free)};
-    g_auto(GStrv) names = folder_list(job, ATTEMPTS_STEPS, NULL);
-    for (guint i = names ? g_strv_length(names) : 0; i-- > 0;) {
-        if (!strstr(names[i], "-" ATTEMPTS_EDITS "-"))
-            g_ptr_array_add(originals->folders,
-                            g_build_filename(ATTEMPTS_STEPS, names[i], "public", NULL));
-    }
+    g_autoptr(GPtrArray) attempts = attempt_list(job);
+    for (guint i = attempts->len; i-- > 0;)
+        g_ptr_array_add(originals->folders, g_build_filename(attempts->pdata[i], "public", NULL));
+    /* Last, so that an original is found even while a sweep moves it. */
+    g_ptr_array_add(originals->folders, g_strdup(ATTEMPTS_KEPT "/public"));
     return originals;
 }
 

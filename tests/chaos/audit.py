@@ -103,7 +103,8 @@ def only_the_last_attempt_is_recorded(evidence):
 def published_files_are_the_recorded_ones(evidence):
     for job in evidence.jobs:
         output = evidence.world.cluster.output / job["folder"]
-        latest = {}
+        kept = output / ".sherpa/steps/000-kept/public"  # of the steps whose folders are gone
+        latest = {it.relative_to(kept): it for it in kept.glob("marks/*")}
         for step in done_steps(job):
             public = output / step["folder"] / "public"
             if step["outcome"] != "cancelled":
@@ -111,10 +112,8 @@ def published_files_are_the_recorded_ones(evidence):
         if not latest:
             yield f"job {job['id']} recorded no file"
         for name, recorded in latest.items():
-            if (
-                not (output / name).is_file()
-                or (output / name).read_bytes() != recorded.read_bytes()
-            ):
+            originals = [it.read_bytes() for it in (recorded, kept / name) if it.is_file()]
+            if not (output / name).is_file() or (output / name).read_bytes() not in originals:
                 yield f"{output / name} is not {recorded}"
         if any("taking your edits" in line for line in job["log"]):
             yield f"job {job['id']} took a stale file for the user's edit"
