@@ -21,6 +21,7 @@ Command command_check;
 Command command_reproduce;
 Command command_diff;
 Command command_export;
+Command command_clean;
 Command command_list;
 Command command_status;
 Command command_logs;

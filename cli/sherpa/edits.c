@@ -80,7 +80,8 @@ ExitStatus command_diff(int argc, char **argv, Config *config G_GNUC_UNUSED, GEr
     if (!edited) {
         fail(error, FAULT_INVALID,
              "%s lacks src/, or its original in " ATTEMPTS_ROOT "/. Give the folder that a job "
-             "ran in.",
+             "ran in. `sherpa clean` removes the original unless src/ is edited by then; compare "
+             "src/ with your own checkout instead.",
              operands[0]);
         return EXIT_USAGE;
     }

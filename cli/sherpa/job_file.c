@@ -38,7 +38,7 @@ void job_file_free(JobFile *file)
     g_free(file);
 }
 
-static Json *read_stored(const char *job_folder, GError **error)
+Json *job_file_load(const char *job_folder, GError **error)
 {
     g_autoptr(Folder) folder = folder_open(job_folder, NULL);
     if (!folder || !folder_has_file(folder, JOB_FILE)) {
@@ -55,11 +55,24 @@ static Json *read_stored(const char *job_folder, GError **error)
     return g_steal_pointer(&stored);
 }
 
+bool job_file_mark_cleaned(const Folder *folder, Json *stored, GError **error)
+{
+    json_set_bool(stored, "cleaned", true);
+    return folder_write_json(folder, JOB_FILE, stored, error);
+}
+
 JobFile *job_file_read(const char *job_folder, GError **error)
 {
-    g_autoptr(Json) stored = read_stored(job_folder, error);
+    g_autoptr(Json) stored = job_file_load(job_folder, error);
     if (!stored)
         return NULL;
+    if (json_get_bool(stored, "cleaned")) {
+        fail(error, FAULT_INVALID,
+             "`sherpa clean` has removed what a resume needs. To go on from this job's corpus, "
+             "run: sherpa run %s --corpus %s",
+             json_get_text(json_get(stored, "request"), "code_url"), job_folder);
+        return NULL;
+    }
     g_autoptr(JobFile) file = g_new0(JobFile, 1);
     NewJob *job = file->job = g_new0(NewJob, 1);
     job->id = g_strdup(json_get_text(stored, "job_id"));

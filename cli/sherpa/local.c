@@ -6,6 +6,7 @@
 #include "llm/model.h"
 #include "sandbox/sandbox.h"
 #include "sherpa/machine.h"
+#include "sherpa/postgres.h"
 #include "sherpa/stack.h"
 #include "sherpa/watch.h"
 #include "store/status.h"
@@ -139,6 +140,7 @@ static Json *see_through(const LocalRun *run, Stack *stack, bool *interrupted, G
     if (!views_last_log_id(stack_store(stack), run->id, &watch.after, error) ||
         !run->queue(run, stack_store(stack), error) || !start_services(run, stack, error))
         return NULL;
+    postgres_drop_templates(stack_store(stack));
     Json *jobs = watch_jobs(&watch, interrupted, error);
     json_each (job, jobs) {
         const char *why = json_get_text(log_errors, json_get_text(job, "job_id"));

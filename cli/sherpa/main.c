@@ -18,6 +18,7 @@ static const struct {
     {"reproduce", command_reproduce, "Replay a finding in the sandbox"},
     {"diff", command_diff, "Print your changes to a job's src/ as a patch"},
     {"export", command_export, "Write a job's harnesses for OSS-Fuzz or ClusterFuzzLite"},
+    {"clean", command_clean, "Remove what a finished job's folder does not need"},
     {"list", command_list, "List a server's tasks"},
     {"status", command_status, "Show how a task or job on a server is getting on"},
     {"logs", command_logs, "Print or follow its log"},

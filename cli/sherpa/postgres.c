@@ -142,6 +142,18 @@ static bool launch(const Site *site, const Folder *data, Supervisor *supervisor,
     return supervisor_start(supervisor, &spec, error);
 }
 
+void postgres_drop_templates(Store *store)
+{
+    g_auto(Session) session = {0};
+    Db *db = store_borrow(store, &session, NULL);
+    /* A failure costs only the space. */
+    bool dropped G_GNUC_UNUSED =
+        db &&
+        db_script(db, "UPDATE pg_database SET datistemplate = false WHERE datistemplate", NULL) &&
+        db_script(db, "DROP DATABASE IF EXISTS template0", NULL) &&
+        db_script(db, "DROP DATABASE IF EXISTS template1", NULL);
+}
+
 Folder *postgres_start(const Folder *state, int lock_fd, Supervisor *supervisor, GError **error)
 {
     Account account = process_unprivileged_account("postgres");

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "sherpa/supervisor.h"
+#include "store/store.h"
 #include "workspace/folder.h"
 
 /* Where a child process gets the data folder, and the lock on the state folder. */
@@ -23,6 +24,9 @@ MUST_CHECK char *postgres_find(const char *version, GError **error);
  */
 MUST_CHECK Folder *postgres_start(const Folder *state, int lock_fd, Supervisor *supervisor,
                                   GError **error);
+
+/* Frees half of a new server's disk, for one that will never make another database. */
+void postgres_drop_templates(Store *store);
 
 /* The connection string for a process that has the data folder open as `fd`. */
 char *postgres_url(int fd);
