@@ -186,7 +186,7 @@ ExitStatus command_stop(int argc, char **argv, Config *config, GError **error)
     g_auto(Target) target = {0};
     if (!find_target(&target, &syntax, (GOptionEntry[2]){0}, argc, argv, config, error))
         return EXIT_USAGE;
-    g_autoptr(Json) reply = remote_control(target.client, target.id, "stop", error);
+    g_autoptr(Json) reply = remote_control(target.client, target.id, "stop", NULL, error);
     if (!reply)
         return EXIT_USAGE;
     if (json_get_bool(reply, "accepted"))

@@ -18,6 +18,8 @@ typedef struct LocalRun {
     void *context;
 } LocalRun;
 
+/* In a job's stored spec: its slots are the machine's, and a resume counts them again. */
+#define LOCAL_FITS_MACHINE "fits_machine"
 #define LOCAL_JOBS_HELP "Fuzz on this many cores (all that the memory allows)"
 
 /* Applies --jobs. Without that and the setting, it goes by the machine. */

@@ -27,10 +27,11 @@ Json *remote_log(Client *client, const char *job_id, double after, GError **erro
     return fetch_items(client, path, error);
 }
 
-Json *remote_control(Client *client, const char *id, const char *action, GError **error)
+Json *remote_control(Client *client, const char *id, const char *action, const Json *body,
+                     GError **error)
 {
     g_autofree char *path = g_strdup_printf("task/%s/%s", id, action);
-    g_autoptr(Json) reply = client_post(client, path, NULL, NULL, error);
+    g_autoptr(Json) reply = client_post(client, path, body, NULL, error);
     if (!g_str_equal(json_get_text(reply, "reason"), "job_not_found"))
         return g_steal_pointer(&reply);
     fail(error, FAULT_NOT_FOUND, "no task or job has this id");
@@ -52,7 +53,7 @@ static Json *read_log(void *context, const Json *job, double after, GError **err
 static bool cancel(void *context, const Json *jobs G_GNUC_UNUSED, GError **error)
 {
     const RemoteRun *run = context;
-    g_autoptr(Json) reply = remote_control(run->client, run->id, "stop", error);
+    g_autoptr(Json) reply = remote_control(run->client, run->id, "stop", NULL, error);
     return reply != NULL;
 }
 

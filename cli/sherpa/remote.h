@@ -21,7 +21,8 @@ MUST_CHECK Json *remote_progress(Client *client, const char *id, GError **error)
 MUST_CHECK Json *remote_log(Client *client, const char *job_id, double after, GError **error);
 
 /* Posts "stop" or "resume", and returns the reply. An unknown id is an error. */
-MUST_CHECK Json *remote_control(Client *client, const char *id, const char *action, GError **error);
+MUST_CHECK Json *remote_control(Client *client, const char *id, const char *action,
+                                const Json *body, GError **error);
 
 /* Adds what result.h needs to know of a job. */
 void remote_complete(Client *client, const char *server, Json *job);

@@ -127,6 +127,7 @@ static void speak_of_flags(GError *error)
 
 static Submission *read_submission(const Flags *flags, Config *config, GError **error)
 {
+    bool fits_machine = !flags->jobs && config->parallel_fuzzers == 0;
     if (!local_choose_slots(config, flags->jobs, error))
         return NULL;
     config->allow_local = true;
@@ -137,6 +138,9 @@ static Submission *read_submission(const Flags *flags, Config *config, GError **
     Submission *submission = request ? request_read(request, settings, config, error) : NULL;
     if (request && !submission)
         speak_of_flags(*error);
+    for (guint i = 0; submission && i < submission->jobs->len; i++)
+        json_set_bool(((NewJob *)submission->jobs->pdata[i])->spec, LOCAL_FITS_MACHINE,
+                      fits_machine);
     return submission;
 }
 

@@ -38,13 +38,15 @@ static bool gauge_queue(Service *service, GError **error)
     return rows != NULL;
 }
 
-static bool sweep(Service *service, bool leases_are_telling, GError **error)
+static bool sweep(Service *service, bool leases_are_telling, bool workers_are_listed,
+                  GError **error)
 {
     int requeued = 0;
     int announced = 0;
     bool swept = gauge_queue(service, error) &&
                  approvals_expire(service->store, service->config->approval_timeout_sec, error) &&
                  (!leases_are_telling || steps_requeue_expired(service->store, &requeued, error)) &&
+                 (!workers_are_listed || steps_give_up_recordings(service->store, error)) &&
                  steps_announce_overdue(service->store, OVERDUE_LEASES * service->config->lease_sec,
                                         &announced, error);
     metrics_add(service->metrics, METRIC_STEP_RETRIES, "", requeued);
@@ -96,6 +98,7 @@ void janitor_run(Service *service)
     Trouble sweeping = {0};
     Trouble filing = {0};
     double outage_at = -INFINITY;
+    double began_at = clock_monotonic();
     unsigned tick = 0;
     do {
         g_autoptr(GError) error = NULL;
@@ -106,7 +109,11 @@ void janitor_run(Service *service)
 
         /* While the database was away no worker could renew, so each gets a lease's time to. */
         bool leases_are_telling = clock_monotonic() > outage_at + service->config->lease_sec;
-        if (!sweep(service, leases_are_telling, &error) && !store_answers(service->store, NULL))
+        /* Likewise to list itself, when all the services start together. */
+        bool workers_are_listed =
+            leases_are_telling && clock_monotonic() > began_at + service->config->lease_sec;
+        if (!sweep(service, leases_are_telling, workers_are_listed, &error) &&
+            !store_answers(service->store, NULL))
             outage_at = clock_monotonic();
         log_trouble(&sweeping, "upkeep", error);
     } while (service_wait(service, TICK_SEC));

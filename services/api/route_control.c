@@ -2,11 +2,13 @@
 #include "api/call.h"
 #include "api/present.h"
 #include "base/clock.h"
+#include "request/request.h"
 #include "store/tasks.h"
 
 /* Most jobs stop within this, and the reply can then show how they ended. */
 #define STOP_PATIENCE_SEC 3.0
 #define POLL_SEC 0.05
+#define MAX_RESUME_BYTES (64 << 10)
 
 static bool is_task(const Json *subject)
 {
@@ -84,12 +86,22 @@ static const char *task_reason(const int answers[], int children)
                                                  : "no_resumable_children";
 }
 
+static Json *read_changes(const Call *call, GError **error)
+{
+    g_autoptr(GString) text = http_read_body(call->http, MAX_RESUME_BYTES, error);
+    if (!text || text->len == 0)
+        return text ? json_object() : NULL;
+    g_autoptr(Json) body = json_parse(text->str, (gssize)text->len, error);
+    return body ? request_read_resume(body, error) : NULL;
+}
+
 static Json *resume(const Call *call, const Json *subject, GError **error)
 {
+    g_autoptr(Json) changes = read_changes(call, error);
     const Json *jobs = json_get(subject, "jobs");
     g_autoptr(Json) resumed = json_array();
     g_autofree ResumeAnswer *answers = g_new(ResumeAnswer, json_length(jobs));
-    if (!jobs_resume_each(call->store, jobs, (ResumeOptions){0}, answers, error))
+    if (!changes || !jobs_resume_each(call->store, jobs, (ResumeOptions){changes}, answers, error))
         return NULL;
     int counts[RESUME_ANSWER_COUNT] = {0};
     const ResumeAnswer *answer = answers;

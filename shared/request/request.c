@@ -280,3 +280,23 @@ Submission *request_read(const Json *body, const Json *settings, const Config *c
     }
     return g_steal_pointer(&submission);
 }
+
+Json *request_read_resume(const Json *body, GError **error)
+{
+    static const Field fields[] = {
+        {"time_budget", FIELD_NUMBER, FIELD_MAX_SECONDS},
+        {"fuzz_time", FIELD_NUMBER, FIELD_MAX_SECONDS},
+        {0},
+    };
+    if (!json_is_object(body)) {
+        fail(error, FAULT_INVALID, "the body must be an object, such as {\"time_budget\": 600}");
+        return NULL;
+    }
+    g_autoptr(Json) given = fields_read(body, fields, error);
+    Json *changes = given ? json_object() : NULL;
+    if (json_get(given, "time_budget"))
+        json_set_number(changes, "total_sec", json_get_number(given, "time_budget"));
+    if (json_get(given, "fuzz_time"))
+        json_set_number(changes, "fuzz_sec", json_get_number(given, "fuzz_time"));
+    return changes;
+}

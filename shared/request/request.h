@@ -22,6 +22,9 @@ MUST_CHECK Submission *request_read(const Json *body, const Json *settings, cons
 void submission_free(Submission *submission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 
+/* Checks the body of a resume, and returns the members that it replaces in a job's spec. */
+MUST_CHECK Json *request_read_resume(const Json *body, GError **error);
+
 /* Whether a request or a setting may name this image. */
 MUST_CHECK bool request_check_image(const char *field, const char *image, const Config *config,
                                     GError **error);

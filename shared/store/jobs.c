@@ -194,11 +194,11 @@ bool jobs_have_their_files(const JobState *state, const Folder *output)
     return true;
 }
 
-static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output)
+static ResumeAnswer judge_resume(const LockedJob *job, const Folder *output, bool gives_time)
 {
     if (status_is_active(job->status))
         return RESUME_IN_PROGRESS;
-    if (status_class(job->status) == STATUS_SUCCESS)
+    if (status_class(job->status) == STATUS_SUCCESS && !gives_time)
         return RESUME_COMPLETED;
     bool has_state = job->state->due[NODE_INIT] || *job->state->last_step;
     if (!has_state || !*job_situation(job).spec.source)
@@ -237,8 +237,16 @@ static bool take_edits(LockedJob *job, const Folder *output, GError **error)
     return journal_log(job->db, job->id, "info", "job", line, error);
 }
 
-static bool restart(LockedJob *job, const Folder *output, ResumeOptions options, GError **error)
+typedef struct {
+    const Config *config;
+    ResumeOptions options;
+    ResumeAnswer *next_answer;
+} Resumption;
+
+static bool restart(LockedJob *job, const Folder *output, const Resumption *resumption,
+                    GError **error)
 {
+    ResumeOptions options = resumption->options;
     job->status = STATUS_RESUMING;
     json_remove(job->row, "error");
     json_remove(job->row, "resume_error_code");
@@ -246,29 +254,29 @@ static bool restart(LockedJob *job, const Folder *output, ResumeOptions options,
     json_add_number(job->row, "resume_attempts", 1);
     json_set_number(job->row, "earlier_sec", json_get_number(job->row, "spent_sec"));
     json_add_number(job->row, "spent_sec", options.spent_sec);
-    json_update(json_get(job->row, "spec"), options.changes);
+    spec_change(json_get(job->row, "spec"), options.changes,
+                resumption->config->unlimited_round_sec);
+    if (spec_gives_time(options.changes))
+        router_extend(job->state);
     return (!output || take_edits(job, output, error)) && begin_job(job, error);
 }
-
-typedef struct {
-    const Config *config;
-    ResumeOptions options;
-    ResumeAnswer *next_answer;
-} Resumption;
 
 static bool resume(LockedJob *job, void *context, GError **error)
 {
     Resumption *resumption = context;
     g_autofree char *path = jobs_folder(resumption->config, json_get_text(job->row, "folder"));
     g_autoptr(Folder) output = folder_open(path, NULL);
-    ResumeAnswer answer = *resumption->next_answer++ = judge_resume(job, output);
-    if (answer == RESUME_IN_PROGRESS || answer == RESUME_COMPLETED)
+    ResumeAnswer answer = *resumption->next_answer++ =
+        judge_resume(job, output, spec_gives_time(resumption->options.changes));
+    /* A job that has succeeded keeps its result, even if it cannot go on. */
+    if (answer == RESUME_IN_PROGRESS ||
+        (answer != RESUME_ACCEPTED && status_class(job->status) == STATUS_SUCCESS))
         return true;
 
     const char *reason = resume_answer_name(answer);
     json_set_text(job->row, "last_resume_reason", reason);
     if (answer == RESUME_ACCEPTED)
-        return restart(job, output, resumption->options, error);
+        return restart(job, output, resumption, error);
 
     job->status = STATUS_RESUME_FAILED;
     json_set_text(job->row, "resume_error_code", reason);

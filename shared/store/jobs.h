@@ -66,7 +66,10 @@ typedef struct {
     double spent_sec;    /* as in NewJob */
 } ResumeOptions;
 
-/* Goes on from the checkpoint with a fresh budget and the user's edits under fuzz/. */
+/*
+ * Goes on from the checkpoint with a fresh budget and the user's edits under fuzz/. A job that has
+ * succeeded does so only if the changes name a time.
+ */
 MUST_CHECK bool jobs_resume(Store *store, const char *id, ResumeOptions options,
                             ResumeAnswer *answer, GError **error);
 /* The same for rows with a `job_id` and a `task_id`. `answers` has room for one each. */

@@ -4,6 +4,7 @@
 #include "store/journal.h"
 #include "store/listener.h"
 #include "store/locked_job.h"
+#include "workflow/budget.h"
 
 #define IS_ATTEMPT "job_id = %s AND number = %d AND attempt = %d AND status = 'running'"
 
@@ -228,15 +229,28 @@ bool steps_hand_back(Store *store, AttemptId id, GError **error)
            db_commit(job.db, error);
 }
 
+/* Ends an open step that no worker will end. */
+static bool give_up(LockedJob *job, Json *step, const char *why, GError **error)
+{
+    g_auto(Outcome) outcome = {OUTCOME_ERROR, json_object(), g_strdup(why), FAULT_UNAVAILABLE};
+    FinishedStep result = {.outcome = &outcome, .folder = ""};
+    return node_parse(json_get_text(step, "node"), &result.node, error) &&
+           job_finish_step(job, step, &result, error);
+}
+
 static bool requeue_or_suspend(LockedJob *job, Json *step, int retries, GError **error)
 {
     int losses = json_get_int(step, "losses") + 1;
     if (losses < retries || json_get_bool(step, "halted"))
         return job_requeue_step(job, step, true, error);
-    g_autofree char *why = g_strdup_printf(
-        "the %s step lost its worker %d times. See why in the workers' logs, then resume the job.",
-        json_get_text(step, "node"), losses);
-    return job_suspend(job, why, error);
+    Node node = NODE_INIT;
+    if (!node_parse(json_get_text(step, "node"), &node, error))
+        return false;
+    bool goes_on = router_can_do_without(job->state, node, json_get(step, "input"));
+    g_autofree char *why =
+        g_strdup_printf("the %s step lost its worker %d times. See why in the workers' logs%s.",
+                        node_name(node), losses, goes_on ? "" : ", then resume the job");
+    return goes_on ? give_up(job, step, why, error) : job_suspend(job, why, error);
 }
 
 static bool requeue_if_expired(Store *store, const Json *expired, int *count, GError **error)
@@ -277,6 +291,44 @@ bool steps_requeue_expired(Store *store, int *count, GError **error)
             return false;
     }
     return expired != NULL;
+}
+
+static bool give_up_if_waiting(Store *store, const Json *late, GError **error)
+{
+    g_auto(Session) session = {0};
+    g_auto(LockedJob) job = {0};
+    Db *db = store_begin(store, &session, error);
+    if (!db || !job_lock(db, json_get_text(late, "job_id"), &job, error))
+        return false;
+    const char *why = json_get_bool(late, "is_served")
+                          ? "no builder was free for the observe step in time"
+                          : "no builder serves the observe step. Add it to one's --nodes.";
+    json_each (step, job.open) {
+        if (json_get_int(step, "number") == json_get_int(late, "number") &&
+            !g_str_equal(json_get_text(step, "status"), "running"))
+            return give_up(&job, step, why, error) && job_save(&job, error) && db_commit(db, error);
+    }
+    return true;
+}
+
+bool steps_give_up_recordings(Store *store, GError **error)
+{
+    g_autoptr(Json) late = store_rows(
+        store, error,
+        "SELECT s.job_id, s.number, is_served FROM steps s JOIN jobs j ON j.id = s.job_id, "
+        "  LATERAL (SELECT nullif((j.spec ->> 'total_sec')::float8, 0) AS total) budget, "
+        "  (SELECT EXISTS (SELECT FROM workers WHERE expires > unix_now() "
+        "     AND nodes::jsonb ? 'observe') AS is_served) service "
+        "WHERE s.node = 'observe' AND s.status IN ('pending', 'ready') "
+        "  AND (j.spent_sec - j.earlier_sec > total * (1 - %f::float8) OR "
+        "    NOT is_served AND s.created_at < unix_now() - least(%d, total * %f::float8)) "
+        "LIMIT 1000",
+        BUDGET_MAX_RESERVE_SHARE, store_config(store)->observe_sec, BUDGET_OBSERVE_SHARE);
+    json_each (step, late) {
+        if (!give_up_if_waiting(store, step, error))
+            return false;
+    }
+    return late != NULL;
 }
 
 bool steps_announce_overdue(Store *store, double seconds, int *count, GError **error)

@@ -69,5 +69,11 @@ MUST_CHECK bool steps_hand_back(Store *store, AttemptId id, GError **error);
  */
 MUST_CHECK bool steps_requeue_expired(Store *store, int *count, GError **error);
 
+/*
+ * Fails each observe step that has waited too long, so that its job goes on without a recording:
+ * for as long as it might have run, if no live worker serves it; else until fuzzing may be over.
+ */
+MUST_CHECK bool steps_give_up_recordings(Store *store, GError **error);
+
 /* Announces again the steps that were published `seconds` ago and never became ready. */
 MUST_CHECK bool steps_announce_overdue(Store *store, double seconds, int *count, GError **error);

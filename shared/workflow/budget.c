@@ -12,13 +12,11 @@
 #define CLOSING_STARTS 2
 /* The inputs that a corpus keeps take longer than the average one. */
 #define CORPUS_SLOWNESS 2
-#define MAX_RESERVE_SHARE (1.0 / 3)
 /* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
 #define OVERRUN_SEC 3.5
 /* What a trial of crashes may take of the time that is held back. */
 #define LAST_TRIAL_SEC 2.0
-/* Of the wall time that observe may take, and of the CPU time that is spent without its help. */
-#define OBSERVE_SHARE (1.0 / 3)
+/* Of the CPU time, what is spent without a recording's help. */
 #define UNRECORDED_CPU_SHARE 0.25
 
 double budget_left(const Situation *job)
@@ -43,7 +41,7 @@ double budget_left_for_fuzzing(const Situation *job)
     double compile_sec = json_get_number(state_facts(job->state, NODE_PREPARE), "compile_sec");
     double harness_sec = job->state->timing.steps[NODE_BUILD] * HARNESS_SHARE;
     double reserve = fmin(CLOSING_SEC + fmax(compile_sec, harness_sec) + replay_sec(job->state),
-                          job->spec.total_sec * MAX_RESERVE_SHARE);
+                          job->spec.total_sec * BUDGET_MAX_RESERVE_SHARE);
     double left = budget_left(job);
     /* After a build that took most of the budget, some fuzzing beats none. */
     bool has_fuzzed = job->state->charged_cpu_sec > 0;
@@ -74,7 +72,8 @@ double budget_admit(const Situation *job, Node node, Json *input)
     if (repairs_are_approved(input))
         return INFINITY;
     if (node == NODE_OBSERVE) {
-        double share = job->spec.total_sec > 0 ? job->spec.total_sec * OBSERVE_SHARE : INFINITY;
+        double share =
+            job->spec.total_sec > 0 ? job->spec.total_sec * BUDGET_OBSERVE_SHARE : INFINITY;
         return fmax(fmin(fmin(job->observe_sec, share), budget_left_for_fuzzing(job)), 0);
     }
     if (node != NODE_TRIAL && node_side(node, input) != SIDE_NONE)

@@ -5,6 +5,9 @@
 
 /* A shorter turn would be spent loading the corpus. */
 #define BUDGET_MIN_TURN_SEC 1.0
+/* Of a job's time: the most that is held back from fuzzing, and the most that observe may take. */
+#define BUDGET_MAX_RESERVE_SHARE (1.0 / 3)
+#define BUDGET_OBSERVE_SHARE (1.0 / 3)
 
 double budget_left(const Situation *job);
 

@@ -326,6 +326,14 @@ void router_begin(const Situation *job, Decision *decision)
     router_advance(job, decision);
 }
 
+void router_extend(JobState *state)
+{
+    if (!*state->fuzzing_over)
+        return;
+    rounds_reopen(state);
+    state->operations.reseedings = 0;
+}
+
 void router_renew(const Situation *job, Decision *decision)
 {
     decision->reason = "the harnesses are of an earlier version";

@@ -24,6 +24,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Decision, decision_clear)
 /* For a new job, and for one that is resumed. No step may be open. */
 void router_begin(const Situation *job, Decision *decision);
 
+/* Before that, for a job that is given more time: it fuzzes again, even if it had finished. */
+void router_extend(JobState *state);
+
 /* For a job that renewal_interrupts, once its steps are dropped. */
 void router_renew(const Situation *job, Decision *decision);
 

@@ -93,6 +93,24 @@ void spec_complete(JobSpec *spec, const Json *preferences)
         spec->suppressions = json_get(preferences, "suppressions");
 }
 
+bool spec_gives_time(const Json *changes)
+{
+    return json_get(changes, "total_sec") || json_get(changes, "fuzz_sec");
+}
+
+void spec_change(Json *stored, const Json *changes, double unlimited_round_sec)
+{
+    double earlier_sec = json_get_number(stored, "total_sec");
+    json_update(stored, changes);
+    JobSpec spec = spec_view(stored);
+    /* A round with no limit of its own has the job's. */
+    if (spec.round_sec == earlier_sec && spec.total_sec != earlier_sec)
+        json_set_number(stored, "round_sec",
+                        spec.total_sec > 0 ? spec.total_sec : unlimited_round_sec);
+    if (spec.fuzz_runs)
+        json_set_number(stored, "fuzz_sec", 0);
+}
+
 Json *spec_to_json(const JobSpec *spec)
 {
     Json *stored = json_object();

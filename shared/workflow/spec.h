@@ -1,4 +1,4 @@
-/* What a job was asked to do, with every default filled in. It is fixed when the job is stored. */
+/* What a job was asked to do, with every default filled in. Only a resume changes it. */
 #pragma once
 
 #include "base/json.h"
@@ -27,7 +27,7 @@ typedef struct {
     double fuzz_sec;  /* CPU time of all fuzzers together */
     int fuzz_runs;    /* executions of each fuzzer, which make the job repeatable; or 0 */
     int fuzz_seed;    /* 0 is a random one */
-    int parallel;     /* fuzzers at a time */
+    int parallel;     /* slots: turns at a time */
 
     const char *image;     /* a Docker image in place of the runtime image */
     bool build_images;     /* build the runtime image if the daemon lacks it */
@@ -52,5 +52,11 @@ JobSpec spec_view(const Json *stored);
 
 /* Takes from a repository's preferences, which may be NULL, what the request has left open. */
 void spec_complete(JobSpec *spec, const Json *preferences);
+
+/* Whether members to replace in a stored spec, which may be NULL, name a time. */
+bool spec_gives_time(const Json *changes);
+
+/* Replaces them. `unlimited_round_sec` is the setting. */
+void spec_change(Json *stored, const Json *changes, double unlimited_round_sec);
 
 Json *spec_to_json(const JobSpec *spec);

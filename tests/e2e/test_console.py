@@ -256,6 +256,16 @@ def test_a_possible_bug_shows_its_program_and_what_settles_it(user, stack, tmp_p
     copied = user.page.evaluate("navigator.clipboard.readText()")
     assert copied == user.download("Download program").read_text()
 
+    user.type("More time", "a while")
+    user.press("button", "Fuzz longer")
+    user.sees("such as 90s", within=user.role("alert"))
+    user.type("More time", "20m")
+    user.press("button", "Fuzz longer")
+    stack.client.until(task, lambda it: it["children"][0]["status"] == "resumed")
+    has_status(user, "Finished")
+    user.press("link", "Overview")
+    user.sees("of 20 min", "And 1 possible")
+
 
 def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
     with GitServer(tmp_path) as server:

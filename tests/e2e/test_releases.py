@@ -238,6 +238,21 @@ def test_a_finished_folder_reproduces_and_exports_and_stays_as_it_is(stored, tmp
     assert gone.status == 0, gone.text
 
 
+def test_a_finished_folder_is_given_more_time(stored, tmp_path):
+    earlier, out = stored.job, tmp_path / "out"
+    subprocess.run(["cp", "-a", earlier.out, out], check=True)
+    rules = json.loads((out / "fuzz/constraints.json").read_text())
+    job = sherpa("resume", out, "--fuzz-time=2", out=out)
+
+    assert job.status == 1 and job.summary["last_error"] == "", job.text
+    assert verdicts(earlier.summary).items() <= verdicts(job.summary).items()
+    assert job.summary["executions"] > sum(
+        row["final_iteration"] for row in earlier.summary["run_details"]
+    )
+    assert inputs(earlier.out) <= inputs(out) and not with_steps(out, OLD_MARKER)
+    assert json.loads((out / "fuzz/constraints.json").read_text())[: len(rules)] == rules
+
+
 def test_a_finished_folder_is_a_corpus_and_a_baseline(stored, tmp_path):
     earlier = stored.job
     flags = ["--corpus", earlier.out, "--baseline", earlier.out / "run_summary.json"]

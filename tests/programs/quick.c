@@ -30,6 +30,8 @@ static void report(const Step *step, Json *facts)
     } else if (step->node == NODE_SYNTHESIZE && scripted(step, "candidate", NULL)) {
         json_set_text(facts, "candidate", "candidate");
         json_set_number(facts, "format", RENEWAL_FORMAT);
+    } else if (step->node == NODE_PREPARE && scripted(step, "programs", NULL)) {
+        json_set_number(facts, "programs", 1);
     } else if (step->node == NODE_RUN) {
         json_set_number(facts, "executions", CONCLUSION_MIN_EXECUTIONS);
         json_set_number(facts, "new_edges", 1);

@@ -10,6 +10,7 @@
  *   repair=1       the first build needs a repair
  *   fuzzers=N      so many are built (1)
  *   candidate=1    a candidate is built and tried beside them
+ *   programs=1     the library has a program for observe to record
  *   crash=1        every run meets the same crash
  *
  * A run reports one execution and that it used all its CPU time, so `fuzz_time` and

@@ -25,7 +25,7 @@ static bool is_usable(const Json *summary, const char *name)
     const Json *operations = json_get(summary, "candidate");
     if (g_str_equal(json_get_text(operations, "fuzzer"), name) &&
         !json_get_bool(operations, "accepted"))
-        return false;
+        return *json_get_text(operations, "last_accepted");
     json_each (path, json_get(json_get(summary, "fuzz_inventory"), "fuzzer_binaries")) {
         g_autofree char *built = g_path_get_basename(json_text(path));
         if (g_str_equal(built, name))
@@ -74,6 +74,15 @@ static bool copy_sources(const Folder *job, const Selection *selection, const Fo
             return false;
     }
     return true;
+}
+
+/* One that was being written anew when the job ended may not even compile. */
+static bool take_last_accepted(const Folder *job, const Json *summary, const char *source,
+                               const Folder *into, GError **error)
+{
+    const char *path = json_get_text(json_get(summary, "candidate"), "last_accepted");
+    g_autoptr(GString) text = *path ? folder_read(job, path, MAX_SOURCE_BYTES, error) : NULL;
+    return !*path || (text && folder_write_text(into, source, text->str, error));
 }
 
 /* The harness gets the latest rules as its own, since no file lies beside it where it will run. */
@@ -153,13 +162,15 @@ bool harnesses_write(const Folder *job, const Json *summary, const Selection *se
     const char *operations = json_get_text(json_get(summary, "candidate"), "fuzzer");
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
+        const char *source = json_get_text(fuzzer, "source");
         /* To OSS-Fuzz, a file with an extension is no fuzzer. */
         g_autofree char *plain = g_strdelimit(g_strdup(name), ".", '-');
         if ((selection_has_seeds(selection) &&
              !copy_seeds(job, name, crashing, into, plain, error)) ||
             !copy_options(job, name, into, plain, error) ||
             (g_str_equal(name, operations) &&
-             !bake_rules(job, json_get_text(fuzzer, "source"), into, error)))
+             !(take_last_accepted(job, summary, source, into, error) &&
+               bake_rules(job, source, into, error))))
             return false;
         json_set_text(fuzzer, "name", plain);
     }

@@ -22,6 +22,7 @@
 #include "planner/summary/sarif.h"
 #include "planner/summary/shortfall.h"
 #include "planner/summary/unreached.h"
+#include "recipe/recipe.h"
 #include "workflow/untriaged.h"
 #include "workspace/tree.h"
 
@@ -87,6 +88,23 @@ static void publish_untriaged(const Step *step)
     }
 }
 
+/* A job that ends while its operations harness is written anew still has the one that passed. */
+static void publish_last_accepted(const Step *step, Json *summary)
+{
+    const OperationsHarness *harness = &step->state->operations;
+    g_autoptr(Json) recipe = harness->accepted ? NULL : recipe_load(step, NULL);
+    const char *source = json_get_text(recipe_fuzzer(recipe, harness->name), "source");
+    g_autoptr(Folder) tried = step_recorded(step, NODE_TRIAL, "public/fuzz", NULL);
+    g_autofree char *path = g_build_filename("fuzz/out/accepted", source, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!*source || !tried || !folder_has_file(tried, source) || state_keeps(step->state, source))
+        return;
+    if (tree_copy(tried, source, step->public, path, &error))
+        json_set_text(json_get(summary, "candidate"), "last_accepted", path);
+    else
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s is missing: %s", path, error->message);
+}
+
 /* run_summary.json comes last, so that it never says "ok" of a job that fails here. */
 static bool write_reports(const Folder *public, const Json *summary, const Json *details,
                           const Json *sarif, GError **error)
@@ -149,6 +167,7 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     feature_gravest(step, &input);
     publish_untriaged(step);
     g_autoptr(Json) summary = document_summary(&input);
+    publish_last_accepted(step, summary);
     const Json *unreached =
         json_set(summary, "unreached", find_unreached(step, summary, functions, constraints));
     g_autofree char *shortfall = shortfall_explain(summary, constraints);

@@ -123,7 +123,7 @@ static Json *run_tool(const Trial *trial, GError **error)
     return NULL;
 }
 
-/* The worker leaves out a source that the user has edited. */
+/* Even if unchanged, since this is the one that has passed. The worker leaves out an edited one. */
 static bool publish_source(const Trial *trial, const Json *constraints, GError **error)
 {
     const Step *step = trial->step;
@@ -133,8 +133,7 @@ static bool publish_source(const Trial *trial, const Json *constraints, GError *
     g_autoptr(GString) source = folder_read(step->job, recorded, MAX_SOURCE_BYTES, error);
     g_autofree char *baked = source ? constraints_bake(source->str, constraints) : NULL;
     g_autofree char *path = g_build_filename("fuzz", trial->fuzzer->harness, NULL);
-    return baked &&
-           (g_str_equal(baked, source->str) || folder_write_text(step->public, path, baked, error));
+    return baked && folder_write_text(step->public, path, baked, error);
 }
 
 static bool publish(const Trial *trial, const Json *constraints, GError **error)

@@ -23,7 +23,7 @@ export type Problems = Partial<Record<keyof Draft | "form", string>>;
 export const FOLDED = ["ref", "subdir", "targets", "harnesses", "fuzzTime", "reportOnly"] as const;
 
 const UNITS: Record<string, number> = { "": 1, s: 1, m: 60, min: 60, h: 3600 };
-const A_TIME = "Give a time such as 90s, 15m or 2h.";
+export const A_TIME = "Give a time such as 90s, 15m or 2h.";
 
 /** NaN for what is no time. */
 export function seconds(text: string) {

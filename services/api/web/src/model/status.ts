@@ -27,10 +27,11 @@ interface Subject {
 }
 
 const isUnsuccessful = (it: Subject) => STATUSES[it.status].tone === "bad";
-export const isOpen = (it: Subject) => !isUnsuccessful(it) && STATUSES[it.status].tone !== "good";
+export const isOpen = (it: Subject) => !isUnsuccessful(it) && !hasFinished(it);
 /** The API counts a stop as an error. To whoever asked for it, it is none. */
 export const isStopped = (it: Subject) => isUnsuccessful(it) && it.error === STOPPED;
 export const hasFailed = (it: Subject) => isUnsuccessful(it) && !isStopped(it);
+export const hasFinished = (it: Subject) => STATUSES[it.status].tone === "good";
 export const canResume = (it: Subject) => isUnsuccessful(it) || it.status === "recoverable";
 
 export const statusLook = (it: Subject): Look =>

@@ -93,7 +93,7 @@ function Figures({ job, progress, samples }: { job: Job; progress: Progress; sam
       )}
       {fuzzing.length ? (
         <Figure label="Executions" value={`${compact(speeds.reduce((a, b) => a + b))}/s`}>
-          {count(fuzzing.length, "fuzzer")} running
+          On {count(fuzzing.length, "core")}
         </Figure>
       ) : (
         <Figure label="Executions" value={compact(progress.executions)}>
@@ -116,7 +116,7 @@ function Rounds({ job }: { job: Job }) {
   return (
     <Scroller label="Rounds" className="bounded">
       <table className="table dense">
-        <NumbersHead first="Round" numbers={["Fuzzers", "Budget", "Time left"]} />
+        <NumbersHead first="Round" numbers={["Turns", "Budget", "Time left"]} />
         <tbody>
           {rounds.map((round, index) => (
             <tr key={index}>
@@ -154,7 +154,7 @@ export function Overview() {
           <Card title="Edges covered">
             <Chart samples={samples} measure="edges" />
           </Card>
-          <Card title="Executions per second">
+          <Card title="Executions per second on each core">
             <Chart samples={samples} measure="execs_per_sec" />
           </Card>
         </div>
