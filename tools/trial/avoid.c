@@ -129,6 +129,19 @@ static bool spares_corpus(Harness *harness, const Remedy *remedy, const char *ru
     return control.report != NULL;
 }
 
+/* If its caller were not to release what it gives, a call of it alone would leak. */
+static bool only_moves_crash(const Search *search, const Remedy *remedy, const char *rules)
+{
+    if (!g_str_equal(remedy->rule, "borrowed"))
+        return false;
+    g_autoptr(Input) alone = input_new(search->input->document);
+    input_add_step(alone, (StepHead){input_operation(remedy->operation)}, NULL);
+    g_autoptr(GBytes) bytes = input_write(alone);
+    g_auto(Run) run = try_bytes(search, bytes, rules);
+    g_auto(Run) control = run.report ? try_bytes(search, bytes, "") : (Run){0};
+    return run.report && !control.report;
+}
+
 /*
  * Fills `chosen` with rules that avoid the crash, on top of `given`. One input may show two faults,
  * so the first rule that changes the crash into another gets a second one to go with it.
@@ -157,7 +170,8 @@ static bool find_rules(const Search *search, const Run *crash, const char *given
         g_auto(Run) run = attempt(search, rules);
         search->harness->detects_leaks = detects_leaks;
         if (is_cured(search, &run) && (remedy.skips || all_return(calls, &run)) &&
-            !only_names_a_maker(&remedy, &run) && spares_corpus(search->harness, &remedy, rules)) {
+            !only_names_a_maker(&remedy, &run) && !only_moves_crash(search, &remedy, rules) &&
+            spares_corpus(search->harness, &remedy, rules)) {
             g_array_append_val(chosen, remedy);
             return true;
         }
@@ -279,6 +293,7 @@ static CrashEnd add_rules(const Search *search, Json *row, Json *result)
 
 CrashEnd avoid_crash(Harness *harness, GBytes *input, const char *out, Json *result)
 {
+    harness_forget_leak(harness);
     g_auto(Search) search = {harness, input_read(input, OPERATIONS_LAYOUT),
                              harness_replay(harness, input, "", FIRST_RUN_SEC)};
     if (search.run.was_stopped) {

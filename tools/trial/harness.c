@@ -21,6 +21,7 @@
 #define INPUT_PATH "/tmp/trial-input"
 #define OUTPUT_PATH "/tmp/trial-output"
 #define RETURNS "harness: returns "
+#define LEAK_OPENING "ERROR: LeakSanitizer"
 #define MAX_BATCH 256
 #define COUNTED_PATIENCE 4
 #define LAST_WORDS_SEC 3.5
@@ -70,16 +71,21 @@ static int await(GPid child, double limit_sec, int stop, Run *run)
     return status;
 }
 
-static void read_output(Harness *harness, bool has_failed, Run *run)
+static char *read_output(void)
 {
-    g_autofree char *output = NULL;
+    char *output = NULL;
     size_t size = 0;
     if (!g_file_get_contents(OUTPUT_PATH, &output, &size, NULL))
         output = g_strdup("");
     for (char *nul = output; (nul = memchr(nul, '\0', size - (size_t)(nul - output)));)
         *nul = ' ';
+    return output;
+}
+
+static void take_output(Harness *harness, const char *output, bool has_failed, Run *run)
+{
     run->has_failed = has_failed;
-    run->output = has_failed ? symbols_resolve(harness->symbols, output) : g_steal_pointer(&output);
+    run->output = has_failed ? symbols_resolve(harness->symbols, output) : g_strdup(output);
     run->report = has_failed ? report_parse(run->output, harness->source) : NULL;
     run->signature = run->report ? identity_signature(run->report) : NULL;
 }
@@ -104,7 +110,8 @@ static Run launch(Harness *harness, GStrvBuilder *words, GStrv environment, doub
         return run;
     }
     int status = await(child, limit_sec, stop, &run);
-    read_output(harness, status != 0, &run);
+    g_autofree char *said = read_output();
+    take_output(harness, said, status != 0, &run);
     return run;
 }
 
@@ -137,6 +144,26 @@ static Server *new_server(const Harness *harness)
     return server_new(argv, environment, OUTPUT_PATH);
 }
 
+void harness_forget_leak(Harness *harness)
+{
+    harness->leak.bytes = 0;
+    g_clear_pointer(&harness->leak.report, g_free);
+}
+
+/* Notes the first leak, and gives its report to a later output that has only the size. */
+static char *share_leak(Harness *harness, const char *output)
+{
+    const char *size = g_strrstr(output, SERVER_LEAKED);
+    const char *report = size ? g_strrstr(output, LEAK_OPENING) : NULL;
+    if (report && !harness->leak.report) {
+        while (report > output && report[-1] != '\n')
+            report--;
+        harness->leak.bytes = (guint32)g_ascii_strtoull(size + strlen(SERVER_LEAKED), NULL, 10);
+        harness->leak.report = g_strdup(report);
+    }
+    return g_strconcat(output, size && !report ? harness->leak.report : NULL, NULL);
+}
+
 static Run serve(Harness *harness, Replay replay, const char *extra, const char *level)
 {
     if (!harness->server)
@@ -150,7 +177,10 @@ static Run serve(Harness *harness, Replay replay, const char *extra, const char 
     replay.finds_leaks = harness->detects_leaks;
     ReplayEnd end = server_replay(harness->server, &replay);
     Run run = {.was_stopped = end == REPLAY_STOPPED};
-    read_output(harness, end != REPLAY_PASSED, &run);
+    g_autofree char *said = read_output();
+    g_autofree char *output =
+        g_str_equal(level, CALLS_TRACE_CALLS) ? share_leak(harness, said) : g_steal_pointer(&said);
+    take_output(harness, output, end != REPLAY_PASSED, &run);
     return run;
 }
 
@@ -164,6 +194,7 @@ Run harness_replay(Harness *harness, GBytes *input, const char *extra, double li
     files_write(INPUT_PATH, input);
     Replay replay = {.paths = (char *[]){INPUT_PATH}, 1};
     replay.limit_sec = with_patience(harness, limit_sec);
+    replay.known_leak = harness->leak.bytes;
     return serve(harness, replay, extra, CALLS_TRACE_CALLS);
 }
 

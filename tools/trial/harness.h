@@ -25,6 +25,10 @@ typedef struct {
     GHashTable *tolerated; /* and of those that were met once, and may be rare */
     Symbols *symbols;
     Samples *samples;
+    struct {
+        guint32 bytes; /* or 0 */
+        char *report;
+    } leak; /* the first since harness_forget_leak, which stands for any other of its size */
     Server *server; /* NULL before the first replay */
 } Harness;
 
@@ -42,7 +46,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 /* `extra` are more rules. After `limit_sec` the run is stopped. */
 Run harness_replay(Harness *harness, GBytes *input, const char *extra, double limit_sec);
-/* The same in a fuzzer of its own, which is slow but can report that it ran out of memory. */
+/* A search for leaks takes most of a replay, so the replays of one crash share what it finds. */
+void harness_forget_leak(Harness *harness);
+/* A replay in a fuzzer of its own, which is slow but can report that it ran out of memory. */
 Run harness_replay_alone(Harness *harness, GBytes *input, double limit_sec);
 /* Runs the first few hundred files in turn, up to one that fails. */
 Run harness_replay_files(Harness *harness, char *const *paths, const char *extra);

@@ -249,6 +249,7 @@ static void run_trial(const Json *request, Json *result)
     qsort(completed, g_strv_length(completed), sizeof *completed, text_compare);
     json_set(result, "completed", json_from_strv(completed));
     g_clear_pointer(&harness->server, server_free);
+    harness_forget_leak(harness);
     samples_free(harness->samples);
     symbols_free(harness->symbols);
     g_hash_table_unref(harness->tolerated);

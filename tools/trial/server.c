@@ -76,7 +76,7 @@ static bool send_request(const Server *server, const Replay *replay)
     for (guint i = 0; i < replay->count; i++)
         g_string_append_c(g_string_append(words, replay->paths[i]), '\0');
     guint32 head[] = {(guint32)words->len, (guint32)replay->timeout_sec, replay->finds_leaks,
-                      replay->finds_news};
+                      replay->known_leak, replay->finds_news};
     g_string_prepend_len(words, (const char *)head, sizeof head);
     return send(server->socket, words->str, words->len, MSG_NOSIGNAL) == (ssize_t)words->len;
 }

@@ -19,10 +19,12 @@ typedef struct {
     double limit_sec; /* of them all */
     int memory_mb;
     bool finds_leaks;
-    bool finds_news; /* it prints SERVER_NEWS and the path of each that reaches new code */
+    guint32 known_leak; /* a leak of so many bytes gets no report; or 0 */
+    bool finds_news;    /* it prints SERVER_NEWS and the path of each that reaches new code */
 } Replay;
 
 #define SERVER_RUNNING "Running: "
+#define SERVER_LEAKED "\nLeaked bytes: "
 #define SERVER_NEWS "\nNew code: "
 
 typedef enum {

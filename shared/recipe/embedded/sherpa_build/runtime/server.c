@@ -26,6 +26,7 @@ typedef struct {
     uint32_t size;        /* of the words */
     uint32_t timeout_sec; /* of each input */
     uint32_t finds_leaks;
+    uint32_t known_leak; /* so many bytes are taken for a leak with no search; or 0 */
     uint32_t finds_news; /* it names the inputs that reach what none of such a request has */
 } ServerRequest;
 
@@ -78,21 +79,32 @@ static bool server_take_news(void)
     return has_news;
 }
 
-/* Whether more memory is held afterwards. */
-static bool server_run_file(const char *path)
+/* Gives how many more bytes are held afterwards. */
+static size_t server_run_file(const char *path)
 {
     size_t before = server_held ? server_held() : 0;
     struct stat status;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0 || fstat(file, &status) != 0)
-        return false;
+        return 0;
     uint8_t *data = malloc((size_t)status.st_size);
     ssize_t size = read(file, data, (size_t)status.st_size);
     close(file);
     server_test(data, size > 0 ? (size_t)size : 0);
     free(data);
     sherpa_signals_note_progress();
-    return server_held && server_held() > before;
+    size_t after = server_held ? server_held() : 0;
+    return after > before ? after - before : 0;
+}
+
+/* A search is slow, and what a library merely keeps does not grow when the input comes again. */
+static void server_look_for_leak(const char *path, size_t known)
+{
+    size_t grown = server_run_file(path);
+    if (grown && (grown == known || (server_find_leaks && server_find_leaks()))) {
+        (void)fprintf(stderr, "\nLeaked bytes: %zu\n", grown);
+        server_exit(EXIT_FAILURE);
+    }
 }
 
 static _Noreturn void server_replay(ServerRequest request, char *word)
@@ -108,14 +120,10 @@ static _Noreturn void server_replay(ServerRequest request, char *word)
     struct timeval period = {request.timeout_sec, 0};
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 
-    for (char *path = word + 1, *next = NULL; path < end; path = next) {
-        next = path + strlen(path) + 1;
+    for (const char *path = word + 1; path < end; path += strlen(path) + 1) {
         (void)fprintf(stderr, "Running: %s\n", path);
-        /* A search is slow. What a library merely keeps does not grow when the input comes again.
-         */
-        if (server_run_file(path) && request.finds_leaks && server_find_leaks &&
-            (next == end || server_run_file(path)) && server_find_leaks())
-            server_exit(EXIT_FAILURE);
+        if (server_run_file(path) && request.finds_leaks)
+            server_look_for_leak(path, request.known_leak);
         if (request.finds_news && server_take_news())
             (void)fprintf(stderr, "\nNew code: %s\n", path);
     }
