@@ -2,7 +2,8 @@
 
 Each function of the generated library calls the one before it and one further off, so each reaches
 all that precede it. That is the worst case for the call graph. Where every source includes every
-header, ten times the functions are a hundred times the declarations to parse, as in the build.
+header, ten times the functions are a hundred times the declarations to parse, unless
+the sources share that work.
 """
 
 import os

@@ -402,3 +402,42 @@ def test_a_size_that_is_named_for_something_else_is_no_length_of_a_name(tmp_path
     model = Model(index(tmp_path, files, "c"))
     assert model.parameter("start", "name")["role"] == "string"
     assert model.parameter("find", "name")["role"] == "bytes"
+
+
+def test_bytes_with_no_size_are_a_string_where_most_of_their_type_are(tmp_path):
+    measured = "return (int)strlen((const char *)text);"
+    bodies = {f"int put{number}(const letter *text)": measured for number in range(7)}
+    bodies["int peek(const letter *text)"] = "return text[0] + text[1];"
+    bodies["int draw(const letter *text, int at)"] = "return text[at];"
+    bodies["int sign(const unsigned char *key)"] = "return key[0] + key[31];"
+    files = {
+        "lib.h": "typedef unsigned char letter;\n" + "".join(f"{it};\n" for it in bodies),
+        "lib.c": '#include <string.h>\n#include "lib.h"\n'
+        + "".join(f"{it} {{ {body} }}\n" for it, body in bodies.items()),
+    }
+    model = Model(index(tmp_path, files, "c"))
+    assert model.parameter("peek", "text")["role"] == "string"
+    assert model.parameter("draw", "text")["role"] == "bytes"
+    assert model.parameter("sign", "key")["role"] == "bytes"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_sources_that_open_alike_give_the_model_that_they_would_apart(tmp_path, newline):
+    """A pragma ends the directives that sources can share. One header has no include guard."""
+    files = {
+        "lib.h": "".join(f"int take{number}(char *text);\n" for number in range(5)),
+        "own.inc": "enum { LIMIT = WIDTH };\n"
+        "static inline int judge(char *text) { return strlen(text) > LIMIT ? 1 : 2; }\n",
+    }
+    opening = (
+        '/* A\n * notice. */\n#define WIDTH 8 // bytes\n#include <string.h>\n#include "own.inc"\n'
+    )
+    models = []
+    for first in ("", "#pragma apart"):
+        for number in range(5):
+            body = f"int take{number}(char *text) {{ return judge(text) == LIMIT; }}\n"
+            files[f"part{number}.c"] = f"{first}\n{opening}{body}".replace("\n", newline)
+        models.append(index(tmp_path, files, "c"))
+    assert models[0] == models[1]
+    assert Model(models[0]).parameter("take4", "text")["role"] == "string"
+    assert Model(models[0]).function("take4")["reach"] == 3

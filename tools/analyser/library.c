@@ -78,6 +78,25 @@ CXTranslationUnit library_parse_unit(CXIndex index, const Json *unit)
                                       NULL, 0, PARSE_OPTIONS);
 }
 
+CXTranslationUnit library_parse_opening(CXIndex index, const Json *unit, const char *path)
+{
+    g_autoptr(GPtrArray) arguments = arguments_from(json_get(unit, "flags"));
+    return clang_parseTranslationUnit(
+        index, path, (const char *const *)arguments->pdata, (int)arguments->len, NULL, 0,
+        PARSE_OPTIONS | CXTranslationUnit_Incomplete | CXTranslationUnit_ForSerialization);
+}
+
+CXTranslationUnit library_parse_rest(CXIndex index, const Json *unit, const char *compiled,
+                                     const char *text, size_t size)
+{
+    g_autoptr(GPtrArray) arguments = arguments_from(json_get(unit, "flags"));
+    g_ptr_array_add(arguments, "-include-pch");
+    g_ptr_array_add(arguments, (char *)compiled);
+    struct CXUnsavedFile file = {json_get_text(unit, "file"), text, size};
+    return clang_parseTranslationUnit(index, file.Filename, (const char *const *)arguments->pdata,
+                                      (int)arguments->len, &file, 1, PARSE_OPTIONS);
+}
+
 CXTranslationUnit library_parse_text(const Library *library, CXIndex index, const char *text)
 {
     g_autoptr(GPtrArray) arguments = arguments_from(library->flags);

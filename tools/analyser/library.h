@@ -31,5 +31,12 @@ const char *library_relative(const Library *library, const char *path);
 /* Parses one of `units`, errors or not. NULL if libclang gives up. */
 CXTranslationUnit library_parse_unit(CXIndex index, const Json *unit);
 
+/* Parses another file with the unit's flags, for it to be precompiled. */
+CXTranslationUnit library_parse_opening(CXIndex index, const Json *unit, const char *path);
+
+/* Parses `text` in place of the unit's file, after those precompiled headers. */
+CXTranslationUnit library_parse_rest(CXIndex index, const Json *unit, const char *compiled,
+                                     const char *text, size_t size);
+
 /* Parses source text as the build would compile a harness. */
 CXTranslationUnit library_parse_text(const Library *library, CXIndex index, const char *text);

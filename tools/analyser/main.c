@@ -5,53 +5,23 @@
  * runs in the sandbox, since it parses what a stranger wrote. Code that cannot be parsed is no
  * failure: the model lists it under `problems`, and names and comments stand in for it.
  */
-#include "base/clock.h"
 #include "declarations.h"
 #include "delegates.h"
 #include "examples.h"
 #include "jumps.h"
-#include "program.h"
+#include "units.h"
 
 #include <stdio.h>
-
-/* No unit is started later than this, so that a huge library still gets to be fuzzed. */
-#define MAX_PARSING_SEC 30
-#define MAX_THREADS 8
-
-typedef struct {
-    Program *program;
-    double deadline;
-    int unread; /* units; atomic */
-} Work;
-
-static void read_unit(void *unit, void *context)
-{
-    Work *work = context;
-    CXIndex index = clang_createIndex(false, false);
-    CXTranslationUnit parsed =
-        clock_monotonic() < work->deadline ? library_parse_unit(index, unit) : NULL;
-    if (parsed) {
-        program_add_unit(work->program, parsed);
-        clang_disposeTranslationUnit(parsed);
-    } else {
-        g_atomic_int_inc(&work->unread);
-    }
-    clang_disposeIndex(index);
-}
 
 static Api *index_library(const Library *library)
 {
     Api *api = api_new();
     api->language = library->is_cpp ? "c++" : "c";
     g_autoptr(Program) program = program_new();
-    Work work = {program, clock_monotonic() + MAX_PARSING_SEC};
 
     /* The first index sets libclang up, which must be over before other threads make theirs. */
     CXIndex index = clang_createIndex(false, false);
-    int threads = (int)MIN(g_get_num_processors(), MAX_THREADS);
-    GThreadPool *pool = g_thread_pool_new(read_unit, &work, threads, false, NULL);
-    json_each (unit, library->units)
-        g_thread_pool_push(pool, unit, NULL);
+    Units *units = units_start(library, program);
 
     Headers headers = headers_parse(library, index, api);
     g_autoptr(GPtrArray) macros = macros_collect(&headers);
@@ -63,7 +33,7 @@ static Api *index_library(const Library *library)
     g_autoptr(NamedNumbers) numbers = named_numbers_new(library, &headers, macros);
     g_autoptr(Values) values = values_new(api, numbers);
     examples_mine(library, numbers, api, values);
-    g_thread_pool_free(pool, false, true);
+    int unread = units_finish(units);
     program_add_instances(program, &instances);
     instances_clear(&instances);
     if (headers.unit)
@@ -71,10 +41,9 @@ static Api *index_library(const Library *library)
     headers_clear(&headers);
     clang_disposeIndex(index);
 
-    if (work.unread) {
-        g_autofree char *problem =
-            g_strdup_printf("%d of %d source files could not be parsed within %d s", work.unread,
-                            json_length(library->units), MAX_PARSING_SEC);
+    if (unread) {
+        g_autofree char *problem = g_strdup_printf("%d of %d source files could not be parsed",
+                                                   unread, json_length(library->units));
         g_ptr_array_add(api->problems, (char *)api_text(api, problem));
     }
     program_describe(program, library, declared, public, api);

@@ -6,6 +6,7 @@
 #include "flow.h"
 #include "handles.h"
 #include "ownership.h"
+#include "reach.h"
 #include "roles.h"
 
 #include <string.h>
@@ -175,37 +176,15 @@ static void add_literals(Api *api, const GPtrArray *bodies, GHashTable *listed, 
     }
 }
 
-/* The complexity of what runs during a call, without what is only named there. */
-static int reach_of_calls(const Body *body, bool *reached)
-{
-    int reach = 0;
-    g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    g_ptr_array_add(queue, (Body *)body);
-    reached[body->position] = true;
-    for (guint next = 0; next < queue->len; next++) {
-        body = queue->pdata[next];
-        reach += body->complexity;
-        for (guint i = 0; i < body->calls->len; i++) {
-            const Call *call = body->calls->pdata[i];
-            if (call->is_made && call->target && !reached[call->target->position]) {
-                reached[call->target->position] = true;
-                g_ptr_array_add(queue, call->target);
-            }
-        }
-    }
-    return reach;
-}
-
-static void observe(const Api *api, const Declared *declared, const Body *body)
+/* `of_calls` has only what runs during a call, without what is merely named there. */
+static void observe(const Declared *declared, const Body *body, Reach *of_all, Reach *of_calls)
 {
     ApiFunction *function = declared->function;
     function->routine = body->position;
     function->effects = body->effects;
     function->origins = function->result.pointers ? flow_visible_origins(body->result) : 0;
-    g_autofree bool *reached = g_new0(bool, api->routines->len);
-    function->reach = api_reach(api, function, reached);
-    memset(reached, 0, api->routines->len * sizeof *reached);
-    if (2 * reach_of_calls(body, reached) < function->reach)
+    function->reach = reach_of(of_all, body);
+    if (2 * reach_of(of_calls, body) < function->reach)
         function->effects |= EFFECT_INSTALLS;
 
     for (int i = 0; i < api_arity(function); i++) {
@@ -265,11 +244,13 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
     add_literals(api, bodies, listed, true);
     add_literals(api, bodies, listed, false);
 
+    g_autoptr(Reach) of_all = reach_new(bodies, false);
+    g_autoptr(Reach) of_calls = reach_new(bodies, true);
     for (guint i = 0; i < declared->len; i++) {
         const Declared *entry = declared->pdata[i];
         const Body *body = g_hash_table_lookup(program->by_key, entry->key);
         if (body)
-            observe(api, entry, body);
+            observe(entry, body, of_all, of_calls);
     }
     handles_assign(api, declared, program->by_key);
 
@@ -286,6 +267,7 @@ void program_describe(Program *program, const Library *library, const GPtrArray 
         if (body && function->ownership == OWNERSHIP_CALLER)
             note_passed_on(body, given_away);
     }
+    roles_follow_convention(api);
     demands_assign(declared, program->by_key, public);
     /* If the library itself gives a function's result to a caller to release, so may we. */
     for (guint i = 0; i < api->functions->len; i++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define NOT_GROUPED (-2)
+#define MIN_LEAD_OF_STRINGS 4
 
 static bool is_integer(const ApiType *type)
 {
@@ -508,5 +509,35 @@ void roles_assign(const Api *api, ApiFunction *function)
         ApiParameter *parameter = unassigned(function, i);
         if (parameter && !roles_is_buffer(&parameter->type))
             parameter->role = role_by_type(api, function, parameter);
+    }
+}
+
+static bool is_unsized_input(const ApiParameter *parameter)
+{
+    return (parameter->role == ROLE_BYTES || parameter->role == ROLE_STRING) &&
+           parameter->partner == API_NO_PARTNER && parameter->type.kind == KIND_BYTE &&
+           parameter->type.is_const && parameter->type.pointers == 1 && !parameter->type.extent;
+}
+
+void roles_follow_convention(const Api *api)
+{
+    /* By spelling, how many more are strings than are not. */
+    g_autoptr(GHashTable) leads = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int is_counted = 0; is_counted <= 1; is_counted++) {
+        for (guint i = 0; i < api->functions->len; i++) {
+            const ApiFunction *function = api->functions->pdata[i];
+            for (int j = 0; j < api_arity(function); j++) {
+                ApiParameter *parameter = api_parameter(function, j);
+                if (!is_unsized_input(parameter))
+                    continue;
+                char *spelling = (char *)parameter->type.spelling;
+                int lead = GPOINTER_TO_INT(g_hash_table_lookup(leads, spelling));
+                int vote = parameter->role == ROLE_STRING ? 1 : -1;
+                if (!is_counted)
+                    g_hash_table_insert(leads, spelling, GINT_TO_POINTER(lead + vote));
+                else if (lead >= MIN_LEAD_OF_STRINGS && !has_dimension(function))
+                    parameter->role = ROLE_STRING;
+            }
+        }
     }
 }

@@ -11,3 +11,6 @@ static inline bool roles_is_buffer(const ApiType *type)
 
 /* Sets the role and partner of each, from types and uses first, then names and the comment. */
 void roles_assign(const Api *api, ApiFunction *function);
+
+/* Once all have theirs: bytes of no size are a string if most of the others of their type are. */
+void roles_follow_convention(const Api *api);
