@@ -48,6 +48,33 @@ static GPtrArray *choose_targets(const Step *step, const Means *means, const She
                : NULL;
 }
 
+static bool has_most_existing(const GPtrArray *targets)
+{
+    guint count = 0;
+    for (guint i = 0; i < targets->len; i++)
+        count += ((const Target *)targets->pdata[i])->source != NULL;
+    return count == EXISTING_MAX;
+}
+
+static bool publish_page(const Step *step, const Means *means, const GPtrArray *targets,
+                         Policy policy, Json **omissions, GError **error)
+{
+    bool is_edited = state_keeps(step->state, TARGETS_FILE);
+    g_autofree char *text = page_write(means, targets, policy, &step->spec, is_edited, omissions);
+    g_autoptr(GString) page = g_string_new(text);
+    if (!is_edited && !json_first(step->spec.targets) && has_most_existing(targets)) {
+        g_auto(Shelves) shelves = {0};
+        g_autoptr(GPtrArray) existing =
+            shelves_open(step, &shelves, error)
+                ? existing_find(means->traits, &shelves, step->spec.subdir, error)
+                : NULL;
+        if (!existing)
+            return false;
+        page_add_surplus(page, existing);
+    }
+    return folder_write_text(step->public, "fuzz/" PAGE_FILE, page->str, error);
+}
+
 bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GError **error)
 {
     if (!recording_slices(means->recording)->len || !means->traits->extend ||
@@ -55,11 +82,8 @@ bool plan_extend(const Step *step, const Means *means, GPtrArray *targets, GErro
         !means->traits->extend(means, targets))
         return true;
     Policy policy;
-    if (!settle_policy(step, &policy, error))
-        return false;
-    g_autofree char *page = page_write(means, targets, policy, &step->spec, false, NULL);
-    return publish_targets(step, means, targets, error) &&
-           folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error);
+    return settle_policy(step, &policy, error) && publish_targets(step, means, targets, error) &&
+           publish_page(step, means, targets, policy, NULL, error);
 }
 
 bool plan_node(const Step *step, Outcome *outcome, GError **error)
@@ -85,9 +109,8 @@ bool plan_node(const Step *step, Outcome *outcome, GError **error)
     if (!targets)
         return false;
     g_autoptr(Json) omissions = NULL;
-    g_autofree char *page = page_write(&means, targets, policy, &step->spec, is_edited, &omissions);
-    return folder_write_json(step->own, OMISSIONS_FILE, omissions, error) &&
-           folder_write_text(step->public, "fuzz/" PAGE_FILE, page, error) &&
+    return publish_page(step, &means, targets, policy, &omissions, error) &&
+           folder_write_json(step->own, OMISSIONS_FILE, omissions, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u target%s", targets->len,
                        targets->len == 1 ? "" : "s");
 }

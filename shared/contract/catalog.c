@@ -215,7 +215,10 @@ static int as_deallocator(const ApiFunction *function, const ApiType *type)
         return 0;
     if (g_str_equal(only->type.spelling, type->spelling))
         return 2;
-    return only->type.kind == KIND_VOID && !(only->uses & USE_READ);
+    /* What closes a stream frees it too, and is good for a handle but not for text or numbers. */
+    bool is_handle = type->kind == KIND_VOID || type->kind == KIND_RECORD;
+    return only->type.kind == KIND_VOID && !(only->uses & USE_READ) &&
+           (is_handle || !api_is_named(function, WORDS_FINAL));
 }
 
 /* Of those that suit equally, the one named most like the maker: reader_end for reader_init. */
@@ -246,7 +249,7 @@ const ApiFunction *catalog_destructor(const Catalog *catalog, const ApiFunction 
     if (own || !kind || !kind->is_void)
         return own;
     /* A function that only frees a handle does not show of which kind that is. */
-    const ApiType memory = {.spelling = "void *"};
+    const ApiType memory = {.spelling = "void *", .kind = KIND_VOID};
     return *kind->parent ? fittest(catalog, kind->parent, as_destructor, maker, NULL)
                          : fittest(catalog, MEMORY, as_deallocator, maker, &memory);
 }

@@ -1,13 +1,14 @@
 """A library of many functions loses none of them, and its trials start the fuzzer only once."""
 
 import json
+import re
 import subprocess
 
 import pytest
 from rigs.sherpa import BUILD, environment, run
 
 FUZZER = "fuzz_operations"
-COLUMNS = 20
+COLUMNS = 1100
 
 HEADER = """\
 #include <stddef.h>
@@ -79,6 +80,12 @@ def job(tmp_path_factory):
     job = run(library, folder / "out", "--time=200", runs=1000)
     assert job.status == 0, job.text
     return job
+
+
+def test_every_function_is_called(job):
+    plan = (job.out / "fuzz" / "PLAN.md").read_text()
+    reached = re.findall(r"^\| `ledger_column(\d+)` \|[^|]*\| yes \|", plan, re.MULTILINE)
+    assert sorted(map(int, reached)) == list(range(COLUMNS))
 
 
 def test_one_start_of_the_fuzzer_serves_all_experiments_on_every_kind_of_crash(job, tmp_path):

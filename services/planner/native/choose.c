@@ -75,6 +75,11 @@ void native_choose(const Means *means, const GPtrArray *named, guint room, GPtrA
             g_ptr_array_add(operations,
                             (void *)repertoire_find(means->repertoire, named->pdata[i]));
     }
+    guint most = room - MIN(calls->len, RANKING_MAX_FUZZERS);
+    if (operations->len > most) {
+        g_ptr_array_sort(operations, operation_most_needed_first);
+        g_ptr_array_set_size(operations, (int)most);
+    }
     ranking_add_targets(targets, means->api, calls, named || operations->len,
                         room - operations->len);
     for (guint i = 0; i < operations->len; i++)

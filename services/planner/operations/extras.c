@@ -159,7 +159,7 @@ static bool knows_utf16(const Api *api)
 void draft_extras(Repertoire *repertoire)
 {
     GPtrArray *types = repertoire->store->types;
-    guint count = MIN(types->len, REPERTOIRE_MAX_TYPES);
+    guint count = types->len;
     g_autofree Survey *surveys = g_new0(Survey, count + 1);
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < count; i++) {

@@ -283,6 +283,20 @@ static void propose_phrases(const Proposer *proposer)
                 &(Move){best, .text = phrases->pdata[i]}, 1);
 }
 
+/* A large library reads several formats, and which sample is of which shows only in a run. */
+static void propose_leader(const Proposer *proposer, const Operation *leader)
+{
+    const GPtrArray *documents = proposer->material.documents;
+    const GPtrArray *phrases = proposer->material.phrases;
+    bool takes_phrase = operation_takes_input(leader) && !(leader->traits & TRAIT_DOCUMENT);
+    for (guint i = 0; i < MIN((takes_phrase ? phrases : documents)->len, MAX_PIPES); i++) {
+        Move move = {leader, .repeats = operation_is_fed(leader) ? INPUT_TO_THE_END : 0,
+                     .text = takes_phrase ? phrases->pdata[i] : NULL};
+        propose(proposer, takes_phrase ? any_of(proposer, proposer->small) : documents->pdata[i],
+                &move, 1);
+    }
+}
+
 /* Every third program so far comes again for a document in UTF-16. */
 static void propose_widened(const Proposer *proposer, const Operation *widen)
 {
@@ -343,6 +357,10 @@ GPtrArray *proposals_make(const Repertoire *repertoire, Material material)
     for (guint i = 0; i < repertoire->operations->len; i++) {
         if (operation_at(&proposer, i)->deed == DEED_WIDEN)
             propose_widened(&proposer, operation_at(&proposer, i));
+    }
+    for (guint i = 1; i < repertoire->operations->len; i++) {
+        if (operation_at(&proposer, i)->leads)
+            propose_leader(&proposer, operation_at(&proposer, i));
     }
     return proposer.programs;
 }

@@ -3,8 +3,11 @@
 
 #include "apimodel/name.h"
 #include "base/text.h"
+#include "planner/operations/groups.h"
 
 #define MAX_DEPTH 5
+/* Version 0.1 named more operations than this in the order of their rank. */
+#define FORMER_MAX_OPERATIONS 900
 
 int operation_reach(const Operation *operation)
 {
@@ -196,8 +199,7 @@ static void drop_impossible(Repertoire *repertoire)
     }
 }
 
-/* Makers are worth keeping whatever they reach, since other operations depend on them. */
-static int most_needed_first(const void *one, const void *other)
+int operation_most_needed_first(const void *one, const void *other)
 {
     const Operation *a = *(Operation *const *)one;
     const Operation *b = *(Operation *const *)other;
@@ -206,29 +208,13 @@ static int most_needed_first(const void *one, const void *other)
     return operation_reach(b) - operation_reach(a);
 }
 
-static void drop_surplus(Repertoire *repertoire)
-{
-    GPtrArray *operations = repertoire->operations;
-    if (operations->len <= REPERTOIRE_MAX_OPERATIONS)
-        return;
-    g_ptr_array_sort(operations, most_needed_first);
-    while (operations->len > REPERTOIRE_MAX_OPERATIONS) {
-        Operation *last = g_ptr_array_steal_index(operations, operations->len - 1);
-        last->is_surplus = true;
-        excuse(repertoire, last->function,
-               "it ranks below the first " G_STRINGIFY(REPERTOIRE_MAX_OPERATIONS) " operations");
-    }
-}
-
 static void want(Repertoire *repertoire, ObjectType *type)
 {
-    if (!type || type->is_wanted || repertoire->types->len == REPERTOIRE_MAX_TYPES)
+    if (!type || type->is_wanted)
         return;
     want(repertoire, type->parent);
-    type->is_wanted =
-        repertoire->types->len < REPERTOIRE_MAX_TYPES && (!type->parent || type->parent->is_wanted);
-    if (type->is_wanted)
-        g_ptr_array_add(repertoire->types, type);
+    type->is_wanted = true;
+    g_ptr_array_add(repertoire->types, type);
 }
 
 static bool has_wanted_ancestor(const ObjectType *type)
@@ -296,22 +282,22 @@ static char *take_name(const Operation *operation, GHashTable *taken)
     return name;
 }
 
-/*
- * Corpora and constraints hold these names, so they follow the order of declaration and no ranking.
- * An operation that is left out for its rank keeps its number.
+/* Corpora and constraints hold these names, so they follow the order of declaration and no ranking.
  */
-static void name_operations(const Repertoire *repertoire)
+static void name_operations(const Repertoire *repertoire, bool were_ranked)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < repertoire->store->operations->len; i++) {
         Operation *operation = repertoire->store->operations->pdata[i];
-        if (operation->depth ||
-            (operation->is_surplus && lacking(operation, MAX_DEPTH - 1, false) < 0))
+        if (operation->depth)
             operation->name = take_name(operation, taken);
     }
     g_hash_table_remove_all(taken);
-    for (guint i = 0; i < repertoire->operations->len; i++) {
-        Operation *operation = repertoire->operations->pdata[i];
+    g_autoptr(GPtrArray) former = g_ptr_array_copy(repertoire->operations, NULL, NULL);
+    if (were_ranked || former->len > FORMER_MAX_OPERATIONS)
+        g_ptr_array_sort(former, operation_most_needed_first);
+    for (guint i = 0; i < former->len; i++) {
+        Operation *operation = former->pdata[i];
         operation->former_name = take_name(operation, taken);
     }
 }
@@ -414,21 +400,21 @@ Repertoire *repertoire_new(const Api *api, const Catalog *catalog)
     survey_functions(repertoire);
     draft_variants(repertoire);
     draft_calls(repertoire);
-    drop_surplus(repertoire);
+    bool were_ranked = repertoire->operations->len > FORMER_MAX_OPERATIONS;
     draft_extras(repertoire);
     find_depths(repertoire);
     drop_impossible(repertoire);
-    drop_surplus(repertoire);
     draft_inputs(repertoire);
     while (!any_takes_input(repertoire->operations) && repertoire->operations->len) {
         const Operation *idle = g_ptr_array_steal_index_fast(repertoire->operations, 0);
         excuse(repertoire, idle->function, "it takes neither bytes, a string nor a file");
     }
     list_types(repertoire);
-    name_operations(repertoire);
+    name_operations(repertoire, were_ranked);
     find_predecessors(repertoire);
     find_handlers(repertoire);
     draft_ways(repertoire);
+    groups_find_leaders(repertoire);
     put_best_first(repertoire->operations);
     return repertoire;
 }

@@ -12,9 +12,6 @@
 #include "calls/stub.h"
 #include "contract/catalog.h"
 
-/* These stay below the engine's own limits. */
-#define REPERTOIRE_MAX_OPERATIONS 900
-#define REPERTOIRE_MAX_TYPES 500
 #define REPERTOIRE_MAX_MAKERS 4
 
 typedef enum {
@@ -104,7 +101,6 @@ typedef enum {
 struct Operation {
     char *name;        /* an identifier; constraints use it */
     char *former_name; /* in version 0.1, which numbered a large library's overloads by rank */
-    bool is_surplus;   /* it ranks too low for the harness */
     Deed deed;
     const ApiFunction *function; /* of DEED_CALL */
     const ApiField *field;       /* of DEED_FIELD */
@@ -115,6 +111,7 @@ struct Operation {
     int reach_after; /* of the best operation on the cursor that it leaves in the document */
     const ApiFunction *guarded_as; /* its subject must meet this one's guards too; or NULL */
     bool enables;                  /* it gives its subject code to run when that reads */
+    bool leads;                    /* in a large API, it is the shortest way to much code */
     unsigned traits;
     bool needs_sandbox;     /* it may come to delete files or start programs */
     int depth;              /* as for a type */
@@ -150,6 +147,9 @@ const char *repertoire_renamed(const Repertoire *repertoire, const char *former_
 
 /* Why a function has no operation: a clause that starts with "it". NULL if it has one. */
 const char *repertoire_excuse(const Repertoire *repertoire, const ApiFunction *function);
+
+/* For g_ptr_array_sort: makers, on which others depend, and then by reach. */
+int operation_most_needed_first(const void *one, const void *other);
 
 /* Whether the engine has its code, whatever the library. */
 bool operation_is_built_in(const Operation *operation);

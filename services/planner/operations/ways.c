@@ -78,7 +78,7 @@ static bool is_enabler(const Operation *operation)
            (operation->slots[operation->subject].traits & (TRAIT_CHANGED | TRAIT_TAKEN)) ==
                TRAIT_CHANGED &&
            !function->result.pointers && function->result.kind != KIND_RECORD &&
-           function->reach > MAX_SETTING_REACH;
+           function->reach > MAX_SETTING_REACH && !is_named(operation, WORDS_ENDING_OBJECT);
 }
 
 /* It leaves a callback with its object, through which all that is read or written will go. */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "constraints/constraints.h"
+#include "planner/operations/groups.h"
 #include "planner/operations/writing.h"
 
 #include <string.h>
@@ -10,6 +11,11 @@
 /* The share of mutations that go to the document, which follows the code that only it can reach. */
 #define LEAST_DOCUMENT_PERCENT 25
 #define MOST_DOCUMENT_PERCENT 75
+/* The share of new steps that stay within an input's groups, where there are groups. */
+#define GROUP_PERCENT 75
+#define LEADER_FACTOR 3
+/* The engine has room for so many more operations and types, which a user may add. */
+#define SPARE_ROWS 64
 
 extern const char embedded_operations_in[], embedded_source_in[], embedded_engine_ties_in[],
     embedded_engine_state_in[], embedded_engine_trace_in[], embedded_engine_recorded_in[],
@@ -113,6 +119,18 @@ static void write_type_row(Writer *writer, Source *into, const ObjectType *type)
                 upcast);
 }
 
+static const char *write_groups(Writer *writer, const Operation *operation)
+{
+    const ObjectType *types[GROUPS_OF_OPERATION];
+    groups_of(operation, types);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < GROUPS_OF_OPERATION; i++) {
+        const char *name = write_type(writer, types[i]);
+        g_string_append_printf(list, "%s%s", i ? ", " : "", name ? name : "HARNESS_NONE");
+    }
+    return emit_text(&writer->file, "{%s}", list->str);
+}
+
 static void write_tables(Writer *writer, Source *into, GHashTable *off)
 {
     const Repertoire *repertoire = writer->repertoire;
@@ -139,10 +157,12 @@ static void write_tables(Writer *writer, Source *into, GHashTable *off)
                            ? 2 + repertoire->operations->len / 32
                            : 1 + g_bit_storage((gulong)MAX(operation_reach(operation), 0)) / 3;
         g_autofree char *identity = operation_identity(operation);
-        source_line(into, "{\"%s\", %s, %u, %s, %s,\n\t%s},", operation->name,
-                    is_off ? "NULL" : emit_text(&writer->file, "call_%s", operation->name), weight,
+        source_line(into, "{\"%s\", %s, %u, %s, %s,\n\t%s,\n\t%s},", operation->name,
+                    is_off ? "NULL" : emit_text(&writer->file, "call_%s", operation->name),
+                    weight * (operation->leads ? LEADER_FACTOR : 1),
                     write_traits(writer, operation->traits),
-                    quoted_name(&writer->file, operation->after), quoted(&writer->file, identity));
+                    quoted_name(&writer->file, operation->after), quoted(&writer->file, identity),
+                    write_groups(writer, operation));
     }
     source_line(into, "};");
 }
@@ -243,6 +263,9 @@ char *operations_write(const Repertoire *repertoire, const Json *constraints, GE
     g_autofree char *source = text_expand(embedded_operations_in, STRINGS(
         "introduction", introduction(&writer),
         "standard_includes", file->is_cpp ? "\n#include <sstream>\n#include <type_traits>\n#include <utility>\n" : "",
+        "max_operations", emit_text(file, "%u", repertoire->operations->len + SPARE_ROWS),
+        "max_types", emit_text(file, "%u", repertoire->types->len + SPARE_ROWS),
+        "group_percent", emit_text(file, "%d", groups_are_needed(repertoire) ? GROUP_PERCENT : 0),
         "engine", engine,
         "includes", emit_includes(file),
         "type_names", types,

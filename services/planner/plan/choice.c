@@ -127,8 +127,8 @@ GPtrArray *choice_make(const Means *means, const GPtrArray *existing, const JobS
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     Choice choice = {means, spec, existing, functions, sources};
     bool were_named = json_first(spec->targets);
-    if (!were_named)
-        g_ptr_array_extend(sources, (GPtrArray *)existing, NULL, NULL);
+    for (guint i = 0; !were_named && i < MIN(existing->len, EXISTING_MAX); i++)
+        g_ptr_array_add(sources, existing->pdata[i]);
     json_each (name, spec->targets) {
         if (!choose_named(&choice, json_text(name), error))
             return NULL;

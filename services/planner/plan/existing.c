@@ -69,10 +69,10 @@ static TreeAction visit(const char *path, const struct stat *status, void *conte
     g_autoptr(GString) text = folder_read(search->folder, path, MAX_SOURCE_BYTES, NULL);
     g_auto(GStrv) fuzzers = search->traits->find_fuzzers(text ? text->str : "");
     g_autofree char *spelled = filename_spell(path);
-    for (char **method = fuzzers; *method && search->paths->len < EXISTING_MAX; method++)
+    for (char **method = fuzzers; *method; method++)
         g_ptr_array_add(search->paths,
                         g_strconcat(search->prefix, spelled, **method ? "#" : "", *method, NULL));
-    return search->paths->len < EXISTING_MAX ? TREE_CONTINUE : TREE_FINISH;
+    return TREE_CONTINUE;
 }
 
 GPtrArray *existing_find(const LanguageTraits *traits, const Shelves *shelves, const char *subdir,
@@ -82,8 +82,7 @@ GPtrArray *existing_find(const LanguageTraits *traits, const Shelves *shelves, c
     Search own = {traits, shelves->repository, "", subdir, paths, shelves->imported};
     Search imported = {traits, shelves->imported, EXISTING_IMPORTED, "", paths};
     if (!tree_walk(own.folder, visit, &own, error) ||
-        (imported.folder && paths->len < EXISTING_MAX &&
-         !tree_walk(imported.folder, visit, &imported, error)))
+        (imported.folder && !tree_walk(imported.folder, visit, &imported, error)))
         return NULL;
     return g_steal_pointer(&paths);
 }

@@ -8,7 +8,8 @@
 #include "planner/plan/means.h"
 #include "recipe/recipe.h"
 
-#define EXISTING_MAX 32
+/* So many are taken unless they are named, which leaves the recipe room for generated ones. */
+#define EXISTING_MAX 200
 #define EXISTING_IMPORTED "../fuzz/" RECIPE_IMPORTED "/"
 
 /* Where they are kept. Declare it as: g_auto(Shelves) shelves = {0}; */
@@ -22,7 +23,7 @@ void shelves_clear(Shelves *shelves);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shelves, shelves_clear)
 
 /*
- * The files under `subdir`, or imported, that define an entry point; EXISTING_MAX at most.
+ * The files under `subdir`, or imported, that define an entry point.
  * An imported file replaces the repository's at the same path.
  */
 MUST_CHECK GPtrArray *existing_find(const LanguageTraits *traits, const Shelves *shelves,

@@ -3,6 +3,7 @@
 #include "base/markdown.h"
 #include "planner/language.h"
 #include "planner/plan/choice.h"
+#include "planner/plan/existing.h"
 #include "planner/plan/omission.h"
 
 void page_add_place(GString *page, const ApiFunction *function)
@@ -70,6 +71,20 @@ static void add_problems(GString *page, const GPtrArray *problems)
     for (guint i = 0; i < problems->len; i++) {
         g_string_append(page, "- Skipped: ");
         markdown_text(page, problems->pdata[i]);
+        g_string_append_c(page, '\n');
+    }
+}
+
+void page_add_surplus(GString *page, const GPtrArray *existing)
+{
+    if (existing->len > EXISTING_MAX)
+        g_string_append_printf(page,
+                               "\n## Harnesses left out\n\nA job takes the repository's first %d. "
+                               "Name one of these with `--target`.\n\n",
+                               EXISTING_MAX);
+    for (guint i = EXISTING_MAX; i < existing->len; i++) {
+        g_string_append(page, "- ");
+        markdown_code(page, existing->pdata[i]);
         g_string_append_c(page, '\n');
     }
 }

@@ -11,5 +11,8 @@
 char *page_write(const Means *means, const GPtrArray *targets, Policy policy, const JobSpec *spec,
                  bool is_edited, Json **omissions);
 
+/* Lists the paths among `existing` that come after the first EXISTING_MAX, if there are any. */
+void page_add_surplus(GString *page, const GPtrArray *existing);
+
 /* Begins a table's row with the function's name and place. */
 void page_add_place(GString *page, const ApiFunction *function);

@@ -5,7 +5,7 @@
 #include "planner/plan/means.h"
 
 #define TARGETS_FILE "targets.json"
-#define TARGETS_MAX 5000
+#define TARGETS_MAX 10000
 
 typedef struct {
     char *fuzzer; /* plain calls that share one are behind its selector */

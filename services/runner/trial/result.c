@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define MAX_CRASHES 200
-#define MAX_OPERATIONS 5000
+#define MAX_OPERATIONS 20000
 #define MAX_NAME_BYTES 200
 #define MAX_REASON_CHARACTERS 400
 #define MAX_EXECUTIONS 1e12
@@ -118,14 +118,12 @@ bool result_take_crashes(const Step *step, const Fuzzer *fuzzer, const Json *res
     return true;
 }
 
-static void add_operations(Json *names, const Json *from)
+static void add_operations(Json *names, GHashTable *listed, const Json *from)
 {
-    int count = 0;
     json_each (item, from) {
         const char *name = json_text(item);
-        if (++count > MAX_OPERATIONS || json_length(names) >= MAX_OPERATIONS)
-            return;
-        if (*name && strlen(name) <= MAX_NAME_BYTES && !json_has_text(names, name))
+        if (g_hash_table_size(listed) < MAX_OPERATIONS && *name && strlen(name) <= MAX_NAME_BYTES &&
+            g_hash_table_add(listed, (char *)name))
             json_append(names, json_string(name));
     }
 }
@@ -145,6 +143,7 @@ void result_take_figures(const Step *step, const Json *result, double began_at, 
         json_set_number(facts, "first_execution_at",
                         number_within(result, "first_execution_at", began_at, now));
     Json *completed = json_ensure_array(facts, "completed");
-    add_operations(completed, step->state->operations.completed);
-    add_operations(completed, json_get(result, "completed"));
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    add_operations(completed, listed, step->state->operations.completed);
+    add_operations(completed, listed, json_get(result, "completed"));
 }

@@ -38,7 +38,7 @@ static char *names_among(int others)
 Test(names, other_functions_do_not_rename_an_overload)
 {
     g_autofree char *few = names_among(5);
-    g_autofree char *too_many = names_among(REPERTOIRE_MAX_OPERATIONS + 5);
+    g_autofree char *too_many = names_among(905);
     cr_expect_str_eq(few, "put_2 put_3 put");
     cr_expect_str_eq(too_many, "put_2 put_3 put_3");
 }
