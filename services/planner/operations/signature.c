@@ -308,8 +308,11 @@ static const char *objection_to(const ApiFunction *function)
         !is_parser(function) && !api_find_role(function, ROLE_PATH) &&
         !api_find_role(function, ROLE_STREAM))
         return "it may wait for the clock, the terminal or the network";
-    if (function->result.kind == KIND_VOID && function->result.pointers &&
-        api_is_named(function, WORDS_ALLOC))
+    /* One that keeps a header before each block seems to make a handle, but only by its size. */
+    const ApiParameter *last =
+        api_arity(function) ? api_parameter(function, api_arity(function) - 1) : NULL;
+    if (g_str_equal(function->result.pointee, "void") && api_is_named(function, WORDS_ALLOC) &&
+        (function->result.kind == KIND_VOID || (last && last->uses & USE_SIZES)))
         return "it only hands out raw memory";
     if (api_is_named(function, WORDS_UNCHECKED))
         return "its name says that it trusts its caller";

@@ -28,7 +28,10 @@ static bool is_supported(const Search *search, const Call *call, const Value *va
         if (call == search->faulting && search->overruns_harness && !is_choice &&
             value->number > 1 && value->usual == NO_USUAL)
             return false;
-        if (call == search->faulting && has_only_numbers(search) && !is_checked && !is_choice)
+        bool is_bare = call == search->faulting && has_only_numbers(search) && !is_choice;
+        if (is_bare && search->symptom == SYMPTOM_EXCESS && value->number)
+            return source_supports(exact);
+        if (is_bare && !is_checked)
             return source_supports(exact) || value->usual != NO_USUAL;
         /* Nothing forbids a size of 0, but there need be no element 0. */
         return call != search->faulting || is_checked ||
