@@ -156,6 +156,7 @@ typedef struct {
     int partner;            /* another parameter's position, or API_NO_PARTNER */
     ApiOwnership ownership; /* of a pointer that is stored through this one */
     const char *releaser;   /* the function that releases that, if a constraint names one */
+    ApiSuccess success; /* of a reading callback's result, if a recording shows it to be no count */
     /* What callers pass, the most usual first, and then what the function compares it with. */
     GPtrArray *values; /* numbers, and the names of public constants */
     GPtrArray *texts;  /* strings with C's escapes */

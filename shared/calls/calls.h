@@ -29,7 +29,10 @@ typedef enum {
     MARK_TERMINATED = 1 << 8,
     MARK_DOCUMENT = 1 << 9,
     MARK_NOT_EMPTY = 1 << 10, /* of open bytes */
-    MARK_FREED = 1 << 11,     /* a recorded call freed its block */
+    /* What a recorded callback returns when it has delivered, if that is no count. */
+    MARK_ANSWERS_ZERO = 1 << 11,
+    MARK_ANSWERS_ONE = 1 << 12,
+    MARK_FREED = 1 << 13, /* a recorded call freed its block */
 } Mark;
 
 typedef enum {

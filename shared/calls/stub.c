@@ -1,10 +1,11 @@
 #include "calls/stub.h"
 
 #include "apimodel/expression.h"
+#include "apimodel/name.h"
 
 #define SOURCE "harness_source"
 
-extern const char embedded_source_in[], embedded_landing_in[];
+extern const char embedded_source_in[], embedded_seek_in[], embedded_landing_in[];
 
 /* The position of the part that is set to a piece of the input or to its size, the result being the
  * other; 0 if the callback lends nothing. */
@@ -148,6 +149,7 @@ static void deliver(const Stub *stub, const char *buffer)
     bool counts = stub->reports || (result->kind != KIND_VOID && result->kind != KIND_BOOL);
     for (int i = 1; i < (int)stub->parts->len; i++)
         counts |= part_of(stub, i)->role == ROLE_RESULT;
+    counts &= part_of(stub, 0)->success == SUCCESS_UNKNOWN;
     need_source(stub);
     if (result->pointers) {
         source_line(body, "return harness_deliver_line((char *)%s, %s);", buffer, stub->asked);
@@ -221,6 +223,7 @@ static void write_answer(const Stub *stub)
     if (result->pointers || result->kind == KIND_VOID)
         return;
     int fine = result->kind == KIND_BOOL || api_convention(file->api) == SUCCESS_NONZERO;
+    ApiSuccess success = part_of(stub, 0)->success;
     const char *count = stub->reads ? "delivered" : stub->asked;
     if (count && stub->unit)
         count = emit_text(file, "%s / (%s ? %s : 1)", count, stub->unit, stub->unit);
@@ -230,6 +233,12 @@ static void write_answer(const Stub *stub)
         usual = other = "0";
     } else if (stub->reads && !stub->reports && result->kind == KIND_BOOL) {
         usual = other = emit_text(file, "delivered == %s", stub->asked);
+    } else if (stub->reads && !stub->reports && success != SUCCESS_UNKNOWN) {
+        usual = other =
+            emit_text(file,
+                      success == SUCCESS_ZERO ? "delivered == %s ? 0 : -1"
+                                              : "delivered == %s ? 1 : delivered ? -1 : 0",
+                      stub->asked);
     } else if (stub->reads && !stub->reports) {
         usual = count;
         other = emit_text(file, "delivered == %s ? 0 : (size_t)-1", stub->asked);
@@ -246,6 +255,55 @@ static void write_answer(const Stub *stub)
     source_line(stub->scope.body, "return (%s)(%s);", result->spelling, answer);
 }
 
+/* The position of its first or second number, or 0. */
+static int number_at(const GPtrArray *parts, int which)
+{
+    for (guint i = 1; i < parts->len; i++) {
+        const ApiType *type = &((const ApiParameter *)parts->pdata[i])->type;
+        bool is_number = type->kind == KIND_INTEGER || type->kind == KIND_ENUM;
+        if (is_number && !type->pointers && !type->is_reference && which-- == 0)
+            return (int)i;
+    }
+    return 0;
+}
+
+/* The callbacks that stand beside a reader are named after stdio's functions. */
+static StubDuty duty_by_name(const ApiType *type, const char *name)
+{
+    const ApiType *result = &((const ApiParameter *)type->parts->pdata[0])->type;
+    bool has_number = number_at(type->parts, 0);
+    if (result->pointers || callback_reads(type) || callback_writes(type))
+        return DUTY_NONE;
+    if (has_number)
+        return name_has(name, WORDS_SEEK) ? DUTY_SEEK : DUTY_NONE;
+    if (result->kind != KIND_INTEGER && result->kind != KIND_BOOL)
+        return DUTY_NONE;
+    return name_has(name, WORDS_TELL)  ? DUTY_TELL
+           : name_has(name, WORDS_EOF) ? DUTY_END
+                                       : DUTY_NONE;
+}
+
+/* As lseek if its result has room for a place, and otherwise as fseek or with a truth value. */
+static void seek(const Stub *stub)
+{
+    const ApiType *result = &part_of(stub, 0)->type;
+    int origin = number_at(stub->parts, 1);
+    need_source(stub);
+    emit_helper(stub->file, "harness_seek", embedded_seek_in);
+    const char *moved =
+        emit_text(stub->file, "harness_seek((long long)%s, (int)%s)",
+                  stub->names[number_at(stub->parts, 0)], origin ? stub->names[origin] : "0");
+    if (result->kind == KIND_VOID)
+        source_line(stub->scope.body, "%s;", moved);
+    else if (result->kind == KIND_BOOL || name_has(result->spelling, WORDS_BOOLEAN))
+        source_line(stub->scope.body, "return %s >= 0;", moved);
+    else if (result->size > (int)sizeof(int))
+        source_line(stub->scope.body, "return (%s)%s;", result->spelling, moved);
+    else
+        source_line(stub->scope.body, "return (%s)(%s %s);", result->spelling, moved,
+                    result->kind == KIND_ENUM ? "< 0" : "< 0 ? -1 : 0");
+}
+
 static void write_body(Stub *stub, const ApiType *type)
 {
     Source *body = stub->scope.body;
@@ -253,9 +311,14 @@ static void write_body(Stub *stub, const ApiType *type)
     const ApiType *result = &part_of(stub, 0)->type;
     if (lending_part(type)) {
         lend(stub, lending_part(type));
-    } else if (duty == DUTY_COUNT) {
+    } else if (duty == DUTY_COUNT || duty == DUTY_TELL || duty == DUTY_END) {
         need_source(stub);
-        source_line(body, "return (%s)" SOURCE ".size;", result->spelling);
+        source_line(body, "return (%s)(" SOURCE ".%s);", result->spelling,
+                    duty == DUTY_TELL  ? "place"
+                    : duty == DUTY_END ? "size == 0"
+                                       : "size");
+    } else if (duty == DUTY_SEEK) {
+        seek(stub);
     } else if (duty == DUTY_SKIP) {
         need_source(stub);
         source_line(body, "%sharness_deliver(NULL, (size_t)%s, 0)%s;",
@@ -303,7 +366,9 @@ static const char *close_stub(Stub *stub, const ApiType *type, const char *list)
 const char *stub_write(Emitter *file, const ApiType *type, const char *wish, StubStyle style)
 {
     g_autoptr(GString) purpose = g_string_new(NULL);
-    g_string_printf(purpose, "stub %u %u", style.manner, style.duty);
+    style.duty = style.duty ? style.duty : duty_by_name(type, wish);
+    g_string_printf(purpose, "stub %u %u %u", style.manner, style.duty,
+                    ((const ApiParameter *)type->parts->pdata[0])->success);
     for (guint i = 0; i < type->parts->len; i++)
         g_string_append_printf(purpose, "|%s %u", (const char *)type->signature->pdata[i],
                                ((const ApiParameter *)type->parts->pdata[i])->role);

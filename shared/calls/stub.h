@@ -16,6 +16,9 @@ typedef enum {
     DUTY_PEEK,  /* it lends the input's next piece, which stays the next */
     DUTY_SKIP,  /* it passes over so many bytes of the input */
     DUTY_COUNT, /* it says how many are left */
+    DUTY_SEEK,  /* it goes to another place in the input */
+    DUTY_TELL,  /* it says which place that is */
+    DUTY_END,   /* it says whether none is left */
 } StubDuty;
 
 typedef struct {

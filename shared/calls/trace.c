@@ -30,9 +30,9 @@
 #define MAX_CALLS 4000
 #define MAX_VALUES 100
 
-static const char *const mark_words[] = {"checked",    "kept",     "owned",     "taken",
-                                         "changed",    "declared", "ordinary",  "counted",
-                                         "terminated", "document", "not-empty", NULL};
+static const char *const mark_words[] = {
+    "checked", "kept",       "owned",    "taken",     "changed",      "declared",    "ordinary",
+    "counted", "terminated", "document", "not-empty", "answers-zero", "answers-one", NULL};
 static const char *const form_words[] = {"",       "null", "object",   "bytes",   "room", "file",
                                          "number", "real", "callback", "foreign", NULL};
 static const char *const act_words[] = {"call", "make", "field", "walk", NULL};

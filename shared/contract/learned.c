@@ -8,7 +8,8 @@ typedef struct {
     bool is_null;      /* in a call that succeeded */
     bool has_lengths;  /* its texts differ in that */
     bool is_unbounded; /* one of them had no terminator */
-    bool is_released;  /* what the call left there, by the program */
+    bool is_filled;    /* the call has left something there */
+    bool is_released;  /* that, by the program */
 } Passed;
 
 static Passed passed_for(const GArray *sightings, const char *label)
@@ -19,6 +20,7 @@ static Passed passed_for(const GArray *sightings, const char *label)
         const Call *call = g_array_index(sightings, Sighting, i).call;
         const Value *value = call_value(call, label);
         const Product *product = call_product(call, label);
+        passed.is_filled |= product != NULL;
         passed.is_released |= product && product->is_owned;
         if (value && value->form == VALUE_BYTES && value->bytes) {
             passed.has_lengths |= passed.texts++ && length != g_bytes_get_size(value->bytes);
@@ -50,6 +52,8 @@ static ApiRole role_by(const ApiParameter *parameter, Passed passed)
     if (!type->pointers || type->is_reference ||
         (parameter->role != ROLE_UNKNOWN && !is_unsized(parameter)))
         return parameter->role;
+    if (type->pointers == 2 && passed.is_filled)
+        return ROLE_RESULT;
     bool is_only_kept = type->kind == KIND_VOID && passed.others &&
                         !(parameter->uses & (USE_READ | USE_WRITTEN | USE_FREED));
     return is_string                        ? ROLE_STRING
@@ -57,8 +61,39 @@ static ApiRole role_by(const ApiParameter *parameter, Passed passed)
                                             : parameter->role;
 }
 
+static const ApiType *callback_type(const Api *api, const Call *call, const char *label)
+{
+    const ApiParameter *parameter = call->function ? call_parameter(call, label) : NULL;
+    const ApiRecord *record = call->act == ACT_MAKE ? api_record(api, call->detail) : NULL;
+    for (guint i = 0; record && i < record->fields->len; i++) {
+        const ApiField *field = record->fields->pdata[i];
+        if (g_str_equal(field->name, label))
+            return &field->type;
+    }
+    return parameter ? &parameter->type : NULL;
+}
+
+static void learn_answers(const Api *api, const Call *call)
+{
+    for (guint i = 0; i < call->values->len; i++) {
+        const Value *value = call_value_at(call, i);
+        const ApiType *type = value->marks & (MARK_ANSWERS_ZERO | MARK_ANSWERS_ONE)
+                                  ? callback_type(api, call, value->label)
+                                  : NULL;
+        if (type && type->parts->len)
+            ((ApiParameter *)type->parts->pdata[0])->success =
+                value->marks & MARK_ANSWERS_ONE ? SUCCESS_NONZERO : SUCCESS_ZERO;
+    }
+}
+
 void contract_learn(Api *api, const Recording *recording)
 {
+    const GPtrArray *slices = recording_slices(recording);
+    for (guint i = 0; i < slices->len; i++) {
+        const Calls *slice = slices->pdata[i];
+        for (guint j = 0; j < slice->calls->len; j++)
+            learn_answers(api, calls_at(slice, j));
+    }
     for (guint i = 0; i < api->functions->len; i++) {
         ApiFunction *function = api->functions->pdata[i];
         const GArray *sightings = recording_of(recording, function);

@@ -114,3 +114,71 @@ def test_the_main_way_gets_a_short_harness(job):
 def test_without_the_program_that_code_stays_closed(tmp_path):
     job = run(ledger(tmp_path / "ledger", False), tmp_path / "out", "--report-only", runs=10_000)
     assert (job.status, job.summary["findings"]) == (0, []), job.text
+
+
+# Its reader answers 1, its index is at the end, and what fills `track` is behind a pointer.
+REEL = {
+    "include/reel.h": """#include <stddef.h>
+typedef struct {
+    void *user;
+    int (*read)(void *buffer, size_t length, void *user);
+    int (*seek)(long offset, int whence, void *user);
+} reel_io;
+typedef struct reel reel;
+typedef struct reel_track reel_track;
+reel *reel_open(reel_io io);
+int reel_next(reel *film, reel_track **track);
+int reel_track_sum(const reel_track *track);
+void reel_close(reel *film);
+""",
+    "src/reel.c": """#include "reel.h"
+#include <stdlib.h>
+#include <string.h>
+struct reel_track { unsigned char *bytes, count; };
+struct reel { reel_track track; int (*next)(reel *, reel_track **); };
+static int give(reel *film, reel_track **track) { *track = &film->track; return 0; }
+reel *reel_open(reel_io io) {
+    unsigned char head[4], index[2];
+    if (io.read(head, 4, io.user) != 1 || memcmp(head, "REEL", 4)) return NULL;
+    if (io.seek(-2, 2, io.user) || io.read(index, 2, io.user) != 1) return NULL;
+    if (io.read(head, 1, io.user) != 0 || io.seek(4, 0, io.user)) return NULL;
+    reel *film = calloc(1, sizeof *film);
+    film->track = (reel_track){calloc(1, 4), index[1]};
+    film->next = give;
+    if (io.read(film->track.bytes, 4, io.user) == 1) return film;
+    reel_close(film);
+    return NULL;
+}
+int reel_next(reel *film, reel_track **track) { return film->next(film, track); }
+int reel_track_sum(const reel_track *track) {
+    int sum = 0;
+    for (int i = 0; i < track->count / 32; i++) sum += track->bytes[i];
+    return sum;
+}
+void reel_close(reel *film) {
+    free(film->track.bytes);
+    free(film);
+}
+""",
+    "tests/test_reel.c": """#include "reel.h"
+#include <stdio.h>
+static int take(void *buffer, size_t length, void *file) { return fread(buffer, length, 1, file); }
+static int go(long offset, int whence, void *file) { return fseek(file, offset, whence); }
+int main(void) {
+    reel *film = reel_open((reel_io){fmemopen("REELabcd!!", 10, "r"), take, go});
+    reel_track *track = NULL;
+    reel_next(film, &track);
+    reel_track_sum(track);
+    reel_close(film);
+}
+""",
+}
+
+
+def test_a_table_of_callbacks_answers_as_the_librarys_own_does(tmp_path):
+    source = write_tree(tmp_path / "reel", REEL)
+    job = run(source, tmp_path / "out", "--report-only", runs=20_000)
+    (finding,) = job.summary["findings"]
+    assert (finding["verdict"], finding["function"]) == ("bug", "reel_track_sum"), finding
+    program = (job.out / "findings" / finding["id"] / "repro.c").read_text()
+    assert "? 1 : delivered ? -1 : 0" in program and "harness_seek(" in program

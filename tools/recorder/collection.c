@@ -232,10 +232,9 @@ void collection_add_log(Collection *collection, const guint8 *bytes, size_t size
     g_autoptr(GHashTable) offered = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < history->actions->len; i++) {
         const Action *action = history->actions->pdata[i];
-        if (action->kind != ACTION_CALL)
-            continue;
-        collection->calls++;
-        g_hash_table_add(collection->functions, (void *)action->function);
+        collection->calls += action->kind == ACTION_CALL;
+        if (action->kind == ACTION_CALL)
+            g_hash_table_add(collection->functions, (void *)action->function);
         const Argument *document = action_document(action);
         GBytes *content = !document ? NULL : document->is_piece ? document->whole : document->bytes;
         if (content &&

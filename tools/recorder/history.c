@@ -238,10 +238,24 @@ static bool is_filled(const Reader *reader, guint at)
            (parameter->uses & USE_CLEARED && !(is_first && parameter->uses & USE_READ));
 }
 
-static Object *make(const Reader *reader, const char *type, const Seen *seen)
+static Giver *giver_new(const Reader *reader, Place place, guint64 callback)
 {
-    Action *action = action_new(ACTION_MAKE, 1);
+    Giver *giver = g_memdup2(&(Giver){place}, sizeof *giver);
+    g_ptr_array_add(reader->all_givers, giver);
+    g_hash_table_insert(reader->givers, key(callback, 0, ""), giver);
+    return giver;
+}
+
+/* `source` is the field from which the library reads, or NULL. */
+static Object *make(const Reader *reader, const char *type, const Seen *seen,
+                    const ApiField *source)
+{
+    Action *action = action_new(ACTION_MAKE, AT_PARAMETERS);
     GBytes *content = log_content(reader->log, seen->word);
+    if (source) {
+        action->arguments[AT_RECEIVER] = (Argument){PASSED_CALLBACK, .field = source->name};
+        giver_new(reader, (Place){action, AT_RECEIVER}, seen->word);
+    }
     action->arguments[AT_RESULT] =
         (Argument){.product = object_new(reader, action, type, seen->value, seen->block),
                    .bytes = content ? g_bytes_ref(content) : NULL};
@@ -278,9 +292,13 @@ static Argument pass_record(const Reader *reader, guint at)
     bool is_changed = seen->hash != reader->after[at].hash && !is_copy;
     if (is_changed && parameter && !(parameter->uses & USE_READ))
         return (Argument){PASSED_BLANK};
-    /* What the client has built of its own pointers cannot be made again. */
+    /* What the client has built of its own pointers cannot be made again, unless stubs will do. */
     bool is_built = seen->flags & SEEN_POINTERS && !is_changed && !record->is_class;
-    return pass_object(reader, is_built ? NULL : make(reader, type, seen), seen->block);
+    guint offset = 0;
+    const ApiField *source =
+        seen->flags & SEEN_POINTERS && seen->word ? probes_reader(record, &offset) : NULL;
+    return pass_object(reader, is_built && !source ? NULL : make(reader, type, seen, source),
+                       seen->block);
 }
 
 static Argument pass_pointer_at(const Reader *reader, guint at)
@@ -512,9 +530,8 @@ static void note_callbacks(const Reader *reader)
     for (guint at = AT_PARAMETERS; at < action->count; at++) {
         if (action->arguments[at].form != PASSED_CALLBACK)
             continue;
-        Giver *giver = g_memdup2(&(Giver){{action, at}}, sizeof *giver);
-        g_ptr_array_add(reader->all_givers, giver);
-        guint64 objects[] = {0, subject, reader->after[AT_RESULT].value};
+        Giver *giver = giver_new(reader, (Place){action, at}, reader->before[at].value);
+        guint64 objects[] = {subject, reader->after[AT_RESULT].value};
         for (size_t i = 0; i < G_N_ELEMENTS(objects); i++)
             g_hash_table_insert(reader->givers, key(reader->before[at].value, objects[i], ""),
                                 giver);
@@ -691,6 +708,8 @@ static void read_delivery(const Reader *reader, const Entry *entry)
     giver = giver ? giver : g_hash_table_lookup(reader->givers, key(event->first, 0, ""));
     if (!giver || !event->size)
         return;
+    if (event->function <= ANSWERS_ONE)
+        giver->place.action->arguments[giver->place.at].answers = event->function;
     if (!giver->delivered)
         giver->delivered = g_byte_array_new();
     g_byte_array_append(giver->delivered, g_bytes_get_data(entry->delivered, NULL),

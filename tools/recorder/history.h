@@ -44,6 +44,8 @@ typedef struct {
     bool is_piece;               /* of an input that is fed in several calls */
     GBytes *whole;               /* of the first such piece, all of them together */
     const ApiFunction *function; /* of a callback that is public itself */
+    Answers answers;             /* of one that delivers */
+    const char *field;           /* that holds it, in a struct that is made */
 } Argument;
 
 /* Where a callback was given. */
@@ -68,8 +70,8 @@ struct Action {
     Action *sizer;     /* an earlier call whose result it passes on as a size, or NULL */
     GArray *callbacks; /* the Place of each that ran; may be NULL */
     guint count;
-    Argument
-        arguments[]; /* as the probes; what is made is the result, what is freed the receiver */
+    /* As the probes. What is made is the result, and its reader or what is freed the receiver. */
+    Argument arguments[];
 };
 
 typedef struct {

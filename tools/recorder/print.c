@@ -31,6 +31,8 @@ G_GNUC_PRINTF(2, 3) static void line(const Printer *printer, const char *format,
 
 static const char *label_at(const Action *action, guint at)
 {
+    if (action->arguments[at].field)
+        return action->arguments[at].field;
     return at == AT_RESULT     ? LABEL_RESULT
            : at == AT_RECEIVER ? LABEL_RECEIVER
                                : call_label(action->function, (int)(at - AT_PARAMETERS));
@@ -103,6 +105,8 @@ static void print_value(const Printer *printer, const char *operation, const Act
         print_source(printer, argument->number);
     if (argument->function)
         g_string_append_printf(text, " function=%s", argument->function->name);
+    if (argument->answers == ANSWERS_ZERO || argument->answers == ANSWERS_ONE)
+        g_string_append(text, argument->answers == ANSWERS_ONE ? " answers-one" : " answers-zero");
     if (argument->bytes)
         print_bytes(printer, argument);
 }
@@ -130,6 +134,7 @@ static void print_make(const Printer *printer, const Action *action)
         line(printer, "value make content bytes");
         print_bytes(printer, made);
     }
+    print_value(printer, "make", action, AT_RECEIVER);
     line(printer, "calls make 1");
     print_products(printer, "make", action);
     line(printer, "returns make 1 result=1");
@@ -149,7 +154,8 @@ static void print_call(const Printer *printer, const SliceStep *step)
     line(printer, "calls %s 1 step", operation);
     for (guint i = 0; action->callbacks && i < action->callbacks->len; i++) {
         const Place *place = &g_array_index(action->callbacks, Place, i);
-        g_autofree char *giver = call_operation_of(place->action->function);
+        g_autofree char *giver =
+            place->action->function ? call_operation_of(place->action->function) : g_strdup("make");
         line(printer, "callback %s.%s", giver, label_at(place->action, place->at));
     }
     print_products(printer, operation, action);

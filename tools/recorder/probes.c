@@ -1,5 +1,7 @@
 #include "recorder/probes.h"
 
+#include "calls/stub.h"
+
 #include <string.h>
 
 static bool is_whole_number(const ApiType *type)
@@ -39,6 +41,24 @@ static void find_delivery(Probe *probe, const ApiType *callback)
             probe->delivers = result->size < size->size ? DELIVERS_ALL : DELIVERS_RESULT;
         return;
     }
+}
+
+const ApiField *probes_reader(const ApiRecord *record, guint *offset)
+{
+    *offset = 0;
+    for (guint i = 0; record && !record->is_class && i < record->fields->len; i++) {
+        const ApiField *field = record->fields->pdata[i];
+        const ApiType *type = &field->type;
+        guint size = type->pointers ? sizeof(void *) : (guint)MAX(type->size, 1);
+        /* The model has no offsets, so they are known only as far as the fields are simple. */
+        if (type->extent || (!type->pointers && type->kind == KIND_RECORD))
+            return NULL;
+        *offset = (*offset + size - 1) / size * size;
+        if (type->kind == KIND_FUNCTION && callback_reads(type))
+            return field;
+        *offset += size;
+    }
+    return NULL;
 }
 
 static ProbeKind scalar_kind(const ApiType *type)
@@ -116,6 +136,13 @@ static Probe probe_of(const Api *api, const ApiParameter *parameter)
         probe.length = (guint8)(AT_PARAMETERS + parameter->partner);
     if (probe.kind == PROBE_CALLBACK)
         find_delivery(&probe, type);
+    guint offset = 0;
+    const ApiField *reader = probes_reader(api_record(api, type->base), &offset);
+    if (reader && offset < G_MAXUINT16 &&
+        (probe.kind == PROBE_OBJECT || probe.kind == PROBE_RECORD)) {
+        probe.reader = (guint16)(offset + 1);
+        find_delivery(&probe, &reader->type);
+    }
     return probe;
 }
 

@@ -7,3 +7,6 @@
 G_STATIC_ASSERT(MAX_PROBES == AT_PARAMETERS + API_MAX_PARAMETERS);
 
 Probes probes_of(const Api *api, guint function);
+
+/* The first field of a struct that is a callback which delivers input, or NULL. */
+const ApiField *probes_reader(const ApiRecord *record, guint *offset);

@@ -60,6 +60,8 @@ guint64 action_signature(const Action *action)
 const Argument *action_document(const Action *action)
 {
     const Argument *best = NULL;
+    if (action->kind == ACTION_MAKE && action->arguments[AT_RECEIVER].bytes)
+        return &action->arguments[AT_RECEIVER];
     bool opens = false; /* and then a string is a mode or a name */
     for (guint at = AT_PARAMETERS; at < action->count; at++) {
         const Argument *argument = &action->arguments[at];
@@ -245,8 +247,8 @@ static void keep_first_session(const Cutter *cutter, GPtrArray *actions, const A
     for (guint i = 0; i < actions->len; i++) {
         const Action *action = action_at(actions, i);
         bool is_new = g_hash_table_add(kinds, GSIZE_TO_POINTER(note_of(cutter, action)->signature));
-        is_over |= action->function == reader->function && action->order > reader->order &&
-                   !document->is_piece;
+        is_over |= action->function && action->function == reader->function &&
+                   action->order > reader->order && !document->is_piece;
         if (!is_over || is_new)
             actions->pdata[kept++] = (Action *)action;
     }

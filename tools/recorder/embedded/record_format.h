@@ -58,13 +58,21 @@ typedef enum {
     DELIVERS_OWN,     /* size_t read(const void **buffer) */
 } Delivers;
 
+/* What it returns when it has delivered. */
+typedef enum {
+    ANSWERS_UNSEEN,
+    ANSWERS_COUNT,
+    ANSWERS_ZERO,
+    ANSWERS_ONE,
+} Answers;
+
 typedef struct {
     uint32_t size;
     uint32_t extent; /* the number of elements that the declaration gives, or 0 */
     uint8_t kind, flags;
     uint8_t length, count;    /* the probes that give the number of elements, or 0 */
     uint8_t delivers, buffer; /* of a callback; `buffer` is the position of that argument */
-    uint8_t unused[2];
+    uint16_t reader;          /* of a struct that has such a callback, its offset plus 1 */
 } Probe;
 
 typedef struct {
@@ -97,7 +105,7 @@ typedef enum {
 typedef struct {
     uint64_t value;
     /* What it points to; for memory, a hash of its start; for a file, the inode; for a callback,
-     * Global.function. */
+     * Global.function; for a struct with a reader, the address of that. */
     uint64_t word;
     uint64_t hash;              /* of the content */
     uint32_t block, word_block; /* the serial numbers of what those point into, or 0 */
@@ -113,8 +121,10 @@ typedef enum {
     EVENT_FREE,        /* of the block `first`; `second` is a Freer */
     EVENT_OPEN,        /* `first` is the hash of the path, and `second` that of the file or 0 */
     EVENT_CALLBACK,    /* the one at `first` ran */
-    EVENT_DELIVERY,    /* the callback at `first` gave what follows, for the object at `second` */
-    EVENT_GAP,         /* a call on the object at `first`, in the block `second`, is not logged */
+    /* The callback at `first` gave what follows, for the object at `second`; `function` is its
+     * Answers. */
+    EVENT_DELIVERY,
+    EVENT_GAP, /* a call on the object at `first`, in the block `second`, is not logged */
 } EventKind;
 
 typedef enum {

@@ -59,7 +59,7 @@ static uint16_t counters[COUNTERS];
 typedef struct {
     _Atomic uintptr_t address;
     _Atomic uint32_t last_call; /* during which it was logged */
-    uint8_t delivers, buffer;
+    uint8_t delivers, buffer, answers;
     bool has_written; /* which tells a reader from a writer of the same type */
 } Callback;
 static Callback callbacks[CALLBACKS];
@@ -77,7 +77,7 @@ static _Thread_local struct {
     uint32_t previous;    /* function */
     uint64_t subject;
     Seen seen[MAX_PROBES];
-    uint64_t buffer_hash; /* before the callback that is running */
+    uint64_t buffer_hash, tail_hash; /* before the callback that is running */
     bool is_deleting;
     bool has_lock;
     int saved_errno;
@@ -128,6 +128,7 @@ static void note_callback(uintptr_t address, const Probe *probe)
 {
     Callback *callback = callback_slot(address);
     callback->has_written &= callback->address == address;
+    callback->answers = callback->has_written ? callback->answers : ANSWERS_UNSEEN;
     callback->delivers = probe->delivers;
     callback->buffer = probe->buffer;
     callback->address = address;
@@ -135,8 +136,10 @@ static void note_callback(uintptr_t address, const Probe *probe)
 
 static void flush_delivered(void)
 {
-    Event event = {
-        .kind = EVENT_DELIVERY, .first = delivered.callback, .second = delivered.subject};
+    Event event = {.kind = EVENT_DELIVERY,
+                   .function = callback_slot(delivered.callback)->answers,
+                   .first = delivered.callback,
+                   .second = delivered.subject};
     if (delivered.size)
         log_event(event, delivered.bytes, delivered.size);
     delivered.size = 0;
@@ -179,6 +182,10 @@ static void log_call(const Probes *probes, const uint64_t *values)
         Seen *seen = &self.seen[i];
         if (probe->kind == PROBE_CALLBACK && values[i])
             note_callback(values[i], probe);
+        if (probe->reader && seen->flags & SEEN_POINTERS) {
+            seen->word = peek_word(values[i] + probe->reader - 1, sizeof(void *));
+            note_callback(seen->word, probe);
+        }
         if (probe->flags & PROBE_IS_OUTPUT || functions[probes->function].rooms >> i & 1)
             seen->flags |= SEEN_ROOM;
         if (probe->kind == PROBE_MEMORY && probe->flags & PROBE_IS_INPUT && values[i] &&
@@ -280,10 +287,17 @@ void sherpa_record_fopen(const char *path, const char *mode)
 
 /* --- Callbacks --- */
 
-static uint64_t buffer_hash(const Callback *callback, const uint64_t *arguments)
+static uint64_t buffer_hash(const Callback *callback, const uint64_t *arguments, size_t from)
 {
     size_t size = least(arguments[callback->buffer + 1], START_BYTES);
-    return hash_bytes(scratch, peek(scratch, arguments[callback->buffer], size));
+    size = size > from ? size - from : 0;
+    return hash_bytes(scratch, peek(scratch, arguments[callback->buffer] + from, size));
+}
+
+static bool may_answer_status(const Callback *callback)
+{
+    return callback->answers == ANSWERS_UNSEEN &&
+           (callback->delivers == DELIVERS_ALL || callback->delivers == DELIVERS_RESULT);
 }
 
 /* The library is about to call through a pointer. Returns the Callback if that may read. */
@@ -305,13 +319,17 @@ uint64_t sherpa_record_calling(void *target, const uint64_t *arguments)
     }
     deliveries += may_deliver;
     if (may_deliver && !callback->has_written && callback->delivers != DELIVERS_OWN)
-        self.buffer_hash = buffer_hash(callback, arguments);
+        self.buffer_hash = buffer_hash(callback, arguments, 0);
+    if (may_deliver && may_answer_status(callback))
+        self.tail_hash = buffer_hash(callback, arguments, 1);
     unlock();
     return may_deliver ? (uintptr_t)callback : 0;
 }
 
 static size_t delivered_size(const Callback *callback, const uint64_t *sizes, uint64_t result)
 {
+    if (callback->answers == ANSWERS_ZERO || callback->answers == ANSWERS_ONE)
+        return result == (callback->answers == ANSWERS_ONE) ? sizes[0] : 0;
     switch (callback->delivers) {
     case DELIVERS_ITEMS:
         return result <= sizes[1] ? result * sizes[0] : 0;
@@ -335,7 +353,10 @@ void sherpa_record_called(uint64_t may_deliver, const uint64_t *arguments, uint6
     if (callback->delivers == DELIVERS_OWN)
         start = peek_word(start, sizeof start);
     callback->has_written = callback->has_written || callback->delivers == DELIVERS_OWN ||
-                            buffer_hash(callback, arguments) != self.buffer_hash;
+                            buffer_hash(callback, arguments, 0) != self.buffer_hash;
+    /* A result below 2 is no count of bytes that go beyond the first. */
+    if (may_answer_status(callback) && buffer_hash(callback, arguments, 1) != self.tail_hash)
+        callback->answers = result > 1 ? ANSWERS_COUNT : result ? ANSWERS_ONE : ANSWERS_ZERO;
     if (delivered.callback != callback->address || delivered.subject != self.subject)
         flush_delivered();
     delivered.callback = callback->address;
