@@ -201,7 +201,15 @@ def read_log(user):
     assert "<- init ok" in user.download("Download").read_text()
 
 
-def test_a_maintainers_day(user, tmp_path):
+def cut_short(stack, source):
+    """The job has had its CPU time, and ends with the turns that are open. Returns its id."""
+    spec = "jsonb_set(spec::jsonb, '{fuzz_sec}', '1')::json"
+    where = f"spec ->> 'source' = '{source}'"
+    stack.sql(f"UPDATE jobs SET spec = {spec} WHERE {where}")
+    return stack.sql(f"SELECT id FROM jobs WHERE {where}")[0][0]
+
+
+def test_a_maintainers_day(user, stack, tmp_path):
     hostile = write_tree(tmp_path / IMAGE, {**HOSTILE, "real.inc": "\n"})
     (hostile / "linked.inc").symlink_to("real.inc")
     commit_all(hostile)
@@ -211,10 +219,12 @@ def test_a_maintainers_day(user, tmp_path):
         submit_two(user, hostile, server.url("ledger"))
         user.press("link", re.compile("^ledger"))
         approve_one_and_deny_another(user)
+        hostile_id = cut_short(stack, hostile)
         git(checkout, "apply", take_patch(user))
         assert (checkout / "ledger.c").read_text() == ledger.SOURCE.replace(ledger.OVERFLOW, MENDED)
         watch_stop_and_resume(user)
 
+    stack.client.finished(hostile_id)
     user.press("link", "one of 2 jobs")
     user.inspect("task")
     user.press("link", re.compile("^<img"))
