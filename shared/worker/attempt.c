@@ -8,6 +8,7 @@
 #include "workflow/budget.h"
 #include "workspace/attempts.h"
 #include "workspace/finds.h"
+#include "workspace/publish.h"
 #include "workspace/tree.h"
 
 #include <math.h>
@@ -172,7 +173,7 @@ static bool stage(const Claim *claim, const Folders *folders, GError **error)
         if (state_keeps(claim->state, *name) && !tree_remove(folders->public, path, error))
             return false;
     }
-    return attempt_stage(folders->own, error);
+    return publish_stage(folders->own, error);
 }
 
 typedef struct {
@@ -184,8 +185,8 @@ typedef struct {
 static bool publish(void *context, GError **error)
 {
     Publication *publication = context;
-    publication->failed = !attempt_publish(publication->folders->own, publication->folders->job,
-                                           publication->set_aside, error);
+    publication->failed = !publish_staged(publication->folders->own, publication->folders->job,
+                                          publication->set_aside, error);
     return !publication->failed;
 }
 

@@ -2,12 +2,9 @@
 
 #include "base/filename.h"
 #include "base/text.h"
-#include "workspace/originals.h"
 #include "workspace/tree.h"
 
 #include <string.h>
-
-#define STAGED "staged"
 
 char *attempt_path(int step, const char *node, int attempt)
 {
@@ -49,29 +46,16 @@ Folder *attempt_open_fetched(const Folder *job)
     return NULL;
 }
 
-bool attempt_stage(const Folder *own, GError **error)
-{
-    return tree_copy(own, "public", own, STAGED, error);
-}
-
-bool attempt_publish(const Folder *own, const Folder *job, GPtrArray *set_aside, GError **error)
-{
-    g_autoptr(Originals) originals = originals_open(job);
-    g_autoptr(Folder) staged = folder_enter(own, STAGED, error);
-    return staged && originals_make_way(originals, staged, set_aside, error) &&
-           tree_merge(staged, job, error);
-}
-
 void attempt_revoke(const Folder *job, const char *path)
 {
     /* Only an attempt that is still staging can get in the way, and the database will refuse it. */
-    g_autofree char *staged = g_build_filename(path, STAGED, NULL);
+    g_autofree char *staged = g_build_filename(path, ATTEMPTS_STAGED, NULL);
     bool removed G_GNUC_UNUSED = tree_remove(job, staged, NULL);
 }
 
 bool attempt_tidy(const Folder *own, GError **error)
 {
-    return tree_remove(own, "tmp", error) && tree_remove(own, STAGED, error);
+    return tree_remove(own, "tmp", error) && tree_remove(own, ATTEMPTS_STAGED, error);
 }
 
 GStrv attempt_sources(const Folder *folder, const char *fuzz_path)

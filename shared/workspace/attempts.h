@@ -13,6 +13,8 @@
 #define ATTEMPTS_STEPS ATTEMPTS_ROOT "/steps"
 /* Belongs to no step. Its public/ has the originals of steps whose folders are gone. */
 #define ATTEMPTS_KEPT ATTEMPTS_STEPS "/000-kept"
+/* In an attempt's folder, what it is about to publish. */
+#define ATTEMPTS_STAGED "staged"
 /* In a repair's folder, its loop. */
 #define ATTEMPTS_LOOP "loop.json"
 /* Beside a crashing input, the inputs before it lie under its name and this. */
@@ -31,12 +33,6 @@ GPtrArray *attempt_list(const Folder *job);
 
 /* The source as the init step fetched it, or NULL. */
 Folder *attempt_open_fetched(const Folder *job);
-
-/* Copies what the attempt made public to a place from where renames alone can publish it. */
-MUST_CHECK bool attempt_stage(const Folder *own, GError **error);
-/* The user's files that are in the way are moved, and `set_aside` gets their new paths. */
-MUST_CHECK bool attempt_publish(const Folder *own, const Folder *job, GPtrArray *set_aside,
-                                GError **error);
 
 /*
  * Takes from the attempt in `path` what it has staged. One that froze after the database let it

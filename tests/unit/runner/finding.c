@@ -4,6 +4,7 @@
 #include "runner/language.h"
 #include "samples.h"
 #include "workspace/attempts.h"
+#include "workspace/publish.h"
 #include "workspace/tree.h"
 
 #include <string.h>
@@ -60,7 +61,7 @@ static void file_as(const Folder *job, int number, const Finding *finding)
     g_autoptr(Folder) public = folder_make(own, "public", NULL);
     g_autoptr(GPtrArray) moved = g_ptr_array_new_with_free_func(g_free);
     cr_assert(finding_publish(finding, &(Step){.job = job, .public = public}, NULL));
-    cr_assert(attempt_stage(own, NULL) && attempt_publish(own, job, moved, NULL));
+    cr_assert(publish_stage(own, NULL) && publish_staged(own, job, moved, NULL));
 }
 
 Test(finding, one_that_is_filed_again_without_a_program_loses_the_earlier_one)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "workspace/attempts.h"
+#include "workspace/publish.h"
 #include "workspace/tree.h"
 
 #include <criterion/criterion.h>
@@ -33,7 +34,7 @@ static char *publish(int step, const char *const *files)
     for (; *files; files += 2)
         cr_assert(folder_write_text(public, files[0], files[1], NULL));
     g_autoptr(GPtrArray) set_aside = g_ptr_array_new_with_free_func(g_free);
-    cr_assert(attempt_stage(own, NULL) && attempt_publish(own, job, set_aside, NULL));
+    cr_assert(publish_stage(own, NULL) && publish_staged(own, job, set_aside, NULL));
     g_ptr_array_add(set_aside, NULL);
     return g_strjoinv(" ", (char **)set_aside->pdata);
 }
