@@ -54,5 +54,5 @@ static bool take_submission(const Record *record, Store *store, GError **error)
 
 void intake_start(Bus *bus)
 {
-    bus_consume(bus, TOPIC_SUBMIT, take_submission);
+    bus_consume(bus, TOPIC_SUBMIT, take_submission, NULL);
 }

@@ -6,7 +6,7 @@
 typedef struct {
     int (*publish)(Bus *bus, const Json *messages, Waiter waiter, GError **error);
     /* NULL for a bus that has no topics to read. */
-    void (*consume)(Bus *bus, const char *topic, RecordHandler *handler);
+    void (*consume)(Bus *bus, const char *topic, RecordHandler *handler, BatchHandler *batch);
     void (*close)(Bus *bus);
 } BusBackend;
 

@@ -51,8 +51,11 @@ typedef struct {
  */
 typedef bool RecordHandler(const Record *record, Store *store, GError **error);
 
+/* A quicker way with several records. If it returns false, each goes to the handler. */
+typedef bool BatchHandler(const Record *records, int count, Store *store);
+
 /* From now on, handles this replica's share of a topic, on a thread of its own. */
-void bus_consume(Bus *bus, const char *topic, RecordHandler *handler);
+void bus_consume(Bus *bus, const char *topic, RecordHandler *handler, BatchHandler *batch_or_null);
 
 /* From now on, makes ready each step that is announced for one of `nodes`, an array of names. */
 MUST_CHECK bool bus_serve_nodes(Bus *bus, const Json *nodes, GError **error);

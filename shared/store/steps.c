@@ -41,20 +41,33 @@ Json *steps_read_announcement(const char *message, size_t length, GError **error
     return NULL;
 }
 
+/* A step that a crash makes pending again is announced again. */
+static bool mark_ready(Db *db, const Json *announcement, GError **error)
+{
+    return db_run(db, error,
+                  "UPDATE steps SET status = 'ready' "
+                  "WHERE job_id = %s AND number = %d AND status = 'pending' AND NOT held "
+                  "RETURNING pg_notify('" CHANNEL_READY "', node), " DB_UNHURRIED,
+                  json_get_text(announcement, "job_id"), json_get_int(announcement, "step"));
+}
+
 bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error)
 {
     g_autoptr(Json) announcement = steps_read_announcement(message, length, error);
-    if (!announcement)
-        return false;
-
-    /* A step that a crash makes pending again is announced again. */
     g_auto(Session) session = {0};
-    Db *db = store_borrow(store, &session, error);
-    return db && db_run(db, error,
-                        "UPDATE steps SET status = 'ready' "
-                        "WHERE job_id = %s AND number = %d AND status = 'pending' AND NOT held "
-                        "RETURNING pg_notify('" CHANNEL_READY "', node), " DB_UNHURRIED,
-                        json_get_text(announcement, "job_id"), json_get_int(announcement, "step"));
+    Db *db = announcement ? store_borrow(store, &session, error) : NULL;
+    return db && mark_ready(db, announcement, error);
+}
+
+bool steps_try_marking_ready(Store *store, const Json *announcements)
+{
+    g_auto(Session) session = {0};
+    Db *db = store_begin(store, &session, NULL);
+    /* It takes its locks in no order, so it gives way long before a deadlock would be sought. */
+    bool marked = db && db_run(db, NULL, "SET LOCAL lock_timeout = 50");
+    json_each (announcement, announcements)
+        marked = marked && mark_ready(db, announcement, NULL);
+    return marked && db_commit(db, NULL);
 }
 
 static Claim *claim_from(const Json *row, GError **error)

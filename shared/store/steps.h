@@ -38,6 +38,9 @@ MUST_CHECK Json *steps_read_announcement(const char *message, size_t length, GEr
 /* Makes ready the step that such a message of the bus announces. A repeat changes nothing. */
 MUST_CHECK bool steps_mark_ready(Store *store, const char *message, size_t length, GError **error);
 
+/* The same for an array of announcements in one transaction: for all of them, or for none. */
+MUST_CHECK bool steps_try_marking_ready(Store *store, const Json *announcements);
+
 /* Takes the next step of the first of `nodes`, an array of names, that has one ready, or NULL. */
 MUST_CHECK bool steps_claim(Store *store, const Json *nodes, const char *worker, Claim **claim,
                             GError **error);

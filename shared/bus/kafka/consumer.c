@@ -6,9 +6,9 @@
 
 #define RETRY_SEC 0.25
 #define RECONNECT_SEC 1.0
+#define MAX_BATCH 64
 #define LEAVE_PATIENCE_SEC 1.5
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_topic_partition_list_t,
                               rd_kafka_topic_partition_list_destroy)
 
@@ -16,6 +16,7 @@ struct Consumer {
     Cluster *cluster;
     char *topic;
     RecordHandler *handler;
+    BatchHandler *batch; /* or NULL */
     Store *store;
     const Stop *stop;
     GThread *thread;
@@ -51,9 +52,9 @@ static bool handle(Consumer *consumer, const Record *record)
     return false;
 }
 
-static void take(Consumer *consumer, const rd_kafka_message_t *message)
+static Record record_of(const Consumer *consumer, const rd_kafka_message_t *message)
 {
-    Record record = {
+    return (Record){
         .topic = consumer->topic,
         .partition = message->partition,
         .offset = message->offset,
@@ -63,9 +64,30 @@ static void take(Consumer *consumer, const rd_kafka_message_t *message)
         .value = message->payload ? message->payload : "",
         .value_size = message->len,
     };
-    /* It fails if the partition has moved, and then the new owner repeats the record. */
-    if (handle(consumer, &record))
-        rd_kafka_offset_store(message->rkt, message->partition, message->offset);
+}
+
+static void take(Consumer *consumer, rd_kafka_message_t *const *messages, int count)
+{
+    Record records[MAX_BATCH];
+    for (int i = 0; i < count; i++)
+        records[i] = record_of(consumer, messages[i]);
+    bool is_done = count > 1 && consumer->batch(records, count, consumer->store);
+    /* Storing fails if the partition has moved, and then the new owner repeats the record. */
+    for (int i = 0; i < count && (is_done || handle(consumer, &records[i])); i++)
+        rd_kafka_offset_store(messages[i]->rkt, messages[i]->partition, messages[i]->offset);
+}
+
+/* Waits for one message, and adds those that have come with it. Only the last may be an error. */
+static GPtrArray *poll_some(const Consumer *consumer, rd_kafka_t *client)
+{
+    GPtrArray *messages = g_ptr_array_new_with_free_func((GDestroyNotify)rd_kafka_message_destroy);
+    rd_kafka_message_t *message = NULL;
+    do {
+        message = rd_kafka_consumer_poll(client, messages->len ? 0 : CLUSTER_POLL_MS);
+        if (message)
+            g_ptr_array_add(messages, message);
+    } while (message && !message->err && consumer->batch && messages->len < MAX_BATCH);
+    return messages;
 }
 
 /* librdkafka recovers by itself from all others. */
@@ -92,14 +114,17 @@ static bool poll_until_stopped(Consumer *consumer, rd_kafka_t *client, GError **
 {
     bool has_joined = false;
     while (!stop_requested(consumer->stop)) {
-        g_autoptr(rd_kafka_message_t) message = rd_kafka_consumer_poll(client, CLUSTER_POLL_MS);
-        if (!message) {
+        g_autoptr(GPtrArray) messages = poll_some(consumer, client);
+        if (messages->len == 0) {
             if (has_dropped_out(client, &has_joined))
                 return fail(error, FAULT_UNAVAILABLE, "the session with its group has ended");
-        } else if (!message->err) {
-            has_joined = true;
-            take(consumer, message);
-        } else {
+            continue;
+        }
+        const rd_kafka_message_t *message = messages->pdata[messages->len - 1];
+        int count = (int)messages->len - (message->err != 0);
+        has_joined |= count > 0;
+        take(consumer, (rd_kafka_message_t **)messages->pdata, count);
+        if (message->err) {
             g_autoptr(GError) cause = NULL;
             fail(&cause, FAULT_UNAVAILABLE, "%s", rd_kafka_message_errstr(message));
             if (needs_new_client(message->err))
@@ -161,13 +186,17 @@ static void *run(void *context)
     return NULL;
 }
 
-Consumer *consumer_start(Cluster *cluster, const char *topic, RecordHandler *handler, Store *store,
-                         const Stop *stop)
+Consumer *consumer_start(Cluster *cluster, const char *topic, RecordHandler *handler,
+                         BatchHandler *batch, Store *store, const Stop *stop)
 {
     Consumer *consumer = g_new0(Consumer, 1);
-    *consumer = (Consumer){cluster, g_strdup(topic),
-                           handler, store,
-                           stop,    .activity = g_strconcat("reading ", topic, NULL)};
+    *consumer = (Consumer){cluster,
+                           g_strdup(topic),
+                           handler,
+                           batch,
+                           store,
+                           stop,
+                           .activity = g_strconcat("reading ", topic, NULL)};
     consumer->thread = g_thread_new("consumer", run, consumer);
     return consumer;
 }

@@ -41,11 +41,11 @@ static int publish(Bus *bus, const Json *messages, Waiter waiter, GError **error
     return taken;
 }
 
-static void consume(Bus *bus, const char *topic, RecordHandler *handler)
+static void consume(Bus *bus, const char *topic, RecordHandler *handler, BatchHandler *batch)
 {
     KafkaBus *kafka = (KafkaBus *)bus;
-    g_ptr_array_add(kafka->consumers,
-                    consumer_start(kafka->cluster, topic, handler, bus->store, &kafka->closing));
+    g_ptr_array_add(kafka->consumers, consumer_start(kafka->cluster, topic, handler, batch,
+                                                     bus->store, &kafka->closing));
 }
 
 static void close_bus(Bus *bus)
