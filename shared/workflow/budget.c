@@ -24,15 +24,18 @@ double budget_left(const Situation *job)
     return job->spec.total_sec > 0 ? job->spec.total_sec - job->spent_sec : INFINITY;
 }
 
+double budget_replay_sec(const FuzzerRecord *fuzzer)
+{
+    double inputs = json_get_number(fuzzer->detail, "corpus_files");
+    return CORPUS_SLOWNESS * fuzzer->cpu_sec * inputs / fmax(fuzzer->executions, fmax(inputs, 1));
+}
+
 static double replay_sec(const JobState *state)
 {
     double start_sec = json_get_number(state_facts(state, NODE_SYNTHESIZE), "start_sec");
     double seconds = CLOSING_STARTS * start_sec;
-    for (const FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
-        double inputs = json_get_number(fuzzer->detail, "corpus_files");
-        double share = inputs / fmax(fuzzer->executions, fmax(inputs, 1));
-        seconds += CORPUS_SLOWNESS * share * fuzzer->cpu_sec;
-    }
+    for (const FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next)
+        seconds += budget_replay_sec(fuzzer);
     return seconds;
 }
 

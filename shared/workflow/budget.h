@@ -11,6 +11,9 @@
 
 double budget_left(const Situation *job);
 
+/* An estimate of how long the fuzzer takes to run its corpus. */
+double budget_replay_sec(const FuzzerRecord *fuzzer);
+
 /* What is left once time is held back for triage, coverage and the summary. */
 double budget_left_for_fuzzing(const Situation *job);
 

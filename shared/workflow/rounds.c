@@ -41,6 +41,7 @@ typedef struct {
     int fresh;               /* and have had no turn either */
     bool can_share;          /* any of them may have several slots */
     int running;             /* with the operations harness's build or trial */
+    double replay_sec;       /* of the slowest one's corpus */
     double promised_cpu_sec; /* to the running ones */
 } Lineup;
 
@@ -206,6 +207,7 @@ static void enter(const Situation *job, const char *name, Lineup *lineup)
     g_array_append_val(lineup->contenders, contender);
     lineup->waiting += slots == 0;
     lineup->fresh += contender.fresh;
+    lineup->replay_sec = fmax(lineup->replay_sec, budget_replay_sec(fuzzer));
     lineup->can_share |= !gives_way(job, name);
 }
 
@@ -247,11 +249,11 @@ static double longest_turn(const Situation *job, const Lineup *lineup, double st
     const JobState *state = job->state;
     /* A resume begins a new budget, but with corpora as large as before. */
     double age_sec = fmax(job->spent_sec, state->timing.fuzz_cpu_sec / MAX(job->spec.parallel, 1));
-    /* Triage may be waiting for a runner that a turn has, and a patch brings new fuzzers. */
-    bool expects_change = situation_open(job, NODE_TRIAGE, NULL) || operations_are_held(state);
-    double turn = lineup->fresh    ? FIRST_TURN_SEC
-                  : expects_change ? SHORTEST_LATER_TURN_SEC
-                                   : fmax(SHORTEST_LATER_TURN_SEC, age_sec * LATER_TURN_SHARE);
+    double turn = age_sec * LATER_TURN_SHARE;
+    /* Triage may be waiting for a runner that a turn has, and a trial changes the constraints. */
+    if (situation_open(job, NODE_TRIAGE, NULL) || operations_are_held(state))
+        turn = fmin(turn, STARTS_A_TURN * lineup->replay_sec);
+    turn = lineup->fresh ? FIRST_TURN_SEC : fmax(turn, SHORTEST_LATER_TURN_SEC);
     turn = fmax(turn, STARTS_A_TURN * start_sec);
     if (state_awaits_recording(state))
         turn = SHORTEST_LATER_TURN_SEC;

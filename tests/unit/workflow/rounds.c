@@ -99,6 +99,19 @@ Test(rounds, a_day_on_eight_slots_is_used_up_in_few_turns)
     cr_expect_lt(state_fuzzer(walk->state, "a")->turns, 8 * 60);
 }
 
+Test(rounds, a_turn_beside_triage_is_short_but_mostly_no_replay_of_its_corpus)
+{
+    g_autoptr(Walk) walk = walk_to_fuzzing("{'total_sec': 86400, 'parallel': 1}", "['a']");
+    walk->spent_sec = 4000;
+    walk_end(walk, NODE_RUN, OUTCOME_OK,
+             "{'executions': 8000000, 'cpu_sec': 4000, 'detail': {'corpus_files': 6000},"
+             " 'crashes': [{'signature': 'x'}]}");
+    cr_expect_float_eq(json_get_number(walk_input(walk, NODE_RUN), "seconds"), 90, 1);
+    walk_end(walk, NODE_TRIAGE, OUTCOME_OK, "{}");
+    walk_end(walk, NODE_RUN, OUTCOME_OK, "{}");
+    cr_expect_float_eq(json_get_number(walk_input(walk, NODE_RUN), "seconds"), 1000, 15);
+}
+
 Test(rounds, a_run_that_starts_late_leaves_the_reserve_alone)
 {
     g_autoptr(JobState) state = quoted_state(
