@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import console
+import cores
 import coverage
 import laptop
 import repair
@@ -25,6 +26,7 @@ from rigs.sherpa import BUILD
 BENCHMARKS = {
     **laptop.BENCHMARKS,
     **service.BENCHMARKS,
+    **cores.BENCHMARKS,
     **scale.BENCHMARKS,
     **repair.BENCHMARKS,
     **console.BENCHMARKS,

@@ -34,7 +34,7 @@ SIDES = ("faulty", "twin")
 FEW_CRASHES = 10
 # A fuzzer restarts after each crash, which takes up to two thirds of this.
 SEC_PER_CRASH = 0.3
-# A fuzzer that only meets known crashes is retired soon after this many.
+# The larger job has a fuzzer for each so many of its crashing seeds.
 CRASHES_PER_FUZZER = 200
 
 
