@@ -55,6 +55,15 @@ GStrv sanitizers_without_leaks(GStrv environment)
     return with_option(environment, "ASAN_OPTIONS", "detect_leaks=0");
 }
 
+GStrv sanitizers_with_short_quarantine(GStrv environment)
+{
+    /* They go first, so that the harness's own options win. */
+    const char *given = g_environ_getenv(environment, "ASAN_OPTIONS");
+    g_autofree char *options =
+        g_strconcat("quarantine_size_mb=4:thread_local_quarantine_size_kb=256:", given, NULL);
+    return given ? g_environ_setenv(environment, "ASAN_OPTIONS", options, true) : environment;
+}
+
 GStrv sanitizers_with_whole_stacks(GStrv environment)
 {
     return with_option(environment, "ASAN_OPTIONS", "fast_unwind_on_malloc=0");

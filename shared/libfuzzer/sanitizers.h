@@ -18,6 +18,12 @@ GStrv sanitizers_without_symbols(GStrv environment);
 /* The same, for one in which leaks go unchecked. */
 GStrv sanitizers_without_leaks(GStrv environment);
 
+/*
+ * The same, for one in which freed memory is used again while the processor's cache still has it.
+ * A use after free is then seen only within the next 4 MB of frees, and not 256.
+ */
+GStrv sanitizers_with_short_quarantine(GStrv environment);
+
 /* Follows the stack of an allocation through the system's libraries, which makes each slow. */
 GStrv sanitizers_with_whole_stacks(GStrv environment);
 

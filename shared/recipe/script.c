@@ -9,7 +9,8 @@
     X(members) X(meson) X(names) X(programs) X(recipe) X(roots) X(runtime) X(site) X(switches) \
     X(sysroot) X(toolchain) X(units) X(usage) X(wrapper)
 #define EACH_RUNTIME_FILE(X) \
-    X(descriptors, c) X(entry, c) X(inputs, c) X(runtime, h) X(server, c) X(signals, c)
+    X(blocks, c) X(descriptors, c) X(entry, c) X(faults, c) X(inputs, c) X(places, c) \
+    X(runtime, h) X(server, c) X(signals, c) X(survival, c)
 #define EACH_MUTATOR_FILE(X) X(bytes, c) X(keys, c) X(members, c) X(mutator, c) X(mutator, h) X(repair, c)
 #define EACH_JAVA_MODULE(X) \
     X(archive) X(generating) X(gradle) X(launchers) X(maven) X(module) X(pom) X(project) \

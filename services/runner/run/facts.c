@@ -10,8 +10,9 @@
 #define LOG_TAIL_BYTES 2000
 #define MAX_LAST_WORDS 200
 /* Lines that say nothing about why a fuzzer failed: libFuzzer's routine, and launch.sh's. */
-#define ROUTINE_LINE \
-    "^(\\s*$|#\\d|INFO: |Flag: |Reload: |Written |Dictionary: |Done |stat::|Alarm|\\d+m[\\d.]+s )"
+#define ROUTINE_LINE                                                                            \
+    "^(\\s*$|#\\d|INFO: |Flag: |Reload: |Written |Dictionary: |Done |stat::|Alarm|" STATUS_MARK \
+    "|\\d+m[\\d.]+s )"
 
 const Json *turn_previous_detail(const Turn *turn)
 {
@@ -72,7 +73,7 @@ static void describe_ending(Json *detail, const Turn *turn, const GError *error)
                                                : g_strdup("");
     const char *kind = error_kind(turn, error);
     /* Being killed when the time is up is no failure, and exiting early with 0 is one. */
-    bool ended_badly = *kind || turn->artifact;
+    bool ended_badly = *kind || json_first(turn->artifacts);
     json_set_number(detail, "rc", turn->launch.rc);
     json_set_number(detail, "effective_rc", ended_badly ? MAX(turn->launch.rc, 1) : 0);
     json_set_bool(detail, "crash_found", !g_str_equal(turn->evidence, "none"));
@@ -81,8 +82,8 @@ static void describe_ending(Json *detail, const Turn *turn, const GError *error)
     json_set_text(detail, "exception_kind", error && *kind ? fault_name(fault_of(error)) : "");
     json_set_text(detail, "error", message);
     json_set_text(detail, "log_tail", tail);
-    json_set(detail, "new_artifacts", json_from_strv((char *[]){turn->artifact, NULL}));
-    json_set_text(detail, "first_artifact", turn->artifact ? turn->artifact : "");
+    json_set(detail, "new_artifacts", json_copy(turn->artifacts));
+    json_set_text(detail, "first_artifact", json_text(json_first(turn->artifacts)));
 }
 
 static void describe_work(Json *detail, const Turn *turn)
@@ -112,6 +113,7 @@ static void describe_work(Json *detail, const Turn *turn)
     json_set_number(detail, "corpus_files", size.files);
     json_set_number(detail, "corpus_size_bytes", (double)size.bytes);
     json_set(detail, "crashing_seeds", json_copy(turn->crashing_seeds));
+    json_set(detail, "crash_places", json_copy(turn->places));
     json_set_bool(detail, "counts_hits", turn->counts_hits);
 }
 
@@ -139,7 +141,7 @@ void turn_report(const Turn *turn, const GError *error, Outcome *outcome)
         outcome_set(outcome, OUTCOME_OK, "%s: %" G_GINT64_FORMAT " executions, %d edges (%d new)%s",
                     turn->fuzzer->name, turn->executions, json_get_int(detail, "final_cov"),
                     new_edges,
-                    turn->artifact       ? ", a new crash"
-                    : turn->awaits_trial ? ", a crash to try"
-                                         : "");
+                    json_first(turn->artifacts) ? ", a new crash"
+                    : turn->crashed_at > 0      ? ", a crash to try"
+                                                : "");
 }

@@ -32,6 +32,16 @@ double turn_now(const Turn *turn)
     return clock_monotonic() - turn->began;
 }
 
+int turn_input_timeout_sec(const Turn *turn)
+{
+    const Fuzzer *fuzzer = turn->fuzzer;
+    /* The operations harness's mistakes often hang, and its trial and triage will allow the input
+     * more. */
+    return state_is_operations(turn->step->state, fuzzer->name)
+               ? harness_options_get(fuzzer->options, "timeout", OPERATIONS_TIMEOUT_SEC)
+               : fuzzer->limits.timeout_sec;
+}
+
 /* NULL on an error. */
 static GStrv command_line(const Turn *turn, int seconds, GError **error)
 {
@@ -52,11 +62,7 @@ static GStrv command_line(const Turn *turn, int seconds, GError **error)
         .dictionary = fuzzer->dictionary,
     };
     FuzzerLimits limits = fuzzer->limits;
-    /* The operations harness's mistakes often hang, and its trial and triage will allow the input
-     * more. */
-    if (state_is_operations(turn->step->state, fuzzer->name))
-        limits.timeout_sec =
-            harness_options_get(fuzzer->options, "timeout", OPERATIONS_TIMEOUT_SEC);
+    limits.timeout_sec = turn_input_timeout_sec(turn);
 
     int listed = 0;
     if (fuzzing.runs && !scratch_list_seeds(turn->scratch, &listed, error))
@@ -84,8 +90,12 @@ static void on_line(const char *line, void *context)
     status_read_line(&launch->status, line);
 
     launch->heard_at = turn_now(turn);
+    if (launch->status.tallied_cpu_sec != before.tallied_cpu_sec)
+        launch->tallied_at = launch->heard_at;
     if (launch->status.executions != before.executions)
         launch->counted_at = launch->heard_at;
+    if (launch->status.seeded && !before.seeded)
+        launch->seeded_at = launch->heard_at;
     if (launch->status.edges > MAX(before.edges, turn->best.edges))
         launch->grew_at = launch->heard_at;
     if (launch->status.executing && turn->first_execution_at == 0)
@@ -116,7 +126,10 @@ static bool on_tick(void *context)
     Turn *turn = watch->turn;
     double now = turn_now(turn);
     turn->launch.cutoff = policy_cutoff(&turn->limits, &turn->launch, now);
-    if (turn->ends_at > 0 && now >= turn->ends_at)
+    /* A fuzzer that goes on after a crash would otherwise keep its triage waiting. */
+    bool has_lingered = turn->crashed_at > 0 &&
+                        policy_has_lingered(&turn->launch, turn->crashed_at, turn_age(turn), now);
+    if (!turn->limits.runs && (has_lingered || turn->launch.restarts))
         turn->launch.cutoff = CUTOFF_TIME;
     if (turn->launch.cutoff != CUTOFF_NONE || watch->error)
         return false;
@@ -146,7 +159,9 @@ static void add_to_totals(Turn *turn)
     /* A launch that was killed printed no times, and those of a crash leave out the symbolizer. */
     bool is_timed = status->done && status->cpu_sec > 0;
     double wall_sec = launch->ended_at - launch->started_at;
-    turn->cpu_sec += is_timed ? fmin(status->cpu_sec, wall_sec) : wall_sec;
+    double untallied_sec = launch->ended_at - launch->tallied_at;
+    turn->cpu_sec +=
+        fmin(is_timed ? status->cpu_sec : status->tallied_cpu_sec + untallied_sec, wall_sec);
     if (status->seeded && turn->seed_edges == 0)
         turn->seed_edges = status->seed_edges;
     if (status->edges >= turn->best.edges)
@@ -156,14 +171,19 @@ static void add_to_totals(Turn *turn)
 bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **error)
 {
     double now = turn_now(turn);
-    turn->launch = (Launch){.started_at = now, .heard_at = now, .grew_at = turn->launch.grew_at};
+    g_string_truncate(turn->recent, 0);
+    turn->launch = (Launch){
+        .started_at = now, .tallied_at = now, .heard_at = now, .grew_at = turn->launch.grew_at};
 
     Watch watch = {turn, .sync_due = now + SYNC_INTERVAL_SEC, .share_due = now + SYNC_INTERVAL_SEC};
     g_auto(GStrv) argv = command_line(turn, seconds, error);
     if (!argv)
         return false;
     Purpose purpose = policy_detect_leaks(&turn->setbacks) ? PURPOSE_FUZZING : PURPOSE_PAST_LEAKS;
-    g_auto(GStrv) environment = fuzzer_environment(turn->fuzzer, purpose);
+    g_auto(GStrv) environment =
+        turn_ask_to_survive(turn, fuzzer_environment(turn->fuzzer, purpose));
+    if (policy_has_short_quarantine(&turn->limits, turn_age(turn)))
+        environment = sanitizers_with_short_quarantine(environment);
     if (turn->limits.runs)
         environment = g_environ_setenv(environment, REPEATABLE_VARIABLE, "1", true);
     SandboxCommand command = {

@@ -5,7 +5,6 @@
  */
 #include "runner/run/turn.h"
 
-#include "crash/identity.h"
 #include "runner/triage/replay.h"
 #include "runner/triage/sequence.h"
 #include "workspace/corpus.h"
@@ -15,13 +14,11 @@ static bool replay_list(Turn *turn, const char *name, const GString *list, GErro
     g_auto(Replay) replay = {0};
     if (!replay_input(turn->step, turn->fuzzer, list, &replay, error))
         return false;
-    g_autofree char *signature = replay.report ? identity_fine_signature(replay.report) : NULL;
-    if (!signature || !turn_is_new_crash(turn, signature))
-        return true;
+    g_autofree char *signature = NULL;
     g_autofree char *artifact = g_strconcat("crash-", name, NULL);
-    g_autoptr(GString) output = g_string_new(replay.output);
-    turn->evidence = "artifact";
-    return turn_keep_crash(turn, signature, artifact, list, output, error);
+    return !replay.report ||
+           turn_take_crash(turn, (Incident){replay.report, replay.output, list, artifact},
+                           &signature, error);
 }
 
 bool turn_replay_lists(Turn *turn, GError **error)

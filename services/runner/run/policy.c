@@ -14,6 +14,12 @@
 #define MIN_STALL_SEC 1.5
 #define STALL_SHARE 0.3 /* of a fuzzer's age */
 #define INTERVAL_GROWTH 3
+#define YOUTH_SEC 600
+
+#define MIN_LINGER_SEC 1
+#define MAX_LINGER_SEC 30
+#define LINGER_SHARE 0.5 /* of a fuzzer's age */
+#define LINGER_STARTS 8
 
 #define AT_ONCE_SEC 1
 #define AT_ONCE_RUNS 1000
@@ -50,6 +56,11 @@ int policy_edge_seconds(int seconds, double age)
     return seconds == 0 || seconds >= interval + SHORTEST_LAUNCH_SEC ? (int)interval - 1 : seconds;
 }
 
+bool policy_has_short_quarantine(const TurnLimits *limits, double age)
+{
+    return limits->runs || age < YOUTH_SEC;
+}
+
 static bool is_on_plateau(const TurnLimits *limits, const Launch *launch, double now)
 {
     bool open_ended = limits->seconds <= 0 && limits->cpu_seconds <= 0 && !limits->runs;
@@ -72,6 +83,13 @@ Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now)
     if (silence < stuck_sec && is_on_plateau(limits, launch, now))
         return CUTOFF_PLATEAU;
     return CUTOFF_NONE;
+}
+
+bool policy_has_lingered(const Launch *launch, double crashed_at, double age, double now)
+{
+    double start_sec = (launch->status.seeded ? launch->seeded_at : now) - launch->started_at;
+    double seconds = fmax(MIN_LINGER_SEC, fmax(LINGER_SHARE * age, LINGER_STARTS * start_sec));
+    return now - crashed_at >= fmin(seconds, MAX_LINGER_SEC);
 }
 
 const Failure *policy_failure(const Launch *launch)
@@ -98,7 +116,7 @@ const Failure *policy_failure(const Launch *launch)
         return &exited;
     if (!launch->status.done)
         return &left_early;
-    return launch->status.edges == 0 ? &blind : NULL;
+    return launch->status.edges == 0 && !*launch->latest_jump ? &blind : NULL;
 }
 
 bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
@@ -112,8 +130,7 @@ bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash)
         return true;
     }
     setbacks->stalls = gained ? 0 : setbacks->stalls + 1;
-    /* libFuzzer starts with the empty input, so there is no way past a crash on that. */
-    return !crash.empty_input && setbacks->stalls < MAX_STALLS;
+    return !crash.is_unavoidable && setbacks->stalls < MAX_STALLS;
 }
 
 bool policy_detect_leaks(const Setbacks *setbacks)

@@ -1,12 +1,14 @@
 /*
  * When a fuzzer is stopped, and what its ending means. Nothing here does I/O.
  *
- * A turn is one step's worth of fuzzing. It consists of launches, each one process: a crash that
- * is already known ends the launch and not the turn.
+ * A turn is one step's worth of fuzzing. It consists of launches, each one process: a known crash
+ * that the process cannot survive ends the launch and not the turn.
  */
 #pragma once
 
 #include "runner/run/status.h"
+
+#define PLACE_DIGITS 16
 
 /* In seconds. 0 is no limit. */
 typedef struct {
@@ -35,7 +37,11 @@ typedef struct {
     double heard_at;   /* its latest line of output */
     double counted_at; /* its latest count of executions */
     double grew_at;    /* its latest new edge */
+    double tallied_at; /* its latest word on its CPU time, or its start */
+    double seeded_at;  /* its last seed; 0 until then */
     double ended_at;
+    char latest_jump[PLACE_DIGITS + 1]; /* the latest place where it first left an input, or "" */
+    bool restarts;                      /* it is of no more use, and another is to take its place */
     Cutoff cutoff;
     int rc;
 } Launch;
@@ -53,7 +59,16 @@ bool policy_edges_have_stalled(const Launch *launch, double age);
 /* Shortens -max_total_time, so that the question above is asked at ever longer intervals. */
 int policy_edge_seconds(int seconds, double age);
 
+/* While a fuzzer is young, speed finds more than a long memory of what was freed does. */
+bool policy_has_short_quarantine(const TurnLimits *limits, double age);
+
 Cutoff policy_cutoff(const TurnLimits *limits, const Launch *launch, double now);
+
+/*
+ * Whether a turn that found a new crash at `crashed_at` has gone on for long enough. Triage should
+ * start soon, but the next turn must replay the corpus, and one crash seldom comes alone.
+ */
+bool policy_has_lingered(const Launch *launch, double crashed_at, double age, double now);
 
 typedef struct {
     const char *kind; /* a run_error_kind */
@@ -66,14 +81,14 @@ const Failure *policy_failure(const Launch *launch);
 
 /* What a turn remembers of the known crashes that it has met. It starts zeroed. */
 typedef struct {
-    int leaks;
+    int leaks;  /* that ended a launch */
     int stalls; /* launches in a row that crashed at once and gained nothing */
     int best_edges;
 } Setbacks;
 
 typedef struct {
     bool leak;
-    bool empty_input;
+    bool is_unavoidable; /* on the empty input, with which libFuzzer starts, or on every one */
     bool was_seed;
     bool is_counted; /* the turn has a count of executions */
 } KnownCrash;
@@ -81,7 +96,7 @@ typedef struct {
 /* Notes a known crash, and tells whether launching again is worthwhile. */
 bool policy_relaunch(Setbacks *setbacks, const Launch *launch, KnownCrash crash);
 
-/* A leak harms no later input, so a fuzzer that keeps meeting one goes on without the check. */
+/* A leak harms no later input, so a fuzzer that keeps dying of one goes on without the check. */
 bool policy_detect_leaks(const Setbacks *setbacks);
 
 /* After a known crash, whether the operations that are paused for a bug have had their share. */

@@ -72,6 +72,14 @@ static void read_notice(FuzzerStatus *status, const char *line)
                          g_str_has_prefix(line, "INFO: A corpus is not provided");
 }
 
+/* "==harness== ran 5120 inputs in 250000 us" */
+static void read_tally(FuzzerStatus *status, const char *line)
+{
+    status->executing = true;
+    status->executions = count_after(line, " ran ", 0);
+    status->tallied_cpu_sec = (double)count_after(line, " in ", 0) / G_USEC_PER_SEC;
+}
+
 /* The shell's `times` prints user and system time, "0m1.250s 0m0.030s", the children's last. */
 static void read_times(FuzzerStatus *status, const char *line)
 {
@@ -97,6 +105,8 @@ void status_read_line(FuzzerStatus *status, const char *line)
         read_statistic(status, line);
     else if (g_str_has_prefix(line, "INFO: "))
         read_notice(status, line);
+    else if (g_str_has_prefix(line, STATUS_MARK "ran "))
+        read_tally(status, line);
     else if (g_ascii_isdigit(line[0]))
         read_times(status, line);
 }

@@ -3,6 +3,9 @@
 
 #include "base/fault.h"
 
+/* Begins the lines of sherpa_build/runtime/survival.c. */
+#define STATUS_MARK "==harness== "
+
 /* It starts zeroed. */
 typedef struct {
     bool executing; /* the harness has been called */
@@ -16,7 +19,8 @@ typedef struct {
     gint64 corpus_bytes;
     gint64 executions;
     int rss_mb;
-    double cpu_sec; /* from launch.sh, once the process has ended */
+    double cpu_sec;         /* from launch.sh, once the process has ended */
+    double tallied_cpu_sec; /* so far, from a fuzzer that has survived a crash */
 } FuzzerStatus;
 
 /* Takes in one line of output. A line that is not libFuzzer's changes nothing and costs little. */

@@ -24,6 +24,18 @@ Test(policy, a_launch_gets_what_is_left_of_the_wall_and_cpu_time)
                      cases[i].expected, "case %zu", i);
 }
 
+Test(policy, a_turn_lingers_after_a_new_crash_by_the_fuzzers_age_and_the_cost_of_its_start)
+{
+    const struct {
+        double seeded_at, age, seconds;
+    } cases[] = {{0.01, 0, 1}, {0.01, 20, 10}, {0.5, 0, 4}, {0.5, 1000, 30}, {0, 0, 30}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Launch launch = {.status.seeded = cases[i].seeded_at > 0, .seeded_at = cases[i].seeded_at};
+        cr_expect_not(policy_has_lingered(&launch, 1, cases[i].age, cases[i].seconds + 0.9));
+        cr_expect(policy_has_lingered(&launch, 1, cases[i].age, cases[i].seconds + 1.1));
+    }
+}
+
 Test(policy, hits_count_once_edges_stall_for_a_share_of_the_fuzzers_age)
 {
     cr_expect(policy_edges_have_stalled(&(Launch){.grew_at = 0.2, .ended_at = 2}, 2));
@@ -98,7 +110,7 @@ Test(policy, a_shallow_crash_does_not_spin_and_any_other_is_got_past)
 {
     Launch brief = {.status.edges = 7, .ended_at = 0.2};
     Launch lasting = {.status.edges = 7, .ended_at = 3};
-    cr_expect_eq(launches_until_giving_up(brief, (KnownCrash){.empty_input = true}), 1);
+    cr_expect_eq(launches_until_giving_up(brief, (KnownCrash){.is_unavoidable = true}), 1);
     cr_expect_eq(launches_until_giving_up(brief, (KnownCrash){0}), 11);
     cr_expect_eq(launches_until_giving_up(brief, (KnownCrash){.was_seed = true}), ENDLESS);
     cr_expect_eq(launches_until_giving_up(lasting, (KnownCrash){0}), ENDLESS);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .site import Site
 
-WRAPPER = re.compile(r"\bWRAPPER\(\w[\w *]*, (\w+),")
+WRAPPER = re.compile(r"WRAPPER\(\s*\w[\w *]*,\s+(\w+),")
 # Its branches are not the library's, and a frame with no source is nobody's.
 UNSEEN = ["-O1", "-g0", "-fno-sanitize=address,undefined,fuzzer-no-link", "-D_GNU_SOURCE", "-w"]
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,12 +32,12 @@ int real_LLVMFuzzerTestOneInput(const uint8_t *data,
                                 size_t size) __asm__("__real_LLVMFuzzerTestOneInput");
 
 volatile Phase sherpa_phase;
+int sherpa_report_descriptor;
 
 static pid_t fuzzer_pid;
 static bool is_forked;
 static bool is_replay;
 static bool awaits; /* after each input, as it always does after a list */
-static int report_descriptor;
 static unsigned forks;
 static long foreign_threads; /* all but those that LLVMFuzzerInitialize or an input has started */
 static Callback *save_input, *report_exit;
@@ -56,12 +57,36 @@ static long count_threads(void)
     return stat("/proc/self/task", &status) == 0 ? (long)status.st_nlink - 2 : 0;
 }
 
+bool sherpa_is_alone(void)
+{
+    return getpid() == fuzzer_pid && count_threads() <= foreign_threads;
+}
+
+static void direct_reports(void)
+{
+    if (set_report_descriptor)
+        set_report_descriptor((void *)(intptr_t)sherpa_report_descriptor);
+}
+
+pid_t sherpa_copy_process(void)
+{
+    /* It runs no handler of pthread_atfork, and its end sends no SIGCHLD. */
+    pid_t copy = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+    if (copy == 0) {
+        fuzzer_pid = getpid();
+        sherpa_history_forget();
+        direct_reports();
+    }
+    return copy;
+}
+
 static void on_death(void)
 {
     if (!sherpa_is_fuzzer()) {
         *child_has_crashed = true;
         return;
     }
+    sherpa_survival_on_end();
     sherpa_history_save();
     if (save_input)
         save_input();
@@ -83,8 +108,10 @@ WRAPPER(int, atexit, Callback *callback)
 static void report_abrupt_exit(void *caller)
 {
     if (report_exit && sherpa_phase == PHASE_INPUT && sherpa_is_fuzzer() &&
-        _Unwind_FindEnclosingFunction(caller) != (void *)real_LLVMFuzzerTestOneInput)
+        _Unwind_FindEnclosingFunction(caller) != (void *)real_LLVMFuzzerTestOneInput) {
+        sherpa_survive(CRASH_EXIT, 0);
         report_exit();
+    }
 }
 
 /* The engine ends this way after a leak, a hang or a call of exit. */
@@ -93,8 +120,15 @@ WRAPPER(_Noreturn void, _Exit, int status)
     sherpa_signals_report_fault();
     if (!IS_ENGINE_STATUS(status))
         report_abrupt_exit(__builtin_return_address(0));
-    if (status != 0 && sherpa_is_fuzzer())
+    if (status != 0 && sherpa_is_fuzzer()) {
+        sherpa_survival_on_end();
         sherpa_history_save();
+    }
+    real__Exit(status);
+}
+
+void sherpa_end_process(int status)
+{
     real__Exit(status);
 }
 
@@ -116,9 +150,12 @@ WRAPPER(_Noreturn void, quick_exit, int status)
 WRAPPER(_Noreturn void, exit, int status)
 {
     sherpa_signals_report_fault();
-    /* The last inputs of a turn may have left a thread or a child at work. */
-    if (sherpa_phase == PHASE_BETWEEN && !is_replay && sherpa_is_fuzzer())
+    sherpa_survive(CRASH_EXIT, 0);
+    if (sherpa_phase == PHASE_BETWEEN && !is_replay && sherpa_is_fuzzer()) {
+        sherpa_survival_tally();
+        /* The last inputs of a turn may have left a thread or a child at work. */
         await_library(AWAIT_AT_EXIT_SEC);
+    }
     if (sherpa_is_fuzzer())
         real_exit(status);
     (void)fflush(NULL);
@@ -135,9 +172,9 @@ static void in_child(void)
     if (sherpa_is_fuzzer())
         return;
     is_forked = true;
+    sherpa_survival_arm(false);
     sherpa_signals_in_child();
-    if (set_report_descriptor)
-        set_report_descriptor((void *)(intptr_t)report_descriptor);
+    direct_reports();
 }
 
 __attribute__((constructor(101))) static void set_up(void)
@@ -146,7 +183,7 @@ __attribute__((constructor(101))) static void set_up(void)
     void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     child_has_crashed = page == MAP_FAILED ? &unshared : page;
     fuzzer_pid = getpid();
-    report_descriptor = sherpa_descriptors_copy_stderr();
+    sherpa_report_descriptor = sherpa_descriptors_copy_stderr();
     if (real___sanitizer_set_death_callback)
         real___sanitizer_set_death_callback(on_death);
     pthread_atfork(NULL, in_parent, in_child);
@@ -164,8 +201,10 @@ WRAPPER(int, LLVMFuzzerInitialize, int *argc, char ***argv)
     if (sherpa_phase == PHASE_SETUP) {
         foreign_threads = threads - count_threads();
         sherpa_descriptors_end_setup();
-        if (argc && argv)
+        if (argc && argv) {
             sherpa_keep_lists_whole(*argc, *argv);
+            sherpa_survival_read_flags(*argc, *argv);
+        }
         sherpa_phase = PHASE_ENGINE;
     }
     return result;
@@ -183,8 +222,10 @@ static void start(size_t first_size)
     /* Fuzzing begins with the empty input. */
     is_replay = first_size > 0;
     awaits = getenv("HARNESS_AWAITS") != NULL;
-    if (!is_replay)
-        sherpa_history_start();
+    if (is_replay)
+        return;
+    sherpa_history_start();
+    sherpa_survival_start();
 }
 
 /* The child has printed its report. */
@@ -206,7 +247,7 @@ static bool reap_children(void)
     return child == 0;
 }
 
-static double seconds_now(void)
+double sherpa_seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -215,8 +256,9 @@ static double seconds_now(void)
 
 static void await_library(double seconds)
 {
-    double deadline = seconds_now() + seconds;
-    while ((reap_children() || count_threads() > foreign_threads) && seconds_now() < deadline) {
+    double deadline = sherpa_seconds_now() + seconds;
+    while ((reap_children() || count_threads() > foreign_threads) &&
+           sherpa_seconds_now() < deadline) {
         follow_crashed_child();
         sherpa_signals_note_progress();
         nanosleep(&(struct timespec){0, 1000000}, NULL);
@@ -238,16 +280,24 @@ WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
     sherpa_history_add(data, size);
     if (is_replay && sherpa_replay_list(data, size))
         return 0;
-    int result = sherpa_run(data, size);
+    int result = sherpa_survival_run(data, size);
     if (awaits)
         sherpa_await_library();
     return result;
 }
 
-int sherpa_run(const uint8_t *data, size_t size)
+/* A stack is searched for a crash's place as far as this frame. */
+__attribute__((noinline)) int sherpa_run(const uint8_t *data, size_t size)
 {
     sherpa_phase = PHASE_INPUT;
     int result = real_LLVMFuzzerTestOneInput(data, size);
+    sherpa_end_input();
+    return result;
+}
+
+void sherpa_end_input(void)
+{
+    sherpa_survival_arm(false);
     if (is_forked)
         real__exit(EXIT_SUCCESS);
     sherpa_phase = PHASE_BETWEEN;
@@ -256,5 +306,4 @@ int sherpa_run(const uint8_t *data, size_t size)
         reap_children();
     sherpa_signals_after_input();
     sherpa_descriptors_after_input();
-    return result;
 }

@@ -17,6 +17,7 @@
 #include "runtime.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,7 @@ static struct {
     Part first, older, latest;
     Part *current; /* NULL if there is no history */
     size_t lost;
+    size_t last_bytes; /* that the latest entry takes, or 0 */
     volatile bool is_saved;
 } history;
 
@@ -64,6 +66,7 @@ void sherpa_history_start(void)
 
 void sherpa_history_add(const uint8_t *data, size_t size)
 {
+    history.last_bytes = 0;
     if (!history.current || history.is_saved || size > PART_BYTES - ENTRY_BYTES)
         return;
     if (history.current->used + ENTRY_BYTES + size > PART_BYTES) {
@@ -78,6 +81,22 @@ void sherpa_history_add(const uint8_t *data, size_t size)
     memcpy(part->bytes + part->used + ENTRY_BYTES, data, size);
     part->count++;
     __atomic_store_n(&part->used, part->used + ENTRY_BYTES + size, __ATOMIC_RELEASE);
+    history.last_bytes = ENTRY_BYTES + size;
+}
+
+/* A replay would end at an input that has crashed. */
+void sherpa_history_drop_last(void)
+{
+    if (!history.last_bytes)
+        return;
+    history.current->used -= history.last_bytes;
+    history.current->count--;
+    history.last_bytes = 0;
+}
+
+void sherpa_history_forget(void)
+{
+    history.current = NULL;
 }
 
 /* A dying process may hold the allocator's lock, so this uses no stream. */
@@ -98,10 +117,13 @@ static void flush_output(void)
 
 static void put_bytes(const void *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
+    for (size_t done = 0, part = 0; done < size; done += part) {
         if (output.used == sizeof output.bytes)
             flush_output();
-        output.bytes[output.used++] = ((const uint8_t *)bytes)[i];
+        size_t room = sizeof output.bytes - output.used;
+        part = size - done < room ? size - done : room;
+        memcpy(output.bytes + output.used, (const uint8_t *)bytes + done, part);
+        output.used += part;
     }
 }
 
@@ -129,11 +151,9 @@ static void put_part(Part part, size_t times)
     }
 }
 
-void sherpa_history_save(void)
+static void write_history(const char *path)
 {
-    if (!history.current || __atomic_exchange_n(&history.is_saved, true, __ATOMIC_SEQ_CST))
-        return;
-    output.file = open(history.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    output.file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (output.file < 0)
         return;
     size_t older = history.older.count;
@@ -143,6 +163,21 @@ void sherpa_history_save(void)
     put_part(history.older, history.lost && older ? 2 + 2 * history.lost / older : 1);
     put_part(history.latest, 1);
     flush_output();
+    close(output.file);
+}
+
+void sherpa_history_save(void)
+{
+    if (history.current && !__atomic_exchange_n(&history.is_saved, true, __ATOMIC_SEQ_CST))
+        write_history(history.path);
+}
+
+void sherpa_history_save_for(Place place)
+{
+    static char path[PATH_MAX];
+    if (history.current &&
+        snprintf(path, sizeof path, "%s-%llx", history.path, (unsigned long long)place) < PATH_MAX)
+        write_history(path);
 }
 
 static bool is_list_file(const char *path)

@@ -20,9 +20,11 @@
 #include <unistd.h>
 
 #define CLOCK_SIGNAL (SIGRTMAX - 3)
+#define TICK_SIGNAL (SIGRTMAX - 4)
 #define MAX_RETRIES 100000
 
 typedef void Handler(int number);
+typedef void TimerHandler(int number, siginfo_t *info, void *context);
 typedef enum {
     UNSHARED,
     REQUEST,
@@ -100,7 +102,6 @@ static bool is_from_library(int number, const siginfo_t *info)
 
 static void on_request(int number, siginfo_t *info, void *context)
 {
-
     int kept = errno;
     (is_from_library(number, info) ? give_to_library : give_to_engine)(number, info, context);
     errno = kept;
@@ -114,12 +115,14 @@ void sherpa_signals_report_fault(void)
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
+    sherpa_survival_on_fault();
     /* The handler has raised the signal again, or aborted. */
     if (info->si_code <= 0)
         sherpa_signals_report_fault();
     bool may_be_meant = number == SIGSEGV ? info->si_code == SEGV_ACCERR : number != SIGABRT;
     fault.retries = info->si_addr == fault.info.si_addr ? fault.retries : 0;
     if (!may_be_meant || !has_handler(&of_library[number]) || fault.retries > MAX_RETRIES) {
+        sherpa_faults_on_signal(number, info->si_addr);
         give_to_engine(number, info, context);
         return;
     }
@@ -137,8 +140,20 @@ static void on_clock(int number, siginfo_t *info, void *context)
         pthread_kill(main_thread, number);
     else if (has_progressed)
         has_progressed = false;
-    else
+    else if (!sherpa_survival_is_busy()) {
+        /* If the engine ends the process, that is no exit of the library's. */
+        bool was_armed = sherpa_survival_arm(false);
         give_to_engine(SIGALRM, info, context);
+        sherpa_survival_arm(was_armed);
+    }
+}
+
+static void on_tick(__attribute__((unused)) int number, siginfo_t *info, void *context)
+{
+    int kept = errno;
+    if (sherpa_survival_on_tick())
+        give_to_engine(SIGALRM, info, context);
+    errno = kept;
 }
 
 static void share(int number)
@@ -158,7 +173,7 @@ WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigac
     bool is_library = sherpa_phase != PHASE_SANITIZER && sherpa_phase != PHASE_ENGINE;
     if (!is_library || number <= 0 || number >= NSIG)
         return real_sigaction(number, action, old);
-    if (number == CLOCK_SIGNAL)
+    if (number == CLOCK_SIGNAL || number == TICK_SIGNAL)
         return real_sigaction(number, NULL, old);
     if (sharing[number] == UNSHARED || (sharing[number] == REQUEST && !sherpa_is_fuzzer()))
         return real_sigaction(number, action, old);
@@ -212,6 +227,17 @@ WRAPPER(int, sigprocmask, int how, const sigset_t *set, sigset_t *old)
     return error ? -1 : 0;
 }
 
+static bool start_timer(clockid_t clock, int number, TimerHandler *handler, struct timespec period)
+{
+    struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    action.sa_sigaction = handler;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    timer_t timer = NULL;
+    real_sigaction(number, &action, NULL);
+    return timer_create(clock, &event, &timer) == 0 &&
+           timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0;
+}
+
 /* The engine has set its timer last, so that is the one which runs. */
 static void move_clock(void)
 {
@@ -220,13 +246,7 @@ static void move_clock(void)
         return;
     struct timeval given = timerisset(&timer.it_interval) ? timer.it_interval : timer.it_value;
     struct timespec period = {given.tv_sec, given.tv_usec * 1000};
-    struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    action.sa_sigaction = on_clock;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = CLOCK_SIGNAL};
-    timer_t clock = NULL;
-    real_sigaction(CLOCK_SIGNAL, &action, NULL);
-    if (timer_create(CLOCK_MONOTONIC, &event, &clock) == 0 &&
-        timer_settime(clock, 0, &(struct itimerspec){period, period}, NULL) == 0)
+    if (start_timer(CLOCK_MONOTONIC, CLOCK_SIGNAL, on_clock, period))
         setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
@@ -238,6 +258,23 @@ void sherpa_signals_start(void)
             share(number);
     }
     move_clock();
+}
+
+void sherpa_signals_watch(sigset_t *mask)
+{
+    for (int number = 1; number < NSIG; number++) {
+        if (sharing[number] == FAULT)
+            share(number);
+    }
+    /* A clock of CPU time interrupts no sleep. */
+    start_timer(CLOCK_THREAD_CPUTIME_ID, TICK_SIGNAL, on_tick,
+                (struct timespec){0, 1000000000 / TICKS_A_SEC});
+    real_pthread_sigmask(SIG_BLOCK, NULL, mask);
+}
+
+void sherpa_signals_after_jump(const sigset_t *mask)
+{
+    real_pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 void sherpa_signals_note_progress(void)
