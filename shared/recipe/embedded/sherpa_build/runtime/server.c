@@ -43,7 +43,7 @@ static struct {
     int socket;
     int *argc;
     char ***argv;
-    uint8_t *seen; /* for each counter, a bit for each power of two that it has reached */
+    bool *seen; /* for each edge; the forks share it */
 } server;
 
 bool sherpa_server_opens(int *argc, char ***argv)
@@ -69,12 +69,8 @@ static bool server_take_news(void)
 {
     bool has_news = false;
     for (size_t i = 0, count = server_counter_count(); i < count; i++) {
-        if (!server_counters[i])
-            continue;
-        uint8_t bit = (uint8_t)(1U << (31 - __builtin_clz(server_counters[i])));
-        has_news |= !(server.seen[i] & bit);
-        server.seen[i] |= bit;
-        server_counters[i] = 0;
+        if (server_counters[i] && !server.seen[i])
+            has_news = server.seen[i] = true;
     }
     return has_news;
 }
