@@ -84,7 +84,13 @@ static bool measures(const ApiParameter *length, const ApiParameter *buffer)
                          !name_has(length->name, WORDS_BYTE_LENGTH);
     bool is_apart = name_has(buffer->name, WORDS_KEY) && strchr(buffer->name, '_') &&
                     !length->uses && !name_shared_words(buffer->name, length->name);
-    return !counts_things && !is_apart;
+    bool is_idle = !length->uses && *length->name && !name_has(length->name, WORDS_LENGTH) &&
+                   length->role != ROLE_END;
+    /* The largest index is one less than the count. */
+    bool may_be_last = !api_is_memory(&buffer->type) && name_has(length->name, WORDS_CAPACITY) &&
+                       name_has(length->name, WORDS_VALUE) &&
+                       !name_ends(length->name, WORDS_LENGTH);
+    return !counts_things && !is_apart && !is_idle && !may_be_last;
 }
 
 void declared_add(GArray *facts, const Api *api, const ApiFunction *function)

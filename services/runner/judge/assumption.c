@@ -31,6 +31,18 @@ static bool guess_helper(Search *search)
                          call_name(call));
 }
 
+/* A library would hardly be released with a call that no input gets through. */
+static bool guess_working(Search *search)
+{
+    Control control = search->evidence->control;
+    return control.crashed && !control.returned && !search->is_recorded &&
+           search->symptom != SYMPTOM_LEAK && search->faulting->act == ACT_CALL &&
+           (search->overruns_harness || search->calls->calls->len == 1) &&
+           search_assume(search, search->faulting, "", NEVER,
+                         "%s may be called so, though it then crashes on every input.",
+                         call_name(search->faulting));
+}
+
 static bool guess_ending(Search *search)
 {
     const Report *report = search->evidence->report;
@@ -67,6 +79,14 @@ static bool guess_usage(Search *search)
            guess_each(search, guess_partner);
 }
 
+static bool guess_state(Search *search)
+{
+    return guess_each(search, guess_callback) || guess_blank(search) ||
+           guess_function_pointer(search) || guess_field(search) ||
+           (!search->is_recorded && guess_usage(search)) || guess_allocation(search) ||
+           guess_ending(search) || guess_order(search);
+}
+
 Guess assumption_find(const Evidence *evidence, Contracts *contracts)
 {
     const Report *report = evidence->report;
@@ -85,12 +105,9 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
     const Call *owner = NULL;
     if (guess_helper(&search) || guess_each(&search, guess_number) ||
         guess_each(&search, guess_text) ||
-        (search.overruns_harness && guess_buffer(&search, &owner)) ||
-        exceeds_given_size(&search, owner))
+        (search.overruns_harness && guess_buffer(&search, &owner)))
         return search.guess;
-    (void)(guess_each(&search, guess_callback) || guess_blank(&search) ||
-           guess_function_pointer(&search) || guess_field(&search) ||
-           (!search.is_recorded && guess_usage(&search)) || guess_allocation(&search) ||
-           guess_ending(&search) || guess_order(&search));
+    /* No state of any object excuses going past a size that the call itself was given. */
+    (void)((owner != search.faulting && guess_state(&search)) || guess_working(&search));
     return search.guess;
 }

@@ -3,12 +3,19 @@
 
 #include "apimodel/name.h"
 
-/* Nothing but their numbers can be wrong with such calls, and no control can vary anything else. */
-static bool has_only_numbers(const Search *search)
+#include <string.h>
+
+/* Nothing but its numbers can be wrong with such a call. */
+static bool has_only_numbers(const Call *call)
 {
-    const Call *call = search->faulting;
-    return call->act == ACT_CALL && call_subject(call) == NO_OBJECT && !call_takes_bytes(call) &&
-           !search->evidence->control.returned;
+    return call->act == ACT_CALL && call_subject(call) == NO_OBJECT && !call_takes_bytes(call);
+}
+
+/* An object may have several counts, and the harness asks it for the first. */
+static bool is_of_that_count(const Call *call, const ApiParameter *index)
+{
+    return strlen(index->name) <= 2 || name_has(index->name, WORDS_INDEX) ||
+           name_shared_words(index->name, name_unqualified(call->function->name));
 }
 
 static bool is_supported(const Search *search, const Call *call, const Value *value)
@@ -17,24 +24,29 @@ static bool is_supported(const Search *search, const Call *call, const Value *va
     FactSource exact =
         contract_source(search->contracts, call,
                         (Fact){FACT_NUMBER, value->label, NULL, value->number, value->number});
-    if (value->marks & MARK_COUNTED || exact == SOURCE_USER)
+    bool is_faulting = call == search->faulting;
+    if (exact == SOURCE_USER)
         return true;
+    if (value->marks & MARK_COUNTED)
+        return !parameter || !is_faulting || is_of_that_count(call, parameter);
     if (!parameter)
         return value->marks & MARK_ORDINARY;
     bool is_checked = search_holds(search, call, (Fact){FACT_CHECKED, value->label});
     bool is_choice = search_holds(search, call, (Fact){FACT_CHOICE, value->label});
+    bool is_checked_index = is_checked && parameter->role == ROLE_INDEX;
+    /* That a number is compared with one bound does not make all others valid. */
+    if (is_faulting && has_only_numbers(call) && !is_choice && !is_checked_index &&
+        parameter->partner == API_NO_PARTNER)
+        return source_supports(exact) ||
+               (value->marks & MARK_ORDINARY && value->usual != NO_USUAL &&
+                search->symptom != SYMPTOM_EXCESS);
     if (value->marks & MARK_ORDINARY) {
         /* A recorded size was that of another buffer. */
-        if (call == search->faulting && search->overruns_harness && !is_choice &&
-            value->number > 1 && value->usual == NO_USUAL)
+        if (is_faulting && search->overruns_harness && !is_choice && value->number > 1 &&
+            value->usual == NO_USUAL)
             return false;
-        bool is_bare = call == search->faulting && has_only_numbers(search) && !is_choice;
-        if (is_bare && search->symptom == SYMPTOM_EXCESS && value->number)
-            return source_supports(exact);
-        if (is_bare && !is_checked)
-            return source_supports(exact) || value->usual != NO_USUAL;
         /* Nothing forbids a size of 0, but there need be no element 0. */
-        return call != search->faulting || is_checked ||
+        return !is_faulting || is_checked ||
                !(parameter->role == ROLE_INDEX ||
                  (parameter->uses & USE_DIVISOR && !value->number));
     }
@@ -242,33 +254,4 @@ bool guess_buffer(Search *search, const Call **owner)
            search_assume(search, search->faulting, "", NEVER,
                          "Each pointer that %s writes through or follows needs only one element.",
                          call_name(search->faulting));
-}
-
-/* Whether the faulting call's objects come straight from their makers, of which `owner` is one. */
-static bool comes_straight_from(const Search *search, const Call *owner)
-{
-    const Call *call = search->faulting;
-    bool is_of_owner = false;
-    for (guint i = 0; i < call->values->len; i++) {
-        const Value *value = call_value_at(call, i);
-        if (value->form != VALUE_OBJECT)
-            continue;
-        const Call *maker = calls_maker(search->calls, value->number, NULL);
-        if (!maker || maker->act != ACT_CALL || call_subject(maker) != NO_OBJECT ||
-            calls_previous_on(search->calls, call, value->number) != maker)
-            return false;
-        is_of_owner |= maker == owner;
-    }
-    return is_of_owner;
-}
-
-/*
- * No state of any object excuses going past a size that the call itself was given. Nor is there a
- * state to blame if its object is new, and is overrun whatever the bytes are.
- */
-bool exceeds_given_size(const Search *search, const Call *owner)
-{
-    return owner == search->faulting ||
-           (owner && !search->evidence->control.returned && search->evidence->control.crashed &&
-            comes_straight_from(search, owner));
 }

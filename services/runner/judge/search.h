@@ -59,6 +59,3 @@ bool guess_after_failure(Search *search);
 bool guess_lifetime(Search *search);
 bool guess_leak(Search *search);
 bool guess_order(Search *search);
-
-/* Whether it is a bug whatever else the calls do. `owner` is as guess_buffer has left it. */
-bool exceeds_given_size(const Search *search, const Call *owner);

@@ -272,11 +272,45 @@ static void overrun_the_text(Api *api G_GNUC_UNUSED, Report *report)
         ((Frame *)report->allocated->pdata[i])->owner = OWNER_HARNESS;
 }
 
-Test(judge, a_new_object_must_keep_within_the_size_that_its_maker_was_given)
+static void name_the_size(Api *api, Report *report, const char *name)
 {
-    EXPECT(ADAPTED(overrun_the_text), "heap-write", PARSED SUMMING, {0, 0, 12}, VERDICT_BUG);
-    EXPECT(ADAPTED(overrun_the_text), "heap-write", PARSED SUMMING RETURNS("box_sum", "") SUMMING,
-           {0, 0, 12}, VERDICT_POSSIBLE);
+    overrun_the_text(api, report);
+    api_parameter(api_function(api, "box_parse"), 1)->name = name;
+}
+
+static void name_the_size_val(Api *api, Report *report)
+{
+    name_the_size(api, report, "val");
+}
+
+static void name_the_largest_index(Api *api, Report *report)
+{
+    name_the_size(api, report, "maxCodeValue");
+    api_parameter(api_function(api, "box_parse"), 0)->type.kind = KIND_INTEGER;
+}
+
+Test(judge, a_size_is_doubted_if_no_input_keeps_within_it_or_its_name_says_otherwise)
+{
+    const char *parses = PARSING("number=0 ordinary");
+    EXPECT(ADAPTED(overrun_the_text), "heap-write", parses, {1, 1, 12}, VERDICT_BUG);
+    EXPECT(ADAPTED(overrun_the_text), "heap-write", parses, {0, 0, 12}, VERDICT_POSSIBLE,
+           "on every input");
+    EXPECT(ADAPTED(name_the_size_val), "heap-write", parses, WORKS, VERDICT_POSSIBLE, "no larger");
+    EXPECT(ADAPTED(name_the_largest_index), "heap-write", parses, WORKS, VERDICT_POSSIBLE,
+           "no larger");
+}
+
+static void name_the_offset_lane(Api *api, Report *report G_GNUC_UNUSED)
+{
+    api_parameter(api_function(api, "box_peek"), 1)->name = "lane";
+}
+
+Test(judge, an_objects_count_vouches_only_for_its_plain_index)
+{
+    EXPECT(AS_IT_IS, "heap-write", PARSED PEEKING("number=9 counted"), WORKS, VERDICT_BUG);
+    EXPECT(ADAPTED(name_the_offset_lane), "heap-write",
+           PARSED CALLING("box_peek", "rr", "harness: value box_peek lane number=9 counted\n"),
+           WORKS, VERDICT_POSSIBLE, "any value for 'lane'");
 }
 
 static void read_bytes_as_a_string(Api *api, Report *report)
