@@ -112,6 +112,9 @@ FILES = {
     "tests/lists/one.list": "[the, first, sample]",
     "tests/lists/two.list": "[the, second, sample]",
     "tests/corpus/kept.list": "[of, a, fuzzer]",
+    "tools/shell.c": '#include "engine.h"\nint main(void) { return start(); }\n',
+    "tools/engine.h": "int start(void);\n",
+    "tools/engine.c": PRELUDE + 'int start(void) { return feed(14, "through a helper"); }\n',
     "bench/timing.c": program('feed(10, "from a benchmark")'),
     "third_party/other/demo.c": program('feed(11, "from vendored code")'),
 }
@@ -130,6 +133,7 @@ RECORDED = [
     "over and over",
     "a case with no main",
     "from the example",
+    "through a helper",
     "[the, first, sample]",
     "[the, second, sample]",
 ]
@@ -162,12 +166,12 @@ def test_what_the_programs_pass_is_recorded_however_they_end(jobs):
 
 def test_the_reports_say_what_was_built_and_why_a_program_was_not(jobs):
     recording = jobs[0].summary["recording"]
-    assert recording["account"].startswith("built 10 of 11 programs, and recorded ")
+    assert recording["account"].startswith("built 11 of 12 programs, and recorded ")
     reason = "it does not compile: 'absent/absent.h' file not found"
     reason += "; the parts of it that build were run"
     assert recording["left_out"] == [{"program": "tests/test_broken.c", "reason": reason}]
     page = (jobs[0].out / "run_summary.md").read_text()
-    assert "built 10 of 11 programs" in page
+    assert "built 11 of 12 programs" in page
     assert "test_broken.c" in page
 
 

@@ -463,7 +463,8 @@ static ApiRole role_by_type(const Api *api, const ApiFunction *function, ApiPara
             return type->kind == KIND_VOID || type->is_const ? ROLE_UNKNOWN : ROLE_RESULT;
     }
     /* A pointer to a pointer is a result unless it is also a cursor or a list to be read. */
-    bool is_set = !is_defined(function) || parameter->uses & USE_WRITTEN;
+    bool is_set = !is_defined(function) || parameter->uses & USE_WRITTEN ||
+                  (parameter->uses & ~(unsigned)USE_TESTED) == USE_UNSEEN;
     bool is_cursor = type->kind != KIND_RECORD && type->is_const && parameter->uses & USE_READ;
     return levels == 2 && is_set && !is_cursor && !(parameter->uses & USE_ADVANCED) ? ROLE_RESULT
                                                                                     : ROLE_UNKNOWN;

@@ -194,10 +194,14 @@ class Tree:
             return False
         if layout.HARNESS.search(self.text(source)):
             return False
+        # A tool may leave the library to the sources beside its own headers.
+        parts = self.parts(source)
+        stems = {part.with_suffix("") for part in parts[1:]}
+        parts += [path for path in self.sources if path.with_suffix("") in stems]
         # A header may be included under the name of the folder that it is installed in.
         found = (
             self.find(name, part) or self.find(name.partition("/")[2] or name, part)
-            for part in self.parts(source)
+            for part in parts
             for name in self.includes(part)
         )
         uses_library = any(path and self._is_library(path) for path in found)
