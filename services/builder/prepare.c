@@ -114,6 +114,17 @@ static void warn_of_failed_sources(const Step *step, const Json *failed)
     }
 }
 
+static void warn_of_passed_errors(const Step *step, const Json *errors)
+{
+    int warnings = 0;
+    json_each (error, errors) {
+        if (warnings++ == MAX_WARNINGS)
+            break;
+        g_autofree char *said = text_printable(json_text(error), -1, MAX_QUOTED_CHARACTERS);
+        step_log(step, LEVEL_WARN, CATEGORY_BUILD, "the build went on past this error: %s", said);
+    }
+}
+
 /* Fixes in the recipe what build.py found out, so that every replay takes the same way. */
 static bool adopt_library(const Preparation *preparation, bool is_cached, Outcome *outcome,
                           GError **error)
@@ -132,6 +143,7 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
     bool generates = !g_str_equal(step->spec.harnesses, "existing");
     json_set_number(outcome->facts, "programs",
                     generates ? json_length(json_get(library, "programs")) : 0);
+    warn_of_passed_errors(step, json_get(library, "passed_over"));
     warn_of_failed_sources(step, json_get(library, "failed"));
     int sources = json_length(json_get(library, "units"));
     outcome_set(outcome, OUTCOME_OK, "built %d source file%s (%s%s)", sources,

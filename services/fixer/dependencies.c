@@ -4,10 +4,12 @@
 
 #define MAX_MISSING 16
 #define NAME "([A-Za-z][\\w+.-]{0,60})"
+#define PYTHON_MODULE "python3-"
 
 typedef struct {
     const char *pattern; /* its first group is the name */
     bool is_certain;     /* that this is a library from elsewhere, so that its package is guessed */
+    const char *prefix;  /* of the stem, where that is a package's whole name */
 } Complaint;
 
 static const Complaint complaints[] = {
@@ -21,6 +23,11 @@ static const Complaint complaints[] = {
      true},
     {"(?m)\\b" NAME ": (?:(?:command )?not found|No such file or directory)$"},
     {"ERROR: Program(?:\\(s\\))? \\[?'" NAME "'"},
+    {"(?im)^(?=.*(?:found|find|install|requir|missing|need))(?!build\\.py: note: )"
+     ".*?(?<![a-z])([ny]asm|gperf|ragel|re2c)(?![a-z])"},
+    /* Each word of the line. */
+    {"(?:configure: error:|\\G(?!\\A))[^A-Za-z\\n]*" NAME},
+    {"No module named '" NAME "'", true, PYTHON_MODULE},
 };
 
 /* The packages that are not named lib<stem>-dev. A tool is here only if it works when moved. */
@@ -100,6 +107,8 @@ char *dependencies_package(const char *stem)
     const char *package = known_package(stem);
     if (package)
         return g_strdup(package);
+    if (g_str_has_prefix(stem, PYTHON_MODULE))
+        return recipe_is_package(stem) ? g_strdup(stem) : NULL;
     g_autofree char *guess = g_strdup_printf("lib%s-dev", stem);
     bool is_plausible = *stem && !is_all(HOPELESS, stem) && recipe_is_package(guess);
     return is_plausible ? g_steal_pointer(&guess) : NULL;
@@ -115,7 +124,9 @@ GStrv dependencies_missing(const char *log)
         for (; g_match_info_matches(match) && stems->len < MAX_MISSING;
              g_match_info_next(match, NULL)) {
             g_autofree char *name = g_match_info_fetch(match, 1);
-            g_autofree char *stem = dependencies_stem(name);
+            g_autofree char *bare = dependencies_stem(name);
+            g_autofree char *stem =
+                g_strconcat(complaints[i].prefix ? complaints[i].prefix : "", bare, NULL);
             if (*stem && (complaints[i].is_certain || known_package(stem)) &&
                 !g_ptr_array_find_with_equal_func(stems, stem, g_str_equal, NULL))
                 g_ptr_array_add(stems, g_steal_pointer(&stem));

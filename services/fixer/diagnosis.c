@@ -7,16 +7,29 @@
 #include <string.h>
 
 #define MAX_CAUSE_CHARACTERS 400
+#define MAX_COMMAND_CHARACTERS 600
 #define FINGERPRINT_DIGITS 16
 
 #define AT_A_LINE "^\\S.*:\\d+:\\d+: (fatal )?error: "
 #define EDIT_RECIPE "fuzz/" RECIPE_FILE
+#define NOTE "build.py: note: "
+#define COMMAND_NOTE NOTE "the command was: "
+
+/* How a script says that something is not installed. */
+#define LACKS                                                                                  \
+    "(?i)not (be )?found|(not|n't|unable to) (find|met|locate)|missing|install|\\bneeds?\\b"   \
+    "|\\brequires?\\b|is required|no such file|no module named|have been found|could be found" \
+    "|undefined macro"
+#define NAME_PACKAGE "Name what the build asks for in fuzz/" RECIPE_PACKAGES_FILE
 
 typedef struct {
     const char *pattern; /* of one line */
     const char *code;    /* for a failure of the source */
     const char *remedy;  /* NULL is the usual advice of the fault */
     Fault fault;         /* for a failure of the machine, which has no `code` here */
+    /* If set, `remedy` speaks of a package, and this serves where the cause shows no lack. */
+    const char *other_remedy;
+    bool lacks_package;
 } Symptom;
 
 /*
@@ -25,9 +38,18 @@ typedef struct {
  */
 static const Symptom symptoms[] = {
     /* These come first because a compiler quotes the repository, which may say anything. */
+    {AT_A_LINE "'((?i)win(dows|sock2?)|io|conio|direct|tchar|arm_\\w+|mach/.*)\\.h' file not found",
+     "missing_source_file",
+     "That header is of another platform. Name the source under library.exclude in " EDIT_RECIPE
+     ", or define the macro that leaves the header out under library.flags, and resume."},
+    {AT_A_LINE "'([^/]*((?i)config|version|export)[^/]*|.*\\.(inc|def))' file not found",
+     "missing_source_file",
+     "The project's own build should write that file. Set library.system and library.options "
+     "in " EDIT_RECIPE " to what makes it, or name its folder under include_dirs, and resume."},
     {AT_A_LINE "'.*' file not found", "missing_source_file",
      "Name the package that has this header in fuzz/" RECIPE_PACKAGES_FILE
-     ", or its folder under include_dirs in " EDIT_RECIPE ", and resume."},
+     ", or its folder under include_dirs in " EDIT_RECIPE ", and resume.",
+     .lacks_package = true},
     {AT_A_LINE, "compile_error",
      "Correct the code and start a new job, or add the flags that it needs in " EDIT_RECIPE
      " and resume."},
@@ -79,6 +101,9 @@ static const Symptom symptoms[] = {
     {"found no library code", "no_fuzzer_binaries",
      "Name the library's folder with --subdir, or its files under library.include in " EDIT_RECIPE
      "."},
+    {"the build made none of the public API", "no_fuzzer_binaries",
+     "Put the option or target that builds the library under library.options in " EDIT_RECIPE
+     ", or set library.system to sources, and resume."},
     {"the recipe lists no fuzzers|^built 0 fuzzers", "no_fuzzer_binaries",
      "Write a harness and list it under fuzzers in " EDIT_RECIPE "."},
     {"can't open file .*build\\.py|no makefile found|does not appear to contain CMakeLists",
@@ -92,21 +117,23 @@ static const Symptom symptoms[] = {
      "|cannot find -l|unable to find library|\\bld(\\.\\w+)?: error: |linker command failed",
      "link_error",
      "Add what defines the symbol under harness.libraries or library.include in " EDIT_RECIPE
-     ", and resume."},
+     ", and resume.",
+     .lacks_package = true},
     {"^clang\\S*: error: |^(fatal )?error: ", "compile_error",
      "Correct the flags in " EDIT_RECIPE ", and resume."},
     {"is not a valid recipe", "script_error", "Correct " EDIT_RECIPE ", and resume."},
-    {"^" RECIPE_ERROR_MARK "configure failed: (?!.*(?i:not (be )?found|(not|n't) (find|met)|missing"
-     "|install|\\bneeds?\\b|\\brequires?\\b|is required))",
-     "script_error",
-     "Change library.options or library.drop_options in " EDIT_RECIPE ", and resume."},
+    {"^" RECIPE_ERROR_MARK "\\w+ could not build the project: |: \\*\\*\\* |^\\w+Error: ",
+     "script_error", NAME_PACKAGE " or install it, and resume.",
+     .other_remedy = "Correct that step of the build and start a new job, or turn it off under "
+                     "library.options in " EDIT_RECIPE " and resume."},
     {"^" RECIPE_ERROR_MARK "configure failed: "
-     "|^CMake Error|: (command )?not found$|was not found; |^make.*: No such file|: \\*\\*\\* "
-     "|^\\w+Error: |^(\\S+:\\d+:\\d+: )?ERROR: |^(configure|auto\\w+|aclocal)\\S*: error: "
+     "|^CMake Error|: (command )?not found$|was not found; |^make.*: No such file"
+     "|^(\\S+:\\d+:\\d+: )?ERROR: |^(configure|auto\\w+|aclocal)\\S*: error: "
      "|^Makefile\\.am\\S*: error: ",
      "script_error",
-     "Name what the build asks for in fuzz/" RECIPE_PACKAGES_FILE
-     " or install it, or change library.options in " EDIT_RECIPE ", and resume."},
+     NAME_PACKAGE " or install it, or change library.options in " EDIT_RECIPE ", and resume.",
+     .other_remedy =
+         "Change library.options or library.drop_options in " EDIT_RECIPE ", and resume."},
 };
 
 static const Symptom unknown = {
@@ -137,7 +164,8 @@ static GPtrArray *compile_symptoms(void)
 
 static const Symptom *symptom_of(const GPtrArray *patterns, const char *line)
 {
-    for (guint i = 0; i < patterns->len && !failure_quotes_source(line); i++) {
+    bool is_silent = failure_quotes_source(line) || g_str_has_prefix(line, NOTE);
+    for (guint i = 0; i < patterns->len && !is_silent; i++) {
         if (g_regex_match(patterns->pdata[i], line, 0, NULL))
             return &symptoms[i];
     }
@@ -159,6 +187,16 @@ static char *cause_at(char *const *line)
         g_string_append_printf(text, " %s", *line);
     g_autofree char *joined = g_strstrip(replace(text->str, "^" RECIPE_ERROR_MARK "|\\s+", " "));
     return text_printable(joined, -1, MAX_CAUSE_CHARACTERS);
+}
+
+/* Each account names its command below its errors. */
+static char *command_after(char *const *line)
+{
+    for (line++; *line && !g_str_has_prefix(*line, RECIPE_ERROR_MARK); line++) {
+        if (g_str_has_prefix(*line, COMMAND_NOTE))
+            return text_printable(*line + strlen(COMMAND_NOTE), -1, MAX_COMMAND_CHARACTERS);
+    }
+    return NULL;
 }
 
 static char *fingerprint_of(const char *errors)
@@ -211,11 +249,16 @@ Diagnosis diagnose(const char *log)
     char *cause = telling ? cause_at(telling) : g_strdup("the build printed nothing");
     bool infrastructure = is_infrastructure(verdict);
     const char *other_kind = verdict == &unknown ? "unknown" : "source";
+    bool shows_lack = verdict->other_remedy && g_regex_match_simple(LACKS, cause, 0, 0);
+    const char *remedy =
+        verdict->other_remedy && !shows_lack ? verdict->other_remedy : verdict->remedy;
     return (Diagnosis){
         .kind = infrastructure ? "infra" : other_kind,
         .code = infrastructure ? fault_name(verdict->fault) : verdict->code,
         .cause = cause,
-        .remedy = verdict->remedy ? verdict->remedy : fault_advice(verdict->fault),
+        .command = telling ? command_after(telling) : NULL,
+        .remedy = remedy ? remedy : fault_advice(verdict->fault),
+        .lacks_package = verdict->lacks_package || shows_lack,
         .fingerprint = fingerprint_of(errors->len > 0 ? errors->str : cause),
     };
 }
@@ -234,5 +277,6 @@ const char *diagnosis_evidence(const char *log)
 void diagnosis_clear(Diagnosis *diagnosis)
 {
     g_clear_pointer(&diagnosis->cause, g_free);
+    g_clear_pointer(&diagnosis->command, g_free);
     g_clear_pointer(&diagnosis->fingerprint, g_free);
 }

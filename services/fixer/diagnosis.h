@@ -8,7 +8,9 @@ typedef struct {
     const char *kind; /* "infra", "source" or "unknown" */
     const char *code; /* a build_error_code */
     char *cause;      /* the first real error, on one line */
+    char *command;    /* the one that gave it; NULL if the log does not say */
     const char *remedy;
+    bool lacks_package; /* whether one could mend it */
     /* The same for the same errors, whatever their order, lines, addresses and temporary paths. */
     char *fingerprint;
 } Diagnosis;

@@ -25,8 +25,7 @@ static char *read_log(const Step *step, Node failed)
 static char *remedy_for(const Diagnosis *diagnosis, const Json *recipe)
 {
     g_auto(GStrv) packages = json_to_strv(recipe_packages(recipe));
-    if (!*packages || !g_strv_contains(STRINGS("link_error", "missing_source_file", "script_error"),
-                                       diagnosis->code))
+    if (!*packages || !diagnosis->lacks_package)
         return g_strdup(diagnosis->remedy);
     g_autofree char *names = g_strjoinv(", ", packages);
     return g_strdup_printf("Asking for %s did not help. Name the right package in "
@@ -40,10 +39,12 @@ static bool give_up(const Step *step, Node failed, const Diagnosis *diagnosis, c
 {
     g_autofree char *remedy = remedy_for(diagnosis, recipe);
     const char *full_stop = g_str_has_suffix(diagnosis->cause, ".") ? "" : ".";
+    g_autofree char *command =
+        diagnosis->command ? g_strdup_printf(" The command was `%s`.", diagnosis->command) : NULL;
     return outcome_set(outcome, OUTCOME_UNREPAIRED,
-                       "%s does not build: %s%s %s The log is %s/fuzz/build_full.log",
+                       "%s does not build: %s%s%s %s The log is %s/fuzz/build_full.log",
                        failed == NODE_PREPARE ? "The library" : "A fuzzer", diagnosis->cause,
-                       full_stop, remedy, folder_path(step->job));
+                       full_stop, command ? command : "", remedy, folder_path(step->job));
 }
 
 bool fix_build_node(const Step *step, Outcome *outcome, GError **error)

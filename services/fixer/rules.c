@@ -214,6 +214,7 @@ static const Rule rules[] = {
            {"error: .*C\\+\\+ ?1[47] (?:or|is required|compiler|support)", "flags", "-std=gnu++17"},
            {NOT_IN_STD(NAMES_OF_CXX20), "flags", "-std=gnu++20"},
            {UNDECLARED("concept|consteval|requires|char8_t"), "flags", "-std=gnu++20"},
+           {"error: no member named '\\w+' in 'std::", "flags", "-std=gnu++20"},
            {"error: .*C\\+\\+ ?20", "flags", "-std=gnu++20"},
            {NOT_IN_STD("expected|byteswap|to_underlying|unreachable"), "flags", "-std=gnu++2b"},
            {IN_C ".*'(?:inline|restrict|asm|typeof)'", "flags", "-std=gnu11"},
@@ -243,6 +244,8 @@ static const Rule rules[] = {
     {"supply_symbols", "linked what defines a missing symbol",
      EDITS({NOTE "the library (-l[\\w+.-]{1,100}) has ", "libraries", "\\1", "harness"},
            {NOTE "the source " PATH " has ", "support", "\\1", "library"})},
+    {"exclude_sources", "left out the sources whose dependencies cannot be had",
+     EDITS({NOTE "the rest builds without " PATH "$", "exclude", "\\1", "library"})},
 };
 
 static Failure failure_in(const char *account, const Evidence *evidence)

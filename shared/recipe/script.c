@@ -5,9 +5,10 @@
 
 /* clang-format off */
 #define EACH_MODULE(X) \
-    X(__init__) X(cmake) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) X(library) X(make) \
-    X(members) X(meson) X(names) X(programs) X(recipe) X(roots) X(runtime) X(site) X(switches) \
-    X(sysroot) X(toolchain) X(units) X(usage) X(wrapper)
+    X(__init__) X(bazel) X(cmake) X(completion) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) \
+    X(library) X(line_marks) X(make) X(members) X(meson) X(names) X(obstacles) X(programs) \
+    X(recipe) X(roots) X(runtime) X(site) X(stand_ins) X(starlark) X(switches) X(sysroot) \
+    X(toolchain) X(units) X(usage) X(wrapper)
 #define EACH_RUNTIME_FILE(X) \
     X(blocks, c) X(descriptors, c) X(entry, c) X(faults, c) X(inputs, c) X(places, c) \
     X(runtime, h) X(server, c) X(signals, c) X(survival, c)

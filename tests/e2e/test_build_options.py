@@ -64,7 +64,8 @@ def test_a_failure_is_tried_again_without_the_added_options(tmp_path, system):
 
 def test_a_recipe_drops_one_that_no_failure_names(tmp_path):
     files = {**FILES, "CMakeLists.txt": CMAKE.format(NEEDS_TOOLS.format("why") + NO_TESTS_HERE)}
-    verdict = Project(tmp_path / "plain", files, library={"system": "cmake"}).build(status=1)
+    broken = {**files, "tally.c": "not C"}
+    verdict = Project(tmp_path / "plain", broken, library={"system": "cmake"}).build(status=1)
     verdict = verdict.partition("build.py: error: ")[2]
     assert "why" in verdict and "no test framework" not in verdict
 
@@ -75,6 +76,6 @@ def test_a_recipe_drops_one_that_no_failure_names(tmp_path):
 
 def test_the_failure_states_the_cause_that_is_left(tmp_path):
     script = AUTOCONF.format("no_such_tool\nAC_MSG_FAILURE([the byte order is unknown])")
-    files = {**FILES, **AUTOTOOLS, "configure.ac": script}
+    files = {**FILES, **AUTOTOOLS, "configure.ac": script, "tally.c": "not C"}
     output = Project(tmp_path, files, library={"system": "autotools"}).build(status=1)
     assert "build.py: error: configure failed: the byte order is unknown\n" in output

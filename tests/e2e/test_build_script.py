@@ -307,7 +307,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path):
     [
         ({"library": {"flgas": []}}, {}, "library has no key 'flgas'"),
         ({"fuzzers": [{"name": "", "source": "a.c"}]}, {}, "a fuzzer lacks its name"),
-        ({"library": {"system": "bazel"}}, {}, "library.system takes auto, cmake"),
+        ({"library": {"system": "scons"}}, {}, "library.system takes auto, cmake"),
         ({"library": {"subdir": "../fuzz"}}, {}, "no such source folder"),
         ({"library": {"exclude": ["*.c"]}}, {}, "found no library code"),
         ({}, {"CC": "no-such-cc"}, "the compiler no-such-cc was not found"),

@@ -126,12 +126,12 @@ LINKED_WITH_CRC = {
 }
 
 
-def test_a_library_that_the_build_made_is_linked(tmp_path):
+def test_a_source_that_passes_for_a_tool_is_linked_where_it_is_needed(tmp_path):
     files = {**LINKED_WITH_CRC, "tools/crc.c": "int crc(int value) { return value ^ 1; }\n"}
     files["Makefile"] += "libtally.so: tools/libtinycrc.a\n"
     files["Makefile"] += "tools/libtinycrc.a: tools/crc.o\n\tar rcs $@ $^\n"
     done = fuzz(tmp_path, files)
-    assert recipe_of(done)["harness"]["archives"] == ["tools/libtinycrc.a"]
+    assert "-> fix_build" not in (done.out / "job.log").read_text()
     assert_fully_covered(done)
 
 

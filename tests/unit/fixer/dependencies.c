@@ -20,11 +20,16 @@ Test(dependencies, each_way_to_miss_something_names_its_package)
         {"checking for foo/bar.h... no\nconfigure: error: x", "libfoo-dev"},
         {"/bin/sh: 1: gperf: not found", "gperf"},
         {"make: nasm: No such file or directory", "nasm"},
+        {"  No CMAKE_ASM_NASM_COMPILER could be found.", "nasm"},
+        {"configure: error: this needs the library libbz2 to go on", "libbz2-dev"},
+        {"ModuleNotFoundError: No module named 'jinja2'", "python3-jinja2"},
 
         {"a.c:1:10: fatal error: 'mine.h' file not found\n 1 | #include \"mine.h\"", ""},
         {"a.c:1:10: fatal error: 'config.h' file not found\n 1 | #include <config.h>", ""},
         {"a.c:1:10: fatal error: 'windows.h' file not found\n 1 | #include <windows.h>", ""},
         {"/bin/sh: 1: deploy: not found", ""},
+        {"configure: error: the byte order is unknown\nzlib", ""},
+        {"build.py: note: cmake leaves parts out with -DREQUIRE_NASM=OFF", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(GStrv) stems = dependencies_missing(cases[i][0]);

@@ -36,14 +36,45 @@ Test(diagnosis, every_code_has_a_log_and_a_remedy)
     }
 }
 
-Test(diagnosis, a_package_is_advised_only_for_what_configure_lacks)
+Test(diagnosis, a_package_is_advised_only_where_one_could_help)
 {
-    g_auto(Diagnosis) refused = diagnose("build.py: error: configure failed: bad value 'x'\n"
-                                         "configure: error: in `/work/src':\n");
-    g_auto(Diagnosis) lacking = diagnose("build.py: error: configure failed: zlib not found\n");
-    cr_expect_str_eq(refused.cause, "configure failed: bad value 'x'");
-    cr_expect(g_str_has_prefix(refused.remedy, "Change library.options"));
-    cr_expect(g_str_has_prefix(lacking.remedy, "Name what the build asks for"));
+    static const struct {
+        const char *log, *advice;
+        bool lacks_package;
+    } cases[] = {
+        {"build.py: error: configure failed: bad value 'x'\nconfigure: error: in `/work/src':",
+         "Change library.options"},
+        {"build.py: error: configure failed: zlib not found", "Name what the build asks", true},
+        {"CMake Error at a.txt:4 (message):\n  Choose a backend", "Change library.options"},
+        {"CMake Error at a.txt:4 (message):\n  Could NOT find A", "Name what the build asks", true},
+        {"build.py: error: make could not build the project: bad table [Makefile:4: a] Error 1",
+         "Correct that step"},
+        {"build.py: error: make could not build the project: sh: 1: m5: not found",
+         "Name what the build asks", true},
+        {"build.py: error: the build made none of the public API", "Put the option or target"},
+        {"a.c:1:1: fatal error: 'windows.h' file not found", "That header is of another platform"},
+        {"a.c:1:1: fatal error: 'a_config.h' file not found", "The project's own build should"},
+        {"a.c:1:1: fatal error: 'boost/config.hpp' file not found", "Name the package", true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Diagnosis) diagnosis = diagnose(cases[i].log);
+        cr_expect(g_str_has_prefix(diagnosis.remedy, cases[i].advice), "%s", cases[i].log);
+        cr_expect_eq(diagnosis.lacks_package, cases[i].lacks_package, "%s", cases[i].log);
+    }
+}
+
+Test(diagnosis, the_command_is_that_of_the_cause)
+{
+    g_auto(Diagnosis) first = diagnose("build.py: error: configure failed: bad value 'x'\n"
+                                       "build.py: note: the command was: ./configure --a\n"
+                                       "build.py: error: a.c does not compile\n"
+                                       "build.py: note: the command was: clang -c a.c\n");
+    g_auto(Diagnosis) untold = diagnose("build.py: error: configure failed: bad value 'x'\n"
+                                        "build.py: error: a.c does not compile\n"
+                                        "build.py: note: the command was: clang -c a.c\n");
+    cr_expect_str_eq(first.cause, "configure failed: bad value 'x'");
+    cr_expect_str_eq(first.command, "./configure --a");
+    cr_expect_null(untold.command);
 }
 
 Test(diagnosis, the_cause_is_the_first_error_that_mattered)

@@ -16,12 +16,13 @@ import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from sherpa_build import fuzzers, layout, runtime
+from sherpa_build import fuzzers, layout, line_marks, runtime
 from sherpa_build.library import Library
-from sherpa_build.names import unspell
+from sherpa_build.names import spell, unspell
 from sherpa_build.recipe import BuildError, Fuzzer, Recipe
 from sherpa_build.site import Site, parallel
 from sherpa_build.toolchain import FUZZING_MACROS, Toolchain
@@ -146,6 +147,26 @@ class Measurement:
         is_own = layout.role(self.site, Path(unspell(path))) == layout.Role.OWN
         return os.path.relpath(path, self.site.copy) if is_own else None
 
+    def by_origin(self, name: str, record: str) -> dict[str, str]:
+        """Splits the lcov record of a generated source by #line directives, which clang ignores."""
+        source = self.site.copy / unspell(name)
+        folders = (unit.directory for unit in self.library.units if unit.path == source)
+        places = line_marks.origins(source, Path(next(folders, source.parent)))
+        owners = {path: self.own_name(spell(str(path))) for path, _ in set(places.values())}
+        if not any(owners.values()):
+            return {name: record}
+        parts: dict[str, str] = defaultdict(str)
+        homes: dict[str, str] = {}  # of each function
+        for kind, number, rest in re.findall(r"^(FN|FNDA|DA|BRDA):(\d+),(.*)$", record, re.M):
+            path, line = places.get(int(number), (source, 0))
+            home = owners.get(path)
+            if kind == "FNDA":
+                parts[homes.get(rest, name)] += f"{kind}:{number},{rest}\n"
+                continue
+            parts[home or name] += f"{kind}:{line if home else number},{rest}\n"
+            homes[rest] = home or name
+        return parts
+
     def demangle(self, functions: list[dict[str, Any]]) -> None:
         """Gives C++ functions their qualified names, if the toolchain has the tool for it."""
         mangled = [row for row in functions if row["name"].startswith("_Z")]
@@ -161,10 +182,17 @@ class Measurement:
         summaries, lcov = self.export()
         summaries = [row for row in summaries if row["summary"]["lines"]["count"] > 0]
         names = {row["filename"]: self.own_name(row["filename"]) for row in summaries}
+        counts = {names[row["filename"]] or "": _counts(row["summary"]) for row in summaries}
+        records: dict[str, str] = defaultdict(str)
+        for record in lcov.split("end_of_record\n"):
+            first, _, rest = record.partition("\n")
+            if name := names.get(first.removeprefix("SF:")):
+                for origin, part in self.by_origin(name, rest).items():
+                    records[origin] += part
+                    if origin != name:
+                        _move_counts(part, counts[name], counts.setdefault(origin, _no_counts()))
         files: list[dict[str, Any]] = [
-            {"file": names[row["filename"]], **_counts(row["summary"])}
-            for row in summaries
-            if names[row["filename"]]
+            {"file": name, **row} for name, row in sorted(counts.items()) if name
         ]
         totals = {
             count: {key: sum(row[count][key] for row in files) for key in ("covered", "total")}
@@ -173,11 +201,9 @@ class Measurement:
 
         functions: list[dict[str, Any]] = []
         with (self.site.out / "lcov.info").open("w", errors="replace") as file:
-            for record in lcov.split("end_of_record\n"):
-                first, _, rest = record.partition("\n")
-                if name := names.get(first.removeprefix("SF:")):
-                    file.write(f"SF:{name}\n{rest}end_of_record\n")
-                    functions += _functions(name, rest)
+            for name, record in records.items():
+                file.write(f"SF:{name}\n{record}end_of_record\n")
+                functions += _functions(name, record)
         self.demangle(functions)
         (self.site.out / "functions.json").write_text(json.dumps(functions))
         draft = self.site.out / "coverage.draft"
@@ -187,6 +213,21 @@ class Measurement:
 
 def _counts(summary: Any) -> dict[str, Any]:
     return {n: {"covered": summary[n]["covered"], "total": summary[n]["count"]} for n in COUNTS}
+
+
+def _no_counts() -> dict[str, Any]:
+    return {name: {"covered": 0, "total": 0} for name in COUNTS}
+
+
+def _move_counts(record: str, source: dict[str, Any], target: dict[str, Any]) -> None:
+    """Those of an lcov record, from one file to another. Their sum stays what llvm-cov gave."""
+    for name, row in zip(COUNTS, (r"BRDA:.*,([\d-]+)$", r"DA:\d+,(\d+)", r"FNDA:(\d+),")):
+        hits = [count not in ("-", "0") for count in re.findall(f"(?m)^{row}", record)]
+        covered = min(sum(hits), source[name]["covered"])
+        missed = min(hits.count(False), source[name]["total"] - source[name]["covered"])
+        for key, moved in (("covered", covered), ("total", covered + missed)):
+            source[name][key] -= moved
+            target[name][key] += moved
 
 
 def _functions(file: str, record: str) -> list[dict[str, Any]]:

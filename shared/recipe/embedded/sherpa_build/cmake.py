@@ -9,18 +9,22 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import direct, layout, switches
+from . import direct, layout, obstacles, switches
 from .recipe import NotConfigured
 from .site import JOBS, Site
 from .units import Harvest, Recorder
 
-LIBRARY_TYPES = ("STATIC_LIBRARY", "OBJECT_LIBRARY", "SHARED_LIBRARY")
+LIBRARY_TYPES = ("STATIC_LIBRARY", "OBJECT_LIBRARY", "SHARED_LIBRARY", "MODULE_LIBRARY")
 SETTINGS = [
     "-DCMAKE_BUILD_TYPE=Release",
     "-DBUILD_SHARED_LIBS=OFF",
     "-DBUILD_TESTING=OFF",
     "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
     "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
+    "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+    # What a project would download is taken from the system, or else left out.
+    "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
+    "-DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=ALWAYS",
 ]
 # These change nothing in a project that configures without them.
 LENIENCE = ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "--no-warn-unused-cli", "-Wno-dev"]
@@ -40,18 +44,22 @@ def build(site: Site) -> Harvest:
     folder = os.path.relpath(site.generated, site.project)
     options = switches.arguments(site, [*SETTINGS, *switches.unwanted(switches.of_cmake(site))])
     configure = ["cmake", "-S", ".", "-B", folder, "-G", generator, *LENIENCE, *options]
-    done = site.run_script(configure, recorder.environment(configuring=True))
+    environment = recorder.environment(configuring=True)
+    done = obstacles.run_past(site, configure, environment, obstacles.of_cmake)
     if not done.ok:
         cause = [done.from_line_with("CMake Error"), *MISSING_PACKAGE.findall(done.output)]
-        raise NotConfigured("\n".join(["cmake could not configure the project", *cause]))
+        raise NotConfigured(
+            "\n".join(["cmake could not configure the project", *cause]), done.command
+        )
 
     installed = _installed_headers(site, _replies(api, "directory-*.json"))
     targets = _replies(api, "target-*.json")
-    names = _library_targets(site, targets)
-    if not names:
+    chosen = _library_targets(site, targets)
+    if not chosen:
         return direct.from_installed_headers(site, installed)
-    command = ["cmake", "--build", folder, f"-j{JOBS}", "--target", *names, "--", keep_going]
-    harvest = recorder.harvest("cmake", site.run_script(command, recorder.environment()))
+    command = ["cmake", "--build", folder, f"-j{JOBS}", "--target", *chosen.values()]
+    done = site.run_script([*command, "--", keep_going], recorder.environment())
+    harvest = recorder.harvest_planned("cmake", done, set().union(*chosen))
     harvest.libraries += _linked_libraries(site, targets)
     harvest.installed_headers = installed
     return harvest
@@ -61,8 +69,8 @@ def _replies(api: Path, pattern: str) -> list[Any]:
     return [json.loads(path.read_bytes()) for path in sorted((api / "reply").glob(pattern))]
 
 
-def _library_targets(site: Site, targets: list[Any]) -> list[str]:
-    """What is installed and what that needs, or else every library.
+def _library_targets(site: Site, targets: list[Any]) -> dict[frozenset[Path], str]:
+    """By their sources: what is installed and what that needs, or else every library.
 
     Of two targets with the same sources, a static and a shared one, it takes only the first.
     """
@@ -78,12 +86,16 @@ def _library_targets(site: Site, targets: list[Any]) -> list[str]:
     # A bundled dependency may install itself although the project does not.
     if not any(layout.role(site, s) == layout.Role.OWN for t in wanted for s in sources(t)):
         wanted = libraries
+    # Or the project compiles its library's sources straight into its programs.
+    if not wanted and not layout.is_mostly_headers(site):
+        own = {path for path in layout.own_sources(site) if not layout.is_program(path)}
+        wanted = [t for t in targets if t["type"] == "EXECUTABLE" and own & sources(t)]
 
     chosen: dict[frozenset[Path], str] = {}
     for target in wanted:
         if layout.has_library_code(site, sources(target)):
             chosen.setdefault(sources(target), target["name"])
-    return list(chosen.values())
+    return chosen
 
 
 def _linked_libraries(site: Site, targets: list[Any]) -> list[str]:

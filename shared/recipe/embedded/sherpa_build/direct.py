@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from . import layout
+from . import layout, stand_ins
 from .layout import Role
+from .leads import MISSING_HEADER
 from .recipe import BuildError, NoLibraryCode
 from .site import Site
-from .units import QUIET, Harvest, Unit
+from .units import OTHER_STANDARDS, Harvest, Unit
 from .wrapper import LANGUAGES, language_of, suitable
 
 # Many headers take these for granted.
@@ -18,17 +19,29 @@ MAX_HEADERS_TRIED = 8
 
 
 def from_sources(site: Site) -> Harvest:
-    sources = layout.files(site, LANGUAGES, Role.OWN, Role.SUPPORT)
+    stand_ins.write(site)
+    found = layout.files(site, LANGUAGES, Role.OWN, Role.SUPPORT)
+    texts = {path: layout.read(path) for path in found if "CMakeFiles" not in path.parts}
     included = {
         Path(os.path.normpath(source.parent / name))
-        for source in sources
-        for name in layout.INCLUDED_SOURCE.findall(layout.read(source))
+        for source, text in texts.items()
+        for name in layout.INCLUDED_SOURCE.findall(text)
     }
+    # Of two definitions in an archive, the linker takes the first.
+    sources = sorted(texts, key=lambda path: layout.is_for_another_platform(site, path))
     flags = guessed_flags(site)
-    return Harvest([unit_of(site, source, flags) for source in sources if source not in included])
+    units = [unit_of(site, source, flags) for source in sources if source not in included]
+
+    library = "".join(text for path, text in texts.items() if not layout.is_program(path))
+    for header in layout.own_headers(site) if library else []:
+        macros = layout.IMPLEMENTATION_MACRO.findall(layout.read(header))
+        if macros and macros[0] not in library and layout.FUNCTION_BODY.search(layout.read(header)):
+            units.append(_including(site, header, macros[0], site.recipe.language, flags))
+    return Harvest(units)
 
 
 def from_headers(site: Site) -> Harvest:
+    stand_ins.write(site)
     return _header_library(site, layout.own_headers(site))
 
 
@@ -44,7 +57,10 @@ def from_installed_headers(site: Site, installed: list[Path]) -> Harvest:
 
 def guessed_flags(site: Site) -> list[str]:
     folders = layout.guess_include_folders(site)
-    return [*map(layout.include_flag, folders), *site.library_flags]
+    configs = (folder / "config.h" for folder in folders)
+    is_configured = any(path.is_file() and site.is_generated(path) for path in configs)
+    macros = ["-DHAVE_CONFIG_H"] if is_configured else []
+    return [*map(layout.include_flag, folders), *macros, *site.library_flags]
 
 
 def unit_of(site: Site, source: Path, flags: list[str]) -> Unit:
@@ -66,9 +82,10 @@ def _header_library(site: Site, headers: list[Path]) -> Harvest:
     }
     # A main header tends to lie nearest to the root, and the others may need it first.
     tried = sorted(macros or with_code, key=lambda header: len(header.parts))[:MAX_HEADERS_TRIED]
-    language = _language_that_compiles(site, {h: macros.get(h, "") for h in tried}, flags)
+    language, standard = _way_to_compile(site, {h: macros.get(h, "") for h in tried}, flags)
+    flags += standard
     units = [_including(site, header, macro, language, flags) for header, macro in macros.items()]
-    return Harvest(units, header_language=language)
+    return Harvest(units, header_language=language, header_flags=standard)
 
 
 def _including(site: Site, header: Path, macro: str, language: str, flags: list[str]) -> Unit:
@@ -82,16 +99,21 @@ def _including(site: Site, header: Path, macro: str, language: str, flags: list[
     return unit_of(site, source, flags)
 
 
-def _language_that_compiles(site: Site, macros: dict[Path, str], flags: list[str]) -> str:
-    """Either language may be in a .h file, whatever the repository's tests are written in."""
+def _way_to_compile(site: Site, macros: dict[Path, str], flags: list[str]) -> tuple[str, list[str]]:
+    """The language, and the flag of its standard if it needs one.
+
+    Either language may be in a .h file, whatever the repository's tests are written in.
+    """
     failures = []
     for header, macro in macros.items():
         languages = [site.recipe.language, "c", "c++"] if header.suffix == ".h" else ["c++"]
-        for language in dict.fromkeys(languages):
-            unit = _including(site, header, macro, language, flags)
-            compiler = site.toolchain.compilers[unit.language]
-            done = site.run([*compiler, *unit.flags, *QUIET, "-fsyntax-only", unit.file])
+        ways: list[tuple[str, list[str]]] = [(name, []) for name in dict.fromkeys(languages)]
+        for language, standard in ways + [("c++", [flag]) for flag in OTHER_STANDARDS]:
+            unit = _including(site, header, macro, language, flags + standard)
+            done = unit.check(site)
             if done.ok:
-                return unit.language
-            failures.append(f"{header} does not compile\n{done.output}")
-    raise BuildError(failures[0])
+                return unit.language, standard
+            failures.append(BuildError(f"{header} does not compile\n{done.output}", unit.command))
+            if unit.language == "c++" and MISSING_HEADER.search(done.output):
+                break
+    raise failures[0]

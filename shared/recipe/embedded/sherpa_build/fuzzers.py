@@ -186,7 +186,8 @@ def _link(site: Site, library: Library, harness: Unit, shared: list[str], progra
     if symbols and not notes:
         linked = {unit.file for unit in library.units}
         notes = leads.to_symbols(site, symbols, linked)
-    raise BuildError("\n".join([done.output.rstrip(), *notes]))
+    tools = library.missing_tools if symbols and not notes else []
+    raise BuildError("\n".join([*tools, done.output.rstrip(), *notes]))
 
 
 def _copy_shared_libraries(site: Site, programs: list[Path]) -> None:

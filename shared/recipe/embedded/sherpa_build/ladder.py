@@ -6,6 +6,7 @@ Library.assemble, so another build system is one function and one row of RUNGS.
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import shutil
 import time
@@ -13,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
-from . import cmake, direct, layout, leads, make, meson, roots, switches
-from .library import Library
-from .recipe import ERROR_MARK, BuildError, NoLibraryCode, NotConfigured
+from . import bazel, cmake, direct, layout, leads, make, meson, roots, switches
+from .library import Library, describe_failures
+from .recipe import ERROR_MARK, BuildError, NoLibraryCode, NotBuilt, NotConfigured, ToolStopped
 from .site import Site
 from .switches import Switch
 from .units import Harvest
@@ -23,6 +24,11 @@ from .units import Harvest
 # What an earlier build left in the checkout would pass for up to date, and is not instrumented.
 STALE = shutil.ignore_patterns(".git", "*.o", "*.lo", "CMakeCache.txt", "config.status")
 PROJECT = re.compile(r"^\s*project\s*\(", re.IGNORECASE | re.MULTILINE)
+LACKS_PACKAGE = re.compile(r"not (be )?found|(not|n't) (find|met)|missing", re.IGNORECASE)
+DOWNLOAD = re.compile(r"resolve host|name resolution|network is unreachable", re.IGNORECASE)
+PAST_CONFIGURING = (BuildError, NotBuilt)
+# As many as one repair excludes.
+MAX_EXCLUSIONS = 64
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Rung:
     switches: Callable[[Site], list[Switch]] | None = None
     # Headers with a few inline functions must not pass for a library whose sources are broken.
     only_without_sources: bool = False
+    # It is tried a second time, past the errors of the project's build, before the direct ones.
+    forgives: bool = True
+    lenient: bool = False  # this is that second time
 
     def find_project(self, folders: list[Path]) -> Path | None:
         """The first folder that it applies to. `folders` starts with the library's own."""
@@ -54,35 +63,72 @@ RUNGS = (
     Rung("autotools", make.with_autotools, make.AUTOCONF_INPUTS, switches=switches.of_configure),
     Rung("configure", make.with_configure_script, make.CONFIGURE_SCRIPTS, make.AUTOCONF_INPUTS),
     Rung("make", make.with_makefile, make.MAKEFILES),
-    Rung("sources", direct.from_sources),
-    Rung("headers", direct.from_headers, only_without_sources=True),
+    Rung("bazel", bazel.build, bazel.MARKERS, top_level=bazel.TOP_LEVEL, forgives=False),
+    Rung("sources", direct.from_sources, forgives=False),
+    Rung("headers", direct.from_headers, only_without_sources=True, forgives=False),
 )
 
 
 def climb(site: Site) -> Library:
     """Builds the library by the first rung that works. A failure tells of each that did not."""
     failures: list[str] = []
+    stopped: dict[str, BuildError] = {}  # the rungs whose build system gave up
     has_sources = False
     site.copy_checkout(STALE)
-    for tried, (rung, project) in enumerate(_plan(site)):
-        if rung.only_without_sources and has_sources:
+    for tried, (rung, project) in enumerate(_with_second_tries(_plan(site))):
+        if rung.lenient and rung.name not in stopped:
+            continue
+        if rung.only_without_sources and has_sources and not layout.is_mostly_headers(site):
             continue
         if tried:
             site.copy_checkout(STALE)
         site.project = project
         where = f" in {project}" if project != site.root else ""
-        site.say(f"== Building the library: {rung.name}{where}")
+        how = ", past its errors" if rung.lenient else ""
+        site.say(f"== Building the library: {rung.name}{where}{how}")
         try:
-            return _attempt(site, rung)
+            library = _attempt(site, rung)
         except NoLibraryCode:
-            has_sources = False
+            has_sources = has_sources and rung.lenient
             site.say(f"== {rung.name} gave no library code")
+            continue
         except BuildError as error:
             has_sources = True
-            failures.append(site.shorten(_explain(site, rung, str(error).rstrip())))
+            if isinstance(error, (NotConfigured, NotBuilt)):
+                stopped[rung.name] = error
+            failures.append(_explain(site, rung, error))
             site.say(f"== {rung.name} failed: {failures[-1].splitlines()[0]}")
+            continue
+        if shortfall := _shortfall(site, library, list(stopped.values())):
+            failures.append(shortfall)
+            break
+        library.save(site)
+        return library
     nothing = "found no library code, only programs, tests and examples"
     raise BuildError(f"\n{ERROR_MARK}".join(dict.fromkeys(failures)) or nothing)
+
+
+def _shortfall(site: Site, library: Library, stops: list[BuildError]) -> str:
+    """A part is not taken for the whole while a package that the project asks for may give that."""
+    asks = any(LACKS_PACKAGE.search(str(it)) for it in stops if isinstance(it, NotConfigured))
+    lacking = [
+        unit
+        for unit in library.failed
+        if leads.MISSING_HEADER.search(unit.failure)
+        and not layout.is_for_another_platform(site, unit.path, unit.failure)
+    ]
+    if not asks or any(DOWNLOAD.search(str(it)) for it in stops):
+        return ""
+    if not 0 < len(lacking) <= MAX_EXCLUSIONS:
+        return ""
+    notes = leads.to_exclusions(site, [unit.path for unit in lacking])
+    return site.shorten("\n".join([describe_failures(lacking), *notes]))
+
+
+def _with_second_tries(plan: list[tuple[Rung, Path]]) -> list[tuple[Rung, Path]]:
+    first = [(rung, project) for rung, project in plan if rung.forgives]
+    again = [(dataclasses.replace(rung, lenient=True), project) for rung, project in first]
+    return first + again + plan[len(first) :]
 
 
 def _plan(site: Site) -> list[tuple[Rung, Path]]:
@@ -103,13 +149,13 @@ def _plan(site: Site) -> list[tuple[Rung, Path]]:
 
 def _attempt(site: Site, rung: Rung) -> Library:
     site.deadline = time.monotonic() + site.recipe.library.time_limit_sec
-    site.withheld_options = []
+    site.withheld_options = list(site.refused_options) if rung.lenient else []
+    site.passed_over = []
+    site.lenient = rung.lenient
     try:
-        library = _with_ever_fewer_options(site, rung)
+        return _assemble(site, rung) if rung.lenient else _with_ever_fewer_options(site, rung)
     finally:
         site.deadline = None
-    library.save(site)
-    return library
 
 
 def _with_ever_fewer_options(site: Site, rung: Rung) -> Library:
@@ -122,7 +168,7 @@ def _with_ever_fewer_options(site: Site, rung: Rung) -> Library:
             return _assemble(site, rung)
         except (BuildError, NoLibraryCode) as failure:
             # With no options at all, a project may well stop at what only its tests need.
-            got_further = isinstance(verdict, NotConfigured) and type(failure) is BuildError
+            got_further = isinstance(verdict, NotConfigured) and type(failure) in PAST_CONFIGURING
             if verdict is None or was_named or got_further:
                 verdict = failure
             if not site.added_options or site.seconds_left() == 0:
@@ -131,6 +177,7 @@ def _with_ever_fewer_options(site: Site, rung: Rung) -> Library:
             complaint = str(failure) if isinstance(failure, NotConfigured) else ""
             named = switches.named_in(complaint, site.added_options)
         was_named = bool(named)
+        site.refused_options += named
         site.withheld_options += named or site.added_options
         site.say(f"== Trying {rung.name} again without {' '.join(named or site.added_options)}")
         site.copy_checkout(STALE)
@@ -138,13 +185,31 @@ def _with_ever_fewer_options(site: Site, rung: Rung) -> Library:
 
 def _assemble(site: Site, rung: Rung) -> Library:
     try:
-        return Library.assemble(site, rung.name, rung.gather(site))
+        harvest = rung.gather(site)
     except FileNotFoundError as error:
         raise BuildError(f"{error.filename}: not found") from error
+    except ToolStopped:
+        site.say("== Instrumentation stopped a tool of the build; building without it first")
+        site.plain = True
+        site.copy_checkout(STALE)
+        return _assemble(site, rung)
+    try:
+        return Library.assemble(site, rung.name, harvest)
+    except NotBuilt as error:
+        # With nothing from the build system, this would be the rung of the sources.
+        headers = layout.files(site, layout.HEADER_SUFFIXES, layout.Role.OWN)
+        if not rung.lenient or not any(map(site.is_generated, headers)):
+            raise
+        site.pass_over(next(iter(leads.missing_tools(str(error))), str(error).splitlines()[0]))
+    sources = direct.from_sources(site)
+    sources.libraries, sources.failure = harvest.libraries, harvest.failure
+    return Library.assemble(site, rung.name, sources)
 
 
-def _explain(site: Site, rung: Rung, failure: str) -> str:
-    lines = [*leads.empty_submodules(site, failure), failure, *leads.to_headers(site, failure)]
+def _explain(site: Site, rung: Rung, error: BuildError) -> str:
+    failure = str(error).rstrip()
+    lines = [*leads.empty_submodules(site, failure), failure, *leads.to_command(error.command)]
+    lines += leads.to_headers(site, failure)
     if rung.switches:
         lines += leads.to_switches(rung.name, rung.switches(site))
-    return "\n".join(lines)
+    return site.shorten("\n".join(lines))

@@ -15,6 +15,7 @@ from .wrapper import LANGUAGES
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++")
 GENERATOR_SUFFIXES = (".y", ".yy", ".l", ".ll", ".rl", ".re", ".gperf", ".py", ".pl", ".m4")
 MAX_READ_BYTES = 16 << 20
+HEADER_MAJORITY = 4
 
 ASIDE_FOLDER = re.compile(
     r"(.*[-_])?((unit)?tests?|testing|testsuite|examples?|demos?|bench(marks?)?)"
@@ -32,6 +33,18 @@ FOREIGN_FOLDER = re.compile(
     r"win(32|64|dows|ce)?|msvc.*|vs\d+|visual.*|mingw.*|(ms)?dos|os2|os400|vms|amiga|mac(os)?x?"
     r"|darwin|ios|xcode|android|symbian|plan9",
     re.IGNORECASE,
+)
+
+# The end or the start of a file's name, or a whole folder's.
+FOREIGN_PART = re.compile(
+    rf"{FOREIGN_FOLDER.pattern}|w32|osx|apple|(free|open|net)bsd|solaris|aix|haiku|fuchsia|qnx"
+    r"|emscripten|wasm(32)?|arm(64|v\d\w*)?|aarch(32|64)|neon|sve2?|mips\w*|msa|ppc(64)?|powerpc"
+    r"|altivec|vsx|riscv\w*|rvv|s390x?|sparc\w*|loongarch\w*|la?sx",
+    re.IGNORECASE,
+)
+FOREIGN_HEADER = re.compile(
+    r"error: '((?i:win(dows|sock2?|base|def)|ws2tcpip|io|conio|direct|tchar|arm_\w+|altivec)\.h"
+    r"|(mach|android|CoreFoundation|emscripten)\b.*)' file not found"
 )
 
 HARNESS = re.compile(r"\bLLVMFuzzerTestOneInput\s*\(")
@@ -101,6 +114,14 @@ def is_foreign(folder_name: str) -> bool:
     return bool(FOREIGN_FOLDER.fullmatch(folder_name))
 
 
+def is_for_another_platform(site: Site, source: Path, failure: str = "") -> bool:
+    """By its name, or by what the compiler says of it."""
+    words = re.split(r"[-_]", source.stem)
+    folders = Path(os.path.relpath(source.parent, site.root)).parts
+    is_named = any(map(FOREIGN_PART.fullmatch, (*folders, words[0], words[-1])))
+    return is_named or bool(FOREIGN_HEADER.search(failure))
+
+
 def is_program(source: Path) -> bool:
     has_header = any(source.with_suffix(end).is_file() for end in HEADER_SUFFIXES)
     return not has_header and bool(MAIN.search(read(source)))
@@ -123,6 +144,16 @@ def may_have_sources(site: Site) -> bool:
     generators = files(site, GENERATOR_SUFFIXES, Role.OWN)
     templates = (path for path in files(site, [".in"], Role.OWN) if not path.match("*.pc.in"))
     return bool(generators) or any(templates) or not all(map(is_program, own_sources(site)))
+
+
+def is_mostly_headers(site: Site) -> bool:
+    """Whether the sources are strays beside a library that is written in its headers."""
+
+    def bodies(paths: Iterable[Path]) -> int:
+        return sum(len(FUNCTION_BODY.findall(read(path))) for path in paths)
+
+    sources = [path for path in own_sources(site) if not is_program(path)]
+    return bodies(own_headers(site)) > HEADER_MAJORITY * max(bodies(sources), len(sources))
 
 
 def support_sources(site: Site) -> list[Path]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from . import layout
@@ -21,11 +21,21 @@ MAX_LEADS = 20
 MAX_SWITCHES = 200
 MAX_LIBRARY_BYTES = 32 << 20
 
+KEYWORDS = {"if", "for", "while", "switch", "main"}
+
 MISSING_HEADER = re.compile(r"error: '([^'\n]+)' file not found")
 MISSING_SYMBOL = re.compile(r"undefined (?:hidden )?(?:symbol: (.+)|reference to [`'](.+)')")
+MISSING_TOOL = re.compile(
+    r"^(?:\S*sh|make\S*): .*: (?:(?:command )?not found|No such file.*)$", re.M
+)
 DEMANDED_MACRO = re.compile(r"#\s*error\b.*?\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\b")
 SUBMODULE = re.compile(r"^\s*path\s*=\s*(.*\S)", re.MULTILINE)
 BUILD_FILE = re.compile(r"CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile.*|.*\.(cmake|mk|sh)")
+
+
+def missing_tools(failure: str) -> list[str]:
+    """The lines in which a shell or make says that a program is not there."""
+    return _distinct([found[0] for found in MISSING_TOOL.finditer(failure)])
 
 
 def empty_submodules(site: Site, failure: str) -> list[str]:
@@ -38,6 +48,15 @@ def empty_submodules(site: Site, failure: str) -> list[str]:
 def to_switches(system: str, switches: list[Switch]) -> list[str]:
     arguments = " ".join(switch.off for switch in switches[:MAX_SWITCHES])
     return [f"{NOTE}{system} leaves parts out with {arguments}"] if switches else []
+
+
+def to_command(command: str) -> list[str]:
+    return [f"{NOTE}the command was: {command}"] if command else []
+
+
+def to_exclusions(site: Site, sources: list[Path]) -> list[str]:
+    names = (path.relative_to(site.copy) for path in sources)
+    return [f"{NOTE}the rest builds without {name}" for name in names]
 
 
 def to_headers(site: Site, failure: str, for_harness: bool = False) -> list[str]:
@@ -71,6 +90,11 @@ def defines(text: str, symbol: str) -> bool:
     start = rf"^(?!static\b|extern\s+[^\"])(?:\w[^;(){{}}=\n]*?[\s*&:])?{name}\s*"
     pattern = start + r"(?:\([^;{}]*\)[^;{}]*\{|(?:\[[^;\n]*\])?\s*=)"
     return _plain_name(symbol) in text and bool(re.search(pattern, text, re.MULTILINE))
+
+
+def defines_any(text: str, symbols: Iterable[str]) -> bool:
+    words = set(re.findall(r"\w+", text)) - KEYWORDS
+    return any(defines(text, symbol) for symbol in symbols if _plain_name(symbol) in words)
 
 
 def to_symbols(site: Site, symbols: list[str], linked: set[str]) -> list[str]:

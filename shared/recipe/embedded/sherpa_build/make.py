@@ -8,9 +8,9 @@ import shutil
 import time
 from pathlib import Path
 
-from . import direct, layout, switches
+from . import direct, layout, obstacles, switches
 from .layout import Role
-from .recipe import BuildError, NotConfigured
+from .recipe import NotConfigured
 from .site import JOBS, Done, Site, walk
 from .units import Harvest, Recorder
 
@@ -33,6 +33,7 @@ BSD_DIRECTIVE = re.compile(r"^\.\s*(include\s*[<\"]|if(n?def)?\s|for\s)", re.MUL
 LIBTOOL_NEEDS = re.compile(r"^dependency_libs='(.*)'", re.MULTILINE)
 COPIES = re.compile(r"(^|[\s/;@])(g?install(-sh)?|cp)\s")
 MAX_CONFIGURE_LINES = 12
+CONFIGURE_ERROR = re.compile(r"^configure: error: (?!in [`']).*", re.MULTILINE)
 # Autoconf puts these around the line that states the cause.
 NO_CAUSE = re.compile(r"^configure: error: in [`'].*':$|^See [`']config\.log'")
 STATES_CAUSE = re.compile(r"\b(error|fatal)(:| \w)", re.IGNORECASE)
@@ -46,7 +47,12 @@ def with_autotools(site: Site) -> Harvest:
     def configure() -> Done:
         options = [*AUTOCONF_SETTINGS, *switches.unwanted(switches.of_configure(site))]
         command = [*_script(site, "configure"), *switches.arguments(site, options)]
-        return site.run_script(command, environment)
+        if site.lenient:
+            obstacles.disarm_configure(site)
+        done = site.run_script(command, environment)
+        for error in CONFIGURE_ERROR.findall(done.output) if site.lenient else []:
+            site.pass_over(error)
+        return done
 
     done = None
     if _first_of(site, ("configure",)):
@@ -99,12 +105,19 @@ def _freshen_generated_files(site: Site) -> None:
 
 def _generate_configure(site: Site, environment: dict[str, str]) -> None:
     if script := _first_of(site, BOOTSTRAP_SCRIPTS):
-        done = site.run_script(_script(site, script), environment)
+        # Gnulib's script would ask Git for Gnulib, and download translations.
+        text, gnulib = layout.read(site.project / script), site.project / "gnulib"
+        options = ["--skip-po"] if "--skip-po" in text else []
+        if "--gnulib-srcdir" in text and (gnulib / "gnulib-tool").is_file():
+            options += ["--no-git", f"--gnulib-srcdir={gnulib}"]
+        done = site.run_script([*_script(site, script), *options], environment)
         if done.ok and _first_of(site, ("configure",)):
             return
-    done = site.run_script(["autoreconf", "--force", "--install"], environment)
+    command = ["autoreconf", "--force", "--install"]
+    done = obstacles.run_past(site, command, environment, obstacles.of_autoreconf)
     if not done.ok:
-        raise BuildError(f"autoreconf could not write configure\n{done.from_line_with('error')}")
+        cause = done.from_line_with("error")
+        raise NotConfigured(f"autoreconf could not write configure\n{cause}", done.command)
 
 
 def _require_configured(done: Done) -> None:
@@ -115,7 +128,7 @@ def _require_configured(done: Done) -> None:
     stated = [line for line in telling if STATES_CAUSE.search(line)]
     cause = (stated or telling or ["it printed nothing"])[-1].removeprefix("configure: error: ")
     ending = "\n".join(done.output.strip().splitlines()[-MAX_CONFIGURE_LINES:])
-    raise NotConfigured(f"configure failed: {cause.strip()}\n{ending}")
+    raise NotConfigured(f"configure failed: {cause.strip()}\n{ending}", done.command)
 
 
 def _make(site: Site, recorder: Recorder, arguments: list[str]) -> Harvest:
@@ -123,7 +136,7 @@ def _make(site: Site, recorder: Recorder, arguments: list[str]) -> Harvest:
     is_bsd = makefile == "BSDmakefile" or BSD_DIRECTIVE.search(layout.read(site.project / makefile))
     command = ["bmake" if is_bsd else "make", "-k", *arguments]
     done = site.run_script([*command, f"-j{JOBS}"], recorder.environment())
-    harvest = recorder.harvest(command[0], done, partial=True)
+    harvest = recorder.harvest(command[0], done)
     if not harvest.units and any(path.suffix == ".o" for path in walk(site.root)):
         # It names its compiler by a path, past the wrapper. What it generated is still of use.
         harvest = direct.from_sources(site)

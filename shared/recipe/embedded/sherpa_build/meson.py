@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from . import direct, layout, switches
+from . import direct, layout, obstacles, switches
 from .recipe import NotConfigured
 from .site import JOBS, Site
 from .units import Harvest, Recorder
@@ -23,21 +23,25 @@ SETTINGS = [
 
 def build(site: Site) -> Harvest:
     recorder = Recorder(site)
+    # Meson reads this name only from version 1.1 on.
+    if (site.project / "meson.options").is_file():
+        (site.project / "meson.options").replace(site.project / "meson_options.txt")
     folder = os.path.relpath(site.generated, site.project)
     options = switches.arguments(site, [*SETTINGS, *switches.unwanted(switches.of_meson(site))])
     setup = ["meson", "setup", folder, "--wrap-mode=nodownload", *options]
-    done = site.run_script(setup, recorder.environment(configuring=True))
+    environment = recorder.environment(configuring=True)
+    done = obstacles.run_past(site, setup, environment, obstacles.of_meson)
     if not done.ok:
-        raise NotConfigured(
-            f"meson could not configure the project\n{done.from_line_with('ERROR')}"
-        )
+        cause = done.from_line_with("ERROR")
+        raise NotConfigured(f"meson could not configure the project\n{cause}", done.command)
 
     installed = layout.headers_among(map(Path, _introspect(site, "installed")))
     outputs = _library_files(site, _introspect(site, "targets"))
     if not outputs:
         return direct.from_installed_headers(site, installed)
     command = ["ninja", "-C", folder, f"-j{JOBS}", "-k0", *outputs]
-    harvest = recorder.harvest("meson", site.run_script(command, recorder.environment()))
+    done = site.run_script(command, recorder.environment())
+    harvest = recorder.harvest_planned("meson", done, set().union(*outputs.values()))
     for dependency in _introspect(site, "dependencies"):
         harvest.libraries += dependency.get("link_args", [])
     harvest.installed_headers = installed
@@ -48,8 +52,8 @@ def _introspect(site: Site, subject: str) -> Any:
     return json.loads((site.generated / "meson-info" / f"intro-{subject}.json").read_bytes())
 
 
-def _library_files(site: Site, targets: list[Any]) -> list[str]:
-    """What is installed, or else every library. Ninja adds the libraries that those link."""
+def _library_files(site: Site, targets: list[Any]) -> dict[str, frozenset[Path]]:
+    """With their sources: what is installed, or else every library. Ninja adds what those link."""
 
     def sources(target: Any) -> frozenset[Path]:
         groups = target["target_sources"]
@@ -65,4 +69,6 @@ def _library_files(site: Site, targets: list[Any]) -> list[str]:
     ]
     wanted = [target for target in libraries if target["installed"]] or libraries
     distinct = {sources(target) or target["id"]: target for target in wanted}
-    return [os.path.relpath(target["filename"][0], site.generated) for target in distinct.values()]
+    return {
+        os.path.relpath(t["filename"][0], site.generated): sources(t) for t in distinct.values()
+    }

@@ -17,9 +17,21 @@ PATH_KEYS = ("source", "dictionary", "include_dirs", "include", "exclude", "supp
 class BuildError(Exception):
     """The build cannot go on. The text gives the cause, then any output that shows it."""
 
+    def __init__(self, text: str, command: str = "") -> None:
+        super().__init__(text)
+        self.command = command  # the one that failed
+
 
 class NotConfigured(BuildError):
     """The build system stopped before it had compiled anything."""
+
+
+class NotBuilt(BuildError):
+    """The build system ran, and did not get to the code of the public API."""
+
+
+class ToolStopped(Exception):
+    """Instrumentation has failed a program that the build compiled for its own use."""
 
 
 class NoLibraryCode(Exception):

@@ -30,6 +30,7 @@ Result = TypeVar("Result")
 
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 KEPT_OUTPUT_BYTES = 16384
+MAX_ERROR_CHARACTERS = 200
 CODE_SUFFIX = re.compile(r"\.([chit](pp|xx|\+\+)?|cc|hh|in[cl]|def|s)", re.IGNORECASE)
 
 
@@ -38,6 +39,7 @@ class Done:
     ok: bool
     output: str
     seconds: float
+    command: str = ""
 
     def from_line_with(self, word: str) -> str:
         """The output from the first line that has the word, or else all of it."""
@@ -174,7 +176,8 @@ class Grounds:
                 os.killpg(process.pid, signal.SIGKILL)
             # A daemon that the script left behind may hold the pipe open for ever.
             relay.join(2)
-        return Done(status == 0, tail.decode(errors="replace"), time.monotonic() - started)
+        seconds = time.monotonic() - started
+        return Done(status == 0, tail.decode(errors="replace"), seconds, shlex.join(command))
 
     def _relay(self, pipe: IO[bytes], tail: bytearray) -> None:
         while chunk := os.read(pipe.fileno(), 1 << 16):
@@ -187,7 +190,8 @@ class Grounds:
 
     def _timed_out(self, command: list[str]) -> BuildError:
         limit = self.recipe.library.time_limit_sec
-        return BuildError(f"{Path(command[0]).name} passed the time limit of {limit:.0f} s")
+        name = Path(command[0]).name
+        return BuildError(f"{name} passed the time limit of {limit:.0f} s", shlex.join(command))
 
 
 class Site(Grounds):
@@ -198,6 +202,10 @@ class Site(Grounds):
         self.toolchain = toolchain
         self.added_options: list[str] = []  # what the latest try gave the build system unasked
         self.withheld_options: list[str] = []  # and what the next must do without
+        self.refused_options: list[str] = []  # those of them that a failure has named
+        self.plain = False  # whether the build system's own compiling is not instrumented
+        self.lenient = False  # whether it is taken past its errors
+        self.passed_over: list[str] = []  # and those errors
         self.sysroot = Sysroot(work / "sysroot")
         self.environment = self.sysroot.environment(os.environ)
 
@@ -215,6 +223,14 @@ class Site(Grounds):
         """What the recipe adds to each of the library's compile commands."""
         recipe = self.recipe.library
         return [*self.include_flags(recipe.include_dirs), *recipe.flags]
+
+    def is_generated(self, path: Path) -> bool:
+        """Whether the build wrote this file of the copy."""
+        return not os.path.lexists(self.original(path))
+
+    def pass_over(self, error: str) -> None:
+        self.passed_over.append(self.shorten(" ".join(error.split()))[:MAX_ERROR_CHARACTERS])
+        self.say(f"== Going on past this: {self.passed_over[-1]}")
 
     def include_flags(self, folders: list[str]) -> list[str]:
         """For folders that a recipe names. They are searched last, so they hide no header."""

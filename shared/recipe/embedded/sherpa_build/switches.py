@@ -12,6 +12,8 @@ from .site import Site, walk
 UNWANTED = re.compile(
     r"\b((unit)?tests?|testing|examples?|demos?|samples|docs?|documentation|doxygen|man ?pages"
     r"|bench(marks?)?|fuzz(ers?|ing)?|tools|programs|apps|cli|python|bindings|download|fetch"
+    # Assembly cannot be instrumented, so the portable code is the better one to fuzz.
+    r"|asm|assembly|[ny]asm|x86asm"
     # Each warning flag is probed for with a run of the compiler, and the wrapper silences them all.
     r"|werror|pedantic|(compiler|strict|warning) flags|(compiler|extra) warnings)\b"
 )
@@ -38,7 +40,7 @@ def of_cmake(site: Site) -> list[Switch]:
 
 
 def of_meson(site: Site) -> list[Switch]:
-    text = "".join(layout.read(site.project / n) for n in ("meson.options", "meson_options.txt"))
+    text = layout.read(site.project / "meson_options.txt")
     values = {"boolean": ("true", "false"), "feature": ("enabled", "disabled")}
     # Meson refuses an option that it does not know, such as one in a comment.
     declared = MESON_OPTION.findall(re.sub(r"(?m)^\s*#.*", "", text))

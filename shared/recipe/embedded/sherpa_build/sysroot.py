@@ -46,6 +46,7 @@ class Sysroot:
             "PKG_CONFIG_PATH": self._folders("usr/lib/*/pkgconfig", "usr/*/pkgconfig"),
             "CMAKE_PREFIX_PATH": self._folders("usr"),
             "ACLOCAL_PATH": self._folders("usr/share/aclocal"),
+            "PYTHONPATH": self._folders("usr/lib/python3/dist-packages"),
         }
         variables = dict(inherited)
         for name, folders in searched.items():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import layout
 from .layout import Role
+from .leads import MISSING_SYMBOL
 from .site import Site
 from .units import Unit
 from .wrapper import suitable
@@ -35,6 +36,14 @@ def originals(site: Site, installed: list[Path]) -> list[Path]:
     return list(dict.fromkeys(map(original, kept)))
 
 
+def unsystemed(site: Site, flags: list[str]) -> list[str]:
+    """A project may call its own headers the system's, which are neither indexed nor measured."""
+    folders = {flag: Path(flag[8:]) for flag in flags if flag.startswith("-isystem/")}
+    own = {flag for flag, path in folders.items() if layout.role(site, path / "a.h") == Role.OWN}
+    moved = [f"-I{folders[flag]}" for flag in flags if flag in own]
+    return [flag for flag in flags if flag not in own] + moved
+
+
 def search_path(site: Site, own: list[Unit], installed: list[Path]) -> tuple[list[str], list[str]]:
     """The folders for -I, and the flags for the folders that must be searched in other ways."""
     flags = list(dict.fromkeys(flag for unit in own for flag in unit.flags))
@@ -48,6 +57,8 @@ def search_path(site: Site, own: list[Unit], installed: list[Path]) -> tuple[lis
     # The repository's own header goes before a copy, so that reports name a file that people edit.
     folders.sort(key=lambda folder: folder.is_relative_to(site.generated))
     others = [flag for flag in flags if flag.startswith(("-isystem", "-iquote", "-idirafter"))]
+    # A folder that is on both lists counts as the system's, whose headers are no API.
+    others = [it for it in others if Path(it.removeprefix("-idirafter")) not in folders]
     others += [f"-iquote{folder}" for folder in quoted]
     return [str(folder) for folder in folders if folder.is_dir()], list(dict.fromkeys(others))
 
@@ -60,25 +71,36 @@ def shared_flags(site: Site, own: list[Unit], language: str) -> list[str]:
     return [flag for flag in lists[0] if flag in common and SHARED_FLAG.fullmatch(flag)]
 
 
-def needed_libraries(site: Site, asked: list[str]) -> list[str]:
+def needed_libraries(site: Site, units: list[Unit], asked: list[str]) -> list[str]:
     """Of the libraries that the project links, those that are installed, if they are enough.
 
     The others are usually the library itself, or serve only its tools. If a symbol is missing
     without them they stay, so that the linker names what to install.
     """
+    flags = link_flags(site, asked)
+    installed = installed_among(site, flags)
+    return flags if installed == flags or unresolved(site, units, installed) else installed
+
+
+def link_flags(site: Site, asked: list[str]) -> list[str]:
     # A static library names nothing that it needs, but a package was unpacked only to serve it.
     unpacked = (path for top in site.sysroot.library_folders for path in top.glob("lib*.so"))
     asked = [*asked, *(str(path) for path in unpacked if path.is_file())]
     outside = (word for word in asked if not word.startswith(f"{site.copy}/"))
     names = {match[1] or match[2] for match in map(LINKED_LIBRARY.fullmatch, outside) if match}
-    flags = sorted({f"-l{name}" for name in names} - set(USUAL_LIBRARIES))
-    installed = [flag for flag in flags if _is_installed(site, flag[2:])]
-    if installed == flags:
-        return flags
+    return sorted({f"-l{name}" for name in names} - set(USUAL_LIBRARIES))
+
+
+def installed_among(site: Site, flags: list[str]) -> list[str]:
+    return [flag for flag in flags if _is_installed(site, flag[2:])]
+
+
+def unresolved(site: Site, units: list[Unit], libraries: list[str]) -> set[str]:
+    """The symbols that a program with all the units would lack, as source code spells them."""
     command = [*site.toolchain.linker(), *site.toolchain.flags["c++"], "-o", os.devnull]
-    command += ["-Wl,--defsym=main=0,--allow-multiple-definition,--whole-archive"]
-    command += [str(site.archive), "-Wl,--no-whole-archive", *installed, *USUAL_LIBRARIES]
-    return installed if site.run(command).ok else flags
+    command += ["-Wl,-S,--defsym=main=0,--allow-multiple-definition,--warn-unresolved-symbols"]
+    command += [*(unit.object for unit in units), *libraries, *USUAL_LIBRARIES]
+    return {lld or gnu for lld, gnu in MISSING_SYMBOL.findall(site.run(command).output)}
 
 
 def _is_installed(site: Site, name: str) -> bool:

@@ -2,7 +2,9 @@
 
 It drops the flags that would defeat fuzzing, puts the instrumentation last so that it wins, and
 leaves a record of each command with a copy of its object, which the build may later overwrite or
-remove. It runs once for every source file, so it imports nothing else of this package.
+remove. What can only become a program is recorded but not instrumented, which is quicker, and
+spares a generator the sanitizers. It runs once for every source file, so it imports nothing else
+of this package.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ ASSEMBLY = (".s", ".S")
 
 ALWAYS_DROPPED = re.compile(
     r"-Werror(=.*|-.*)?|-pedantic-errors|-f(no-)?sanitize.*|-flto.*|-D_FORTIFY_SOURCE.*|-DNDEBUG"
-    r"|--coverage|-fprofile-.*|-ftest-coverage|-static|-s"
+    r"|--coverage|-fprofile-.*|-ftest-coverage|-static|-s|-fno-(?i:pi[ce])"
     # A shared library leaves the sanitizers' symbols to the program that loads it.
     r"|-Wl,(--no-undefined|-z,defs)"
 )
@@ -106,6 +108,14 @@ def last_value(words: list[str], option: str) -> str:
     return next((word[len(option) :] for word in reversed(words) if word.startswith(option)), "")
 
 
+def is_for_a_program(words: list[str], aside: list[str]) -> bool:
+    """Whether it compiles only tests and tools, or links nothing but its own sources."""
+    inputs = [word for word in words if not word.startswith("-")]
+    if "-c" in words:
+        return all(os.path.abspath(word) in aside for word in inputs)
+    return all(map(is_source, inputs)) and not any(word.startswith(("-L", "-Wl")) for word in words)
+
+
 def against_forced_inlining(compiler: list[str], groups: list[list[str]]) -> list[str]:
     """The flag that leaves inlining to the compiler, for a large C source that can do without it.
 
@@ -140,7 +150,9 @@ def run_compiler(compiler: list[str], groups: list[list[str]], last: list[str]) 
         groups[:] = accepted
 
 
-def record(folder: str, driver: str, groups: list[list[str]], failure: str | None) -> None:
+def record(
+    folder: str, driver: str, groups: list[list[str]], failure: str | None, plain: bool
+) -> None:
     stem = os.path.join(folder, os.urandom(8).hex())
     words = [word for word, *_ in groups]
     sources = [word for word in words if is_source(word)]
@@ -157,15 +169,16 @@ def record(folder: str, driver: str, groups: list[list[str]], failure: str | Non
         )
 
     # A command that links leaves no object, and one that fails does not say for which source. Those
-    # sources are compiled again if they are needed.
-    if "-c" in words and failure is None:
+    # sources, and those that were not instrumented, are compiled again if they are needed.
+    counts = "-c" in words and not plain
+    if counts and failure is None:
         for number, (source, unit) in enumerate(zip(sources, units)):
             made = last_value(words, "-o") or os.path.splitext(os.path.basename(source))[0] + ".o"
             if os.path.isfile(made):
                 unit["object"] = f"{stem}-{number}.o"
                 with open(made, "rb") as original, open(f"{stem}-{number}.o", "wb") as copy:
                     copy.write(original.read())
-    elif "-c" in words and len(sources) == 1:
+    elif counts and len(sources) == 1:
         units[0]["failure"] = failure or "the compiler was killed"
 
     libraries = [word for word in words if word.startswith("-l") or word.endswith((".so", ".a"))]
@@ -190,13 +203,14 @@ def main(settings_path: str, driver: str, *arguments: str) -> int:
 
     groups = [words for words in groups if not ALWAYS_DROPPED.fullmatch(words[0])]
     groups = with_recipe_flags(groups, driver, settings["flags"])
-    last = settings["instrumentation"][driver]
-    quicker = against_forced_inlining(compiler, groups)
+    plain = settings["plain"] or is_for_a_program([word for word, *_ in groups], settings["aside"])
+    last = settings["quick" if plain else "instrumentation"][driver]
+    quicker = [] if plain else against_forced_inlining(compiler, groups)
     failure = run_compiler(compiler, groups, [*quicker, *last])
     # Some code compiles only once it is inlined, such as assembly with a constant operand.
     if quicker and failure is not None:
         failure = run_compiler(compiler, groups, last)
-    record(settings["records"], driver, groups, failure)
+    record(settings["records"], driver, groups, failure, plain)
     return 0 if failure is None else 1
 
 
