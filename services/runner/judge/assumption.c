@@ -108,6 +108,7 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
         (search.overruns_harness && guess_buffer(&search, &owner)))
         return search.guess;
     /* No state of any object excuses going past a size that the call itself was given. */
-    (void)((owner != search.faulting && guess_state(&search)) || guess_working(&search));
+    bool exceeds_given_size = owner && owner == search.faulting;
+    (void)((!exceeds_given_size && guess_state(&search)) || guess_working(&search));
     return search.guess;
 }
