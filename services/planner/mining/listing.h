@@ -1,7 +1,8 @@
 /* The files of a repository, and what their paths tell of them. */
 #pragma once
 
-#include "planner/mining/samples.h"
+#include "apimodel/api.h"
+#include "workspace/sharing.h"
 
 /* Where a file lies, by the names in its path. */
 typedef enum {
@@ -18,10 +19,21 @@ typedef struct {
     unsigned places; /* Place */
 } Listed;
 
-struct Samples {
+typedef struct {
     const Folder *repository;
     GPtrArray *files; /* Listed, in the order of their paths; none is empty or hidden */
-};
+} Samples;
+
+/*
+ * Lists the repository's files; it must outlive the result. Unless `with_fuzzing` is set, whatever
+ * belongs to the repository's own fuzzing is passed over unread.
+ */
+MUST_CHECK Samples *samples_list(const Folder *repository, bool with_fuzzing, GError **error);
+void samples_free(Samples *samples);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
+
+/* Forgets the withheld files, so that no seed, word or phrase comes from one. */
+void samples_keep_shared(Samples *samples, const Sharing *sharing);
 
 /* Whether its extension is in a list of lower-case words with spaces between them. */
 bool listing_is(const Listed *file, const char *extensions);

@@ -1,21 +1,7 @@
 /* What a repository has that can start a fuzzer off: documents and phrases. */
 #pragma once
 
-#include "apimodel/api.h"
-#include "workspace/sharing.h"
-
-typedef struct Samples Samples;
-
-/*
- * Lists the repository's files; it must outlive the result. Unless `with_fuzzing` is set, whatever
- * belongs to the repository's own fuzzing is passed over unread.
- */
-MUST_CHECK Samples *samples_list(const Folder *repository, bool with_fuzzing, GError **error);
-void samples_free(Samples *samples);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
-
-/* Forgets the withheld files, so that no seed, word or phrase comes from one. */
-void samples_keep_shared(Samples *samples, const Sharing *sharing);
+#include "planner/mining/listing.h"
 
 /*
  * An array of GBytes: documents that are likely to be the library's input, from sample files and
