@@ -164,6 +164,12 @@ void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len)
         add(words, "handle_term", 0);
 }
 
+void flags_add_inner_merge(GStrvBuilder *words, const char *control_path)
+{
+    add(words, "merge_inner", 1);
+    add_path(words, "-merge_control_file=", control_path);
+}
+
 guint32 flags_seed(int seed, int number)
 {
     /* libFuzzer reads the flag as an int, and takes 0 for none. */

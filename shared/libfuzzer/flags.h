@@ -76,3 +76,6 @@ extern const char flags_java_no_hooks[];
 
 /* The seed of a job's numbered turn, or of a turn's numbered launch. From 0 comes 0. */
 guint32 flags_seed(int seed, int number);
+
+/* Runs the inputs that the control file lists, and appends to it what each one adds. */
+void flags_add_inner_merge(GStrvBuilder *words, const char *control_path);

@@ -13,6 +13,7 @@
 /* Beside the turns' lists, those of the last review. */
 #define KEPT "kept"
 #define DOOMED "doomed"
+#define NEXT_AGE ".next-age"
 #define READERS_LOCK "corpora.lock"
 #define READER_PATIENCE_SEC 5.0
 #define LINE_BYTES 41
@@ -58,8 +59,11 @@ static bool remove_doomed(const Review *review)
     return lock >= 0 && tree_remove(review->lists, DOOMED, NULL);
 }
 
-static bool is_due(const Review *review)
+static bool is_due(const Review *review, double age_sec)
 {
+    g_auto(GStrv) next_age = read_list(review, NEXT_AGE);
+    if (*next_age && age_sec < g_ascii_strtod(*next_age, NULL))
+        return false;
     gint64 kept = 0;
     gint64 fresh = 0;
     for (char **name = review->names; *name; name++) {
@@ -70,7 +74,7 @@ static bool is_due(const Review *review)
     return fresh >= MAX(kept / 2, MIN_NEW_FINDS);
 }
 
-Review *review_open(const Folder *job, const char *harness)
+Review *review_open(const Folder *job, const char *harness, double age_sec)
 {
     g_autofree char *path = g_build_filename(FINDS, harness, NULL);
     g_autofree char *lock_name = g_strconcat("review-", harness, ".lock", NULL);
@@ -79,7 +83,7 @@ Review *review_open(const Folder *job, const char *harness)
     bool is_open = review->lists && (review->corpus = corpus_open(job, harness, NULL)) &&
                    (review->lock = lock_take(job, lock_name, LOCK_EX, 0)) >= 0 &&
                    remove_doomed(review) && (review->names = corpus_list(review->lists, NULL));
-    return is_open && is_due(review) ? g_steal_pointer(&review) : NULL;
+    return is_open && is_due(review, age_sec) ? g_steal_pointer(&review) : NULL;
 }
 
 void review_close(Review *review)
@@ -91,7 +95,7 @@ void review_close(Review *review)
     g_free(review);
 }
 
-bool review_settle(Review *review, char *const *redundant, GError **error)
+bool review_settle(Review *review, char *const *redundant, double next_age_sec, GError **error)
 {
     g_autoptr(GHashTable) useless = g_hash_table_new(g_str_hash, g_str_equal);
     for (; *redundant; redundant++)
@@ -106,7 +110,9 @@ bool review_settle(Review *review, char *const *redundant, GError **error)
                                        "%s\n", *name);
         }
     }
-    if (!folder_write_text(review->lists, DOOMED, doomed->str, error) ||
+    g_autofree char *next_age = g_strdup_printf("%.0f", next_age_sec);
+    if (!folder_write_text(review->lists, NEXT_AGE, next_age, error) ||
+        !folder_write_text(review->lists, DOOMED, doomed->str, error) ||
         !folder_write_text(review->lists, KEPT, kept->str, error))
         return false;
     for (char **list = review->names; *list; list++) {

@@ -21,11 +21,15 @@ typedef struct Review Review;
 
 /*
  * NULL unless a review is due, and nobody else is at one. It is due once the finds since the last
- * are half as many as that one kept, and some hundreds.
+ * are half as many as that one kept, and some hundreds, and the fuzzer is old enough.
  */
-Review *review_open(const Folder *job, const char *harness);
+Review *review_open(const Folder *job, const char *harness, double age_sec);
 void review_close(Review *review);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Review, review_close)
 
-/* Removes those of the `redundant` names that are finds, now or when a later review opens. */
-MUST_CHECK bool review_settle(Review *review, char *const *redundant, GError **error);
+/*
+ * Removes those of the `redundant` names that are finds, now or when a later review opens. None is
+ * due before the fuzzer's age is `next_age_sec`.
+ */
+MUST_CHECK bool review_settle(Review *review, char *const *redundant, double next_age_sec,
+                              GError **error);

@@ -17,6 +17,7 @@ import console
 import cores
 import coverage
 import laptop
+import length
 import repair
 import scale
 import service
@@ -28,6 +29,7 @@ BENCHMARKS = {
     **service.BENCHMARKS,
     **cores.BENCHMARKS,
     **scale.BENCHMARKS,
+    **length.BENCHMARKS,
     **repair.BENCHMARKS,
     **console.BENCHMARKS,
 }

@@ -11,7 +11,7 @@
 #include "constraints/constraints.h"
 #include "crash/history.h"
 #include "runner/language.h"
-#include "runner/run/turn.h"
+#include "runner/run/minimise.h"
 #include "sandbox/for_step.h"
 #include "workflow/crashes.h"
 #include "workspace/corpus.h"
@@ -145,7 +145,8 @@ static bool fuzz(Turn *turn, GError **error)
     spec.mounts[0] = (SandboxMount){turn->fuzzer->out, FUZZER_OUT_MOUNT};
     scratch_mounts(turn->scratch, &spec.mounts[1]);
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
-    if (!sandbox || !lift_pauses(turn, error) || !turn_replay_lists(turn, error))
+    if (!sandbox || !lift_pauses(turn, error) || !turn_replay_lists(turn, error) ||
+        !minimise_corpus(turn, sandbox, error))
         return false;
 
     for (bool again = true; again && (turn->crashed_at == 0 || !turn->launches);) {

@@ -2,6 +2,7 @@
 
 #include "crash/history.h"
 #include "workspace/corpus.h"
+#include "workspace/finds.h"
 #include "workspace/tree.h"
 
 #include <errno.h>
@@ -14,6 +15,9 @@
 #define SHA1_DIGITS 40
 
 struct Scratch {
+    const Folder *job;
+    char *harness;
+    GString *finds; /* a line for each input that scratch_sync has added */
     Folder *parent;
     const char *name; /* of the folder within `parent` that holds the next three */
     Folder *seeds;
@@ -85,6 +89,9 @@ static bool make_folders(Scratch *scratch, const Step *step, GError **error)
 Scratch *scratch_open(const Step *step, const Fuzzer *fuzzer, const Json *left_out, GError **error)
 {
     g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
+    scratch->job = step->job;
+    scratch->harness = g_strdup(fuzzer->harness_name);
+    scratch->finds = g_string_new(NULL);
     scratch->name = step->name;
     scratch->synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     scratch->corpus = corpus_open(step->job, fuzzer->harness_name, error);
@@ -103,6 +110,11 @@ void scratch_close(Scratch *scratch)
     g_autoptr(GError) error = NULL;
     if (scratch->parent && !tree_remove(scratch->parent, scratch->name, &error))
         g_message("%s", error->message);
+    g_clear_error(&error);
+    if (!finds_record(scratch->job, scratch->harness, scratch->name, scratch->finds->str, &error))
+        g_message("%s", error->message);
+    g_free(scratch->harness);
+    g_string_free(scratch->finds, true);
     folder_close(scratch->parent);
     folder_close(scratch->seeds);
     folder_close(scratch->found);
@@ -141,6 +153,8 @@ bool scratch_sync(Scratch *scratch, GError **error)
         g_autofree char *hash = input ? corpus_name(input->str, input->len) : NULL;
         if (!hash || !g_str_equal(hash, *name))
             continue;
+        if (!folder_has_file(scratch->corpus, hash))
+            g_string_append_printf(scratch->finds, "%s\n", hash);
         if (!corpus_add(scratch->corpus, input->str, input->len, error))
             return false;
         g_hash_table_add(scratch->synced, g_steal_pointer(&hash));
@@ -191,6 +205,33 @@ bool scratch_list_seeds(const Scratch *scratch, int *count, GError **error)
                                    *name);
     }
     return names && folder_write_text(scratch->seeds, SCRATCH_SEED_LIST, list->str, error);
+}
+
+typedef struct {
+    const char *name;
+    off_t size;
+} Seed;
+
+static int by_size(const void *one, const void *other)
+{
+    off_t difference = ((const Seed *)one)->size - ((const Seed *)other)->size;
+    return (difference > 0) - (difference < 0);
+}
+
+GStrv scratch_seeds_by_size(const Scratch *scratch)
+{
+    g_auto(GStrv) names = folder_list(scratch->seeds, ".", NULL);
+    g_autoptr(GArray) seeds = g_array_new(false, false, sizeof(Seed));
+    for (char **name = names; names && *name; name++) {
+        struct stat status;
+        if (folder_stat(scratch->corpus, *name, &status) && S_ISREG(status.st_mode))
+            g_array_append_vals(seeds, &(Seed){*name, status.st_size}, 1);
+    }
+    g_array_sort(seeds, by_size);
+    g_autoptr(GStrvBuilder) sorted = g_strv_builder_new();
+    for (guint i = 0; i < seeds->len; i++)
+        g_strv_builder_add(sorted, g_array_index(seeds, Seed, i).name);
+    return g_strv_builder_end(sorted);
 }
 
 bool scratch_leave_out(const Scratch *scratch, const char *hash)

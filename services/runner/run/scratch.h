@@ -24,7 +24,7 @@ typedef struct Scratch Scratch;
 MUST_CHECK Scratch *scratch_open(const Step *step, const Fuzzer *fuzzer, const Json *left_out,
                                  GError **error);
 
-/* Removes the folders, and with them whatever was not synced. */
+/* Records the finds that were synced, and removes the folders with whatever was not. */
 void scratch_close(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_close)
 
@@ -49,6 +49,9 @@ MUST_CHECK bool scratch_take_found(const Scratch *scratch, GError **error);
  * -seed_inputs reads it. A fuzzer then takes them in one order on every file system.
  */
 MUST_CHECK bool scratch_list_seeds(const Scratch *scratch, int *count, GError **error);
+
+/* The seeds that the job's corpus still has, smallest first. */
+GStrv scratch_seeds_by_size(const Scratch *scratch);
 
 /* Keeps the input with this SHA-1 from the next launch. False if that would not have run it. */
 bool scratch_leave_out(const Scratch *scratch, const char *hash);

@@ -132,22 +132,23 @@ Test(upkeep, one_review_at_a_time_removes_only_finds_and_waits_for_readers)
 {
     add_inputs(NULL, 0, 5);
     add_inputs("first", 100, 200);
-    cr_assert_null(review_open(job, "f"));
+    cr_assert_null(review_open(job, "f", 60));
     add_inputs("second", 300, 200);
-    Review *review = review_open(job, "f");
+    Review *review = review_open(job, "f", 60);
     cr_assert_not_null(review);
-    cr_assert_null(review_open(job, "f"));
+    cr_assert_null(review_open(job, "f", 60));
 
     g_auto(GStrv) all = folder_list(job, "fuzz/corpus/f", NULL);
     add_inputs("meanwhile", 1000, 300);
     int reader = finds_hold(job);
-    cr_assert(review_settle(review, all, NULL));
+    cr_assert(review_settle(review, all, 60, NULL));
     review_close(review);
-    cr_assert_null(review_open(job, "f"));
+    cr_assert_null(review_open(job, "f", 60));
     cr_assert_eq(count_inputs(), 705);
 
     fd_close(&reader);
-    g_autoptr(Review) next = review_open(job, "f");
+    cr_assert_null(review_open(job, "f", 59));
+    g_autoptr(Review) next = review_open(job, "f", 60);
     cr_assert_not_null(next);
     cr_assert_eq(count_inputs(), 305);
 }
