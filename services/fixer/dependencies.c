@@ -4,6 +4,7 @@
 
 #define MAX_MISSING 16
 #define NAME "([A-Za-z][\\w+.-]{0,60})"
+#define LIBRARY "(lib(?!rar|tool)[a-z][\\w-]{1,60}+)(?!\\.\\w|/)"
 #define PYTHON_MODULE "python3-"
 
 typedef struct {
@@ -25,6 +26,10 @@ static const Complaint complaints[] = {
     {"ERROR: Program(?:\\(s\\))? \\[?'" NAME "'"},
     {"(?im)^(?=.*(?:found|find|install|requir|missing|need))(?!build\\.py: note: )"
      ".*?(?<![a-z])([ny]asm|gperf|ragel|re2c)(?![a-z])"},
+    {"None of the required '" NAME, true},
+    {"(?i)(?:not|n't|unable to) (?:find|locate) " LIBRARY, true},
+    {"(?i)\\b" LIBRARY " (?:library )?(?:is |was )?(?:not found|required|missing)", true},
+    {"(?i)(?:not|n't|unable to) (?:find|locate) " NAME},
     /* Each word of the line. */
     {"(?:configure: error:|\\G(?!\\A))[^A-Za-z\\n]*" NAME},
     {"No module named '" NAME "'", true, PYTHON_MODULE},

@@ -56,7 +56,7 @@ def test_what_the_build_left_out_or_assembled_itself_is_linked(tmp_path):
         "tally.c": source,
         "left.c": "int left(void) { return 0; }\n",
         "unused.c": "int unused(void) { return 0; }\nint memcmp(void) { return 0; }\n",
-        "tools/aid.c": "int aid(void) { return 0; }\n",
+        "tools/aid.c": "#define OF(x) int a##x(void) { return 0; }\nOF(id)\n",
         "bare.asm": ".globl bare\nbare: ret\n",
     }
     project = Project(tmp_path, files)

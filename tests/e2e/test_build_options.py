@@ -62,6 +62,15 @@ def test_a_failure_is_tried_again_without_the_added_options(tmp_path, system):
     assert project.names("units") == ["tally.c"]
 
 
+def test_another_try_repeats_no_probe(tmp_path):
+    probes = "enable_language(C)\ninclude(CheckTypeSize)\ncheck_type_size(short SHORT)\n"
+    script = CMAKE.format(probes + NEEDS_TOOLS.format("set TALLY_TOOLS") + 'message("is ${SHORT}")')
+    output = Project(tmp_path, {**FILES, "CMakeLists.txt": script}).build("--only", "library")
+    first, _, second = output.partition("== Trying cmake again")
+    assert "Check size of short" in first and "Looking for stdint.h" in first
+    assert "Check size" not in second and "Looking for" not in second and "is 2\n" in second
+
+
 def test_a_recipe_drops_one_that_no_failure_names(tmp_path):
     files = {**FILES, "CMakeLists.txt": CMAKE.format(NEEDS_TOOLS.format("why") + NO_TESTS_HERE)}
     broken = {**files, "tally.c": "not C"}

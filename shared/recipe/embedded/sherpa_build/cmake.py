@@ -31,6 +31,11 @@ LENIENCE = ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "--no-warn-unused-cli", "-Wno-
 
 # pkg-config says this before CMake's own error, which does not name the package.
 MISSING_PACKAGE = re.compile(r"No package '.+' found|Package '.+', required by .* not found")
+ANSWER = re.compile(
+    r"^//(?:Have |Test |CHECK_TYPE_SIZE|Result of TRY_COMPILE(?=\nHAVE_)).*\n(?://.*\n)*"
+    r"(\w+):INTERNAL=.*\n",
+    re.MULTILINE,
+)
 FOUND_FILE = re.compile(r"^\w+:FILEPATH=(/.*)$", re.MULTILINE)
 
 
@@ -45,7 +50,12 @@ def build(site: Site) -> Harvest:
     options = switches.arguments(site, [*SETTINGS, *switches.unwanted(switches.of_cmake(site))])
     configure = ["cmake", "-S", ".", "-B", folder, "-G", generator, *LENIENCE, *options]
     environment = recorder.environment(configuring=True)
+    cache = site.generated / "CMakeCache.txt"
+    # Probing can take longer than compiling, so another try asks nothing a second time.
+    if site.answers:
+        cache.write_text("".join(site.answers.values()), encoding="utf-8")
     done = obstacles.run_past(site, configure, environment, obstacles.of_cmake)
+    site.answers |= {found[1]: found[0] for found in ANSWER.finditer(layout.read(cache))}
     if not done.ok:
         cause = [done.from_line_with("CMake Error"), *MISSING_PACKAGE.findall(done.output)]
         raise NotConfigured(

@@ -28,10 +28,17 @@ def of(
     libraries = usage.installed_among(site, usage.link_flags(site, harvest.libraries))
     added: list[Unit] = []
     while spare and (unresolved := usage.unresolved(site, kept + added, libraries)):
+        lacking = members.lacking_in(kept + added, symbols)
+        drafts = [dataclasses.replace(unit, object=unit.draft) for unit in spare if unit.draft]
+        drafted = members.read_symbols(site, drafts)
         likely = [
             unit
             for unit in spare
-            if unit.is_assembly or leads.defines_any(layout.read(unit.path), unresolved)
+            if (
+                drafted[unit.draft].unique & lacking
+                if unit.draft
+                else unit.is_assembly or leads.defines_any(layout.read(unit.path), unresolved)
+            )
         ]
         compiled = [
             it for it in parallel(lambda unit: unit.instrumented(site), likely) if it.object

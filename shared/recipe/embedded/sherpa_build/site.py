@@ -203,6 +203,7 @@ class Site(Grounds):
         self.added_options: list[str] = []  # what the latest try gave the build system unasked
         self.withheld_options: list[str] = []  # and what the next must do without
         self.refused_options: list[str] = []  # those of them that a failure has named
+        self.answers: dict[str, str] = {}  # that CMake's probes got in the tries so far
         self.plain = False  # whether the build system's own compiling is not instrumented
         self.lenient = False  # whether it is taken past its errors
         self.passed_over: list[str] = []  # and those errors

@@ -39,6 +39,7 @@ class Unit:
     object: str = ""  # empty until it is compiled
     failure: str = ""  # the compiler's messages, if it does not compile
     own: bool = True
+    draft: str = ""  # an object without instrumentation, which tells its symbols
 
     @property
     def path(self) -> Path:

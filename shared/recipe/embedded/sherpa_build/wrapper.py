@@ -170,15 +170,14 @@ def record(
 
     # A command that links leaves no object, and one that fails does not say for which source. Those
     # sources, and those that were not instrumented, are compiled again if they are needed.
-    counts = "-c" in words and not plain
-    if counts and failure is None:
+    if "-c" in words and failure is None:
         for number, (source, unit) in enumerate(zip(sources, units)):
             made = last_value(words, "-o") or os.path.splitext(os.path.basename(source))[0] + ".o"
             if os.path.isfile(made):
-                unit["object"] = f"{stem}-{number}.o"
+                unit["draft" if plain else "object"] = f"{stem}-{number}.o"
                 with open(made, "rb") as original, open(f"{stem}-{number}.o", "wb") as copy:
                     copy.write(original.read())
-    elif counts and len(sources) == 1:
+    elif "-c" in words and not plain and len(sources) == 1:
         units[0]["failure"] = failure or "the compiler was killed"
 
     libraries = [word for word in words if word.startswith("-l") or word.endswith((".so", ".a"))]
