@@ -13,6 +13,7 @@ SOURCE = """\
 #include "tally.h"
 #include <assert.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 char copy[1 << 16];
@@ -66,8 +67,20 @@ static void fail_in_every_way(int which)
         free(twice);
         free(twice);
     }
-    if (which > 7)
+    if (which > 7 && which < 13)
         lose(which - 8);
+    char *volatile small = which > 12 ? malloc(1) : NULL;
+    char *volatile next = which > 12 ? calloc(1, 1) : NULL;
+    if (which == 13)
+        small[1] = 0;
+    if (which == 14)
+        snprintf(small, 100 + sink, "%99d", which);
+    if (which == 15)
+        sprintf(small, "%99d", which);
+    if (which == 16)
+        sscanf("longer than any red zone is, and then the next block", "%[^.]", small);
+    free(next);
+    free(small);
 }
 static void use_freed(void)
 {
@@ -109,7 +122,7 @@ int tally_parse(const unsigned char *data, size_t size)
         sink = 0;
     if (*data >= 128)
         overrun(data, size);
-    if (faults && *data < 13)
+    if (faults && *data < 17)
         fail_in_every_way(*data);
     if (is(data, size, "busy for ever"))
         fail_while_busy();
@@ -122,6 +135,7 @@ int tally_parse(const unsigned char *data, size_t size)
 }
 """
 RUNS = 200_000
+SURVIVES = {"HARNESS_SURVIVES": "/work/src/fuzz/fuzz_tally.c"}
 
 
 @pytest.fixture(scope="module")
@@ -157,11 +171,10 @@ def fuzz(job, folder, *arguments, **variables):
 
 
 def test_each_kind_of_crash_is_reported_once_and_from_then_on_only_counted(job, tmp_path):
-    words = [*(bytes([first]) for first in [*range(13), 128, 129]), b"rr", b"hh"]
+    words = [*(bytes([first]) for first in [*range(16), 128, 129]), b"rr", b"hh"]
     seeds = {f"seeds/{word.hex()}-{n}": word + b"." * n for word in words for n in range(3)}
     write_tree(tmp_path, seeds)
-    survives = {"HARNESS_SURVIVES": "/work/src/fuzz/fuzz_tally.c"}
-    status, output = fuzz(job, tmp_path, "-runs=0", "seeds", **survives)
+    status, output = fuzz(job, tmp_path, "-runs=0", "seeds", **SURVIVES)
     places = re.findall(r"^==harness== reported (\w+)", output, re.MULTILINE)
     assert (status, len(set(places))) == (0, len(words)), output
     assert output.count("Test unit written to") == len(words)
@@ -173,14 +186,22 @@ def test_each_kind_of_crash_is_reported_once_and_from_then_on_only_counted(job, 
 
     assert set(hits_in(output).values()) == {2}
     known = ",".join(places)
-    status, output = fuzz(job, tmp_path, "-runs=0", "seeds", **survives, HARNESS_PLACES=known)
+    status, output = fuzz(job, tmp_path, "-runs=0", "seeds", **SURVIVES, HARNESS_PLACES=known)
     assert (status, set(hits_in(output).values())) == (0, {3})
     assert "ERROR" not in output
+
+
+def test_no_jump_follows_a_write_that_is_seen_only_when_it_is_done(job, tmp_path):
+    write_tree(tmp_path, {"seeds/scanf": b"\x10"})
+    status, output = fuzz(job, tmp_path, "-runs=0", "seeds", **SURVIVES)
+    assert status != 0
+    assert "heap-buffer-overflow" in output
+    assert "==harness== jumped" not in output
 
 
 def test_by_hand_and_in_a_replay_the_fuzzer_stops_at_a_crash(job, tmp_path):
     write_tree(tmp_path, {"first": b"\x81", "second": b"\x02"})
     assert fuzz(job, tmp_path, "-runs=10000")[0] != 0
-    status, output = fuzz(job, tmp_path, "first", "second", HARNESS_SURVIVES="/work/fuzz/a.c")
+    status, output = fuzz(job, tmp_path, "first", "second", **SURVIVES)
     assert status != 0
     assert "Running: second" not in output

@@ -14,6 +14,12 @@
 #include "workflow/crashes.h"
 #include "workflow/operations.h"
 
+#include <string.h>
+
+#define CALLED_BY " < "
+#define FIRST_CALLERS 6
+#define CALLERS_FOR_FINDING 2
+
 static Json *row_of(const Turn *turn, const char *signature)
 {
     json_each (row, turn->crashes) {
@@ -33,9 +39,35 @@ static bool wants_trial(const Turn *turn, const char *signature)
     return operations_want_trial(turn->step->state, turn->fuzzer->name, signature);
 }
 
+/*
+ * A fault in a small function has a signature for each of its callers, and a fuzzer that survives
+ * meets dozens within a second. So only a few are judged, and more as they prove to differ.
+ */
+static bool is_one_of_many(const Turn *turn, const char *signature)
+{
+    const JobState *state = turn->step->state;
+    const char *callers = strstr(signature, CALLED_BY);
+    if (!callers || *state_crash(state, signature)->name || row_of(turn, signature))
+        return false;
+    g_autofree char *head = g_strndup(signature, (size_t)(callers - signature) + strlen(CALLED_BY));
+    g_autoptr(GHashTable) findings = g_hash_table_new(g_str_hash, g_str_equal);
+    guint count = 0;
+    for (const CrashRecord *crash = state->crashes; crash; crash = crash->next) {
+        bool is_like = g_str_has_prefix(crash->name, head);
+        count += is_like;
+        if (is_like && *crash->finding)
+            g_hash_table_add(findings, (char *)crash->finding);
+    }
+    json_each (row, turn->crashes) {
+        const char *other = json_get_text(row, "signature");
+        count += g_str_has_prefix(other, head) && !*state_crash(state, other)->name;
+    }
+    return count >= FIRST_CALLERS + CALLERS_FOR_FINDING * g_hash_table_size(findings);
+}
+
 bool turn_is_new_crash(const Turn *turn, const char *signature)
 {
-    return !row_of(turn, signature) &&
+    return !row_of(turn, signature) && !is_one_of_many(turn, signature) &&
            (wants_trial(turn, signature) || (!is_harness_fault(turn, signature) &&
                                              !crashes_are_settled(turn->step->state, signature)));
 }
@@ -43,6 +75,8 @@ bool turn_is_new_crash(const Turn *turn, const char *signature)
 Json *turn_count_hits(Turn *turn, const char *signature, double hits)
 {
     Json *row = row_of(turn, signature);
+    if (!row && is_one_of_many(turn, signature))
+        return NULL;
     if (!row) {
         row = json_append(turn->crashes, json_object());
         json_set_text(row, "signature", signature);

@@ -98,6 +98,9 @@ static bool judge_launch(Turn *turn, bool *again, GError **error)
     if (report && (input || !launch->status.executing || launch->status.done))
         return handle_death(turn, (Incident){report, output, input, name, HISTORY_FILE}, again,
                             error);
+    /* The sanitizer itself may give up on what a jump has left. */
+    if (*launch->latest_jump && !launch->restarts && policy_failure(launch))
+        turn_distrust_launch(turn);
     turn->failure = launch->restarts ? NULL : policy_failure(launch);
     return true;
 }

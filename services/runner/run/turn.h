@@ -59,7 +59,7 @@ MUST_CHECK bool turn_launch(Turn *turn, Sandbox *sandbox, int seconds, GError **
 /* Whether the crash has yet to be handed to triage or a trial, by this turn or any other. */
 bool turn_is_new_crash(const Turn *turn, const char *signature);
 
-/* Returns the crash's row of the fact `crashes`. */
+/* Returns the crash's row of the fact `crashes`, or NULL for one that is put off. */
 Json *turn_count_hits(Turn *turn, const char *signature, double hits);
 
 /* One crash, as the fuzzer has reported it. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "recipe/recipe.h"
+#include "runner/run/turn.h"
 #include "sandbox/for_step.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
@@ -163,6 +164,22 @@ Test(turns, crashing_seeds_are_got_past_and_then_left_out)
     rig.stop.requested = false;
     cr_assert_not(perform(run_node));
     cr_expect_eq(json_length(fact("crashes")), 0);
+}
+
+Test(turns, further_callers_of_a_faulty_line_wait_until_the_first_prove_to_differ)
+{
+    const char *signature = "abort in parse:8";
+    Turn turn = {.step = &rig.step, .fuzzer = &(Fuzzer){.name = "one"}};
+    g_autofree char *next = g_strconcat(signature, " < next", NULL);
+    for (int caller = 0; caller < 6; caller++) {
+        cr_expect(turn_is_new_crash(&turn, next));
+        g_autofree char *other = g_strdup_printf("%s < caller%d", signature, caller);
+        state_add_crash(rig.state, other);
+    }
+    cr_expect_not(turn_is_new_crash(&turn, next));
+    cr_expect(turn_is_new_crash(&turn, "abort in parse:99 < next"));
+    rig.state->crashes->finding = "abort-00000001";
+    cr_expect(turn_is_new_crash(&turn, next));
 }
 
 Test(turns, a_cancelled_turn_keeps_its_corpus_and_its_counts)

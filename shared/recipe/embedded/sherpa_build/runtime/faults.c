@@ -7,21 +7,32 @@
 #include "runtime.h"
 
 #include <signal.h>
+#include <stdarg.h>
 
 /* The kernel maps nothing this far below the stack's top. */
 #define STACK_SPAN ((uintptr_t)128 << 20)
 #define ZERO_PAGE 4096
+#define SMALL_BUFFER 4096
 /* A shadow byte below this counts the usable bytes, and the next one says what lies beyond. */
 #define SHADOW_GRANULE 8
 
 typedef void Terminate(void);
+typedef int BoundedPrint(char *text, size_t size, const char *format, va_list values);
+typedef int Print(char *text, const char *format, va_list values);
 
 __attribute__((weak)) uintptr_t first_poisoned(uintptr_t start,
                                                size_t size) __asm__("__asan_region_is_poisoned");
 __attribute__((weak)) void shadow_mapping(size_t *scale,
                                           size_t *offset) __asm__("__asan_get_shadow_mapping");
 __attribute__((weak)) Terminate *set_terminate(Terminate *) __asm__("_ZSt13set_terminatePFvvE");
+/* What the sanitizer calls for snprintf and sprintf. */
+extern BoundedPrint *intercepted_vsnprintf __asm__("_ZN14__interception14real_vsnprintfE")
+    __attribute__((weak));
+extern Print *intercepted_vsprintf __asm__("_ZN14__interception13real_vsprintfE")
+    __attribute__((weak));
 
+static BoundedPrint *libc_vsnprintf;
+static Print *libc_vsprintf;
 static size_t largest_allocation = SIZE_MAX;
 static uintptr_t stack_top;
 static Terminate *terminate;
@@ -39,10 +50,36 @@ static uint64_t poison_at(uintptr_t start, size_t size)
     return *shadow < SHADOW_GRANULE ? shadow[1] : *shadow;
 }
 
+/* How much of a buffer may be written, if that is less than what will be; else `size`. */
+static size_t clamped(char *text, size_t size, const char *format, va_list values)
+{
+    if (size == 0 || (size <= SMALL_BUFFER && !first_poisoned((uintptr_t)text, size)))
+        return size;
+    va_list copy;
+    va_copy(copy, values);
+    size_t needed = (size_t)libc_vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
+    uintptr_t bad = first_poisoned((uintptr_t)text, needed < size ? needed : size);
+    return bad ? bad - (uintptr_t)text : size;
+}
+
+/* The sanitizer checks what these two have written only afterwards, and goes by their result. */
+static int print_within(char *text, size_t size, const char *format, va_list values)
+{
+    return libc_vsnprintf(text, clamped(text, size, format, values), format, values);
+}
+
+static int print_unbounded(char *text, const char *format, va_list values)
+{
+    size_t size = clamped(text, SIZE_MAX, format, values);
+    return size == SIZE_MAX ? libc_vsprintf(text, format, values)
+                            : libc_vsnprintf(text, size, format, values);
+}
+
 static void on_access(uintptr_t start, size_t size, bool is_write)
 {
     if (sherpa_may_survive())
-        sherpa_survive(CRASH_ACCESS, poison_at(start, size) * 2 + is_write);
+        sherpa_survive(is_write ? CRASH_WRITE : CRASH_READ, poison_at(start, size));
 }
 
 static void on_allocation(size_t count, size_t size)
@@ -118,4 +155,10 @@ void sherpa_faults_start(size_t allocation_limit)
     largest_allocation = allocation_limit ? allocation_limit : SIZE_MAX;
     if (set_terminate)
         terminate = set_terminate(on_terminate);
+    if (!&intercepted_vsnprintf || !&intercepted_vsprintf)
+        return;
+    libc_vsnprintf = intercepted_vsnprintf;
+    libc_vsprintf = intercepted_vsprintf;
+    intercepted_vsnprintf = print_within;
+    intercepted_vsprintf = print_unbounded;
 }

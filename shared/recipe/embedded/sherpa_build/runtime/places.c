@@ -27,6 +27,7 @@ typedef struct {
     uintptr_t address;
     uint8_t count[OWNERS];
     bool lacks_line;
+    bool checks_first; /* a function of the sanitizer's that has written nothing when it reports */
     uint32_t lines[OWNERS][TOP_FRAMES];
     uint32_t function[OWNERS]; /* the outermost */
 } Site;
@@ -36,6 +37,7 @@ typedef struct {
     CrashKind kind;
     int depth;
     bool lacks_line;
+    bool checks_first;
     int count[OWNERS];
     uint64_t lines[OWNERS];
     uint32_t outermost[OWNERS];
@@ -100,6 +102,18 @@ static Owner owner_of(const char *path)
     return OF_LIBRARY;
 }
 
+static bool checks_before_writing(const char *function)
+{
+    static const char *const parts[] = {"mem", "cpy", "cat", "zero", "printf", "_store"};
+    for (const char *at = function; *at; at++) {
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+            if (begins_with(at, parts[i], strlen(parts[i])))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void describe_site(Site *site)
 {
     static char text[1 << 16];
@@ -116,6 +130,7 @@ static void describe_site(Site *site)
         if (owner != OF_SYSTEM)
             *strchr(frame, ' ') = '\0';
         site->lacks_line |= owner == OF_LIBRARY && !site->count[owner] && *frame == '0';
+        site->checks_first |= owner == OF_SYSTEM && checks_before_writing(function);
         site->function[owner] = (uint32_t)mix(hash_text(path), hash_text(function));
         if (site->count[owner] < TOP_FRAMES)
             site->lines[owner][site->count[owner]++] =
@@ -139,6 +154,8 @@ static const Site *site_at(uintptr_t address)
 static bool take_frame(Walk *walk, uintptr_t address)
 {
     const Site *site = site_at(address);
+    if (!walk->count[OF_LIBRARY] && !walk->count[OF_HARNESS])
+        walk->checks_first |= site->checks_first;
     walk->lacks_line |= site->lacks_line && !walk->count[OF_LIBRARY];
     for (Owner owner = 0; owner < OWNERS; owner++) {
         for (int i = 0; i < site->count[owner] && walk->count[owner] < TOP_FRAMES; i++) {
@@ -177,9 +194,12 @@ static Place place_of(const Walk *walk, uint64_t detail)
     uint64_t frames = walk->kind == CRASH_HANG ? walk->outermost[owner]
                       : cycle                  ? cycle
                                                : walk->lines[owner];
+    /* The sanitizer sees that read() or scanf() overruns a block when they have done so. */
+    if (walk->kind == CRASH_WRITE && !walk->checks_first)
+        return 0;
     /* Several statements may share an instruction that has no line, and the system's frames say
      * nothing of a crash's cause. Only a report tells such crashes apart. */
-    if ((walk->kind == CRASH_ACCESS && walk->lacks_line) ||
+    if ((walk->kind <= CRASH_WRITE && walk->lacks_line) ||
         (owner == OF_SYSTEM && walk->kind != CRASH_LEAK))
         return 0;
     return mix(mix(1, frames), detail) * CRASH_KINDS + walk->kind;

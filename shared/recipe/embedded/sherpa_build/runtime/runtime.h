@@ -52,7 +52,8 @@ typedef enum {
 /* A place is a number other than 0, whose remainder by CRASH_KINDS is its kind. */
 typedef uint64_t Place;
 typedef enum {
-    CRASH_ACCESS,
+    CRASH_READ,
+    CRASH_WRITE,
     CRASH_MISUSE, /* any other failed check */
     CRASH_ALLOCATION,
     CRASH_SIGNAL,

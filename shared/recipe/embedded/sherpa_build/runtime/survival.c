@@ -6,7 +6,7 @@
  * known place that is all it does. The engine loses nothing, and is told not to keep the input.
  *
  * A jump may leave the library with a lock taken or a list half changed. So the first input that is
- * left at a place runs again at once. If it does not come to the same place, the process ends, and
+ * left at a place runs again at once. If it does not get as far, the process ends, and
  * the next ones leave no input there. Whoever reads a later report must still confirm it.
  *
  * HARNESS_PLACES lists the known places, with a "!" before each that ends the process. The lines
@@ -20,6 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,6 +41,9 @@ typedef struct {
     bool is_proven; /* to leave the library as it was */
     unsigned long untold_hits;
 } Known;
+
+extern uint8_t edge_counters[] __asm__("__start___sancov_cntrs") __attribute__((weak));
+extern uint8_t edge_counters_end[] __asm__("__stop___sancov_cntrs") __attribute__((weak));
 
 static Known known[2 * MAX_PLACES];
 
@@ -202,11 +206,9 @@ static Place look(CrashKind kind, uint64_t detail)
 static void leave_at(Place place)
 {
     Known *slot = slot_of(place);
-    if (survival.proving && slot != survival.proving)
-        fail_proof();
     if (slot->place && !survival.proving && !sherpa_count_known(place))
         return;
-    survival.left_at = slot->place ? slot : report_in_copy(place);
+    survival.left_at = slot->place || survival.proving ? slot : report_in_copy(place);
     if (survival.left_at)
         siglongjmp(survival.landing, 1);
 }
@@ -284,6 +286,21 @@ bool sherpa_survival_arm(bool may_leave)
     return was_armed;
 }
 
+/* Sets the counters of the edges to 0, and returns what they were. */
+static uint8_t *take_edges(size_t count)
+{
+    static uint8_t *taken;
+    if (!taken)
+        taken = mmap(NULL, count + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (taken == MAP_FAILED)
+        fail_proof();
+    for (size_t i = 0; i < count; i++) {
+        taken[i] = edge_counters[i];
+        edge_counters[i] = 0;
+    }
+    return taken;
+}
+
 static void prove(Known *slot, const uint8_t *data, size_t size)
 {
     int result = 0;
@@ -291,8 +308,14 @@ static void prove(Known *slot, const uint8_t *data, size_t size)
     survival.proving = slot;
     /* The engine's clock has run on through the report. */
     sherpa_signals_note_progress();
-    if (!attempt(data, size, &result))
-        fail_proof();
+    size_t count = (size_t)(edge_counters_end - edge_counters);
+    const uint8_t *before = take_edges(count);
+    /* Whether an access far out of bounds is seen depends on what happens to lie there. */
+    bool has_strayed = attempt(data, size, &result) != slot;
+    for (size_t i = 0; has_strayed && i < count; i++) {
+        if (before[i] && !edge_counters[i])
+            fail_proof();
+    }
     survival.proving = NULL;
     slot->is_proven = true;
 }
