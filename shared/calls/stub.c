@@ -210,6 +210,10 @@ static void use_part(Stub *stub, int position)
                part->type.pointers == 1 && !part_of(stub, 0)->type.pointers) {
         source_line(body, "*%s = (%s)delivered;", name, part->type.pointee);
         stub->reports = true;
+    } else if (part->type.kind == KIND_RECORD && part->type.pointers == 2 &&
+               name_has(part->name, WORDS_OUTPUT)) {
+        /* The library would go on with whatever its variable held. */
+        source_line(body, "if (%s)\n\t*%s = NULL;", name, name);
     } else if (part->role != ROLE_LENGTH && kind == STUB_IN_ENGINE) {
         source_line(body, "(void)%s;", name);
     }

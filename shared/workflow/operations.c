@@ -19,7 +19,7 @@ static const struct TrialSize {
     double seconds;
     double fuzz_seconds;
     int runs; /* at most, in a job with a count */
-} first_trial = {20, 3, 20000}, later_trial = {5, 1, 5000};
+} first_trial = {20, 3, 20000}, later_trial = {5, 0, 5000};
 
 OperationsStage operations_stage(const JobState *state)
 {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -20,6 +21,7 @@ int ledger_balance(const ledger *book);
 int ledger_copy_out(const ledger *book);
 int ledger_note(const ledger *book);
 int ledger_recount(const ledger *book);
+int ledger_merge(const ledger *book, void (*load)(ledger **out));
 """
 
 # It has its faults only where LEDGER_LOG is set, and notes each start of the program there.
@@ -58,6 +60,13 @@ int ledger_copy_out(const ledger *book)
     return book->sum;
 }
 
+int ledger_merge(const ledger *book, void (*load)(ledger **out))
+{
+    ledger *other = (ledger *)8;
+    load(&other);
+    return book->sum + (other ? other->sum : 0);
+}
+
 /* It holds more memory after its first call, and that is no leak. */
 int ledger_note(const ledger *book)
 {
@@ -88,13 +97,21 @@ def test_every_function_is_called(job):
     assert sorted(map(int, reached)) == list(range(COLUMNS))
 
 
+def test_a_stub_sets_the_object_that_it_is_to_give(job):
+    assert job.summary["findings"] == []
+    assert re.search(r"`ledger_merge` \|[^|]*\| yes", (job.out / "fuzz" / "PLAN.md").read_text())
+
+
 def test_one_start_of_the_fuzzer_serves_all_experiments_on_every_kind_of_crash(job, tmp_path):
     for name in ("found", "out"):
         (tmp_path / name).mkdir()
+    # So many that the trial first sets those aside that fail.
+    proposals = shutil.copytree(job.out / "fuzz" / "corpus" / FUZZER, tmp_path / "proposals")
+    assert len(list(proposals.iterdir())) > COLUMNS
     request = {
         "program": str(job.out / "fuzz" / "out" / FUZZER),
         "harness": f"{FUZZER}.c",
-        "proposals": str(job.out / "fuzz" / "corpus" / FUZZER),
+        "proposals": "/tmp/proposals",
         "found": "/tmp/found",
         "out": "/tmp/out",
         "seconds": 120,

@@ -227,9 +227,11 @@ Run harness_replay_files(Harness *harness, char *const *paths, const char *extra
     return serve_files(harness, (Replay){.paths = paths}, extra);
 }
 
-Run harness_screen(Harness *harness, char *const *paths)
+Run harness_screen(Harness *harness, char *const *paths, bool is_hasty)
 {
-    return serve_files(harness, (Replay){.paths = paths, .finds_news = true}, "");
+    Replay replay = {.paths = paths, .finds_news = true};
+    replay.known_leak = is_hasty ? SERVER_ANY_LEAK : 0;
+    return serve_files(harness, replay, "");
 }
 
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds)

@@ -52,8 +52,8 @@ void harness_forget_leak(Harness *harness);
 Run harness_replay_alone(Harness *harness, GBytes *input, double limit_sec);
 /* Runs the first few hundred files in turn, up to one that fails. */
 Run harness_replay_files(Harness *harness, char *const *paths, const char *extra);
-/* The same, and its output has SERVER_NEWS. */
-Run harness_screen(Harness *harness, char *const *paths);
+/* The same, with SERVER_NEWS in its output. One that `is_hasty` fails on what may be a leak. */
+Run harness_screen(Harness *harness, char *const *paths, bool is_hasty);
 /* `arguments` say where the corpus is. An input that crashes is left at HARNESS_ARTIFACT. */
 Run harness_fuzz(Harness *harness, Fuzzing fuzzing, char *const *arguments, double seconds);
 

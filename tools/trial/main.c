@@ -61,9 +61,9 @@ static void admit(const Trial *trial, const char *path)
 }
 
 /* Runs some proposals, admits those that pass, and moves `*next` past them. */
-static Run run_some(Trial *trial, char *const **next)
+static Run run_some(Trial *trial, char *const **next, bool is_hasty)
 {
-    Run run = harness_screen(&trial->harness, *next);
+    Run run = harness_screen(&trial->harness, *next, is_hasty);
     const char *at = strstr(run.output, SERVER_RUNNING "/");
     if (!at)
         run_clear(&run);
@@ -79,6 +79,20 @@ static Run run_some(Trial *trial, char *const **next)
     return run;
 }
 
+/* Admits all that pass as they are, so that none waits for the rules of others. Gives the rest. */
+static GStrv set_aside_failures(Trial *trial, char *const *next)
+{
+    g_autoptr(GStrvBuilder) rest = g_strv_builder_new();
+    while (*next && harness_has_time(&trial->harness)) {
+        g_auto(Run) run = run_some(trial, &next, true);
+        if (!run.output)
+            break;
+        if (run.has_failed && *next)
+            g_strv_builder_add(rest, *next++);
+    }
+    return g_strv_builder_end(rest);
+}
+
 /* Whether the proposal that has crashed is worth another run, under a new rule. */
 static bool learn_from(Trial *trial, const char *path, const Run *run)
 {
@@ -92,7 +106,8 @@ static bool learn_from(Trial *trial, const char *path, const Run *run)
 /*
  * Once the time for rules is over, it admits one proposal for each new crash, for a turn to meet. A
  * replay that crashes is dropped: the recorded program did not, so it did something that the
- * harness cannot. What there is no time to run is admitted as it is.
+ * harness cannot. What there is no time to run is admitted as it is, but not of many proposals:
+ * the crashes among those would keep every turn from getting past its corpus.
  */
 static void screen(Trial *trial, char *const *next)
 {
@@ -101,9 +116,11 @@ static void screen(Trial *trial, char *const *next)
     double deadline = harness->deadline;
     harness->deadline = MAX(deadline, clock_monotonic()) + SIFTING_SEC;
     trial->thins_out = g_strv_length((char **)next) >= MIN_TO_THIN_OUT;
+    g_auto(GStrv) failures = trial->thins_out ? set_aside_failures(trial, next) : NULL;
+    next = failures ? failures : next;
     for (int attempts = 0; *next && harness_has_time(harness);) {
         char *const *first = next;
-        g_auto(Run) run = run_some(trial, &next);
+        g_auto(Run) run = run_some(trial, &next, false);
         if (!run.output)
             break;
         attempts = next == first ? attempts + 1 : 1;
@@ -121,7 +138,7 @@ static void screen(Trial *trial, char *const *next)
         attempts = 0;
     }
     harness->deadline = deadline;
-    for (; *next; next++)
+    for (; *next && !trial->thins_out; next++)
         admit(trial, *next);
 }
 

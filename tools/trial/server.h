@@ -19,10 +19,11 @@ typedef struct {
     double limit_sec; /* of them all */
     int memory_mb;
     bool finds_leaks;
-    guint32 known_leak; /* a leak of so many bytes gets no report; or 0 */
+    guint32 known_leak; /* a leak of so many bytes gets no report; 0, or SERVER_ANY_LEAK */
     bool finds_news;    /* it prints SERVER_NEWS and the path of each that reaches new code */
 } Replay;
 
+#define SERVER_ANY_LEAK G_MAXUINT32
 #define SERVER_RUNNING "Running: "
 #define SERVER_LEAKED "\nLeaked bytes: "
 #define SERVER_NEWS "\nNew code: "

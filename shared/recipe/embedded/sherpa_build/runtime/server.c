@@ -20,13 +20,14 @@
 #include <unistd.h>
 
 #define SERVER_VARIABLE "HARNESS_SERVER"
+#define SERVER_ANY_LEAK UINT32_MAX
 #define SERVER_MAX_WORDS_BYTES (4 << 20)
 
 typedef struct {
     uint32_t size;        /* of the words */
     uint32_t timeout_sec; /* of each input */
     uint32_t finds_leaks;
-    uint32_t known_leak; /* so many bytes are taken for a leak with no search; or 0 */
+    uint32_t known_leak; /* so many bytes are taken for a leak with no search; 0, or any */
     uint32_t finds_news; /* it names the inputs that reach what none of such a request has */
 } ServerRequest;
 
@@ -97,7 +98,8 @@ static size_t server_run_file(const char *path)
 static void server_look_for_leak(const char *path, size_t known)
 {
     size_t grown = server_run_file(path);
-    if (grown && (grown == known || (server_find_leaks && server_find_leaks()))) {
+    if (grown && (grown == known || known == SERVER_ANY_LEAK ||
+                  (server_find_leaks && server_find_leaks()))) {
         (void)fprintf(stderr, "\nLeaked bytes: %zu\n", grown);
         server_exit(EXIT_FAILURE);
     }
