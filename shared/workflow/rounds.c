@@ -100,12 +100,21 @@ static bool is_held_in_reserve(const Situation *job, const char *name)
            json_has_text(built, lead) && !needs_relief(job->state, lead);
 }
 
+/* The operations harness should reach all that this one does, but a bad rule may have lamed it. */
+static bool outdoes_operations(const JobState *state, const char *name)
+{
+    const FuzzerRecord *operations = state_fuzzer(state, state->operations.name);
+    double edges = json_get_number(operations->detail, "final_cov");
+    return operations->barren_turns > 0 && edges > 0 &&
+           edges < json_get_number(state_fuzzer(state, name)->detail, "final_cov");
+}
+
 /* A plain harness that the operations harness covers gets only the time that this cannot use. */
 static bool gives_way(const Situation *job, const char *name)
 {
     const JobState *state = job->state;
     bool is_at_work = state->operations.accepted && !needs_relief(state, state->operations.name);
-    return operations_cover(state, name) &&
+    return operations_cover(state, name) && !outdoes_operations(state, name) &&
            (job->spec.fuzz_sec > 0 ? is_at_work || operations_are_pending(state)
                                    : is_at_work && job->spec.parallel <= 1);
 }

@@ -169,7 +169,10 @@ static bool find_rules(const Search *search, const Run *crash, const char *given
         search->harness->detects_leaks |= g_str_has_prefix(remedy.rule, "taken");
         g_auto(Run) run = attempt(search, rules);
         search->harness->detects_leaks = detects_leaks;
-        if (is_cured(search, &run) && (remedy.skips || all_return(calls, &run)) &&
+        /* Without its only maker, no function of a type would ever be called. */
+        bool starves = g_str_equal(remedy.rule, "off") &&
+                       !calls_output_has_return(run.output, suspect->operation);
+        if (is_cured(search, &run) && (remedy.skips || all_return(calls, &run)) && !starves &&
             !only_names_a_maker(&remedy, &run) && !only_moves_crash(search, &remedy, rules) &&
             spares_corpus(search->harness, &remedy, rules)) {
             g_array_append_val(chosen, remedy);

@@ -59,6 +59,15 @@ Test(operations, under_a_cpu_budget_one_plain_harness_has_one_turn)
     cr_assert_eq(json_get_number(walk_input(walk, NODE_TRIAL), "fuzz_seconds"), 0);
 }
 
+Test(operations, a_plain_harness_comes_back_if_it_stalls_with_fewer_edges)
+{
+    g_autoptr(Walk) walk = walk_to_build(CPU);
+    PLAY(walk, {NODE_BUILD, OUTCOME_OK, PLAIN, "build a:2"}, {NODE_RUN, OUTCOME_OK, GROWING, ""},
+         {NODE_BUILD, OUTCOME_OK, ALL, "trial"}, {NODE_TRIAL, OUTCOME_OK, "{}", "big:"},
+         {NODE_RUN, OUTCOME_OK, "{'executions': 9, 'cpu_sec': 9, 'detail': {'final_cov': 5}}",
+          "measure a:"});
+}
+
 Test(operations, it_is_written_again_six_times_and_then_dropped)
 {
     g_autoptr(Walk) walk = walk_to_build(CPU);
