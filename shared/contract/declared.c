@@ -90,7 +90,12 @@ static bool measures(const ApiParameter *length, const ApiParameter *buffer)
     bool may_be_last = !api_is_memory(&buffer->type) && name_has(length->name, WORDS_CAPACITY) &&
                        name_has(length->name, WORDS_VALUE) &&
                        !name_ends(length->name, WORDS_LENGTH);
-    return !counts_things && !is_apart && !is_idle && !may_be_last;
+    bool is_of_other_room = buffer->role == ROLE_OUTPUT && strchr(length->name, '_') &&
+                            *buffer->name && !name_shared_words(buffer->name, length->name) &&
+                            !name_has(length->name, WORDS_OUTPUT_SIZE) &&
+                            !name_has(length->name, WORDS_BUFFER) &&
+                            !name_has(length->name, WORDS_COUNT);
+    return !is_of_other_room && !counts_things && !is_apart && !is_idle && !may_be_last;
 }
 
 void declared_add(GArray *facts, const Api *api, const ApiFunction *function)

@@ -73,7 +73,7 @@ static bool may_stray(const Call *call)
 /* What a recorded slice vouches for, if the calls follow one. */
 static bool guess_usage(Search *search)
 {
-    return guess_each(search, guess_null) || guess_after_failure(search) ||
+    return guess_each(search, guess_null) || guess_lacking(search) || guess_after_failure(search) ||
            (search->symptom == SYMPTOM_LIFETIME && guess_lifetime(search)) ||
            (search->symptom == SYMPTOM_LEAK && guess_leak(search)) ||
            guess_each(search, guess_partner);

@@ -164,6 +164,12 @@ bool guess_leak(Search *search)
         is_settled &= !control.works_on_same && (control.returned || !control.crashed);
     else
         is_settled &= control.returned || !control.crashed || call_takes_bytes(call);
+    /* The second of two calls that read into one object may be meant for a new one. */
+    const Call *previous = maker ? calls_previous_on(calls, call, call_subject(call)) : NULL;
+    if (previous && call_takes_bytes(previous) && call_takes_bytes(call) &&
+        contract_has_recording(search->contracts))
+        is_settled &=
+            search_holds(search, call, contract_order(calls, call, call_subject(call), NULL));
     return !is_settled && search_assume(search, call, "", NEVER,
                                         "After %s, the harness releases all that a caller has to.",
                                         call_name(call));

@@ -88,6 +88,17 @@ bool guess_null(Search *search, const Call *call, const Value *value)
                          call_name(call), value->label);
 }
 
+/* The harness passes null for what it cannot make, and that has no value in the trace. */
+bool guess_lacking(Search *search)
+{
+    const Call *call = search->faulting;
+    const char *null = call->function ? strchr(call->shape, SHAPE_NULL) : NULL;
+    int position = null ? (int)(null - call->shape) : 0;
+    return null && position < api_arity(call->function) &&
+           guess_null(search, call,
+                      &(Value){call_label(call->function, position), .form = VALUE_NULL});
+}
+
 static bool has_run_unseen_callback(const Search *search)
 {
     const GPtrArray *seen = search->evidence->control.callbacks;

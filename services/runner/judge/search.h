@@ -52,6 +52,7 @@ ValueGuess guess_number, guess_text, guess_null, guess_callback, guess_partner;
 bool guess_each(Search *search, ValueGuess *guess);
 bool guess_buffer(Search *search, const Call **owner);
 
+bool guess_lacking(Search *search);
 bool guess_blank(Search *search);
 bool guess_function_pointer(Search *search);
 bool guess_field(Search *search);

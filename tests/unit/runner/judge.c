@@ -586,3 +586,9 @@ Test(judge, a_call_in_between_needs_an_order_that_the_librarys_programs_have)
     g_auto(Verdict) unrecorded = verdict_on(&sum, (Evidence){0});
     cr_expect_str_eq(unrecorded.name, VERDICT_BUG);
 }
+
+Test(judge, a_null_for_what_the_harness_cannot_make_is_a_guess)
+{
+    EXPECT(ADAPTED(feed_the_box), "null-load", PARSED CALLING("box_feed", "r0", ""), WORKS,
+           VERDICT_POSSIBLE, "accepts a null 'text'");
+}
