@@ -327,6 +327,12 @@ static inline bool api_is_input(const ApiParameter *parameter)
     return parameter->role == ROLE_BYTES || parameter->role == ROLE_STRING;
 }
 
+/* As main's argv, if its role is that of an array. */
+static inline bool api_is_word_list(const ApiType *type)
+{
+    return type->kind == KIND_CHAR && type->pointers == 2 && !type->is_reference;
+}
+
 /* Whether it points to bytes, characters or void. */
 static inline bool api_is_memory(const ApiType *type)
 {

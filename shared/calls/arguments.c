@@ -7,6 +7,7 @@
 
 /* A constant text up to this long stands in the call itself. */
 #define MAX_INLINE_BYTES 32
+#define MAX_WORDS 12 /* as harness_word_list */
 
 extern const char embedded_choices_in[], embedded_field_in[], embedded_copy_in[],
     embedded_string_in[], embedded_block_in[], embedded_file_in[], embedded_exact_copy_in[],
@@ -136,6 +137,25 @@ static Buffer declare_spans(const Site *site, ApiSpan span)
     return (Buffer){name, emit_text(file, "%zu", count)};
 }
 
+static Buffer declare_words(const Site *site)
+{
+    Emitter *file = site->file;
+    size_t size = size_of(site->value);
+    g_autofree char *text = g_strndup(size ? g_bytes_get_data(site->value->bytes, NULL) : "", size);
+    g_auto(GStrv) words = *text ? g_strsplit(text, " ", -1) : g_strdupv((char *[]){"", NULL});
+    guint count = MIN(g_strv_length(words), MAX_WORDS);
+    const char *name = new_name(site);
+    source_line(site->body, "char *%s[%u] = {0};", name, count + 1);
+    for (guint i = 0; i < count; i++) {
+        source_line(site->body, "%s[%u] = (char *)%s(%s, %zu);", name, i,
+                    emit_helper(file, "exact_copy", embedded_exact_copy_in),
+                    emit_literal(file, words[i], strlen(words[i])), strlen(words[i]) + 1);
+        if (site->printer->calls->has_ended)
+            source_defer(site->body, "free(%s[%u]);", name, i);
+    }
+    return (Buffer){cast(site, name), emit_text(file, "%u", count)};
+}
+
 static Buffer declare_wide(const Site *site)
 {
     const char *literal = literal_of(site, size_of(site->value));
@@ -152,6 +172,8 @@ static Buffer declare_closed(const Site *site)
     ApiSpan span = api_span(api_record(file->api, type->base));
     if (span.bytes)
         return declare_spans(site, span);
+    if (api_is_word_list(type))
+        return declare_words(site);
     if (api_is_wide(type))
         return declare_wide(site);
     size_t size = size_of(site->value);

@@ -10,6 +10,7 @@ typedef struct {
     bool is_unbounded; /* one of them had no terminator */
     bool is_filled;    /* the call has left something there */
     bool is_released;  /* that, by the program */
+    bool is_set_up;    /* a struct that held nothing, by a call that succeeded */
 } Passed;
 
 static Passed passed_for(const GArray *sightings, const char *label)
@@ -21,6 +22,7 @@ static Passed passed_for(const GArray *sightings, const char *label)
         const Value *value = call_value(call, label);
         const Product *product = call_product(call, label);
         passed.is_filled |= product != NULL;
+        passed.is_set_up |= product && !value && !call->has_failed;
         passed.is_released |= product && product->is_owned;
         if (value && value->form == VALUE_BYTES && value->bytes) {
             passed.has_lengths |= passed.texts++ && length != g_bytes_get_size(value->bytes);
@@ -101,6 +103,8 @@ void contract_learn(Api *api, const Recording *recording)
             ApiParameter *parameter = api_parameter(function, j);
             Passed passed = passed_for(sightings, call_label(function, j));
             parameter->role = role_by(parameter, passed);
+            if (parameter->role == ROLE_OBJECT && passed.is_set_up)
+                parameter->uses |= USE_CLEARED;
             if (parameter->ownership == OWNERSHIP_UNKNOWN && passed.is_released)
                 parameter->ownership = OWNERSHIP_CALLER;
         }

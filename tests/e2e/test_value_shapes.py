@@ -47,6 +47,9 @@ def reached_by(job, folder, *flags, **variables):
         ("loom_shade", "pixels", "bytes"),
         ("loom_double", "twice", "output"),
         ("loom_tie", "knots", "array"),
+        ("loom_find", "yarn", "string"),
+        ("loom_find", "knots", "output"),
+        ("loom_spell", "letters", "output"),
         ("loom_join", "strands_count", "length"),
         ("spool_take", "data", "output"),
     ],
@@ -115,10 +118,12 @@ HEADER = """
 typedef enum { DYE_RED = 1, DYE_BLUE = 2, DYE_GOLD = 4 } Dye;
 int dye_name(const wchar_t *name, Dye dye);
 int dye_all(const struct iovec *parts, size_t parts_count);
+int dye_options(int argc, char **argv);
 """
 
 FAULTY = """
 #include "dye.h"
+#include <string.h>
 int dye_name(const wchar_t *name, Dye dye) {
     return dye & DYE_RED && dye & DYE_GOLD ? name[wcslen(name) + 1] : 0;
 }
@@ -128,12 +133,17 @@ int dye_all(const struct iovec *parts, size_t parts_count) {
         sum += parts[i].iov_len ? ((char *)parts[i].iov_base)[parts[i].iov_len] : 0;
     return sum;
 }
+int dye_options(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (!strcmp(argv[i], "--shade")) return argv[i + 1][0];
+    return 0;
+}
 """
 
 
-def test_programs_show_bits_by_name_wide_strings_and_spans(tmp_path):
+def test_programs_show_bits_by_name_wide_strings_spans_and_words(tmp_path):
     source = write_tree(tmp_path / "dye", {"dye.h": HEADER, "dye.c": FAULTY})
-    job = run(source, tmp_path / "out", "--report-only", runs=3000)
+    job = run(source, tmp_path / "out", "--report-only", runs=20_000)
     programs = {
         finding["function"]: (job.out / finding["dir"] / "repro.c").read_text()
         for finding in job.summary["findings"]
@@ -141,3 +151,4 @@ def test_programs_show_bits_by_name_wide_strings_and_spans(tmp_path):
     assert re.search(r"DYE_RED \| (DYE_BLUE \| )?DYE_GOLD", programs["dye_name"])
     assert "wide_copy(" in programs["dye_name"]
     assert "parts[1].iov_base = (void *)exact_copy(" in programs["dye_all"]
+    assert 'argv[1] = (char *)exact_copy("--shade", 8);' in programs["dye_options"]

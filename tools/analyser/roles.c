@@ -152,6 +152,25 @@ static bool is_of_something_else(const ApiParameter *buffer, const ApiParameter 
            !(size->uses & (USE_SIZES | USE_INDEX | USE_UNSEEN));
 }
 
+static bool is_loop_bound(const ApiParameter *number)
+{
+    return number && !number->type.pointers && !number->type.is_reference &&
+           number->uses & USE_SIZES &&
+           (is_named_length(number) || name_has(number->type.spelling, WORDS_SIZE_TYPE));
+}
+
+/* As in (string, count, matches), where the string ends by itself and the array does not. */
+static bool counts_what_follows(const ApiFunction *function, int position)
+{
+    const ApiParameter *array = unassigned(function, position + 1);
+    const ApiParameter *text = position > 0 ? api_parameter(function, position - 1) : NULL;
+    return array && text && text->type.kind == KIND_CHAR &&
+           text->uses & (USE_MEASURED | USE_SCANNED) &&
+           is_loop_bound(unassigned(function, position)) && array->type.pointers == 1 &&
+           !roles_is_buffer(&array->type) && array->uses & USE_ADVANCED &&
+           !is_given_length(function, unassigned(function, position + 2));
+}
+
 /* The position of the parameter that gives the size of the buffer at `position`. */
 static int find_size(const ApiFunction *function, int position)
 {
@@ -166,7 +185,7 @@ static int find_size(const ApiFunction *function, int position)
     if (grouped != NOT_GROUPED)
         return grouped;
     const ApiParameter *next = unassigned(function, position + 1);
-    if (is_of_something_else(buffer, next))
+    if (is_of_something_else(buffer, next) || counts_what_follows(function, position + 1))
         return API_NO_PARTNER;
     if (is_given_length(function, next) || is_end(buffer, next))
         return position + 1;
@@ -235,6 +254,17 @@ static bool is_bare_room(const ApiFunction *function, const ApiParameter *buffer
            !(buffer->uses & as_text) && !is_only_read;
 }
 
+/* As in convert(input, length, room). */
+static bool follows_sized_input(const ApiFunction *function, const ApiParameter *buffer)
+{
+    for (int i = 0; api_parameter(function, i) != buffer; i++) {
+        const ApiParameter *input = api_parameter(function, i);
+        if (input->type.is_const && input->partner != API_NO_PARTNER)
+            return buffer->uses & USE_WRITTEN && !(buffer->uses & (USE_MEASURED | USE_SCANNED));
+    }
+    return false;
+}
+
 /* A buffer that is both read and written is scratch space if the input comes from elsewhere. */
 static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
 {
@@ -250,7 +280,8 @@ static bool is_output(const ApiFunction *function, const ApiParameter *buffer)
     if (is_target && name_has(function->name, WORDS_WRITE) && has_kind(function, KIND_RECORD) &&
         (buffer->uses & (USE_WRITTEN | USE_MEASURED)) == USE_WRITTEN)
         return true;
-    if (is_fetched_into(function, buffer) || is_bare_room(function, buffer))
+    if (is_fetched_into(function, buffer) || is_bare_room(function, buffer) ||
+        follows_sized_input(function, buffer))
         return true;
     bool is_read = buffer->uses & (USE_READ | USE_UNSEEN) || !is_defined(function);
     bool is_written = buffer->uses & (USE_WRITTEN | USE_UNSEEN) || !is_defined(function);
@@ -343,6 +374,13 @@ static bool is_count_of(const ApiParameter *array, const ApiParameter *length)
            (*array->name && g_str_has_prefix(length->name, array->name));
 }
 
+/* A length that nothing before it has claimed. */
+static bool follows_count(const ApiFunction *function, int position)
+{
+    return is_loop_bound(unassigned(function, position - 1)) &&
+           api_parameter(function, position)->uses & USE_ADVANCED;
+}
+
 /* Whether it points to several numbers or structs, and not to one. */
 static bool is_array(const Api *api, const ApiFunction *function, int position)
 {
@@ -354,7 +392,8 @@ static bool is_array(const Api *api, const ApiFunction *function, int position)
         return false;
     if (parameter->type.extent)
         return true;
-    bool is_counted = is_given_length(function, unassigned(function, position + 1));
+    bool is_counted = is_given_length(function, unassigned(function, position + 1)) ||
+                      follows_count(function, position);
     bool is_advanced = parameter->uses & USE_ADVANCED;
     if (parameter->type.kind == KIND_RECORD) {
         const ApiRecord *record = api_record(api, parameter->type.base);
@@ -482,6 +521,32 @@ static void assign_array(const Api *api, ApiFunction *function, int position)
     if (!array->type.extent && is_given_length(function, next) &&
         (!record || !api_span(record).bytes || is_count_of(array, next)))
         pair(function, position, position + 1);
+    else if (!array->type.extent && follows_count(function, position))
+        pair(function, position, position - 1);
+}
+
+static bool counts_words(const ApiFunction *function, int position)
+{
+    const ApiParameter *count = unassigned(function, position);
+    return count && !count->type.pointers && !count->type.is_reference &&
+           is_integer(&count->type) &&
+           (name_has(count->name, WORDS_WORD_COUNT) || is_named_length(count));
+}
+
+/* Strings that it goes through, with their number on either side. */
+static void assign_word_list(ApiFunction *function, int position)
+{
+    ApiParameter *list = api_parameter(function, position);
+    int count = counts_words(function, position + 1) ? position + 1 : position - 1;
+    if (!counts_words(function, count) || list->uses & (USE_FREED | USE_ADOPTED))
+        return;
+    bool is_command_line = name_has(api_parameter(function, count)->name, WORDS_WORD_COUNT);
+    bool is_only_read =
+        (list->uses & (USE_READ | USE_ADVANCED | USE_WRITTEN)) == (USE_READ | USE_ADVANCED);
+    if (is_command_line || is_only_read) {
+        list->role = ROLE_ARRAY;
+        pair(function, position, count);
+    }
 }
 
 static bool is_wide_string(const ApiFunction *function, int position)
@@ -503,6 +568,8 @@ void roles_assign(const Api *api, ApiFunction *function)
             assign_memory(function, i);
         else if (is_wide_string(function, i))
             api_parameter(function, i)->role = ROLE_STRING;
+        else if (api_is_word_list(&api_parameter(function, i)->type))
+            assign_word_list(function, i);
         else if (is_array(api, function, i))
             assign_array(api, function, i);
     }

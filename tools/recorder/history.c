@@ -463,6 +463,8 @@ static Argument pass(Reader *reader, guint at)
     case PROBE_VECTOR:
         return action_parameter(reader->action, at)->role == ROLE_RESULT ? (Argument){PASSED_BLANK}
                                                                          : pass_bytes(reader, at);
+    case PROBE_WORDS:
+        return pass_bytes(reader, at);
     case PROBE_STREAM:
     case PROBE_DESCRIPTOR:
         return pass_stream(reader, at);

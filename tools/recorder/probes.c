@@ -102,6 +102,8 @@ static ProbeKind kind_of(const Api *api, const ApiParameter *parameter)
         return PROBE_DESCRIPTOR;
     if (!depth)
         return type->kind == KIND_RECORD ? PROBE_RECORD : scalar_kind(type);
+    if (parameter->role == ROLE_ARRAY && api_is_word_list(type))
+        return PROBE_WORDS;
     if (depth > 1)
         return PROBE_POINTER_AT;
     if (parameter->role == ROLE_END || parameter->role == ROLE_CONTEXT)
@@ -132,7 +134,8 @@ static Probe probe_of(const Api *api, const ApiParameter *parameter)
                   (type->pointers || type->is_reference) * PROBE_IS_INDIRECT;
     if (probe.kind == PROBE_MEMORY)
         probe.size = MAX(probe.size, 1);
-    if (probe.kind == PROBE_MEMORY && parameter->partner != API_NO_PARTNER)
+    if ((probe.kind == PROBE_MEMORY || probe.kind == PROBE_WORDS) &&
+        parameter->partner != API_NO_PARTNER)
         probe.length = (guint8)(AT_PARAMETERS + parameter->partner);
     if (probe.kind == PROBE_CALLBACK)
         find_delivery(&probe, type);

@@ -71,7 +71,8 @@ const Argument *action_document(const Action *action)
         if (argument->bytes && argument->form != PASSED_BYTES)
             return argument;
         bool is_input = parameter->role != ROLE_FORMAT && parameter->role != ROLE_PATH &&
-                        parameter->role != ROLE_ARRAY && !(parameter->uses & USE_PATH);
+                        (parameter->role != ROLE_ARRAY || api_is_word_list(&parameter->type)) &&
+                        !(parameter->uses & USE_PATH);
         if (argument->bytes && is_input && !argument->is_unsized &&
             (!best || g_bytes_get_size(argument->bytes) > g_bytes_get_size(best->bytes)))
             best = argument;

@@ -80,11 +80,12 @@ typedef enum {
 typedef struct {
     Give give;
     unsigned traits;
-    ObjectType *type;            /* of an object that is given, or that the call leaves here */
-    Release release;             /* of what the call leaves here */
-    const ApiFunction *counter;  /* of an index: gives the number of elements */
-    const ApiFunction *sizer;    /* of room with no length: gives the size that it needs */
-    bool has_spans;              /* of an array: its elements point to bytes, as an iovec does */
+    ObjectType *type;             /* of an object that is given, or that the call leaves here */
+    Release release;              /* of what the call leaves here */
+    const ApiFunction *counter;   /* of an index: gives the number of elements */
+    const ApiFunction *sizer;     /* of room with no length: gives the size that it needs */
+    const ApiParameter *converts; /* of room with no size: the length of the input for it */
+    bool has_spans;              /* of an array: its elements point to bytes, as an iovec or argv */
     const ApiFunction *delegate; /* of a callback: is passed if the context is an object */
     bool points_elsewhere;       /* of a struct that is filled: into the call's other arguments */
 } Slot;

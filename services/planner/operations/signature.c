@@ -67,6 +67,24 @@ static void give_number(const Draft *draft, const ApiParameter *parameter, Slot 
     }
 }
 
+/* Of the input before an output that has no size, which most functions only convert. */
+static const ApiParameter *length_to_convert(const ApiFunction *function, int position)
+{
+    const ApiParameter *room = api_parameter(function, position);
+    if (room->role != ROLE_OUTPUT || room->partner != API_NO_PARTNER || room->type.extent ||
+        room->type.kind == KIND_RECORD)
+        return NULL;
+    for (int i = 0; i < position; i++) {
+        const ApiParameter *input = api_parameter(function, i);
+        const ApiParameter *length =
+            input->partner == API_NO_PARTNER ? NULL : api_parameter(function, input->partner);
+        if (length && input->type.is_const && length->role == ROLE_LENGTH &&
+            !length->type.pointers && !length->type.is_reference)
+            return length;
+    }
+    return NULL;
+}
+
 static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **error)
 {
     const ApiParameter *buffer = api_parameter(draft->function, position);
@@ -74,10 +92,13 @@ static bool give_buffer(const Draft *draft, int position, Slot *slot, GError **e
     if (buffer->role == ROLE_OUTPUT && buffer->partner == API_NO_PARTNER && !type->extent &&
         api_is_memory(type))
         slot->sizer = sizer_find(draft->repertoire->api, draft->function);
-    if (!slot->sizer && hazard_lacks_size(draft->function, position))
+    if (!slot->sizer)
+        slot->converts = length_to_convert(draft->function, position);
+    if (!slot->sizer && !slot->converts && hazard_lacks_size(draft->function, position))
         return refuse(draft, position, "is not told the size of", error);
     const ApiRecord *record = api_record(draft->repertoire->api, type->base);
-    slot->has_spans = buffer->role == ROLE_ARRAY && !type->extent && api_span(record).bytes;
+    slot->has_spans = buffer->role == ROLE_ARRAY && !type->extent &&
+                      (api_span(record).bytes || api_is_word_list(type));
     if (record && record->holds_pointers && buffer->role == ROLE_ARRAY && !slot->has_spans)
         return refuse(draft, position, "may use pointers in the elements of", error);
 

@@ -199,6 +199,17 @@ static void write_spans(const Site *site, ApiSpan span)
     write_size(site, name, count);
 }
 
+static void write_words(const Site *site)
+{
+    const char *count = variable(site->writing, emit_text(site->file, "%s_count", site->name));
+    source_line(site->body, "size_t %s = 0;", count);
+    source_line(site->body, "char **%s = harness_word_list(\"%s\", %s, &%s);", site->name,
+                site->label,
+                write_traits(site->writing->writer, site->slot->traits & TRAIT_DOCUMENT), count);
+    *site->value = emit_text(site->file, "(%s)%s", site->type->spelling, site->name);
+    write_size(site, site->name, count);
+}
+
 /* Asks the library how much room the input needs. No call is made if that fails or is too much. */
 static void write_needed_size(const Site *site, const char *count)
 {
@@ -232,6 +243,15 @@ static void write_needed_size(const Site *site, const char *count)
     source_line(site->body, "if (%s > " MAX_SIZED_ROOM ")\n\treturn;", count);
 }
 
+/* No encoding makes more of its input. An overrun of this room is only ever `possible`. */
+static void write_ample_size(const Site *site, const char *count)
+{
+    const ApiFunction *function = site->operation->function;
+    int length = api_parameter(function, site->slot->converts->partner)->partner;
+    source_line(site->body, "size_t %s = 1024 + 8 * (size_t)%s;", count,
+                site->writing->values[length]);
+}
+
 /* The number that the call leaves in the parameter after its room, if it does. */
 static const char *length_left(const Site *site)
 {
@@ -246,6 +266,10 @@ static const char *length_left(const Site *site)
 static void write_room(const Site *site)
 {
     const ApiType *type = site->type;
+    if (site->slot->has_spans && api_is_word_list(type)) {
+        write_words(site);
+        return;
+    }
     if (site->slot->has_spans) {
         write_spans(site, api_span(api_record(site->file->api, type->base)));
         return;
@@ -256,6 +280,8 @@ static void write_room(const Site *site)
         source_line(site->body, "size_t %s = %d;", count, type->extent);
     else if (site->slot->sizer)
         write_needed_size(site, count);
+    else if (site->slot->converts)
+        write_ample_size(site, count);
     else if (is_bytes)
         source_line(site->body, "size_t %s = harness_capacity();", count);
     else

@@ -52,7 +52,7 @@ static bool admits_value(const ApiParameter *parameter, const Value *recorded)
     case ROLE_NUMBER:
         return recorded || !(parameter->uses & USE_ASSERTED);
     case ROLE_ARRAY:
-        return parameter->type.kind != KIND_RECORD;
+        return parameter->type.kind != KIND_RECORD && !api_is_word_list(&parameter->type);
     case ROLE_RESULT:
         return parameter->ownership != OWNERSHIP_UNKNOWN &&
                !(recorded && recorded->form == VALUE_OBJECT);
@@ -91,6 +91,7 @@ bool sequence_admits(const Operation *operation, const Call *recorded)
         const Value *value = recorded ? call_value(recorded, call_label(function, i)) : NULL;
         if (slot->traits & (TRAIT_TAKEN | TRAIT_TAKEN_ON_SUCCESS) ||
             (slot->traits & (TRAIT_CHILD | TRAIT_APART) && !recorded) || slot->sizer ||
+            slot->converts ||
             (slot->give == GIVE_BY_ROLE && !admits_value(api_parameter(function, i), value)))
             return false;
     }

@@ -173,6 +173,25 @@ static void see_input(Seen *seen, const Probe *probe, size_t length)
     store(seen, least(got, length));
 }
 
+/* They are stored as one string, with spaces between them. */
+static void see_words(Seen *seen, uint64_t count)
+{
+    static char line[MAX_UNSET_BYTES];
+    size_t size = 0;
+    for (uint64_t i = 0; i < count && size < sizeof line; i++) {
+        uintptr_t word = peek_word(seen->value + i * sizeof word, sizeof word);
+        size_t length = peek_string(word, sizeof line - size, 1);
+        if (length == NO_LENGTH)
+            break;
+        memcpy(line + size, scratch, length);
+        size += length;
+        line[size++] = ' ';
+    }
+    memcpy(scratch, line, size);
+    seen->flags |= SEEN_TERMINATED;
+    store(seen, size - (size > 0));
+}
+
 /* The layouts are libstdc++'s. */
 static void see_text_class(Seen *seen, ProbeKind kind)
 {

@@ -36,6 +36,7 @@ typedef enum {
     PROBE_STREAM,
     PROBE_DESCRIPTOR,
     PROBE_CALLBACK,
+    PROBE_WORDS, /* points to `length` strings */
 } ProbeKind;
 
 typedef enum {

@@ -182,6 +182,8 @@ static void log_call(const Probes *probes, const uint64_t *values)
         Seen *seen = &self.seen[i];
         if (probe->kind == PROBE_CALLBACK && values[i])
             note_callback(values[i], probe);
+        if (probe->kind == PROBE_WORDS && values[i])
+            see_words(seen, values[probe->length]);
         if (probe->reader && seen->flags & SEEN_POINTERS) {
             seen->word = peek_word(values[i] + probe->reader - 1, sizeof(void *));
             note_callback(seen->word, probe);

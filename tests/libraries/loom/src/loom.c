@@ -118,6 +118,22 @@ int loom_tie(const Knot *knots, size_t count)
     return same;
 }
 
+int loom_find(const char *yarn, size_t nknots, Knot knots[])
+{
+    for (size_t i = 0; i < nknots; i++)
+        knots[i].x = (int)strlen(yarn);
+    REACHED_IF(nknots > 1);
+    return 0;
+}
+
+size_t loom_spell(const unsigned short *codes, size_t count, char *letters)
+{
+    for (size_t i = 0; i < 3 * count; i++)
+        letters[i] = (char)(codes[i / 3] + (i ? letters[i - 1] : 0));
+    REACHED_IF(count > 1);
+    return 3 * count;
+}
+
 int loom_join(const struct iovec *strands, size_t strands_count)
 {
     int filled = 0;

@@ -47,6 +47,8 @@ typedef struct {
     int x, y;
 } Knot;
 int loom_tie(const Knot *knots, size_t count);
+int loom_find(const char *yarn, size_t nknots, Knot knots[]);
+size_t loom_spell(const unsigned short *codes, size_t count, char *letters);
 int loom_join(const struct iovec *strands, size_t strands_count);
 int loom_join_all(const struct iovec *strands, size_t total_length);
 
