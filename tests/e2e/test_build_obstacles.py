@@ -128,7 +128,7 @@ AC_OUTPUT
 def test_a_part_is_taken_only_once_the_missing_package_has_been_asked_for(tmp_path):
     files = {
         **PLAIN,
-        "configure": "echo 'error: tinycrc was not found'; exit 1\n",
+        "configure": "echo 'error: tinycrc is required'; exit 1\n",
         "crc.c": "#include <tinycrc.h>\n",
     }
     output = Project(tmp_path / "whole", files).build(*LIBRARY, status=1)

@@ -24,7 +24,7 @@ from .units import Harvest
 # What an earlier build left in the checkout would pass for up to date, and is not instrumented.
 STALE = shutil.ignore_patterns(".git", "*.o", "*.lo", "CMakeCache.txt", "config.status")
 PROJECT = re.compile(r"^\s*project\s*\(", re.IGNORECASE | re.MULTILINE)
-LACKS_PACKAGE = re.compile(r"not (be )?found|(not|n't) (find|met)|missing", re.IGNORECASE)
+LACKS_PACKAGE = re.compile(r"not (be )?found|(not|n't) (find|met)|missing|required", re.IGNORECASE)
 DOWNLOAD = re.compile(r"resolve host|name resolution|network is unreachable", re.IGNORECASE)
 PAST_CONFIGURING = (BuildError, NotBuilt)
 # As many as one repair excludes.
@@ -122,7 +122,7 @@ def _shortfall(site: Site, library: Library, stops: list[BuildError]) -> str:
     if not 0 < len(lacking) <= MAX_EXCLUSIONS:
         return ""
     notes = leads.to_exclusions(site, [unit.path for unit in lacking])
-    return site.shorten("\n".join([describe_failures(lacking), *notes]))
+    return site.shorten("\n".join([describe_failures(lacking), *library.passed_over, *notes]))
 
 
 def _with_second_tries(plan: list[tuple[Rung, Path]]) -> list[tuple[Rung, Path]]:
