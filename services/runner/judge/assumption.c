@@ -70,6 +70,16 @@ static bool may_stray(const Call *call)
     return has_negative;
 }
 
+/* No value of a caller's makes one call release its own block with the wrong operator. */
+static bool is_own_mismatch(const Search *search)
+{
+    const Report *report = search->evidence->report;
+    return g_str_has_suffix(report->kind, "-mismatch") && search->faulting->act == ACT_CALL &&
+           stack_actor(report->allocated) == OWNER_LIBRARY &&
+           search_is_only_call(search, search->faulting) &&
+           judge_call_in(search->calls, report->allocated) == search->faulting;
+}
+
 /* What a recorded slice vouches for, if the calls follow one. */
 static bool guess_usage(Search *search)
 {
@@ -92,7 +102,7 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
     const Report *report = evidence->report;
     Search search = {evidence, contracts, evidence->calls, grounds_faulting_call(evidence),
                      symptom_of(report)};
-    if (!search.faulting)
+    if (!search.faulting || is_own_mismatch(&search))
         return search.guess;
     const Frame *entry = stack_outermost(report->stack, OWNER_LIBRARY);
     if (entry && grounds_is_between_calls(evidence))

@@ -592,3 +592,18 @@ Test(judge, a_null_for_what_the_harness_cannot_make_is_a_guess)
     EXPECT(ADAPTED(feed_the_box), "null-load", PARSED CALLING("box_feed", "r0", ""), WORKS,
            VERDICT_POSSIBLE, "accepts a null 'text'");
 }
+
+static void delete_wrongly(Api *api G_GNUC_UNUSED, Report *report)
+{
+    g_free(report->kind);
+    report->kind = g_strdup("alloc-dealloc-mismatch");
+    g_ptr_array_unref(report->allocated);
+    report->allocated = g_ptr_array_ref(report->stack);
+}
+
+Test(judge, a_call_that_releases_its_own_block_wrongly_needs_no_source)
+{
+    EXPECT(ADAPTED(delete_wrongly), "heap-write", PARSED PEEKING("number=9"), WORKS,
+           VERDICT_POSSIBLE);
+    EXPECT(ADAPTED(delete_wrongly), "heap-write", PARSING("number=77"), {0, 0, 12}, VERDICT_BUG);
+}
