@@ -304,6 +304,7 @@ def test_a_harness_error_is_no_bug(tmp_path, backend):
     assert run.status == 0, run.text
     assert run.summary["harness_error"] and not run.summary["crash_found"]
     assert [finding["line"] for finding in run.summary["findings"]] == [8]
+    assert any(any(row["crash_places"].values()) for row in run.summary["run_details"])
     assert run.summary["bundles"] == [str(run.out / "false_positive")]
     assert "HARNESS ERROR" in (run.out / "false_positive/crash_analysis.md").read_text()
 
