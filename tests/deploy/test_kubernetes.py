@@ -87,7 +87,7 @@ class Trial(Kubernetes):
             runs = {key: pod for key, pod in self.runs().items() if key not in since}
             listing = ["sh", "-c", "cat /proc/[0-9]*/comm"]
             seen = self.kubectl("exec", "daemonset/docker", "--", *listing, check=False)
-            fuzzers = sum(name in seen.stdout for name in FUZZERS)
+            fuzzers = sum(name in FUZZERS for name in seen.stdout.split())
             return len(set(runs.values())) == fuzzers == count and runs
 
         return self.island.wait_for(fresh, f"{count} busy runners", timeout=300)
