@@ -161,11 +161,13 @@ bool turn_take_crash(Turn *turn, Incident crash, char **signature, GError **erro
     if (*turn->launch.latest_jump && turn_is_new_crash(turn, claimed)) {
         if (!confirm(turn, &crash, &replay, error))
             return false;
-        if (!replay.report) {
+        /* Where the time has run out, triage will tell. */
+        if (!replay.report && replay.end != REPLAY_CUT_SHORT) {
             turn_distrust_launch(turn);
             return true;
         }
-        g_autofree char *confirmed = signature_of(turn, replay.report);
+        g_autofree char *confirmed =
+            signature_of(turn, replay.report ? replay.report : crash.report);
         if (!g_str_equal(confirmed, claimed)) {
             crash.report = replay.report;
             crash.output = replay.output;

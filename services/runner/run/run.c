@@ -170,9 +170,14 @@ static bool fuzz(Turn *turn, GError **error)
     return true;
 }
 
-/* The budget's end is how fuzzing normally stops, unless it never began. */
+/*
+ * The budget's end is how fuzzing normally stops, unless it never began. A turn that is stopped
+ * after a new crash ends too: if it were handed back, only a counted one would meet that again.
+ */
 static bool is_ordinary_end(const Turn *turn, const GError *error)
 {
+    if (fault_is(error, FAULT_CANCELLED))
+        return turn->crashed_at > 0 && !turn->limits.runs;
     return fault_is(error, FAULT_OUT_OF_TIME) &&
            (turn->first_execution_at > 0 || turn->step->state->timing.first_execution_sec > 0);
 }
