@@ -12,6 +12,7 @@
 #include <math.h>
 
 #define PROGRESS_INTERVAL_SEC 0.5
+#define BEHIND_SEC 0.05
 #define SYNC_INTERVAL_SEC 2
 /* Of a turn's age. The job's corpus grows ever more slowly, and takes ever longer to list. */
 #define SHARE_INTERVAL_SHARE 0.05
@@ -25,6 +26,7 @@ typedef struct {
     double sync_due;
     double share_due;
     GError *error;
+    bool is_behind;
 } Watch;
 
 double turn_now(const Turn *turn)
@@ -83,8 +85,10 @@ static void on_line(const char *line, void *context)
 {
     Watch *watch = context;
     Turn *turn = watch->turn;
+    double began = turn_now(turn);
     if (watch->error || !turn_follow_report(turn, line, &watch->error))
         return;
+    watch->is_behind |= turn_now(turn) - began > BEHIND_SEC;
     Launch *launch = &turn->launch;
     FuzzerStatus before = launch->status;
     status_read_line(&launch->status, line);
@@ -125,6 +129,11 @@ static bool on_tick(void *context)
     Watch *watch = context;
     Turn *turn = watch->turn;
     double now = turn_now(turn);
+    /* While a crash was replayed, the fuzzer may have reported others. They are read first. */
+    if (watch->is_behind && !watch->error) {
+        watch->is_behind = false;
+        return true;
+    }
     turn->launch.cutoff = policy_cutoff(&turn->limits, &turn->launch, now);
     /* A fuzzer that goes on after a crash would otherwise keep its triage waiting. */
     bool has_lingered = turn->crashed_at > 0 &&
