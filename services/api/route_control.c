@@ -44,21 +44,22 @@ static Json *reply_for(const Call *call, const Json *subject, const char *reason
     return reply;
 }
 
-typedef Json *Action(const Call *call, const Json *subject, GError **error);
+typedef Json *Action(const Call *call, const Json *subject, const Json *changes, GError **error);
 
-static Json *act(const Call *call, Action *action, GError **error)
+static Json *act(const Call *call, Action *action, const Json *changes, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Json) subject = tasks_identify(call->store, call->id, &cause);
     if (subject)
-        return action(call, subject, error);
+        return action(call, subject, changes, error);
     if (fault_is(cause, FAULT_NOT_FOUND))
         return reply_for(call, NULL, "job_not_found", json_array());
     fail_with(error, &cause);
     return NULL;
 }
 
-static Json *stop(const Call *call, const Json *subject G_GNUC_UNUSED, GError **error)
+static Json *stop(const Call *call, const Json *subject G_GNUC_UNUSED,
+                  const Json *changes G_GNUC_UNUSED, GError **error)
 {
     double deadline = clock_monotonic() + STOP_PATIENCE_SEC;
     g_autoptr(Json) stopped = jobs_cancel(call->store, call->id, error);
@@ -95,13 +96,12 @@ static Json *read_changes(const Call *call, GError **error)
     return body ? request_read_resume(body, error) : NULL;
 }
 
-static Json *resume(const Call *call, const Json *subject, GError **error)
+static Json *resume(const Call *call, const Json *subject, const Json *changes, GError **error)
 {
-    g_autoptr(Json) changes = read_changes(call, error);
     const Json *jobs = json_get(subject, "jobs");
     g_autoptr(Json) resumed = json_array();
     g_autofree ResumeAnswer *answers = g_new(ResumeAnswer, json_length(jobs));
-    if (!changes || !jobs_resume_each(call->store, jobs, (ResumeOptions){changes}, answers, error))
+    if (!jobs_resume_each(call->store, jobs, (ResumeOptions){changes}, answers, error))
         return NULL;
     int counts[RESUME_ANSWER_COUNT] = {0};
     const ResumeAnswer *answer = answers;
@@ -118,10 +118,11 @@ static Json *resume(const Call *call, const Json *subject, GError **error)
 
 Json *route_stop(Call *call, GError **error)
 {
-    return act(call, stop, error);
+    return act(call, stop, NULL, error);
 }
 
 Json *route_resume(Call *call, GError **error)
 {
-    return act(call, resume, error);
+    g_autoptr(Json) changes = read_changes(call, error);
+    return changes ? act(call, resume, changes, error) : NULL;
 }

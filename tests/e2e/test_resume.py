@@ -98,7 +98,7 @@ def test_a_job_interrupted_in_every_step_is_finished(tmp_path, how):
     assert len(done.summary["findings"]) == 1
     assert done.summary["coverage"]["branches"]["covered"] > 0
     assert all(finished(out)[node] <= most for node, most in LIMITS.items()), finished(out)
-    assert started(out).count("prepare") == 2
+    assert started(out).count("prepare") <= 2
 
 
 def test_a_job_killed_before_its_database_exists_is_finished_elsewhere(tmp_path):

@@ -106,6 +106,12 @@ static Json *crashing_inputs(const Folder *job, const Json *summary)
         json_each (name, json_get(details, "crashing_seeds"))
             json_append(names, json_copy(name));
     }
+    g_auto(GStrv) artifacts = folder_list(job, "fuzz/out/artifacts", NULL);
+    for (char **name = artifacts; name && *name; name++) {
+        const char *dash = strrchr(*name, '-');
+        if (dash)
+            json_append(names, json_string(dash + 1));
+    }
     json_each (finding, json_get(summary, "findings")) {
         g_autoptr(GString) input =
             folder_read(job, json_get_text(finding, "input"), CORPUS_MAX_INPUT_BYTES, NULL);
