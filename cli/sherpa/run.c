@@ -15,14 +15,14 @@
 
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
-    char *harness_dir, *corpus, *baseline, *suppressions, *fail_on;
+    char *harness_dir, *corpus, *baseline, *suppressions, *fail_on, *detect;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->time,     flags->run_time,     flags->fuzz_time,   flags->out,
+    char *texts[] = {flags->detect, flags->time,     flags->run_time,     flags->fuzz_time,   flags->out,
                      flags->ref,      flags->subdir,       flags->harnesses,   flags->jobs,
                      flags->sandbox,  flags->server,       flags->harness_dir, flags->corpus,
                      flags->baseline, flags->suppressions, flags->fail_on};
@@ -53,6 +53,8 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
          "Fuzz only this function; may be repeated", "API"},
         {"harnesses", 0, 0, text, &flags->harnesses,
          "Use generated ones, the repository's existing ones, or both (both)", "WHICH"},
+        {"detect", 0, 0, text, &flags->detect,
+         "auto, all, none, or some of allocations,uninitialised,pools,round-trips (auto)", "WHICH"},
         {"harness-dir", 0, 0, text, &flags->harness_dir,
          "Take more existing harnesses from this folder", "DIR"},
         {"corpus", 0, 0, text, &flags->corpus,
@@ -101,6 +103,7 @@ static Json *request_of(const Flags *flags, GError **error)
     json_set_text(job, "ref", flags->ref);
     json_set_text(job, "subdir", flags->subdir);
     json_set_text(job, "harnesses", flags->harnesses);
+    json_set_text(job, "detect", flags->detect);
     json_set(job, "targets", json_from_strv(flags->targets));
     json_set_bool(job, "report_only", flags->report_only);
 

@@ -15,6 +15,7 @@
 #include "builder/build/packages.h"
 #include "builder/language.h"
 #include "preferences/preferences.h"
+#include "workflow/detectors.h"
 #include "workspace/tree.h"
 
 #define MAX_WARNINGS 5
@@ -143,6 +144,11 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
     bool generates = !g_str_equal(step->spec.harnesses, "existing");
     json_set_number(outcome->facts, "programs",
                     generates ? json_length(json_get(library, "programs")) : 0);
+    Json *detectors = json_set(outcome->facts, "detectors", json_array());
+    for (Detector detector = 0; detector < DETECTOR_COUNT; detector++) {
+        if (step_language(step) == LANGUAGE_NATIVE || detector == DETECTOR_ROUND_TRIPS)
+            json_append(detectors, json_string(detector_name(detector)));
+    }
     warn_of_passed_errors(step, json_get(library, "passed_over"));
     warn_of_failed_sources(step, json_get(library, "failed"));
     int sources = json_length(json_get(library, "units"));

@@ -6,9 +6,8 @@
 #include "runner/run/scratch.h"
 #include "workflow/variant.h"
 
-Fuzzer *fuzzer_describe(const Step *step, GError **error)
+Fuzzer *fuzzer_describe(const Step *step, const char *name, GError **error)
 {
-    const char *name = json_get_text(step->input, "fuzzer");
     g_autoptr(Json) recipe = recipe_load(step, error);
     if (!recipe)
         return NULL;
@@ -21,10 +20,11 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
     if (!fuzzer->options)
         return NULL;
     g_autofree char *path = g_strconcat("fuzz/", harness, HARNESS_OPTIONS_SUFFIX, NULL);
-    if (!*state_fuzzer(step->state, name)->name)
+    if (!*state_fuzzer(step->state, harness)->name)
         harness_options_warn(step, path, ignored);
     fuzzer->limits = flags_limits(fuzzer->options, step->spec.max_len,
                                   step->config->sandbox_memory_mb, fuzzer->traits->patience);
+    fuzzer->limits.ignores_leaks = variant_of(name) != VARIANT_USUAL;
     fuzzer->harness = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "source"));
     fuzzer->method = g_strdup(json_get_text(recipe_fuzzer(recipe, harness), "method"));
     if (state_is_operations(step->state, name)) {
@@ -45,7 +45,7 @@ Fuzzer *fuzzer_describe(const Step *step, GError **error)
 
 Fuzzer *fuzzer_open(const Step *step, GError **error)
 {
-    g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, error);
+    g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, json_get_text(step->input, "fuzzer"), error);
     if (!fuzzer || fuzzer->program)
         return g_steal_pointer(&fuzzer);
     fail(error, FAULT_NOT_FOUND, "the fuzzer %s is missing from %s; start the job again",
@@ -56,6 +56,8 @@ Fuzzer *fuzzer_open(const Step *step, GError **error)
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose)
 {
     GStrv environment = fuzzer->traits->environment(&fuzzer->limits, purpose);
+    if (fuzzer->limits.ignores_leaks)
+        environment = sanitizers_without_leaks(environment);
     if (purpose != PURPOSE_REPLAY)
         environment = g_environ_setenv(environment, HISTORY_VARIABLE,
                                        SCRATCH_ARTIFACTS_MOUNT "/" HISTORY_FILE, true);

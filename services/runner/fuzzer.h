@@ -35,8 +35,8 @@ typedef struct {
 /* The one that the step's input names. */
 MUST_CHECK Fuzzer *fuzzer_open(const Step *step, GError **error);
 
-/* The same, but it need not be built: a crash of the operations harness can outlast its program. */
-MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, GError **error);
+/* It borrows the name, and need not be built: a crash can outlast its program. */
+MUST_CHECK Fuzzer *fuzzer_describe(const Step *step, const char *name, GError **error);
 
 /* The runtime's options, and the operations harness's rules. */
 GStrv fuzzer_environment(const Fuzzer *fuzzer, Purpose purpose);

@@ -214,6 +214,9 @@ typedef struct {
     int line;
     int complexity; /* cyclomatic */
     GArray *calls;  /* int: positions in `routines` */
+    /* If it hands out pieces of a pool: the parameter with a piece's size, and all their names. */
+    const char *piece_size;
+    const char *arguments;
 } ApiRoutine;
 
 typedef struct {

@@ -113,7 +113,9 @@ const Shape routine_shape = SHAPE(ApiRoutine,
     SLOT(ApiRoutine, file, SLOT_TEXT),
     SLOT(ApiRoutine, line, SLOT_INT),
     SLOT(ApiRoutine, complexity, SLOT_INT),
-    SLOT(ApiRoutine, calls, SLOT_INTS));
+    SLOT(ApiRoutine, calls, SLOT_INTS),
+    SLOT(ApiRoutine, piece_size, SLOT_TEXT),
+    SLOT(ApiRoutine, arguments, SLOT_TEXT));
 
 const Shape field_shape = SHAPE(ApiField,
     SLOT(ApiField, name, SLOT_CODE),

@@ -403,6 +403,8 @@ static bool print_body(const Calls *calls, ProgramStyle style, bool is_harness, 
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
     Printer printer = {calls, style, scope->file, scope, variables, buffers, is_harness};
     arguments_declare_bytes(&printer);
+    if (style.opening)
+        source_line(scope->body, "%s", style.opening);
     for (guint i = 0; i < calls->calls->len; i++) {
         const Call *call = calls_at(calls, i);
         guint mark = source_mark(scope->body);
@@ -444,6 +446,8 @@ char *calls_print_program(const Calls *calls, ProgramStyle style)
     g_autoptr(Source) program = source_new(0);
     source_comment(program, style.comment);
     source_verbatim(program, emit_includes(&file));
+    source_gap(program);
+    source_verbatim(program, style.support ? style.support : "");
     source_gap(program);
     source_append(program, file.support);
     source_line(program, "int main(%s)", file.is_cpp ? "" : "void");

@@ -76,11 +76,12 @@ void excerpt_attach(Report *report, SourceReader *read_source, const void *conte
 {
     g_autoptr(GHashTable) files =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
-    const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated};
+    const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated, report->failed};
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         for (guint j = 0, depth = 0; j < stacks[i]->len; j++) {
             Frame *frame = stacks[i]->pdata[j];
-            bool with_body = frame->owner == OWNER_LIBRARY && stacks[i] != report->allocated &&
+            bool with_body = frame->owner == OWNER_LIBRARY && stacks[i] != report->failed &&
+ (stacks[i] != report->allocated || g_str_equal(report->kind, KIND_UNINITIALISED)) &&
                              depth++ < MAX_BODIES;
             if (frame->owner == OWNER_SYSTEM || frame->line == 0 || frame->excerpt)
                 continue;

@@ -124,13 +124,29 @@ static bool has_faulty_statement(const Report *report)
            stack_innermost(report->stack, OWNER_LIBRARY);
 }
 
-char *identity_signature(const Report *report)
+/* An uninitialised value has many uses and one origin, so it is known as a leak of that would be. */
+static Report by_origin(const Report *report)
 {
+    static const KindInfo of_origin = {FAMILY_ALLOCATION};
+    Report known = *report;
+    if (g_str_equal(report->kind, KIND_UNINITIALISED) &&
+        stack_innermost(report->allocated, OWNER_LIBRARY)) {
+        known.stack = report->allocated;
+        known.info = &of_origin;
+    }
+    return known;
+}
+
+char *identity_signature(const Report *seen)
+{
+    const Report origin = by_origin(seen), *report = &origin;
     g_autoptr(GPtrArray) frames = telling_frames(report);
     Family family = report->info->family;
     guint numbered =
         has_faulty_statement(report) || family == FAMILY_GIVING_UP ? numbered_frames[family] : 0;
-    return g_string_free(describe(report, frames, frames->len, numbered), false);
+    GString *text = describe(report, frames, frames->len, numbered);
+    g_string_append(text, report->failed->len ? ", after a failed allocation" : "");
+    return g_string_free(text, false);
 }
 
 char *identity_fine_signature(const Report *report)
@@ -218,8 +234,9 @@ static char *site_of(const Report *report)
     return frame ? cause_site(report, frame) : NULL;
 }
 
-char *identity_finding(const Report *report)
+char *identity_finding(const Report *seen)
 {
+    const Report origin = by_origin(seen), *report = &origin;
     g_autofree char *site = site_of(report);
     const Frame *frame = identity_frame(report);
     if (!site || (frame == named_frame(report) && cause_is_alone(report, frame)))
@@ -297,8 +314,9 @@ static GStrv as_vector(GPtrArray **prints)
     return (GStrv)g_ptr_array_free(g_steal_pointer(prints), false);
 }
 
-GStrv identity_fingerprints(const Report *report)
+GStrv identity_fingerprints(const Report *seen)
 {
+    const Report origin = by_origin(seen), *report = &origin;
     g_autoptr(GPtrArray) causes = cause_prints(report);
     g_autoptr(GPtrArray) others = function_prints(report);
     return as_vector(causes->len > 0 ? &causes : &others);
@@ -314,8 +332,9 @@ static void add_alias(GPtrArray *aliases, const Report *report, const char *kind
         g_ptr_array_add(aliases, g_steal_pointer(&alias));
 }
 
-GStrv identity_aliases(const Report *report)
+GStrv identity_aliases(const Report *seen)
 {
+    const Report origin = by_origin(seen), *report = &origin;
     g_autoptr(GPtrArray) causes = cause_prints(report);
     g_autoptr(GPtrArray) aliases = function_prints(report);
     if (causes->len == 0)

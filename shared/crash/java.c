@@ -74,6 +74,7 @@ static Report *report_of(const char *kind, const char *text)
     report->stack = stack_new();
     report->freed = stack_new();
     report->allocated = stack_new();
+    report->failed = stack_new();
     return report;
 }
 

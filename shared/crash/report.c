@@ -1,6 +1,7 @@
 #include "crash/report.h"
 
 #include "base/text.h"
+#include "crash/failure.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@
 #define PRINTED_FRAMES 10
 
 #define HARD_LIMIT "==\\d+==AddressSanitizer: hard rss limit exhausted"
-#define FIRST_LINE "==\\d+== ?ERROR: (?:\\w+Sanitizer|libFuzzer): |: runtime error: |" HARD_LIMIT
+#define FIRST_LINE "==\\d+== ?(?:ERROR: (?:\\w+Sanitizer|libFuzzer)|WARNING: MemorySanitizer): |: runtime error: |" HARD_LIMIT
 /* It names a folder. To GLib, \w is also any byte that is a letter in Latin-1. */
 #define KIND_NAME "([A-Za-z][A-Za-z0-9_-]{0,60})"
 #define ASSERTION "(?|Assertion [`'](.*)' failed|called after throwing an instance of '(.*)')"
@@ -129,6 +130,16 @@ static GPtrArray *read_stack(char **lines, const char *heading, const char *harn
     return stack;
 }
 
+/* The last line before the report which tells of a failed allocation, or else the end. */
+static char **find_failure(char **lines, char **first)
+{
+    for (char **line = first; line > lines;) {
+        if (g_str_has_prefix(*--line, FAILURE_HEADING))
+            return line;
+    }
+    return lines + g_strv_length(lines);
+}
+
 Report *report_parse(const char *output, const char *harness)
 {
     g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
@@ -147,7 +158,10 @@ Report *report_parse(const char *output, const char *harness)
     report->stack = read_stack(first, strstr(text, "\nDirect leak") ? "Direct leak" : "", harness);
     bool has_returned = g_str_equal(report->kind, "stack-use-after-return");
     report->freed = read_stack(first, has_returned ? " in frame" : "freed by thread", harness);
-    report->allocated = read_stack(first, "allocated by thread", harness);
+    bool is_unset = g_str_equal(report->kind, KIND_UNINITIALISED);
+    report->allocated =
+        read_stack(first, is_unset ? "value was created by" : "allocated by thread", harness);
+    report->failed = read_stack(find_failure(lines, first), FAILURE_HEADING, harness);
     return report;
 }
 
@@ -163,6 +177,7 @@ void report_free(Report *report)
     g_ptr_array_unref(report->stack);
     g_ptr_array_unref(report->freed);
     g_ptr_array_unref(report->allocated);
+    g_ptr_array_unref(report->failed);
     g_free(report);
 }
 

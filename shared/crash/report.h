@@ -14,7 +14,8 @@ typedef struct {
     /* No stack is NULL. That of a leak, or of exhausted memory, is where it was allocated. */
     GPtrArray *stack;
     GPtrArray *freed; /* where the memory that was accessed had been freed, or whose frame it was */
-    GPtrArray *allocated;
+    GPtrArray *allocated; /* or where an uninitialised value comes from */
+    GPtrArray *failed;    /* where an allocation was made to fail before the crash */
 } Report;
 
 /*

@@ -25,6 +25,7 @@ typedef struct {
 #define KIND_NULL "null-dereference"
 #define KIND_OUT_OF_MEMORY "out-of-memory"
 #define KIND_TIMEOUT "timeout"
+#define KIND_UNINITIALISED "use-of-uninitialized-value"
 
 /* The kind for a name that a sanitizer uses, which is that name unless several mean the same. */
 const char *kind_from_tool(const char *name);

@@ -154,6 +154,13 @@ void flags_add_search(GStrvBuilder *words, bool is_counted)
                             is_counted ? "-runs={left}" : "-max_total_time={left}", NULL);
 }
 
+void flags_add_survey(GStrvBuilder *words, bool is_counted)
+{
+    flags_add_artifacts(words, "{artifacts}/");
+    g_strv_builder_add_many(words, "-dict={dictionary}",
+                            is_counted ? "-runs={left}" : "-max_total_time={left}", NULL);
+}
+
 void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len)
 {
     g_strv_builder_add_many(words, "--dedup", flags_java_keep_going, NULL);

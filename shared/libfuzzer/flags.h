@@ -62,6 +62,9 @@ void flags_close_stdout(GStrvBuilder *words);
  */
 void flags_add_search(GStrvBuilder *words, bool is_counted);
 
+/* The same for one launch that goes on past its crashes: {artifacts}, {dictionary} and {left}. */
+void flags_add_survey(GStrvBuilder *words, bool is_counted);
+
 /* For Jazzer to run all the inputs that follow, whatever they do. A 0 is no limit. */
 void flags_add_java_batch(GStrvBuilder *words, int timeout_sec, int max_len);
 

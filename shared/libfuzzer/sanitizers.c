@@ -47,6 +47,7 @@ static GStrv with_option(GStrv environment, const char *variable, const char *op
 GStrv sanitizers_without_symbols(GStrv environment)
 {
     environment = with_option(environment, "ASAN_OPTIONS", "symbolize=0");
+    environment = with_option(environment, "MSAN_OPTIONS", "symbolize=0");
     return with_option(environment, "UBSAN_OPTIONS", "symbolize=0");
 }
 
@@ -67,6 +68,11 @@ GStrv sanitizers_with_short_quarantine(GStrv environment)
 GStrv sanitizers_with_whole_stacks(GStrv environment)
 {
     return with_option(environment, "ASAN_OPTIONS", "fast_unwind_on_malloc=0");
+}
+
+GStrv sanitizers_without_thread(GStrv environment)
+{
+    return with_option(environment, "ASAN_OPTIONS", "soft_rss_limit_mb=0");
 }
 
 GStrv sanitizers_without_fuzzer(GStrv environment, const FuzzerLimits *limits)

@@ -30,3 +30,6 @@ GStrv sanitizers_with_whole_stacks(GStrv environment);
 /* For a program with no libFuzzer in it to refuse a huge allocation. It takes the environment over.
  */
 GStrv sanitizers_without_fuzzer(GStrv environment, const FuzzerLimits *limits);
+
+/* For a program with its own malloc, in which the thread that watches memory passes for a leak. */
+GStrv sanitizers_without_thread(GStrv environment);

@@ -6,11 +6,12 @@
 /* clang-format off */
 #define EACH_MODULE(X) \
     X(__init__) X(bazel) X(cmake) X(completion) X(direct) X(fuzzers) X(ladder) X(layout) X(leads) \
-    X(library) X(line_marks) X(make) X(members) X(meson) X(names) X(obstacles) X(programs) \
+    X(library) X(line_marks) X(make) X(members) X(meson) X(names) X(obstacles) X(pools) \
+    X(programs) \
     X(recipe) X(roots) X(runtime) X(site) X(stand_ins) X(starlark) X(switches) X(sysroot) \
-    X(toolchain) X(units) X(usage) X(wrapper)
+    X(toolchain) X(units) X(usage) X(variants) X(wrapper)
 #define EACH_RUNTIME_FILE(X) \
-    X(blocks, c) X(descriptors, c) X(entry, c) X(faults, c) X(inputs, c) X(places, c) \
+    X(allocations, c) X(blocks, c) X(descriptors, c) X(entry, c) X(faults, c) X(inputs, c) X(places, c) \
     X(runtime, h) X(server, c) X(signals, c) X(survival, c)
 #define EACH_MUTATOR_FILE(X) X(bytes, c) X(keys, c) X(members, c) X(mutator, c) X(mutator, h) X(repair, c)
 #define EACH_JAVA_MODULE(X) \
@@ -33,6 +34,7 @@
     {"sherpa_build/java/tools/" #name ".java", embedded_##name##_java, LANGUAGE_JAVA},
 
 DECLARE(build)
+DECLARE_RUNTIME(fills, c)
 EACH_MODULE(DECLARE)
 EACH_RUNTIME_FILE(DECLARE_RUNTIME)
 EACH_MUTATOR_FILE(DECLARE_RUNTIME)
@@ -43,7 +45,7 @@ static const struct {
     const char *path;
     const char *text;
     Language language; /* build.py always imports the native ones */
-} modules[] = {EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_MUTATOR_FILE(MUTATOR_ROW)
+} modules[] = {{"sherpa_build/fills/fills.c", embedded_fills_c}, EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_MUTATOR_FILE(MUTATOR_ROW)
                    EACH_JAVA_MODULE(JAVA_ROW) EACH_JAVA_TOOL(TOOL_ROW)};
 
 bool recipe_write_script(const Folder *fuzz, Language language, GError **error)

@@ -5,6 +5,7 @@
 #include "origin/origin.h"
 #include "request/fields.h"
 #include "suppression/suppression.h"
+#include "workflow/detectors.h"
 #include "workflow/spec.h"
 #include "workspace/corpus.h"
 
@@ -45,6 +46,7 @@ static const Field job_fields[] = {
     {"targets", FIELD_TEXTS},
     {"harnesses", FIELD_TEXT},
     {"report_only", FIELD_FLAG},
+    {"detect", FIELD_TEXT},
     {"baseline", FIELD_TEXTS},
     {"suppressions", FIELD_TEXTS},
     {0},
@@ -112,6 +114,8 @@ static bool check_job(const Json *job, const Config *config, GError **error)
         return fail(error, FAULT_INVALID, "docker cannot be false: every job runs in a sandbox");
     if (text_index(harness_choices, text_or(job, "harnesses", "both")) < 0)
         return fail(error, FAULT_INVALID, "harnesses must be generated, existing or both");
+    if (!detectors_parse(text_or(job, "detect", config->detect), &(DetectorChoice){0}, error))
+        return false;
     if (*json_get_text(job, "ref") == '-')
         return fail(error, FAULT_INVALID, "ref must be a branch, a tag or a commit");
     if (*subdir == '/' || g_strv_contains((const char *const *)parts, ".."))
@@ -166,6 +170,7 @@ static Json *spec_of(const Json *job, const Context *context)
         .harnesses =
             harness_choices[text_index(harness_choices, text_or(job, "harnesses", "both"))],
         .report_only = json_get_bool(job, "report_only"),
+        .detect = text_or(job, "detect", config->detect),
         .baseline = json_get(job, "baseline"),
         .suppressions = json_get(job, "suppressions"),
         .model = json_get_text(job, "model"),

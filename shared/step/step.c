@@ -86,6 +86,13 @@ void step_name_copy(const Step *step, Json *crashes)
         json_set_text(crash, "copy", patched_copy(step));
 }
 
+Folder *step_detection(const Step *step, const char *path)
+{
+    const char *recorded = step->state->detection.folder;
+    g_autofree char *whole = g_build_filename(recorded, STEP_DETECTORS, path, NULL);
+    return *recorded ? folder_enter(step->job, whole, NULL) : NULL;
+}
+
 Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error)
 {
     const char *checked = patched_copy(step);
@@ -93,6 +100,9 @@ Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error)
     g_autoptr(Folder) patched = *checked ? folder_enter(step->job, path, NULL) : NULL;
     if (patched && folder_has_file(patched, fuzzer))
         return g_steal_pointer(&patched);
+    g_autoptr(Folder) detectors = step_detection(step, STEP_DETECTORS_OUT);
+    if (detectors && folder_has_file(detectors, fuzzer))
+        return g_steal_pointer(&detectors);
     return step_recorded(step, NODE_BUILD, "public/fuzz/out", error);
 }
 

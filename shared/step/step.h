@@ -96,7 +96,16 @@ MUST_CHECK Sharing *step_sharing(const Step *step, GError **error);
 /* In a check's folder, the fuzzers that it built with a patch. */
 #define STEP_PATCHED_OUT "out"
 
-/* The folder to run a fuzzer from: that of the patched copy if there is one, else the build's. */
+/* In the folder of the detectors' turn, what their sandbox writes. Within that are the programs
+ * that it has built, and by harness the inputs that make an allocation fail. */
+#define STEP_DETECTORS "detectors"
+#define STEP_DETECTORS_OUT "out"
+#define STEP_DETECTORS_FAILURES "failures"
+
+/* Such a subfolder of their latest turn, or NULL. */
+Folder *step_detection(const Step *step, const char *path);
+
+/* The folder to run a fuzzer from: the patched copy's, the detectors' or the build's. */
 MUST_CHECK Folder *step_fuzzer_folder(const Step *step, const char *fuzzer, GError **error);
 
 /*

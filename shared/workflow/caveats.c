@@ -1,5 +1,6 @@
 #include "workflow/caveats.h"
 
+#include "workflow/detectors.h"
 #include "workflow/operations.h"
 
 /* What the step was to do, or NULL if the job has lost nothing that is not told elsewhere. */
@@ -10,6 +11,8 @@ static char *work_of(const FinishedStep *step)
         return g_strdup_printf("a trial of %s", json_get_text(step->input, "fuzzer"));
     if (step->node == NODE_MEASURE && node_side(step->node, step->input) == SIDE_NONE)
         return g_strdup("measuring coverage");
+    if (node_side(step->node, step->input) == SIDE_DETECTORS)
+        return g_strdup(DETECTORS_WORK);
     if (*finding)
         return g_strdup_printf(
             "%s %s", step->node == NODE_CHECK ? "checking a patch for" : "patching", finding);

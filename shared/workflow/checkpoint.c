@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "workflow/caveats.h"
 #include "workflow/crashes.h"
+#include "workflow/detectors.h"
 #include "workflow/operations.h"
 #include "workflow/patches.h"
 #include "workflow/recording.h"
@@ -196,6 +197,11 @@ void checkpoint_record(const Situation *job, const FinishedStep *step)
     JobState *state = job->state;
     OutcomeKind kind = step->outcome->kind;
     state->timing.steps[step->node] += step->seconds;
+    if (node_side(step->node, step->input) == SIDE_DETECTORS) {
+        detectors_record(state, step);
+        caveats_record(state, step);
+        return;
+    }
     if (step->node == NODE_RUN)
         record_run(job, step);
     else if (step->node == NODE_TRIAL)

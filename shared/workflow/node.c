@@ -62,6 +62,8 @@ Side node_side(Node node, const Json *input)
 {
     if (node == NODE_OBSERVE || json_get_bool(input, "recorded"))
         return SIDE_RECORDING;
+    if (node == NODE_RUN && json_get(input, INPUT_DETECTORS))
+        return SIDE_DETECTORS;
     bool is_of_operations =
         node == NODE_TRIAL || (node == NODE_BUILD && json_get(input, INPUT_ADD_OPERATIONS)) ||
         (node == NODE_SYNTHESIZE && (json_get(input, "errors") || json_get(input, INPUT_RESEED))) ||

@@ -69,11 +69,15 @@ typedef struct {
 #define FACT_OPERATIONS_ERRORS "candidate_errors" /* build */
 #define FACT_INCURABLE "standing"                 /* trial: of a crash that no rule can avoid */
 
+/* run: the names of the detectors whose turn it is. Such a step has no `fuzzer`. */
+#define INPUT_DETECTORS "detectors"
+
 /* A side step runs beside the fuzzers' turns, and the job can go on without it. */
 typedef enum {
     SIDE_NONE,
     SIDE_OPERATIONS, /* it builds, repairs, tries or reseeds the operations harness */
     SIDE_RECORDING,  /* it makes or uses the recording */
+    SIDE_DETECTORS,
 } Side;
 
 Side node_side(Node node, const Json *input);

@@ -1,6 +1,7 @@
 #include "workflow/rounds.h"
 
 #include "workflow/budget.h"
+#include "workflow/detectors.h"
 #include "workflow/operations.h"
 
 #include <math.h>
@@ -81,6 +82,7 @@ bool rounds_all_failed(const JobState *state)
 void rounds_reopen(JobState *state)
 {
     state->fuzzing_over = "";
+    state->detection.is_over = false;
     for (CountRecord *count = state->counts; count; count = count->next)
         count->ends_at = 0;
     for (FuzzerRecord *fuzzer = state->fuzzers; fuzzer; fuzzer = fuzzer->next) {
@@ -272,9 +274,15 @@ static double longest_turn(const Situation *job, const Lineup *lineup, double st
                                    : turn;
 }
 
+/* What is kept for the recording is more than the detectors need. */
+static double held_back_sec(const Situation *job)
+{
+    return state_awaits_recording(job->state) ? 0 : detectors_held_back_sec(job);
+}
+
 static Round size_round(const Situation *job, const Lineup *lineup)
 {
-    double cpu_left = budget_cpu_left(job);
+    double cpu_left = budget_cpu_left(job) - held_back_sec(job);
     double unpromised = cpu_left - lineup->promised_cpu_sec;
     double sharers = lineup->can_share ? floor(unpromised / MIN_SHARED_CPU_SEC) : 0;
     /* Even a job with one slot starts to fuzz while its operations harness is made. */
@@ -300,7 +308,7 @@ static Round size_round(const Situation *job, const Lineup *lineup)
     double rounds = isinf(horizon) ? fmax(needed, 1) : fmax(needed, ceil(horizon / turn));
     round.rounds_left = is_interim ? 1 : (int)fmin(rounds, floor(horizon / BUDGET_MIN_TURN_SEC));
     round.seconds = fmin(turn, fmin(horizon / round.rounds_left, unpromised / round.size));
-    round.seconds = floor(round.seconds * 100) / 100;
+    round.seconds = floor(fmin(round.seconds, detectors_wait_sec(job)) * 100) / 100;
     return round;
 }
 

@@ -3,6 +3,7 @@
 #include "workflow/checkpoint.h"
 #include "workflow/conclusion.h"
 #include "workflow/counted.h"
+#include "workflow/detectors.h"
 #include "workflow/operations.h"
 #include "workflow/recording.h"
 #include "workflow/renewal.h"
@@ -66,7 +67,7 @@ GUARD(some_fuzzers_built)
 bool router_can_do_without(const JobState *state, Node node, const Json *input)
 {
     Side side = node_side(node, input);
-    return side == SIDE_RECORDING || (side == SIDE_OPERATIONS && (operations_have_company(state) ||
+    return side == SIDE_RECORDING || side == SIDE_DETECTORS || (side == SIDE_OPERATIONS && (operations_have_company(state) ||
                                                                   state->operations.accepted));
 }
 
@@ -248,6 +249,7 @@ static const char *start_steps(const Situation *job, Json *open)
     operations_review(job);
     recording_review(job);
     rounds_retire(job);
+    detectors_review(job, starts_fuzzers_are_done(job));
     const char *reason = starts_apply(job, PHASE_FUZZING, open);
     if (!*state->fuzzing_over)
         state->fuzzing_over = job->spec.fuzz_runs ? counted_why_over(job) : rounds_why_over(job);
@@ -316,6 +318,7 @@ void router_begin(const Situation *job, Decision *decision)
     state->charged_cpu_sec = state->approved_sec = state->model_rests_until = 0;
     json_each (crash, state->untriaged)
         json_remove(crash, "error");
+    state->detection.is_over &= *state->fuzzing_over != '\0';
     state_replace(&state->repairs.fingerprints, json_array());
     state->repairs.terminal_reason = "";
     if (!*state->fuzzing_over)

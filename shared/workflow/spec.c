@@ -24,6 +24,7 @@ static const struct {
     FIELD(targets, TYPE_LIST),
     FIELD(harnesses, TYPE_TEXT),
     FIELD(report_only, TYPE_FLAG),
+    FIELD(detect, TYPE_TEXT),
     FIELD(max_len, TYPE_INT),
     FIELD(total_sec, TYPE_SECONDS),
     FIELD(round_sec, TYPE_SECONDS),

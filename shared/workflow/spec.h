@@ -19,6 +19,7 @@ typedef struct {
     const Json *baseline;     /* the ids and fingerprints of bugs that are known */
     const Json *suppressions; /* lines as in suppression.h */
     bool report_only;
+    const char *detect; /* as for detectors_parse */
     const char *model; /* a name at the operator's endpoint, in place of the default one */
     int max_len;       /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
 

@@ -2,6 +2,7 @@
 
 #include "workflow/conclusion.h"
 #include "workflow/counted.h"
+#include "workflow/detectors.h"
 #include "workflow/operations.h"
 #include "workflow/patches.h"
 #include "workflow/recording.h"
@@ -54,6 +55,13 @@ static Json *first_synthesis(const Situation *job)
     return json_object();
 }
 
+bool starts_fuzzers_are_done(const Situation *job)
+{
+    if (job->spec.fuzz_runs)
+        return situation_is_idle(job) && !counted_can_start(job) && !operations_have_work(job->state);
+    return !rounds_can_start(job) && *rounds_why_over(job);
+}
+
 /* clang-format off */
 WHEN(always,              job != NULL)
 WHEN(build_has_failed,    job->state->next_repair != NULL)
@@ -65,6 +73,7 @@ WHEN(operations_stalled,  operations_next(job) == OPERATIONS_TO_MEASURE)
 WHEN(operations_measured, operations_next(job) == OPERATIONS_TO_RESEED)
 WHEN(crash_waits,         untriaged_next(job, false) != NULL)
 WHEN(hang_waits,          untriaged_next(job, true) != NULL)
+WHEN(detectors_are_due,   detectors_can_start(job, starts_fuzzers_are_done(job)))
 WHEN(slot_is_free,        rounds_can_start(job))
 WHEN(finding_waits,       patches_can_start(job))
 WHEN(count_is_left,       counted_can_start(job))
@@ -75,6 +84,7 @@ INPUT(recorded,       flag("recorded"))
 INPUT(add_operations, flag(INPUT_ADD_OPERATIONS))
 INPUT(plateau,        flag("plateau"))
 INPUT(reseed,         flag(INPUT_RESEED))
+INPUT(detectors,      detectors_start(job, starts_fuzzers_are_done(job)))
 INPUT(the_crash,      untriaged_take(job, false))
 INPUT(the_hang,       untriaged_take(job, true))
 
@@ -115,6 +125,7 @@ static const struct Start {
 
     {FUZZING | STOPPING, NODE_TRIAGE,   crash_waits,         the_crash,               "a crash has no verdict"},
     {FUZZING | STOPPING, NODE_TRIAGE,   hang_waits,          the_hang,                "a hang has no verdict"},
+    {FUZZING,          NODE_RUN,        detectors_are_due,   detectors,               "it is the detectors' turn"},
     {FUZZING,          NODE_RUN,        slot_is_free,        rounds_start,            "a slot is free, and time is left"},
     {FUZZING,          NODE_FIX_CRASH,  finding_waits,       patches_start,           "a finding has no patch"},
     {FUZZING,          NODE_RUN,        count_is_left,       counted_start,           "a fuzzer has executions left"},

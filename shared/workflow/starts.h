@@ -15,3 +15,6 @@ typedef enum {
  * reason for the first, or NULL if there is none.
  */
 const char *starts_apply(const Situation *job, Phase phase, Json *open);
+
+/* Whether no fuzzer has a turn, or will get one before the detectors have had theirs. */
+bool starts_fuzzers_are_done(const Situation *job);

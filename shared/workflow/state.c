@@ -80,6 +80,12 @@ static const Field operations_fields[] = {
     FIELD(tried, RECORDS, trial_fields, sizeof(TrialRecord)), {0}};
 #undef OF
 
+#define OF Detection
+static const Field detection_fields[] = {
+    FIELD(folder, TEXT), FIELD(build, TEXT), FIELD(accounts, MAP), FIELD(cpu_sec, NUMBER),
+    FIELD(fuzz_cpu_sec, NUMBER), FIELD(at_cpu_sec, NUMBER), FIELD(is_over, FLAG), {0}};
+#undef OF
+
 #define OF RepairHistory
 static const Field repair_fields[] = {
     FIELD(attempts, INT), FIELD(fingerprints, LIST), FIELD(repeated, FLAG), FIELD(rule_hits, LIST),
@@ -116,6 +122,7 @@ static const Field state_fields[] = {
     STORED_AS("unfinished_repair", next_repair, DOCUMENT),
     STORED_AS("candidate", operations, STRUCT, operations_fields),
     FIELD(recording, WORDS("", "observe", "synthesize", "build", "done")),
+    FIELD(detection, STRUCT, detection_fields),
     FIELD(fuzzers, RECORDS, fuzzer_fields, sizeof(FuzzerRecord)),
     FIELD(counts, RECORDS, count_fields, sizeof(CountRecord)),
     FIELD(rounds, LIST),

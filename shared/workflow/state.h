@@ -105,6 +105,17 @@ typedef struct {
     TrialRecord *tried;
 } OperationsHarness;
 
+/* What the detectors' turns have come to. */
+typedef struct {
+    const char *folder;  /* of the latest that has ended well */
+    const char *build;   /* the folder of the build step from which its programs stem */
+    Json *accounts;      /* map from a detector's name to {ran, account} */
+    double cpu_sec;      /* with their builds */
+    double fuzz_cpu_sec; /* without those, which is their part of the job's */
+    double at_cpu_sec;   /* the job's, when the latest ended */
+    bool is_over;        /* for the present budget */
+} Detection;
+
 /* Of the build. */
 typedef struct {
     int attempts;
@@ -150,6 +161,7 @@ typedef struct {
 
     OperationsHarness operations;
     RecordingStage recording;
+    Detection detection;
     FuzzerRecord *fuzzers;
     CountRecord *counts;
     Json *rounds;             /* list of the latest rows of `run_batch_plan` */

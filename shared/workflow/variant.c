@@ -3,7 +3,19 @@
 #include <glib.h>
 #include <string.h>
 
-static const char *const suffixes[VARIANT_COUNT] = {[VARIANT_USUAL] = ""};
+#define WITH ".with-"
+
+static const char *const suffixes[VARIANT_COUNT] = {
+    [VARIANT_USUAL] = "",
+    [VARIANT_MSAN] = WITH "msan",
+    [VARIANT_FILLS] = WITH "fills",
+    [VARIANT_POOLS] = WITH "pools",
+};
+
+const char *variant_name(Variant variant)
+{
+    return suffixes[variant] + (variant == VARIANT_USUAL ? 0 : strlen(WITH));
+}
 
 Variant variant_of(const char *fuzzer)
 {

@@ -7,10 +7,16 @@
 
 typedef enum {
     VARIANT_USUAL, /* for C and C++, with AddressSanitizer; it has no suffix */
+    VARIANT_MSAN,  /* these are the detectors', which sherpa_build/variants.py builds */
+    VARIANT_FILLS,
+    VARIANT_POOLS,
     VARIANT_COUNT
 } Variant;
 
 Variant variant_of(const char *fuzzer);
+
+/* "" for the usual one. A suffix is ".with-" and this. */
+const char *variant_name(Variant variant);
 
 /* The name of the fuzzer's harness, which the caller frees. */
 char *variant_harness(const char *fuzzer);

@@ -54,7 +54,7 @@ def fuzz_planted(options: argparse.Namespace, library: str, side: str) -> Run:
     flags = [f"--time={options.time}", *([] if options.patch else ["--report-only"])]
     # Without the cache, each Java job would download Jazzer.
     env = {"SHERPA_CACHE_MB": "4096"} if library in planted.JAVA else {}
-    flags += ["--jobs=1"] if options.one_core else []
+    flags += ["--detect=auto"] + (["--jobs=1"] if options.one_core else [])
     job = run(source, folder / "out", *flags, env=env, timeout=options.time + jobs.GRACE_SEC)
     if job.status not in (0, 1):
         sys.exit(f"The job on {source} failed:\n{job.text}")
@@ -187,6 +187,7 @@ def main() -> None:
     parser.add_argument("modes", nargs="+", choices=MODES)
     parser.add_argument("--only", nargs="+", choices=planted.BUGS, default=list(planted.NATIVE))
     parser.add_argument("--java", dest="only", action="store_const", const=list(planted.JAVA))
+    parser.add_argument("--silent", dest="only", action="store_const", const=list(planted.SILENT))
     parser.add_argument("--side", nargs="+", choices=SIDES, default=SIDES)
     parser.add_argument("--time", type=int, default=60, help="seconds for each planted job (60)")
     parser.add_argument(

@@ -84,7 +84,7 @@ class Trial:
         return Side(out, jobs.Result(**records.once(out.with_suffix(".json"), measure)))
 
     def generated(self) -> Side:
-        flags = [f"--fuzz-time={self.options.fuzz_time}", "--harnesses=generated"]
+        flags = [f"--fuzz-time={self.options.fuzz_time}", "--harnesses=generated", "--detect=auto"]
         return self.job(self.source, self.folder / "generated", flags)
 
     def existing(self) -> Side | None:

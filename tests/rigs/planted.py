@@ -27,7 +27,9 @@ def listed(name):
 
 
 NATIVE, JAVA = listed("bugs.json"), listed("bugs-java.json")
-BUGS = NATIVE | JAVA
+# These crash nothing, and each is `behind` a detector.
+SILENT = listed("bugs-detectors.json")
+BUGS = NATIVE | JAVA | SILENT
 
 
 def source(text, bugs):

@@ -14,7 +14,7 @@ SHERPA = BUILD / "bin" / "sherpa"
 def environment(**variables):
     """The caller's environment without Sherpa's settings, and with no Docker daemon in reach.
 
-    No job shares a build with another or downloads a package, unless the test asks for it. A job
+    No job shares a build, downloads a package or runs a detector, unless the test asks for it. A job
     has two slots on any machine.
     """
     kept = {
@@ -24,7 +24,7 @@ def environment(**variables):
     }
     sandbox = {"SHERPA_SANDBOX": "bwrap", "DOCKER_HOST": "unix:///nonexistent"}
     pinned = {"SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", "SHERPA_PARALLEL_FUZZERS": "2"}
-    return {**kept, **sandbox, **pinned, **variables}
+    return {**kept, **sandbox, **pinned, "SHERPA_DETECT": "none", **variables}
 
 
 def counted(runs=20_000, seed=1):

@@ -241,6 +241,7 @@ Body *body_scan(CXCursor definition)
         .name = cursor_qualified_name(definition),
         .complexity = cursor_is_function(definition),
         .status = status_scan(definition),
+        .pool = pools_scan(definition),
         .parameters = g_ptr_array_new(),
         .values = g_ptr_array_new_with_free_func(g_free),
         .flows = g_array_new(false, false, sizeof(Flow)),

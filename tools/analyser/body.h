@@ -9,6 +9,7 @@
 
 #include "apimodel/api.h"
 #include "constant.h"
+#include "pools.h"
 #include "status.h"
 
 #include <clang-c/Index.h>
@@ -101,6 +102,7 @@ struct Body {
     int complexity;
     unsigned effects; /* ApiEffect */
     Status status;
+    Pool pool;
     GPtrArray *parameters;                 /* Value */
     const char *names[API_MAX_PARAMETERS]; /* of the parameters */
     guint32 filled; /* a bit for each of them of which filling_sets_most holds */

@@ -155,6 +155,8 @@ static void add_routine(Api *api, const Library *library, const Body *body)
     routine->file = library_relative(library, body->file);
     routine->line = body->line;
     routine->complexity = body->complexity;
+    routine->piece_size = body->pool.size;
+    routine->arguments = body->pool.arguments;
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < body->calls->len; i++) {
         Body *callee = ((const Call *)body->calls->pdata[i])->target;

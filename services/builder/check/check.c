@@ -153,6 +153,7 @@ static bool write_request(const Step *step, const Json *finding, const Folder *f
     json_set_text(request, "of", json_get_text(step->input, "of"));
     json_set_text(request, "through", json_get_text(step->input, "name"));
     json_set_text(request, "fuzzer", json_get_text(finding, "fuzzer"));
+    json_set_text(request, "variant", json_get_text(finding, "variant"));
     json_set(request, "fuzzers", json_copy(json_get(step_facts(step, NODE_BUILD), "fuzzers")));
     json_set_number(request, "seconds", fmin(stop_seconds_left(step->stop), MAX_SECONDS));
     json_set_number(request, "refuzz_seconds", step->config->refuzz_sec);

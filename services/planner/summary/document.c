@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
+#include "workflow/detectors.h"
 #include "workflow/conclusion.h"
 
 #include <math.h>
@@ -183,6 +184,9 @@ static Json *coverage(const JobState *state)
     Json *object = json_object();
     for (const char *const *unit = STRINGS("branches", "lines", "functions"); *unit; unit++)
         json_set(object, *unit, numbers(json_get(measured, *unit), STRINGS("covered", "total")));
+    double by_failures = json_get_number(json_get(measured, "branches"), "by_failed_allocations");
+    if (by_failures > 0)
+        json_set_number(json_get(object, "branches"), "by_failed_allocations", by_failures);
     return object;
 }
 
@@ -202,6 +206,7 @@ static Json *timing(const SummaryInput *input)
     Json *object = json_object();
     set_seconds(object, "first_execution_sec", recorded->first_execution_sec);
     set_seconds(object, "fuzz_cpu_sec", recorded->fuzz_cpu_sec);
+    set_seconds(object, "detectors_cpu_sec", input->state->detection.cpu_sec);
     set_seconds(object, "total_sec", input->total_sec);
     Json *steps = json_set(object, "steps", json_object());
     for (Node node = 0; node < NODE_COUNT; node++) {
@@ -227,6 +232,7 @@ Json *document_summary(const SummaryInput *input)
     json_set(summary, "findings", findings);
     json_set(summary, "coverage", coverage(state));
     json_set(summary, "recording", recording(state));
+    json_set(summary, "detectors", detectors_describe(input->spec, state));
     json_set(summary, "timing", timing(input));
     json_set(summary, "model_usage",
              numbers(state->model_usage, STRINGS("calls", "input_tokens", "output_tokens")));

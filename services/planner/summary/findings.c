@@ -92,6 +92,7 @@ const FindingStack *findings_stacks(void)
         {"stack", "Stack"},
         {"freed", "Where the memory was freed"},
         {"allocated", "Where the memory was allocated"},
+        {"failed", "Where an allocation was made to fail"},
         {NULL},
     };
     return stacks;

@@ -222,6 +222,17 @@ static void add_recording(GString *page, const Json *summary)
     }
 }
 
+static void add_detectors(GString *page, const Json *summary)
+{
+    g_string_append(page, "\n## Detectors\n\n");
+    json_each (row, json_get(summary, "detectors")) {
+        g_string_append_printf(page, "- `%s` %s: ", json_get_text(row, "name"),
+                               json_get_bool(row, "ran") ? "ran" : "did not run");
+        markdown_text(page, json_get_text(row, "account"));
+        g_string_append(page, ".\n");
+    }
+}
+
 typedef struct {
     const char *heading; /* NULL ends the list */
     const char *key;     /* of a number in a row of run_details */
@@ -282,6 +293,7 @@ char *pages_summary(const Json *summary, const Json *details)
     add_coverage(page, summary);
     unreached_add_section(page, json_get(summary, "unreached"));
     add_recording(page, summary);
+    add_detectors(page, summary);
     add_fuzzers(page, summary, columns);
     add_timing(page, summary);
     return g_string_free(page, false);

@@ -112,6 +112,10 @@ Guess assumption_find(const Evidence *evidence, Contracts *contracts)
     search.overruns_harness = g_str_equal(report->kind, "heap-buffer-overflow") &&
                               stack_actor(report->allocated) == OWNER_HARNESS &&
                               symptom_block(report).is_near && !may_stray(search.faulting);
+    if (report->failed->len) {
+        guess_recovery(&search);
+        return search.guess;
+    }
     const Call *owner = NULL;
     if (guess_helper(&search) || guess_each(&search, guess_number) ||
         guess_each(&search, guess_text) ||

@@ -116,6 +116,19 @@ static bool has_unseen_order(const Search *search)
            !search_holds(search, call, contract_order(search->calls, call, subject, NULL));
 }
 
+/* The call that has read the document has left something unset, which it sets for others. */
+static bool is_left_unset_by_reader(const Search *search)
+{
+    const Report *report = search->evidence->report;
+    const Call *call = search->faulting;
+    gint64 subject = call_subject(call);
+    const Call *previous =
+        subject == NO_OBJECT ? NULL : calls_previous_on(search->calls, call, subject);
+    return g_str_equal(report->kind, KIND_UNINITIALISED) && previous && previous->takes_document &&
+           judge_call_in(search->calls, report->allocated) == previous &&
+           search->evidence->control.returned > 0 && !has_kinds(search);
+}
+
 bool guess_order(Search *search)
 {
     const Call *call = search->faulting;
@@ -130,7 +143,7 @@ bool guess_order(Search *search)
             ? is_first || ((needs_success ? control.succeeded : control.returned) > 0 &&
                            !lacks_set_up(search))
             : control.returned > 0 && !is_choosy(search) && !has_unseen_order(search);
-    if (control.works_on_same || frees_under_itself(search) || has_known_order(search, subject) ||
+    if (control.works_on_same || frees_under_itself(search) || is_left_unset_by_reader(search) || has_known_order(search, subject) ||
         ((has_worked || search->is_recorded) && !is_for_some_documents(search)))
         return false;
     const Call *previous =

@@ -60,3 +60,5 @@ bool guess_after_failure(Search *search);
 bool guess_lifetime(Search *search);
 bool guess_leak(Search *search);
 bool guess_order(Search *search);
+/* Every guess of a crash that follows a failed allocation. */
+bool guess_recovery(Search *search);

@@ -13,6 +13,7 @@
 #define TOOLS_MOUNT "/work/tools"
 #define CORPUS_MOUNT "/work/corpus"
 #define PROGRAMS_MOUNT "/work/out"
+#define FAILURES_MOUNT "/work/failures"
 #define SCRATCH_MOUNT "/work/coverage"
 /* In the folder of a step on a plateau, the coverage build that later steps start from. */
 #define KEPT_BUILD "build"
@@ -35,6 +36,7 @@ typedef struct {
     Folder *tools;
     Folder *scratch;
     Folder *programs; /* NULL if none was built */
+    Folder *failures; /* NULL if no allocation was made to fail */
 } Folders;
 
 static void folders_clear(Folders *folders)
@@ -46,6 +48,7 @@ static void folders_clear(Folders *folders)
     folder_close(folders->tools);
     folder_close(folders->scratch);
     folder_close(folders->programs);
+    folder_close(folders->failures);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folders, folders_clear)
 
@@ -77,6 +80,7 @@ static bool open_folders(const Step *step, Folders *folders, GError **error)
 {
     const char *scratch = is_on_plateau(step) ? KEPT_BUILD : "tmp/coverage";
     folders->programs = step_recorded(step, NODE_BUILD, "public/fuzz/out", NULL);
+    folders->failures = is_on_plateau(step) ? NULL : step_detection(step, STEP_DETECTORS_FAILURES);
     return (folders->source = step_recorded(step, NODE_INIT, "public/src", error)) &&
            (folders->library = step_recorded(step, NODE_PREPARE, RECIPE_STEP_WORK, error)) &&
            (folders->corpora = folder_make(step->job, "fuzz/corpus", error)) &&
@@ -130,6 +134,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
     spec.mounts[4] = (SandboxMount){folders->tools, TOOLS_MOUNT};
     spec.mounts[5] = (SandboxMount){folders->scratch, SCRATCH_MOUNT, .writable = true};
     spec.mounts[6] = (SandboxMount){folders->programs, PROGRAMS_MOUNT};
+    spec.mounts[7] = (SandboxMount){folders->failures, FAILURES_MOUNT};
     g_autoptr(Sandbox) sandbox = sandbox_open(&spec, error);
     if (!sandbox)
         return false;
@@ -145,7 +150,7 @@ static bool run_script(const Step *step, const Folders *folders, SandboxResult *
         .argv = STRINGS("python3", "-B", (TOOLS_MOUNT "/measure.py"), "--seconds", seconds,
                         "--fuzz", RECIPE_FUZZ_MOUNT, "--work", RECIPE_WORK_MOUNT, "--corpora",
                         CORPUS_MOUNT, "--out", SCRATCH_MOUNT, "--programs", PROGRAMS_MOUNT,
-                        "--skip", is_built ? "" : operations),
+                        "--failures", FAILURES_MOUNT, "--skip", is_built ? "" : operations),
         .environment = STRINGS(("PYTHONPATH=" RECIPE_FUZZ_MOUNT), rules_setting),
     };
     return sandbox_run(sandbox, &command, result, error);
@@ -161,6 +166,9 @@ static Json *totals_of(const Json *report)
         json_set_number(row, "covered", json_get_int(count, "covered"));
         json_set_number(row, "total", json_get_int(count, "total"));
     }
+    int by_failures = json_get_int(report, "by_failed_allocations");
+    if (by_failures > 0)
+        json_set_number(json_get(totals, "branches"), "by_failed_allocations", by_failures);
     return totals;
 }
 

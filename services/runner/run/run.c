@@ -5,6 +5,7 @@
  * ends it. A new crash soon ends the turn, so that its triage or its trial can start. Operations
  * that are paused for a bug are fuzzed all the same, unless their crashes end too many launches.
  */
+#include "runner/detect/detect.h"
 #include "runner/nodes.h"
 
 #include "base/clock.h"
@@ -184,6 +185,8 @@ static bool is_ordinary_end(const Turn *turn, const GError *error)
 
 bool run_node(const Step *step, Outcome *outcome, GError **error)
 {
+    if (node_side(step->node, step->input) == SIDE_DETECTORS)
+        return detect_turn(step, outcome, error);
     g_autoptr(Fuzzer) fuzzer = fuzzer_open(step, error);
     if (!fuzzer)
         return false;

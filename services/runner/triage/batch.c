@@ -10,7 +10,7 @@
 
 void batch_open(Batch *batch, const Step *step, const Fuzzer *fuzzer, double seconds)
 {
-    *batch = (Batch){fuzzer, .deadline = clock_monotonic() + seconds};
+    *batch = (Batch){fuzzer, .ending = "", .deadline = clock_monotonic() + seconds};
     batch->inputs = folder_make(step->own, "tmp/batch", &batch->error);
     if (batch->inputs)
         batch->sandbox = replay_open_sandbox(step, fuzzer, batch->inputs, &batch->error);
@@ -32,7 +32,9 @@ static GStrv hand_over(Batch *batch, const GPtrArray *inputs)
         g_autofree char *path = g_strdup_printf(REPLAY_MOUNT "/%u", i);
         size_t size = 0;
         const void *bytes = g_bytes_get_data(inputs->pdata[i], &size);
-        if (!folder_write(batch->inputs, strrchr(path, '/') + 1, size ? bytes : "", size, 0644,
+        g_autoptr(GString) text = g_string_new_len(bytes, (gssize)size);
+        g_string_append(text, batch->ending);
+        if (!folder_write(batch->inputs, strrchr(path, '/') + 1, text->str, text->len, 0644,
                           &batch->error))
             return NULL;
         g_strv_builder_add(words, path);

@@ -14,6 +14,7 @@ typedef struct {
     Folder *inputs;
     Sandbox *sandbox;
     double deadline;   /* on clock_monotonic */
+    const char *ending; /* that each input gets */
     const char *trace; /* the level of the harness's trace, or NULL for none */
     GError *error;     /* the first; no run follows it */
 

@@ -8,7 +8,7 @@
 /* A call that was given no object and failed has left nothing for later ones. */
 static bool is_idle(const Calls *calls, const Call *call, const Report *report)
 {
-    const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated};
+    const GPtrArray *stacks[] = {report->stack, report->freed, report->allocated, report->failed};
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         if (judge_call_in(calls, stacks[i]) == call)
             return false;

@@ -1,4 +1,6 @@
 #include "runner/triage/controls.h"
+
+#include "crash/failure.h"
 #include "crash/symptom.h"
 
 #include "runner/language.h"
@@ -45,11 +47,16 @@ static void count_outputs(const Batch *batch, Crash *crash)
     }
 }
 
+static bool runs_clean(Batch *batch, GBytes *bytes)
+{
+    return batch_run(batch, &(GPtrArray){(void **)&bytes, 1}, MAX_RUN_SEC) && !batch->print &&
+           !batch->was_stopped;
+}
+
 static bool works_with_ordinary_numbers(Batch *batch, const Input *input, Crash *crash)
 {
     g_autoptr(GBytes) bytes = control_with_ordinary_numbers(input, crash->calls);
-    if (!bytes || !batch_run(batch, &(GPtrArray){(void **)&bytes, 1}, MAX_RUN_SEC) ||
-        batch->print || batch->was_stopped)
+    if (!bytes || !runs_clean(batch, bytes))
         return false;
     count_outputs(batch, crash);
     return crash->control.works_on_same = crash->control.returned > 0;
@@ -77,11 +84,18 @@ bool controls_run(const Step *step, Crash *crash, double seconds, GError **error
     const Fuzzer *fuzzer = crash->fuzzer;
     if (fuzzer->traits->run_controls && !crash->is_of_model)
         return fuzzer->traits->run_controls(step, crash, seconds, error);
-    g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, crash->input->len);
+    g_autoptr(GBytes) bytes = g_bytes_new(crash->input->str, failure_read(crash->input).input_size);
     g_autoptr(Input) input = input_read(bytes, fuzzer->layout);
     g_auto(Batch) batch = {0};
     batch_open(&batch, step, fuzzer, seconds);
     batch.trace = fuzzer->layout.has_steps ? CALLS_TRACE_CALLS : NULL;
+    /* The calls are sound if they work while no allocation fails. */
+    if (crash->report->failed->len) {
+        crash->control.works_on_same = runs_clean(&batch, bytes);
+        crash->control.returned = crash->control.succeeded = crash->control.works_on_same;
+        crash->control.crashed = batch.print != NULL;
+        return batch_finish(&batch, error);
+    }
     if (works_with_ordinary_numbers(&batch, input, crash) && crash->control.succeeded)
         return true;
     g_autoptr(GPtrArray) documents = crash->is_of_model || calls_takes_document(crash->calls)

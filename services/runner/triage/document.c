@@ -86,6 +86,7 @@ Json *finding_document(const Finding *finding)
     json_set(document, "stack", stack_rows(report->stack));
     json_set(document, "freed", stack_rows(report->freed));
     json_set(document, "allocated", stack_rows(report->allocated));
+    json_set(document, "failed", stack_rows(report->failed));
     json_set_text(document, "report", report->text);
     return document;
 }

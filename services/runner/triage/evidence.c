@@ -7,6 +7,7 @@
 #include "constraints/constraints.h"
 #include "contract/contract.h"
 #include "crash/excerpt.h"
+#include "crash/failure.h"
 #include "crash/history.h"
 #include "crash/identity.h"
 #include "runner/language.h"
@@ -86,8 +87,9 @@ static void take_report(const Step *step, Crash *crash, Report *report, const ch
     g_clear_pointer(&crash->calls, calls_free);
     g_clear_pointer(&crash->opening, g_free);
     crash->report = report;
+    GString given = {crash->input->str, failure_read(crash->input).input_size};
     crash->calls = crash->plans && !crash->listed
-                       ? calls_of_plans(crash->api, crash->plans, crash->input, report)
+                       ? calls_of_plans(crash->api, crash->plans, &given, report)
                        : traits_of(step)->traced_calls(crash->api, output, report);
     if (!crash->calls)
         crash->calls = calls_of_stacks(crash->api, report);
@@ -312,7 +314,7 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
     crash->api = stored_api ? api_from_json(stored_api, NULL) : NULL;
     crash->replay = REPLAY_LEFT_OUT;
-    Fuzzer *fuzzer = crash->fuzzer = fuzzer_describe(step, error);
+    Fuzzer *fuzzer = crash->fuzzer = fuzzer_describe(step, json_get_text(step->input, "fuzzer"), error);
     if (!fuzzer || !(crash->constraints = constraints_load(step, error)))
         return false;
     if (crash->api && !contract_amend(crash->api, crash->constraints, error))

@@ -19,6 +19,7 @@ typedef struct {
     Control control;
     char *opening;
     Remarks remarks;
+    int harness_allocations; /* that a failed one is counted after, and that its program lacks */
     bool is_generated;
     bool is_of_model;
     bool is_cut_short;

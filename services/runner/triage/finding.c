@@ -3,10 +3,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "crash/identity.h"
+#include "runner/detect/detect.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/repro.h"
 #include "workspace/originals.h"
+#include "workspace/tree.h"
 
 #include <string.h>
 
@@ -38,7 +40,13 @@ Json *finding_row(const Finding *finding)
     json_set_text(row, "function", frame ? frame->function : "");
     json_set_text(row, "file", frame ? frame->file : "");
     json_set_number(row, "line", frame ? frame->line : 0);
-    json_set_text(row, "fuzzer", finding->crash->fuzzer->name);
+    json_set_text(row, "fuzzer", finding->crash->fuzzer->harness_name);
+    Variant variant = variant_of(finding->crash->fuzzer->name);
+    if (variant != VARIANT_USUAL)
+        json_set_text(row, "variant", variant_name(variant));
+    const char *detector = detect_detector_of(finding->crash->report, variant);
+    if (detector)
+        json_set_text(row, "detector", detector);
     json_set_text(row, "dir", folder);
     json_set_text(row, "input", input);
     json_set_text(row, "reason", finding->reason);
@@ -105,7 +113,9 @@ bool finding_publish(const Finding *finding, const Step *step, GError **error)
     g_autofree char *path = folder_of(finding);
     g_autoptr(Folder) folder = script ? folder_make(step->public, path, error) : NULL;
     const LanguageTraits *traits = fuzzer->traits;
+    bool has_patch = variant_of(fuzzer->name) == VARIANT_POOLS && fuzzer->program;
     return folder && write_calls(finding, folder, error) &&
+           (!has_patch || tree_copy(fuzzer->out, POOLS_PATCH, folder, POOLS_PATCH, error)) &&
            (!traits->write_test || traits->write_test(finding, step, fuzzer, folder, error)) &&
            (!finding->crash->fuzzer->rules ||
             folder_write_text(folder, "rules", finding->crash->fuzzer->rules, error)) &&

@@ -164,6 +164,7 @@ char *finding_info_page(const Finding *finding)
     add_stack(page, "Stack", report->stack);
     add_stack(page, "Where the memory was freed", report->freed);
     add_stack(page, "Where the memory was allocated", report->allocated);
+    add_stack(page, "Where an allocation was made to fail", report->failed);
     add_calls(page, finding);
     add_input(page, finding);
     g_string_append(page, "## Report\n\n");

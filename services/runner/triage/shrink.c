@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "calls/shrink.h"
+#include "crash/failure.h"
 #include "runner/triage/batch.h"
 #include "runner/triage/sequence.h"
 
@@ -57,16 +58,20 @@ GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *inp
 {
     g_auto(Shrinking) shrinking = {0};
     batch_open(&shrinking.batch, step, fuzzer, seconds);
-    g_autoptr(GBytes) whole = g_bytes_new(input->str, input->len);
+    size_t given = failure_read(input).input_size;
+    shrinking.batch.ending = input->str + given;
+    g_autoptr(GBytes) whole = g_bytes_new(input->str, given);
     g_autoptr(Input) smallest = input_read(whole, fuzzer->layout);
     Shrinker shrinker = {try_inputs, &shrinking, BATCH, fuzzer->is_slow ? HANGING_RUNS : CALL_RUNS,
                          fuzzer->is_slow ? 0 : BYTE_RUNS};
-    if (fuzzer->is_slow || (run_one(&shrinking, input, MAX_RUN_SEC) && is_alike(&shrinking)))
+    if (fuzzer->is_slow || (run_one(&shrinking, &(GString){input->str, given}, MAX_RUN_SEC) && is_alike(&shrinking)))
         input_shrink(&smallest, &shrinker);
     g_autoptr(GBytes) bytes = input_write(smallest);
     size_t size = 0;
     const char *data = g_bytes_get_data(bytes, &size);
-    return batch_finish(&shrinking.batch, error) ? g_string_new_len(data, (gssize)size) : NULL;
+    return batch_finish(&shrinking.batch, error)
+               ? g_string_append(g_string_new_len(data, (gssize)size), shrinking.batch.ending)
+               : NULL;
 }
 
 static SequenceResult try_sequence(const GArray *sequence, void *context)

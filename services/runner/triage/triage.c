@@ -2,6 +2,7 @@
 #include "runner/nodes.h"
 
 #include "crash/identity.h"
+#include "runner/detect/detect.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/lines.h"
@@ -94,7 +95,9 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *judged = reason_for(&verdict, crash.listed);
     g_autofree char *helper =
         verdict_is_reported(verdict.name) ? identity_helper(crash.report) : NULL;
-    g_autofree char *reason = g_strjoin(" ", judged, helper, NULL);
+    g_autofree char *circumstance = detect_circumstance(crash.report, variant_of(crash.fuzzer->name));
+    g_autofree char *reason =
+        circumstance ? g_strjoin(" ", circumstance, judged, helper, NULL) : g_strjoin(" ", judged, helper, NULL);
     Finding finding = {
         .id = id,
         .crash = &crash,

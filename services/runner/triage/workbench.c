@@ -25,6 +25,8 @@ bool workbench_open(Workbench *bench, const Step *step, GError **error)
     spec.mounts[1] = (SandboxMount){bench->fuzz, RECIPE_FUZZ_MOUNT};
     spec.mounts[2] = (SandboxMount){bench->library, RECIPE_WORK_MOUNT};
     spec.mounts[3] = (SandboxMount){bench->own, WORKBENCH_MOUNT, .writable = true};
+    bench->variants = step_detection(step, STEP_DETECTORS_OUT);
+    spec.mounts[4] = (SandboxMount){bench->variants, WORKBENCH_VARIANTS};
     bench->sandbox = sandbox_open(&spec, error);
     return bench->sandbox != NULL;
 }
@@ -35,6 +37,7 @@ void workbench_clear(Workbench *bench)
     g_clear_pointer(&bench->source, folder_close);
     g_clear_pointer(&bench->library, folder_close);
     g_clear_pointer(&bench->fuzz, folder_close);
+    g_clear_pointer(&bench->variants, folder_close);
     g_clear_pointer(&bench->own, folder_close);
 }
 

@@ -5,11 +5,13 @@
 #include "step/step.h"
 
 #define WORKBENCH_MOUNT "/work/repro"
+#define WORKBENCH_VARIANTS "/work/variants"
 
 /* Declare it as: g_auto(Workbench) bench = {0}; */
 typedef struct {
     const Step *step;
     Folder *source, *library, *fuzz;
+    Folder *variants; /* at WORKBENCH_VARIANTS, what the detectors have built; or NULL */
     Folder *own; /* at WORKBENCH_MOUNT, and writable */
     Sandbox *sandbox;
 } Workbench;

@@ -27,7 +27,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from sherpa_build import fuzzers, ladder  # noqa: E402
+from sherpa_build import fuzzers, ladder, variants  # noqa: E402
 from sherpa_build.library import Library  # noqa: E402
 from sherpa_build.recipe import ERROR_MARK, BuildError, Recipe  # noqa: E402
 from sherpa_build.site import Site  # noqa: E402
@@ -48,6 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--only", choices=STAGES, help="do one part of the work; C and C++ have the first two")
     add("--work", type=Path, metavar="DIR", help="where to build the library (default: out/.work)")
     add("--time-limit", type=float, metavar="SECONDS", help="the most for one build system")
+    add("--variant", choices=variants.NAMES, help="build NAME.with-VARIANT for a detector")
     add = parser.add_argument_group("Java").add_argument
     add("--maven-repository", type=Path, metavar="DIR", help="keep Maven away from ~/.m2")
     add("--test-dependencies", choices=("harnesses", "always", "never"), default="harnesses")
@@ -94,6 +95,8 @@ def build_native(options: argparse.Namespace, recipe: Recipe, work: Path, out: P
     library = Library.load(site)
     if not library or (options.only != "fuzzers" and library.stamp != site.stamp()):
         library = ladder.climb(site)
+    if options.variant:
+        return variants.build(site, library, options.variant, recipe.fuzzers)
     return options.only == "library" or fuzzers.build_all(site, library)
 
 

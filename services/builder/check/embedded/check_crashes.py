@@ -41,12 +41,15 @@ def run(bench: Bench, program: Path, *arguments: str, **variables: str) -> tuple
     return done.returncode, done.stderr[-(1 << 18) :].decode(errors="replace")
 
 
-def crash_of(bench: Bench, version: str, path: Path) -> str:
+def crash_of(bench: Bench, version: str, path: Path, variant: str = "") -> str:
     """Its output, or "". A program that leaves with status 0 before the input is done has one."""
     folder = bench.site.out if version == "after" else WORK / "earlier"
+    program = folder / bench.fuzzer.name
+    if variant:
+        program = bench.scratch / f"variant-{version}" / f"{program.name}.with-{variant}"
     arguments = *REQUEST["replay_flags"], str(path)
     variables = {**environment("replay"), "HARNESS_AWAITS": "1"}
-    status, output = run(bench, folder / bench.fuzzer.name, *arguments, **variables)
+    status, output = run(bench, program, *arguments, **variables)
     if status != 0 or f"\nExecuted {path}" not in output:
         return output or f"It ended with status {status}."
     if path.read_bytes().startswith(check_lists.MARK) and check_lists.RAN_LIST not in output:
@@ -55,10 +58,11 @@ def crash_of(bench: Bench, version: str, path: Path) -> str:
 
 
 def replay(bench: Bench) -> None:
-    if not any(crash_of(bench, "before", path) for path in bench.inputs):
+    variant = REQUEST["variant"]
+    if not any(crash_of(bench, "before", path, variant) for path in bench.inputs):
         raise BuildError("the finding's input runs clean without it; an earlier patch may cover it")
     for path in bench.inputs:
-        if crash := crash_of(bench, "after", path):
+        if crash := crash_of(bench, "after", path, variant):
             raise Failed("Failed: the finding's input still fails.\n", crash)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import io
 import os
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 import check_tests
 from check_blocks import TRACING, symbolize
 from check_site import CHECK, WORK, Bench, Failed, Tracer, old_numbers
-from sherpa_build import fuzzers, layout, runtime
+from sherpa_build import fuzzers, layout, runtime, variants
 from sherpa_build.library import Library, describe_failures
 from sherpa_build.recipe import BuildError, Recipe
 from sherpa_build.site import Site, parallel
@@ -39,14 +40,8 @@ class NativeBench(Bench):
             )
 
     def is_affected(self, unit: Unit) -> bool:
-        """A header may reach any unit, and a source any that names it."""
-        sources = {it.file for it in self.library.units}
-        edited = [self.site.locate(path) for path, _ in self.edited("after")]
-        return any(
-            str(path) not in sources or path == unit.path or path.name in layout.read(unit.path)
-            for path in edited
-            if path.is_relative_to(self.site.copy)
-        )
+        edited = (self.site.locate(path) for path, _ in self.edited("after"))
+        return self.library.reaches([it for it in edited if it.is_relative_to(self.site.copy)], unit)
 
     def compile(self, units: list[Unit], flags: list[str], label: str) -> list[str]:
         """Returns the objects."""
@@ -79,6 +74,7 @@ class NativeBench(Bench):
     def build(self) -> None:
         """Compiles by the commands that were recorded, so nothing is configured again."""
         self.refuse_outsiders()
+        self.build_variant("before")
         self.put("after", keep_numbers=True)
         affected = [unit for unit in self.library.units if self.is_affected(unit)]
         kept = [unit.object for unit in self.library.units if unit not in affected]
@@ -87,6 +83,19 @@ class NativeBench(Bench):
         said = io.BytesIO()
         with contextlib.redirect_stdout(io.TextIOWrapper(said)):
             if not fuzzers.build_all(self.site, self.library):
+                raise Failed(said.getvalue().decode(errors="replace"))
+        self.build_variant("after")
+
+    def build_variant(self, version: str) -> None:
+        """For a detector's finding, the program that shows it."""
+        if not self.request["variant"]:
+            return
+        self.put(version, keep_numbers=True)
+        site = copy.copy(self.site)
+        site.out = self.scratch / f"variant-{version}"
+        said = io.BytesIO()
+        with contextlib.redirect_stdout(io.TextIOWrapper(said)):
+            if not variants.build(site, self.library, self.request["variant"], [self.fuzzer], True):
                 raise Failed(said.getvalue().decode(errors="replace"))
 
     def tracers(self) -> list[Tracer]:

@@ -31,6 +31,8 @@ from sherpa_build.units import Unit
 PROFILE = "-fprofile-instr-generate"
 # Relocation lets the runtime map the counters onto the profile, which %c in its name asks for.
 COVERAGE = ["-O0", PROFILE, "-fcoverage-mapping", "-mllvm", "-runtime-counter-relocation"]
+# In the name of a profile of inputs that make an allocation fail.
+FAILED = "+failed"
 COUNTS = ("branches", "lines", "functions")
 # Of the time, replaying leaves this share for the report, within these bounds.
 REPORT_SHARE, MIN_REPORT_SEC, MAX_REPORT_SEC = 0.2, 0.7, 30
@@ -88,18 +90,20 @@ class Measurement:
         unit = fuzzers.unit_using(self.site, self.library, source, self.library.language)
         self.mapped += filter(None, [self.compile(unit, "headers").object])
 
-    def replay(self, fuzzer: Fuzzer) -> None:
-        corpus = self.corpora / fuzzer.name
+    def replay(self, fuzzer: Fuzzer, failures: Path | None = None) -> None:
+        """Its corpus, or its inputs among those that make an allocation fail."""
+        corpus = (failures or self.corpora) / fuzzer.name
         if not corpus.is_dir() or not any(corpus.iterdir()):
             return
         limits = self.limits.get(fuzzer.name, {})
         variables = {f"COVERAGE_{key.upper()}": str(value) for key, value in limits.items()}
         try:
             program = self.link(fuzzer)
-            self.mapped.append(str(program))
+            self.mapped += {str(program)} - set(self.mapped)
+            profile = f"{program}{FAILED if failures else ''}%c.profraw"
             subprocess.run(
                 [program, corpus],
-                env={**os.environ, **variables, "LLVM_PROFILE_FILE": f"{program}%c.profraw"},
+                env={**os.environ, **variables, "LLVM_PROFILE_FILE": profile},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -128,18 +132,22 @@ class Measurement:
         site.must_run(command)
         return site.out / name
 
-    def export(self) -> tuple[Any, str]:
-        """llvm-cov's summary of each file, and its line-by-line account."""
+    def export(self, profiles: list[Path], *forms: str) -> list[str]:
+        """What llvm-cov prints for each of these options."""
         site, tool = self.site, self.site.toolchain.tool
         profile, empty = site.out / "merged.profdata", site.out / "empty.proftext"
         empty.touch()
-        raw = [str(path) for path in [empty, *site.out.glob("*.profraw")]]
+        raw = [str(path) for path in [empty, *profiles]]
         site.must_run([tool("profdata"), "merge", "--failure-mode=all", "-o", str(profile), *raw])
 
         command = [tool("cov"), "export", f"-instr-profile={profile}"]
         command += [f"-object={path}" for path in self.mapped]
-        summary, lcov = parallel(_output, ([*command, "-summary-only"], [*command, "-format=lcov"]))
-        return json.loads(summary)["data"][0]["files"], lcov
+        return parallel(_output, ([*command, form] for form in forms))
+
+    def own_branches(self, summary: str) -> int:
+        rows = json.loads(summary)["data"][0]["files"]
+        own = (row for row in rows if self.own_name(row["filename"]))
+        return sum(row["summary"]["branches"]["covered"] for row in own)
 
     def own_name(self, filename: str) -> str | None:
         """The path in the repository of a file that counts."""
@@ -179,7 +187,12 @@ class Measurement:
                 row["name"] = _without_arguments(name)
 
     def report(self) -> None:
-        summaries, lcov = self.export()
+        profiles = list(self.site.out.glob("*.profraw"))
+        summary, lcov = self.export(profiles, "-summary-only", "-format=lcov")
+        usual = [path for path in profiles if FAILED not in path.name]
+        (without,) = [summary] if usual == profiles else self.export(usual, "-summary-only")
+        by_failures = self.own_branches(summary) - self.own_branches(without)
+        summaries = json.loads(summary)["data"][0]["files"]
         summaries = [row for row in summaries if row["summary"]["lines"]["count"] > 0]
         names = {row["filename"]: self.own_name(row["filename"]) for row in summaries}
         counts = {names[row["filename"]] or "": _counts(row["summary"]) for row in summaries}
@@ -207,7 +220,8 @@ class Measurement:
         self.demangle(functions)
         (self.site.out / "functions.json").write_text(json.dumps(functions))
         draft = self.site.out / "coverage.draft"
-        draft.write_text(json.dumps({"totals": totals, "gaps": sorted(self.gaps), "files": files}))
+        report = {"totals": totals, "gaps": sorted(self.gaps), "files": files}
+        draft.write_text(json.dumps(report | {"by_failed_allocations": by_failures}))
         draft.rename(self.site.out / "coverage.json")
 
 
@@ -281,6 +295,8 @@ def measure(options: argparse.Namespace) -> None:
     measurement.obtain_library()
     site.deadline = deadline
     parallel(measurement.replay, [row for row in recipe.fuzzers if row.name != options.skip])
+    for row in recipe.fuzzers if options.failures else []:
+        measurement.replay(row, options.failures)
     site.deadline = None
     if not any(site.out.glob("*.profraw")) and measurement.gaps:
         raise BuildError(measurement.gaps[0])
@@ -291,6 +307,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, required=True)
     parser.add_argument("--skip", metavar="FUZZER", help="one that was never built")
+    parser.add_argument("--failures", type=Path, help="inputs that make an allocation fail")
     for folder in ("--fuzz", "--work", "--corpora", "--out", "--programs"):
         parser.add_argument(folder, type=Path, required=True)
     try:

@@ -40,7 +40,10 @@ STARTED = "Running: "
 # An input that begins so is a list of inputs, and a fuzzer says when it has run them all.
 LIST_MARK, RAN_LIST = b"#fuzzer-inputs 1\n", "harness: ran a list of "
 
-OPENING = r"ERROR: (?:\w+Sanitizer|libFuzzer): |: runtime error: |rss limit exh|== Java Exception: "
+OPENING = (
+    r"ERROR: (?:\w+Sanitizer|libFuzzer): |WARNING: MemorySanitizer: |: runtime error: "
+    r"|rss limit exh|== Java Exception: "
+)
 # Crashes that strike wherever the process happens to be, by the words of their first line.
 WANDERING = {
     "timeout": r"libFuzzer: timeout|Watchdog\$Hang",
@@ -120,8 +123,10 @@ def has_changed(output: Path) -> bool:
 def build(output: Path, scratch: Path) -> Path:
     print(f"Building {FUZZER} from {printable(os.fsencode(output / 'src'))}", flush=True)
     script = output / "fuzz" / "build.py"
+    variant = re.findall(r"\.with-(msan|fills|pools)$", FUZZER)
+    variant = [f"--variant={name}" for name in variant]
     done = subprocess.run(
-        [sys.executable, str(script), "--work", str(scratch / "work")],
+        [sys.executable, str(script), "--work", str(scratch / "work"), *variant],
         env={**os.environ, "OUT": str(scratch / "out"), "LIB_FUZZING_ENGINE": ""},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -65,13 +65,14 @@ def remove(site: Site, fuzzer: Fuzzer) -> None:
         (site.out / name).unlink(missing_ok=True)
 
 
-def build_all(site: Site, library: Library) -> bool:
-    if not site.recipe.fuzzers:
+def build_all(site: Site, library: Library, only: list[Fuzzer] | None = None) -> bool:
+    fuzzers = only or site.recipe.fuzzers
+    if not fuzzers:
         raise BuildError("the recipe lists no fuzzers")
     site.out.mkdir(parents=True, exist_ok=True)
 
     def parts_for(fuzzer: Fuzzer) -> list[str]:
-        wanted = [part for name, part in parts.items() if name in _parts_of(fuzzer)]
+        wanted = [part for name, part in parts.items() if name in site.parts_of(fuzzer)]
         return [argument for part in wanted for argument in part.result()]
 
     def attempt(fuzzer: Fuzzer) -> str:
@@ -84,23 +85,18 @@ def build_all(site: Site, library: Library) -> bool:
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as beside:
         # Another engine has its own ways with processes, signals and mutation.
-        users = site.recipe.fuzzers if site.toolchain.engine == [LIBFUZZER] else []
+        users = fuzzers if site.toolchain.engine == [LIBFUZZER] else []
         flags = site.toolchain.flags["c"]
         parts = {
             name: beside.submit(runtime.link_arguments, site, Path(scratch), flags, name)
-            for name in dict.fromkeys(name for fuzzer in users for name in _parts_of(fuzzer))
+            for name in dict.fromkeys(name for fuzzer in users for name in site.parts_of(fuzzer))
         }
-        failures = list(filter(None, parallel(attempt, site.recipe.fuzzers)))
-    programs = (site.out / fuzzer.name for fuzzer in site.recipe.fuzzers)
+        failures = list(filter(None, parallel(attempt, fuzzers)))
+    programs = (site.out / fuzzer.name for fuzzer in fuzzers)
     _copy_shared_libraries(site, [program for program in programs if program.is_file()])
     for failure in failures:
         site.say(failure)
     return not failures
-
-
-def _parts_of(fuzzer: Fuzzer) -> list[str]:
-    """Generated harnesses lie in fuzz/ itself. Any other is mutated as its author has it."""
-    return ["runtime"] if "/" in fuzzer.source else ["runtime", "mutator"]
 
 
 def _forward_headers(site: Site, library: Library, source: Path, folder: Path) -> list[str]:

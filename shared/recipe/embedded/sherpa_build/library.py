@@ -116,6 +116,14 @@ class Library:
         except (OSError, ValueError, TypeError, KeyError):
             return None
 
+    def reaches(self, edited: list[Path], unit: Unit) -> bool:
+        """An edited header may reach any unit, and an edited source any that names it."""
+        sources = {it.path for it in self.units}
+        return any(
+            path not in sources or path == unit.path or path.name in layout.read(unit.path)
+            for path in edited
+        )
+
     def save(self, site: Site) -> None:
         (site.build / "library.json").write_text(json.dumps(dataclasses.asdict(self), indent=1))
 

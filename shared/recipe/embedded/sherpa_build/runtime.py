@@ -10,6 +10,7 @@ from .site import Site
 WRAPPER = re.compile(r"WRAPPER\(\s*\w[\w *]*,\s+(\w+),")
 # Its branches are not the library's, and a frame with no source is nobody's.
 UNSEEN = ["-O1", "-g0", "-fno-sanitize=address,undefined,fuzzer-no-link", "-D_GNU_SOURCE", "-w"]
+UNSEEN += ["-fno-sanitize-coverage=trace-pc"]
 
 
 def link_arguments(site: Site, folder: Path, flags: list[str], part: str = "runtime") -> list[str]:

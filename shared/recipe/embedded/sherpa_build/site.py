@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import IO, Callable, TypeVar
 
 from .names import spell
-from .recipe import BuildError, Recipe
+from .recipe import BuildError, Fuzzer, Recipe
 from .sysroot import Sysroot
 from .toolchain import KEPT_LINES, Toolchain
 
@@ -242,6 +242,10 @@ class Site(Grounds):
         names = f"-ffile-prefix-map={self.copy}={self.source.resolve()}"
         flags = [*self.toolchain.flags[language], *KEPT_LINES]
         return [*flags, names, *self.spellings(self.source.resolve())]
+
+    def parts_of(self, fuzzer: Fuzzer) -> list[str]:
+        """Generated harnesses lie in fuzz/ itself. Any other is mutated as its author has it."""
+        return ["runtime"] if "/" in fuzzer.source else ["runtime", "mutator"]
 
     def spellings(self, top: Path) -> list[str]:
         """The flags that make tools print odd names on one line of UTF-8, as if under `top`."""

@@ -278,7 +278,7 @@ WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
     if (sherpa_phase == PHASE_ENGINE)
         start(size);
     sherpa_history_add(data, size);
-    if (is_replay && sherpa_replay_list(data, size))
+    if (is_replay && (sherpa_replay_list(data, size) || sherpa_replay_failure(data, size)))
         return 0;
     int result = sherpa_survival_run(data, size);
     if (awaits)

@@ -213,8 +213,7 @@ static bool take_number(const uint8_t **at, const uint8_t *end, uint8_t last, ui
 }
 
 /* Like the engine, it gives the harness a block of just that size. Triage knows this name. */
-__attribute__((noinline)) void sherpa_replay_entry(const uint8_t *data, size_t size);
-void sherpa_replay_entry(const uint8_t *data, size_t size)
+__attribute__((noinline)) void sherpa_replay_entry(const uint8_t *data, size_t size)
 {
     uint8_t *copy = malloc(size);
     sherpa_run(memcpy(copy, data, size), size);

@@ -231,6 +231,13 @@ Place sherpa_place_here(CrashKind kind, uint64_t detail)
     return place_of(&walk, detail);
 }
 
+Place sherpa_place_in_library(void)
+{
+    Walk walk = {CRASH_ALLOCATION};
+    _Unwind_Backtrace(on_frame, &walk);
+    return walk.count[OF_LIBRARY] ? place_of(&walk, 0) : 0;
+}
+
 Place sherpa_place_of_block(const void *block)
 {
     uintptr_t trace[MAX_FRAMES];

@@ -13,6 +13,7 @@
  *   survival.c     goes on fuzzing after a crash
  *   faults.c       sees a crash before it is reported
  *   places.c       tells whether two crashes are at the same place
+ *   allocations.c  makes the allocation fail that an input names
  *   blocks.c       writes off the memory of inputs that were left, and of known leaks
  */
 #pragma once
@@ -120,6 +121,8 @@ void sherpa_history_save_for(Place place);
 void sherpa_history_forget(void);
 /* Lifts the engine's -max_len if an argument names a list, which it would cut as one input. */
 void sherpa_keep_lists_whole(int argc, char **argv);
+/* Runs the harness on a copy of the data. */
+void sherpa_replay_entry(const uint8_t *data, size_t size);
 /* False if the data is no list of inputs. */
 bool sherpa_replay_list(const uint8_t *data, size_t size);
 
@@ -157,6 +160,11 @@ bool sherpa_places_start(const char *harness);
 /* These two give 0 where a place cannot be told. `detail` tells crashes of one kind apart. */
 Place sherpa_place_here(CrashKind kind, uint64_t detail);
 Place sherpa_place_of_block(const void *block);
+/* 0 unless a function of the library is on the stack. */
+Place sherpa_place_in_library(void);
+
+/* False unless the data names an allocation that is to fail, or HARNESS_SURVEY is set. */
+bool sherpa_replay_failure(const uint8_t *data, size_t size);
 
 bool sherpa_blocks_start(void);
 void sherpa_blocks_begin_input(void);
