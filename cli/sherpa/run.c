@@ -22,10 +22,10 @@ typedef struct {
 
 static void flags_clear(Flags *flags)
 {
-    char *texts[] = {flags->detect, flags->time,     flags->run_time,     flags->fuzz_time,   flags->out,
-                     flags->ref,      flags->subdir,       flags->harnesses,   flags->jobs,
-                     flags->sandbox,  flags->server,       flags->harness_dir, flags->corpus,
-                     flags->baseline, flags->suppressions, flags->fail_on};
+    char *texts[] = {flags->detect, flags->time,     flags->run_time,     flags->fuzz_time,
+                     flags->out,    flags->ref,      flags->subdir,       flags->harnesses,
+                     flags->jobs,   flags->sandbox,  flags->server,       flags->harness_dir,
+                     flags->corpus, flags->baseline, flags->suppressions, flags->fail_on};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);

@@ -80,9 +80,10 @@ void excerpt_attach(Report *report, SourceReader *read_source, const void *conte
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         for (guint j = 0, depth = 0; j < stacks[i]->len; j++) {
             Frame *frame = stacks[i]->pdata[j];
-            bool with_body = frame->owner == OWNER_LIBRARY && stacks[i] != report->failed &&
- (stacks[i] != report->allocated || g_str_equal(report->kind, KIND_UNINITIALISED)) &&
-                             depth++ < MAX_BODIES;
+            bool with_body =
+                frame->owner == OWNER_LIBRARY && stacks[i] != report->failed &&
+                (stacks[i] != report->allocated || g_str_equal(report->kind, KIND_UNINITIALISED)) &&
+                depth++ < MAX_BODIES;
             if (frame->owner == OWNER_SYSTEM || frame->line == 0 || frame->excerpt)
                 continue;
             if (!g_hash_table_contains(files, frame->file)) {

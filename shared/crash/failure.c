@@ -9,12 +9,13 @@
 
 static const char *const allocators[] = {"", "malloc", "strdup", "new", "nothrow", NULL};
 
-#define HEAD                                                                                   \
-    "/* Once `countdown` is set, it counts the requests of one size down to the one that fails. */\n"                   \
-    "static int " FAILURE_COUNTDOWN ";\n"                                                      \
-    "__attribute__((no_sanitize(\"address\"))) static int fails(size_t size)\n"                \
-    "{\n"                                                                                      \
-    "    return size == {{size}} && countdown > 0 && --countdown == 0;\n"                      \
+#define HEAD                                                                                      \
+    "/* Once `countdown` is set, it counts the requests of one size down to the one that fails. " \
+    "*/\n"                                                                                        \
+    "static int " FAILURE_COUNTDOWN ";\n"                                                         \
+    "__attribute__((no_sanitize(\"address\"))) static int fails(size_t size)\n"                   \
+    "{\n"                                                                                         \
+    "    return size == {{size}} && countdown > 0 && --countdown == 0;\n"                         \
     "}\n"
 
 /* Each passes the other requests on to the sanitizer. */
@@ -30,15 +31,16 @@ static const char *const forms[] = {
     [ALLOCATOR_STRDUP] = HEAD "{{c}}char *__interceptor_strdup(const char *);\n"
                               "char *strdup(const char *s){{sure}} { return fails(strlen(s) + 1) "
                               "? NULL : __interceptor_strdup(s); }\n",
-    [ALLOCATOR_NEW] = "#include <new>\n" HEAD "void *operator new(size_t n) { return fails(n) ? throw "
-                      "std::bad_alloc() : operator new(n, std::nothrow); }\n"
-                      "void *operator new[](size_t n) { return fails(n) ? throw "
-                      "std::bad_alloc() : operator new[](n, std::nothrow); }\n",
-    [ALLOCATOR_NOTHROW] = "#include <new>\n" HEAD
-                          "void *operator new(size_t n, const std::nothrow_t &) noexcept "
-                          "{ return fails(n) ? nullptr : operator new(n); }\n"
-                          "void *operator new[](size_t n, const std::nothrow_t &) noexcept "
-                          "{ return fails(n) ? nullptr : operator new[](n); }\n",
+    [ALLOCATOR_NEW] =
+        "#include <new>\n" HEAD "void *operator new(size_t n) { return fails(n) ? throw "
+        "std::bad_alloc() : operator new(n, std::nothrow); }\n"
+        "void *operator new[](size_t n) { return fails(n) ? throw "
+        "std::bad_alloc() : operator new[](n, std::nothrow); }\n",
+    [ALLOCATOR_NOTHROW] =
+        "#include <new>\n" HEAD "void *operator new(size_t n, const std::nothrow_t &) noexcept "
+        "{ return fails(n) ? nullptr : operator new(n); }\n"
+        "void *operator new[](size_t n, const std::nothrow_t &) noexcept "
+        "{ return fails(n) ? nullptr : operator new[](n); }\n",
 };
 
 Failure failure_read(const GString *input)
@@ -62,7 +64,7 @@ char *failure_print(const Failure *failure, bool is_cpp)
         return NULL;
     g_autofree char *size = g_strdup_printf("%" G_GUINT64_FORMAT, failure->size);
     return text_expand(forms[failure->allocator],
-                       STRINGS("size", size, "c",
-                               is_cpp ? "extern \"C\" " : "", "sure", is_cpp ? " noexcept" : ""),
+                       STRINGS("size", size, "c", is_cpp ? "extern \"C\" " : "", "sure",
+                               is_cpp ? " noexcept" : ""),
                        NULL);
 }

@@ -124,7 +124,8 @@ static bool has_faulty_statement(const Report *report)
            stack_innermost(report->stack, OWNER_LIBRARY);
 }
 
-/* An uninitialised value has many uses and one origin, so it is known as a leak of that would be. */
+/* An uninitialised value has many uses and one origin, so it is known as a leak of that would be.
+ */
 static Report by_origin(const Report *report)
 {
     static const KindInfo of_origin = {FAMILY_ALLOCATION};

@@ -13,7 +13,9 @@
 #define PRINTED_FRAMES 10
 
 #define HARD_LIMIT "==\\d+==AddressSanitizer: hard rss limit exhausted"
-#define FIRST_LINE "==\\d+== ?(?:ERROR: (?:\\w+Sanitizer|libFuzzer)|WARNING: MemorySanitizer): |: runtime error: |" HARD_LIMIT
+#define FIRST_LINE                                                                           \
+    "==\\d+== ?(?:ERROR: (?:\\w+Sanitizer|libFuzzer)|WARNING: MemorySanitizer): |: runtime " \
+    "error: |" HARD_LIMIT
 /* It names a folder. To GLib, \w is also any byte that is a letter in Latin-1. */
 #define KIND_NAME "([A-Za-z][A-Za-z0-9_-]{0,60})"
 #define ASSERTION "(?|Assertion [`'](.*)' failed|called after throwing an instance of '(.*)')"

@@ -45,7 +45,8 @@ static const struct {
     const char *path;
     const char *text;
     Language language; /* build.py always imports the native ones */
-} modules[] = {{"sherpa_build/fills/fills.c", embedded_fills_c}, EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_MUTATOR_FILE(MUTATOR_ROW)
+} modules[] = {{"sherpa_build/fills/fills.c", embedded_fills_c},
+               EACH_MODULE(ROW) EACH_RUNTIME_FILE(RUNTIME_ROW) EACH_MUTATOR_FILE(MUTATOR_ROW)
                    EACH_JAVA_MODULE(JAVA_ROW) EACH_JAVA_TOOL(TOOL_ROW)};
 
 bool recipe_write_script(const Folder *fuzz, Language language, GError **error)

@@ -138,7 +138,8 @@ static bool run_node(Attempt *attempt, const Folders *folders, Outcome *outcome,
     };
     spec_complete(&step.spec, step_preferences(&step));
     bool lists_corpus = step.node == NODE_TRIAL || step.node == NODE_TRIAGE ||
-                        step.node == NODE_CHECK || step.node == NODE_MEASURE || node_side(step.node, step.input) == SIDE_DETECTORS;
+                        step.node == NODE_CHECK || step.node == NODE_MEASURE ||
+                        node_side(step.node, step.input) == SIDE_DETECTORS;
     SCOPED_FD int hold G_GNUC_UNUSED = lists_corpus ? finds_hold(folders->job) : -1;
     return attempt->node(&step, outcome, error);
 }

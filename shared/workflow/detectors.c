@@ -42,8 +42,8 @@ bool detectors_parse(const char *text, DetectorChoice *choice, GError **error)
     bool has_none = false, is_known = true;
     *choice = (DetectorChoice){0};
     for (char **word = words; *word; word++) {
-        int named = g_str_equal(*word, "uninitialized") ? DETECTOR_UNINITIALISED
-                                                        : text_index(names, *word);
+        int named =
+            g_str_equal(*word, "uninitialized") ? DETECTOR_UNINITIALISED : text_index(names, *word);
         count += **word != '\0';
         has_none |= g_str_equal(*word, "none");
         choice->wanted |= g_str_equal(*word, "auto") ? ALL : 0;
@@ -64,7 +64,8 @@ static DetectorChoice choice_of(const JobSpec *spec, const JobState *state)
     if (!detectors_parse(spec->detect, &choice, NULL))
         return (DetectorChoice){0};
     for (Detector detector = 0; detector < DETECTOR_COUNT; detector++) {
-        if (!json_has_text(json_get(state_facts(state, NODE_PREPARE), "detectors"), names[detector]))
+        if (!json_has_text(json_get(state_facts(state, NODE_PREPARE), "detectors"),
+                           names[detector]))
             choice.wanted &= ~(1U << detector);
     }
     return (DetectorChoice){choice.wanted, choice.forced & choice.wanted};
@@ -114,8 +115,8 @@ static bool is_last_due(const Situation *job, bool fuzzers_are_done)
 static bool is_early_due(const Situation *job)
 {
     double cpu_sec = job->state->timing.fuzz_cpu_sec;
-    bool is_last_near = job->spent_sec > until_last_turn(job) ||
-                        job->state->charged_cpu_sec > budget_cpu_left(job);
+    bool is_last_near =
+        job->spent_sec > until_last_turn(job) || job->state->charged_cpu_sec > budget_cpu_left(job);
     return !job->spec.fuzz_runs && !is_last_near &&
            cpu_sec >= fmax(FIRST_EARLY_CPU_SEC, EARLY_GROWTH * job->state->detection.at_cpu_sec);
 }

@@ -67,8 +67,9 @@ GUARD(some_fuzzers_built)
 bool router_can_do_without(const JobState *state, Node node, const Json *input)
 {
     Side side = node_side(node, input);
-    return side == SIDE_RECORDING || side == SIDE_DETECTORS || (side == SIDE_OPERATIONS && (operations_have_company(state) ||
-                                                                  state->operations.accepted));
+    return side == SIDE_RECORDING || side == SIDE_DETECTORS ||
+           (side == SIDE_OPERATIONS &&
+            (operations_have_company(state) || state->operations.accepted));
 }
 
 GUARD(job_can_do_without)

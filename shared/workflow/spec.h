@@ -20,8 +20,8 @@ typedef struct {
     const Json *suppressions; /* lines as in suppression.h */
     bool report_only;
     const char *detect; /* as for detectors_parse */
-    const char *model; /* a name at the operator's endpoint, in place of the default one */
-    int max_len;       /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
+    const char *model;  /* a name at the operator's endpoint, in place of the default one */
+    int max_len;        /* of a fuzzer's input, in bytes; 0 lets Sherpa choose */
 
     double total_sec; /* wall time of the whole job */
     double round_sec; /* wall time of one round of fuzzing */

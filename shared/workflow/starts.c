@@ -58,7 +58,8 @@ static Json *first_synthesis(const Situation *job)
 bool starts_fuzzers_are_done(const Situation *job)
 {
     if (job->spec.fuzz_runs)
-        return situation_is_idle(job) && !counted_can_start(job) && !operations_have_work(job->state);
+        return situation_is_idle(job) && !counted_can_start(job) &&
+               !operations_have_work(job->state);
     return !rounds_can_start(job) && *rounds_why_over(job);
 }
 

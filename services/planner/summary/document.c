@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "planner/plan/policy.h"
 #include "planner/summary/findings.h"
-#include "workflow/detectors.h"
 #include "workflow/conclusion.h"
+#include "workflow/detectors.h"
 
 #include <math.h>
 

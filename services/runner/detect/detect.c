@@ -23,7 +23,8 @@
 /* For ending the sandbox, which the script cannot see. */
 #define SANDBOX_SEC 0.7
 #define MAX_ACCOUNT_CHARACTERS 400
-/* The library takes most of its time to compile once more, and a harness about as long as before. */
+/* The library takes most of its time to compile once more, and a harness about as long as before.
+ */
 #define REBUILD_SHARE 0.6
 
 #define EACH_TOOL(X) X(detect) X(detect_allocations) X(detect_pools) X(detect_site) X(detect_unset)
@@ -85,7 +86,8 @@ static void describe_harness(const Step *step, const Fuzzer *fuzzer, Json *row)
 {
     json_set_text(row, "name", fuzzer->name);
     g_autofree char *plans = g_strconcat(fuzzer->name, PLAIN_SUFFIX, NULL);
-    bool is_plain = json_get(step->state->sources, plans) && !state_keeps(step->state, fuzzer->harness);
+    bool is_plain =
+        json_get(step->state->sources, plans) && !state_keeps(step->state, fuzzer->harness);
     json_set_bool(row, "is_generated", fuzzer->rules || is_plain);
     Fuzzing fuzzing = {.runs = step->spec.fuzz_runs,
                        .seed = flags_seed(step->spec.fuzz_seed, 0),
@@ -119,12 +121,13 @@ static bool write_request(const Step *step, const Folder *folder, GError **error
     json_set_number(request, "deadline_sec",
                     fmin(stop_seconds_left(step->stop) - SANDBOX_SEC, MAX_SECONDS));
     json_set_number(request, "rebuild_sec",
-                    REBUILD_SHARE * (json_get_number(step_facts(step, NODE_PREPARE), "compile_sec") +
-                                     state->timing.steps[NODE_BUILD] / 2));
+                    REBUILD_SHARE *
+                        (json_get_number(step_facts(step, NODE_PREPARE), "compile_sec") +
+                         state->timing.steps[NODE_BUILD] / 2));
     Json *harnesses = json_set(request, "harnesses", json_array());
     json_each (name, state_built(state)) {
-        if (!is_examined(state, json_text(name)) ||
-            (json_length(harnesses) >= MAX_HARNESSES && !state_is_operations(state, json_text(name))))
+        if (!is_examined(state, json_text(name)) || (json_length(harnesses) >= MAX_HARNESSES &&
+                                                     !state_is_operations(state, json_text(name))))
             continue;
         g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, json_text(name), error);
         if (!fuzzer)
@@ -176,7 +179,8 @@ static bool has_signature(const Json *crashes, const char *signature)
 }
 
 /* So that reproduce.py needs no build. */
-static bool publish_program(const Step *step, const Folder *own, const char *program, GError **error)
+static bool publish_program(const Step *step, const Folder *own, const char *program,
+                            GError **error)
 {
     g_autofree char *built = g_build_filename(STEP_DETECTORS_OUT, program, NULL);
     g_autofree char *published = g_build_filename("fuzz/out", program, NULL);
@@ -258,6 +262,7 @@ bool detect_turn(const Step *step, Outcome *outcome, GError **error)
         return deliver(step, folders.own, outcome, error);
     if (!ran)
         return fail_with(error, &cause);
-    g_autofree char *said = text_tail(result.output->str, result.output->len, MAX_ACCOUNT_CHARACTERS);
+    g_autofree char *said =
+        text_tail(result.output->str, result.output->len, MAX_ACCOUNT_CHARACTERS);
     return fail(error, FAULT_SOURCE, "cannot run the detectors: %s", g_strstrip(said));
 }

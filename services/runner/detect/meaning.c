@@ -36,7 +36,8 @@ static bool is_past_piece(const Report *report, const Json *pools)
     const Frame *maker = stack_innermost(report->allocated, OWNER_LIBRARY);
     bool is_piece = false;
     json_each (name, maker ? pools : NULL)
-        is_piece |= g_str_equal(name_unqualified(json_text(name)), name_unqualified(maker->function));
+        is_piece |=
+            g_str_equal(name_unqualified(json_text(name)), name_unqualified(maker->function));
     return is_piece && g_str_equal(report->kind, "heap-buffer-overflow") &&
            symptom_block(report).is_near && !strstr(report->text, " bytes before ");
 }

@@ -143,7 +143,8 @@ bool guess_order(Search *search)
             ? is_first || ((needs_success ? control.succeeded : control.returned) > 0 &&
                            !lacks_set_up(search))
             : control.returned > 0 && !is_choosy(search) && !has_unseen_order(search);
-    if (control.works_on_same || frees_under_itself(search) || is_left_unset_by_reader(search) || has_known_order(search, subject) ||
+    if (control.works_on_same || frees_under_itself(search) || is_left_unset_by_reader(search) ||
+        has_known_order(search, subject) ||
         ((has_worked || search->is_recorded) && !is_for_some_documents(search)))
         return false;
     const Call *previous =

@@ -113,7 +113,8 @@ static Verdict by_contracts(const Evidence *evidence, const Recording *recording
     if (guess.sentence)
         return possible(guess);
     if (evidence->report->failed->len)
-        return (Verdict){VERDICT_BUG, g_strdup("The same calls work while every allocation succeeds.")};
+        return (Verdict){VERDICT_BUG,
+                         g_strdup("The same calls work while every allocation succeeds.")};
     return (Verdict){
         VERDICT_BUG,
         g_strdup(evidence->control.returned > 0

@@ -13,10 +13,10 @@ typedef struct {
     const Fuzzer *fuzzer;
     Folder *inputs;
     Sandbox *sandbox;
-    double deadline;   /* on clock_monotonic */
+    double deadline;    /* on clock_monotonic */
     const char *ending; /* that each input gets */
-    const char *trace; /* the level of the harness's trace, or NULL for none */
-    GError *error;     /* the first; no run follows it */
+    const char *trace;  /* the level of the harness's trace, or NULL for none */
+    GError *error;      /* the first; no run follows it */
 
     /* Of the latest run. */
     GStrv outputs; /* one for each input that began */

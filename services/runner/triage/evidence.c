@@ -314,7 +314,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
     crash->api = stored_api ? api_from_json(stored_api, NULL) : NULL;
     crash->replay = REPLAY_LEFT_OUT;
-    Fuzzer *fuzzer = crash->fuzzer = fuzzer_describe(step, json_get_text(step->input, "fuzzer"), error);
+    Fuzzer *fuzzer = crash->fuzzer =
+        fuzzer_describe(step, json_get_text(step->input, "fuzzer"), error);
     if (!fuzzer || !(crash->constraints = constraints_load(step, error)))
         return false;
     if (crash->api && !contract_amend(crash->api, crash->constraints, error))

@@ -109,7 +109,8 @@ static Report *replay_unoptimised(const Step *step, const Crash *crash, GError *
 
 bool lines_recover(const Step *step, Crash *crash, GError **error)
 {
-    if (step_language(step) != LANGUAGE_NATIVE || variant_of(crash->fuzzer->name) != VARIANT_USUAL || !lines_are_missing(crash->report))
+    if (step_language(step) != LANGUAGE_NATIVE ||
+        variant_of(crash->fuzzer->name) != VARIANT_USUAL || !lines_are_missing(crash->report))
         return true;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Report) exact = replay_unoptimised(step, crash, &cause);

@@ -42,8 +42,8 @@ char *repro_print_native(const Crash *crash)
     Failure failure = failure_read(crash->input);
     g_autofree char *failing =
         report->failed->len ? failure_print(&failure, api_is_cpp(crash->api)) : NULL;
-    g_autofree char *arming = g_strdup_printf(FAILURE_COUNTDOWN " = %d;",
-                                              (int)failure.nth - crash->harness_allocations);
+    g_autofree char *arming =
+        g_strdup_printf(FAILURE_COUNTDOWN " = %d;", (int)failure.nth - crash->harness_allocations);
     Symptom symptom = symptom_of(report);
     ProgramStyle style = {
         .comment = comment,
@@ -87,8 +87,10 @@ bool repro_run_native(const Step *step, const Crash *crash, const char *text, do
     g_auto(Workbench) bench = {0};
     if (!workbench_open(&bench, step, error) ||
         !folder_write_text(bench.own, repro_name(crash->api), text, error) ||
-        !workbench_build(&bench, embedded_build_repro_py, STRINGS(source, (PROGRAM), variant_name(variant_of(crash->fuzzer->name)), WORKBENCH_VARIANTS), "repro.log",
-                         error))
+        !workbench_build(&bench, embedded_build_repro_py,
+                         STRINGS(source, (PROGRAM), variant_name(variant_of(crash->fuzzer->name)),
+                                 WORKBENCH_VARIANTS),
+                         "repro.log", error))
         return false;
 
     g_auto(GStrv) environment = sanitizers_without_fuzzer(
@@ -117,8 +119,10 @@ bool repro_make(const Step *step, const Crash *crash, char **text, GError **erro
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *printed = NULL;
-    /* The harness may have allocated as much as the allocation that fails, which the program need not. */
-    int tries = crash->report->failed->len ? (int)MIN(failure_read(crash->input).nth, MAX_TRIES) : 1;
+    /* The harness may have allocated as much as the allocation that fails, which the program need
+     * not. */
+    int tries =
+        crash->report->failed->len ? (int)MIN(failure_read(crash->input).nth, MAX_TRIES) : 1;
     for (Crash tried = *crash; crash->api && !cause && tried.harness_allocations < tries;
          tried.harness_allocations++) {
         g_free(printed);

@@ -64,7 +64,8 @@ GString *shrink_input(const Step *step, const Fuzzer *fuzzer, const GString *inp
     g_autoptr(Input) smallest = input_read(whole, fuzzer->layout);
     Shrinker shrinker = {try_inputs, &shrinking, BATCH, fuzzer->is_slow ? HANGING_RUNS : CALL_RUNS,
                          fuzzer->is_slow ? 0 : BYTE_RUNS};
-    if (fuzzer->is_slow || (run_one(&shrinking, &(GString){input->str, given}, MAX_RUN_SEC) && is_alike(&shrinking)))
+    if (fuzzer->is_slow ||
+        (run_one(&shrinking, &(GString){input->str, given}, MAX_RUN_SEC) && is_alike(&shrinking)))
         input_shrink(&smallest, &shrinker);
     g_autoptr(GBytes) bytes = input_write(smallest);
     size_t size = 0;

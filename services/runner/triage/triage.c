@@ -95,9 +95,10 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *judged = reason_for(&verdict, crash.listed);
     g_autofree char *helper =
         verdict_is_reported(verdict.name) ? identity_helper(crash.report) : NULL;
-    g_autofree char *circumstance = detect_circumstance(crash.report, variant_of(crash.fuzzer->name));
-    g_autofree char *reason =
-        circumstance ? g_strjoin(" ", circumstance, judged, helper, NULL) : g_strjoin(" ", judged, helper, NULL);
+    g_autofree char *circumstance =
+        detect_circumstance(crash.report, variant_of(crash.fuzzer->name));
+    g_autofree char *reason = circumstance ? g_strjoin(" ", circumstance, judged, helper, NULL)
+                                           : g_strjoin(" ", judged, helper, NULL);
     Finding finding = {
         .id = id,
         .crash = &crash,

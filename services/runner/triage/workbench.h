@@ -12,7 +12,7 @@ typedef struct {
     const Step *step;
     Folder *source, *library, *fuzz;
     Folder *variants; /* at WORKBENCH_VARIANTS, what the detectors have built; or NULL */
-    Folder *own; /* at WORKBENCH_MOUNT, and writable */
+    Folder *own;      /* at WORKBENCH_MOUNT, and writable */
     Sandbox *sandbox;
 } Workbench;
 

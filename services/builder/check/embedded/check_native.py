@@ -41,7 +41,9 @@ class NativeBench(Bench):
 
     def is_affected(self, unit: Unit) -> bool:
         edited = (self.site.locate(path) for path, _ in self.edited("after"))
-        return self.library.reaches([it for it in edited if it.is_relative_to(self.site.copy)], unit)
+        return self.library.reaches(
+            [it for it in edited if it.is_relative_to(self.site.copy)], unit
+        )
 
     def compile(self, units: list[Unit], flags: list[str], label: str) -> list[str]:
         """Returns the objects."""

@@ -62,7 +62,10 @@ def survey(bench: Bench, program: Program) -> tuple[list[Path], list[Path]]:
     folder = OWN / "failures" / harness.fuzzer.name
     folder.mkdir(parents=True)
     corpus = [path for path in harness.corpus() if path.stat().st_size <= MAX_INPUT_BYTES]
-    whole, bench.deadline = bench.deadline, bench.deadline - bench.seconds_left() * (1 - SURVEY_SHARE)
+    whole, bench.deadline = (
+        bench.deadline,
+        bench.deadline - bench.seconds_left() * (1 - SURVEY_SHARE),
+    )
     firsts: dict[str, tuple[Path, str]] = {}
     others = []
     source = str(WORK / "fuzz" / harness.fuzzer.source)
@@ -119,5 +122,7 @@ def examine(bench: Bench, programs: list[Program]) -> str:
         bench.keep(program, crashed)
     if not tally.runs:
         late = bench.seconds_left() <= 0
-        raise Skipped("its time ran out" if late else "the library makes no allocation that it tests")
+        raise Skipped(
+            "its time ran out" if late else "the library makes no allocation that it tests"
+        )
     return f"it made {tally.runs} allocations fail, at {tally.total} places"

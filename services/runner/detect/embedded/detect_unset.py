@@ -59,7 +59,9 @@ def examine(bench: Bench, programs: list[Program]) -> str:
             if ending.has_crashed and KIND in ending.report:
                 place = ending.print(ORIGIN)[:3] + ending.print()[:1]
                 origins.setdefault(place, []).append(ending.input)
-        bench.keep(program, [min(it, key=lambda path: path.stat().st_size) for it in origins.values()])
+        bench.keep(
+            program, [min(it, key=lambda path: path.stat().st_size) for it in origins.values()]
+        )
     if not count:
         raise Skipped("its time ran out")
     return f"it replayed {count} inputs"

@@ -100,7 +100,8 @@ static void *fill(void *block, size_t kept)
     }
     size_t size = malloc_usable_size(block);
     if (kept < size)
-        memset((char *)block + kept, allocations <= refilled ? other_fill : USUAL_FILL, size - kept);
+        memset((char *)block + kept, allocations <= refilled ? other_fill : USUAL_FILL,
+               size - kept);
     return block;
 }
 
@@ -176,15 +177,9 @@ WRAPPER(_Noreturn void, exit, int status)
     real_exit(status);
 }
 
-WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
+/* How many allocations must get the other fill for the path to change; 0 if none changes it. */
+static size_t find_origin(const uint8_t *data, size_t size)
 {
-    if (!path) {
-        nowhere = open("/dev/null", O_WRONLY);
-        path = mmap(NULL, sizeof *path, PROT_READ | PROT_WRITE,
-                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    }
-    if (path == MAP_FAILED)
-        abort();
     path->count = path->allocations = 0;
     run_as(ROLE_LEAD, 0, data, size);
     size_t innocent = 0, guilty = path->allocations;
@@ -200,12 +195,26 @@ WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
         size_t middle = innocent + (guilty - innocent) / 2;
         *(run_as(ROLE_FOLLOW, middle, data, size) ? &guilty : &innocent) = middle;
     }
-    if (run_as(ROLE_FOLLOW, innocent, data, size) || !run_as(ROLE_TRACE, guilty, data, size))
+    return run_as(ROLE_FOLLOW, innocent, data, size) ? 0 : guilty;
+}
+
+WRAPPER(int, LLVMFuzzerTestOneInput, const uint8_t *data, size_t size)
+{
+    if (!path) {
+        nowhere = open("/dev/null", O_WRONLY);
+        path = mmap(NULL, sizeof *path, PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    }
+    if (path == MAP_FAILED)
+        abort();
+    size_t origin = find_origin(data, size);
+    bool strays = (origin || getenv("HARNESS_TRACE")) && run_as(ROLE_TRACE, origin, data, size);
+    if (!origin || !strays)
         return 0;
     dprintf(STDERR_FILENO, "==%d==ERROR: FillSanitizer: " KIND "\n", getpid());
-    run_as(ROLE_SHOW_USE, guilty, data, size);
+    run_as(ROLE_SHOW_USE, origin, data, size);
     dprintf(STDERR_FILENO, "  Uninitialized value was created by a heap allocation\n");
-    run_as(ROLE_SHOW_ORIGIN, guilty, data, size);
+    run_as(ROLE_SHOW_ORIGIN, origin, data, size);
     dprintf(STDERR_FILENO, "SUMMARY: FillSanitizer: " KIND "\n");
     _exit(EXIT_FAILURE);
 }

@@ -100,7 +100,7 @@ static bool is_chosen(Allocator allocator, size_t size)
 #define FAILS(allocator, size) (is_counting && is_chosen(allocator, size))
 
 TAIL_WRAPPER(void *, malloc, if (FAILS(BY_MALLOC, a)) return NULL)
-TAIL_WRAPPER(void *, calloc, if (FAILS(BY_MALLOC, a * b)) return NULL)
+TAIL_WRAPPER(void *, calloc, if (FAILS(BY_MALLOC, a *b)) return NULL)
 TAIL_WRAPPER(void *, realloc, if (FAILS(BY_MALLOC, b)) return NULL)
 TAIL_WRAPPER(char *, strdup, if (a && FAILS(BY_STRDUP, strlen((char *)a) + 1)) return NULL)
 TAIL_WRAPPER(void *, _Znwm, if (FAILS(BY_NEW, a)) throw_bad_alloc())
