@@ -99,7 +99,7 @@ def test_a_patch_lets_the_sanitizer_see_into_a_pool(tmp_path):
 
 def test_to_abort_on_purpose_is_no_bug_and_a_buffer_is_no_pool(tmp_path):
     source = write_tree(tmp_path / "words", {"words.h": HEADER, "words.c": GIVES_UP})
-    job = run(source, tmp_path / "out", "--detect=auto", "--fuzz-time=5")
+    job = run(source, tmp_path / "out", "--detect=auto", runs=2000)
     assert (job.status, job.summary["findings"]) == (0, []), job.text
     told = accounts(job)
     assert told["allocations"] == (

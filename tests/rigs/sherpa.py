@@ -14,8 +14,8 @@ SHERPA = BUILD / "bin" / "sherpa"
 def environment(**variables):
     """The caller's environment without Sherpa's settings, and with no Docker daemon in reach.
 
-    No job shares a build, downloads a package or runs a detector, unless the test asks for it. A job
-    has two slots on any machine.
+    No job shares a build, downloads a package or runs a detector, unless the test asks for it.
+    A job has two slots on any machine.
     """
     kept = {
         name: value

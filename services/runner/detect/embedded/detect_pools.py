@@ -32,9 +32,10 @@ def replay(bench: Bench, program: Program) -> list[Path]:
         known.add(ending.print())
         if PAST_BLOCK.search(ending.report):
             crashes[ending.print()] = ending.input
-        elif "libFuzzer: " not in ending.report and not bench.is_forced:
-            if not bench.confirm(usual, ending.input).has_crashed:
-                raise Skipped(f"the library relies on where the pieces of {bench.pools[0]} lie")
+            continue
+        is_excused = "libFuzzer: " in ending.report or bench.is_forced
+        if not is_excused and not bench.confirm(usual, ending.input).has_crashed:
+            raise Skipped(f"the library relies on where the pieces of {bench.pools[0]} lie")
     return list(crashes.values())
 
 

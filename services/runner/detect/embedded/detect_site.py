@@ -111,7 +111,7 @@ class Bench:
     def __init__(self) -> None:
         self.recipe = Recipe.load(WORK / "fuzz" / "recipe.json")
         self.harnesses = [_harness(self.recipe, row) for row in REQUEST["harnesses"]]
-        self.last_moment = time.monotonic() + REQUEST["deadline_sec"]
+        self.last_moment = time.monotonic() + float(REQUEST["deadline_sec"])
         self.deadline = self.last_moment  # of the detector that runs
         self.is_forced = False  # that one
         self.crashes: list[dict[str, str]] = []

@@ -53,7 +53,7 @@ def of_library(site: Site) -> list[Pool]:
 
 
 def edited(text: str, pool: Pool) -> str:
-    """The definition that is nearest to the pool's line is taken, since a patch may have moved it."""
+    """It takes the definition nearest to the pool's line, since a patch may have moved that."""
     name = pool.name.rpartition("::")[2]
     head = rf"\b{re.escape(name)}\s*\([^;{{}}]*\b{pool.size}\b[^;{{}}()]*\)[\w\s]*\{{"
     lines = {text.count("\n", 0, it.end()) + 1: it.end() for it in re.finditer(head, text)}
@@ -72,14 +72,15 @@ def write_overlay(site: Site, overlay: Path, patch: Path) -> list[Path]:
         if path.is_file():
             original = path.read_bytes().decode("latin-1")
             texts[path] = original, edited(texts.get(path, (original, original))[1], pool)
-    roots, lines = [], []
+    roots = []
+    lines: list[str] = []
     for number, (path, (original, text)) in enumerate(texts.items()):
         copy = overlay.with_suffix(f".{number}")
         copy.write_bytes(text.encode("latin-1"))
         roots.append({"type": "file", "name": str(path), "external-contents": copy.name})
         name = path.relative_to(site.copy)
-        versions = (re.findall(r".*\n|.+", it) for it in (original, text))
-        lines += difflib.unified_diff(*versions, fromfile=f"a/{name}", tofile=f"b/{name}")
+        before, after = (re.findall(r".*\n|.+", it) for it in (original, text))
+        lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
     settings = {"version": 0, "use-external-names": False, "overlay-relative": True}
     overlay.write_text(json.dumps({**settings, "roots": roots}))
     patch.write_bytes("".join(lines).encode("latin-1", "replace"))
