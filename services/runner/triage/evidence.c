@@ -13,6 +13,7 @@
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/controls.h"
+#include "runner/triage/lines.h"
 #include "runner/triage/sequence.h"
 #include "runner/triage/shrink.h"
 
@@ -309,6 +310,20 @@ static Recording *recording_of_job(const Step *step, const Api *api)
     return text ? recording_read(text->str, api) : NULL;
 }
 
+/* No experiment could make more of a crash whose cause is a bug already. */
+static const Json *bug_of_same_cause(const Step *step, const Crash *crash)
+{
+    if (report_lacks_symbols(crash->report) || lines_are_missing(crash->report) ||
+        needs_no_more(crash))
+        return NULL;
+    excerpt_attach(crash->report, excerpt_read_job_source, step);
+    g_autoptr(Json) row = json_object();
+    json_set_text(row, "verdict", VERDICT_BUG);
+    identity_describe(crash->report, row);
+    const Json *same = crashes_find_same(step->state, row);
+    return same && !crashes_outranks(row, same) ? same : NULL;
+}
+
 bool evidence_gather(const Step *step, Crash *crash, GError **error)
 {
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
@@ -328,6 +343,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     fuzzer->is_slow = crash->report->info->family == FAMILY_HANG ||
                       g_str_equal(crash->report->kind, KIND_OUT_OF_MEMORY);
     turn_back_rules(step, crash);
+    if (!fuzzer->is_slow && (crash->known = bug_of_same_cause(step, crash)))
+        return true;
     if (fuzzer->program && !experiment(step, crash, error))
         return false;
     if (traits->remark)

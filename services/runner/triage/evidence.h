@@ -20,6 +20,7 @@ typedef struct {
     char *opening;
     Remarks remarks;
     int harness_allocations; /* that a failed one is counted after, and that its program lacks */
+    const Json *known; /* the row of a bug with its cause, and then nothing more is gathered */
     bool is_generated;
     bool is_of_model;
     bool is_cut_short;

@@ -83,6 +83,12 @@ bool triage_node(const Step *step, Outcome *outcome, GError **error)
     g_auto(Crash) crash = {0};
     if (!evidence_gather(step, &crash, error))
         return false;
+    if (crash.known) {
+        json_set_bool(outcome->facts, "settled", true);
+        return publish_artifact(step, error) &&
+               file(step, &(Finding){json_get_text(crash.known, "id"), &crash, VERDICT_BUG, ""},
+                    outcome, error);
+    }
     Evidence evidence = evidence_of(&crash);
     g_auto(Verdict) verdict = judge(&evidence);
     bool was_tried = json_get(step->input, "cured") != NULL;

@@ -21,8 +21,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TICK_MICROSECONDS 250000
-#define TICKS_PER_INPUT 4
+#define TICK_MICROSECONDS 25000
+#define MOST_TICKS 40
+#define FEWEST_TICKS 3
 #define MAX_INPUT_BYTES (1 << 30)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -37,13 +38,23 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size)
     return size;
 }
 
+/* A corpus may have hundreds of seeds that meet one hang, so each makes the next count sooner. */
+typedef struct {
+    int next;
+    int patience, slowest; /* in ticks; the latter of the inputs that have ended */
+} Progress;
+
+static volatile Progress *progress; /* in memory that the children share */
 static volatile sig_atomic_t ticks;
 
 static void on_tick(int number)
 {
     (void)number;
-    if (++ticks > TICKS_PER_INPUT)
-        _Exit(EXIT_FAILURE);
+    if (++ticks <= MOST_TICKS && (ticks <= progress->patience || ticks <= 2 * progress->slowest))
+        return;
+    if (progress->patience > FEWEST_TICKS)
+        progress->patience = progress->patience * 3 / 4;
+    _Exit(EXIT_FAILURE);
 }
 
 /* As libFuzzer's, this clock is set once, and leaves alarm() to the library. */
@@ -75,6 +86,8 @@ static void run_file(int folder, const char *name, size_t max_len)
     ticks = 0;
     if (size >= 0)
         LLVMFuzzerTestOneInput(data, (size_t)size);
+    if (ticks > progress->slowest)
+        progress->slowest = ticks;
     free(data);
 }
 
@@ -83,10 +96,11 @@ int main(int argc, char **argv)
     struct dirent **entries = NULL;
     const char *corpus = argv[1];
     int count = argc != 2 ? -1 : scandir(corpus, &entries, NULL, alphasort);
-    volatile int *next =
-        mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (count < 0 || next == MAP_FAILED)
+    progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (count < 0 || progress == MAP_FAILED)
         return EXIT_FAILURE;
+    progress->patience = MOST_TICKS;
 
     /* AddressSanitizer reserves terabytes that it never uses. */
     const char *memory_mb = getenv("COVERAGE_MEMORY_MB");
@@ -106,13 +120,13 @@ int main(int argc, char **argv)
     if (folder < 0)
         return EXIT_FAILURE;
 
-    while (*next < count) {
+    while (progress->next < count) {
         pid_t child = fork();
         if (child == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             start_clock();
-            while (*next < count)
-                run_file(folder, entries[(*next)++]->d_name, max_len);
+            while (progress->next < count)
+                run_file(folder, entries[progress->next++]->d_name, max_len);
             _exit(EXIT_SUCCESS);
         }
         if (child < 0 || waitpid(child, NULL, 0) < 0)
