@@ -143,6 +143,9 @@ bool guess_order(Search *search)
             ? is_first || ((needs_success ? control.succeeded : control.returned) > 0 &&
                            !lacks_set_up(search))
             : control.returned > 0 && !is_choosy(search) && !has_unseen_order(search);
+    /* An ordinary number may take a way on which the wrong variant of an object goes unnoticed. */
+    if (control.works_on_same && search->symptom == SYMPTOM_REFUSAL && has_kinds(search))
+        has_worked = control.works_on_same = false;
     if (control.works_on_same || frees_under_itself(search) || is_left_unset_by_reader(search) ||
         has_known_order(search, subject) ||
         ((has_worked || search->is_recorded) && !is_for_some_documents(search)))

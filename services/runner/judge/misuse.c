@@ -195,7 +195,11 @@ const char *misuse_unreleased_output(const Calls *calls, const Call *call)
         /* A struct that a failing call has begun to fill may still be the caller's to clean up. */
         bool is_struct = is_blank && record && record->holds_pointers && !record->is_class &&
                          parameter->type.pointers <= 1 && !parameter->type.is_const;
-        if ((is_pointer || is_struct) && !call_product(call, call_label(function, i)))
+        /* Room of no type may be taken for a struct, and get a pointer. */
+        const Value *value = call_value(call, call_label(function, i));
+        bool is_untyped = value && value->form == VALUE_ROOM && !parameter->type.is_const &&
+                          parameter->type.kind == KIND_VOID && parameter->partner == API_NO_PARTNER;
+        if ((is_pointer || is_struct || is_untyped) && !call_product(call, call_label(function, i)))
             return call_label(function, i);
     }
     bool has_result = function && function->result.pointers && !call->has_failed;

@@ -166,6 +166,13 @@ Test(judge, calls_that_follow_a_slice_need_no_control_unless_the_document_picks_
     EXPECT(ADAPTED(give_kinds), "null-load", PARSED SUMMING, {30, 30, 4, 4}, VERDICT_POSSIBLE);
 }
 
+Test(judge, an_ordinary_number_proves_nothing_of_an_object_with_variants)
+{
+    Control same = {1, 1, .works_on_same = true};
+    EXPECT(ADAPTED(give_kinds), "null-load", PARSED SUMMING, same, VERDICT_POSSIBLE, "box_sum");
+    EXPECT(ADAPTED(give_kinds), "heap-write", PARSED SUMMING, same, VERDICT_BUG);
+}
+
 #define WITH_CALLBACK(how)                                                  \
     CALLING("box_sum", "r", "harness: value box_sum on_error callback=0\n") \
     "harness: callback box_sum.on_error\n" how
