@@ -195,6 +195,13 @@ static void describe_effort(GString *text, const Json *job, const Json *summary)
     if (total > 0)
         g_string_append_printf(text, "Coverage  %.1f%% of branches (%.0f of %.0f)\n",
                                100 * covered / total, covered, total);
+    const char *lead = "Detectors ";
+    json_each (row, json_get(summary, "detectors")) {
+        if (json_get_bool(row, "ran"))
+            g_string_append_printf(text, "%s%s", lead, json_get_text(row, "name"));
+        lead = json_get_bool(row, "ran") ? ", " : lead;
+    }
+    g_string_append(text, *lead == ',' ? "\n" : "");
 }
 
 static void describe_warnings(GString *text, const Json *job)

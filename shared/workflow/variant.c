@@ -3,18 +3,16 @@
 #include <glib.h>
 #include <string.h>
 
-#define WITH ".with-"
-
 static const char *const suffixes[VARIANT_COUNT] = {
     [VARIANT_USUAL] = "",
-    [VARIANT_MSAN] = WITH "msan",
-    [VARIANT_FILLS] = WITH "fills",
-    [VARIANT_POOLS] = WITH "pools",
+    [VARIANT_MSAN] = VARIANT_WITH "msan",
+    [VARIANT_FILLS] = VARIANT_WITH "fills",
+    [VARIANT_POOLS] = VARIANT_WITH "pools",
 };
 
 const char *variant_name(Variant variant)
 {
-    return suffixes[variant] + (variant == VARIANT_USUAL ? 0 : strlen(WITH));
+    return suffixes[variant] + (variant == VARIANT_USUAL ? 0 : strlen(VARIANT_WITH));
 }
 
 Variant variant_of(const char *fuzzer)

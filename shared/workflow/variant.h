@@ -5,6 +5,9 @@
  */
 #pragma once
 
+/* A suffix is this and the variant's name. */
+#define VARIANT_WITH ".with-"
+
 typedef enum {
     VARIANT_USUAL, /* for C and C++, with AddressSanitizer; it has no suffix */
     VARIANT_MSAN,  /* these are the detectors', which sherpa_build/variants.py builds */
@@ -15,7 +18,7 @@ typedef enum {
 
 Variant variant_of(const char *fuzzer);
 
-/* "" for the usual one. A suffix is ".with-" and this. */
+/* "" for the usual one. */
 const char *variant_name(Variant variant);
 
 /* The name of the fuzzer's harness, which the caller frees. */

@@ -155,6 +155,15 @@ def test_a_java_job_finds_a_bug(site, stack):
     assert stack.api.summary(id)["coverage"]["branches"]["covered"] > 0
 
 
+def test_the_detectors_run_in_containers(site, stack):
+    id = stack.api.submit(site.silent_job())
+    stack.api.succeeded(id)
+    findings, _ = stack.results(id)
+    assert [(it["verdict"], it["function"]) for it in findings] == [("bug", "tiles_painted")]
+    ran = [it["name"] for it in stack.api.summary(id)["detectors"] if it["ran"]]
+    assert ran == ["allocations", "uninitialised"]
+
+
 def test_the_api_serves_the_console(stack):
     stack.api.get("/api/system")
     (script,) = re.findall(r'<script[^>]* src="([^"]+)"', stack.api.call("GET", "/").body.decode())

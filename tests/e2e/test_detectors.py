@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from rigs import planted
 from rigs.findings import bugs, move, reproduce
+from rigs.model import FINISH, GIVE_UP, ScriptedModel, check, patch
 from rigs.sherpa import run, write_tree
 
 HEADER = "#include <stddef.h>\nint words_count(const char *text, size_t size);\n"
@@ -95,6 +96,25 @@ def test_a_patch_lets_the_sanitizer_see_into_a_pool(tmp_path):
     assert compile_and_run(program, source / "slabs.c").returncode == 0
     subprocess.run(["git", "apply", program.with_name("pools.patch")], cwd=source, check=True)
     assert "heap-buffer-overflow" in compile_and_run(program, source / "slabs.c").stderr
+
+
+def test_patches_are_checked_on_the_program_that_shows_the_fault(tmp_path):
+    source = planted.write("tiles", tmp_path / "tiles", ["no_default"])
+    text = (source / "tiles.c").read_text()
+    (source / "tiles.c").write_text(text.replace("    if (!map)\n        return NULL;\n", ""))
+    wrong = patch("src/tiles.c", "if (size > 2)", "if (size > 3)")
+    right = patch("src/tiles.c", "    if (size > 3)\n    ", "")
+    replies = iter([wrong, check("replay"), right, check("refuzz"), FINISH])
+
+    def answer(request):
+        return next(replies, GIVE_UP) if "uninitialized" in request.texts[0] else GIVE_UP
+
+    with ScriptedModel(answer) as model:
+        job = run(source, tmp_path / "out", "--detect=auto", runs=3000, env=model.env)
+    authors = {it["detector"]: it["patch"] and it["patch"]["source"] for it in bugs(job)}
+    assert authors == {"allocations": "rule", "uninitialised": "model"}, job.text
+    assert "the finding's input still fails" in model.heard
+    assert "still reproduces" in reproduce(job.out / "challenge_bundle/reproduce.py").stdout
 
 
 def test_to_abort_on_purpose_is_no_bug_and_a_buffer_is_no_pool(tmp_path):

@@ -17,6 +17,7 @@ from rigs.sherpa import ROOT, commit_all, counted_job, write_tree
 PASSWORD = "p@ss/w:rd %1"
 TOKEN = "the-tests-token"
 FUZZERS = ["first_fuzzer", "second_fuzzer", "third_fuzzer"]
+PLAINLY = {"detect": "none"}
 
 
 class Site:
@@ -30,18 +31,25 @@ class Site:
         harnesses = {f"fuzz/{name}.c": HARNESS for name in FUZZERS}
         commit_all(write_tree(git.root / "sound", {**PLAIN, **harnesses}))
         commit_all(planted.write("terms", git.root / "java"))
+        commit_all(planted.write("tiles", git.root / "silent", ["no_default"]))
+
+    def silent_job(self):
+        """Its bug crashes nothing."""
+        url = self.git.url("silent", host=ADDRESS)
+        return {"code_url": url, "report_only": True, **counted_job(4000)}
 
     def java_job(self):
-        return {"code_url": self.git.url("java", host=ADDRESS), **counted_job()}
+        return {"code_url": self.git.url("java", host=ADDRESS), **counted_job(), **PLAINLY}
 
     def faulty_job(self):
         """Sherpa must write its harnesses, and soon finds a bug."""
-        return {"code_url": self.git.url("faulty", host=ADDRESS), **counted_job()}
+        return {"code_url": self.git.url("faulty", host=ADDRESS), **counted_job(), **PLAINLY}
 
     def sound_job(self, fuzz_time):
         """It has three fuzzers, which use all the time that they are given."""
         url = self.git.url("sound", host=ADDRESS)
-        return {"code_url": url, "harnesses": "existing", "fuzz_time": fuzz_time, "time_budget": 0}
+        times = {"fuzz_time": fuzz_time, "time_budget": 0}
+        return {"code_url": url, "harnesses": "existing", **times, **PLAINLY}
 
 
 class PatientApi(Api):

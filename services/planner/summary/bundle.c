@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "planner/summary/findings.h"
+#include "workflow/variant.h"
 #include "workspace/originals.h"
 #include "workspace/tree.h"
 
@@ -62,6 +63,17 @@ static bool copy_fuzzer(const Step *step, const char *fuzzer, const Folder *fuzz
     return names != NULL;
 }
 
+/* The program that shows the finding, if the detectors have built it. */
+static bool copy_detector(const Step *step, const Json *finding, const Folder *fuzz, GError **error)
+{
+    const char *variant = json_get_text(finding, "variant");
+    g_autofree char *name =
+        g_strconcat(json_get_text(finding, "fuzzer"), *variant ? VARIANT_WITH : "", variant, NULL);
+    g_autofree char *path = g_build_filename("out", name, NULL);
+    g_autoptr(Folder) built = step_detection(step, STEP_DETECTORS_OUT);
+    return !built || !folder_has_file(built, name) || tree_copy(built, name, fuzz, path, error);
+}
+
 static bool fill(const Step *step, const Json *finding, const char *bundle, GError **error)
 {
     g_autofree char *fuzz_path = g_build_filename(bundle, "fuzz", NULL);
@@ -69,7 +81,8 @@ static bool fill(const Step *step, const Json *finding, const char *bundle, GErr
     return fuzz &&
            tree_copy(step->job, json_get_text(finding, "dir"), step->public, bundle, error) &&
            step_gather_sources(step, fuzz, error) &&
-           copy_fuzzer(step, json_get_text(finding, "fuzzer"), fuzz, error);
+           copy_fuzzer(step, json_get_text(finding, "fuzzer"), fuzz, error) &&
+           copy_detector(step, finding, fuzz, error);
 }
 
 bool bundle_write(const Step *step, const Json *finding, GError **error)
