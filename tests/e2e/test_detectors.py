@@ -113,7 +113,7 @@ def test_patches_are_checked_on_the_program_that_shows_the_fault(tmp_path):
         job = run(source, tmp_path / "out", "--detect=auto", runs=3000, env=model.env)
     authors = {it["detector"]: it["patch"] and it["patch"]["source"] for it in bugs(job)}
     assert authors == {"allocations": "rule", "uninitialised": "model"}, job.text
-    assert "the finding's input still fails" in model.heard
+    assert "input still fails" in "".join(model.heard)
     assert "still reproduces" in reproduce(job.out / "challenge_bundle/reproduce.py").stdout
 
 

@@ -112,18 +112,16 @@ static bool has_run_unseen_callback(const Search *search)
     return false;
 }
 
-/* One that only delivers input is handed nothing. */
-static bool may_own_the_leak(const Search *search, const Call *call, const Value *callback)
+/* One that only delivers input is handed nothing. Parameters share stubs, so any may have run. */
+static bool may_own_the_leak(const Search *search, const Value *callback)
 {
-    g_autofree char *name = g_strconcat(call->operation, ".", callback->label, NULL);
-    return search->symptom == SYMPTOM_LEAK && !callback->bytes &&
-           g_ptr_array_find_with_equal_func(search->faulting->callbacks, name, g_str_equal, NULL);
+    return search->symptom == SYMPTOM_LEAK && !callback->bytes && search->faulting->callbacks->len;
 }
 
 /* One that runs only where the input is refused may be one that must not return. */
 bool guess_callback(Search *search, const Call *call, const Value *value)
 {
-    if (value->form == VALUE_CALLBACK && may_own_the_leak(search, call, value) &&
+    if (value->form == VALUE_CALLBACK && may_own_the_leak(search, value) &&
         search_assume(search, call, value->label, (Remedy){"null"},
                       "The callback '%s' of %s has nothing to release.", value->label,
                       call_name(call)))

@@ -27,6 +27,8 @@ SANITIZERS = {
 FRAME = re.compile(r"^ *#(\d+) 0x\w+ +(?:\((.+?)\+(0x\w+)\))?", re.MULTILINE)
 SHORTEST_SAMPLE = 8
 FRAMES_KEPT = 12
+# As docs/trials.md lays a step out.
+STEP_MARKER, STEP_RECORDED, STEP_CHOICES = b"\xf5FN\xf5", slice(6, 8), slice(8, 52)
 
 
 def samples_of(source: Path, inputs: list[Path]) -> list[Path]:
@@ -40,6 +42,19 @@ def samples_of(source: Path, inputs: list[Path]) -> list[Path]:
         return any(it.startswith(content) for it in alike)
 
     return [path for path in walk(source) if path.is_file() and is_seed(path.read_bytes())]
+
+
+def replays_of(job: Path, inputs: list[Path]) -> list[Path]:
+    """Those that make recorded calls with no choice of the fuzzer's, on a recorded document."""
+    recorded = job.glob(".sherpa/steps/*-observe-*/documents/*")
+    documents = {b"", *(path.read_bytes() for path in recorded if path.is_file())}
+
+    def is_unchanged(content: bytes) -> bool:
+        document, *steps = content.split(STEP_MARKER)
+        are_recorded = all(any(it[STEP_RECORDED]) and not any(it[STEP_CHOICES]) for it in steps)
+        return document in documents and are_recorded
+
+    return [path for path in inputs if is_unchanged(path.read_bytes())]
 
 
 def replay(program: Path, inputs: list[Path], count: int) -> dict[int, Path]:
@@ -106,7 +121,7 @@ def main(source: str, jobs: list[str], seed: int, count: int) -> list[dict[str, 
     for job in sides:
         site = workshop.site_of(Path(source), job)
         for program, corpus in programs_of(site, job, driver).items():
-            for number in replay(program, samples, len(drawn)):
+            for number in replay(program, samples + replays_of(job, corpus), len(drawn)):
                 rows[number]["by_sample"] = True
             for number, path in replay(program, corpus, len(drawn)).items():
                 stack = stack_of(site, program, number)

@@ -177,6 +177,14 @@ Test(judge, an_ordinary_number_proves_nothing_of_an_object_with_variants)
     CALLING("box_sum", "r", "harness: value box_sum on_error callback=0\n") \
     "harness: callback box_sum.on_error\n" how
 
+Test(judge, a_callback_that_has_run_may_have_been_given_what_leaks)
+{
+    const char *calls = "harness: value box_parse on_item callback=0\n" PARSING(
+        "number=0 ordinary") "harness: callback on_other\n" RETURNS("box_parse",
+                                                                    "failed") "harness: ends\n";
+    EXPECT(AS_IT_IS, "leak", calls, WORKS, VERDICT_POSSIBLE, "has nothing to release");
+}
+
 Test(judge, one_counter_example_cancels_what_was_observed)
 {
     const char *returns = SLICE WITH_CALLBACK(RETURNS("box_sum", "result=0"));

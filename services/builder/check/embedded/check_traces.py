@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import check_lists
+from check_crashes import crash_of
 from check_site import WORK, Bench, Failed, Line, NotAvailable, Tracer, surviving_lines
 from sherpa_build.site import parallel
 
@@ -144,8 +145,11 @@ def compare(bench: Bench) -> None:
     for _ in range(3):
         again = before.trace(differing) if differing else {}
         differing = [path for path in differing if again.get(path) == old[path]]
-    if differing:
-        path = min(differing, key=lambda it: it.stat().st_size)
+    # To the usual sanitizers, an input that meets a detector's fault runs clean.
+    variant = bench.request["variant"]
+    differing.sort(key=lambda it: it.stat().st_size)
+    sound = (it for it in differing if not variant or not crash_of(bench, "before", it, variant))
+    if path := next(sound, None):
         raise Failed(
             f"Failed: an input that ran clean {change.difference(old[path], new.get(path))}\n"
             f"It is {path.read_bytes()[:200]!r}, one of {len(differing)} among {len(old)}."

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable
 
-from detect_site import OWN, WORK, Bench, Program, Skipped
+from detect_site import BATCH, MAX_CRASHES, OWN, WORK, Bench, Program, Skipped
 from sherpa_build import layout
 
 ALLOCATION = re.compile(r"^==harness== allocates at (\w+): ((\w+) \d+ \d+)$", re.MULTILINE)
+MARK = "\n#fail-allocation "
 HAS_FAILED = "==harness== this allocation fails"
 CATCHES = re.compile(r"\bcatch\s*\([^)]*\bbad_alloc\b")
 GIVES_UP = re.compile(r"Sanitizer: (ABRT|ILL|TRAP)|libFuzzer: (fuzz target exited|deadly signal)")
@@ -19,6 +22,7 @@ IGNORES = re.compile(r"points to the zero page|null pointer")
 SURVEY_SHARE = 0.4
 MAX_INPUT_BYTES = 64 << 10
 MAX_FAILURES = 4000
+MAX_TRIES = 3
 # After so many places it is clear whether the library means to cope.
 ENOUGH_PLACES = 24
 
@@ -67,9 +71,13 @@ def survey(bench: Bench, program: Program) -> tuple[list[Path], list[Path]]:
         bench.deadline - bench.seconds_left() * (1 - SURVEY_SHARE),
     )
     firsts: dict[str, tuple[Path, str]] = {}
+    # If the time runs out, inputs of every size have been seen.
+    stride = len(corpus) // BATCH + 1
+    corpus = [path for start in range(stride) for path in corpus[start::stride]]
+    leaky = Program(harness, program.path, "detect_leaks=0")
     others = []
     source = str(WORK / "fuzz" / harness.fuzzer.source)
-    for ending in bench.sweep(program, corpus, HARNESS_SURVEY=source):
+    for ending in bench.sweep(leaky, corpus, HARNESS_SURVEY=source):
         for place, failure, kind in [] if ending.has_crashed else ALLOCATION.findall(ending.output):
             row = ending.input, failure
             if (may_throw or kind != "new") and firsts.setdefault(place, row) != row:
@@ -79,14 +87,25 @@ def survey(bench: Bench, program: Program) -> tuple[list[Path], list[Path]]:
     paths = []
     for number, (path, failure) in enumerate([*firsts.values(), *others][:MAX_FAILURES]):
         paths.append(folder / f"{number:04}")
-        paths[-1].write_bytes(path.read_bytes() + f"\n#fail-allocation {failure}\n".encode())
+        paths[-1].write_bytes(path.read_bytes() + f"{MARK}{failure}\n".encode())
     return paths[: len(firsts)], paths[len(firsts) :]
+
+
+def first_blamed(bench: Bench, program: Program, inputs: list[Path]) -> Path | None:
+    """One of the smallest that neither crashes nor leaks while every allocation succeeds."""
+    quick = Program(program.harness, program.path, "symbolize=0")
+    with tempfile.NamedTemporaryFile() as plain:
+        for path in sorted(inputs, key=lambda it: it.stat().st_size)[:MAX_TRIES]:
+            Path(plain.name).write_bytes(path.read_bytes().rpartition(MARK.encode())[0])
+            if not bench.confirm(quick, Path(plain.name)).has_crashed:
+                return path
+    return None
 
 
 def fail_each(bench: Bench, program: Program, tally: Tally) -> list[Path]:
     """Gives one input for each crash that is no choice of the library's."""
     firsts, others = survey(bench, program)
-    crashes: dict[tuple[str, ...], Path] = {}
+    crashes: dict[tuple[str, ...], list[Path]] = {}
     unused = {*firsts, *others}
     for inputs in (firsts, others):
         for ending in bench.sweep(program, inputs):
@@ -98,7 +117,7 @@ def fail_each(bench: Bench, program: Program, tally: Tally) -> list[Path]:
             if inputs is firsts:
                 tally.places["ended" if ended else "ignored" if ignored else "handled"] += 1
             if ending.has_crashed and not ended:
-                crashes.setdefault(ending.print(), ending.input)
+                crashes.setdefault(ending.print(), []).append(ending.input)
             unused.discard(ending.input)
             if tally.total >= ENOUGH_PLACES and tally.objection() and not bench.is_forced:
                 break
@@ -108,7 +127,8 @@ def fail_each(bench: Bench, program: Program, tally: Tally) -> list[Path]:
             break
     for path in unused:
         path.unlink()
-    return list(crashes.values())
+    blamed = (first_blamed(bench, program, inputs) for inputs in crashes.values())
+    return list(itertools.islice(filter(None, blamed), MAX_CRASHES))
 
 
 def examine(bench: Bench, programs: list[Program]) -> str:
