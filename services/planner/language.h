@@ -2,7 +2,7 @@
 #pragma once
 
 #include "planner/plan/targets.h"
-#include "planner/synthesize/synthesis.h"
+#include "planner/trips/trips.h"
 
 struct LanguageTraits {
     const char *title;             /* as a message names it */
@@ -35,6 +35,10 @@ struct LanguageTraits {
     void (*describe)(GString *page, const Means *means, const GPtrArray *group, GHashTable *called);
     /* Writes that fuzzer's harness and seeds, and adds it to the recipe. */
     bool (*write)(Synthesis *synthesis, const GPtrArray *group, GError **error);
+    /* Adds the legs of the library's round trips to an array of Leg. */
+    void (*find_legs)(const Means *means, GPtrArray *legs);
+    /* Writes the harness of round trips, and gives its path from fuzz/. */
+    const char *(*write_trips)(const Synthesis *synthesis, const Trips *trips, GError **error);
     /* On a plateau, gives the operations harness new programs. NULL for a language that has none.
      */
     bool (*reseed)(Synthesis *synthesis, const GPtrArray *groups, Outcome *outcome, GError **error);

@@ -99,6 +99,15 @@ static bool add_existing(Synthesis *synthesis, const Target *target, GError **er
            synthesis_add_seeds(synthesis, target->fuzzer, synthesis->documents, error);
 }
 
+static bool generates(const GPtrArray *groups)
+{
+    for (guint i = 0; i < groups->len; i++) {
+        if (!((const Target *)((const GPtrArray *)groups->pdata[i])->pdata[0])->source)
+            return true;
+    }
+    return false;
+}
+
 static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **error)
 {
     const Step *step = synthesis->step;
@@ -111,6 +120,9 @@ static bool add_fuzzers(Synthesis *synthesis, const GPtrArray *groups, GError **
     json_set_number(synthesis->facts, "format", RENEWAL_FORMAT);
     if (!synthesis->is_addition)
         recipe_clear_fuzzers(synthesis->recipe);
+    /* The operations harness narrows the repertoire. */
+    if (generates(groups) && !trips_add(synthesis, error))
+        return false;
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         const Target *first = group->pdata[0];

@@ -131,6 +131,8 @@ typedef struct {
     bool takes_document;
     bool needs_success; /* in a plan, for its block to run; or else `result`, if it has that */
     bool loops;         /* in a plan, its block is repeated for as long as it succeeds */
+    bool has_output;    /* in a plan, what it leaves at the position `output` is kept (output.h) */
+    int output;
     bool has_returned, has_failed, has_thrown;
     bool has_jumped; /* it was left by longjmp */
 

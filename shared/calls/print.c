@@ -12,6 +12,8 @@
 #define LABEL_INDEX "index"
 #define MAX_ROUNDS 1000
 
+extern const char embedded_is_true_in[];
+
 const Variable *printer_variable(Printer *printer, gint64 object)
 {
     const Variable *variable = g_hash_table_lookup(printer->variables, &object);
@@ -199,6 +201,15 @@ static void print_jump_points(Printer *printer, const Call *call)
     printer->has_landing = stub_has_left(file);
 }
 
+static bool keeps_output(const Calls *calls)
+{
+    for (guint i = 0; i < calls->calls->len; i++) {
+        if (calls_at(calls, i)->has_output)
+            return true;
+    }
+    return false;
+}
+
 static void print_call(Printer *printer, const Call *call)
 {
     Emitter *file = printer->file;
@@ -239,19 +250,29 @@ static void print_call(Printer *printer, const Call *call)
     if (file->is_cpp && printer->calls->is_plan &&
         (printer->is_harness || printer->calls->has_ended)) {
         source_line(body, "try {");
-        source_defer(body, "} catch (...) {\n/* Throwing is a way to refuse input. */\n}");
+        source_defer(body, "} catch (...) {%s}",
+                     keeps_output(printer->calls) ? ""
+                                                  : "\n/* Throwing is a way to refuse input. */\n");
     }
     bool walks_result = call_value(call, LABEL_WALK) && !range;
-    if (call->needs_success && call->loops) {
+    const char *result = NULL;
+    bool tells_output = call->has_output && (function->result.pointers ||
+                                             function->result.kind != KIND_VOID);
+    if (call->needs_success && function->result.kind == KIND_RECORD && file->is_cpp) {
+        open_if(printer, emit_text(file, "%s(%s(%s), 0)",
+                                   emit_helper(file, "harness_is_true", embedded_is_true_in),
+                                   callee, arguments));
+    } else if (call->needs_success && call->loops) {
         source_line(body, "if (%s(%s) %s)\n\tbreak;", callee, arguments,
                     comparison_for(printer, call, false));
     } else if (call->needs_success) {
         source_line(body, "if (%s(%s) %s) {", callee, arguments,
                     comparison_for(printer, call, true));
         source_defer(body, "}");
-    } else if (walks_result || is_used(printer->calls, call_product(call, LABEL_RESULT), false) ||
+    } else if (walks_result || tells_output ||
+               is_used(printer->calls, call_product(call, LABEL_RESULT), false) ||
                (function->form == FORM_CONSTRUCTOR && !printer->is_harness)) {
-        const char *result = print_result(printer, call, callee, arguments);
+        result = print_result(printer, call, callee, arguments);
         range = range ? range : result;
     } else {
         bool is_dropped = function->form == FORM_CONSTRUCTOR || function->result.pointers ||
@@ -259,6 +280,8 @@ static void print_call(Printer *printer, const Call *call)
         source_line(body, "%s%s(%s);", is_dropped && printer->is_harness ? "(void)" : "", callee,
                     arguments);
     }
+    if (call->has_output)
+        output_print_keeping(printer, call, result);
     print_walk(printer, call, range);
 }
 

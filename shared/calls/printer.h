@@ -61,3 +61,6 @@ void arguments_set_fields(Printer *printer, const Call *call, const Variable *ob
 
 /* The name of a subclass of an abstract record, whose methods answer as the call's values say. */
 const char *arguments_subclass(Printer *printer, const Call *call, const ApiRecord *record);
+
+/* Keeps the output of the call that has just been printed. `result` is its variable, or NULL. */
+void output_print_keeping(Printer *printer, const Call *call, const char *result);

@@ -256,6 +256,9 @@ static void read_calls(Reader *reader, const Line *line)
     call->needs_success = g_strv_contains(line->words + 3, "checked");
     call->loops = g_strv_contains(line->words + 3, "loops");
     call->has_result = read_number(line, "result", &call->result);
+    gint64 output = 0;
+    call->has_output = read_number(line, "output", &output);
+    call->output = (int)CLAMP(output, 0, G_MAXINT);
 }
 
 static void read_returns(Reader *reader, const Line *line)

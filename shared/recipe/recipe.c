@@ -66,6 +66,7 @@ Json *recipe_of_library(const Json *recipe)
     Json *part = json_copy(recipe);
     json_remove(part, "harness");
     json_remove(part, "fuzzers");
+    json_remove(part, RECIPE_ROUND_TRIPS);
     return part;
 }
 
@@ -107,7 +108,16 @@ Json *recipe_fuzzer(const Json *recipe, const char *name)
         if (g_str_equal(json_get_text(fuzzer, "name"), name))
             return fuzzer;
     }
-    return NULL;
+    Json *trips = json_get(recipe, RECIPE_ROUND_TRIPS);
+    return trips && g_str_equal(json_get_text(trips, "name"), name) ? trips : NULL;
+}
+
+static Json *fill_fuzzer(Json *fuzzer, const char *name, const char *source, const char *dictionary)
+{
+    json_set_text(fuzzer, "name", name);
+    json_set_text(fuzzer, "source", source);
+    json_set_text(fuzzer, "dictionary", dictionary);
+    return fuzzer;
 }
 
 Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary)
@@ -115,15 +125,19 @@ Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, cons
     Json *fuzzer = recipe_fuzzer(recipe, name);
     if (!fuzzer)
         fuzzer = json_append(json_ensure_array(recipe, "fuzzers"), json_object());
-    json_set_text(fuzzer, "name", name);
-    json_set_text(fuzzer, "source", source);
-    json_set_text(fuzzer, "dictionary", dictionary);
-    return fuzzer;
+    return fill_fuzzer(fuzzer, name, source, dictionary);
+}
+
+void recipe_set_round_trips(Json *recipe, const char *name, const char *source,
+                            const char *dictionary)
+{
+    fill_fuzzer(json_set(recipe, RECIPE_ROUND_TRIPS, json_object()), name, source, dictionary);
 }
 
 void recipe_clear_fuzzers(Json *recipe)
 {
     json_set(recipe, "fuzzers", json_array());
+    json_remove(recipe, RECIPE_ROUND_TRIPS);
 }
 
 bool recipe_add_word(Json *recipe, const char *section, const char *list, const char *word)

@@ -16,6 +16,7 @@
 #define RECIPE_FILE "recipe.json"
 /* The folder in fuzz/ for existing harnesses that come from outside the repository. */
 #define RECIPE_IMPORTED "imported"
+#define RECIPE_ROUND_TRIPS "round_trips"
 #define RECIPE_PACKAGES_FILE "system_packages.txt"
 #define RECIPE_MAX_PACKAGES 64
 #define RECIPE_MAX_PACKAGES_BYTES (64 << 10)
@@ -69,7 +70,7 @@ bool recipe_is_package(const char *name);
 /* The rows {name, source, dictionary, method}, best first. `method` names a Java @FuzzTest. */
 const Json *recipe_fuzzers(const Json *recipe);
 
-/* The row of that name, or NULL. */
+/* The row of that name, which may also be that of the round trips; or NULL. */
 Json *recipe_fuzzer(const Json *recipe, const char *name);
 
 /*
@@ -79,6 +80,11 @@ Json *recipe_fuzzer(const Json *recipe, const char *name);
  */
 Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary);
 
+/* The same for the harness of round trips, which is none of the fuzzers: only a detector runs it. */
+void recipe_set_round_trips(Json *recipe, const char *name, const char *source,
+                            const char *dictionary);
+
+/* Removes that too. */
 void recipe_clear_fuzzers(Json *recipe);
 
 /* Adds a word to a list such as ("library", "drop_flags"). False if it was there already. */

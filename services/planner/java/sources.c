@@ -35,7 +35,6 @@ static const char *method_name(const ApiFunction *function)
 
 static char *object_of(const Members *members, const char *type, int depth);
 
-/* What precedes a call's arguments, or NULL if its receiver cannot simply be made. */
 static char *callee_of(const Members *members, const ApiFunction *function, int depth)
 {
     if (function->form != FORM_METHOD)
@@ -65,6 +64,11 @@ static char *object_of(const Members *members, const char *type, int depth)
     return callee ? g_strconcat(callee, "()", NULL) : NULL;
 }
 
+char *sources_callee(const Members *members, const ApiFunction *function)
+{
+    return callee_of(members, function, 0);
+}
+
 char *sources_plain_call(const Members *members, const Member *reader)
 {
     const ApiFunction *function = reader->function;
@@ -91,6 +95,13 @@ static void append_exceptions(GString *text, const char *lead, const ApiFunction
                                (const char *)function->exceptions->pdata[i]);
 }
 
+char *sources_mark_classes(const char *code)
+{
+    g_autoptr(GRegex) class =
+        g_regex_new("(?<![\\w.])((?:[a-z]\\w*\\.)+[A-Z]\\w*)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(class, code, -1, 0, "`\\1`", 0, NULL);
+}
+
 /* The call as Plain.java takes it: with its input and length left open, and its class marked. */
 static char *format_of(const char *call)
 {
@@ -98,15 +109,14 @@ static char *format_of(const char *call)
         {"Values\\.\\w+\\((?:java\\.lang\\.)?(String|byte\\[\\])\\.class, data\\)", "%1$s"},
         {"Values\\.\\w+\\(([^,]+)\\.class, data\\)", "(\\1) %1$s"},
         {"data\\.length", "%2$d"},
-        {"(?<![\\w.])((?:[a-z]\\w*\\.)+[A-Z]\\w*)", "`\\1`"},
     };
-    char *text = g_strdup(call);
+    g_autofree char *text = g_strdup(call);
     for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
         g_autoptr(GRegex) regex = g_regex_new(rewrites[i][0], G_REGEX_RAW, 0, NULL);
         g_autofree char *earlier = text;
         text = g_regex_replace(regex, earlier, -1, 0, rewrites[i][1], 0, NULL);
     }
-    return text;
+    return sources_mark_classes(text);
 }
 
 char *sources_plain(const char *name, const Members *members, const Member *reader)
@@ -150,7 +160,7 @@ static void append_row(GString *text, const Member *member)
 }
 
 /* javac reads \u escapes before anything else, so ASCII's special characters take octal ones. */
-static void append_literal(GString *text, GBytes *phrase)
+void sources_append_literal(GString *text, GBytes *phrase)
 {
     size_t size = 0;
     const char *bytes = g_bytes_get_data(phrase, &size);
@@ -182,12 +192,12 @@ char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArra
     }
     g_autoptr(GString) literals = g_string_new(NULL);
     for (guint i = 0; i < phrases->len; i++)
-        append_literal(literals, phrases->pdata[i]);
+        sources_append_literal(literals, phrases->pdata[i]);
     g_autoptr(GString) quoted_rules = g_string_new(NULL);
     g_auto(GStrv) lines = text_lines(rules);
     for (char **line = lines; *line && **line; line++) {
         g_autoptr(GBytes) rule = g_bytes_new(*line, strlen(*line));
-        append_literal(quoted_rules, rule);
+        sources_append_literal(quoted_rules, rule);
     }
     return text_expand(embedded_operations_java_in,
                        STRINGS("name", name, "rules", quoted_rules->str, "parts", parts->str,

@@ -15,3 +15,12 @@ char *sources_operations(const char *name, const GPtrArray *rows, const GPtrArra
 
 /* The engine: paths from fuzz/ and their texts, in turn, and then NULL. */
 const char *const *sources_engine(void);
+
+/* What precedes a call's arguments, or NULL if its receiver cannot simply be made. */
+char *sources_callee(const Members *members, const ApiFunction *function);
+
+/* With each class between backticks, from which harness/Source.java makes imports. */
+char *sources_mark_classes(const char *code);
+
+/* Appends a string literal on a line of its own, after a comma unless it is the first. */
+void sources_append_literal(GString *text, GBytes *phrase);

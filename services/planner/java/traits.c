@@ -268,4 +268,6 @@ const LanguageTraits java_traits = {
     .admit = admit,
     .describe = describe,
     .write = write_harness,
+    .find_legs = trips_find_java,
+    .write_trips = trips_write_java,
 };

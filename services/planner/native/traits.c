@@ -124,5 +124,7 @@ const LanguageTraits native_traits = {
     .admit = admit,
     .describe = native_describe,
     .write = native_write,
+    .find_legs = trips_find_native,
+    .write_trips = trips_write_native,
     .reseed = native_reseed,
 };

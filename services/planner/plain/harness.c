@@ -4,8 +4,11 @@
 
 #include "apimodel/name.h"
 #include "calls/emit.h"
+#include "calls/output.h"
 #include "calls/plain.h"
 #include "planner/operations/replay.h"
+
+#include <string.h>
 
 #define SCRATCH_BYTES 4096
 #define SCRATCH_ELEMENTS 256
@@ -137,10 +140,38 @@ static char *open_number(Layout *layout, const ApiParameter *parameter)
     return g_strconcat("number choice=", choice, NULL);
 }
 
+/* What a leg passes, whatever its input. NULL for a value that is as in any other plan. */
+static char *ordinary_value(Layout *layout, const ApiParameter *parameter)
+{
+    const ApiEnum *enumeration = api_enum(layout->api, parameter->type.base);
+    switch (parameter->role) {
+    case ROLE_OUTPUT:
+        return g_strdup_printf("room=%d", MAX(parameter->type.extent, OUTPUT_ROOM));
+    case ROLE_FLAGS:
+    case ROLE_CHOICE:
+        return g_strdup_printf("number=%d ordinary",
+                               parameter->role == ROLE_CHOICE && enumeration &&
+                                       enumeration->constants->len
+                                   ? ((ApiConstant *)enumeration->constants->pdata[0])->value
+                                   : 0);
+    case ROLE_NUMBER:
+        return g_strdup("number=0 usual=0 ordinary");
+    case ROLE_STREAM:
+        return strstr(parameter->type.base, "std::")
+                   ? NULL
+                   : g_strdup_printf("file=%d hex=", ++layout->files);
+    default:
+        return NULL;
+    }
+}
+
 /* NULL where the role alone tells the printer what to pass. */
 static char *value_by_role(Layout *layout, const ApiFunction *function,
                            const ApiParameter *parameter)
 {
+    char *ordinary = layout->sequence->is_leg ? ordinary_value(layout, parameter) : NULL;
+    if (ordinary)
+        return ordinary;
     switch (parameter->role) {
     case ROLE_BYTES:
     case ROLE_STRING:
@@ -243,6 +274,29 @@ static char *check_of(const Link *link, bool is_last)
                : g_strdup("");
 }
 
+/* A status that the library does not explain is taken to be 0 for success. The samples test that.
+ */
+static char *check_in_leg(const Layout *layout, const Link *link, bool is_last)
+{
+    const Sequence *leg = layout->sequence;
+    const ApiFunction *function = link->operation->function;
+    const ApiType *type = function ? &function->result : NULL;
+    bool is_output = is_last && (leg->output == OUTPUT_RESULT ||
+                                 output_at(layout->api, function, leg->output).length ==
+                                     OUTPUT_RESULT);
+    const char *check = "";
+    if (!type || type->pointers || is_output || output_is_size(type))
+        check = "";
+    else if (type->kind == KIND_RECORD)
+        check = api_is_cpp(layout->api) && link->operation == leg->reader &&
+                        !link->objects[POSITION_RESULT]
+                    ? " checked"
+                    : "";
+    else if (type->kind == KIND_BOOL || type->kind == KIND_INTEGER || type->kind == KIND_ENUM)
+        check = function->success || type->kind == KIND_BOOL ? " checked" : " checked result=0";
+    return is_last ? g_strdup_printf("%s output=%d", check, leg->output) : g_strdup(check);
+}
+
 static bool is_pointer_at(const Operation *operation, int position)
 {
     const ApiFunction *function = operation->function;
@@ -306,7 +360,9 @@ static void lay_out_call(Layout *layout, guint at)
             say(layout, "value %s %s %s", operation->name, operation_label(operation, i), value);
     }
     g_autofree char *identity = operation_identity(operation);
-    g_autofree char *check = check_of(link, at + 1 == layout->sequence->links->len);
+    bool is_last = at + 1 == layout->sequence->links->len;
+    g_autofree char *check =
+        layout->sequence->is_leg ? check_in_leg(layout, link, is_last) : check_of(link, is_last);
     say(layout, "is %s %s", operation->name, identity);
     say(layout, "calls %s 1%s%s%s", operation->name,
         operation == layout->sequence->target ? " step" : "", link->loops ? " loops" : "", check);
@@ -364,7 +420,7 @@ static guint lay_out(Layout *layout, guint first)
     guint mark = layout->deferred->len, next = first + 1;
     lay_out_call(layout, first);
     while (next < sequence->links->len &&
-           (sequence->slice || is_used_after(sequence, next - 1, least, G_MAXINT)))
+           (sequence->slice || sequence->is_leg || is_used_after(sequence, next - 1, least, G_MAXINT)))
         next = lay_out(layout, next);
     unwind(layout, mark);
     return next;

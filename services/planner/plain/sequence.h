@@ -23,6 +23,10 @@ typedef struct {
     const Operation *reader; /* gets the document */
     const Calls *slice;      /* the recording that it follows, or NULL */
     int objects;             /* how many it has */
+    /* A leg of a round trip has ordinary values, goes on only while its calls succeed, and keeps
+     * what the last one leaves at the position `output`. */
+    bool is_leg;
+    int output;
 } Sequence;
 
 Sequence *sequence_new(const Operation *target);

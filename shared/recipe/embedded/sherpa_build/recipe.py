@@ -78,16 +78,19 @@ class Recipe:
     library: LibraryRecipe
     harness: HarnessRecipe
     fuzzers: list[Fuzzer]
+    round_trips: Fuzzer | None = None  # built only on request
 
     @staticmethod
     def load(path: Path) -> Recipe:
         try:
             keys = json.loads(path.read_text(encoding="utf-8-sig"), object_hook=_without_nulls)
+            trips = keys.get("round_trips")
             return Recipe(
                 keys["language"].lower(),
                 _record(LibraryRecipe, "library", keys.get("library", {})),
                 _record(HarnessRecipe, "harness", keys.get("harness", {})),
                 [_record(Fuzzer, "a fuzzer", row) for row in keys.get("fuzzers", [])],
+                _record(Fuzzer, "round_trips", trips) if trips else None,
             )
         except (ValueError, TypeError, AttributeError) as error:
             raise BuildError(f"{path.name} is not a valid recipe: {error}") from error
