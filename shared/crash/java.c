@@ -2,6 +2,7 @@
 #include "crash/java.h"
 
 #include "base/text.h"
+#include "crash/trip.h"
 
 #include <string.h>
 
@@ -155,7 +156,9 @@ Report *java_parse_report(const char *output, const char *harness)
         strstr(start, "== ERROR: libFuzzer") ? parse_libfuzzers(output, harness) : NULL;
     if (!report && g_str_has_prefix(start, JAVA_REPORT_OPENING))
         report = parse_exception(start, harness);
-    if (report)
-        report->source = source_in(output);
+    if (!report)
+        return NULL;
+    report->source = source_in(output);
+    trip_amend(report, output);
     return report;
 }

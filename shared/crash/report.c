@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "crash/failure.h"
+#include "crash/trip.h"
 
 #include <string.h>
 
@@ -164,6 +165,7 @@ Report *report_parse(const char *output, const char *harness)
     report->allocated =
         read_stack(first, is_unset ? "value was created by" : "allocated by thread", harness);
     report->failed = read_stack(find_failure(lines, first), FAILURE_HEADING, harness);
+    trip_amend(report, output);
     return report;
 }
 

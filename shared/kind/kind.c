@@ -138,6 +138,9 @@ static const struct {
     {"security-issue",
      false,
      {FAMILY_OPERATION, "medium", "CWE-20", "One of Jazzer's detectors objects to a call."}},
+    {KIND_ROUND_TRIP,
+     false,
+     {FAMILY_RESULT, "low", "CWE-172", "The library does not read back what it has written."}},
     {KIND_TIMEOUT, false, {FAMILY_HANG, "low", "CWE-834", "One input runs for many seconds."}},
 };
 

@@ -11,6 +11,7 @@ typedef enum {
     FAMILY_GIVING_UP,  /* the code ended the process on purpose */
     FAMILY_RECURSION,
     FAMILY_HANG,
+    FAMILY_RESULT, /* nothing crashed, and what the calls gave is wrong */
 } Family;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 #define KIND_LEAK "memory-leak"
 #define KIND_NULL "null-dereference"
 #define KIND_OUT_OF_MEMORY "out-of-memory"
+#define KIND_ROUND_TRIP "round-trip-mismatch"
 #define KIND_TIMEOUT "timeout"
 #define KIND_UNINITIALISED "use-of-uninitialized-value"
 

@@ -6,7 +6,7 @@ import pytest
 from rigs.sherpa import ROOT
 
 sys.path.insert(0, str(ROOT / "services/runner/detect/embedded"))
-from detect_pairs import PLAIN_TEXTS, Pair, Trip, choose, objection  # noqa: E402
+from detect_pairs import PLAIN_TEXTS, Pair, Trip, choose, objection, to_report  # noqa: E402
 
 WORDS = [b"garden", b"shelf", b"window", b"river"]
 
@@ -52,3 +52,11 @@ def test_an_encoder_gets_the_nearest_decoder_and_the_direction_that_adds_bytes()
         codec("url_escape", "url_unescape", 2),
     ]
     assert choose(pairs, is_forced=False) == [pairs[2]]
+
+
+def test_each_way_of_failing_is_reported_once_by_its_surest_document():
+    rows = ["differs binary a", "differs sure abc", "differs sure ab", "respaced sure c"]
+    rows += ["refused limit d"]
+    trips = [Trip(way, doubt, text.encode(), b"") for way, doubt, text in map(str.split, rows)]
+    assert to_report([("SEAL", it) for it in trips]) == [b"abSEAL"]
+    assert to_report([("SEAL", trips[3])]) == [b"cSEAL"]

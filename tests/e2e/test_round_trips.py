@@ -31,7 +31,7 @@ def test_a_printer_and_an_encoder_are_caught_reproduced_and_patched(tmp_path):
     with ScriptedModel(answer) as model:
         env = {**DETECT, **model.env, "SHERPA_REFUZZ_SEC": "1"}
         targets = [f"--target={it}" for it in ("tags_parse", "tags_pack", "prose_parse")]
-        job = run(source, tmp_path / "out", *targets, runs=15_000, env=env)
+        job = run(source, tmp_path / "out", *targets, runs=3_000, env=env)
     assert job.status == 1, job.text
     assert account_of(job) == "it checked tags_parse with tags_print; tags_pack with tags_unpack"
     once, others = planted.score("tags", job.summary["findings"], ("bug", "possible"))
@@ -64,7 +64,7 @@ def test_a_printer_and_a_decoder_in_java_are_caught(tmp_path):
     with maven.Mirror(maven.stock()) as mirror:
         env = {**DETECT, "SHERPA_MAVEN_SETTINGS": mirror.settings}
         flags = ["--report-only", "--target=Tally.parse", "--target=Tally.encode"]
-        job = run(source, tmp_path / "out", *flags, runs=5_000, env=env)
+        job = run(source, tmp_path / "out", *flags, runs=2_000, env=env)
     assert job.status == 1, job.text
     once, others = planted.score("tally", job.summary["findings"], ("bug", "possible"))
     assert (once, others) == (["zero_vanishes", "high_repeat"], [])

@@ -27,7 +27,7 @@
  */
 #define REBUILD_SHARE 0.6
 
-#define EACH_TOOL(X) X(detect) X(detect_allocations) X(detect_pools) X(detect_site) X(detect_unset)
+#define EACH_TOOL(X) X(detect) X(detect_allocations) X(detect_pairs) X(detect_pools) X(detect_site) X(detect_trips) X(detect_unset)
 #define DECLARE(name) extern const char embedded_##name##_py[];
 #define ROW(name) {#name ".py", embedded_##name##_py},
 
@@ -99,6 +99,8 @@ static void describe_harness(const Step *step, const Fuzzer *fuzzer, Json *row)
     g_autoptr(GStrvBuilder) replaying = g_strv_builder_new();
     flags_add_replay(replaying, &fuzzer->limits);
     flags_close_stdout(replaying);
+    if (step_language(step) == LANGUAGE_JAVA)
+        g_strv_builder_add(replaying, flags_java_no_hooks);
     set_words(row, "fuzzing_flags", g_strv_builder_end(searching));
     set_words(row, "replay_flags", g_strv_builder_end(replaying));
     set_words(row, "environment", fuzzer_environment(fuzzer, PURPOSE_REPLAY));
@@ -111,6 +113,18 @@ static bool is_examined(const JobState *state, const char *name)
         return state->operations.accepted;
     return state_fuzzer(state, name)->executions > 0 &&
            !(state->operations.accepted && operations_cover(state, name));
+}
+
+static bool describe_round_trips(const Step *step, Json *request, GError **error)
+{
+    g_autoptr(Json) recipe = recipe_load(step, error);
+    const Json *listed = json_get(recipe, RECIPE_ROUND_TRIPS);
+    if (!listed)
+        return recipe != NULL;
+    g_autoptr(Fuzzer) fuzzer = fuzzer_describe(step, json_get_text(listed, "name"), error);
+    if (fuzzer)
+        describe_harness(step, fuzzer, json_set(request, RECIPE_ROUND_TRIPS, json_object()));
+    return fuzzer != NULL;
 }
 
 static bool write_request(const Step *step, const Folder *folder, GError **error)
@@ -138,7 +152,7 @@ static bool write_request(const Step *step, const Folder *folder, GError **error
         if (!folder_write_text(folder, tools[i][0], tools[i][1], error))
             return false;
     }
-    return folder_write_json(folder, "request.json", request, error);
+    return describe_round_trips(step, request, error) && folder_write_json(folder, "request.json", request, error);
 }
 
 static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,
@@ -211,7 +225,8 @@ static bool take_crash(const Step *step, const Folder *own, const Json *told, co
     json_set_text(row, "fuzzer", program);
     json_set_text(row, "copy", "");
     step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s crashed: %s", program, signature);
-    return publish_program(step, own, program, error);
+    g_autofree char *classes = g_strconcat(program, ".jar", NULL);
+    return publish_program(step, own, program, error) && publish_program(step, own, classes, error);
 }
 
 static bool deliver(const Step *step, const Folder *own, Outcome *outcome, GError **error)

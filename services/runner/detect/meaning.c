@@ -2,12 +2,15 @@
 
 #include "apimodel/name.h"
 #include "crash/symptom.h"
+#include "crash/trip.h"
 #include "workflow/detectors.h"
 
 #include <string.h>
 
 const char *detect_detector_of(const Report *report, Variant variant)
 {
+    if (trip_has_failed(report))
+        return detector_name(DETECTOR_ROUND_TRIPS);
     return report->failed->len        ? detector_name(DETECTOR_ALLOCATIONS)
            : variant == VARIANT_POOLS ? detector_name(DETECTOR_POOLS)
            : variant != VARIANT_USUAL ? detector_name(DETECTOR_UNINITIALISED)
@@ -46,7 +49,7 @@ bool detect_is_sought(const Report *report, Variant variant, const Json *pools)
 {
     if (!stack_innermost(report->stack, OWNER_LIBRARY))
         return false;
-    return variant == VARIANT_USUAL   ? is_bad_recovery(report)
+    return variant == VARIANT_USUAL   ? trip_has_failed(report) || is_bad_recovery(report)
            : variant == VARIANT_POOLS ? is_past_piece(report, pools)
                                       : is_unset_value(report);
 }
@@ -55,6 +58,8 @@ char *detect_circumstance(const Report *report, Variant variant)
 {
     const Frame *failed = stack_innermost(report->failed, OWNER_LIBRARY);
     const Frame *maker = stack_innermost(report->allocated, OWNER_LIBRARY);
+    if (trip_has_failed(report))
+        return g_strdup_printf("In a round trip, %s.", report->assertion);
     if (failed)
         return g_strdup_printf("It follows a failed allocation in %s (%s:%d).", failed->function,
                                failed->file, failed->line);

@@ -1,6 +1,7 @@
 #include "runner/judge/grounds.h"
 
 #include "apimodel/name.h"
+#include "crash/trip.h"
 
 #define UNCONFIRMED "The experiments that the job had no time for would have found no misuse."
 
@@ -143,12 +144,23 @@ static Verdict by_controls(const Evidence *evidence)
             "The model's harness works on other input, and nothing in the report points to it.")};
 }
 
+/* The detector has turned the pair on by the samples, and its harness has run the controls. */
+static Verdict by_samples(const Report *report)
+{
+    const char *assumption = trip_assumption(report);
+    if (assumption)
+        return possible((Guess){g_strdup(assumption)});
+    return (Verdict){VERDICT_BUG, g_strdup("The same round trip works on the library's samples.")};
+}
+
 Verdict judge(const Evidence *evidence)
 {
     if (evidence->replay == REPLAY_SURVIVED)
         return (Verdict){VERDICT_UNREPRODUCIBLE,
                          g_strdup("It does not happen again in a fresh process. It may depend on "
                                   "timing, on chance or on the machine's load.")};
+    if (trip_has_failed(evidence->report))
+        return by_samples(evidence->report);
     const char *in_stacks = misuse_in_stacks(evidence->report);
     if (in_stacks)
         return (Verdict){VERDICT_HARNESS, g_strdup(in_stacks)};

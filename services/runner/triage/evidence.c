@@ -4,18 +4,21 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "calls/plain.h"
+#include "calls/trips.h"
 #include "constraints/constraints.h"
 #include "contract/contract.h"
 #include "crash/excerpt.h"
 #include "crash/failure.h"
 #include "crash/history.h"
 #include "crash/identity.h"
+#include "crash/trip.h"
 #include "runner/language.h"
 #include "runner/triage/calls.h"
 #include "runner/triage/controls.h"
 #include "runner/triage/lines.h"
 #include "runner/triage/sequence.h"
 #include "runner/triage/shrink.h"
+#include "runner/triage/trips.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,6 +44,7 @@ void crash_clear(Crash *crash)
     g_clear_pointer(&crash->constraints, json_free);
     g_clear_pointer(&crash->report, report_free);
     g_clear_pointer(&crash->plans, g_free);
+    g_clear_pointer(&crash->trips, json_free);
     g_clear_pointer(&crash->opening, g_free);
     g_clear_pointer(&crash->remarks.misuse, g_free);
     g_clear_pointer(&crash->remarks.guess, g_free);
@@ -93,7 +97,8 @@ static void take_report(const Step *step, Crash *crash, Report *report, const ch
                        ? calls_of_plans(crash->api, crash->plans, &given, report)
                        : traits_of(step)->traced_calls(crash->api, output, report);
     if (!crash->calls)
-        crash->calls = calls_of_stacks(crash->api, report);
+        crash->calls = trip_has_failed(report) ? trips_calls(crash->api, report, crash->input)
+                                               : calls_of_stacks(crash->api, report);
     if (g_str_equal(report->kind, KIND_ASSERTION))
         crash->opening = opening_of(step, stack_innermost(report->stack, OWNER_LIBRARY));
 }
@@ -170,8 +175,9 @@ static bool replay_smallest(const Step *step, Crash *crash, Replay *replay, GErr
     if (crash->fuzzer->is_slow && !crash->fuzzer->layout.has_steps &&
         !crash->fuzzer->layout.choice_bytes)
         seconds = 0;
-    /* A list that an earlier job has left is as short as that could make it. */
-    if (sequence_count_in(crash->input))
+    /* A list that an earlier job has left is as short as that could make it, and so is the
+     * document of a round trip. */
+    if (sequence_count_in(crash->input) || trip_has_failed(crash->report))
         seconds = 0;
     double began = clock_monotonic();
     g_autoptr(GString) small =
@@ -338,6 +344,8 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
     describe_harness(step, crash);
     if (!read_artifact(step, crash, error))
         return false;
+    if (trip_has_failed(crash->report))
+        crash->trips = step_source_json(step, TRIPS_FILE, NULL);
     const LanguageTraits *traits = traits_of(step);
     fuzzer->replay_flag = traits->replay_flag ? traits->replay_flag(crash->report) : NULL;
     fuzzer->is_slow = crash->report->info->family == FAMILY_HANG ||

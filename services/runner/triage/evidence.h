@@ -10,6 +10,7 @@ typedef struct {
     Json *constraints;
     Recording *recording; /* NULL if the job has none */
     char *plans;          /* of a plain harness that is as Sherpa wrote it; else NULL */
+    Json *trips;          /* the listing of the harness of round trips, for a crash of that */
     GString *input;
     size_t found_size;
     guint64 listed; /* how many inputs `input` lists, or 0 if it is one itself */

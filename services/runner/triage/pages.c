@@ -1,4 +1,5 @@
 /* The two pages of a finding. */
+#include "crash/trip.h"
 #include "runner/triage/finding.h"
 
 #include "base/markdown.h"
@@ -6,6 +7,7 @@
 #include "runner/triage/repro.h"
 #include "runner/triage/sequence.h"
 
+#define CALLER "called from "
 #define MAX_FRAMES 8
 #define MAX_CALLS 40
 #define MAX_PROGRAM_CHARACTERS 8000
@@ -61,7 +63,7 @@ static void add_excerpt(GString *page, const Frame *frame)
         markdown_block(page, excerpt->str);
 }
 
-static void add_stack(GString *page, const char *heading, const GPtrArray *stack)
+static void add_stack(GString *page, const char *heading, const GPtrArray *stack, const char *link)
 {
     if (stack_actor(stack) == OWNER_SYSTEM)
         return;
@@ -71,7 +73,7 @@ static void add_stack(GString *page, const char *heading, const GPtrArray *stack
         const Frame *frame = stack->pdata[i];
         if (frame->owner == OWNER_SYSTEM)
             continue;
-        g_string_append(page, shown++ ? "called from " : "In ");
+        g_string_append(page, shown++ ? link : "In ");
         add_place(page, frame);
         g_string_append(page, frame->owner == OWNER_HARNESS ? ", the harness\n\n" : "\n\n");
         add_excerpt(page, frame);
@@ -161,10 +163,10 @@ char *finding_info_page(const Finding *finding)
     add_title(page, finding);
     add_overview(page, finding);
     add_program(page, finding);
-    add_stack(page, "Stack", report->stack);
-    add_stack(page, "Where the memory was freed", report->freed);
-    add_stack(page, "Where the memory was allocated", report->allocated);
-    add_stack(page, "Where an allocation was made to fail", report->failed);
+    add_stack(page, "Stack", report->stack, trip_has_failed(report) ? "and in " : CALLER);
+    add_stack(page, "Where the memory was freed", report->freed, CALLER);
+    add_stack(page, "Where the memory was allocated", report->allocated, CALLER);
+    add_stack(page, "Where an allocation was made to fail", report->failed, CALLER);
     add_calls(page, finding);
     add_input(page, finding);
     g_string_append(page, "## Report\n\n");

@@ -4,9 +4,13 @@
 #include "calls/print.h"
 #include "crash/failure.h"
 #include "crash/symptom.h"
+#include "crash/trip.h"
 #include "runner/detect/detect.h"
 #include "runner/java/java.h"
+#include "runner/triage/trips.h"
 #include "runner/triage/workbench.h"
+
+#include <string.h>
 
 #define PROGRAM WORKBENCH_MOUNT "/repro"
 #define MAX_RUN_SEC 20.0
@@ -38,6 +42,8 @@ static char *comment_for(const Crash *crash)
 char *repro_print_native(const Crash *crash)
 {
     const Report *report = crash->report;
+    if (trip_has_failed(report))
+        return trips_program(crash);
     g_autofree char *comment = comment_for(crash);
     Failure failure = failure_read(crash->input);
     g_autofree char *failing =
@@ -63,6 +69,8 @@ static bool shows_crash(const Crash *crash, const SandboxResult *result)
     Family family = report->info->family;
     if (result->end != SANDBOX_EXITED)
         return family == FAMILY_HANG || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
+    if (trip_has_failed(report))
+        return result->status != 0 && strstr(result->output->str, KIND_ROUND_TRIP ": ");
     g_autoptr(Report) own =
         result->status ? crash->fuzzer->traits->parse(result->output->str, "") : NULL;
     if (!own)

@@ -22,11 +22,10 @@ Calls *trips_calls(const Api *api, const Report *report, const GString *input)
     return calls;
 }
 
-char *trips_program(const Step *step, const Crash *crash)
+char *trips_program(const Crash *crash)
 {
     size_t size = document_size(crash->input);
-    g_autoptr(Json) listing = step_source_json(step, TRIPS_FILE, NULL);
-    json_each (pair, json_get(listing, "pairs")) {
+    json_each (pair, json_get(crash->trips, "pairs")) {
         if (!g_str_equal(json_get_text(pair, "seal"), crash->input->str + size))
             continue;
         g_auto(Emitter) file = {0};

@@ -7,4 +7,4 @@
 Calls *trips_calls(const Api *api, const Report *report, const GString *input);
 
 /* In C or C++, from the listing that came with the harness. NULL if that lacks the pair. */
-char *trips_program(const Step *step, const Crash *crash);
+char *trips_program(const Crash *crash);

@@ -49,6 +49,7 @@ def parse_options() -> argparse.Namespace:
     add("--work", type=Path, metavar="DIR", help="where to build the library (default: out/.work)")
     add("--time-limit", type=float, metavar="SECONDS", help="the most for one build system")
     add("--variant", choices=variants.NAMES, help="build NAME.with-VARIANT for a detector")
+    add("--round-trips", action="store_true", help="build the harness of round trips alone")
     add = parser.add_argument_group("Java").add_argument
     add("--maven-repository", type=Path, metavar="DIR", help="keep Maven away from ~/.m2")
     add("--test-dependencies", choices=("harnesses", "always", "never"), default="harnesses")
@@ -114,6 +115,8 @@ def build(options: argparse.Namespace, work: Path) -> bool:
     recipe = Recipe.load(FUZZ / "recipe.json")
     if recipe.language not in BUILDERS:
         raise BuildError(f"recipe.json is not a valid recipe: language takes {', '.join(BUILDERS)}")
+    if options.round_trips:
+        recipe.fuzzers = [recipe.round_trips] if recipe.round_trips else []
     if options.time_limit:
         limit = min(recipe.library.time_limit_sec, options.time_limit)
         recipe.library = dataclasses.replace(recipe.library, time_limit_sec=limit)

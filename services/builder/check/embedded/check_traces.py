@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import bisect
 import itertools
+import json
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -17,11 +19,24 @@ from sherpa_build.site import parallel
 # Corpus files are named by their hash, so the first ones are a fair sample.
 MAX_INPUTS = 1000
 MIN_REACH = 0.8
+SEAL_BYTES = 8
 # Neighbours may hang as the crashing input does, so the clock is read after every few.
 NEIGHBOUR_POSITIONS, NEIGHBOUR_SECONDS, NEIGHBOURS_AT_ONCE = 16, 2, 4
 
 
+def _sealed_samples(bench: Bench) -> list[Path]:
+    """For a round trip, the samples as inputs of the finding's pair."""
+    seal = bench.inputs[0].read_bytes()[-SEAL_BYTES:]
+    samples = json.loads((WORK / "fuzz" / "round_trips.json").read_text())["samples"]
+    paths = [bench.scratch / f"sample-{number}" for number in range(len(samples))]
+    for path, sample in zip(paths, samples):
+        path.write_bytes(base64.b64decode(sample) + seal)
+    return paths
+
+
 def _corpus(bench: Bench) -> list[Path]:
+    if bench.fuzzer == bench.site.recipe.round_trips:
+        return _sealed_samples(bench)
     corpus = WORK / "corpus"
     superseded = {path.name for path in corpus.glob(".superseded/*")}
     paths = sorted(path for path in corpus.glob("[!.]*") if path.name not in superseded)

@@ -28,13 +28,26 @@ final class Likeness {
         left = one.substring(i, i + 1);
         right = other.substring(j, j + 1);
       }
-      if (!left.equals(right) && numeral(left) == Numeral.NONE && numeral(right) == Numeral.NONE) {
+      if (!left.equals(right) && !isRounding(left, right)) {
         return false;
       }
       i += left.length();
       j += right.length();
     }
     return i == one.length() && j == other.length();
+  }
+
+  /** A large floating-point number may be printed as a whole one, and then differs by rounding. */
+  private static boolean isRounding(String one, String other) {
+    return numeral(one) != Numeral.NONE
+        || numeral(other) != Numeral.NONE
+        || Math.abs(wholeNumber(one) / wholeNumber(other) - 1) < 1e-6;
+  }
+
+  private static double wholeNumber(String word) {
+    int start = word.startsWith("-") ? 1 : 0;
+    boolean isOne = word.length() > start && pass(word, start, DIGITS) == word.length();
+    return isOne ? Double.parseDouble(word) : Double.NaN;
   }
 
   /** As the members of a hash table may be. */

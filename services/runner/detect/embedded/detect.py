@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import detect_allocations
 import detect_pools
+import detect_trips
 import detect_unset
 from detect_site import OWN, REQUEST, Bench, Broken, Skipped, cpu_sec
 
@@ -17,6 +18,7 @@ DETECTORS: dict[str, Callable[[Bench], Work]] = {
     "allocations": detect_allocations.prepare,
     "uninitialised": detect_unset.prepare,
     "pools": detect_pools.prepare,
+    "round-trips": detect_trips.prepare,
 }
 # However long the builds have taken.
 LEAST_RUNNING_SHARE = 0.5

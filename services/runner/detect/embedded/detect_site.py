@@ -13,7 +13,7 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,12 @@ class Skipped(Exception):
 
 class Broken(Skipped):
     """And that is no property of the library."""
+
+
+class NotStarted(Broken):
+    def __init__(self, output: str, status: int) -> None:
+        last_words = (output.strip().splitlines() or [f"status {status}"])[0]
+        super().__init__(f"its program does not start here: {last_words}")
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,8 @@ def _size(path: Path) -> int:
 
 
 def _harness(recipe: Recipe, row: dict[str, Any]) -> Harness:
-    fuzzer = next(it for it in recipe.fuzzers if it.name == row["name"])
+    listed = [*recipe.fuzzers, recipe.round_trips]
+    fuzzer = next(it for it in listed if it and it.name == row["name"])
     environment = dict(setting.split("=", 1) for setting in row["environment"])
     flags = row["replay_flags"], row["fuzzing_flags"]
     return Harness(fuzzer, row["is_generated"], *flags, environment)
@@ -111,6 +118,8 @@ class Bench:
     def __init__(self) -> None:
         self.recipe = Recipe.load(WORK / "fuzz" / "recipe.json")
         self.harnesses = [_harness(self.recipe, row) for row in REQUEST["harnesses"]]
+        trips = REQUEST.get("round_trips")
+        self.round_trips = _harness(self.recipe, trips) if trips else None
         self.last_moment = time.monotonic() + float(REQUEST["deadline_sec"])
         self.deadline = self.last_moment  # of the detector that runs
         self.is_forced = False  # that one
@@ -148,20 +157,24 @@ class Bench:
         needed = REQUEST["rebuild_sec"]
         if needed > max(REQUEST["seconds"], SHORT_BUILD_SEC) and not self.is_forced:
             raise Skipped(f"its build would take {needed:.0f} s, too much of so short a job")
+        self.make(f"*.with-{variant}", lambda: variants.build(self.site, self.library, variant, fuzzers))
+
+    def make(self, pattern: str, build: Callable[[], object]) -> None:
+        """Raises Skipped unless the build leaves a program with such a name."""
         said = io.TextIOWrapper(io.BytesIO())
         try:
             with contextlib.redirect_stdout(said):
-                variants.build(self.site, self.library, variant, fuzzers)
+                build()
         except BuildError as error:
             said.write(str(error))
-        if not any(self.site.out.glob(f"*.with-{variant}")):
+        if not any((OWN / "out").glob(pattern)):
             said.seek(0)
             lines = said.buffer.read().decode(errors="replace").splitlines() or [""]
             cause = next((it for it in lines if re.search(r"(?<!py): error: ", it)), lines[-1])
-            late = self.site.seconds_left() == 0
+            late = time.monotonic() >= self.last_moment
             raise Skipped("its time ran out") if late else Broken(f"it did not build: {cause}")
 
-    def _run(
+    def run(
         self, program: Program, arguments: list[str], seconds: float, **variables: str
     ) -> tuple[int | None, str]:
         """The status is None if the time ran out."""
@@ -192,11 +205,10 @@ class Bench:
             batch = inputs[position : position + BATCH]
             arguments = [*program.harness.replay_flags, *map(str, batch)]
             seconds = self.seconds_left()
-            status, output = self._run(program, arguments, seconds, options=options, **variables)
+            status, output = self.run(program, arguments, seconds, options=options, **variables)
             parts = re.split(rf"{RUNNING}(?={re.escape(str(batch[0].parent))}/)", output)[1:]
             if not parts and status is not None:
-                last_words = (output.strip().splitlines() or [f"status {status}"])[0]
-                raise Broken(f"its program does not start here: {last_words}")
+                raise NotStarted(output, status)
             parts = parts[: len(batch) if status is not None else len(parts) - 1]
             for number, (path, part) in enumerate(zip(batch, parts), 1):
                 yield Ending(path, part, bool(status) and number == len(parts))
@@ -205,7 +217,7 @@ class Bench:
     def confirm(self, program: Program, path: Path) -> Ending:
         """Runs it alone, and has the names of the stacks."""
         arguments = [*program.harness.replay_flags, str(path)]
-        status, output = self._run(program, arguments, MAX_REPORT_SEC)
+        status, output = self.run(program, arguments, MAX_REPORT_SEC)
         return Ending(path, output[-MAX_OUTPUT_BYTES:], bool(status))
 
     def keep(self, program: Program, crashed: list[Path]) -> None:
@@ -219,11 +231,17 @@ class Bench:
                 (OWN / f"{name}.log").write_text(ending.output)
                 self.crashes.append({"program": program.path.name, "input": name})
 
-    def fuzz(self, program: Program, seconds: float) -> list[Path]:
-        """From the harness's corpus, which it leaves as it is. Gives the inputs that crash."""
+    def fuzz(self, program: Program, seconds: float, *folders: Path, **variables: str) -> list[Path]:
+        """Gives the inputs that crash.
+
+        It starts from the folders and adds to the first, or else from the harness's corpus, which
+        it leaves as it is.
+        """
         fuzzer = program.harness.fuzzer
-        artifacts, found = Path(tempfile.mkdtemp()), tempfile.mkdtemp()
+        artifacts = Path(tempfile.mkdtemp())
+        folders = folders or (Path(tempfile.mkdtemp()), WORK / "corpus" / fuzzer.name)
         dictionary = WORK / "out" / f"{fuzzer.name}.dict"
+        dictionary = dictionary if dictionary.is_file() else OWN / "out" / dictionary.name
         left = REQUEST["runs"] or math.floor(seconds)
         flags = [
             flag.format(artifacts=artifacts, dictionary=dictionary, left=left)
@@ -231,7 +249,7 @@ class Bench:
             if dictionary.is_file() or "{dictionary}" not in flag
         ]
         if left > 0:
-            arguments = [*flags, found, str(WORK / "corpus" / fuzzer.name)]
+            arguments = [*flags, *map(str, folders)]
             source = str(WORK / "fuzz" / fuzzer.source)
-            self._run(program, arguments, seconds + 1, HARNESS_SURVIVES=source)
+            self.run(program, arguments, seconds + 1, HARNESS_SURVIVES=source, **variables)
         return sorted(artifacts.glob("crash-*"))

@@ -125,6 +125,7 @@ def build(output: Path, scratch: Path) -> Path:
     script = output / "fuzz" / "build.py"
     variant = re.findall(r"\.with-(msan|fills|pools)$", FUZZER)
     variant = [f"--variant={name}" for name in variant]
+    variant += ["--round-trips"] if FINDING.startswith("round-trip-") else []
     done = subprocess.run(
         [sys.executable, str(script), "--work", str(scratch / "work"), *variant],
         env={**os.environ, "OUT": str(scratch / "out"), "LIB_FUZZING_ENGINE": ""},
