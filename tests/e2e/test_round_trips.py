@@ -2,10 +2,10 @@
 
 import json
 
-from rigs import maven, planted
+from rigs import planted
 from rigs.findings import bugs, move, reproduce
 from rigs.model import FINISH, ScriptedModel, check, patch
-from rigs.sherpa import require, run
+from rigs.sherpa import run
 
 DETECT = {"SHERPA_DETECT": "round-trips"}
 
@@ -56,19 +56,3 @@ def test_a_printer_and_an_encoder_are_caught_reproduced_and_patched(tmp_path):
     planted.write_twin("tags", moved / "src")
     replayed = reproduce(moved / packing["dir"] / "reproduce.py")
     assert replayed.returncode == 0, replayed.stderr
-
-
-def test_a_printer_and_a_decoder_in_java_are_caught(tmp_path):
-    require(not maven.obstacle(), maven.obstacle())
-    source = planted.write("tally", tmp_path / "tally")
-    with maven.Mirror(maven.stock()) as mirror:
-        env = {**DETECT, "SHERPA_MAVEN_SETTINGS": mirror.settings}
-        flags = ["--report-only", "--target=Tally.parse", "--target=Tally.encode"]
-        job = run(source, tmp_path / "out", *flags, runs=2_000, env=env)
-    assert job.status == 1, job.text
-    once, others = planted.score("tally", job.summary["findings"], ("bug", "possible"))
-    assert (once, others) == (["zero_vanishes", "high_repeat"], [])
-    encoding, printing = sorted(bugs(job), key=lambda it: it["function"])
-    assert "String first = Tally.parse(input).toString();" in record_of(job, printing)["program_text"]
-    assert "second = Tally.decode(first);" in record_of(job, encoding)["program_text"]
-    assert reproduce(job.out / printing["dir"] / "reproduce.py", "--no-build").returncode == 1

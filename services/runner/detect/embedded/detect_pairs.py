@@ -23,6 +23,8 @@ AWKWARD = [
     *rb'"" \n \r \0 \u0000 \u0022 \u001f \ud83d\ude00 &lt; &amp; &quot; ]]> --'.split(),
     *"\u00e9 \u2028 \U0001f600".encode().split(b" "),
 ]
+NUMBERS = b"0 -1 128 256 65536 2147483648 -2147483648 4294967296".split()
+NUMBER = re.compile(rb"\b\d+\b")
 AWKWARD_SAMPLES, AWKWARD_PLACES = 4, 4
 # The same goes for a count that has too few bits.
 REPETITIVE = [bytes(range(256)), *(it * 600 for it in (b"a", b"\0", b"\xff", b"abc"))]
@@ -113,13 +115,15 @@ def choose(pairs: list[Pair], is_forced: bool) -> list[Pair]:
 
 
 def awkward_documents(pair: Pair) -> Iterator[bytes]:
-    """Short samples with something that may need an escape within one of their words."""
+    """Short samples with a sign after one of their words, or with a number at a boundary."""
     yield from [] if pair.prints else REPETITIVE
     documents = sorted({it.document for it in pair.holding()}, key=lambda it: (len(it), it))
     worded = [(it, words) for it in documents if len(words := list(WORD.finditer(it))) > 1]
     for document, words in worded[:AWKWARD_SAMPLES]:
         for word in words[:AWKWARD_PLACES]:
             yield from (document[: word.end()] + it + document[word.end() :] for it in AWKWARD)
+    for document in list(filter(NUMBER.search, documents))[:AWKWARD_SAMPLES]:
+        yield from (NUMBER.sub(it, document, count=1) for it in NUMBERS)
 
 
 def to_report(failures: list[tuple[str, Trip]]) -> list[bytes]:
