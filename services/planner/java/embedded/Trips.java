@@ -214,7 +214,7 @@ public final class Trips {
         if (shrinkings.merge(pair.seal + trip.verdict(), 1, Integer::sum) <= SHRINKINGS) {
           log(pair, smallest(pair, trip));
         }
-        if (trip.way != Way.RESPACED && pair.prints()) {
+        if (pair.prints()) {
           return;
         }
       }
