@@ -256,8 +256,8 @@ static void print_call(Printer *printer, const Call *call)
     }
     bool walks_result = call_value(call, LABEL_WALK) && !range;
     const char *result = NULL;
-    bool tells_output = call->has_output && (function->result.pointers ||
-                                             function->result.kind != KIND_VOID);
+    bool tells_output =
+        call->has_output && (function->result.pointers || function->result.kind != KIND_VOID);
     if (call->needs_success && function->result.kind == KIND_RECORD && file->is_cpp) {
         open_if(printer, emit_text(file, "%s(%s(%s), 0)",
                                    emit_helper(file, "harness_is_true", embedded_is_true_in),

@@ -2,7 +2,8 @@
  * What the harness of round trips has in common with those who run it.
  *
  * Its input is a document and then a seal, which names one pair. If that pair does not give the
- * document back, the harness says so (crash/trip.h) and crashes. An input with no seal does nothing.
+ * document back, the harness says so (crash/trip.h) and crashes. An input with no seal does
+ * nothing.
  *
  * While the detect node searches, an input is only a document, and the harness goes on:
  *

@@ -22,8 +22,8 @@
 
 /* How many frames of a signature have their lines. The second tells the calls of a helper apart. */
 static const guint numbered_frames[] = {
-    [FAMILY_ACCESS] = 2,    [FAMILY_ALLOCATION] = 2, [FAMILY_OPERATION] = 1,
-    [FAMILY_GIVING_UP] = 2, [FAMILY_RECURSION] = 0,  [FAMILY_HANG] = 0, [FAMILY_RESULT] = 0,
+    [FAMILY_ACCESS] = 2,    [FAMILY_ALLOCATION] = 2, [FAMILY_OPERATION] = 1, [FAMILY_GIVING_UP] = 2,
+    [FAMILY_RECURSION] = 0, [FAMILY_HANG] = 0,       [FAMILY_RESULT] = 0,
 };
 
 static int count_calls(const GPtrArray *frames, const char *function)

@@ -48,7 +48,7 @@ void trip_amend(Report *report, const char *output)
         g_autofree char *frame = g_strconcat("#0 0x0 in ", lines[i] + strlen(FUNCTION), NULL);
         g_ptr_array_add(stack, frame_parse(frame, ""));
     }
-    if (stack->len != 2)
+    if (stack->len != 2 || !lines[0])
         return;
     g_free(report->kind);
     report->kind = g_strdup(KIND_ROUND_TRIP);

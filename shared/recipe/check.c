@@ -114,9 +114,13 @@ static const Key fuzzer_keys[] = {
     {NULL},
 };
 static const Key recipe_keys[] = {
-    {"language", &language, .required = true}, {"library", &object, library_keys},
-    {"harness", &object, harness_keys},        {"system", &object, system_keys},
-    {"fuzzers", &rows, fuzzer_keys}, {RECIPE_ROUND_TRIPS, &object, fuzzer_keys}, {NULL},
+    {"language", &language, .required = true},
+    {"library", &object, library_keys},
+    {"harness", &object, harness_keys},
+    {"system", &object, system_keys},
+    {"fuzzers", &rows, fuzzer_keys},
+    {RECIPE_ROUND_TRIPS, &object, fuzzer_keys},
+    {NULL},
 };
 
 static bool check_names(const Json *value, const Key *keys, const char *prefix, GError **error)

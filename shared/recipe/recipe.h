@@ -80,7 +80,8 @@ Json *recipe_fuzzer(const Json *recipe, const char *name);
  */
 Json *recipe_add_fuzzer(Json *recipe, const char *name, const char *source, const char *dictionary);
 
-/* The same for the harness of round trips, which is none of the fuzzers: only a detector runs it. */
+/* The same for the harness of round trips, which is none of the fuzzers: only a detector runs it.
+ */
 void recipe_set_round_trips(Json *recipe, const char *name, const char *source,
                             const char *dictionary);
 

@@ -102,7 +102,15 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
 def test_round_trips_of_a_printer_and_a_decoder_fail(tmp_path, settings):
     source = planted.write("tally", tmp_path / "tally")
     flags = ["--report-only", "--detect=round-trips"]
-    job = run(source, tmp_path / "out", *flags, "--target=parse", "--target=encode", runs=500, env=settings)
+    job = run(
+        source,
+        tmp_path / "out",
+        *flags,
+        "--target=parse",
+        "--target=encode",
+        runs=500,
+        env=settings,
+    )
     assert job.status == 1, job.text
     once, others = planted.score("tally", job.summary["findings"], ("bug", "possible"))
     assert (once, others) == (["zero_vanishes", "high_repeat"], [])

@@ -3,6 +3,7 @@
 #include "base/filename.h"
 #include "constraints/constraints.h"
 #include "libfuzzer/options.h"
+#include "calls/trips.h"
 #include "recipe/recipe.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
@@ -17,7 +18,7 @@
 /* They serve Sherpa alone, or are written anew. */
 static const char *const left_behind[] = {
     "PLAN.md",      "targets.json",       "api.json",       "build_full.log", "build.py",
-    "sherpa_build", RECIPE_PACKAGES_FILE, CONSTRAINTS_FILE, RECIPE_FILE,      NULL,
+    "sherpa_build", RECIPE_PACKAGES_FILE, CONSTRAINTS_FILE, RECIPE_FILE, TRIPS_FILE, NULL,
 };
 
 static bool is_usable(const Json *summary, const char *name)
@@ -64,12 +65,12 @@ Json *harnesses_choose(const Folder *job, const Json *summary, GError **error)
     return NULL;
 }
 
-static bool copy_sources(const Folder *job, const Selection *selection, const Folder *into,
+static bool copy_sources(const Folder *job, const Selection *selection, const char *trips, const Folder *into,
                          GError **error)
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
-        if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) &&
+        if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) && !g_str_equal(*name, trips) &&
             !selection_copy_harness(selection, job, *name, into, error))
             return false;
     }
@@ -162,8 +163,11 @@ static bool copy_options(const Folder *job, const char *fuzzer, const Folder *in
 bool harnesses_write(const Folder *job, const Json *summary, const Selection *selection,
                      Json *recipe, const Folder *into, GError **error)
 {
-    if (!copy_sources(job, selection, into, error))
+    /* Only a detector can run the harness of round trips. */
+    const char *trips = json_get_text(json_get(recipe, RECIPE_ROUND_TRIPS), "source");
+    if (!copy_sources(job, selection, trips, into, error))
         return false;
+    json_remove(recipe, RECIPE_ROUND_TRIPS);
     g_autoptr(Json) crashing = crashing_inputs(job, summary);
     const char *operations = json_get_text(json_get(summary, "candidate"), "fuzzer");
     json_each (fuzzer, recipe_fuzzers(recipe)) {

@@ -120,13 +120,15 @@ const char *trips_write_java(const Synthesis *synthesis, const Trips *trips, GEr
             append_leg(rows, pair->back);
         g_string_append(rows, ");\n");
     }
-    g_autofree char *text =
-        text_expand(embedded_trips_java_in,
-                    STRINGS("binary", trips->is_binary ? "true" : "false", "rows", rows->str), error);
+    g_autofree char *text = text_expand(
+        embedded_trips_java_in,
+        STRINGS("binary", trips->is_binary ? "true" : "false", "rows", rows->str), error);
     const Folder *folder = synthesis->step->public;
     return text && folder_write_text(folder, "fuzz/" SOURCE, text, error) &&
-                   folder_write_text(folder, "fuzz/harness/Trips.java", embedded_Trips_java, error) &&
-                   folder_write_text(folder, "fuzz/harness/Likeness.java", embedded_Likeness_java, error)
+                   folder_write_text(folder, "fuzz/harness/Trips.java", embedded_Trips_java,
+                                     error) &&
+                   folder_write_text(folder, "fuzz/harness/Likeness.java", embedded_Likeness_java,
+                                     error)
                ? SOURCE
                : NULL;
 }

@@ -281,9 +281,9 @@ static char *check_in_leg(const Layout *layout, const Link *link, bool is_last)
     const Sequence *leg = layout->sequence;
     const ApiFunction *function = link->operation->function;
     const ApiType *type = function ? &function->result : NULL;
-    bool is_output = is_last && (leg->output == OUTPUT_RESULT ||
-                                 output_at(layout->api, function, leg->output).length ==
-                                     OUTPUT_RESULT);
+    bool is_output =
+        is_last && (leg->output == OUTPUT_RESULT ||
+                    output_at(layout->api, function, leg->output).length == OUTPUT_RESULT);
     const char *check = "";
     if (!type || type->pointers || is_output || output_is_size(type))
         check = "";
@@ -419,8 +419,8 @@ static guint lay_out(Layout *layout, guint first)
         least = leaves(link, i) ? MIN(least, link->objects[i]) : least;
     guint mark = layout->deferred->len, next = first + 1;
     lay_out_call(layout, first);
-    while (next < sequence->links->len &&
-           (sequence->slice || sequence->is_leg || is_used_after(sequence, next - 1, least, G_MAXINT)))
+    while (next < sequence->links->len && (sequence->slice || sequence->is_leg ||
+                                           is_used_after(sequence, next - 1, least, G_MAXINT)))
         next = lay_out(layout, next);
     unwind(layout, mark);
     return next;

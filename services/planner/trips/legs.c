@@ -10,7 +10,7 @@
 #define MAX_TYPES 6
 #define MAX_WRITERS 6 /* of one reader's object */
 #define MAX_CONVERTERS 100
-#define MAX_MAKERS 2  /* in a row */
+#define MAX_MAKERS 2 /* in a row */
 #define NO_POSITION (-1)
 
 G_STATIC_ASSERT(OUTPUT_RESULT == POSITION_RESULT);
@@ -162,8 +162,8 @@ static int output_of(const Api *api, const Operation *operation, int object)
         const Slot *slot = &operation->slots[i];
         const ApiParameter *parameter = api_parameter(function, i);
         if (i != object && slot->give != GIVE_NOTHING && slot->give != GIVE_NULL &&
-            !name_has(parameter->name, WORDS_ERROR) && !name_has(parameter->name, WORDS_END_POINTER) &&
-            output_at(api, function, i).form)
+            !name_has(parameter->name, WORDS_ERROR) &&
+            !name_has(parameter->name, WORDS_END_POINTER) && output_at(api, function, i).form)
             return i;
     }
     return output_at(api, function, POSITION_RESULT).form ? POSITION_RESULT : NO_POSITION;
@@ -201,10 +201,9 @@ static bool add_last(const Draft *draft, const Operation *operation, Duty duty)
         duty.output = i;
         const Link *link = add_call(draft, operation, duty, 0);
         draft->sequence->output = POSITION_RESULT;
-        return link && add_call(draft, getter,
-                                (Duty){NO_POSITION, POSITION_RESULT, getter->subject,
-                                       link->objects[i]},
-                                0);
+        return link &&
+               add_call(draft, getter,
+                        (Duty){NO_POSITION, POSITION_RESULT, getter->subject, link->objects[i]}, 0);
     }
     return false;
 }
@@ -223,11 +222,11 @@ static bool add_leg(const Draft *draft, const Operation *reader, const Operation
     const ApiFunction *last = sequence_at(sequence, sequence->links->len - 1)->operation->function;
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, sequence);
-    legs_add(legs, (Leg){reader->function, writer->function, "", "",
-                         input->role == ROLE_STRING && !api_is_text_class(&input->type),
-                         output_is_terminated(
-                             output_at(draft->repertoire->api, last, sequence->output)),
-                         harness_plan(draft->repertoire, alone)});
+    legs_add(legs,
+             (Leg){reader->function, writer->function, "", "",
+                   input->role == ROLE_STRING && !api_is_text_class(&input->type),
+                   output_is_terminated(output_at(draft->repertoire->api, last, sequence->output)),
+                   harness_plan(draft->repertoire, alone)});
     return true;
 }
 
@@ -262,7 +261,8 @@ static int add_parser(const Draft *draft, const Parser *parser)
 static int printed_by(const Operation *operation, const ObjectType *type)
 {
     const ApiFunction *function = operation->function;
-    if (!function || api_is_named(function, WORDS_GETTING_AS) || api_is_named(function, WORDS_ERROR) ||
+    if (!function || api_is_named(function, WORDS_GETTING_AS) ||
+        api_is_named(function, WORDS_ERROR) ||
         !(api_is_named(function, WORDS_SERIALISING) || api_is_named(function, WORDS_WRITING) ||
           api_is_named(function, WORDS_ENCODING)))
         return NO_POSITION;
@@ -321,7 +321,8 @@ static GArray *parsers_of(const Repertoire *repertoire)
         for (int j = 0; j <= POSITION_RESULT && input_of(operation) != NO_POSITION; j++) {
             const Slot *slot = &operation->slots[j];
             bool is_left = slot->give != GIVE_OBJECT && slot->traits & TRAIT_OWNED;
-            bool is_loaded = j == operation->subject && api_is_named(operation->function, WORDS_PARSING);
+            bool is_loaded =
+                j == operation->subject && api_is_named(operation->function, WORDS_PARSING);
             Parser parser = {operation, j,
                              -api_arity(operation->function) -
                                  API_MAX_PARAMETERS * (operation->subject >= 0 && !is_loaded)};
@@ -355,7 +356,8 @@ static bool add_type(const Repertoire *repertoire, const GArray *parsers, const 
 static bool lends(const Operation *operation, int output)
 {
     const ApiFunction *function = operation->function;
-    const ApiParameter *parameter = output == POSITION_RESULT ? NULL : api_parameter(function, output);
+    const ApiParameter *parameter =
+        output == POSITION_RESULT ? NULL : api_parameter(function, output);
     bool is_pointer = parameter ? parameter->type.pointers + parameter->type.is_reference == 2
                                 : function->result.pointers;
     return is_pointer && !(operation->slots[output].traits & TRAIT_OWNED);

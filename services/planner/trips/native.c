@@ -84,7 +84,7 @@ const char *trips_write_native(const Synthesis *synthesis, const Trips *trips, G
     unit_open(&unit, means);
     g_autoptr(Source) table = source_new(1);
     const Pair *pair = &g_array_index(trips->pairs, Pair, 0);
-    json_each(row, trips->rows) {
+    json_each (row, trips->rows) {
         g_autofree char *program = program_for(means, pair, error);
         if (!program)
             return NULL;

@@ -75,7 +75,8 @@ GArray *pairs_of(const GPtrArray *legs)
         Leg *leg = legs->pdata[i];
         if (leg->reader == leg->writer && leg->reader->reach >= MIN_REACH)
             g_ptr_array_add(converters, leg);
-        else if (leg->reader != leg->writer && pairs->len < MAX_PRINTERS && g_str_equal(leg->takes, leg->gives))
+        else if (leg->reader != leg->writer && pairs->len < MAX_PRINTERS &&
+                 g_str_equal(leg->takes, leg->gives))
             g_array_append_val(pairs, ((Pair){leg, leg}));
     }
     g_ptr_array_sort(converters, largest_first);

@@ -11,7 +11,7 @@
 typedef struct {
     /* A parser and a printer of what that makes; or twice the same function, which converts. */
     const ApiFunction *reader, *writer;
-    const char *takes, *gives; /* types, of which only equal ones fit together */
+    const char *takes, *gives;   /* types, of which only equal ones fit together */
     bool takes_text, gives_text; /* a NUL ends it */
     char *plan;                  /* the calls, as the language writes them down */
 } Leg;

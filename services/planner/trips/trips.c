@@ -23,7 +23,7 @@ char *trips_place(const Api *api, const ApiFunction *function)
 static bool is_off(const Json *constraints, const ApiFunction *function)
 {
     g_autofree char *operation = call_operation_of(function);
-    json_each(row, constraints) {
+    json_each (row, constraints) {
         if (constraint_has_rule(row, "off") && !constraint_names_crash(row) &&
             g_str_equal(json_get_text(row, "operation"), operation))
             return true;
@@ -34,7 +34,7 @@ static bool is_off(const Json *constraints, const ApiFunction *function)
 /* With --target, a pair needs one of those functions. */
 static bool is_wanted(const Json *targets, const Pair *pair)
 {
-    json_each(name, targets) {
+    json_each (name, targets) {
         if (name_is(pair_reader(pair)->name, json_text(name)) ||
             name_is(pair_writer(pair)->name, json_text(name)))
             return true;

@@ -6,8 +6,8 @@
 
 typedef struct {
     const GArray *pairs;
-    Json *rows;      /* one of TRIPS_FILE for each */
-    bool is_binary;  /* by its samples, the library's format is no text */
+    Json *rows;     /* one of TRIPS_FILE for each */
+    bool is_binary; /* by its samples, the library's format is no text */
 } Trips;
 
 /* Writes it and adds it to the recipe, if the API suggests any pair. */

@@ -27,7 +27,10 @@
  */
 #define REBUILD_SHARE 0.6
 
-#define EACH_TOOL(X) X(detect) X(detect_allocations) X(detect_pairs) X(detect_pools) X(detect_site) X(detect_trips) X(detect_unset)
+#define EACH_TOOL(X)                                                                     \
+    X(detect)                                                                            \
+    X(detect_allocations) X(detect_pairs) X(detect_pools) X(detect_site) X(detect_trips) \
+        X(detect_unset)
 #define DECLARE(name) extern const char embedded_##name##_py[];
 #define ROW(name) {#name ".py", embedded_##name##_py},
 
@@ -152,7 +155,8 @@ static bool write_request(const Step *step, const Folder *folder, GError **error
         if (!folder_write_text(folder, tools[i][0], tools[i][1], error))
             return false;
     }
-    return describe_round_trips(step, request, error) && folder_write_json(folder, "request.json", request, error);
+    return describe_round_trips(step, request, error) &&
+           folder_write_json(folder, "request.json", request, error);
 }
 
 static bool run_script(const Step *step, const Folders *folders, SandboxResult *result,

@@ -150,7 +150,8 @@ static Verdict by_samples(const Report *report)
     const char *assumption = trip_assumption(report);
     if (assumption)
         return possible((Guess){g_strdup(assumption)});
-    return (Verdict){VERDICT_BUG, g_strdup("The same round trip works on samples from the repository.")};
+    return (Verdict){VERDICT_BUG,
+                     g_strdup("The same round trip works on samples from the repository.")};
 }
 
 Verdict judge(const Evidence *evidence)

@@ -90,7 +90,8 @@ char *tags_print(const Tags *tags)
     for (int i = 0; text && i < tags->count; i++) {
         const Tag *tag = &tags->items[i];
         out += sprintf(out, "%s=", tag->name);
-        out = tag->is_number ? out + sprintf(out, "%.17g", tag->number) : write_text(out, tag->text);
+        out =
+            tag->is_number ? out + sprintf(out, "%.17g", tag->number) : write_text(out, tag->text);
         *out++ = '\n';
     }
     return text;

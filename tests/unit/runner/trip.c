@@ -48,7 +48,8 @@ Test(trip, has_one_id_for_each_way_of_failing)
 
 Test(trip, rests_on_an_assumption_where_the_harness_has_a_doubt)
 {
-    const char *verdicts[] = {"refused large", "differs binary", "differs lenient", "respaced sure"};
+    const char *verdicts[] = {"refused large", "differs binary", "differs lenient",
+                              "respaced sure"};
     for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++) {
         g_autoptr(Report) report = report_of(verdicts[i], 40, IN_HARNESS);
         cr_assert_not_null(trip_assumption(report), "%s", verdicts[i]);

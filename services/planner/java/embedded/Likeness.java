@@ -37,11 +37,11 @@ final class Likeness {
     return i == one.length() && j == other.length();
   }
 
-  /** A large floating-point number may be printed as a whole one, and then differs by rounding. */
+  /** A floating-point number may be printed as a whole one, with its rounding or leading zeroes. */
   private static boolean isRounding(String one, String other) {
     return numeral(one) != Numeral.NONE
         || numeral(other) != Numeral.NONE
-        || Math.abs(wholeNumber(one) / wholeNumber(other) - 1) < 1e-6;
+        || Math.abs(wholeNumber(one) - wholeNumber(other)) <= 1e-6 * Math.abs(wholeNumber(one));
   }
 
   private static double wholeNumber(String word) {

@@ -19,7 +19,11 @@ WORD = re.compile(rb"(?<![\\&%#\w])[A-Za-z]+")
 SIGN = re.compile(rb"[!-/:-@\[-`{-~]")
 # A missing escape is a missing branch, to which no coverage leads.
 AWKWARD = [
-    *(form % sign for sign in b"\"'\\<>&%,;=#: \n" for form in (b"%c", b"\\%c", b"&#%d;", b"%%%02X")),
+    *(
+        form % sign
+        for sign in b"\"'\\<>&%,;=#: \n"
+        for form in (b"%c", b"\\%c", b"&#%d;", b"%%%02X")
+    ),
     *rb'"" \n \r \0 \u0000 \u0022 \u001f \ud83d\ude00 &lt; &amp; &quot; ]]> --'.split(),
     *"\u00e9 \u2028 \U0001f600".encode().split(b" "),
 ]
@@ -47,7 +51,7 @@ class Pair:
     prints: bool
     distance: int
     trips: list[Trip] = field(default_factory=list)
-    crashes: int = 0
+    crashes: bool = False
 
     def __str__(self) -> str:
         first, second = (self.reader, self.writer) if self.prints else (self.writer, self.reader)
@@ -78,10 +82,12 @@ def _translates(trips: list[Trip]) -> bool:
 def objection(pair: Pair, is_forced: bool) -> str:
     """Why the pair is off, or ""."""
     holding = pair.holding()
-    failing = [it for it in pair.trips if it.way not in ("holds", "skipped") and it.doubt != "limit"]
+    failing = [
+        it for it in pair.trips if it.way not in ("holds", "skipped") and it.doubt != "limit"
+    ]
     plain = {it.document for it in pair.trips if it.way == "holds"}.issuperset(PLAIN_TEXTS)
-    if pair.crashes > 1:
-        return "it crashes on the samples"
+    if pair.crashes:
+        return "it crashes on a sample"
     if pair.prints and holding and _translates(holding):
         return "its print is in another language"
     if failing and (not is_forced or len(failing) >= len(holding)):
@@ -130,7 +136,9 @@ def to_report(failures: list[tuple[str, Trip]]) -> list[bytes]:
     """For each seal and way of failing, the input with the least doubt and the fewest bytes."""
     best: dict[tuple[str, str], Trip] = {}
     ranked = ((seal, it) for seal, it in failures if it.doubt in DOUBTS)
-    for seal, trip in sorted(ranked, key=lambda it: (DOUBTS.index(it[1].doubt), len(it[1].document))):
+    for seal, trip in sorted(
+        ranked, key=lambda it: (DOUBTS.index(it[1].doubt), len(it[1].document))
+    ):
         best.setdefault((seal, trip.way), trip)
     # What changes other bytes is likely to change white space too.
     return [

@@ -157,7 +157,9 @@ class Bench:
         needed = REQUEST["rebuild_sec"]
         if needed > max(REQUEST["seconds"], SHORT_BUILD_SEC) and not self.is_forced:
             raise Skipped(f"its build would take {needed:.0f} s, too much of so short a job")
-        self.make(f"*.with-{variant}", lambda: variants.build(self.site, self.library, variant, fuzzers))
+        self.make(
+            f"*.with-{variant}", lambda: variants.build(self.site, self.library, variant, fuzzers)
+        )
 
     def make(self, pattern: str, build: Callable[[], object]) -> None:
         """Raises Skipped unless the build leaves a program with such a name."""
@@ -231,7 +233,9 @@ class Bench:
                 (OWN / f"{name}.log").write_text(ending.output)
                 self.crashes.append({"program": program.path.name, "input": name})
 
-    def fuzz(self, program: Program, seconds: float, *folders: Path, **variables: str) -> list[Path]:
+    def fuzz(
+        self, program: Program, seconds: float, *folders: Path, **variables: str
+    ) -> list[Path]:
         """Gives the inputs that crash.
 
         It starts from the folders and adds to the first, or else from the harness's corpus, which

@@ -58,9 +58,13 @@ def build(bench: Bench, fuzzer: Fuzzer) -> None:
 
 
 def prepare(bench: Bench) -> Callable[[], str]:
+    if all("/" in it.source for it in bench.recipe.fuzzers):
+        raise Skipped("it needs generated harnesses")
     if not bench.round_trips:
-        raise Skipped("the library has no encoder with a decoder, and no parser with a printer")
-    program = Program(bench.round_trips, OWN / "out" / bench.round_trips.fuzzer.name, "detect_leaks=0")
+        raise Skipped("no encoder has a decoder, and no parser a printer")
+    program = Program(
+        bench.round_trips, OWN / "out" / bench.round_trips.fuzzer.name, "detect_leaks=0"
+    )
     if not program.path.is_file():
         build(bench, bench.round_trips.fuzzer)
     listing = json.loads((WORK / "fuzz" / "round_trips.json").read_text())
@@ -93,11 +97,11 @@ def read_log(log: Path) -> Iterator[tuple[str, Trip | None]]:
 
 
 def probe(bench: Bench, program: Program, pairs: list[Pair], samples: list[bytes]) -> None:
-    """A process that a pair ends is followed by one for the rest of the samples."""
+    """If a pair ends the process, the others go on from that sample in a new one."""
     scratch = Path(tempfile.mkdtemp())
     left, log = write_all(scratch / "samples", samples), scratch / "log"
     by_seal = {pair.seal: pair for pair in pairs}
-    while left and (alive := [it.seal for it in pairs if it.crashes < 2]):
+    while left and (alive := [it.seal for it in pairs if not it.crashes]):
         log.write_text("")
         flags = [*program.harness.replay_flags, *map(str, left)]
         variables = {"HARNESS_TRIPS": " ".join(alive), "HARNESS_TRIPS_LOG": str(log)}
@@ -106,20 +110,23 @@ def probe(bench: Bench, program: Program, pairs: list[Pair], samples: list[bytes
         )
         lines = [(by_seal[seal], trip) for seal, trip in read_log(log) if seal in by_seal]
         for pair, trip in lines:
-            pair.trips += [trip] if trip else []
+            pair.trips += [trip] if trip and trip not in pair.trips else []
         if status is None:
             raise Skipped("its time ran out")
         if not lines:
             raise NotStarted(output, status)
-        lines[-1][0].crashes += not lines[-1][1]
+        last, has_ended = lines[-1]
+        last.crashes = not has_ended
         begun = sum(pair.seal == alive[0] and not trip for pair, trip in lines)
-        left = left[max(begun, 1) :]
+        left = left[max(begun, 1) if has_ended else max(begun - 1, 0) :]
 
 
 def documents_of_corpora(bench: Bench) -> Iterator[bytes]:
     """Without what a generated harness reads after its document."""
     for fuzzer in bench.recipe.fuzzers:
-        source = "" if "/" in fuzzer.source else (WORK / "fuzz" / fuzzer.source).read_text("latin-1")
+        source = (
+            "" if "/" in fuzzer.source else (WORK / "fuzz" / fuzzer.source).read_text("latin-1")
+        )
         choices = int(max(CHOICES.findall(source), default=0))
         for path in sorted((WORK / "corpus" / fuzzer.name).glob("[!.]*"))[:MAX_DOCUMENTS]:
             with contextlib.suppress(OSError):
