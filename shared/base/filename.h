@@ -14,6 +14,8 @@
  * triage reads it, and it holds only for the source with which it was written.
  */
 #define PLAIN_SUFFIX ".calls"
+/* In fuzz/, beside the harness of round trips: its pairs and samples. */
+#define TRIPS_FILE "round_trips.json"
 
 /* Any text, with its stray bytes spelled. UTF-8 stays as it is. */
 char *filename_spell(const char *bytes);

@@ -17,7 +17,8 @@
  */
 #pragma once
 
+#include "base/filename.h"
+
 #define TRIPS_FUZZER "fuzz_round_trips"
-#define TRIPS_FILE "round_trips.json"
 #define TRIPS_DOCUMENT "{{document}}"
 #define TRIP_SEAL_BYTES 8

@@ -3,7 +3,6 @@
 #include "base/filename.h"
 #include "constraints/constraints.h"
 #include "libfuzzer/options.h"
-#include "calls/trips.h"
 #include "recipe/recipe.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
