@@ -17,7 +17,8 @@
 /* They serve Sherpa alone, or are written anew. */
 static const char *const left_behind[] = {
     "PLAN.md",      "targets.json",       "api.json",       "build_full.log", "build.py",
-    "sherpa_build", RECIPE_PACKAGES_FILE, CONSTRAINTS_FILE, RECIPE_FILE, TRIPS_FILE, NULL,
+    "sherpa_build", RECIPE_PACKAGES_FILE, CONSTRAINTS_FILE, RECIPE_FILE,      TRIPS_FILE,
+    NULL,
 };
 
 static bool is_usable(const Json *summary, const char *name)
@@ -64,12 +65,13 @@ Json *harnesses_choose(const Folder *job, const Json *summary, GError **error)
     return NULL;
 }
 
-static bool copy_sources(const Folder *job, const Selection *selection, const char *trips, const Folder *into,
-                         GError **error)
+static bool copy_sources(const Folder *job, const Selection *selection, const char *trips,
+                         const Folder *into, GError **error)
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
-        if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) && !g_str_equal(*name, trips) &&
+        if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) &&
+            !g_str_equal(*name, trips) &&
             !selection_copy_harness(selection, job, *name, into, error))
             return false;
     }

@@ -27,10 +27,10 @@
  */
 #define REBUILD_SHARE 0.6
 
-#define EACH_TOOL(X)                                                                     \
-    X(detect)                                                                            \
-    X(detect_allocations) X(detect_pairs) X(detect_pools) X(detect_site) X(detect_trips) \
-        X(detect_unset)
+#define EACH_TOOL(X)      \
+    X(detect)             \
+    X(detect_allocations) \
+    X(detect_pairs) X(detect_pools) X(detect_site) X(detect_trips) X(detect_unset)
 #define DECLARE(name) extern const char embedded_##name##_py[];
 #define ROW(name) {#name ".py", embedded_##name##_py},
 
