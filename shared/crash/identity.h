@@ -11,7 +11,7 @@
 #include "crash/report.h"
 
 /* The kind and the top three library frames: "double-free in drop:12 < clear:40 < parse". */
-char *identity_signature(const Report *report);
+char *identity_signature(const Report *seen);
 
 /*
  * The same, but where one instruction stands for several statements and so has no line, it also
@@ -28,20 +28,20 @@ const Frame *identity_frame(const Report *report);
 char *identity_helper(const Report *report);
 
 /* The kind and a hash, such as "double-free-5c1e09ab". It is safe as a file's name. */
-char *identity_finding(const Report *report);
+char *identity_finding(const Report *seen);
 
 /*
  * What the fault has in common with its other symptoms: the statement at fault and the one that
  * freed too early; or else its id, and the functions of a recursion or a hang. Two bugs that share
  * one are the same.
  */
-GStrv identity_fingerprints(const Report *report);
+GStrv identity_fingerprints(const Report *seen);
 
 /*
  * Coarser ids and fingerprints, which go by the top function and its line and so may stand for
  * several causes. Baselines and suppressions hold them.
  */
-GStrv identity_aliases(const Report *report);
+GStrv identity_aliases(const Report *seen);
 
 /* Sets `fingerprints` and `aliases` in a finding's row. */
 void identity_describe(const Report *report, Json *row);

@@ -117,7 +117,8 @@ static const Link *add_call(const Draft *draft, const Operation *operation, Duty
     const ApiFunction *function = operation->function;
     Operation *copy = g_memdup2(operation, sizeof *operation);
     g_ptr_array_add(draft->copies, copy);
-    for (int i = function ? api_arity(function) - 1 : -1; i >= 0 && !is_needed(function, i, duty); i--)
+    for (int i = function ? api_arity(function) - 1 : -1; i >= 0 && !is_needed(function, i, duty);
+         i--)
         copy->slots[i] = (Slot){GIVE_NOTHING};
     Link link = {copy};
     for (int i = 0; function && i <= POSITION_RECEIVER; i++) {

@@ -54,7 +54,7 @@ def tell(**row: object) -> None:
 
 
 def load_recipe(request: dict[str, Any]) -> Recipe:
-    """With only the fuzzers that have built, and the harness of round trips if it is the finding's."""
+    """With only the fuzzers that have built, and that of round trips for a finding of its own."""
     recipe = Recipe.load(WORK / "fuzz" / "recipe.json")
     recipe.fuzzers = [row for row in recipe.fuzzers if row.name in request["fuzzers"]]
     if recipe.round_trips and recipe.round_trips.name == request["fuzzer"]:

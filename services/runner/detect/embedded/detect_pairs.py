@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -73,8 +73,9 @@ def _is_foreign(document: bytes, written: bytes) -> bool:
 def _translates(trips: list[Trip]) -> bool:
     # A printer may begin with a declaration, unless the document has its own.
     prints = sorted(it.written for it in trips)
-    middle = os.path.commonprefix([prints[len(prints) // 4], prints[len(prints) * 3 // 4]])
-    opening = middle[: middle.rfind(b"\n") + 1]
+    early, late = (prints[len(prints) * it // 4].splitlines(keepends=True) for it in (1, 3))
+    shared = itertools.takewhile(lambda lines: lines[0] == lines[1], zip(early, late))
+    opening = b"".join(line for line, _ in shared)
     foreign = sum(_is_foreign(it.document, it.written.removeprefix(opening)) for it in trips)
     return foreign > FOREIGN_SHARE * len(trips)
 
