@@ -117,8 +117,12 @@ const char *emit_includes(Emitter *file)
     for (guint i = 0; i < file->headers->len; i++)
         g_string_append_printf(text, "#include <%s>\n", (const char *)file->headers->pdata[i]);
     g_string_append_c(text, '\n');
-    for (int i = 0; i < file->includes; i++)
-        g_string_append_printf(text, "#include \"%s\"\n", (const char *)api->includes->pdata[i]);
+    for (int i = 0; i < file->includes; i++) {
+        if (!file->only_includes ||
+            g_hash_table_contains(file->only_includes, GINT_TO_POINTER(i + 1)))
+            g_string_append_printf(text, "#include \"%s\"\n",
+                                   (const char *)api->includes->pdata[i]);
+    }
     return emit_text(file, "%s", text->str);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *helpers; /* their names, by what each is for */
     GPtrArray *headers;  /* the standard ones that it needs, the model's prelude first */
     int includes;        /* how many of the model's it needs */
+    GHashTable *only_includes; /* unless NULL, the ones of those to name, counted from 1 */
 } Emitter;
 
 /* The most spans that an array of them has. */

@@ -451,8 +451,39 @@ bool calls_print_open(const Calls *plan, Scope *scope)
     return print_body(plan, (ProgramStyle){0}, true, scope);
 }
 
-char *calls_print_program(const Calls *calls, ProgramStyle style)
+/* The harness has read nothing into an object, for the sake of a later step. */
+static bool is_idle(const Calls *calls, guint position)
 {
+    const Call *call = calls_at(calls, position);
+    bool has_input = false;
+    for (guint i = 0; i < call->values->len; i++) {
+        GBytes *bytes = call_value_at(call, i)->bytes;
+        if (bytes && g_bytes_get_size(bytes))
+            return false;
+        has_input |= bytes != NULL;
+    }
+    return has_input && call->act == ACT_CALL && !call->is_step && call->has_returned &&
+           !call->products->len && !calls->is_plan;
+}
+
+static void add_own_header(GHashTable *headers, const ApiFunction *function)
+{
+    if (function)
+        g_hash_table_add(headers, GINT_TO_POINTER(function->include));
+}
+
+char *calls_print_program(const Calls *all, ProgramStyle style)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GHashTable) headers = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < all->calls->len; i++) {
+        if (style.is_lean && is_idle(all, i))
+            continue;
+        g_ptr_array_add(kept, calls_at(all, i));
+        add_own_header(headers, calls_at(all, i)->function);
+    }
+    Calls shown = *all, *calls = &shown;
+    shown.calls = kept;
     g_auto(Emitter) file = {0};
     emitter_open(&file, calls->api);
     g_auto(Scope) scope = {0};
@@ -460,6 +491,7 @@ char *calls_print_program(const Calls *calls, ProgramStyle style)
     const ApiFunction *startup = api_function(calls->api, calls->startup);
     if (startup) {
         file.includes = startup->include;
+        add_own_header(headers, startup);
         source_line(scope.body, "%s();", startup->name);
     }
     if (!calls->has_values || !print_body(calls, style, false, &scope))
@@ -468,6 +500,7 @@ char *calls_print_program(const Calls *calls, ProgramStyle style)
 
     g_autoptr(Source) program = source_new(0);
     source_comment(program, style.comment);
+    file.only_includes = style.is_lean ? headers : NULL;
     source_verbatim(program, emit_includes(&file));
     source_gap(program);
     source_verbatim(program, style.support ? style.support : "");

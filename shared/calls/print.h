@@ -8,6 +8,7 @@ typedef struct {
     const char *comment;
     bool copies_bytes;    /* every buffer is on the heap, with no byte to spare */
     bool callbacks_print; /* what they are given */
+    bool is_lean;         /* with only the called functions' own headers, and no idle call */
     const char *support;  /* whole lines for above main, or NULL */
     const char *opening;  /* a statement for before the first call, or NULL */
 } ProgramStyle;

@@ -20,6 +20,7 @@ typedef struct {
     Control control;
     char *opening;
     Remarks remarks;
+    bool is_lean;            /* its program is, as ProgramStyle has it */
     int harness_allocations; /* that a failed one is counted after, and that its program lacks */
     const Json *known; /* the row of a bug with its cause, and then nothing more is gathered */
     bool is_generated;

@@ -56,6 +56,7 @@ char *repro_print_native(const Crash *crash)
         .copies_bytes =
             stack_actor(report->allocated) == OWNER_HARNESS || symptom == SYMPTOM_MISREAD,
         .callbacks_print = symptom == SYMPTOM_MISREAD,
+        .is_lean = crash->is_lean,
         .support = failing,
         .opening = failing ? arming : NULL,
     };
@@ -136,7 +137,10 @@ bool repro_make(const Step *step, const Crash *crash, char **text, GError **erro
         g_free(printed);
         printed = crash->fuzzer->traits->print_program(&tried);
         if (printed && confirm(step, crash, printed, &cause)) {
-            *text = g_steal_pointer(&printed);
+            tried.is_lean = true;
+            g_autofree char *lean = crash->fuzzer->traits->print_program(&tried);
+            bool will_do = lean && !g_str_equal(lean, printed) && confirm(step, crash, lean, NULL);
+            *text = g_strdup(will_do ? lean : printed);
             return true;
         }
     }

@@ -90,3 +90,25 @@ Test(print, a_plan_is_a_harness_while_it_is_open_and_a_program_once_it_is_filled
         cr_expect_eq(strstr(program, "box_sum(box);") != NULL, sums, "%s", program);
     }
 }
+
+Test(print, a_lean_program_has_no_idle_call_and_no_foreign_header)
+{
+    g_autoptr(Api) api = box_api();
+    g_ptr_array_insert(api->includes, 0, "other.h");
+    ApiFunction *load = box_function(api, "box_load", "int", KIND_INTEGER, 5);
+    box_parameter(api, load, "box", ROLE_OBJECT, "Box *", KIND_RECORD);
+    box_parameter(api, load, "text", ROLE_STRING, "const char *", KIND_CHAR);
+    for (guint i = 0; i < api->functions->len; i++)
+        ((ApiFunction *)api->functions->pdata[i])->include = 2;
+    g_autoptr(Calls) calls =
+        calls_read(PARSED "harness: value box_load box object=0\n"
+                          "harness: value box_load text bytes=0 terminated hex=\n"
+                          "harness: is box_load call rr box_load\nharness: calls box_load 1\n"
+                          "harness: returns box_load 1\n" CALLING("box_sum", "r", ""),
+                   api);
+    g_autofree char *full = calls_print_program(calls, (ProgramStyle){"A crash."});
+    g_autofree char *lean = calls_print_program(calls, (ProgramStyle){"A crash.", .is_lean = true});
+    cr_expect(strstr(full, "other.h") && strstr(full, "box_load("), "%s", full);
+    cr_expect(!strstr(lean, "other.h") && !strstr(lean, "box_load("), "%s", lean);
+    cr_expect(strstr(lean, "box.h") && strstr(lean, "box_sum(box);"), "%s", lean);
+}
