@@ -76,6 +76,7 @@ def is_the_crash(finding: Row, stack: list[str]) -> bool:
     if not stack:
         return finding["kind"] in ENDLESS
     frames = " ".join(stack if finding["kind"] == "stack-overflow" else stack[:2])
+    frames = frames.replace("(anonymous namespace)::", "")
     name = finding["function"]
     return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", frames))
 
@@ -173,6 +174,7 @@ def main(arguments: list[str]) -> None:
     print("\n".join(conclusions(rows, judged)))
     if options.record:
         records.merge_table(options.tables / "exposure.tsv", rows, ("library",))
+    if options.record and judged:
         (options.tables / "recall.tsv").unlink(missing_ok=True)
         records.merge_table(
             options.tables / "recall.tsv", judged, ("library", "guard", "weakening")
