@@ -193,8 +193,9 @@ static bool fill_folders(const Step *step, const Json *finding, Folders *folders
            (folders->corpus = corpus_open(step->job, fuzzer, error)) &&
            (folders->earlier = step_fuzzer_folder(step, fuzzer, error)) &&
            (folders->out = folder_make(step->own, STEP_PATCHED_OUT, error)) &&
-           recipe_write_script(folders->fuzz, step_language(step), error) &&
+           /* The checks need today's modules, and the job may be of an earlier release. */
            step_gather_sources(step, folders->fuzz, error) &&
+           recipe_write_script(folders->fuzz, step_language(step), error) &&
            tree_copy(prepared, RECIPE_STEP_WORK, folders->work, ".", error) &&
            write_request(step, finding, folders->check, error);
 }
