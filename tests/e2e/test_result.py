@@ -99,7 +99,7 @@ def test_fuzzers_that_never_ran_are_named(tmp_path):
 
 def test_a_crash_that_waits_at_ctrl_c_is_listed_and_a_resume_judges_it(tmp_path):
     # The pause keeps the triage open for long enough.
-    source = library(tmp_path, "if (size > 0 && data[0] == '!') { sleep(1); " + OVERFLOW + " }")
+    source = library(tmp_path, "if (size == 1 && data[0] == '!') { sleep(1); " + OVERFLOW + " }")
     write_tree(source, {"fuzz/corpus/overflow": "!"})
     out = tmp_path / "out"
     with Live("run", source, "--out", out, *FLAGS, "--fuzz-time", 2) as live:
