@@ -221,7 +221,9 @@ public final class Trips {
     }
   }
 
-  /** Cuts pieces out of the document for as long as it fails in the same way, with no more doubt. */
+  /**
+   * Cuts pieces out of the document for as long as it fails in the same way, with no more doubt.
+   */
   private Trip smallest(Pair pair, Trip failed) {
     Trip best = failed;
     int cuts = 0;
