@@ -17,7 +17,7 @@ typedef struct {
  * A whole program with a main function. The calls have an API and no open value. NULL if they lack
  * something that it takes to print them.
  */
-char *calls_print_program(const Calls *calls, ProgramStyle style);
+char *calls_print_program(const Calls *all, ProgramStyle style);
 
 /*
  * The statements of a plan. Open values come from the HarnessBytes `input` and `choices`, by the

@@ -113,7 +113,8 @@ def test_a_crash_that_waits_at_ctrl_c_is_listed_and_a_resume_judges_it(tmp_path)
 
     (out / "job.log").unlink()
     (out / "job.log").mkdir()
-    done = sherpa("resume", out, out=out)
+    # A fuzzer that sleeps would take minutes to spend its CPU time.
+    done = sherpa("resume", out, "--time=15", out=out)
     assert "job.log is incomplete: Is a directory" in done.stdout
     assert done.status == 1 and done.summary["untriaged"] == [], done.text
 

@@ -193,9 +193,7 @@ static bool fill_folders(const Step *step, const Json *finding, Folders *folders
            (folders->corpus = corpus_open(step->job, fuzzer, error)) &&
            (folders->earlier = step_fuzzer_folder(step, fuzzer, error)) &&
            (folders->out = folder_make(step->own, STEP_PATCHED_OUT, error)) &&
-           /* The checks need today's modules, and the job may be of an earlier release. */
            step_gather_sources(step, folders->fuzz, error) &&
-           recipe_write_script(folders->fuzz, step_language(step), error) &&
            tree_copy(prepared, RECIPE_STEP_WORK, folders->work, ".", error) &&
            write_request(step, finding, folders->check, error);
 }
@@ -271,8 +269,10 @@ static bool check_patch(const Step *step, Json *results, GError **error)
 {
     const Json *finding = crashes_finding(step->state, json_get_text(step->input, "finding"));
     g_auto(Folders) folders = {0};
+    /* The checks need today's modules, and the job may have those of an earlier release. */
     if (!fill_folders(step, finding, &folders, error) ||
-        !fetch_for_tests(step, folders.work, error))
+        !fetch_for_tests(step, folders.work, error) ||
+        !recipe_write_script(folders.fuzz, step_language(step), error))
         return false;
     SandboxSpec spec = sandbox_spec_for(step);
     const SandboxMount mounts[] = {

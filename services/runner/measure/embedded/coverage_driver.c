@@ -50,7 +50,8 @@ static volatile sig_atomic_t ticks;
 static void on_tick(int number)
 {
     (void)number;
-    if (++ticks <= MOST_TICKS && (ticks <= progress->patience || ticks <= 2 * progress->slowest))
+    ticks++;
+    if (ticks <= MOST_TICKS && (ticks <= progress->patience || ticks <= 2 * progress->slowest))
         return;
     if (progress->patience > FEWEST_TICKS)
         progress->patience = progress->patience * 3 / 4;

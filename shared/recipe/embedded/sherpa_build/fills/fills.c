@@ -60,7 +60,7 @@ static _Noreturn void stray(void)
     role = ROLE_NONE;
     path->has_strayed = true;
     if (shows)
-        print_stack();
+        print_stack(); /* NOLINT(bugprone-signal-handler): the sanitizer's own handlers call it */
     _exit(EXIT_SUCCESS);
 }
 
