@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+#define NO_DAEMON \
+    "docker_daemon_unavailable", "Start the Docker daemon or correct DOCKER_HOST, and try again."
+
 static const struct {
     const char *name;
     /* Only faults of the machine have usual advice; the others carry theirs in the message. */
@@ -22,8 +25,8 @@ static const struct {
     [FAULT_RESOURCE_EXHAUSTED] = {"resource_exhausted",
                                   "Free some disk space or memory, or raise the limit that was "
                                   "reached, and try again."},
-    [FAULT_DOCKER_DAEMON] = {"docker_daemon_unavailable",
-                             "Start the Docker daemon or correct DOCKER_HOST, and try again."},
+    [FAULT_DOCKER_DAEMON] = {NO_DAEMON},
+    [FAULT_DOCKER_AWAY] = {NO_DAEMON},
     [FAULT_BUILDKIT] = {"buildkit_unavailable",
                         "Enable the daemon's image builder, or load a runtime image built "
                         "elsewhere."},

@@ -26,7 +26,8 @@ typedef enum {
     FAULT_SOURCE,      /* the repository cannot be fetched or holds nothing to fuzz */
     FAULT_SANDBOX,     /* no sandbox can be started */
     FAULT_RESOURCE_EXHAUSTED,
-    FAULT_DOCKER_DAEMON,
+    FAULT_DOCKER_DAEMON, /* the daemon refused */
+    FAULT_DOCKER_AWAY,   /* it did not answer, or it restarted under a command */
     FAULT_BUILDKIT,
     FAULT_REGISTRY_DNS,
     FAULT_REGISTRY_TLS,

@@ -298,10 +298,13 @@ static void tidy(const Attempt *attempt, const Folders *folders)
 }
 
 /* Whether the step failed for a reason that another attempt, here or elsewhere, will not meet. */
-static bool was_interrupted(const Attempt *attempt)
+static bool was_interrupted(const Attempt *attempt, const GError *failure)
 {
+    const Config *config = attempt->service->config;
+    /* The daemon may be back by now, which the check would take for a sign that it never left. */
     return stop_requested(&attempt->stop) ||
-           (attempt->check && !attempt->check(attempt->service->config, NULL));
+           (config->docker_wait && fault_is(failure, FAULT_DOCKER_AWAY)) ||
+           (attempt->check && !attempt->check(config, NULL));
 }
 
 void attempt_run(Attempt *attempt)
@@ -326,7 +329,7 @@ void attempt_run(Attempt *attempt)
         sweep(attempt, &folders);
 
     g_autoptr(GError) error = NULL;
-    if (failure && was_interrupted(attempt) && !attempt->halted) {
+    if (failure && was_interrupted(attempt, failure) && !attempt->halted) {
         if (hand_back(attempt, &error))
             note(attempt, "info", "step handed back", NULL);
     } else if (record(attempt, &folders, &outcome, seconds, &error)) {

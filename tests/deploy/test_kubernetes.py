@@ -103,8 +103,17 @@ class Trial(Kubernetes):
         return int(self.sql(query)[0][0])
 
     def describe(self):
-        logs = ["--prefix", "--tail=25", "--ignore-errors", "--selector=!absent"]
-        commands = (["get", "pods"], ["events", "--types=Warning"], ["logs", *logs])
+        """What tells most comes last, since a long report is cut in the middle."""
+        logs = ["logs", "--prefix", "--ignore-errors"]
+        psql = ["exec", "postgres-0", "--", "psql", "-X", "--command"]
+        steps = "SELECT number, node, status, attempt, outcome, left(message, 200) FROM steps"
+        commands = (
+            ["get", "pods"],
+            ["events", "--types=Warning"],
+            [*logs, "--tail=25", "--selector=sherpa/node!=run"],
+            [*logs, "--tail=10", "--selector=sherpa/node=run"],
+            [*psql, f"{steps} ORDER BY created_at DESC LIMIT 12"],
+        )
         return "\n".join(self.kubectl(*command, check=False).stdout for command in commands)
 
 

@@ -1,5 +1,6 @@
 """Services whose Docker daemon stops, or lacks an image and cannot get it."""
 
+import signal
 import uuid
 
 import pytest
@@ -109,3 +110,19 @@ def test_workers_that_wait_for_their_daemon_fail_no_job(cluster, stoppable, job,
 
     assert api.finished(id)["status"] == "success"
     assert cluster.sql("SELECT max(attempt), max(losses) FROM steps") == [["2", "0"]]
+
+
+def test_a_daemon_that_is_back_before_the_worker_misses_it_fails_no_job(cluster, stoppable, job):
+    api = cluster.api()
+    runner = start_workers(cluster, **stoppable.env, SHERPA_DOCKER_WAIT="1")["sherpa-runner"]
+    id = api.submit({**job, "fuzz_time": 6})
+    fuzzing = "SELECT 1 FROM steps WHERE node = 'run' AND progress IS NOT NULL"
+    wait_for(lambda: cluster.sql(fuzzing), "the fuzzer")
+    runner.process.send_signal(signal.SIGSTOP)
+    stoppable.stop()
+    stoppable.start()
+    runner.process.send_signal(signal.SIGCONT)
+
+    assert api.finished(id)["status"] == "success"
+    assert cluster.sql("SELECT node, message FROM steps WHERE outcome <> 'ok'") == []
+    assert cluster.sql("SELECT max(attempt) FROM steps WHERE node = 'run'") == [["2"]]

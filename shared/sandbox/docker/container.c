@@ -131,17 +131,28 @@ static bool note_event(const char *bytes G_GNUC_UNUSED, size_t size, void *seen)
     return true;
 }
 
-/* Older daemons set OOMKilled only once the container has stopped, but all log the event. */
-bool container_ran_out_of_memory(const Container *container, double since)
+/* A daemon keeps its recent events in memory. */
+static bool daemon_recalls(const Container *container, const char *event, double since)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     g_string_printf(path, "/events?since=%.6f&until=%.6f", since, clock_unix());
-    add_filters(path, STRINGS("container", container->id, "event", "oom"));
+    add_filters(path, STRINGS("container", container->id, "event", event));
     bool seen = false;
     EngineRequest request = {"GET", path->str, .on_data = note_event, .context = &seen};
     g_autoptr(EngineCall) call = engine_call_start(container->engine, &request);
     Stop stop = {.deadline = clock_monotonic() + EVENTS_TIMEOUT_SEC};
     return engine_call_await_end(call, &stop, NULL) && seen;
+}
+
+/* Older daemons set OOMKilled only once the container has stopped, but all log the event. */
+bool container_ran_out_of_memory(const Container *container, double since)
+{
+    return daemon_recalls(container, "oom", since);
+}
+
+bool container_lost_its_daemon(const Container *container)
+{
+    return !daemon_recalls(container, "start", 1);
 }
 
 /* A failure means that it has gone already, or will when its lifeline is cut. */

@@ -19,6 +19,9 @@ const char *container_id(const Container *container);
 /* Whether the kernel has killed one of its processes for want of memory since a Unix time. */
 bool container_ran_out_of_memory(const Container *container, double since);
 
+/* Whether the daemon that started it is away, or has been replaced by another. */
+bool container_lost_its_daemon(const Container *container);
+
 /* Returns when its processes are gone. */
 void container_remove(Container *container);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_remove)

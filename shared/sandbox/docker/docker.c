@@ -73,6 +73,14 @@ static bool receive_frames(const char *bytes, size_t size, void *self)
     return frames_feed(&docker->frames, bytes, size, capture_payload, docker->capture);
 }
 
+/* Fails with `cause`, unless that comes of a daemon that has gone or restarted meanwhile. */
+static bool fail_in_container(const Docker *docker, GError **cause, GError **error)
+{
+    if (container_lost_its_daemon(docker->container))
+        return fail(error, FAULT_DOCKER_AWAY, "%s", (*cause)->message);
+    return fail_with(error, cause);
+}
+
 static bool docker_start(void *self, const Launch *launch, GError **error)
 {
     Docker *docker = self;
@@ -82,10 +90,11 @@ static bool docker_start(void *self, const Launch *launch, GError **error)
         return false;
 
     g_autoptr(Json) description = describe_exec(launch);
-    g_autoptr(Json) exec = engine_ask(docker->engine, "POST", description, error,
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Json) exec = engine_ask(docker->engine, "POST", description, &cause,
                                       "/containers/%s/exec", container_id(docker->container));
     if (!exec)
-        return false;
+        return fail_in_container(docker, &cause, error);
     docker->exec_id = g_strdup(json_get_text(exec, "Id"));
     docker->capture = launch->capture;
     docker->started_at = clock_unix();
@@ -123,12 +132,14 @@ static bool read_status(const Docker *docker, int *status, GError **error)
 static CommandState docker_advance(void *self, double seconds, int *status, GError **error)
 {
     Docker *docker = self;
-    if (!engine_call_advance(docker->output, seconds, error))
-        return COMMAND_FAULTED;
-    if (!engine_call_is_finished(docker->output))
+    g_autoptr(GError) cause = NULL;
+    bool is_connected = engine_call_advance(docker->output, seconds, &cause);
+    if (is_connected && !engine_call_is_finished(docker->output))
         return COMMAND_RUNNING;
-    if (!read_status(docker, status, error))
+    if (!is_connected || !read_status(docker, status, &cause)) {
+        fail_in_container(docker, &cause, error);
         return COMMAND_FAULTED;
+    }
     if (*status != 0 && container_ran_out_of_memory(docker->container, docker->started_at)) {
         backend_fail_memory(docker->spec->config, error);
         return COMMAND_FAULTED;

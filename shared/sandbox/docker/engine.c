@@ -153,7 +153,9 @@ static bool fail_unreachable(const EngineCall *call, CURLcode code, GError **err
                     "this user may not use the Docker daemon at %s; join the group that owns its "
                     "socket, or use --sandbox bwrap",
                     call->engine->address);
-    return fail(error, FAULT_DOCKER_DAEMON, "cannot talk to the Docker daemon at %s: %s",
+    /* A write error is this side's refusal of the answer. */
+    Fault fault = code == CURLE_WRITE_ERROR ? FAULT_DOCKER_DAEMON : FAULT_DOCKER_AWAY;
+    return fail(error, fault, "cannot talk to the Docker daemon at %s: %s",
                 call->engine->address, number ? g_strerror((int)number) : curl_easy_strerror(code));
 }
 
@@ -195,7 +197,7 @@ static bool await(EngineCall *call, bool (*condition)(const EngineCall *), int t
         if (condition(call))
             return true;
         if (clock_monotonic() > deadline)
-            return fail(error, FAULT_DOCKER_DAEMON,
+            return fail(error, FAULT_DOCKER_AWAY,
                         "the Docker daemon at %s gave no answer in %d seconds",
                         call->engine->address, timeout_sec);
     }
@@ -258,7 +260,8 @@ Engine *engine_connect(const char *address, GError **error)
     g_autoptr(Json) offer =
         exchange(engine, &(EngineRequest){"GET", "/version"}, GREETING_TIMEOUT_SEC, &cause);
     if (!offer) {
-        fail(error, FAULT_DOCKER_DAEMON, "%s", cause->message);
+        Fault fault = fault_is(cause, FAULT_DOCKER_AWAY) ? FAULT_DOCKER_AWAY : FAULT_DOCKER_DAEMON;
+        fail(error, fault, "%s", cause->message);
         return NULL;
     }
     g_autofree char *version = engine_choose_version(offer);

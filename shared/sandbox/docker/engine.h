@@ -2,7 +2,7 @@
  * A client of the Docker Engine API, and this module's only door to libcurl.
  *
  * An answer of 404 fails with FAULT_NOT_FOUND, any other refusal with the fault that its text
- * points to, and no answer with FAULT_DOCKER_DAEMON. An engine belongs to one thread.
+ * points to, and no answer with FAULT_DOCKER_AWAY. An engine belongs to one thread.
  */
 #pragma once
 
