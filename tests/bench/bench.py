@@ -50,7 +50,7 @@ def parse_arguments():
     needing = [name for name in arguments.only if BENCHMARKS[name][1]] + arguments.modes
     if needing and not arguments.checkouts:
         parser.error(f'{", ".join(needing)} need checkouts: make bench LIBS="folder..."')
-    for checkout in arguments.checkouts if "job" in chosen else []:
+    for checkout in arguments.checkouts if "first-execution" in chosen else []:
         if not (checkout / "CMakeLists.txt").is_file():
             parser.error(f"{checkout} has no CMakeLists.txt, which the baseline build needs")
     return arguments

@@ -4,16 +4,21 @@ import json
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 from rigs.libraries import PLAIN
 from rigs.live import Live, json_lines, status_of, wait_for
 from rigs.sherpa import run, write_tree
+from weakening import enclosure
 
 BUDGET_SEC = 90
+BUILD_SEC = 1800
 SPEED_SEC = 10
 SPEED_PAIRS = 3
 # The flags that choose which inputs run. Without them the cost of Sherpa would hide in their gain.
@@ -31,11 +36,12 @@ def plain_build_sec(checkout, scratch):
     write_tree(build, {".cmake/api/v1/query/codemodel-v2": ""})
     compilers = {"CC": clang("clang"), "CXX": clang("clang++")}
     env = {**os.environ, **compilers, "CFLAGS": INSTRUMENTED, "CXXFLAGS": INSTRUMENTED}
+    cmake = [*enclosure.around(scratch, []), "cmake"]
     began = time.monotonic()
-    subprocess.run(["cmake", "-S", source, "-B", build], env=env, check=True, capture_output=True)
+    subprocess.run([*cmake, "-S", source, "-B", build], env=env, check=True, capture_output=True)
     targets = [json.loads(path.read_text()) for path in build.glob(".cmake/api/v1/reply/target-*")]
     names = [it["name"] for it in targets if it["type"] in ("STATIC_LIBRARY", "SHARED_LIBRARY")]
-    make = ["cmake", "--build", build, f"-j{os.cpu_count()}", "--target", *names]
+    make = [*cmake, "--build", build, f"-j{os.cpu_count()}", "--target", *names]
     subprocess.run(make, check=True, capture_output=True)
     return time.monotonic() - began
 
@@ -58,19 +64,38 @@ def first_execution_sec(done):
     return done.summary["timing"]["first_execution_sec"] + sum(gap for _, gap in before_fuzzing)
 
 
-def job(scratch, checkout):
+def is_fuzzer(pid):
+    with suppress(OSError):
+        return b"-artifact_prefix=" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    return False
+
+
+def first_execution(scratch, checkout):
     baseline = plain_build_sec(checkout, scratch)
+    out, began = scratch / "out", time.monotonic()
+    with Live("run", checkout, "--out", out, "--harnesses=generated", "--time=0") as live:
+
+        def may_fuzz():
+            assert live.process.poll() is None, live.text
+            nodes = {it.get("node") for it in json_lines(out / ".sherpa" / "services.log")}
+            return nodes & {"run", "trial"}
+
+        wait_for(may_fuzz, "the build", BUILD_SEC, pause=0.1)
+        wait_for(lambda: any(map(is_fuzzer, live.children())), "a fuzzer")
+        first = time.monotonic() - began
+        live.end(signal.SIGINT)
+    limit = 1.2 * baseline + 5
+    measured = f"{first:.1f} s; plain build {baseline:.1f} s"
+    yield "Command to first execution", measured, f"at most {limit:.1f} s", first <= limit
+
+
+def job(scratch, checkout):
     began = time.monotonic()
     done = run(checkout, scratch / "out", "--harnesses=generated", f"--time={BUDGET_SEC}")
     overrun = time.monotonic() - began - BUDGET_SEC
     assert done.status in (0, 1), done.text
 
     gaps = list(hand_offs(json_lines(done.out / ".sherpa" / "services.log")))
-    first = first_execution_sec(done)
-    limit = 1.5 * baseline + 5
-    measured = f"{first:.1f} s; plain build {baseline:.1f} s"
-    yield "Command to first execution", measured, f"at most {limit:.1f} s", first <= limit
-
     median = 1000 * statistics.median(gap for _, gap in gaps)
     yield "Step to step", f"median {median:.1f} ms of {len(gaps)}", "under 20 ms", median < 20
     yield f"Overrun of `--time {BUDGET_SEC}`", f"{overrun:+.1f} s", "under 5 s", overrun < 5
@@ -150,4 +175,9 @@ def memory(scratch):
     yield "Memory of the builder after 1 GB of output", measured, "under 30 MB", peak < 30
 
 
-BENCHMARKS = {"job": (job, True), "speed": (speed, True), "memory": (memory, False)}
+BENCHMARKS = {
+    "first-execution": (first_execution, True),
+    "job": (job, True),
+    "speed": (speed, True),
+    "memory": (memory, False),
+}

@@ -19,15 +19,20 @@ SETTINGS = {
 }
 
 
+def around(scratch: Path, readable: list[Path]) -> list[Any]:
+    """The words before a command that may write only `scratch`."""
+    command: list[Any] = [shutil.which("bwrap"), "--unshare-all", "--die-with-parent", "--new-session"]
+    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for path in (*SYSTEM, TESTS, TESTS.parent / "shared/recipe/embedded", *readable):
+        command += ["--ro-bind-try", path, path]
+    return [*command, "--bind", scratch, scratch, "--chdir", scratch]
+
+
 def run(module: str, scratch: Path, readable: list[Path], **arguments: Any) -> Any:
     """Gives the result of the module's `main`. After a failure `scratch` stays, with its log."""
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
-    command = [shutil.which("bwrap"), "--unshare-all", "--die-with-parent", "--new-session"]
-    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    for path in (*SYSTEM, TESTS, TESTS.parent / "shared/recipe/embedded", *readable):
-        command += ["--ro-bind-try", path, path]
-    command += ["--bind", scratch, scratch, "--chdir", scratch]
+    command = around(scratch, readable)
     command += [sys.executable, "-B", "-m", "weakening", module, json.dumps(arguments, default=str)]
     with (scratch / "log").open("wb") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
