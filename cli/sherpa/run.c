@@ -54,7 +54,7 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
         {"harnesses", 0, 0, text, &flags->harnesses,
          "Use generated ones, the repository's existing ones, or both (both)", "WHICH"},
         {"detect", 0, 0, text, &flags->detect,
-         "auto, all, none, or some of allocations,uninitialised,pools,round-trips (auto)", "WHICH"},
+         "auto, all, none, or some of allocation,uninitialized,pools,round-trip (auto)", "WHICH"},
         {"harness-dir", 0, 0, text, &flags->harness_dir,
          "Take more existing harnesses from this folder", "DIR"},
         {"corpus", 0, 0, text, &flags->corpus,

@@ -15,6 +15,7 @@ static const struct {
     {"ILL", "deadly-signal"},
     {"TRAP", "deadly-signal"},
     {"null-pointer-use", KIND_NULL},
+    {"use-of-uninitialized-value", KIND_UNINITIALISED},
     {"allocation-size-too-big", "excessive-allocation"},
     {"rss-limit-exceeded", KIND_OUT_OF_MEMORY},
     {"calloc-overflow", "excessive-allocation"},

@@ -27,7 +27,7 @@ typedef struct {
 #define KIND_OUT_OF_MEMORY "out-of-memory"
 #define KIND_ROUND_TRIP "round-trip-mismatch"
 #define KIND_TIMEOUT "timeout"
-#define KIND_UNINITIALISED "use-of-uninitialized-value"
+#define KIND_UNINITIALISED "uninitialized-value"
 
 /* The kind for a name that a sanitizer uses, which is that name unless several mean the same. */
 const char *kind_from_tool(const char *name);

@@ -23,10 +23,10 @@
 #define ALL ((1U << DETECTOR_COUNT) - 1)
 
 static const char *const names[DETECTOR_COUNT + 1] = {
-    [DETECTOR_ALLOCATIONS] = "allocations",
-    [DETECTOR_UNINITIALISED] = "uninitialised",
+    [DETECTOR_ALLOCATIONS] = "allocation",
+    [DETECTOR_UNINITIALISED] = "uninitialized",
     [DETECTOR_POOLS] = "pools",
-    [DETECTOR_ROUND_TRIPS] = "round-trips",
+    [DETECTOR_ROUND_TRIPS] = "round-trip",
 };
 
 const char *detector_name(Detector detector)
@@ -42,8 +42,7 @@ bool detectors_parse(const char *text, DetectorChoice *choice, GError **error)
     bool has_none = false, is_known = true;
     *choice = (DetectorChoice){0};
     for (char **word = words; *word; word++) {
-        int named =
-            g_str_equal(*word, "uninitialized") ? DETECTOR_UNINITIALISED : text_index(names, *word);
+        int named = text_index(names, *word);
         count += **word != '\0';
         has_none |= g_str_equal(*word, "none");
         choice->wanted |= g_str_equal(*word, "auto") ? ALL : 0;
@@ -53,8 +52,8 @@ bool detectors_parse(const char *text, DetectorChoice *choice, GError **error)
     choice->wanted |= count ? choice->forced : ALL;
     return (is_known && !(has_none && choice->wanted)) ||
            fail(error, FAULT_INVALID,
-                "detect must be auto, all, none, or some of allocations, uninitialised, pools and "
-                "round-trips with commas between them");
+                "detect must be auto, all, none, or some of allocation, uninitialized, pools and "
+                "round-trip with commas between them");
 }
 
 /* Of those that the library's language has. */

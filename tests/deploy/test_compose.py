@@ -161,7 +161,7 @@ def test_the_detectors_run_in_containers(site, stack):
     findings, _ = stack.results(id)
     assert [(it["verdict"], it["function"]) for it in findings] == [("bug", "tiles_painted")]
     ran = [it["name"] for it in stack.api.summary(id)["detectors"] if it["ran"]]
-    assert ran == ["allocations", "uninitialised"]
+    assert ran == ["allocation", "uninitialized"]
 
 
 def test_the_api_serves_the_console(stack):

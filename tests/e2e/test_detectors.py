@@ -67,7 +67,7 @@ def assert_gone_in_twin(job, library, folder):
 
 
 def test_a_program_makes_its_allocation_fail_by_itself(tmp_path):
-    job = find_all(tmp_path, "roster", "allocations", "--report-only")
+    job = find_all(tmp_path, "roster", "allocation", "--report-only")
     assert job.summary["coverage"]["branches"]["by_failed_allocations"] >= 5
     assert accounts(job)["pools"] == (False, "it is turned off")
     (finding,) = (it for it in bugs(job) if it["kind"] == "double-free")
@@ -79,14 +79,14 @@ def test_a_program_makes_its_allocation_fail_by_itself(tmp_path):
 
 
 def test_memory_sanitizer_sees_the_heap_and_the_stack(tmp_path):
-    job = find_all(tmp_path, "tiles", "uninitialised", "--report-only")
-    assert accounts(job)["uninitialised"][1].endswith("with MemorySanitizer")
+    job = find_all(tmp_path, "tiles", "uninitialized", "--report-only")
+    assert accounts(job)["uninitialized"][1].endswith("with MemorySanitizer")
     assert_gone_in_twin(job, "tiles", tmp_path)
 
 
 def test_a_cpp_library_is_compared_under_fills_and_its_new_throws(tmp_path):
     job = find_all(tmp_path, "ribbon", "auto", "--report-only")
-    assert "since the C++ library is not instrumented" in accounts(job)["uninitialised"][1]
+    assert "since the C++ library is not instrumented" in accounts(job)["uninitialized"][1]
 
 
 def test_a_patch_lets_the_sanitizer_see_into_a_pool(tmp_path):
@@ -112,7 +112,7 @@ def test_patches_are_checked_on_the_program_that_shows_the_fault(tmp_path):
     with ScriptedModel(answer) as model:
         job = run(source, tmp_path / "out", "--detect=auto", runs=3000, env=model.env)
     authors = {it["detector"]: it["patch"] and it["patch"]["source"] for it in bugs(job)}
-    assert authors == {"allocations": "rule", "uninitialised": "model"}, job.text
+    assert authors == {"allocation": "rule", "uninitialized": "model"}, job.text
     assert "input still fails" in "".join(model.heard)
     assert "still reproduces" in reproduce(job.out / "challenge_bundle/reproduce.py").stdout
 
@@ -122,7 +122,7 @@ def test_to_abort_on_purpose_is_no_bug_and_a_buffer_is_no_pool(tmp_path):
     job = run(source, tmp_path / "out", "--detect=auto", runs=2000)
     assert (job.status, job.summary["findings"]) == (0, []), job.text
     told = accounts(job)
-    assert told["allocations"] == (
+    assert told["allocation"] == (
         False,
         "the library ends the process at 1 of 1 places that allocate",
     )

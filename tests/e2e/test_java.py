@@ -101,7 +101,7 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
 
 def test_round_trips_of_a_printer_and_a_decoder_fail(tmp_path, settings):
     source = planted.write("tally", tmp_path / "tally")
-    flags = ["--report-only", "--detect=round-trips"]
+    flags = ["--report-only", "--detect=round-trip"]
     job = run(
         source,
         tmp_path / "out",

@@ -7,11 +7,11 @@ from rigs.findings import bugs, move, reproduce
 from rigs.model import FINISH, ScriptedModel, check, patch
 from rigs.sherpa import run
 
-DETECT = {"SHERPA_DETECT": "round-trips"}
+DETECT = {"SHERPA_DETECT": "round-trip"}
 
 
 def account_of(job):
-    return next(it for it in job.summary["detectors"] if it["name"] == "round-trips")["account"]
+    return next(it for it in job.summary["detectors"] if it["name"] == "round-trip")["account"]
 
 
 def record_of(job, finding):
@@ -38,7 +38,7 @@ def test_a_printer_and_an_encoder_are_caught_reproduced_and_patched(tmp_path):
     assert (once, others) == (["bare_quote", "long_run"], [])
 
     packing, printing = sorted(bugs(job), key=lambda it: it["function"])
-    assert (printing["file"], printing["detector"]) == ("tags.c", "round-trips")
+    assert (printing["file"], printing["detector"]) == ("tags.c", "round-trip")
     assert "char *tags_print(" in (source / "tags.c").read_text().split("\n")[printing["line"] - 1]
     assert record_of(job, printing)["assertion"] == "tags_parse refuses what tags_print has written"
     assert (job.out / printing["dir"] / "document").read_text()[1:] == '="\\""'

@@ -11,7 +11,7 @@ static Walk *walk_to_turn(const char *spec)
 {
     Walk *walk = walk_begin(spec);
     PLAY(walk, {NODE_INIT, OUTCOME_OK, "{}", "prepare"},
-         {NODE_PREPARE, OUTCOME_OK, "{'detectors': ['allocations', 'pools']}", "plan"},
+         {NODE_PREPARE, OUTCOME_OK, "{'detectors': ['allocation', 'pools']}", "plan"},
          {NODE_PLAN, OUTCOME_OK, "{}", "synthesize"}, {NODE_SYNTHESIZE, OUTCOME_OK, "{}", "build"},
          {NODE_BUILD, OUTCOME_OK, "{'fuzzers': ['a']}", "a:"});
     return walk;

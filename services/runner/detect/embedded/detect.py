@@ -15,10 +15,10 @@ from detect_site import OWN, REQUEST, Bench, Broken, Skipped, cpu_sec
 # Each builds what it needs, or raises Skipped. It gives the work, which gives its account.
 Work = Callable[[], str]
 DETECTORS: dict[str, Callable[[Bench], Work]] = {
-    "allocations": detect_allocations.prepare,
-    "uninitialised": detect_unset.prepare,
+    "allocation": detect_allocations.prepare,
+    "uninitialized": detect_unset.prepare,
     "pools": detect_pools.prepare,
-    "round-trips": detect_trips.prepare,
+    "round-trip": detect_trips.prepare,
 }
 # However long the builds have taken.
 LEAST_RUNNING_SHARE = 0.5
