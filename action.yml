@@ -11,6 +11,9 @@ inputs:
   time:
     description: The time for the job, its build included, such as 10m.
     default: 10m
+  base:
+    description: A commit or branch. Only crashes that the change since then has brought fail the job. It needs `fetch-depth` 0.
+    default: ""
   baseline:
     description: A run_summary.json with the known bugs. By default, the default branch's latest.
     default: ""
@@ -38,14 +41,44 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build Sherpa, unless it is installed
+    - name: Look for Sherpa
+      id: look
       shell: bash
       run: |
         if ! command -v sherpa; then
-          "$GITHUB_ACTION_PATH/scripts/setup" java
-          make -C "$GITHUB_ACTION_PATH" programs
-          echo "$GITHUB_ACTION_PATH/build/bin" >>"$GITHUB_PATH"
+          cd "$GITHUB_ACTION_PATH"
+          sources=$(find . -type f -not -path './.git/*' -print0 | sort -z | xargs -0 cat /etc/os-release | sha256sum)
+          echo "key=sherpa-programs-$(uname -m)-${sources%% *}" >>"$GITHUB_OUTPUT"
+          echo "is-missing=true" >>"$GITHUB_OUTPUT"
         fi
+
+    - name: Restore Sherpa
+      id: programs
+      if: steps.look.outputs.is-missing == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/sherpa-programs
+        key: ${{ steps.look.outputs.key }}
+
+    - name: Install Sherpa
+      id: install
+      if: steps.look.outputs.is-missing == 'true'
+      shell: bash
+      run: |
+        "$GITHUB_ACTION_PATH/scripts/setup" run java
+        if [ ! -d "$RUNNER_TEMP/sherpa-programs" ]; then
+          make -C "$GITHUB_ACTION_PATH" programs
+          cp -R "$GITHUB_ACTION_PATH/build/bin" "$RUNNER_TEMP/sherpa-programs"
+          echo "is-new=true" >>"$GITHUB_OUTPUT"
+        fi
+        echo "$RUNNER_TEMP/sherpa-programs" >>"$GITHUB_PATH"
+
+    - name: Keep Sherpa
+      if: steps.install.outputs.is-new == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/sherpa-programs
+        key: ${{ steps.look.outputs.key }}
 
     # Ubuntu forbids the namespaces of the sandbox. This machine is thrown away after the job.
     - name: Allow the sandbox
@@ -73,6 +106,7 @@ runs:
       env:
         SOURCE: ${{ inputs.path }}
         TIME: ${{ inputs.time }}
+        BASE: ${{ inputs.base }}
         BASELINE: ${{ inputs.baseline }}
         FAIL_ON: ${{ inputs.fail-on }}
         ARGUMENTS: ${{ inputs.arguments }}
@@ -84,13 +118,16 @@ runs:
         status=0
         "$GITHUB_ACTION_PATH/scripts/ci-job" "$KEPT" "$out" "$(realpath -- "$SOURCE")" \
           --time "$TIME" ${BASELINE:+--baseline "$BASELINE"} ${FAIL_ON:+--fail-on "$FAIL_ON"} \
-          "${flags[@]}" || status=$?
+          ${BASE:+--base "$BASE"} "${flags[@]}" || status=$?
         {
           echo "status=$status"
           echo "results=$out"
           if [ "$status" -le 1 ]; then
             echo "fuzzed=true"
             echo "new-baseline=$UPDATE_BASELINE"
+            echo "top=$(git -C "$SOURCE" rev-parse --show-toplevel || realpath -- "$SOURCE")"
+            "$GITHUB_ACTION_PATH/scripts/ci_sarif.py" "$out/findings.sarif" \
+              "$(git -C "$SOURCE" rev-parse --show-prefix)" >"$out/code-scanning.sarif"
           fi
         } >>"$GITHUB_OUTPUT"
         [ ! -f "$out/run_summary.md" ] || cat "$out/run_summary.md" >>"$GITHUB_STEP_SUMMARY"
@@ -109,12 +146,14 @@ runs:
         path: ${{ runner.temp }}/${{ inputs.name }}-kept/baseline
         key: ${{ inputs.name }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
 
+    # A repository without code scanning refuses it, which says nothing about the library.
     - name: Upload the findings
+      continue-on-error: true
       if: steps.fuzz.outputs.fuzzed == 'true' && inputs.upload-sarif == 'true'
       uses: github/codeql-action/upload-sarif@v4
       with:
-        sarif_file: ${{ steps.fuzz.outputs.results }}/findings.sarif
-        checkout_path: ${{ inputs.path }}
+        sarif_file: ${{ steps.fuzz.outputs.results }}/code-scanning.sarif
+        checkout_path: ${{ steps.fuzz.outputs.top }}
         category: ${{ inputs.name }}
 
     - name: Pass or fail

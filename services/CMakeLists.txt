@@ -3,7 +3,7 @@
 sherpa_module(api USES bus request service)
 sherpa_module(planner USES calls contract constraints consult preferences recipe step
               WRAPS PkgConfig::gio)
-sherpa_module(builder USES constraints crash origin preferences recipe sandbox)
+sherpa_module(builder USES checkout constraints crash preferences recipe sandbox)
 sherpa_module(runner USES calls contract constraints crash recipe sandbox suppression)
 sherpa_module(fixer USES consult recipe step)
 

@@ -60,3 +60,15 @@ bool command_read_time(const char *flag, const char *text, Json *object, const c
         json_set_number(object, key, seconds);
     return true;
 }
+
+Folder *command_open_job(const char *path, Json **summary, GError **error)
+{
+    g_autoptr(Folder) job = folder_open(path, NULL);
+    if (!job || !folder_has_file(job, "run_summary.json")) {
+        fail(error, FAULT_INVALID,
+             "%s has no run_summary.json. Give the output folder of a job that has ended.", path);
+        return NULL;
+    }
+    *summary = folder_read_json(job, "run_summary.json", error);
+    return *summary ? g_steal_pointer(&job) : NULL;
+}

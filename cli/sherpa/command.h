@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "config/config.h"
+#include "workspace/folder.h"
 
 typedef enum {
     EXIT_NO_BUG = 0,
@@ -19,6 +20,7 @@ Command command_run;
 Command command_resume;
 Command command_check;
 Command command_reproduce;
+Command command_verify;
 Command command_diff;
 Command command_export;
 Command command_clean;
@@ -48,3 +50,6 @@ MUST_CHECK GStrv command_parse(const Syntax *syntax, const GOptionEntry *options
 /* Sets object[key] to the seconds that a flag gives, unless `text` is NULL. */
 MUST_CHECK bool command_read_time(const char *flag, const char *text, Json *object, const char *key,
                                   GError **error);
+
+/* Opens the output folder of a job that has ended, and reads its run_summary.json. */
+MUST_CHECK Folder *command_open_job(const char *path, Json **summary, GError **error);

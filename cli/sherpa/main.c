@@ -16,6 +16,7 @@ static const struct {
     {"resume", command_resume, "Go on with a job that was interrupted or failed"},
     {"check", command_check, "Find mistakes in a repository's .sherpa.yaml and suppressions"},
     {"reproduce", command_reproduce, "Replay a finding in the sandbox"},
+    {"verify", command_verify, "Tell which of a job's findings your checkout has fixed"},
     {"diff", command_diff, "Print your changes to a job's src/ as a patch"},
     {"export", command_export, "Write a job's harnesses for OSS-Fuzz or ClusterFuzzLite"},
     {"clean", command_clean, "Remove what a finished job's folder does not need"},

@@ -50,7 +50,7 @@ bool result_read_fail_on(const char *text, FailOn *fail_on, GError **error)
 ExitStatus result_status(const Json *job, FailOn fail_on)
 {
     const Json *findings = json_get(job, "findings");
-    if (findings_count_new(findings, VERDICT_BUG) > 0 ||
+    if (findings_count_failing(findings) > 0 ||
         (fail_on == FAIL_ON_POSSIBLE && findings_count_new(findings, VERDICT_POSSIBLE) > 0))
         return EXIT_BUG;
     return has_succeeded(job) ? EXIT_NO_BUG : EXIT_JOB_FAILED;
@@ -81,8 +81,9 @@ static void describe_finding(GString *text, const Json *job, const Json *finding
     g_string_append_printf(text, "%s%s in %s (%s:%d), severity %s%s\n", indent,
                            json_get_text(finding, "kind"), json_get_text(finding, "function"),
                            json_get_text(finding, "file"), json_get_int(finding, "line"),
-                           json_get_text(finding, "severity"),
-                           json_get_bool(finding, "known") ? ", in the baseline" : "");
+                           json_get_text(finding, "severity"), finding_standing(finding));
+    if (json_get_bool(finding, "introduced"))
+        g_string_append_printf(text, "%s  %s\n", indent, json_get_text(finding, "provenance"));
     if (*json_get_text(finding, "program"))
         g_string_append_printf(text, "%s  %s\n", indent, program);
     g_string_append_printf(text, "%s  %s\n", indent, info);
@@ -110,8 +111,12 @@ static void describe_count(GString *text, const Json *job, const char *verdict, 
     int new = findings_count_new(json_get(job, "findings"), verdict);
     g_string_append_printf(text, "Found %d %s%s%s%s", new, all > new ? "new " : "", noun,
                            plural(new), where);
+    bool has_base = false;
+    json_each (finding, json_get(job, "findings"))
+        has_base |= *json_get_text(finding, "provenance") != '\0';
     if (all > new)
-        g_string_append_printf(text, ", and %d that the baseline has", all - new);
+        g_string_append_printf(text, ", and %d that the %s has", all - new,
+                               has_base ? "base" : "baseline");
     g_string_append(text, ".\n");
 }
 

@@ -15,7 +15,7 @@
 
 typedef struct {
     char *time, *run_time, *fuzz_time, *out, *ref, *subdir, *harnesses, *jobs, *sandbox, *server;
-    char *harness_dir, *corpus, *baseline, *suppressions, *fail_on, *detect;
+    char *harness_dir, *corpus, *baseline, *suppressions, *fail_on, *detect, *base;
     GStrv targets, sources;
     gboolean report_only, json;
 } Flags;
@@ -25,7 +25,8 @@ static void flags_clear(Flags *flags)
     char *texts[] = {flags->detect, flags->time,     flags->run_time,     flags->fuzz_time,
                      flags->out,    flags->ref,      flags->subdir,       flags->harnesses,
                      flags->jobs,   flags->sandbox,  flags->server,       flags->harness_dir,
-                     flags->corpus, flags->baseline, flags->suppressions, flags->fail_on};
+                     flags->corpus, flags->baseline, flags->suppressions, flags->fail_on,
+                     flags->base};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->targets);
@@ -48,6 +49,8 @@ static bool parse_flags(Flags *flags, int argc, char **argv, GError **error)
         {"fuzz-time", 0, 0, text, &flags->fuzz_time, "Bound the CPU time of all fuzzers", "T"},
         {"out", 0, 0, text, &flags->out, "Write the results here (./output/NAME-ID)", "DIR"},
         {"ref", 0, 0, text, &flags->ref, "Check out this branch, tag or commit", "REF"},
+        {"base", 0, 0, text, &flags->base,
+         "Exit with 1 only for crashes that the change since REF has brought", "REF"},
         {"subdir", 0, 0, text, &flags->subdir, "Take the library from this subfolder", "DIR"},
         {"target", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->targets,
          "Fuzz only this function; may be repeated", "API"},
@@ -101,6 +104,7 @@ static Json *request_of(const Flags *flags, GError **error)
         !accepted_read(flags->baseline, flags->suppressions, job, error))
         return NULL;
     json_set_text(job, "ref", flags->ref);
+    json_set_text(job, "base", flags->base);
     json_set_text(job, "subdir", flags->subdir);
     json_set_text(job, "harnesses", flags->harnesses);
     json_set_text(job, "detect", flags->detect);

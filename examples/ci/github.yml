@@ -9,6 +9,7 @@ on:
     - cron: "17 3 * * *"
 
 permissions:
+  actions: read
   contents: read
   security-events: write
 
@@ -18,11 +19,14 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0
           submodules: recursive
       - id: sherpa
         uses: OWNER/sherpa@main
         with:
           time: 10m
+          # Empty unless it is a pull request.
+          base: ${{ github.event.pull_request.base.sha }}
       # Anyone who can read the repository can download this, with the inputs that crash.
       - if: failure() && github.event.repository.private
         uses: actions/upload-artifact@v4

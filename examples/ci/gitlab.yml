@@ -3,8 +3,12 @@
 # for protected branches", or merge requests will get neither the corpus nor the baseline.
 fuzz:
   image: debian:12
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     FUZZ_TIME: 10m
+    GIT_DEPTH: "0"
     GIT_SUBMODULE_STRATEGY: recursive
   cache:
     # It is saved after a failure too, and shared by all branches.
@@ -22,7 +26,9 @@ fuzz:
     - if [ "${CI_COMMIT_BRANCH:-}" = "$CI_DEFAULT_BRANCH" ]; then export UPDATE_BASELINE=true; fi
     - status=0
     - ci_job=$(dirname "$(command -v sherpa)")/../share/sherpa/ci-job
-    - '"$ci_job" "$work/kept" "$work/out" . --time "$FUZZ_TIME" || status=$?'
+    # A merge request's pipeline has this variable, and fails only for what the request brings.
+    - base=${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}
+    - '"$ci_job" "$work/kept" "$work/out" . --base "$base" --time "$FUZZ_TIME" || status=$?'
     - if [ -d "$work/kept" ]; then mv "$work/kept" .sherpa-kept; fi
     - mkdir sherpa-results
     - cp -R "$work"/out/{findings*,report.html,run_summary.*} sherpa-results || true

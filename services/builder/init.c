@@ -1,11 +1,10 @@
 /* The init node: brings the source into src/, and finds out whether there is anything to fuzz. */
-#include "builder/init/fetch.h"
+#include "builder/init/base.h"
 #include "builder/init/imports.h"
 #include "builder/init/language.h"
-#include "builder/init/local.h"
 #include "builder/init/oss_fuzz.h"
-#include "builder/init/worktree.h"
 #include "builder/nodes.h"
+#include "checkout/obtain.h"
 #include "preferences/preferences.h"
 #include "preferences/proofread.h"
 #include "preferences/unmatched.h"
@@ -13,29 +12,6 @@
 
 /* Git runs in the image of this one, since the source's own is not known until it is here. */
 #define FETCHING_LANGUAGE LANGUAGE_NATIVE
-
-static bool fetch(const Step *step, Origin *origin, const Folder *into, Sharing *sharing,
-                  char **commit, GError **error)
-{
-    return fetch_repository(step, origin, step->spec.ref, into, commit, error) &&
-           sharing_add_tree(sharing, into, error);
-}
-
-static bool obtain(const Step *step, Origin *origin, const Folder *into, Sharing *sharing,
-                   char **commit, GError **error)
-{
-    if (!origin->is_local)
-        return fetch(step, origin, into, sharing, commit, error);
-
-    if (!origin_admit(origin, step->config->allow_local, step->config->allowed_hosts, error))
-        return false;
-    g_autoptr(Folder) folder = local_open(origin, error);
-    if (!folder)
-        return false;
-    if (origin->kind == ORIGIN_FOLDER && !*step->spec.ref && !local_is_bare(folder))
-        return worktree_copy(step, folder, into, sharing, commit, error);
-    return fetch(step, origin, into, sharing, commit, error);
-}
 
 static bool record_sharing(const Step *step, Sharing *sharing, const Folder *checkout,
                            const char *commit, GError **error)
@@ -101,12 +77,13 @@ static bool take_in(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *commit = NULL;
     g_autoptr(Sharing) sharing = sharing_new(SHARING_RECORDED);
     if (!checkout || !image_make_ready(step, FETCHING_LANGUAGE, error) ||
-        !obtain(step, origin, checkout, sharing, &commit, error) ||
+        !obtain_source(step, origin, checkout, sharing, &commit, error) ||
         !record_sharing(step, sharing, checkout, commit, error))
         return false;
     json_set_text(outcome->facts, "commit", commit);
 
-    if (!take_preferences(step, checkout, outcome->facts, error))
+    if (!take_preferences(step, checkout, outcome->facts, error) ||
+        !base_fetch(step, origin, checkout, commit, outcome->facts, error))
         return false;
     JobSpec spec = step->spec;
     spec_complete(&spec, json_get(outcome->facts, "preferences"));

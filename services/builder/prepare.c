@@ -15,9 +15,11 @@
 #include "builder/build/packages.h"
 #include "builder/language.h"
 #include "preferences/preferences.h"
+#include "step/revision.h"
 #include "workflow/detectors.h"
 #include "workspace/tree.h"
 
+#define BASE_LOG "fuzz/out/base_build.log"
 #define MAX_WARNINGS 5
 #define MAX_QUOTED_CHARACTERS 400
 
@@ -229,7 +231,7 @@ static char *describe_setting(Workshop *workshop, const Folder *tools, GError **
                      : NULL;
 }
 
-bool prepare_node(const Step *step, Outcome *outcome, GError **error)
+static bool prepare_source(const Step *step, Outcome *outcome, GError **error)
 {
     json_set_bool(outcome->facts, "untouched", is_untouched(step));
     g_autoptr(Json) recipe = has_recipe(step) ? recipe_load(step, error) : first_recipe(step);
@@ -247,4 +249,32 @@ bool prepare_node(const Step *step, Outcome *outcome, GError **error)
     g_autofree char *setting = cache ? describe_setting(workshop, tools, error) : NULL;
     return (!cache || setting) &&
            prepare(&(Preparation){step, recipe, workshop, work, cache, setting}, outcome, error);
+}
+
+/* Nothing of it is published but the log of a failure, and no repair is tried. */
+static bool prepare_base(const Step *step, Outcome *outcome, GError **error)
+{
+    g_autoptr(Folder) unpublished = folder_make(step->own, "tmp/public", error);
+    g_auto(StepAt) at = {0};
+    step_at(&at, step, NULL, "");
+    at.step.public = unpublished;
+    g_auto(Outcome) built = {OUTCOME_OK, json_object()};
+    if (!unpublished || !prepare_source(&at.step, &built, error)) {
+        g_prefix_error(error, "cannot build the base: ");
+        return false;
+    }
+    if (built.kind == OUTCOME_OK)
+        return outcome_set(outcome, OUTCOME_OK, "at the base, %s", built.message);
+    return tree_copy(step->own, RECIPE_STEP_LOG, step->public, BASE_LOG, error) &&
+           fail(error, FAULT_SOURCE,
+                "the base, %.12s, does not build as the change does, so old crashes cannot be told "
+                "from new ones: %s. See " BASE_LOG ". Give a base that builds, or leave it out and "
+                "give a baseline",
+                state_base(step->state), built.message);
+}
+
+bool prepare_node(const Step *step, Outcome *outcome, GError **error)
+{
+    bool is_base = node_side(step->node, step->input) == SIDE_BASE;
+    return (is_base ? prepare_base : prepare_source)(step, outcome, error);
 }

@@ -141,12 +141,37 @@ bool constraints_check(const Json *rows, GError **error)
     return true;
 }
 
+/* Whatever the repository says of an argument, or of a whole operation, outranks a trial. */
+static bool is_settled_by(const Json *preferred, const Json *row)
+{
+    json_each (own, preferred) {
+        const char *argument = json_get_text(own, "argument");
+        if (g_str_equal(json_get_text(own, "operation"), json_get_text(row, "operation")) &&
+            (!*argument || g_str_equal(argument, json_get_text(row, "argument"))))
+            return true;
+    }
+    return false;
+}
+
+static Json *first_rows(const Step *step)
+{
+    const Json *preferred = json_get(step_preferences(step), "constraints");
+    Json *rows = preferred ? json_copy(preferred) : json_array();
+    g_autoptr(Folder) fetched = step_recorded(step, NODE_INIT, ".", NULL);
+    g_autoptr(Json) learned =
+        fetched ? folder_read_json(fetched, CONSTRAINTS_LEARNED_IN_CORPUS, NULL) : NULL;
+    json_each (row, learned) {
+        if (!is_settled_by(preferred, row))
+            constraints_add(rows, row);
+    }
+    return rows;
+}
+
 Json *constraints_load(const Step *step, GError **error)
 {
     g_autofree char *path = step_source_path(step, CONSTRAINTS_FILE);
-    const Json *preferred = json_get(step_preferences(step), "constraints");
     if (!path)
-        return preferred ? json_copy(preferred) : json_array();
+        return first_rows(step);
     g_autoptr(Json) rows = folder_read_json(step->job, path, error);
     return rows && constraints_check(rows, error) ? g_steal_pointer(&rows) : NULL;
 }

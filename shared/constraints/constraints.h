@@ -15,6 +15,9 @@
 #define CONSTRAINTS_FILE "constraints.json"
 #define CONSTRAINTS_VARIABLE "HARNESS_RULES"
 #define CONSTRAINTS_SUFFIX ".rules"
+/* The rows that a later job takes over: in an output folder, and in a folder of inputs. */
+#define CONSTRAINTS_LEARNED "fuzz/out/learned.json"
+#define CONSTRAINTS_LEARNED_IN_CORPUS ".learned.json"
 #define CONSTRAINTS_MAX_ROWS 2000
 
 /* The sources of a row. One with none is the user's, unless its reason names a crash. */
@@ -25,7 +28,8 @@
 MUST_CHECK bool constraints_check(const Json *rows, GError **error);
 MUST_CHECK bool constraints_check_row(const Json *row, GError **error);
 
-/* The job's latest constraints, checked. At first they are the repository's own, if any. */
+/* The job's latest constraints, checked. At first they are the repository's own, and those that
+ * came with --corpus. */
 MUST_CHECK Json *constraints_load(const Step *step, GError **error);
 
 /* Appends a copy as a trial's. False if the same rule is there already, or no row fits. */

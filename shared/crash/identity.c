@@ -359,3 +359,29 @@ void identity_describe(const Report *report, Json *row)
     json_set(row, "fingerprints", json_from_strv(fingerprints));
     json_set(row, "aliases", json_from_strv(aliases));
 }
+
+/* The names of the library's functions on a stack, innermost first. */
+static GPtrArray *library_functions(const GPtrArray *stack)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        if (frame->owner == OWNER_LIBRARY)
+            g_ptr_array_add(names, frame->function);
+    }
+    return names;
+}
+
+bool identity_recurs(const Report *one, const Report *other)
+{
+    Family family = one->info->family;
+    if (family != other->info->family)
+        return false;
+    g_autoptr(GPtrArray) ones = library_functions(one->stack);
+    g_autoptr(GPtrArray) others = library_functions(other->stack);
+    if (family == FAMILY_HANG || family == FAMILY_RECURSION || !ones->len || !others->len)
+        return true;
+    return g_ptr_array_find_with_equal_func(others, ones->pdata[0], g_str_equal, NULL) ||
+           g_ptr_array_find_with_equal_func(ones, others->pdata[0], g_str_equal, NULL) ||
+           (ones->len > 1 && others->len > 1 && g_str_equal(ones->pdata[1], others->pdata[1]));
+}

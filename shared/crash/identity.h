@@ -45,3 +45,9 @@ GStrv identity_aliases(const Report *seen);
 
 /* Sets `fingerprints` and `aliases` in a finding's row. */
 void identity_describe(const Report *report, Json *row);
+
+/*
+ * Whether the same calls show one fault at two revisions, between which its function may have been
+ * renamed, split or merged with its caller.
+ */
+bool identity_recurs(const Report *one, const Report *other);

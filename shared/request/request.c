@@ -42,6 +42,7 @@ static const Field job_fields[] = {
     {"docker", FIELD_FLAG},
     {"docker_image", FIELD_TEXT},
     {"ref", FIELD_TEXT},
+    {"base", FIELD_TEXT},
     {"subdir", FIELD_TEXT},
     {"targets", FIELD_TEXTS},
     {"harnesses", FIELD_TEXT},
@@ -118,6 +119,8 @@ static bool check_job(const Json *job, const Config *config, GError **error)
         return false;
     if (*json_get_text(job, "ref") == '-')
         return fail(error, FAULT_INVALID, "ref must be a branch, a tag or a commit");
+    if (*json_get_text(job, "base") == '-')
+        return fail(error, FAULT_INVALID, "base must be a branch, a tag or a commit");
     if (*subdir == '/' || g_strv_contains((const char *const *)parts, ".."))
         return fail(error, FAULT_INVALID,
                     "subdir must be a path within the repository, with no \"..\" in it");
@@ -165,6 +168,7 @@ static Json *spec_of(const Json *job, const Context *context)
     return spec_to_json(&(JobSpec){
         .source = json_get_text(job, "code_url"),
         .ref = json_get_text(job, "ref"),
+        .base = json_get_text(job, "base"),
         .subdir = json_get_text(job, "subdir"),
         .targets = json_get(job, "targets"),
         .harnesses =

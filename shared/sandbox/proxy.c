@@ -7,6 +7,13 @@ static const char *either(const char *first, const char *second)
     return first ? first : second;
 }
 
+/* A saved setting comes first, then Sherpa's own variable, then the one that Git and apt read. */
+static const char *setting_of(const char *saved, const char *own, const char *usual)
+{
+    g_autofree char *upper = g_ascii_strup(usual, -1);
+    return either(saved, *own ? own : either(g_getenv(usual), either(g_getenv(upper), "")));
+}
+
 /* A daemon in a container of its own does not share the service's loopback. */
 static char *seen_from_container(const char *url, const char *proxy_host)
 {
@@ -26,10 +33,10 @@ GStrv proxy_environment(const Step *step)
 {
     const Config *config = step->config;
     const char *proxies[][2] = {
-        {"http_proxy", either(step->spec.http_proxy, config->http_proxy)},
-        {"https_proxy", either(step->spec.https_proxy, config->https_proxy)},
+        {"http_proxy", setting_of(step->spec.http_proxy, config->http_proxy, "http_proxy")},
+        {"https_proxy", setting_of(step->spec.https_proxy, config->https_proxy, "https_proxy")},
     };
-    const char *exceptions = either(step->spec.no_proxy, config->no_proxy);
+    const char *exceptions = setting_of(step->spec.no_proxy, config->no_proxy, "no_proxy");
     const char *host = either(step->spec.proxy_host, config->proxy_host);
     bool renames = *host && g_str_equal(sandbox_backend_name(config), "docker");
 

@@ -14,6 +14,8 @@
 #define CORPUS_SLOWNESS 2
 /* A crash or a corpus is worth a short overrun; without triage and coverage they say nothing. */
 #define OVERRUN_SEC 3.5
+/* Without a replay at the base, an old bug that is met late would fail a harmless change. */
+#define BASE_OVERRUN_SEC 120.0
 /* What a trial of crashes may take of the time that is held back. */
 #define LAST_TRIAL_SEC 2.0
 /* Of the CPU time, what is spent without a recording's help. */
@@ -79,6 +81,8 @@ double budget_admit(const Situation *job, Node node, Json *input)
             job->spec.total_sec > 0 ? job->spec.total_sec * BUDGET_OBSERVE_SHARE : INFINITY;
         return fmax(fmin(fmin(job->observe_sec, share), budget_left_for_fuzzing(job)), 0);
     }
+    if (*job->spec.base && (node == NODE_TRIAGE || node_side(node, input) == SIDE_BASE))
+        return fmax(left + job->state->approved_sec + BASE_OVERRUN_SEC, BUDGET_MIN_TURN_SEC);
     if (node != NODE_TRIAL && node_side(node, input) != SIDE_NONE)
         return fmax(budget_left_for_fuzzing(job), 0);
     switch (node) {

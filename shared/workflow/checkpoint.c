@@ -34,6 +34,9 @@ static void record_build(JobState *state, const FinishedStep *step)
     if ((step->node == NODE_BUILD && side == SIDE_NONE) ||
         step->outcome->kind == OUTCOME_BUILD_FAILED)
         state->build_attempts++;
+    /* The base is built by the same recipe. */
+    if (step->node == NODE_PREPARE)
+        state->base_folder = "";
     if (step->node != NODE_BUILD || side == SIDE_OPERATIONS)
         return;
     /* The new fuzzers are of the checkout as it is. */
@@ -197,6 +200,10 @@ void checkpoint_record(const Situation *job, const FinishedStep *step)
     JobState *state = job->state;
     OutcomeKind kind = step->outcome->kind;
     state->timing.steps[step->node] += step->seconds;
+    if (node_side(step->node, step->input) == SIDE_BASE) {
+        state->base_folder = state_text(state, kind == OUTCOME_OK ? step->folder : "");
+        return;
+    }
     if (node_side(step->node, step->input) == SIDE_DETECTORS) {
         detectors_record(state, step);
         caveats_record(state, step);

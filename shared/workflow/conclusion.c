@@ -10,7 +10,7 @@
 
 int conclusion_new_bugs(const Json *findings)
 {
-    return findings_count_new(findings, VERDICT_BUG);
+    return findings_count_failing(findings);
 }
 
 bool conclusion_has_fuzzed(const JobState *state)

@@ -14,11 +14,13 @@ bool finding_is_reported(const Json *finding)
 
 void finding_complete(Json *finding)
 {
-    const char *const *keys = STRINGS("assumption", "if_true", "if_false", "program");
+    const char *const *keys =
+        STRINGS("assumption", "if_true", "if_false", "program", "introduced_by", "provenance");
     for (; *keys; keys++) {
         if (!json_get(finding, *keys))
             json_set_text(finding, *keys, "");
     }
+    json_set_bool(finding, "introduced", json_get_bool(finding, "introduced"));
 }
 
 int findings_count(const Json *findings, const char *verdict)
@@ -35,6 +37,23 @@ int findings_count_new(const Json *findings, const char *verdict)
     json_each (finding, findings)
         count += finding_has_verdict(finding, verdict) && !json_get_bool(finding, "known");
     return count;
+}
+
+int findings_count_failing(const Json *findings)
+{
+    int count = findings_count_new(findings, VERDICT_BUG);
+    json_each (finding, findings)
+        count +=
+            finding_has_verdict(finding, VERDICT_POSSIBLE) && json_get_bool(finding, "introduced");
+    return count;
+}
+
+const char *finding_standing(const Json *finding)
+{
+    return json_get_bool(finding, "introduced")    ? ", brought by the change"
+           : *json_get_text(finding, "provenance") ? ", at the base too"
+           : json_get_bool(finding, "known")       ? ", in the baseline"
+                                                   : "";
 }
 
 static Json *group_for(Json *groups, const char *assumption)

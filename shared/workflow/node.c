@@ -64,6 +64,8 @@ Side node_side(Node node, const Json *input)
         return SIDE_RECORDING;
     if (node == NODE_RUN && json_get(input, INPUT_DETECTORS))
         return SIDE_DETECTORS;
+    if (node == NODE_PREPARE && json_get_bool(input, INPUT_BASE))
+        return SIDE_BASE;
     bool is_of_operations =
         node == NODE_TRIAL || (node == NODE_BUILD && json_get(input, INPUT_ADD_OPERATIONS)) ||
         (node == NODE_SYNTHESIZE && (json_get(input, "errors") || json_get(input, INPUT_RESEED))) ||

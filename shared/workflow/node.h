@@ -69,15 +69,19 @@ typedef struct {
 #define FACT_OPERATIONS_ERRORS "candidate_errors" /* build */
 #define FACT_INCURABLE "standing"                 /* trial: of a crash that no rule can avoid */
 
+#define FACT_BASE "base"  /* init: the commit before the change, in a job with a base */
+#define INPUT_BASE "base" /* prepare: build that commit */
+
 /* run: the names of the detectors whose turn it is. Such a step has no `fuzzer`. */
 #define INPUT_DETECTORS "detectors"
 
-/* A side step runs beside the fuzzers' turns, and the job can go on without it. */
+/* A side step runs beside the fuzzers' turns. The job can go on without any but the last. */
 typedef enum {
     SIDE_NONE,
     SIDE_OPERATIONS, /* it builds, repairs, tries or reseeds the operations harness */
     SIDE_RECORDING,  /* it makes or uses the recording */
     SIDE_DETECTORS,
+    SIDE_BASE, /* it builds the library as it was before the change */
 } Side;
 
 Side node_side(Node node, const Json *input);

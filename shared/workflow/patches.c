@@ -15,7 +15,8 @@ static int rank_of(const JobState *state, const Json *finding)
     const FixRecord *record = state_fix(state, json_get_text(finding, "id"));
     int verdict =
         text_index(STRINGS(VERDICT_BUG, VERDICT_HARNESS), json_get_text(finding, "verdict"));
-    if (verdict < 0 || json_get_bool(finding, "repaired") || record->over ||
+    bool is_beside_change = *state_base(state) && json_get_bool(finding, "known");
+    if (verdict < 0 || is_beside_change || json_get_bool(finding, "repaired") || record->over ||
         record->rounds >= json_get_int(state_facts(state, NODE_PLAN), "max_fix_rounds"))
         return G_MAXINT;
     int severity = text_index(STRINGS("high", "medium", "low"), json_get_text(finding, "severity"));

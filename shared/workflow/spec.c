@@ -20,6 +20,7 @@ static const struct {
 } fields[] = {
     FIELD(source, TYPE_TEXT),
     FIELD(ref, TYPE_TEXT),
+    FIELD(base, TYPE_TEXT),
     FIELD(subdir, TYPE_TEXT),
     FIELD(targets, TYPE_LIST),
     FIELD(harnesses, TYPE_TEXT),

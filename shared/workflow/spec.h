@@ -10,6 +10,7 @@
 typedef struct {
     const char *source; /* a Git URL without credentials, or the absolute path of a folder */
     const char *ref;
+    const char *base; /* the revision before a change that the job is about */
     const char *subdir;
     const Json *targets;   /* names of the functions to fuzz; none means all */
     const char *harnesses; /* "generated", "existing" or "both" */

@@ -67,6 +67,7 @@ bool starts_fuzzers_are_done(const Situation *job)
 WHEN(always,              job != NULL)
 WHEN(build_has_failed,    job->state->next_repair != NULL)
 WHEN(repair_goes_on,      repairs_next_node(job->ended) == node)
+WHEN(base_is_unbuilt,     state_awaits_base(job->state) && !situation_open(job, node, NULL))
 WHEN(operations_unbuilt,  operations_next(job) == OPERATIONS_TO_BUILD)
 WHEN(operations_faulty,   operations_next(job) == OPERATIONS_TO_REPAIR)
 WHEN(operations_untried,  operations_next(job) == OPERATIONS_TO_TRY)
@@ -82,6 +83,7 @@ WHEN(count_is_left,       counted_can_start(job))
 INPUT(nothing,        json_object())
 INPUT(the_failure,    g_steal_pointer(&job->state->next_repair))
 INPUT(recorded,       flag("recorded"))
+INPUT(the_base,       flag(INPUT_BASE))
 INPUT(add_operations, flag(INPUT_ADD_OPERATIONS))
 INPUT(plateau,        flag("plateau"))
 INPUT(reseed,         flag(INPUT_RESEED))
@@ -114,6 +116,8 @@ static const struct Start {
     {SETUP | FUZZING,  NODE_CHECK,      repair_goes_on,      repairs_next_input,      "a repair needs a check"},
     {SETUP,            NODE_FIX_BUILD,  repair_goes_on,      repairs_next_input,      "the repair has an answer, or awaits approval"},
     {FUZZING,          NODE_FIX_CRASH,  repair_goes_on,      repairs_next_input,      "the patch has an answer, or awaits approval"},
+
+    {FUZZING,          NODE_PREPARE,    base_is_unbuilt,     the_base,                "crashes are to be replayed at the base"},
 
     {FUZZING,          NODE_SYNTHESIZE, recording_wants,     recorded,                "the recording is ready"},
     {FUZZING,          NODE_BUILD,      recording_wants,     recorded,                "the recording has given harnesses"},

@@ -120,6 +120,7 @@ static const Field state_fields[] = {
     FIELD(build_attempts, INT),
     FIELD(repairs, STRUCT, repair_fields),
     STORED_AS("unfinished_repair", next_repair, DOCUMENT),
+    FIELD(base_folder, TEXT),
     STORED_AS("candidate", operations, STRUCT, operations_fields),
     FIELD(recording, WORDS("", "observe", "synthesize", "build", "done")),
     FIELD(detection, STRUCT, detection_fields),
@@ -417,6 +418,16 @@ const Json *state_facts(const JobState *state, Node node)
 const Json *state_built(const JobState *state)
 {
     return json_get(state_facts(state, NODE_BUILD), "fuzzers");
+}
+
+const char *state_base(const JobState *state)
+{
+    return json_get_text(state_facts(state, NODE_INIT), FACT_BASE);
+}
+
+bool state_awaits_base(const JobState *state)
+{
+    return *state_base(state) && !*state->base_folder;
 }
 
 int state_round(const JobState *state)

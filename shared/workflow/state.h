@@ -159,6 +159,7 @@ typedef struct {
     RepairHistory repairs;
     Json *next_repair; /* document: the input of a fix_build step that is to start */
 
+    const char *base_folder; /* of the step that has built the base */
     OperationsHarness operations;
     RecordingStage recording;
     Detection detection;
@@ -226,6 +227,12 @@ const Json *state_facts(const JobState *state, Node node);
 
 /* The names of the fuzzers that the latest build made, best first. */
 const Json *state_built(const JobState *state);
+
+/* The commit before the change, or "" in a job with no base. */
+const char *state_base(const JobState *state);
+
+/* Whether the job has a base that is not built. */
+bool state_awaits_base(const JobState *state);
 
 /* The number of the latest round, or 0. */
 int state_round(const JobState *state);

@@ -49,7 +49,7 @@ Json *untriaged_list(const JobState *state, const Json *open)
 /* A crash may be a bug, whatever else has gone wrong. Only the user's stop will not wait. */
 bool untriaged_can_be_judged(const JobState *state)
 {
-    return !state->failure.stopped && !state->due[NODE_BUILD] &&
+    return !state->failure.stopped && !state->due[NODE_BUILD] && !state_awaits_base(state) &&
            !g_str_equal(state->failure.build_error_kind, "infra");
 }
 

@@ -89,6 +89,22 @@ def first_execution(scratch, checkout):
     yield "Command to first execution", measured, f"at most {limit:.1f} s", first <= limit
 
 
+def starts(scratch, checkout):
+    """The job is stopped once a turn has run inputs."""
+    out, began = scratch / "out", time.monotonic()
+    flags = ("--out", out, "--harnesses=generated", f"--time={BUILD_SEC}")
+    with Live("run", checkout, *flags, env={"SHERPA_FETCH_PACKAGES": "1"}) as live:
+
+        def has_fuzzed():
+            return re.search(r"<- run ok \S+: [1-9]\d* executions", live.text)
+
+        wait_for(lambda: has_fuzzed() or live.process.poll() is not None, "a turn", 2 * BUILD_SEC, 1)
+        met, seconds = bool(has_fuzzed()), time.monotonic() - began
+        measured = f"after {seconds:.0f} s" if met else live.text.rpartition("sherpa: ")[2].strip()
+        live.end(signal.SIGINT)
+    yield "Builds and fuzzes with no help", measured, "9 of 10", met
+
+
 def job(scratch, checkout):
     began = time.monotonic()
     done = run(checkout, scratch / "out", "--harnesses=generated", f"--time={BUDGET_SEC}")
@@ -177,6 +193,7 @@ def memory(scratch):
 
 BENCHMARKS = {
     "first-execution": (first_execution, True),
+    "starts": (starts, True),
     "job": (job, True),
     "speed": (speed, True),
     "memory": (memory, False),

@@ -44,6 +44,24 @@ def test_the_action_passes_a_clean_commit_fails_a_new_bug_and_passes_a_known_one
     assert git(checkout, "status", "--porcelain") == ""
 
 
+def test_the_action_takes_a_base_and_uploads_what_code_scanning_can_use(tmp_path):
+    runner, checkout = Runner(tmp_path / "runner"), tmp_path / "tally"
+    commit(checkout, {**LIBRARY, "tally.c": FAULTY_SOURCE})
+    commit(checkout, {"README": "Counts commas.\n"})
+    harmless = runner.run(checkout, PULL, arguments=BRIEFLY, base="HEAD~1")
+    assert harmless.passed and len(harmless.uploads[0]) == 1, harmless.log
+
+    sarif = Path(harmless.outputs["results"], "findings.sarif")
+    log = json.loads(sarif.read_text())
+    results = log["runs"][0]["results"]
+    results.append({**results[0], "suppressions": [{"kind": "external"}]})
+    sarif.write_text(json.dumps(log))
+    printed = subprocess.check_output([ROOT / "scripts/ci_sarif.py", sarif, "my libs/"])
+    (result,) = json.loads(printed)["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert place["uri"] == "my%20libs/tally.c"
+
+
 def test_the_action_fails_and_keeps_nothing_if_nothing_was_fuzzed(tmp_path):
     runner, checkout = Runner(tmp_path / "runner"), write_tree(tmp_path / "prose", {"README": ""})
     empty = runner.run(checkout, MAIN)

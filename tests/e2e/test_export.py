@@ -80,7 +80,7 @@ def test_a_cpp_library_gets_a_folder_for_clusterfuzzlite(tmp_path):
     shutil.rmtree(job.out)
 
     lite = source / ".clusterfuzzlite"
-    assert yaml.safe_load((lite / "project.yaml").read_text()) == {"language": "c++"}
+    assert yaml.safe_load((lite / "project.yaml").read_text()) == {"base_os_version": "ubuntu-24-04", "language": "c++"}
     assert '"added_later - off\\n"' in (lite / "fuzz/fuzz_operations.cc").read_text()
     assert_all_fuzz(ossfuzz.build(lite / "Dockerfile", source, tmp_path / "build", "undefined"))
 

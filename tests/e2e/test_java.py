@@ -8,7 +8,7 @@ import pytest
 from rigs import maven, planted
 from rigs.findings import bugs, move, reproduce
 from rigs.model import FINISH, ScriptedModel, check, patch
-from rigs.sherpa import git, require, run, write_tree
+from rigs.sherpa import commit_all, git, require, run, sherpa, write_tree
 
 CLASS = "package org.example; public class A { public static void parse(String text) {} }"
 MAIN = "src/main/java/org/example/"
@@ -97,6 +97,25 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
     planted.write_twin("notes", moved / "src")
     replayed = reproduce(script)
     assert replayed.returncode == 0, replayed.stderr
+
+
+def test_a_change_that_adds_a_method_fails_only_for_its_own_bug(tmp_path, settings):
+    first, last = (
+        f"public static int {name}(String text) {{\nint[] kinds = new int[2];\n"
+        f"for (char letter : text.toCharArray()) if (letter > {low}) kinds[letter]++;\nreturn kinds[0];\n}}"
+        for name, low in (("parseFirst", 1), ("parseLast", 2))
+    )
+    source, name = tmp_path / "edge", f"{MAIN}Edge.java"
+    for methods in (first, f"{first}\n{last}"):
+        text = f"package org.example;\npublic class Edge {{\n{methods}\n}}\n"
+        tip = commit_all(write_tree(source, {"pom.xml": pom(""), name: text}))
+    flags = ["--report-only", "--base=HEAD~1"]
+    job = run(source, tmp_path / "out", *flags, runs=1000, env=settings)
+    assert job.status == 1, job.text
+    origins = {it["function"]: it["introduced_by"] for it in job.summary["findings"]}
+    assert origins == {"org.example.Edge.parseFirst": "", "org.example.Edge.parseLast": tip}
+    verified = sherpa("verify", job.out, env=settings)
+    assert verified.status == 1 and verified.stdout.count("still there") == 2, verified.text
 
 
 def test_round_trips_of_a_printer_and_a_decoder_fail(tmp_path, settings):

@@ -112,6 +112,7 @@ def test_replicas_start_together_on_an_empty_database(cluster, broker):
 
     assert api.finished(task)["status"] == "success"
     assert await_events(broker, task) == api.events(task)
+    assert broker.headers("sherpa.events") == {"content-type=application/cloudevents+json"}
     assert cluster.sql("SELECT count(*) = max(version) FROM migrations") == [["t"]]
     assert cluster.sql("SELECT max(attempt) FROM steps") == [["1"]]
 

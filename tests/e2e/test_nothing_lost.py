@@ -100,7 +100,7 @@ def test_step_4_of_the_guide_keeps_the_edits_made_since_the_run(results, tmp_pat
     write_tree(results / "src", {"tally.c": mended, added: "added\n"})
     (results / "src" / "old.txt").unlink()
 
-    step = (ROOT / "docs" / "guide.md").read_text().split("\n## 4.")[1].split("\n## 5.")[0]
+    step = (ROOT / "docs" / "guide.md").read_text().split("\n## Trying a fix")[1]
     script = "".join(re.findall(r"```sh\n(.*?)```", step, re.DOTALL))
     env = environment(PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}")
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, check=True)

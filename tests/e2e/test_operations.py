@@ -110,6 +110,14 @@ def test_trials_learn_just_what_the_source_does_not_show(depot):
     ]
 
 
+def test_a_later_job_starts_with_what_trials_learned_but_meets_bugs_again(depot, flawed, tmp_path):
+    later = run(LIBRARIES / "depot", tmp_path / "out", f"--corpus={depot.out}", runs=1000)
+    assert rules(later) == rules(depot) and later.summary["findings"] == [], later.text
+    learned = flawed.out / "fuzz/out/learned.json"
+    reported = [it["function"] for it in flawed.summary["findings"] if it["verdict"] == "bug"]
+    assert reported and not any(it in (learned.exists() and learned.read_text() or "") for it in reported)
+
+
 def test_what_exits_deletes_or_blocks_is_left_out_with_its_reason(depot):
     assert {name: cells[-1] for name, cells in plan_table(depot, "Left out").items()} == {
         "depot_give_up": "it is meant to end the process",

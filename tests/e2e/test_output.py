@@ -34,7 +34,8 @@ ROUND = {
 FINDING = {
     **dict.fromkeys(["id", "verdict", "kind", "severity", "cwe", "function", "file"], str),
     **dict.fromkeys(["fuzzer", "dir", "input", "program"], str),
-    **dict.fromkeys(["assumption", "if_true", "if_false"], str),
+    **dict.fromkeys(["assumption", "if_true", "if_false", "introduced_by", "provenance"], str),
+    "introduced": bool,
     **dict.fromkeys(["line", "hits"], int),
     "repaired": bool,
     "patch": type(None),
@@ -45,6 +46,7 @@ SUMMARY = {
     **dict.fromkeys(["crash_evidence", "last_fuzzer", "last_crash_artifact"], str),
     **dict.fromkeys(["crash_info_path", "crash_analysis_path", "reproducer_path"], str),
     "program_path": str,
+    "base": str,
     **dict.fromkeys(["step_count", "build_attempts", "build_rc", "run_rc", "schema_version"], int),
     **dict.fromkeys(["crash_found", "harness_error"], bool),
     "timestamp": NUMBER,

@@ -236,6 +236,15 @@ def test_a_mirror_is_tried_through_the_proxy_when_github_fails(tmp_path):
     assert result.summary["commit"] == commit
 
 
+def test_the_usual_proxy_variable_is_obeyed_and_pointers_of_git_lfs_are_told_of(tmp_path):
+    files = {**LIBRARY, ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\r\n"}
+    commit = repository(tmp_path / "lib", files)
+    with GitServer(tmp_path) as proxy:
+        result = run("http://git.test/lib", tmp_path / "out", env={"http_proxy": proxy.url("")})
+    assert result.summary["commit"] == commit, result.text
+    assert "keeps files in Git LFS" in (result.out / "job.log").read_text()
+
+
 def test_a_missing_path(tmp_path):
     result = run(tmp_path / "nowhere", tmp_path / "out")
     assert result.status == 2

@@ -59,7 +59,7 @@ class Runner:
     def use(self, action, given, ref, outcome):
         if action.startswith("actions/cache/restore@"):
             for scope in (ref, "refs/heads/main"):
-                prefix = given["restore-keys"]
+                prefix = given.get("restore-keys", given["key"])
                 kept = [it for at, key, it in self.caches if at == scope and key.startswith(prefix)]
                 if kept:
                     shutil.copytree(kept[-1], given["path"])

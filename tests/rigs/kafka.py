@@ -93,6 +93,11 @@ class Kcat:
             rest = rest[end:]
         return records
 
+    def headers(self, topic):
+        """The distinct headers of a topic's records."""
+        listing = self.kcat("-C", "-t", topic, "-e", "-X", "fetch.wait.max.ms=20", "-f", "%h\\n")
+        return set(listing.decode().splitlines())
+
     def events(self, task_id=None):
         """The records of sherpa.events, or of one task, repeats included."""
         records = self.consume("sherpa.events")

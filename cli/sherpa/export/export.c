@@ -133,10 +133,9 @@ static void report(const Integration *integration, const Json *summary, const Se
                crashes, crashes == 1 ? "" : "s");
 }
 
-static bool export_job(const Folder *job, const Flags *flags, GError **error)
+static bool export_job(const Folder *job, const Json *summary, const Flags *flags, GError **error)
 {
-    g_autoptr(Json) summary = folder_read_json(job, "run_summary.json", error);
-    g_autoptr(Json) recipe = summary ? harnesses_choose(job, summary, error) : NULL;
+    g_autoptr(Json) recipe = harnesses_choose(job, summary, error);
     const char *url = flags->repository ? flags->repository : json_get_text(summary, "repo_url");
     g_autoptr(Selection) selection = recipe ? selection_make(job, summary, recipe, error) : NULL;
     g_autoptr(Origin) origin = selection ? origin_parse(url, error) : NULL;
@@ -179,12 +178,7 @@ ExitStatus command_export(int argc, char **argv, Config *config G_GNUC_UNUSED, G
     g_auto(GStrv) operands = command_parse(&syntax, options, argc, argv, error);
     if (!operands || !check_flags(&flags, error))
         return EXIT_USAGE;
-    g_autoptr(Folder) job = folder_open(operands[0], NULL);
-    if (!job || !folder_has_file(job, "run_summary.json")) {
-        fail(error, FAULT_INVALID,
-             "%s has no run_summary.json. Give the output folder of a job that has ended.",
-             operands[0]);
-        return EXIT_USAGE;
-    }
-    return export_job(job, &flags, error) ? EXIT_NO_BUG : EXIT_USAGE;
+    g_autoptr(Json) summary = NULL;
+    g_autoptr(Folder) job = command_open_job(operands[0], &summary, error);
+    return job && export_job(job, summary, &flags, error) ? EXIT_NO_BUG : EXIT_USAGE;
 }

@@ -11,13 +11,11 @@ extern const char embedded_project_yaml_in[], embedded_lite_yaml_in[], embedded_
 static const struct {
     const char *label; /* NULL where the recipe's own word serves */
     const char *image;
-    const char *lite_tag;
     const char *sanitizers;
     const char *packages;
 } platforms[LANGUAGE_COUNT] = {
-    [LANGUAGE_NATIVE] = {NULL, "base-builder", ":v1", "address, undefined",
-                         "bison flex make pkg-config"},
-    [LANGUAGE_JAVA] = {"jvm", "base-builder-jvm", "", "address", "maven"},
+    [LANGUAGE_NATIVE] = {NULL, "base-builder", "address, undefined", "bison flex make pkg-config"},
+    [LANGUAGE_JAVA] = {"jvm", "base-builder-jvm", "address", "maven"},
 };
 
 /* What the base images lack. */
@@ -100,8 +98,6 @@ Json *integration_files(const Integration *integration, GError **error)
     Language language = language_named(recipe_language(recipe));
     const char *label = platforms[language].label;
 
-    g_autofree char *image = g_strconcat(
-        platforms[language].image, is_lite ? platforms[language].lite_tag : ":ubuntu-24-04", NULL);
     g_autofree char *packages = packages_of(recipe, platforms[language].packages);
     g_autofree char *fuzzers = fuzzers_of(recipe);
     g_autofree char *checkout = checkout_of(integration);
@@ -120,7 +116,7 @@ Json *integration_files(const Integration *integration, GError **error)
         "contact", integration->contact,
         "language", label ? label : recipe_language(recipe),
         "sanitizers", platforms[language].sanitizers,
-        "image", image,
+        "image", platforms[language].image,
         "packages", packages,
         "checkout", checkout,
         "files", copies,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "constraints/constraints.h"
 #include "recipe/recipe.h"
+#include "workflow/findings.h"
 #include "workspace/attempts.h"
 #include "workspace/corpus.h"
 #include "workspace/tree.h"
@@ -116,6 +117,35 @@ static bool take_earlier_harness(const Step *step, const Folder *job, GError **e
     return true;
 }
 
+/* With its input a known bug is met at once, if it is still there. */
+static bool take_findings(const Folder *job, const Folder *to, GError **error)
+{
+    g_autoptr(Json) summary = folder_read_json(job, "run_summary.json", NULL);
+    json_each (finding, json_get(summary, "findings")) {
+        g_autoptr(GString) input =
+            finding_is_reported(finding)
+                ? folder_read(job, json_get_text(finding, "input"), CORPUS_MAX_INPUT_BYTES, NULL)
+                : NULL;
+        g_autoptr(Folder) corpus =
+            input ? folder_make(to, json_get_text(finding, "fuzzer"), error) : NULL;
+        if (input && !(corpus && corpus_add(corpus, input->str, input->len, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool take_learned(const Step *step, const Folder *given, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Json) rows = folder_read_json(given, path, &cause);
+    if (rows && constraints_check(rows, &cause))
+        return folder_write_json(step->own, CONSTRAINTS_LEARNED_IN_CORPUS, rows, error);
+    if (!fault_is(cause, FAULT_NOT_FOUND))
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s of --corpus is left out: %s", path,
+                 cause->message);
+    return true;
+}
+
 static bool take_corpus(const Step *step, GError **error)
 {
     g_autoptr(Folder) given = folder_open(step->spec.corpus_dir, error);
@@ -125,7 +155,11 @@ static bool take_corpus(const Step *step, GError **error)
     g_autoptr(Folder) of_earlier_job = folder_enter(given, "fuzz/corpus", NULL);
     Import import = {step, of_earlier_job ? of_earlier_job : given, copy};
     if (!tree_walk(import.from, take_input, &import, error) ||
-        (of_earlier_job && !take_earlier_harness(step, given, error)))
+        !take_learned(step, given,
+                      of_earlier_job ? CONSTRAINTS_LEARNED : CONSTRAINTS_LEARNED_IN_CORPUS,
+                      error) ||
+        (of_earlier_job &&
+         !(take_earlier_harness(step, given, error) && take_findings(given, copy, error))))
         return false;
     step_log(step, import.files ? LEVEL_INFO : LEVEL_WARN, CATEGORY_JOB, "took %d inputs from %s",
              import.files, folder_path(import.from));

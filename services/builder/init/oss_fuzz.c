@@ -1,8 +1,8 @@
 #include "builder/init/oss_fuzz.h"
 
 #include "base/text.h"
-#include "builder/init/fetch.h"
 #include "builder/init/imports.h"
+#include "checkout/fetch.h"
 #include "workspace/digest.h"
 #include "workspace/tree.h"
 
@@ -69,7 +69,7 @@ static bool maintain(const Step *step, GError **error)
     g_autofree char *commit = NULL;
     g_autoptr(Origin) origin = origin_parse(spec->oss_fuzz_url, error);
     g_autoptr(Folder) clone = origin ? folder_make(step->own, "tmp/oss-fuzz", error) : NULL;
-    if (!clone || !fetch_repository(step, origin, "", clone, &commit, error))
+    if (!clone || !fetch_repository(step, origin, (Revision){""}, clone, &commit, error))
         return false;
     if (!folder_has_folder(clone, "projects"))
         return fail(error, FAULT_SOURCE, "%s has no projects/ folder", origin->location);

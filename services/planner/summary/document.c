@@ -227,6 +227,7 @@ Json *document_summary(const SummaryInput *input)
     json_set_number(summary, "schema_version", SCHEMA_VERSION);
     json_set_text(summary, "repo_url", input->spec->source);
     json_set_text(summary, "commit", json_get_text(state_facts(state, NODE_INIT), "commit"));
+    json_set_text(summary, "base", state_base(state));
     json_set_text(summary, "repo_root", input->root);
     add_result(summary, input, findings, &conclusion);
     json_set(summary, "findings", findings);

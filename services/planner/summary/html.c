@@ -147,8 +147,7 @@ static void add_finding(GString *page, const Json *finding, const Json *details,
         "<details class=card id=\"$t\"$t><summary><b class=\"tag $t\">$t</b> <b>$t</b> in "
         "<code>$t</code> <span class=dim>$t$t</span></summary>\n",
         id, g_str_equal(id, open_id) ? " open" : "", label, label, json_get_text(finding, "kind"),
-        json_get_text(finding, "function"), location,
-        json_get_bool(finding, "known") ? ", in the baseline" : "");
+        json_get_text(finding, "function"), location, finding_standing(finding));
     g_autofree char *program = finding_program_text(detail);
     if (program)
         put(page,

@@ -16,6 +16,7 @@
 #include "planner/summary/findings.h"
 #include "planner/summary/html.h"
 #include "planner/summary/inventory.h"
+#include "planner/summary/lessons.h"
 #include "planner/summary/misses.h"
 #include "planner/summary/pages.h"
 #include "planner/summary/reached.h"
@@ -180,8 +181,11 @@ bool summary_node(const Step *step, Outcome *outcome, GError **error)
     json_set_text(outcome->facts, "status", json_get_text(summary, "status"));
     json_set_text(outcome->facts, "message", message);
     g_autoptr(Json) details = read_details(step, summary);
-    g_autoptr(Json) sarif = sarif_log(summary, details, step->spec.baseline != NULL);
-    if (!write_reports(step->public, summary, details, sarif, error))
+    g_autoptr(Json) sarif = sarif_log(summary, details, step->spec.baseline || *step->spec.base);
+    g_autoptr(Json) lessons = lessons_of(step->state, constraints);
+    if (!write_reports(step->public, summary, details, sarif, error) ||
+        (json_first(lessons) &&
+         !folder_write_json(step->public, CONSTRAINTS_LEARNED, lessons, error)))
         return false;
     write_views(step, summary, details);
     return outcome_set(outcome, OUTCOME_OK, "%s", message);

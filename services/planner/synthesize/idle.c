@@ -110,6 +110,9 @@ void idle_report(const Step *step, const Means *means, Json *facts)
         const char *where = is_preferred ? PREFERENCES_CONSTRAINTS : "fuzz/" CONSTRAINTS_FILE;
         if (unmatched_is_full(rows))
             break;
+        /* One that an earlier job has learned may be of a function that is gone. */
+        if (constraint_is_from(row, CONSTRAINT_TRIAL) && !is_preferred)
+            continue;
         if (means->members)
             check_method(means->api, row, where, rows);
         else

@@ -4,6 +4,7 @@
 #include "constraints/constraints.h"
 #include "planner/operations/faults.h"
 #include "planner/operations/goals.h"
+#include "planner/synthesize/change.h"
 #include "planner/synthesize/migration.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
@@ -39,6 +40,17 @@ static bool turn_off_faults(const Step *step, const char *source, Json *constrai
     return true;
 }
 
+static void favour(Json *constraints, const GPtrArray *goals, const char *because)
+{
+    for (guint i = 0; i < goals->len; i++) {
+        g_autoptr(Json) row = json_object();
+        json_set_text(row, "operation", ((const Operation *)goals->pdata[i])->name);
+        json_set_text(row, "rule", "favoured");
+        json_set_text(row, "because", because);
+        constraints_add(constraints, row);
+    }
+}
+
 bool operations_publish(const Step *step, const Repertoire *repertoire, const char *source,
                         Material material, Json *facts, GError **error)
 {
@@ -46,9 +58,16 @@ bool operations_publish(const Step *step, const Repertoire *repertoire, const ch
     if (!constraints || !migration_run(step, source, repertoire, constraints, facts, error) ||
         !turn_off_faults(step, source, constraints, error))
         return false;
+    g_autoptr(GPtrArray) goals = change_goals(step, repertoire);
+    favour(constraints, goals, "it leads to code that the change touches");
     g_autofree char *text = operations_write(repertoire, constraints, error);
     g_autofree char *path = g_build_filename("fuzz", source, NULL);
     g_autoptr(GPtrArray) programs = proposals_make(repertoire, material);
+    if (goals->len) {
+        step_log(step, LEVEL_INFO, CATEGORY_JOB, "operations that lead to the change: %u",
+                 goals->len);
+        g_ptr_array_extend_and_steal(programs, proposals_for_goals(repertoire, material, goals, 1));
+    }
     /* A harness that cannot read their steps still takes plain samples. */
     bool reads_steps = !migration_is_ruled_out(step, source, repertoire);
     return text && folder_write_text(step->public, path, text, error) &&
@@ -69,13 +88,7 @@ bool operations_reseed(const Step *step, const Repertoire *repertoire, const cha
         return false;
 
     g_autoptr(GPtrArray) goals = goals_choose(repertoire, functions);
-    for (guint i = 0; i < goals->len; i++) {
-        g_autoptr(Json) row = json_object();
-        json_set_text(row, "operation", ((const Operation *)goals->pdata[i])->name);
-        json_set_text(row, "rule", "favoured");
-        json_set_text(row, "because", "it leads to much code that no input had reached");
-        constraints_add(constraints, row);
-    }
+    favour(constraints, goals, "it leads to much code that no input had reached");
     g_autoptr(GPtrArray) programs =
         migration_is_ruled_out(step, source, repertoire)
             ? g_ptr_array_new()

@@ -58,6 +58,11 @@ Json *finding_row(const Finding *finding)
         finding->program ? g_build_filename(folder, repro_name(finding->crash->api), NULL) : NULL;
     json_set_text(row, "program", program ? program : "");
     identity_describe(finding->crash->report, row);
+    if (finding->provenance) {
+        json_set_bool(row, "introduced", finding->provenance->is_introduced);
+        json_set_text(row, "introduced_by", finding->provenance->commit);
+        json_set_text(row, "provenance", finding->provenance->sentence);
+    }
     if (finding->repaired)
         json_set_bool(row, "repaired", true);
     return row;

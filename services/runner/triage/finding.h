@@ -1,7 +1,7 @@
 /* A crash that has been judged: its row of `findings`, and its folder. */
 #pragma once
 
-#include "runner/triage/evidence.h"
+#include "runner/triage/provenance.h"
 
 /* It borrows all that it has. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     bool repaired;       /* it is the operations harness's fault, and a trial has dealt with it */
     bool by_recording;   /* only a recording has made the verdict firm */
     const char *program; /* that has been seen to crash in the same way; or NULL */
+    const Provenance *provenance; /* NULL unless it has been replayed at a base */
 } Finding;
 
 /* The top library frame, or failing that the harness's. NULL if the stack has neither. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "calls/print.h"
 #include "crash/failure.h"
+#include "crash/identity.h"
 #include "crash/symptom.h"
 #include "crash/trip.h"
 #include "runner/detect/detect.h"
@@ -64,7 +65,7 @@ char *repro_print_native(const Crash *crash)
 }
 
 /* A variable that the harness has on the heap is on the program's stack, so kinds may differ. */
-static bool shows_crash(const Crash *crash, const SandboxResult *result)
+static bool shows_crash(const Crash *crash, const SandboxResult *result, bool may_have_moved)
 {
     const Report *report = crash->report;
     Family family = report->info->family;
@@ -76,6 +77,8 @@ static bool shows_crash(const Crash *crash, const SandboxResult *result)
         result->status ? crash->fuzzer->traits->parse(result->output->str, "") : NULL;
     if (!own)
         return result->status != 0 && g_str_equal(report->kind, "unexpected-exit");
+    if (may_have_moved)
+        return identity_recurs(report, own);
     const Frame *wanted = stack_innermost(report->stack, OWNER_LIBRARY);
     const Frame *seen = stack_innermost(own->stack, OWNER_LIBRARY);
     bool is_anywhere = family == FAMILY_RECURSION || g_str_equal(report->kind, KIND_OUT_OF_MEMORY);
@@ -115,13 +118,27 @@ bool repro_run_native(const Step *step, const Crash *crash, const char *text, do
     return workbench_run(&bench, command, seconds, result, error);
 }
 
+static bool run(const Step *step, const Crash *crash, const char *text, SandboxResult *result,
+                GError **error)
+{
+    double seconds = crash->report->info->family == FAMILY_HANG ? HANGING_SEC : MAX_RUN_SEC;
+    return crash->fuzzer->traits->run_program(step, crash, text, seconds, result, error) &&
+           folder_write_text(step->own, "repro.log", result->output->str, error);
+}
+
 static bool confirm(const Step *step, const Crash *crash, const char *text, GError **error)
 {
     g_auto(SandboxResult) result = {0};
-    double seconds = crash->report->info->family == FAMILY_HANG ? HANGING_SEC : MAX_RUN_SEC;
-    return crash->fuzzer->traits->run_program(step, crash, text, seconds, &result, error) &&
-           folder_write_text(step->own, "repro.log", result.output->str, error) &&
-           shows_crash(crash, &result);
+    return run(step, crash, text, &result, error) && shows_crash(crash, &result, false);
+}
+
+bool repro_recurs(const Step *step, const Crash *crash, const char *text, bool *crashes,
+                  GError **error)
+{
+    g_auto(SandboxResult) result = {0};
+    g_autoptr(GError) cause = NULL;
+    *crashes = run(step, crash, text, &result, &cause) && shows_crash(crash, &result, true);
+    return !cause || fail_with(error, &cause);
 }
 
 bool repro_make(const Step *step, const Crash *crash, char **text, GError **error)

@@ -17,3 +17,7 @@ MUST_CHECK bool repro_run_native(const Step *step, const Crash *crash, const cha
 /* Sets `text`, or leaves it NULL if there is no such program. False only if the job was cancelled.
  */
 MUST_CHECK bool repro_make(const Step *step, const Crash *crash, char **text, GError **error);
+
+/* Whether the program shows the crash at the step's revision, where its code may lie elsewhere. */
+MUST_CHECK bool repro_recurs(const Step *step, const Crash *crash, const char *text, bool *crashes,
+                             GError **error);

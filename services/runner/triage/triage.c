@@ -9,7 +9,7 @@
 #include "runner/triage/repro.h"
 #include "suppression/suppression.h"
 #include "workflow/baseline.h"
-#include "workflow/crashes.h"
+#include "workflow/findings.h"
 #include "workspace/tree.h"
 
 #include <string.h>
@@ -52,10 +52,21 @@ static bool file(const Step *step, Finding *finding, Outcome *outcome, GError **
     if (!stands && is_shown && !repro_make(step, finding->crash, &program, error))
         return false;
     finding->program = program;
+    bool has_base = *state_base(step->state);
+    g_auto(Provenance) provenance = {0};
+    g_autofree char *reason = NULL;
+    if (has_base && !stands && verdict_is_reported(finding->verdict)) {
+        if (!provenance_find(step, finding->crash, program, &provenance, error))
+            return false;
+        finding->provenance = &provenance;
+        finding->reason = reason = g_strjoin(" ", finding->reason, provenance.sentence, NULL);
+    }
     Json *row =
         json_set(outcome->facts, "finding", stands ? json_copy(earlier) : finding_row(finding));
     crashes_add_fingerprints(row, stands ? own_row : earlier);
-    json_set_bool(row, "known", baseline_has(step->spec.baseline, row));
+    json_set_bool(row, "known",
+                  has_base ? finding_is_reported(row) && !json_get_bool(row, "introduced")
+                           : baseline_has(step->spec.baseline, row));
     if (stands)
         return outcome_set(outcome, OUTCOME_OK, "another way to reach %s", finding->id);
 

@@ -26,7 +26,8 @@ bool workbench_open(Workbench *bench, const Step *step, GError **error)
     spec.mounts[2] = (SandboxMount){bench->library, RECIPE_WORK_MOUNT};
     spec.mounts[3] = (SandboxMount){bench->own, WORKBENCH_MOUNT, .writable = true};
     bench->variants = step_detection(step, STEP_DETECTORS_OUT);
-    spec.mounts[4] = (SandboxMount){bench->variants, WORKBENCH_VARIANTS};
+    spec.mounts[4] = bench->made ? (SandboxMount){bench->made, WORKBENCH_MADE, .writable = true}
+                                 : (SandboxMount){bench->variants, WORKBENCH_VARIANTS};
     bench->sandbox = sandbox_open(&spec, error);
     return bench->sandbox != NULL;
 }
@@ -39,6 +40,7 @@ void workbench_clear(Workbench *bench)
     g_clear_pointer(&bench->fuzz, folder_close);
     g_clear_pointer(&bench->variants, folder_close);
     g_clear_pointer(&bench->own, folder_close);
+    g_clear_pointer(&bench->made, folder_close);
 }
 
 bool workbench_run(const Workbench *bench, SandboxCommand command, double seconds,

@@ -6,6 +6,7 @@
 
 #define WORKBENCH_MOUNT "/work/repro"
 #define WORKBENCH_VARIANTS "/work/variants"
+#define WORKBENCH_MADE "/work/made"
 
 /* Declare it as: g_auto(Workbench) bench = {0}; */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Folder *source, *library, *fuzz;
     Folder *variants; /* at WORKBENCH_VARIANTS, what the detectors have built; or NULL */
     Folder *own;      /* at WORKBENCH_MOUNT, and writable */
+    Folder *made;     /* if it is set before the bench opens: at WORKBENCH_MADE, and writable */
     Sandbox *sandbox;
 } Workbench;
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "store/journal.h"
 
 #include <string.h>
 
@@ -38,6 +39,9 @@ static bool enqueue(rd_kafka_t *client, const Json *message, bool *settled, GErr
 {
     const char *topic = json_get_text(message, "topic");
     const char *value = json_get_text(message, "value");
+    /* Without it, a client of CloudEvents would look for the attributes among the headers. */
+    const char *type =
+        g_str_equal(topic, TOPIC_EVENTS) ? "application/cloudevents+json" : "application/json";
     g_autoptr(GBytes) key = key_of(message);
     size_t key_size = g_bytes_get_size(key);
     const rd_kafka_vu_t fields[] = {
@@ -47,6 +51,7 @@ static bool enqueue(rd_kafka_t *client, const Json *message, bool *settled, GErr
         {RD_KAFKA_VTYPE_VALUE, .u.mem = {(void *)value, strlen(value)}},
         {RD_KAFKA_VTYPE_MSGFLAGS, .u.i = RD_KAFKA_MSG_F_COPY},
         {RD_KAFKA_VTYPE_OPAQUE, .u.ptr = settled},
+        {RD_KAFKA_VTYPE_HEADER, .u.header = {"content-type", type, -1}},
     };
     rd_kafka_error_t *refusal = rd_kafka_produceva(client, fields, G_N_ELEMENTS(fields));
     if (!refusal)

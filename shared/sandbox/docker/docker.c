@@ -14,6 +14,9 @@
 
 #define STATUS_TIMEOUT_SEC 10
 #define STATUS_POLL_SEC 0.005
+/* The statuses that a daemon gives to a command that it could not start. */
+#define CANNOT_RUN 126
+#define CANNOT_START 128
 
 extern const char embedded_command_sh[];
 
@@ -106,6 +109,12 @@ static bool docker_start(void *self, const Launch *launch, GError **error)
     return true;
 }
 
+/* Podman forgets the process of every command that has ended, so that alone is no sign. */
+static bool is_refusal(int status, const char *output)
+{
+    return status >= CANNOT_RUN && status <= CANNOT_START && !g_str_has_prefix(output, "timeout: ");
+}
+
 /* The output can end a moment before the daemon records the status. */
 static bool read_status(const Docker *docker, int *status, GError **error)
 {
@@ -118,7 +127,7 @@ static bool read_status(const Docker *docker, int *status, GError **error)
                         cause->message);
         if (json_get(exec, "ExitCode") && !json_get_bool(exec, "Running")) {
             *status = json_get_int(exec, "ExitCode");
-            if (json_get_int(exec, "Pid") > 0)
+            if (json_get_int(exec, "Pid") > 0 || !is_refusal(*status, docker->capture->text->str))
                 return true;
             g_autofree char *complaint = text_printable(docker->capture->text->str, -1, 500);
             return fail(error, FAULT_SANDBOX, "Docker cannot start a command: %s",

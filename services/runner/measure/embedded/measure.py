@@ -13,6 +13,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -181,7 +182,8 @@ class Measurement:
         if not mangled:
             return
         with contextlib.suppress(BuildError, OSError):
-            command = [self.site.toolchain.tool("cxxfilt"), "--no-params"]
+            # LLVM's has this flag only from version 18 on.
+            command = [shutil.which("c++filt") or self.site.toolchain.tool("cxxfilt"), "--no-params"]
             names = _output(command, "".join(f"{row['name']}\n" for row in mangled))
             for row, name in zip(mangled, names.splitlines()):
                 row["name"] = _without_arguments(name)

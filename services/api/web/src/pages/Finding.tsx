@@ -283,7 +283,7 @@ export function FindingView({ finding }: { finding: Finding }) {
     Where: placeOf(finding),
     Weakness: finding.cwe,
     Fuzzer: finding.fuzzer,
-    Seen: count(finding.hits, "time") + (finding.known ? ", and in the baseline" : ""),
+    Seen: count(finding.hits, "time") + (finding.known && !finding.provenance ? ", and in the baseline" : ""),
   };
   return (
     <div className="stack">

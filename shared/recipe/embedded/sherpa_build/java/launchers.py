@@ -153,18 +153,23 @@ class Bindery:
             entry = (fuzzer.method or "fuzzerTestOneInput") if is_traced else None
             pack(yard, jar, classes, [*helpers, source], resources, traced_entry=entry)
 
+    def copy_jars(self, fuzzer: Fuzzer, folder: Path) -> list[str]:
+        """Those that it runs with, unless they are there. Returns their names."""
+        names = []
+        for jar in self.jars_of(fuzzer):
+            names.append(jar.name if jar.name.startswith("lib-") else f"lib-{jar.name}")
+            copy = folder / names[-1]
+            if not copy.is_file() or copy.stat().st_mtime < jar.stat().st_mtime:
+                shutil.copyfile(jar, copy)
+        return names
+
     def write_script(self, fuzzer: Fuzzer, folder: Path) -> None:
         """Also puts there the jars that it runs with, unless they are there."""
         source = self.source_of(fuzzer)
         name = ".".join(filter(None, [project.package_of(source), source.stem]))
         if not re.fullmatch(r"[\w.$]+", name + fuzzer.method):
             raise BuildError(f"{source} is not named as a Java class")
-        names = [f"{fuzzer.name}.jar"]
-        for jar in self.jars_of(fuzzer):
-            names.append(jar.name if jar.name.startswith("lib-") else f"lib-{jar.name}")
-            copy = folder / names[-1]
-            if not copy.is_file() or copy.stat().st_mtime < jar.stat().st_mtime:
-                shutil.copyfile(jar, copy)
+        names = [f"{fuzzer.name}.jar", *self.copy_jars(fuzzer, folder)]
 
         entry = f"{name}#{fuzzer.method or 'fuzzerTestOneInput'}"
         target = f"--target_class={name}" + (
@@ -194,7 +199,13 @@ class Bindery:
         dictionary = yard.fuzz / fuzzer.dictionary
         if fuzzer.dictionary and not dictionary.is_file():
             raise BuildError(f"no such source file: {dictionary}")
-        self.compile(fuzzer, yard.out / f"{fuzzer.name}.jar")
+        try:
+            self.compile(fuzzer, yard.out / f"{fuzzer.name}.jar")
+        except BuildError:
+            # A finding's program needs only these.
+            if self.source_of(fuzzer).is_file():
+                self.copy_jars(fuzzer, yard.out)
+            raise
         self.write_script(fuzzer, yard.out)
         if fuzzer.dictionary:
             shutil.copyfile(dictionary, yard.out / f"{fuzzer.name}.dict")

@@ -26,6 +26,9 @@ MUST_CHECK bool git_run(Git *git, const char *const *arguments, GError **error);
 /* All that the last command printed, as it was: parse it, but do not show it. */
 const GString *git_output(const Git *git);
 
+/* The id of a commit with which that output begins. */
+char *git_commit(const Git *git);
+
 /* The text, printable and without the credentials, which a server may have echoed. */
 char *git_redact(const Git *git, const char *text);
 

@@ -1,4 +1,4 @@
-#include "builder/init/complaint.h"
+#include "checkout/complaint.h"
 
 #include "base/text.h"
 

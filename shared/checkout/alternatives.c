@@ -1,4 +1,4 @@
-#include "builder/init/alternatives.h"
+#include "checkout/alternatives.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "builder/init/local.h"
+#include "checkout/local.h"
 
 #include "base/text.h"
 #include "workspace/tree.h"

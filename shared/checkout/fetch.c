@@ -1,26 +1,26 @@
-#include "builder/init/fetch.h"
+#include "checkout/fetch.h"
 
-#include "builder/init/alternatives.h"
-#include "builder/init/checkout.h"
+#include "checkout/alternatives.h"
 #include "workspace/tree.h"
 
 /* Over all levels, so that a repository cannot multiply itself. */
 #define MAX_REPOSITORIES 200
+#define MAX_ATTRIBUTES_BYTES (1 << 20)
 
 typedef struct {
     const Step *step;
     int repositories;
 } Fetch;
 
-static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, const Folder *into,
+static bool fetch_tree(Fetch *fetch, const Origin *origin, Revision revision, const Folder *into,
                        char **commit, GError **error);
 
 /* If no address answers, the error is about the one that was asked for. */
-static Checkout *check_out_anywhere(const Step *step, const Origin *origin, const char *ref,
+static Checkout *check_out_anywhere(const Step *step, const Origin *origin, Revision revision,
                                     const Folder *into, GError **error)
 {
     g_autoptr(GError) first = NULL;
-    Checkout *checkout = checkout_make(step, origin, ref, into, &first);
+    Checkout *checkout = checkout_make(step, origin, revision, into, &first);
     if (checkout)
         return checkout;
 
@@ -40,7 +40,8 @@ static Checkout *check_out_anywhere(const Step *step, const Origin *origin, cons
             origin_mark_named(other, step->stop);
         step_log(step, LEVEL_INFO, CATEGORY_JOB, "trying %s instead", other->location);
         g_autoptr(GError) cause = NULL;
-        checkout = tree_empty(into, &cause) ? checkout_make(step, other, ref, into, &cause) : NULL;
+        checkout =
+            tree_empty(into, &cause) ? checkout_make(step, other, revision, into, &cause) : NULL;
         if (checkout)
             return checkout;
         if (!fault_is(cause, FAULT_SOURCE)) {
@@ -69,20 +70,33 @@ static bool fetch_submodule(Fetch *fetch, const Origin *parent, const Submodule 
     if (!contents || *contents)
         return fail(error, FAULT_SOURCE, "its path is not an empty folder of the checkout");
     g_autofree char *commit = NULL;
-    if (fetch_tree(fetch, origin, submodule->commit, into, &commit, error))
+    if (fetch_tree(fetch, origin, (Revision){submodule->commit}, into, &commit, error))
         return true;
     bool emptied G_GNUC_UNUSED = tree_empty(into, NULL);
     return false;
 }
 
-static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, const Folder *into,
+static void warn_of_large_files(const Step *step, const Origin *origin, const Folder *checkout)
+{
+    g_autoptr(GString) rules = folder_read(checkout, ".gitattributes", MAX_ATTRIBUTES_BYTES, NULL);
+    if (rules && g_regex_match_simple("^[^#\\n]*\\sfilter=lfs\\b", rules->str,
+                                      G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        step_log(step, LEVEL_WARN, CATEGORY_JOB,
+                 "%s keeps files in Git LFS, and they arrive as pointers. If the build or the "
+                 "samples need them, clone it yourself and give the folder",
+                 origin->location);
+}
+
+static bool fetch_tree(Fetch *fetch, const Origin *origin, Revision revision, const Folder *into,
                        char **commit, GError **error)
 {
     fetch->repositories++;
     step_log(fetch->step, LEVEL_INFO, CATEGORY_JOB, "fetching %s", origin->location);
-    g_autoptr(Checkout) checkout = check_out_anywhere(fetch->step, origin, ref, into, error);
+    g_autoptr(Checkout) checkout = check_out_anywhere(fetch->step, origin, revision, into, error);
     if (!checkout)
         return false;
+    if (!revision.tip)
+        warn_of_large_files(fetch->step, origin, into);
 
     for (guint i = 0; i < checkout->submodules->len; i++) {
         const Submodule *submodule = checkout->submodules->pdata[i];
@@ -91,6 +105,9 @@ static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, cons
             continue;
         if (!fault_is(cause, FAULT_SOURCE) && !fault_is(cause, FAULT_INVALID))
             return fail_with(error, &cause);
+        if (revision.tip &&
+            tree_copy(revision.tip_files, submodule->path, into, submodule->path, NULL))
+            continue;
         step_log(fetch->step, LEVEL_WARN, CATEGORY_JOB, "the submodule %s is left out: %s",
                  submodule->path, cause->message);
     }
@@ -98,10 +115,10 @@ static bool fetch_tree(Fetch *fetch, const Origin *origin, const char *ref, cons
     return true;
 }
 
-bool fetch_repository(const Step *step, Origin *origin, const char *ref, const Folder *into,
+bool fetch_repository(const Step *step, Origin *origin, Revision revision, const Folder *into,
                       char **commit, GError **error)
 {
     if (step->config->allow_named_hosts)
         origin_mark_named(origin, step->stop);
-    return fetch_tree(&(Fetch){step}, origin, ref, into, commit, error);
+    return fetch_tree(&(Fetch){step}, origin, revision, into, commit, error);
 }

@@ -1,7 +1,7 @@
-#include "builder/init/survey.h"
+#include "checkout/survey.h"
 
 #include "base/text.h"
-#include "builder/init/local.h"
+#include "checkout/local.h"
 #include "sandbox/for_step.h"
 #include "workspace/tree.h"
 

@@ -1,8 +1,8 @@
-#include "builder/init/checkout.h"
+#include "checkout/checkout.h"
 
 #include "base/text.h"
-#include "builder/init/complaint.h"
-#include "builder/init/git.h"
+#include "checkout/complaint.h"
+#include "checkout/history.h"
 
 #include <string.h>
 
@@ -46,18 +46,23 @@ static const char *download(Git *git, const char *ref, GError **error)
     return NULL;
 }
 
-/* The commit's id, once its files are in place. */
-static char *check_out(Git *git, const char *ref, GError **error)
+static char *find_commit(Git *git, const char *ref, GError **error)
 {
-    const char *revision = download(git, ref, error);
-    if (!revision)
-        return NULL;
-    g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
-    if (!git_run(git, STRINGS("rev-parse", "--verify", peeled), error))
-        return NULL;
+    const char *name = download(git, ref, error);
+    g_autofree char *peeled = name ? g_strconcat(name, "^{commit}", NULL) : NULL;
+    return name && git_run(git, STRINGS("rev-parse", "--verify", peeled), error) ? git_commit(git)
+                                                                                 : NULL;
+}
+
+/* The commit's id, once its files are in place. */
+static char *check_out(Git *git, const Origin *origin, Revision revision, GError **error)
+{
     g_autofree char *commit =
-        g_strndup(git_output(git)->str, strspn(git_output(git)->str, HEX_DIGITS));
-    return git_run(git, STRINGS("checkout", "--quiet", "--detach", commit, "--"), error)
+        revision.tip ? history_find_fork(git, origin, revision.ref, revision.tip, error)
+                     : find_commit(git, revision.ref, error);
+    return commit &&
+                   git_run(git, STRINGS("checkout", "--quiet", "--force", "--detach", commit, "--"),
+                           error)
                ? g_steal_pointer(&commit)
                : NULL;
 }
@@ -159,7 +164,7 @@ static bool list_submodules(Git *git, GPtrArray *submodules, GError **error)
 }
 
 /* Sets *moved instead of *error if the origin redirects. */
-static Checkout *attempt(const Step *step, const Origin *origin, const char *ref,
+static Checkout *attempt(const Step *step, const Origin *origin, Revision revision,
                          const Folder *into, Origin **moved, GError **error)
 {
     g_autoptr(Git) git = git_open(step, origin, into, error);
@@ -169,7 +174,7 @@ static Checkout *attempt(const Step *step, const Origin *origin, const char *ref
     g_autoptr(GError) cause = NULL;
     g_autoptr(Checkout) checkout = g_new(Checkout, 1);
     checkout->submodules = g_ptr_array_new_with_free_func(submodule_free);
-    checkout->commit = check_out(git, ref, &cause);
+    checkout->commit = check_out(git, origin, revision, &cause);
     if (checkout->commit && (!folder_has_file(into, ".gitmodules") ||
                              list_submodules(git, checkout->submodules, &cause)))
         return g_steal_pointer(&checkout);
@@ -178,30 +183,32 @@ static Checkout *attempt(const Step *step, const Origin *origin, const char *ref
     if (complaint == COMPLAINT_REDIRECT && moved)
         *moved = git_find_redirect(git, error);
     else if (complaint == COMPLAINT_UNKNOWN_REF)
-        fail_unknown_ref(git, origin, ref, error);
+        fail_unknown_ref(git, origin, revision.ref, error);
     else
         fail_with(error, &cause);
     return NULL;
 }
 
-static Checkout *follow(const Step *step, const Origin *origin, const char *ref, const Folder *into,
-                        int redirects_left, GError **error)
+static Checkout *follow(const Step *step, const Origin *origin, Revision revision,
+                        const Folder *into, int redirects_left, GError **error)
 {
     g_autoptr(Origin) moved = NULL;
-    Checkout *checkout = attempt(step, origin, ref, into, redirects_left ? &moved : NULL, error);
+    Checkout *checkout =
+        attempt(step, origin, revision, into, redirects_left ? &moved : NULL, error);
     if (!moved)
         return checkout;
     origin_inherit_named(moved, origin);
     step_log(step, LEVEL_INFO, CATEGORY_JOB, "%s redirects to %s", origin->location,
              moved->location);
-    return follow(step, moved, ref, into, redirects_left - 1, error);
+    return follow(step, moved, revision, into, redirects_left - 1, error);
 }
 
-Checkout *checkout_make(const Step *step, const Origin *origin, const char *ref, const Folder *into,
-                        GError **error)
+Checkout *checkout_make(const Step *step, const Origin *origin, Revision revision,
+                        const Folder *into, GError **error)
 {
-    if (!*ref || g_regex_match_simple(REF_PATTERN, ref, G_REGEX_RAW, 0))
-        return follow(step, origin, ref, into, MAX_REDIRECTS, error);
+    const char *ref = revision.ref;
+    if (!*ref || revision.tip || g_regex_match_simple(REF_PATTERN, ref, G_REGEX_RAW, 0))
+        return follow(step, origin, revision, into, MAX_REDIRECTS, error);
     g_autofree char *shown = text_printable(ref, -1, 80);
     fail(error, FAULT_INVALID, "\"%s\" is not a name; give --ref a branch, a tag or a commit's id",
          shown);

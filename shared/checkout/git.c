@@ -1,8 +1,8 @@
-#include "builder/init/git.h"
+#include "checkout/git.h"
 
 #include "base/text.h"
-#include "builder/init/complaint.h"
-#include "builder/init/local.h"
+#include "checkout/complaint.h"
+#include "checkout/local.h"
 #include "sandbox/for_step.h"
 #include "sandbox/proxy.h"
 #include "workspace/tree.h"
@@ -170,6 +170,11 @@ const char *git_url(const Git *git)
 const GString *git_output(const Git *git)
 {
     return git->last.output;
+}
+
+char *git_commit(const Git *git)
+{
+    return g_strndup(git->last.output->str, strspn(git->last.output->str, "0123456789abcdef"));
 }
 
 char *git_redact(const Git *git, const char *text)

@@ -1,8 +1,8 @@
-#include "builder/init/worktree.h"
+#include "checkout/worktree.h"
 
 #include "base/text.h"
-#include "builder/init/local.h"
-#include "builder/init/survey.h"
+#include "checkout/local.h"
+#include "checkout/survey.h"
 #include "workspace/attempts.h"
 #include "workspace/tree.h"
 
