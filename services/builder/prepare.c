@@ -140,6 +140,7 @@ static bool adopt_library(const Preparation *preparation, bool is_cached, Outcom
     const char *system = json_get_text(library, "system");
     json_set_text(json_ensure_object(recipe, "library"), "system", system);
     json_set_text(recipe, "language", recipe_language(library));
+    packages_correct(recipe, preparation->work);
 
     json_set_number(outcome->facts, "compile_sec", json_get_number(library, "compile_sec"));
     json_set(outcome->facts, "made_archives", json_copy(json_get(library, "made_archives")));

@@ -63,6 +63,7 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
     json_set_text(outcome->facts, "kind", diagnosis.kind);
     json_set_text(outcome->facts, "code", diagnosis.code);
     json_set_text(outcome->facts, "fingerprint", diagnosis.fingerprint);
+    json_set_text(outcome->facts, "cause", diagnosis.cause);
 
     Evidence evidence = {
         .log = diagnosis_evidence(log),
@@ -81,6 +82,10 @@ bool fix_build_node(const Step *step, Outcome *outcome, GError **error)
         return repaired || give_up(step, failed, &diagnosis, recipe, outcome);
     }
 
+    /* A rule makes no edit twice, so the same failure after another edit is no circle. */
+    g_autofree char *edited = json_print(recipe);
+    g_autofree char *tried = g_strdup_printf("%s %08x", diagnosis.fingerprint, g_str_hash(edited));
+    json_set_text(outcome->facts, "fingerprint", tried);
     json_set_text(outcome->facts, "rule", repair.rule);
     json_set_text(outcome->facts, "rebuild",
                   node_name(failed == NODE_PREPARE ? NODE_PREPARE : repair.rebuild));

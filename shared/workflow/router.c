@@ -152,9 +152,10 @@ static void note_failure(JobState *state, JobFailure failure)
 static void note_failed_repair(JobState *state, const FinishedStep *step)
 {
     const Outcome *outcome = step->outcome;
+    const char *cause = json_get_text(outcome->facts, "cause");
     g_autofree char *circling = g_strdup_printf(
         "%s. The repairs that were tried did not help. Correct fuzz/recipe.json and resume.",
-        json_get_text(step->input, "message"));
+        *cause ? cause : json_get_text(step->input, "message"));
     JobFailure failure = {json_get_text(step->input, "failed"),
                           outcome->kind == OUTCOME_OK ? circling : outcome->message};
     if (g_str_equal(failure.step, node_name(NODE_RUN))) {

@@ -155,10 +155,12 @@ def test_a_package_is_unpacked_for_the_build_and_the_next_job_has_all_from_the_c
         "tally.c": "#include <tinycrc.h>\n" + SOURCE.replace("return count", "return crc(count)"),
     }
     env = {"SHERPA_CACHE_MB": "100", "SHERPA_CACHE_DIR": str(tmp_path / "cache")}
-    with serve_package(tmp_path / "mirror", "tinycrc", "int crc(int value)", "value ^ 1") as source:
+    # Nothing but the mirror's list of contents tells which package has the header.
+    library = ("tinycrc", "int crc(int value)", "value ^ 1", "checksums3-dev")
+    with serve_package(tmp_path / "mirror", *library) as source:
         env |= {"SHERPA_FETCH_PACKAGES": "1", "SHERPA_PACKAGE_SOURCES": source}
         first = fuzz(tmp_path, files, env=env)
-    assert recipe_of(first)["system"]["packages"] == ["libtinycrc-dev"]
+    assert recipe_of(first)["system"]["packages"] == ["checksums3-dev"]
     assert_fully_covered(first)
     assert not os.path.exists("/usr/include/tinycrc.h")
 

@@ -23,9 +23,10 @@ def pack(mirror, name, fields=""):
 
 
 @contextlib.contextmanager
-def serve_package(mirror, stem, signature, result):
+def serve_package(mirror, stem, signature, result, development=None):
     """Serves lib<stem>-dev, whose one function returns `result`. Yields a line of sources.list."""
-    runtime, development, shared = f"lib{stem}1", f"lib{stem}-dev", f"lib{stem}.so.1"
+    runtime, shared = f"lib{stem}1", f"lib{stem}.so.1"
+    development = development or f"lib{stem}-dev"
     write_tree(mirror / development, {f"usr/include/{stem}.h": f"{signature};\n"})
     write_tree(mirror, {"library.c": f"{signature} {{ return {result}; }}\n"})
     for package in (runtime, development):
@@ -35,6 +36,8 @@ def serve_package(mirror, stem, signature, result):
     (mirror / development / f"usr/lib/lib{stem}.so").symlink_to(f"/usr/lib/{shared}")
     index = [pack(mirror, runtime), pack(mirror, development, f"Depends: {runtime} (= 1)\n")]
     write_tree(mirror, {"Packages": "\n".join(index)})
+    contents = f"usr/share/doc/{stem}.h  doc/other\nusr/include/{stem}.h   libdevel/{development}\n"
+    write_tree(mirror, {"Contents-all": contents, "Contents-amd64": contents})
 
     handler = functools.partial(SimpleHTTPRequestHandler, directory=mirror)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

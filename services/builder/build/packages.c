@@ -24,6 +24,20 @@ Json *packages_wanted(const Step *step, const Json *recipe, GError **error)
     return text && recipe_read_packages(text->str, names, error) ? g_steal_pointer(&names) : NULL;
 }
 
+void packages_correct(Json *recipe, const Folder *work)
+{
+    g_autoptr(Json) renamed = folder_read_json(work, "sysroot/renamed.json", NULL);
+    if (!json_first(renamed) || !recipe_packages(recipe))
+        return;
+    g_autoptr(Json) guessed = json_copy(recipe_packages(recipe));
+    json_remove(json_get(recipe, "system"), "packages");
+    json_each (name, guessed) {
+        const char *real = json_get_text(renamed, json_text(name));
+        recipe_add_word(recipe, "system", "packages",
+                        recipe_is_package(real) ? real : json_text(name));
+    }
+}
+
 static void relay(const char *line, void *context)
 {
     if (g_str_has_prefix(line, SAYS))

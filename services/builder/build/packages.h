@@ -15,3 +15,6 @@ MUST_CHECK Json *packages_wanted(const Step *step, const Json *recipe, GError **
  */
 MUST_CHECK bool packages_fetch(const Step *step, const Json *names, const Folder *work,
                                double timeout_sec, bool *complete, GError **error);
+
+/* Gives the recipe the real names of the packages that were fetched into `work` by a guess. */
+void packages_correct(Json *recipe, const Folder *work);

@@ -2,10 +2,15 @@
 
 apt checks the signatures and works out what else the system lacks. Nothing is installed, and no
 script of a package runs. SOURCES, if it is not empty, takes the place of the system's sources.list.
+
+A name such as libfoo-dev may be a guess. If there is no such package, the one that has foo's files
+is taken, and SYSROOT/renamed.json says so.
 """
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 import re
 import shutil
@@ -18,6 +23,26 @@ from pathlib import Path
 SAME_VERSION = re.compile(r"([a-z0-9][a-z0-9+.-]+) \(= ([^)]+)\)")
 # In pkg-config's files, which name the folders that a package was meant to be installed in.
 INSTALLED_PATH = re.compile(rb"(?m)(^\w+\s*=\s*|-[IL])/usr\b")
+
+GUESS = re.compile(r"lib(.+)-dev")
+# The files that show a package to be a library's, the most telling first.
+LIBRARY_FOLDER = r"usr/(lib(/[^/]+-linux-gnu[^/]*)?|share)"
+SIGNS = [
+    LIBRARY_FOLDER + r"/pkgconfig/(lib)?STEM(-[0-9.]+)?\.pc",
+    LIBRARY_FOLDER + r"/(cmake/)?[^/]+/(cmake/)?(lib)?STEM-?config\.cmake",
+    r"usr/include/([^/]+-linux-gnu[^/]*/)?STEM\.h(h|pp|xx)?",
+    LIBRARY_FOLDER + r"/libSTEM\.(so|a)",
+    r"usr/include/([^/]+-linux-gnu[^/]*/)?STEM/[^ ]+",
+]
+MAX_OWNERS = 3
+CONTENTS = {
+    "MetaKey": "$(COMPONENT)/Contents-$(ARCHITECTURE)",
+    "flatMetaKey": "Contents-$(ARCHITECTURE)",
+    "ShortDescription": "Contents",
+    "Description": "Contents",
+    "flatDescription": "Contents",
+    "KeepCompressed": "true",
+}
 
 
 class FetchError(Exception):
@@ -81,13 +106,23 @@ class Apt:
             return False
         return True
 
-    def can_install(self, name: str) -> bool:
+    def obstacle(self, name: str) -> str:
         try:
             self.get("install", "--simulate", "--no-remove", name)
         except FetchError as error:
-            say(f"the package {name} is left out: {error}")
-            return False
-        return True
+            return str(error)
+        return ""
+
+    def files_like(self, pattern: str) -> list[str]:
+        """Lines of a path and the packages that have it. The sources' lists of those are large."""
+        target = "-oAcquire::IndexTargets::deb::Contents"
+        with contextlib.suppress(FetchError):
+            self.get("update", *(f"{target}::{key}={value}" for key, value in CONTENTS.items()))
+        lists = [str(path) for path in (self.archives.parent / "lists").glob("*Contents-*")]
+        search = 'pattern=$1; shift; /usr/lib/apt/apt-helper cat-file "$@" | grep -aiE "$pattern"'
+        with contextlib.suppress(FetchError):
+            return run(["env", "LC_ALL=C", "sh", "-c", search, "sh", pattern, *lists]).splitlines()
+        return []
 
     def download(self, names: list[str]) -> list[Path]:
         self.get("install", "--download-only", "--yes", *names)
@@ -116,18 +151,46 @@ def relocate(sysroot: Path) -> None:
             path.write_bytes(INSTALLED_PATH.sub(moved, path.read_bytes()))
 
 
+def owner_of(stem: str, lines: list[str]) -> str:
+    """The package that a sign points to, or "". A sign that points to many tells nothing."""
+    for sign in SIGNS:
+        pattern = re.compile(sign.replace("STEM", stem) + r"\s", re.IGNORECASE)
+        places = (it for line in lines if pattern.match(line) for it in line.split()[-1].split(","))
+        owners = sorted({place.rpartition("/")[2] for place in places}, key=lambda it: (len(it), it))
+        if 0 < len(owners) <= MAX_OWNERS:
+            return owners[0]
+    return ""
+
+
+def rename_guesses(apt: Apt, absent: list[str]) -> dict[str, str]:
+    stems = {
+        name: guess[1].replace(".", "[.]").replace("+", "[+]").replace("-", "[-_]")
+        for name in absent
+        if (guess := GUESS.fullmatch(name))
+    }
+    lines = apt.files_like(f"^usr/(include|lib|share)/([^ ]*/)?(lib)?({'|'.join(stems.values())})") if stems else []
+    owners = {name: owner_of(stem, lines) for name, stem in stems.items()}
+    return {name: owner for name, owner in owners.items() if owner and not apt.obstacle(owner)}
+
+
 def fetch(sysroot: Path, names: list[str], state: Path) -> bool:
     """Returns whether another try would give the same."""
     if not shutil.which("apt-get") or not os.path.exists("/var/lib/dpkg/status"):
         raise FetchError("this system has no apt, so install its equivalents yourself")
     apt = Apt(state)
     all_answered = apt.update()
-    available = list(filter(apt.can_install, names))
+    absent = {name: why for name in names if (why := apt.obstacle(name))}
+    renamed = rename_guesses(apt, list(absent))
+    for name, why in absent.items():
+        taken = f"is taken for {renamed[name]}" if name in renamed else f"is left out: {why}"
+        say(f"the package {name} {taken}")
+    available = [renamed.get(it, it) for it in names if it in renamed or it not in absent]
     sysroot.mkdir(exist_ok=True)
+    (sysroot / "renamed.json").write_text(json.dumps(renamed))
     for file in apt.download(available) if available else []:
         run(["dpkg-deb", "--extract", str(file), str(sysroot)])
     relocate(sysroot)
-    return all_answered or available == names
+    return all_answered or len(available) == len(names)
 
 
 def main(sysroot: str, *names: str) -> int:
