@@ -1,6 +1,6 @@
 # A service uses shared modules and never another service. The planner and the fixer do not link
 # the sandbox, so they cannot execute a repository's code.
-sherpa_module(api USES bus request service)
+sherpa_module(api USES bus request service WRAPS PkgConfig::curl)
 sherpa_module(planner USES calls contract constraints consult preferences recipe step
               WRAPS PkgConfig::gio)
 sherpa_module(builder USES checkout constraints crash preferences recipe sandbox)

@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "base/text.h"
+#include "store/status.h"
 #include "store/tasks.h"
 
 bool call_read_number(const char *text, const char *name, double minimum, double maximum,
@@ -49,4 +50,12 @@ Json *call_items(Json *items)
     if (page)
         json_set(page, "items", items);
     return page;
+}
+
+Json *call_queued(const char *task_id)
+{
+    Json *reply = json_object();
+    json_set_text(reply, "job_id", task_id);
+    json_set_text(reply, "status", status_name(STATUS_QUEUED));
+    return reply;
 }

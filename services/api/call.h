@@ -44,10 +44,15 @@ MUST_CHECK Json *call_job(const Call *call, GError **error);
 /* {items: ...}, which takes `items` over; NULL for NULL. */
 Json *call_items(Json *items);
 
-Handler route_submit, route_task, route_tasks, route_progress, route_logs, route_findings;
+/* The answer to a submission. */
+Json *call_queued(const char *task_id);
+
+Handler route_submit, route_delete, route_task, route_tasks, route_progress, route_logs,
+    route_findings;
 Handler route_resume, route_stop;
 Handler route_events;
 Handler route_steps, route_samples;
 Handler route_files;
 Handler route_approvals, route_approve, route_deny;
+Handler route_projects, route_project, route_run_project, route_schedule, route_decide_finding;
 Handler route_get_config, route_put_config, route_system, route_openapi;

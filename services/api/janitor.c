@@ -1,10 +1,13 @@
 #include "api/janitor.h"
 
 #include "api/log_files.h"
+#include "api/submit.h"
+#include "api/webhook.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/approvals.h"
+#include "store/projects.h"
 #include "store/steps.h"
 #include "store/tasks.h"
 #include "store/views.h"
@@ -14,7 +17,7 @@
 
 #define TICK_SEC 0.25
 #define TICKS_PER_SWEEP 4
-#define RETENTION_PAUSE_SEC 1.0
+#define SLOW_PAUSE_SEC 1.0
 /* An announcement is taken for lost when it has gone unheard for this many leases. */
 #define OVERDUE_LEASES 2
 
@@ -36,6 +39,26 @@ static bool gauge_queue(Service *service, GError **error)
         }
     }
     return rows != NULL;
+}
+
+/* The key makes one task of it, whichever replicas come upon it and wherever one of them dies. */
+static bool start_scheduled(Store *store, GError **error)
+{
+    g_autoptr(Json) due = projects_due(store, error);
+    json_each (project, due) {
+        const char *id = json_get_text(project, "id");
+        g_autofree char *key =
+            g_strdup_printf("schedule %s %s", id, json_get_text(project, "due_at"));
+        g_autoptr(GError) cause = NULL;
+        g_autofree char *task = submit_job(store, json_get(project, "request"), key, &cause);
+        if (!task && !submit_was_refused(cause))
+            return fail_with(error, &cause);
+        if (!task)
+            log_warn("the scheduled job of the project %s is refused: %s", id, cause->message);
+        if (!projects_postpone(store, project, error))
+            return false;
+    }
+    return due != NULL;
 }
 
 static bool sweep(Service *service, bool leases_are_telling, bool workers_are_listed,
@@ -69,10 +92,10 @@ static bool forget_old_tasks(Service *service, GError **error)
         return false;
     /* Jobs whose files cannot be removed come round again, and must not keep it here for ever. */
     double deadline = clock_monotonic() + service->config->lease_sec;
-    while (!stop_requested(&service->stop) && clock_monotonic() < deadline) {
+    for (int taken = 0; !stop_requested(&service->stop) && clock_monotonic() < deadline; taken++) {
         g_autoptr(Json) jobs = tasks_take_discarded(service->store, error);
         if (!json_first(jobs))
-            return jobs != NULL;
+            return jobs && (taken == 0 || projects_forget_empty(service->store, error));
         g_autoptr(GError) cause = NULL;
         if (!remove_files(service, json_first(jobs), &cause))
             log_warn("a forgotten job's files are left for another try: %s", cause->message);
@@ -80,20 +103,27 @@ static bool forget_old_tasks(Service *service, GError **error)
     return true;
 }
 
-/* Removing a large folder takes long, and must not keep a lost step waiting. */
-static void *apply_retention(void *service)
+/* Removing a large folder or looking up a name takes long, and must not keep a lost step waiting.
+ */
+static void *do_slow_work(void *context)
 {
-    Trouble trouble = {0};
+    Service *service = context;
+    Trouble retention = {0};
+    Trouble schedules = {0};
     do {
         g_autoptr(GError) error = NULL;
-        log_trouble(&trouble, "retention", forget_old_tasks(service, &error) ? NULL : error);
-    } while (service_wait(service, RETENTION_PAUSE_SEC));
+        log_trouble(&retention, "retention", forget_old_tasks(service, &error) ? NULL : error);
+        g_clear_error(&error);
+        log_trouble(&schedules, "schedules",
+                    start_scheduled(service->store, &error) ? NULL : error);
+    } while (service_wait(service, SLOW_PAUSE_SEC));
     return NULL;
 }
 
 void janitor_run(Service *service)
 {
-    GThread *retention = g_thread_new("retention", apply_retention, service);
+    GThread *slow = g_thread_new("slow work", do_slow_work, service);
+    GThread *webhook = g_thread_new("webhook", webhook_run, service);
     g_autoptr(LogFiles) log_files = log_files_new(service->store);
     Trouble sweeping = {0};
     Trouble filing = {0};
@@ -117,5 +147,6 @@ void janitor_run(Service *service)
             outage_at = clock_monotonic();
         log_trouble(&sweeping, "upkeep", error);
     } while (service_wait(service, TICK_SEC));
-    g_thread_join(retention);
+    g_thread_join(slow);
+    g_thread_join(webhook);
 }

@@ -94,6 +94,7 @@ Json *present_child(const Json *row, const Config *config)
     json_set_text(job, "job_id", id);
     json_set_text(job, "kind", "fuzz");
     json_set_text(job, "parent_id", json_get_text(row, "task_id"));
+    json_set_text(job, "project_id", json_get_text(row, "project"));
     json_set_text(job, "repo", json_get_text(json_get(row, "request"), "code_url"));
     copy_members(job, row,
                  STRINGS("status", "error", "request", "resume_attempts", "resume_error_code",

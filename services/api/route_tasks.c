@@ -19,11 +19,15 @@ Json *route_submit(Call *call, GError **error)
         return NULL;
     Delivery delivery = {body->str, body->len, http_header(call->http, "Idempotency-Key")};
     g_autofree char *id = submit_task(call->store, &delivery, error);
-    if (!id)
+    return id ? call_queued(id) : NULL;
+}
+
+Json *route_delete(Call *call, GError **error)
+{
+    if (!tasks_forget(call->store, call->id, error))
         return NULL;
     Json *reply = json_object();
-    json_set_text(reply, "job_id", id);
-    json_set_text(reply, "status", status_name(STATUS_QUEUED));
+    json_set_bool(reply, "ok", true);
     return reply;
 }
 

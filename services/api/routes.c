@@ -16,6 +16,7 @@ static const struct Route {
     {"POST", "/api/task", route_submit},
     {"GET", "/api/tasks", route_tasks},
     {"GET", "/api/task/{id}", route_task},
+    {"DELETE", "/api/task/{id}", route_delete},
     {"POST", "/api/task/{id}/resume", route_resume},
     {"POST", "/api/task/{id}/stop", route_stop},
     {"GET", "/api/task/{id}/progress", route_progress},
@@ -26,6 +27,11 @@ static const struct Route {
     {"GET", "/api/task/{id}/findings", route_findings},
     {"GET", "/api/task/{id}/files", route_files},
     {"GET", "/api/task/{id}/files/{path}", route_files},
+    {"GET", "/api/projects", route_projects},
+    {"GET", "/api/projects/{id}", route_project},
+    {"POST", "/api/projects/{id}/run", route_run_project},
+    {"PUT", "/api/projects/{id}/schedule", route_schedule},
+    {"PUT", "/api/projects/{id}/findings/{path}", route_decide_finding},
     {"GET", "/api/approvals", route_approvals},
     {"POST", "/api/approvals/{id}/approve", route_approve},
     {"POST", "/api/approvals/{id}/deny", route_deny},
@@ -93,8 +99,8 @@ static void send_failure(HttpRequest *request, const GError *error)
         log_error("%s %.200s failed: %s", request->method, request->path, detail);
     if (status == 429 || status == 503)
         http_add_header(request, "Retry-After", "5");
-    http_send_error(request, status, fault == FAULT_NOT_FOUND ? "job_not_found" : fault_name(fault),
-                    detail);
+    bool is_of_job = fault == FAULT_NOT_FOUND && !g_str_has_prefix(request->path, "/api/projects");
+    http_send_error(request, status, is_of_job ? "job_not_found" : fault_name(fault), detail);
 }
 
 static void call_handler(const Api *api, HttpRequest *request, Handler *handler, Captures captures)

@@ -73,3 +73,11 @@ char *submit_task(Store *store, const Delivery *delivery, GError **error)
         return id;
     return admit(store, body, key, receipts, error);
 }
+
+char *submit_job(Store *store, const Json *job, const char *key, GError **error)
+{
+    g_autoptr(Json) request = json_object();
+    json_append(json_ensure_array(request, "jobs"), json_copy(job));
+    g_autofree char *body = json_print(request);
+    return submit_task(store, &(Delivery){body, strlen(body), key}, error);
+}

@@ -19,5 +19,8 @@ typedef struct {
  */
 MUST_CHECK char *submit_task(Store *store, const Delivery *delivery, GError **error);
 
+/* The same for a task of one job, as a request has it. `key` may be NULL. */
+MUST_CHECK char *submit_job(Store *store, const Json *job, const char *key, GError **error);
+
 /* Whether the submission is at fault. Its code is then fault_name, and trying again is useless. */
 bool submit_was_refused(const GError *error);

@@ -47,6 +47,7 @@ static const Field job_fields[] = {
     {"targets", FIELD_TEXTS},
     {"harnesses", FIELD_TEXT},
     {"report_only", FIELD_FLAG},
+    {"fresh", FIELD_FLAG},
     {"detect", FIELD_TEXT},
     {"baseline", FIELD_TEXTS},
     {"suppressions", FIELD_TEXTS},
@@ -174,6 +175,7 @@ static Json *spec_of(const Json *job, const Context *context)
         .harnesses =
             harness_choices[text_index(harness_choices, text_or(job, "harnesses", "both"))],
         .report_only = json_get_bool(job, "report_only"),
+        .fresh = json_get_bool(job, "fresh"),
         .detect = text_or(job, "detect", config->detect),
         .baseline = json_get(job, "baseline"),
         .suppressions = json_get(job, "suppressions"),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "store/journal.h"
 #include "store/locked_job.h"
+#include "store/projects.h"
 #include "workflow/checkpoint.h"
 #include "workflow/renewal.h"
 #include "workspace/attempts.h"
@@ -38,17 +39,19 @@ static bool begin_job(LockedJob *job, GError **error)
     return job_apply(job, NULL, &decision, error) && job_save(job, error);
 }
 
-static bool submit_job(Db *db, const NewTask *task, int position, GError **error)
+static bool store_job(Db *db, const NewTask *task, int position, GError **error)
 {
     const NewJob *new = task->jobs->pdata[position];
     g_autoptr(JobState) fresh = state_new();
     g_autoptr(Json) state = state_write(fresh);
     g_auto(LockedJob) job = {0};
-    return db_run(db, error,
+    g_autoptr(Json) spec = json_copy(new->spec);
+    return projects_enrol(db, new->request, spec, error) &&
+           db_run(db, error,
                   "INSERT INTO jobs (id, task_id, position, folder, request, spec, state, "
-                  "  spent_sec) VALUES (%s, %s, %d, %s, %p, %p, %p, %f)",
-                  new->id, task->id, position, new->folder, new->request, new->spec, state,
-                  new->spent_sec) &&
+                  "  spent_sec, project) VALUES (%s, %s, %d, %s, %p, %p, %p, %f, project_of(%p))",
+                  new->id, task->id, position, new->folder, new->request, spec, state,
+                  new->spent_sec, spec) &&
            (!new->credentials || db_run(db, error, "INSERT INTO credentials VALUES (%s, %s)",
                                         new->id, new->credentials)) &&
            job_lock(db, new->id, &job, error) && begin_job(&job, error);
@@ -65,7 +68,7 @@ bool jobs_submit(Db *db, const NewTask *task, GError **error)
         !journal_event(db, task->id, "task.accepted", data, error))
         return false;
     for (guint i = 0; i < task->jobs->len; i++) {
-        if (!submit_job(db, task, (int)i, error))
+        if (!store_job(db, task, (int)i, error))
             return false;
     }
     return true;

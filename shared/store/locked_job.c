@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "store/journal.h"
 #include "store/listener.h"
+#include "store/projects.h"
 #include "workflow/checkpoint.h"
+#include "workflow/crashes.h"
 #include "workflow/renewal.h"
 
 #include <math.h>
@@ -17,7 +19,7 @@ bool job_lock(Db *db, const char *id, LockedJob *job, GError **error)
                 id))
         return false;
     job->row = db_row(db, error,
-                      "SELECT id, task_id, status, folder, spec, state, last_step, error, "
+                      "SELECT id, task_id, project, status, folder, spec, state, last_step, error, "
                       "  cancel_requested, resume_attempts, resume_error_code, resume_from_step, "
                       "  last_resume_reason, spent_sec, earlier_sec, charged_until, started_at, "
                       "  unix_now() AS now "
@@ -105,19 +107,21 @@ static bool log_outcome(const LockedJob *job, int number, const FinishedStep *re
     return journal_workflow(job->db, job->id, number, node, level, text, error);
 }
 
-/* Tells of the findings that the state has gained since it had `known` of them. */
-static bool announce_findings(const LockedJob *job, int known, GError **error)
+/* A finding may be triaged again, but is announced only if the state had `known` without it. */
+static bool record_finding(const LockedJob *job, const FinishedStep *result, int known,
+                           GError **error)
 {
-    json_each (finding, job->state->findings) {
-        if (known-- > 0)
-            continue;
-        g_autoptr(Json) data = json_object();
-        json_set_text(data, "job_id", job->id);
-        json_set(data, "finding", json_copy(finding));
-        if (!journal_event(job->db, job->task_id, "finding.created", data, error))
-            return false;
-    }
-    return true;
+    const char *id = json_get_text(json_get(result->outcome->facts, "finding"), "id");
+    const Json *finding = result->node == NODE_TRIAGE ? crashes_finding(job->state, id) : NULL;
+    if (!finding)
+        return true;
+    g_autoptr(Json) data = json_object();
+    if (!projects_note_finding(job, finding, data, error))
+        return false;
+    json_set_text(data, "job_id", job->id);
+    json_set(data, "finding", json_copy(finding));
+    return json_length(job->state->findings) == known ||
+           journal_event(job->db, job->task_id, "finding.created", data, error);
 }
 
 static bool announce_patch(const LockedJob *job, const FinishedStep *result, GError **error)
@@ -163,8 +167,9 @@ bool job_finish_step(LockedJob *job, Json *step, FinishedStep *result, GError **
                   "WHERE job_id = %s AND number = %d",
                   outcome_name(result->outcome->kind), result->outcome->message, result->folder,
                   job->id, number) &&
-           log_outcome(job, number, result, error) && announce_findings(job, findings, error) &&
-           announce_patch(job, result, error) && keep_memory(job, result->outcome->facts, error) &&
+           log_outcome(job, number, result, error) &&
+           record_finding(job, result, findings, error) && announce_patch(job, result, error) &&
+           keep_memory(job, result->outcome->facts, error) &&
            job_apply(job, closed, &decision, error);
 }
 
@@ -350,7 +355,8 @@ static bool announce_end(const LockedJob *job, GError **error)
     json_set_text(data, "job_id", job->id);
     json_set_text(data, "status", status_name(job->status));
     json_set_text(data, "error", json_get_text(job->row, "error"));
-    if (!journal_event(job->db, job->task_id, "job.finished", data, error))
+    if (!projects_conclude(job, error) ||
+        !journal_event(job->db, job->task_id, "job.finished", data, error))
         return false;
 
     g_autoptr(Json) ended =

@@ -7,10 +7,12 @@ extern const char embedded_003_samples_sql[];
 extern const char embedded_004_discarded_sql[];
 extern const char embedded_005_lookouts_sql[];
 extern const char embedded_006_thinned_sql[];
+extern const char embedded_007_projects_sql[];
 
 static const char *const migrations[] = {
     embedded_001_initial_sql,   embedded_002_repairs_sql,  embedded_003_samples_sql,
     embedded_004_discarded_sql, embedded_005_lookouts_sql, embedded_006_thinned_sql,
+    embedded_007_projects_sql,
 };
 
 /* Whoever comes second waits here for as long as the first one's migration takes. */

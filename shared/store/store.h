@@ -1,7 +1,8 @@
 /*
  * The database that owns all state, as a pool of connections that threads share.
  *
- * Locks are taken in one order: the task's row, the job's, its open steps', and the job's log.
+ * Locks are taken in one order: the task's row, the job's, its open steps', the job's log and its
+ * project's.
  * Whoever skips the first ones, as a claim does, never goes back for them.
  */
 #pragma once

@@ -141,7 +141,7 @@ Json *tasks_jobs(Store *store, const char *id, int log_chars, GError **error)
 {
     return store_rows(
         store, error,
-        "SELECT id, task_id, status, folder, request, state, error, cancel_requested, "
+        "SELECT id, task_id, project, status, folder, request, state, error, cancel_requested, "
         "  resume_attempts, resume_error_code, resume_from_step, last_resume_reason, "
         "  created_at, updated_at, started_at, finished_at, "
         "  (SELECT node FROM steps WHERE job_id = j.id AND status = 'running' "
@@ -185,6 +185,25 @@ bool tasks_forget_old(Store *store, int days, GError **error)
                    "SELECT id, folder FROM jobs WHERE task_id IN (SELECT id FROM old)",
                    days, days);
     return rows != NULL;
+}
+
+bool tasks_forget(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Json) task = tasks_identify(store, id, error);
+    g_autoptr(Json) rows =
+        task
+            ? store_rows(store, error,
+                         "WITH old AS (DELETE FROM tasks WHERE id = %s AND finished_at IS NOT NULL "
+                         "  RETURNING id) "
+                         "INSERT INTO discarded SELECT id, folder FROM jobs "
+                         "WHERE task_id IN (SELECT id FROM old) RETURNING job_id",
+                         id)
+            : NULL;
+    if (!rows || json_first(rows))
+        return rows != NULL;
+    return g_str_equal(json_get_text(task, "task_id"), id)
+               ? fail(error, FAULT_CONFLICT, "this task has not ended; stop it first")
+               : fail(error, FAULT_CONFLICT, "this is the id of a job; give that of its task");
 }
 
 Json *tasks_take_discarded(Store *store, GError **error)

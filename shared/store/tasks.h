@@ -52,6 +52,9 @@ MUST_CHECK Json *tasks_census(Store *store, GError **error);
 /* Deletes some of the tasks that ended over `days` ago, and lists their jobs as discarded. */
 MUST_CHECK bool tasks_forget_old(Store *store, int days, GError **error);
 
+/* The same for one task, at once. One that has not ended fails with FAULT_CONFLICT. */
+MUST_CHECK bool tasks_forget(Store *store, const char *id, GError **error);
+
 /*
  * A list of at most one discarded job, with its `job_id` and `folder`. It comes again after a
  * lease's time, unless tasks_settle_discarded says that its files are gone.

@@ -19,6 +19,11 @@ typedef struct {
     const char *corpus_dir;
     const Json *baseline;     /* the ids and fingerprints of bugs that are known */
     const Json *suppressions; /* lines as in suppression.h */
+    bool fresh;               /* it takes no corpus from its project's earlier jobs */
+    /* From its project: the output folders to start from, as jobs store them, and the ids of the
+     * findings that a user has decided on. */
+    const Json *earlier;
+    const Json *decided;
     bool report_only;
     const char *detect; /* as for detectors_parse */
     const char *model;  /* a name at the operator's endpoint, in place of the default one */

@@ -138,17 +138,22 @@ static bool take_learned(const Step *step, const Folder *given, const char *path
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Json) rows = folder_read_json(given, path, &cause);
-    if (rows && constraints_check(rows, &cause))
+    if (rows && constraints_check(rows, &cause)) {
+        g_autoptr(Json) of_others =
+            folder_read_json(step->own, CONSTRAINTS_LEARNED_IN_CORPUS, NULL);
+        json_each (row, of_others)
+            constraints_add(rows, row);
         return folder_write_json(step->own, CONSTRAINTS_LEARNED_IN_CORPUS, rows, error);
+    }
     if (!fault_is(cause, FAULT_NOT_FOUND))
         step_log(step, LEVEL_WARN, CATEGORY_JOB, "%s of --corpus is left out: %s", path,
                  cause->message);
     return true;
 }
 
-static bool take_corpus(const Step *step, GError **error)
+static bool take_corpus(const Step *step, const char *path, GError **error)
 {
-    g_autoptr(Folder) given = folder_open(step->spec.corpus_dir, error);
+    g_autoptr(Folder) given = folder_open(path, error);
     g_autoptr(Folder) copy = given ? folder_make(step->own, CORPUS_GIVEN, error) : NULL;
     if (!copy)
         return false;
@@ -169,8 +174,27 @@ static bool take_corpus(const Step *step, GError **error)
     return true;
 }
 
+/* A job that has been deleted meanwhile costs this one only its head start. */
+static bool take_earlier_jobs(const Step *step, GError **error)
+{
+    json_each (folder, step->spec.earlier) {
+        g_autofree char *root = g_canonicalize_filename(step->config->output_dir, NULL);
+        g_autofree char *path = g_canonicalize_filename(json_text(folder), root);
+        g_autofree char *corpus = g_build_filename(path, "fuzz/corpus", NULL);
+        g_autoptr(GError) cause = NULL;
+        if (g_file_test(corpus, G_FILE_TEST_IS_DIR) && take_corpus(step, path, &cause))
+            continue;
+        if (!stop_check(step->stop, error))
+            return false;
+        step_log(step, LEVEL_WARN, CATEGORY_JOB, "the earlier job in %s gives no inputs: %s", path,
+                 cause ? cause->message : "it is gone");
+    }
+    return true;
+}
+
 bool imports_take_given(const Step *step, GError **error)
 {
     return (!*step->spec.harness_dir || take_harness_dir(step, error)) &&
-           (!*step->spec.corpus_dir || take_corpus(step, error));
+           (!*step->spec.corpus_dir || take_corpus(step, step->spec.corpus_dir, error)) &&
+           take_earlier_jobs(step, error);
 }

@@ -69,13 +69,11 @@ static bool seed(const Synthesis *synthesis, const Folder *recorded, const Folde
 
 bool given_seed(const Synthesis *synthesis, GError **error)
 {
-    if (!*synthesis->step->spec.corpus_dir)
-        return true;
-    g_autoptr(Folder) recorded = step_recorded(synthesis->step, NODE_INIT, ".", error);
-    g_autoptr(Folder) given = recorded ? folder_enter(recorded, CORPUS_GIVEN, error) : NULL;
+    g_autoptr(Folder) recorded = step_recorded(synthesis->step, NODE_INIT, ".", NULL);
+    g_autoptr(Folder) given = recorded ? folder_enter(recorded, CORPUS_GIVEN, NULL) : NULL;
     json_each (fuzzer, given ? recipe_fuzzers(synthesis->recipe) : NULL) {
         if (!seed(synthesis, recorded, given, fuzzer, error))
             return false;
     }
-    return given != NULL;
+    return true;
 }

@@ -23,7 +23,8 @@ static bool replay_list(Turn *turn, const char *name, const GString *list, GErro
 
 bool turn_replay_lists(Turn *turn, GError **error)
 {
-    if (!*turn->step->spec.corpus_dir || turn_previous_detail(turn))
+    const JobSpec *spec = &turn->step->spec;
+    if ((!*spec->corpus_dir && !json_first(spec->earlier)) || turn_previous_detail(turn))
         return true;
     const Folder *corpus = scratch_corpus(turn->scratch);
     g_auto(GStrv) names = corpus_list(corpus, error);

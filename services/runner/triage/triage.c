@@ -37,6 +37,8 @@ static char *suppression_of(const Step *step, const Finding *finding)
     g_autoptr(Json) own = checkout ? suppressions_of_repository(checkout, NULL) : NULL;
     const char *line = suppressions_match(step->spec.suppressions, row);
     line = line ? line : suppressions_match(own, row);
+    if (!line && suppressions_match(step->spec.decided, row))
+        return g_strdup("A user has accepted it for the project, or said that it is no bug.");
     return line ? g_strdup_printf("This suppression accepts it: %s", line) : NULL;
 }
 
