@@ -97,6 +97,8 @@ services:
       <<: [*settings, *docker-settings]
       SHERPA_API_TOKEN: ${SHERPA_API_TOKEN:?set it in .env}
       SHERPA_RETENTION_DAYS:
+      SHERPA_WEBHOOK_URL:
+      SHERPA_WEBHOOK_SECRET:
 
   planner:
     <<: *service

@@ -5,7 +5,8 @@
 
 #define ITEMS                                                                                \
     "SELECT a.id AS approval_id, j.task_id, a.job_id, j.spec->>'source' AS repo, a.status, " \
-    "  a.path, a.diff, a.reason, a.created_at, a.decided_at "                                \
+    "  a.path, a.diff, a.reason, a.created_at, a.decided_at, a.withdrawn, "                  \
+    "  a.finding AS finding_id "                                                             \
     "FROM approvals a JOIN jobs j ON j.id = a.job_id "
 
 Json *approvals_list(Store *store, const char *status, GError **error)

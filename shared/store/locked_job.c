@@ -196,9 +196,10 @@ bool job_requeue_step(LockedJob *job, Json *step, bool lost, GError **error)
            journal_log(job->db, job->id, lost ? "warn" : "info", "job", line, error);
 }
 
-/* `request` is {digest, path, diff, reason}. */
-static bool request_approval(const LockedJob *job, int step, const Json *request, GError **error)
+/* The input's `approval` is {digest, path, diff, reason}. */
+static bool request_approval(const LockedJob *job, int step, const Json *input, GError **error)
 {
+    const Json *request = json_get(input, "approval");
     g_autofree char *id = text_random_id();
     const char *path = json_get_text(request, "path");
     g_autoptr(Json) data = json_object();
@@ -208,10 +209,11 @@ static bool request_approval(const LockedJob *job, int step, const Json *request
     g_autofree char *line =
         g_strdup_printf("a change to %s waits for `sherpa approve %s` or `sherpa deny`", path, id);
     return db_run(job->db, error,
-                  "INSERT INTO approvals (id, job_id, step, digest, path, diff, reason) "
-                  "VALUES (%s, %s, %d, %s, %s, %s, %s)",
+                  "INSERT INTO approvals (id, job_id, step, digest, path, diff, reason, finding) "
+                  "VALUES (%s, %s, %d, %s, %s, %s, %s, %s)",
                   id, job->id, step, json_get_text(request, "digest"), path,
-                  json_get_text(request, "diff"), json_get_text(request, "reason")) &&
+                  json_get_text(request, "diff"), json_get_text(request, "reason"),
+                  json_get_text(input, "finding")) &&
            journal_event(job->db, job->task_id, "approval.requested", data, error) &&
            journal_log(job->db, job->id, "warn", "job", line, error);
 }
@@ -220,7 +222,8 @@ static bool request_approval(const LockedJob *job, int step, const Json *request
 static bool withdraw_approval(const LockedJob *job, int step, GError **error)
 {
     return db_run(job->db, error,
-                  "UPDATE approvals SET status = 'denied', decided_at = unix_now() "
+                  "UPDATE approvals SET status = 'denied', withdrawn = true, "
+                  "  decided_at = unix_now() "
                   "WHERE job_id = %s AND step = %d AND status = 'pending'",
                   job->id, step);
 }
@@ -259,7 +262,7 @@ static bool start_step(LockedJob *job, const Json *next, GError **error)
                   "VALUES (%s, %d, %s, %s, %p, next_turn(%s, %s), %d)",
                   job->id, number, job->task_id, node, json_get(next, "input"), job->task_id, node,
                   approval != NULL) &&
-           (approval ? request_approval(job, number, approval, error)
+           (approval ? request_approval(job, number, json_get(next, "input"), error)
                      : journal_announce(job->db, job->id, number, node, error));
 }
 

@@ -97,7 +97,8 @@ Json *tasks_identify(Store *store, const char *id, GError **error)
     "     WHERE task_id = t.id GROUP BY status) s) AS statuses, "                                  \
     "  (SELECT json_build_object('id', id, 'status', status) FROM jobs "                           \
     "     WHERE task_id = t.id AND finished_at IS NULL "                                           \
-    "     ORDER BY status = 'queued', position LIMIT 1) AS active_child, "                         \
+    "     ORDER BY status = 'recoverable', status = 'queued', position LIMIT 1) "                  \
+    "    AS active_child, "                                                                        \
     "  (SELECT spec ->> 'source' FROM jobs WHERE task_id = t.id AND position = 0) AS first_repo "  \
     "FROM (" tasks ") t, LATERAL ("                                                                \
     "  SELECT min(started_at) AS started_at, max(updated_at) AS updated_at, "                      \

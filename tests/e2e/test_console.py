@@ -1,6 +1,7 @@
 """The console in Chromium, by keyboard alone, against the five services, Kafka and PostgreSQL."""
 
 import gzip
+import json
 import re
 import shlex
 import subprocess
@@ -8,12 +9,13 @@ import zipfile
 from urllib.request import urlopen
 
 import pytest
+import yaml
 from rigs import browser, gate, kafka, ledger
 from rigs.api import quick_job
 from rigs.browser import Visitor, expect
 from rigs.cluster import WORKERS, Cluster
 from rigs.gitserver import GitServer
-from rigs.libraries import HEADER, PLAIN, SOURCE
+from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER, PLAIN, SOURCE
 from rigs.model import FINISH, GIVE_UP, ScriptedModel, check, patch
 from rigs.sherpa import commit_all, counted_job, git, require, sherpa, write_tree
 
@@ -109,10 +111,11 @@ def submit_two(user, first, second):
 
 
 def approve_one_and_deny_another(user):
-    user.sees("An edit to src/ledger.c waits for approval")
+    user.sees("An edit to ledger.c waits for approval")
     user.press("link", "Review the edit")
-    wanted, unwanted = (user.role("region", f"src/{name}.c") for name in ("ledger", "tally"))
+    wanted, unwanted = (user.role("region", f"{name}.c") for name in ("ledger", "tally"))
     user.reloads("Approvals 2", f"It overflows. {IMAGE}", f"+    /* {SCRIPT} */", "(rest == 0)")
+    user.sees("For signed-integer-overflow in", within=wanted)
     user.inspect("approvals")
     user.press("button", "Deny", within=unwanted)
     expect(unwanted.get_by_role("status")).to_have_text("Denied")
@@ -120,7 +123,7 @@ def approve_one_and_deny_another(user):
     expect(wanted.get_by_role("status")).to_have_text("Approved")
     expect(user.role("button", "Approve once")).to_have_count(0)
     user.reloads("No edit waits")
-    user.sees("Approved src/ledger.c", "Denied src/tally.c")
+    user.sees("Approved ledger.c", "Denied tally.c")
     user.inspect("decided")
     user.page.go_back()
 
@@ -165,9 +168,9 @@ def read_finding(user, folder):
     user.sees("Copied")
     command = shlex.split(user.page.evaluate("navigator.clipboard.readText()"))
     assert command[:2] == ["sherpa", "reproduce"]
-    for finding in (command[2], *folder.glob("findings/*")):
-        replayed = sherpa("reproduce", finding)
-        assert replayed.status == 1, replayed.text
+    assert shlex.join(command) in (folder / "README.md").read_text()
+    replayed = sherpa("reproduce", folder / command[2])
+    assert replayed.status == 1, replayed.text
 
 
 def read_coverage(user):
@@ -191,6 +194,7 @@ def read_log(user):
     user.type("Filter by text", "<- INIT")
     user.reloads(re.compile(r"\d+ of \d+ lines"))
     user.sees("<- init ok", within=log)
+    expect(log).not_to_contain_text("[wf step")
     user.type("Category", "Docker")
     user.sees("No line matches")
     user.page.keyboard.press("Home")
@@ -198,7 +202,9 @@ def read_log(user):
     user.inspect("log")
     user.press("radio", "Errors")
     user.sees("No line matches")
-    assert "<- init ok" in user.download("Download").read_text()
+    assert re.search(
+        r"(?m)^[\d-]+T[\d:.]+Z info .*<- init ok", user.download("Download").read_text()
+    )
 
 
 def cut_short(stack, source):
@@ -233,11 +239,12 @@ def test_a_maintainers_day(user, stack, tmp_path):
     read_coverage(user)
     read_log(user)
     user.press("link", "Overview")
+    user.sees(re.compile(r"Found 1 bug, in the [\d.]+% of"), re.compile(r"Patch\s*No patch"))
     user.inspect("job")
 
     user.press("link", "Tasks")
     user.type("Filter by repository", "LEDGER")
-    user.reloads("and 1 more", "2 bugs", "1 task", f"Back to {IMAGE}")
+    user.reloads("and 1 more", "1 of 2 stopped", "2 bugs", "1 task", f"Back to {IMAGE}")
     user.inspect("tasks")
     user.press("radio", "Finished")
     user.sees("No task matches")
@@ -277,6 +284,121 @@ def test_a_possible_bug_shows_its_program_and_what_settles_it(user, stack, tmp_p
     user.sees("of 20 min", "And 1 possible")
 
 
+def own_harness(folder, **options):
+    """The request of a job that finds the library's bug with its first input."""
+    files = {"tally.c": FAULTY_SOURCE, "fuzz/tally.c": HARNESS, "fuzz/corpus/first": "!"}
+    commit_all(write_tree(folder, {**PLAIN, **files}))
+    return {"code_url": str(folder), "harnesses": "existing", "fuzz_time": 1, **options}
+
+
+def test_a_project_is_decided_on_fuzzed_again_scheduled_and_deleted_from(user, stack, tmp_path):
+    api = stack.client
+    first = api.finished(api.submit(own_harness(tmp_path / "recalled", report_only=True)))
+    project = f"/api/projects/{first['children'][0]['project_id']}"
+    user.page.goto("/projects")
+    user.sees("1 new")
+    user.inspect("projects")
+    user.press("link", "recalled")
+    user.reloads("New heap-buffer-overflow in tally_parse")
+    user.page.set_viewport_size({"width": 400, "height": 500})
+    user.press("link", "heap-buffer-overflow in tally_parse")
+    user.press("link", re.compile("^Bug"))
+    expect(user.role("heading", "heap-buffer-overflow in tally_parse")).to_be_in_viewport()
+
+    user.reach(user.page.get_by_text("A report for a bug tracker"))
+    user.page.keyboard.press("Enter")
+    user.press("button", "Copy the report")
+    user.sees("Copied")
+    assert user.page.evaluate("navigator.clipboard.readText()").startswith("# heap-buffer-overflow")
+    user.press("button", "Not a bug")
+    user.press("button", "Undo")
+    user.press("button", "Accept")
+    user.press("button", "Copy the line for .sherpa.yaml")
+    user.sees("Copied", "suppressions", within=user.role("region", "In the project"))
+    (finding,) = api.get(project)["findings"]
+    assert yaml.safe_load(user.page.evaluate("navigator.clipboard.readText()")) == [finding["id"]]
+    user.inspect("decision")
+
+    user.press("link", "its project")
+    user.press("button", "Fuzz again")
+    has_status(user, "Finished")
+    user.sees("Found no bug")
+    user.press("link", "its project")
+    user.reach(user.field("Schedule"))
+    user.page.keyboard.press("End")
+    user.reloads("next job", "Accepted heap-buffer-overflow")
+    assert api.get(project)["every_sec"] == 7 * 86400
+    user.inspect("project")
+
+    jobs = user.role("region", "Jobs").get_by_role("listitem")
+    user.press("button", "Delete task", within=jobs.last)
+    user.press("button", "Delete all its jobs and files")
+    expect(jobs).to_have_count(1)
+    assert api.call("GET", f"/api/task/{first['job_id']}").status == 404
+
+
+def test_an_edit_of_a_stopped_job_is_not_called_denied(user, stack, tmp_path):
+    source = write_tree(tmp_path / "unanswered", ledger.FILES)
+    task = stack.client.submit({"code_url": str(source), "time_budget": 600})
+    user.page.goto(f"/tasks/{task}")
+    user.press("link", re.compile("^Findings"))
+    user.sees("An edit waits for your approval", within=user.role("region", "Patch"))
+    user.press("button", "Stop")
+    has_status(user, "Stopped")
+    user.press("link", "Approvals")
+    user.sees("Nobody decided ledger.c")
+
+
+def test_a_task_says_which_jobs_failed_or_wait_and_follows_another_users_resume(
+    user, stack, tmp_path
+):
+    api = stack.client
+    sound = own_harness(tmp_path / "pair", report_only=True)
+    task = api.finished(api.submit(sound, {**sound, "subdir": "nowhere"}))
+    failed = task["children"][1]["job_id"]
+    user.page.goto("/?repo=/pair")
+    user.sees("1 of 2 failed")
+    user.page.goto(f"/jobs/{failed}")
+    user.sees("give “Subfolder” a path", within=user.role("alert"))
+
+    slow = {
+        "step": "prepare",
+        "build_error_kind": "infra",
+        "build_error_code": "build_command_timeout",
+    }
+    state = (
+        f"jsonb_set(state::jsonb, '{{failure}}', state::jsonb -> 'failure' || '{json.dumps(slow)}')"
+    )
+    stack.sql(f"UPDATE jobs SET state = {state}::json WHERE id = '{failed}'")
+    user.sees("more total time", within=user.role("alert"))
+    expect(user.role("alert")).not_to_contain_text("machine is at fault")
+    stack.sql(f"UPDATE jobs SET status = 'recoverable', finished_at = NULL WHERE id = '{failed}'")
+    has_status(user, "Interrupted")
+    user.press("link", "one of 2 jobs")
+    expect(user.page.locator(".heading")).to_contain_text("Interrupted")
+    api.ok("POST", f"/api/task/{failed}/resume")
+    user.sees("1 of 2 failed")
+
+
+def test_saved_defaults_keep_every_field_and_spare_another_users_time(chromium, cluster):
+    api = cluster.api()
+    with Visitor(chromium, api.url) as user:
+        user.page.goto("/new")
+        expect(user.field("Total time")).to_have_value("15m")
+        api.ok("PUT", "/api/config", {"fuzz_time_budget": 1200})
+        user.reach(user.page.get_by_text("More options"))
+        user.page.keyboard.press("Enter")
+        fields = {"Revision": "stable", "Subfolder": "lib", "Functions": "parse"}
+        for label, text in fields.items():
+            user.type(label, text)
+        user.press("button", "Save as defaults")
+        user.sees("Saved in this browser.")
+        user.page.evaluate("sessionStorage.clear()")
+        user.page.reload()
+        for label, text in {**fields, "Total time": "20m"}.items():
+            expect(user.field(label)).to_have_value(text)
+
+
 def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
     with GitServer(tmp_path) as server:
         user.page.goto("/new")
@@ -285,7 +407,12 @@ def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
         user.type("Time per run", "soon")
         user.press("button", "Start fuzzing")
         expect(user.field("Time per run")).to_have_accessible_description(re.compile("such as 90s"))
-        user.type("Time per run", "45s")
+        user.type("Time per run", "45 sec")
+        expect(user.field("Time per run")).to_have_attribute("aria-invalid", "false")
+        user.type("Total time", "0.4")
+        user.press("button", "Start fuzzing")
+        expect(user.field("Total time")).to_have_accessible_description(re.compile("at least 1s"))
+        user.type("Total time", "1m30s")
         user.press("button", "Start fuzzing")
         expect(user.field("Repositories")).to_have_accessible_description(re.compile("^Line 3: "))
         expect(user.field("Repositories")).to_be_focused()
@@ -297,6 +424,7 @@ def test_a_wrong_url_is_told_beside_its_field_and_can_be_edited(user, tmp_path):
         user.press("link", "Edit as a new task")
         expect(user.field("Repositories")).to_have_value(server.url("missing"))
         expect(user.field("Time per run")).to_have_value("45s")
+        expect(user.field("Total time")).to_have_value("90s")
 
         user.type("Repositories", "not yet submitted")
         user.page.go_back()
@@ -313,6 +441,7 @@ def test_a_failed_build_comes_with_advice_and_its_log(user, stack, tmp_path):
     user.type("Task or job id", task.upper())
     user.press("button", "Open")
     user.sees("This job failed", "Read the build log", within=user.role("alert"))
+    user.sees("Nothing was fuzzed.", "Nothing fuzzed")
     user.inspect("failed")
     assert SCRIPT in user.download("Build log").read_text()
     user.press("link", "Read the log")
@@ -362,7 +491,7 @@ def test_a_token_is_asked_for_and_typing_outlasts_an_outage(chromium, cluster):
         user.sees("The console keeps trying", "What you typed is kept")
         user.inspect("offline")
         member.start()
-        expect(user.page.get_by_text("The console keeps trying")).to_have_count(0)
+        expect(user.page.get_by_text("is kept")).to_have_count(0)
         user.press("button", "Start fuzzing")
         has_status(user, "Queued")
 

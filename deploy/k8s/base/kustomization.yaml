@@ -2,7 +2,7 @@
 #
 # Secrets are yours to create, and each key becomes an environment variable:
 #   sherpa-database  every service                 SHERPA_DATABASE_URL, or PGPASSWORD for a trial
-#   sherpa-api       api                           SHERPA_API_TOKEN
+#   sherpa-api       api                           SHERPA_API_TOKEN, and SHERPA_WEBHOOK_URL if any
 #   sherpa-git       init, optional                SHERPA_GIT_CREDENTIALS
 #   sherpa-maven     prepare and check, optional   SHERPA_MAVEN_SETTINGS
 #   sherpa-model     planner and fixer, optional   SHERPA_MODEL_URL, SHERPA_MODEL_KEY and so on

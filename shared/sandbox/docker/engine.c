@@ -155,8 +155,8 @@ static bool fail_unreachable(const EngineCall *call, CURLcode code, GError **err
                     call->engine->address);
     /* A write error is this side's refusal of the answer. */
     Fault fault = code == CURLE_WRITE_ERROR ? FAULT_DOCKER_DAEMON : FAULT_DOCKER_AWAY;
-    return fail(error, fault, "cannot talk to the Docker daemon at %s: %s",
-                call->engine->address, number ? g_strerror((int)number) : curl_easy_strerror(code));
+    return fail(error, fault, "cannot talk to the Docker daemon at %s: %s", call->engine->address,
+                number ? g_strerror((int)number) : curl_easy_strerror(code));
 }
 
 static bool fail_refused(const EngineCall *call, GError **error)

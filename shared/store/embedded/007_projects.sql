@@ -29,6 +29,10 @@ SELECT DISTINCT ON (project) project, request,
 FROM jobs WHERE project <> ''
 ORDER BY project, status IN ('success', 'resumed') DESC, created_at DESC;
 
+-- The finding that an edit would mend, and whether its job ended before anyone had decided.
+ALTER TABLE approvals ADD COLUMN finding text NOT NULL DEFAULT '',
+                      ADD COLUMN withdrawn bool NOT NULL DEFAULT false;
+
 -- News of a bug, until the webhook has taken it.
 CREATE TABLE notices (
     id    bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -12,6 +12,8 @@ import { JobFrame } from "./pages/JobFrame";
 import { Log } from "./pages/Log";
 import { NewTask } from "./pages/NewTask";
 import { Overview } from "./pages/Overview";
+import { ProjectPage } from "./pages/Project";
+import { Projects } from "./pages/Projects";
 import { TaskPage } from "./pages/Task";
 import { Tasks } from "./pages/Tasks";
 import { Shell } from "./parts/Shell";
@@ -29,6 +31,8 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <Route index element={<Tasks />} />
             <Route path="new" element={<NewTask />} />
             <Route path="approvals" element={<Approvals />} />
+            <Route path="projects" element={<Projects />} />
+            <Route path="projects/:id" element={<ProjectPage />} />
             <Route path="tasks/:id" element={<TaskPage />} />
             <Route path="jobs/:id" element={<JobFrame />}>
               <Route index element={<Overview />} />

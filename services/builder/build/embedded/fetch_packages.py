@@ -156,7 +156,9 @@ def owner_of(stem: str, lines: list[str]) -> str:
     for sign in SIGNS:
         pattern = re.compile(sign.replace("STEM", stem) + r"\s", re.IGNORECASE)
         places = (it for line in lines if pattern.match(line) for it in line.split()[-1].split(","))
-        owners = sorted({place.rpartition("/")[2] for place in places}, key=lambda it: (len(it), it))
+        owners = sorted(
+            {place.rpartition("/")[2] for place in places}, key=lambda it: (len(it), it)
+        )
         if 0 < len(owners) <= MAX_OWNERS:
             return owners[0]
     return ""
@@ -168,7 +170,11 @@ def rename_guesses(apt: Apt, absent: list[str]) -> dict[str, str]:
         for name in absent
         if (guess := GUESS.fullmatch(name))
     }
-    lines = apt.files_like(f"^usr/(include|lib|share)/([^ ]*/)?(lib)?({'|'.join(stems.values())})") if stems else []
+    lines = (
+        apt.files_like(f"^usr/(include|lib|share)/([^ ]*/)?(lib)?({'|'.join(stems.values())})")
+        if stems
+        else []
+    )
     owners = {name: owner_of(stem, lines) for name, stem in stems.items()}
     return {name: owner for name, owner in owners.items() if owner and not apt.obstacle(owner)}
 

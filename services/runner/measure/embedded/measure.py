@@ -183,7 +183,10 @@ class Measurement:
             return
         with contextlib.suppress(BuildError, OSError):
             # LLVM's has this flag only from version 18 on.
-            command = [shutil.which("c++filt") or self.site.toolchain.tool("cxxfilt"), "--no-params"]
+            command = [
+                shutil.which("c++filt") or self.site.toolchain.tool("cxxfilt"),
+                "--no-params",
+            ]
             names = _output(command, "".join(f"{row['name']}\n" for row in mangled))
             for row, name in zip(mangled, names.splitlines()):
                 row["name"] = _without_arguments(name)

@@ -6,6 +6,8 @@ import type { paths } from "./schema";
 
 /** What a proxy, or an API without its database, answers. 0 is no answer at all. */
 const OUTAGES = [0, 502, 503, 504];
+/** For the answer to begin. A stream or a download may then take as long as it needs. */
+const PATIENCE_MS = 30_000;
 
 export class ApiError extends Error {
   constructor(
@@ -49,10 +51,15 @@ async function refusal(response: Response) {
 async function send(request: Request) {
   const offered = token;
   if (offered) request.headers.set("Authorization", `Bearer ${offered}`);
-  const response = await fetch(request).catch((error: unknown) => {
-    if (request.signal.aborted) throw error;
-    return null;
-  });
+  const impatience = new AbortController();
+  const timer = setTimeout(() => impatience.abort(), PATIENCE_MS);
+  const signal = AbortSignal.any([request.signal, impatience.signal]);
+  const response = await fetch(request, { signal })
+    .catch((error: unknown) => {
+      if (request.signal.aborted) throw error;
+      return null;
+    })
+    .finally(() => clearTimeout(timer));
   if (response?.ok) {
     setTrouble(null);
     return response;

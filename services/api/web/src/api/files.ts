@@ -76,7 +76,7 @@ export async function downloadLog(id: string) {
   for (let after = 0, more = true; more;) {
     const page = await readLog(id, after);
     const marked = page.lines.map(
-      (it) => `${it.level === "info" ? "" : `[${it.level}] `}${it.line}\n`,
+      ({ at, level, line }) => `${new Date(at * 1000).toISOString()} ${level.padEnd(5)} ${line}\n`,
     );
     parts.push(marked.join(""));
     after = page.lines.at(-1)?.id ?? after;
@@ -93,8 +93,9 @@ export async function downloadFolders(
   folders: string[],
   without: string[],
   name: string,
+  readme?: string,
 ) {
-  const archive: Zippable = {};
+  const archive: Zippable = readme ? { "README.md": [strToU8(readme), withMode(0o100644)] } : {};
   const waiting = [...folders];
   const leftOut = new Set(without);
   let size = 0;

@@ -74,8 +74,26 @@ export const useTasks = (filter: TaskFilter) =>
     refetchInterval: (query) => POLL_MS * (query.state.data?.pages.length ?? 1),
   });
 
+export const useProjects = () =>
+  useQuery({
+    queryKey: ["projects"],
+    queryFn: async () => (await body(api.GET("/api/projects"))).items,
+    refetchInterval: POLL_MS,
+  });
+
+export const useProject = (id: string) =>
+  useQuery({
+    queryKey: ["projects", id],
+    queryFn: () => body(api.GET("/api/projects/{id}", ofId(id))),
+    refetchInterval: POLL_MS,
+  });
+
+export const refreshProjects = () => queryClient.invalidateQueries({ queryKey: ["projects"] });
+
+/** Someone else may resume or delete one that has ended. */
 export const useSubject = (id: string) =>
   useQuery({
+    refetchInterval: POLL_MS,
     queryKey: [id, "subject"],
     queryFn: () =>
       body(api.GET("/api/task/{id}", { params: { path: { id }, query: { log_chars: 0 } } })),

@@ -1,6 +1,5 @@
 /** Readers of coverage/lcov.info and fuzz/PLAN.md. No I/O. */
 import type { Covered } from "../api/types";
-import { share } from "./format";
 
 export interface FileRow {
   file: string;
@@ -97,17 +96,13 @@ export function readTrace(lcov: string): Trace {
     marks.set(file, own);
     return functionsOf(file, record, own);
   });
-  const reached = (it: FunctionRow) => (it.calls ? share(it.branches) : -1);
-  functions.sort((a, b) => reached(a) - reached(b) || missing(b.branches) - missing(a.branches));
+  functions.sort((a, b) => missing(b.branches) - missing(a.branches) || a.calls - b.calls);
   return { functions, marks };
 }
 
-/** A file with no branches is as covered as its lines are. */
-const fileShare = (it: FileRow) => share(it.branches.total ? it.branches : it.lines);
-
-export const leastCoveredFirst = (files: FileRow[]) =>
+export const mostUnrunFirst = (files: FileRow[]) =>
   [...files].sort(
-    (a, b) => fileShare(a) - fileShare(b) || missing(b.branches) - missing(a.branches),
+    (a, b) => missing(b.branches) - missing(a.branches) || missing(b.lines) - missing(a.lines),
   );
 
 function plainCell(cell: string) {

@@ -22,14 +22,26 @@ export type Problems = Partial<Record<keyof Draft | "form", string>>;
 /** Options that sit behind "More options". */
 export const FOLDED = ["ref", "subdir", "targets", "harnesses", "fuzzTime", "reportOnly"] as const;
 
-const UNITS: Record<string, number> = { "": 1, s: 1, m: 60, min: 60, h: 3600 };
+const UNITS = [
+  [/^(s|secs?|seconds?)$/, 1],
+  [/^(m|mins?|minutes?)$/, 60],
+  [/^(h|hrs?|hours?)$/, 3600],
+] as const;
+const AMOUNT = /(\d+(?:[.,]\d{1,2})?)\s*([a-z]+)\s*/g;
 export const A_TIME = "Give a time such as 90s, 15m or 2h.";
 
 /** NaN for what is no time. */
 export function seconds(text: string) {
-  const [, amount, unit = ""] =
-    /^(\d+(?:[.,]\d{1,2})?)\s*([a-z]*)$/.exec(text.trim().toLowerCase()) ?? [];
-  return Math.round(Number(amount?.replace(",", ".")) * (UNITS[unit] ?? NaN));
+  const clean = text
+    .trim()
+    .toLowerCase()
+    .replace(/^[\d.,]+$/, "$&s");
+  if (!clean || clean.replace(AMOUNT, "")) return NaN;
+  const parts = [...clean.matchAll(AMOUNT)].map(
+    ([, amount = "", unit = ""]) =>
+      Number(amount.replace(",", ".")) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? NaN),
+  );
+  return Math.round(parts.reduce((a, b) => a + b));
 }
 
 function timeText(value: number) {
@@ -91,7 +103,7 @@ const urlLines = (draft: Draft) =>
 
 const given = (text: string) => text.trim() || undefined;
 const givenTime = (text: string) => (given(text) ? seconds(text) : undefined);
-export const totalOf = (draft: Draft) => (draft.totalUnlimited ? 0 : givenTime(draft.total));
+const totalOf = (draft: Draft) => (draft.totalUnlimited ? 0 : givenTime(draft.total));
 
 /** An empty round is as long as the total, so it is unlimited when that is. */
 const isCapped = (draft: Draft) =>
@@ -107,6 +119,11 @@ export function checkOptions(draft: Draft): Problems {
   };
   for (const field of Object.keys(times) as (keyof typeof times)[])
     if (times[field] && Number.isNaN(givenTime(draft[field]))) problems[field] = A_TIME;
+  // To the API, 0 is no limit.
+  for (const field of ["total", "round"] as const)
+    if (times[field] && givenTime(draft[field]) === 0)
+      problems[field] = "Give at least 1s, or turn on Unlimited.";
+  if (givenTime(draft.fuzzTime) === 0) problems.fuzzTime = "Give at least 1s, or leave it empty.";
   if (!/^\d*$/.test(draft.maxLength.trim())) problems.maxLength = "Give a whole number of bytes.";
   return problems;
 }
@@ -139,6 +156,25 @@ export function requestOf(draft: Draft): TaskRequest {
   };
   return { jobs: urlLines(draft).map(({ url }) => ({ code_url: url, ...options })) };
 }
+
+/** The server has settings for two fields. One that was not typed may be another user's by now. */
+export function defaultsOf(draft: Draft, typed: Partial<Draft>) {
+  const isTotalTyped = "total" in typed || "totalUnlimited" in typed;
+  const server = {
+    ...(isTotalTyped && { fuzz_time_budget: totalOf(draft) ?? null }),
+    ...("cap" in typed && { sherpa_run_unlimited_round_budget_sec: givenTime(draft.cap) ?? null }),
+  };
+  const own = ["round", "roundUnlimited", "maxLength", ...FOLDED] as const;
+  return { server, browser: Object.fromEntries(own.map((name) => [name, draft[name]])) };
+}
+
+/** A field's problem is over once the field, or its switch, has been edited. */
+export const problemsAfter = (problems: Problems, change: Partial<Draft>): Problems =>
+  Object.fromEntries(
+    Object.entries(problems).filter(
+      ([name]) => name !== "form" && !(name in change) && !(`${name}Unlimited` in change),
+    ),
+  );
 
 const FIELDS: Record<string, keyof Draft> = {
   code_url: "urls",

@@ -1,4 +1,5 @@
 import type { Finding } from "../api/types";
+import { shellWord } from "./format";
 import type { Look, Tone } from "./status";
 
 /** The parts of findings/<id>/finding.json that are shown. docs/output.md describes the file. */
@@ -69,7 +70,7 @@ export function grouped(findings: Finding[]) {
 export const verdictCount = (findings: Finding[], verdict: Finding["verdict"]) =>
   findings.filter((it) => it.verdict === verdict).length;
 
-export const placeOf = ({ file, line }: { file?: string; line?: number }) =>
+export const placeOf = ({ file, line }: { file?: string | null; line?: number | null }) =>
   file && line ? `${file}:${line}` : (file ?? "");
 
 /** One of Sherpa's Markdown pages, less its headings, blank lines and escapes. */
@@ -78,6 +79,18 @@ export const proseOf = (page: string) =>
     .replace(/^(#.*)?\n/gm, "")
     .replace(/\\([^\w\s]|_)/g, "$1")
     .trimEnd();
+
+export const reproduceCommand = (dir: string) => `sherpa reproduce ${shellWord(dir)}`;
+
+export const bundleReadme = (dir: string) => `# A finding of Sherpa's
+
+\`${dir}/crash_info.md\` describes it. \`src/\` is the library as it was fuzzed, and \`fuzz/\`
+has the harnesses with their build. To build them in a sandbox and replay the crash, run this here:
+
+    ${reproduceCommand(dir)}
+
+It exits with 1 while the input crashes, and with 0 once you have mended the fault in \`src/\`.
+`;
 
 const BYTES_A_ROW = 16;
 

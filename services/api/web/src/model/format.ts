@@ -3,17 +3,17 @@ import type { Covered } from "../api/types";
 const grouped = new Intl.NumberFormat("en");
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const dayOfYear = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const number = (value: number) => grouped.format(value);
 export const compact = (value: number) => short.format(value);
-export const count = (value: number, noun: string) =>
-  `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const count = (value: number, noun: string, plural = `${noun}s`) =>
+  `${number(value)} ${value === 1 ? noun : plural}`;
 export const time = (unix: number) => clock.format(unix * 1000);
+export const day = (unix: number) => dayOfYear.format(unix * 1000);
 export const date = (unix: number) => calendar.format(unix * 1000);
 
-/** With nothing to cover, nothing is left uncovered. */
-export const share = ({ covered, total }: Covered) => (total ? covered / total : 1);
 /** Rounded down, so that 100% means all. */
 export const percent = ({ covered, total }: Covered) =>
   total ? `${Math.floor((1000 * covered) / total) / 10}%` : "–";

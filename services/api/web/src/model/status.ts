@@ -1,5 +1,7 @@
 /** The words and tones in which the API's states are shown. */
-import type { Approval, Job, NodeTotal, Status, Step } from "../api/types";
+import type { Approval, Job, NodeTotal, Progress, Status, Step, TaskItem } from "../api/types";
+import { verdictCount } from "./findings";
+import { count, percent } from "./format";
 
 export type Tone = "neutral" | "active" | "good" | "warn" | "bad";
 export interface Look {
@@ -9,6 +11,7 @@ export interface Look {
 
 const STOPPED = "cancelled by user";
 const OUT_OF_TIME = "workflow_time_budget_exceeded";
+const SLOW_BUILD = "build_command_timeout";
 
 const STATUSES: Record<Status, Look> = {
   queued: { label: "Queued", tone: "neutral" },
@@ -37,11 +40,43 @@ export const canResume = (it: Subject) => isUnsuccessful(it) || it.status === "r
 export const statusLook = (it: Subject): Look =>
   isStopped(it) ? { label: "Stopped", tone: "neutral" } : STATUSES[it.status];
 
-export const APPROVALS: Record<Approval["status"], Look> = {
+/** To the API a task runs while a job waits for a resume, and has failed if one job has. */
+export function taskLook(
+  task: Subject & Pick<TaskItem, "children_status" | "active_child_status">,
+): Look {
+  const { error: failed, total } = task.children_status;
+  if (task.active_child_status === "recoverable") return STATUSES.recoverable;
+  const look = statusLook(task);
+  if (!isUnsuccessful(task) || failed === total) return look;
+  return { ...look, label: `${failed} of ${total} ${look.label.toLowerCase()}` };
+}
+
+/** What the job has come to, in a sentence. */
+export function result(job: Job, { findings, untriaged, executions, coverage }: Progress) {
+  const [bugs, possible] = [verdictCount(findings, "bug"), verdictCount(findings, "possible")];
+  if (!executions && !findings.length && !untriaged.length)
+    return isOpen(job) ? "There is no result yet." : "Nothing was fuzzed.";
+  const found = [
+    bugs && count(bugs, "bug"),
+    possible && count(possible, "possible bug"),
+    untriaged.length && count(untriaged.length, "crash with no verdict", "crashes with no verdict"),
+  ].filter((it) => it !== 0);
+  const reach = coverage ? `, in the ${percent(coverage.branches)} of branches that ran` : "";
+  const what = found.length ? new Intl.ListFormat("en").format(found) : "no bug";
+  return `Found ${what}${isOpen(job) ? " so far" : ""}${reach}.`;
+}
+
+const APPROVALS: Record<Approval["status"], Look> = {
   pending: { label: "Waiting", tone: "warn" },
   approved: { label: "Approved", tone: "good" },
   denied: { label: "Denied", tone: "neutral" },
 };
+
+export const approvalLook = ({ status, withdrawn }: Approval): Look =>
+  withdrawn ? { label: "Nobody decided", tone: "neutral" } : APPROVALS[status];
+
+/** The API gives it from the job's output folder, where the checkout is src/. */
+export const editedPath = ({ path }: Approval) => path.replace(/^src\//, "");
 
 const PENDING: Look = { label: "Pending", tone: "neutral" };
 
@@ -76,15 +111,25 @@ export const NODES = [
   { node: "summary", title: "Report", usual: true },
 ];
 
-export function nodeLook(total: NodeTotal | undefined, job: Job): Look {
+export function nodeLook(total: NodeTotal | undefined, job: Job, { findings }: Progress): Look {
   if (total?.running) return STATUSES.running;
-  if (total?.done && !total.waiting) return outcomeLook(total.outcome);
+  const isOver = total?.done && !total.waiting;
+  const isOfPatches = total?.node === "fix_crash" || total?.node === "check";
+  if (isOver && isOfPatches && total.outcome === "ok" && !findings.some((it) => it.patch))
+    return { label: "No patch", tone: "neutral" };
+  if (isOver) return outcomeLook(total.outcome);
   return isOpen(job) ? PENDING : { label: "Not run", tone: "neutral" };
 }
 
+const FLAGS = { "--subdir": "“Subfolder”", "--ref": "“Revision”" };
+
+/** The server words its errors for the command line. */
+export const inFormWords = (error: string) =>
+  error.replace(/--(subdir|ref)\b/g, (flag) => FLAGS[flag as keyof typeof FLAGS]);
+
 /** The job's own error names the cause and often the remedy. This says where to go from there. */
 export function advice(job: Job) {
-  if (job.result?.run_error_kind === OUT_OF_TIME)
+  if (job.result?.run_error_kind === OUT_OF_TIME || job.result?.build_error_code === SLOW_BUILD)
     return "Resume for a fresh budget, or submit it again with more total time.";
   if (job.result?.build_error_kind === "infra")
     return "The machine is at fault, not the library. Have its operator mend the cause, then resume.";

@@ -3,14 +3,39 @@ import { Check, X } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router-dom";
 import { api, hasStatus } from "../api/client";
-import { ofId, usePendingApprovals, useRecentApprovals } from "../api/queries";
+import { useLive } from "../api/live";
+import { ofId, usePendingApprovals, useProgress, useRecentApprovals } from "../api/queries";
 import type { Approval } from "../api/types";
 import { date, repoName, visible } from "../model/format";
-import { APPROVALS } from "../model/status";
+import { approvalLook, editedPath, isOpen } from "../model/status";
 import { Action } from "../parts/Action";
 import { Badge, Card, Heading, useTitle } from "../parts/basics";
 import { Diff } from "../parts/Diff";
 import { Empty, Loaded } from "../parts/states";
+
+/** The finding that an edit is for, and what has come of the edit. */
+function Fate({ approval }: { approval: Approval }) {
+  const { job_id: job, finding_id: id, status } = approval;
+  const [progress] = useProgress(job).data ?? [];
+  const finding = progress?.findings.find((it) => it.id === id);
+  const isChecked = !!progress && status === "approved" && isOpen(progress) && !finding?.patch;
+  useLive(job, isChecked);
+  if (!finding) return null;
+  const fate = finding.patch
+    ? "The finding has a patch."
+    : isChecked
+      ? "The job goes on with it."
+      : "No patch came of it.";
+  return (
+    <p>
+      For{" "}
+      <Link to={`/jobs/${job}/findings/${encodeURIComponent(id)}`}>
+        {visible(`${finding.kind ?? id} in ${finding.function ?? "?"}`)}
+      </Link>
+      . {status === "approved" && fate}
+    </p>
+  );
+}
 
 function Edit({ approval }: { approval: Approval }) {
   const { approval_id: id, job_id: job, status, reason } = approval;
@@ -27,10 +52,10 @@ function Edit({ approval }: { approval: Approval }) {
   }
   return (
     <Card
-      title={visible(approval.path)}
+      title={visible(editedPath(approval))}
       aside={
         <span role="status">
-          <Badge {...APPROVALS[status]} />
+          <Badge {...approvalLook(approval)} />
         </span>
       }
     >
@@ -40,8 +65,9 @@ function Edit({ approval }: { approval: Approval }) {
           <Link to={`/jobs/${job}`}>{visible(repoName(approval.repo))}</Link> ·{" "}
           {date(approval.created_at)}
         </p>
+        <Fate approval={approval} />
       </div>
-      <Diff text={approval.diff} />
+      <Diff text={approval.diff} name={editedPath(approval)} />
       {isLate && (
         <footer className="problem" role="alert">
           This edit had been decided already, so your choice changed nothing.
@@ -64,21 +90,20 @@ function Edit({ approval }: { approval: Approval }) {
   );
 }
 
-function Decided({ approvals }: { approvals: Approval[] }) {
+function Decided({ approval }: { approval: Approval }) {
+  const [isUnfolded, setUnfolded] = useState(false);
+  const path = editedPath(approval);
   return (
-    <Card title="Decided">
-      {approvals.map(({ approval_id: id, status, path, repo, diff, decided_at: at }) => (
-        <details key={id} className="frame">
-          <summary>
-            <Badge {...APPROVALS[status]} /> <code>{visible(path)}</code>{" "}
-            <span className="muted">
-              {visible(repoName(repo))} · {at && date(at)}
-            </span>
-          </summary>
-          <Diff text={diff} />
-        </details>
-      ))}
-    </Card>
+    <details className="frame" onToggle={(event) => setUnfolded(event.currentTarget.open)}>
+      <summary>
+        <Badge {...approvalLook(approval)} /> <code>{visible(path)}</code>{" "}
+        <span className="muted">
+          {visible(repoName(approval.repo))} · {approval.decided_at && date(approval.decided_at)}
+        </span>
+      </summary>
+      <div className="padded">{isUnfolded && <Fate approval={approval} />}</div>
+      <Diff text={approval.diff} name={path} />
+    </details>
   );
 }
 
@@ -105,7 +130,13 @@ function Edits({ pending }: { pending: Approval[] }) {
           </Empty>
         </div>
       )}
-      {earlier.length > 0 && <Decided approvals={earlier} />}
+      {earlier.length > 0 && (
+        <Card title="Earlier">
+          {earlier.map((it) => (
+            <Decided key={it.approval_id} approval={it} />
+          ))}
+        </Card>
+      )}
     </>
   );
 }

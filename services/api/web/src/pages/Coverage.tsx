@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { Link } from "react-router-dom";
 import { asJson, asText, useFile, type Shelf } from "../api/files";
 import {
-  leastCoveredFirst,
+  mostUnrunFirst,
   readTrace,
   type FileRow,
   type LineMark,
@@ -16,6 +16,7 @@ import { LongList } from "../parts/LongList";
 import { Empty, Gone, Loaded, Notice } from "../parts/states";
 import { Harnesses, LeftOut } from "./Harnesses";
 import { useJob } from "./JobFrame";
+import { Unreached } from "./Unreached";
 
 const LISTS = { files: "Files", functions: "Functions" };
 const TOTALS = [
@@ -101,7 +102,7 @@ function Browser({ shelf, files, trace }: { shelf: Shelf; files: FileRow[]; trac
   const [list, setList] = useParam("list", LISTS);
   const [wanted] = useParam("file");
   const line = Number(useParam("line")[0]) || 0;
-  const sorted = useMemo(() => leastCoveredFirst(files), [files]);
+  const sorted = useMemo(() => mostUnrunFirst(files), [files]);
   const file = wanted || sorted[0]?.file;
   const rows = useMemo(
     () =>
@@ -113,7 +114,7 @@ function Browser({ shelf, files, trace }: { shelf: Shelf; files: FileRow[]; trac
   return (
     <div className="with-list wide">
       <Card
-        title="Least covered first"
+        title="Most unrun code first"
         aside={<Choice label="List" options={LISTS} value={list} onChange={setList} />}
       >
         <LongList
@@ -187,6 +188,7 @@ export function Coverage() {
               </Figure>
             ))}
           </div>
+          <Unreached shelf={shelf} />
           <Measured shelf={shelf} />
         </>
       ) : (

@@ -1,13 +1,25 @@
 import { Download } from "lucide-react";
 import { useRef, useState } from "react";
+import { Link } from "react-router-dom";
 import { asJson, asText, downloadFile, downloadFolders, useFile, type Shelf } from "../api/files";
 import type { Finding } from "../api/types";
-import { findingLook, hexDump, placeOf, proseOf, type Detail, type Frame } from "../model/findings";
+import { usePendingApprovals } from "../api/queries";
+import {
+  bundleReadme,
+  findingLook,
+  hexDump,
+  placeOf,
+  proseOf,
+  reproduceCommand,
+  type Detail,
+  type Frame,
+} from "../model/findings";
 import { count, sentence, shellWord, visible } from "../model/format";
 import { Action, Command, CopyButton } from "../parts/Action";
 import { Badge, Card, Choice, Preformatted, Scroller } from "../parts/basics";
 import { Diff } from "../parts/Diff";
 import { Gone, Loaded } from "../parts/states";
+import { Decision } from "./Decision";
 import { useJob } from "./JobFrame";
 
 const SHOWN_INPUT_BYTES = 4096;
@@ -184,16 +196,23 @@ function Bytes({ shelf, path, title }: { shelf: Shelf; path: string; title: stri
   );
 }
 
-function NoPatch({ shelf, dir }: Props) {
+function NoPatch({ finding, shelf, dir }: Props) {
+  const waits = usePendingApprovals().data?.some(
+    (it) => it.job_id === shelf.id && it.finding_id === finding.id,
+  );
   const reason = useFile(shelf, `${dir}/fix_summary.md`, asReason).data;
   return (
     <Card title="Patch">
       <p className="padded lines">
-        {visible(reason ?? (shelf.open ? "There is none so far." : "There is none."))}
+        {waits ? (
+          <Link to="/approvals">An edit waits for your approval.</Link>
+        ) : (
+          visible(reason ?? (shelf.open ? "There is none so far." : "There is none."))
+        )}
       </p>
       <footer className="muted">
-        After an edit of your own under <code>src/</code>, the command above rebuilds the library
-        and replays the input.
+        After an edit of your own under the bundle's <code>src/</code>, the command above rebuilds
+        the library and replays the input.
       </footer>
     </Card>
   );
@@ -248,6 +267,7 @@ function Downloads({ finding, shelf, dir, hasDocument }: Props & { hasDocument: 
       [dir, "fuzz", "src"],
       ["fuzz/corpus", "fuzz/out", "src/.git"],
       `${finding.id}.zip`,
+      bundleReadme(dir),
     );
   return (
     <div className="row">
@@ -267,8 +287,26 @@ function Downloads({ finding, shelf, dir, hasDocument }: Props & { hasDocument: 
   );
 }
 
+/** The finding as Markdown. */
+function Report({ shelf, dir }: Props) {
+  const page = useFile(shelf, `${dir}/crash_info.md`, asText).data;
+  const shown = useRef<HTMLPreElement>(null);
+  if (!page) return null;
+  return (
+    <details className="frame">
+      <summary>A report for a bug tracker</summary>
+      <div className="padded row">
+        <CopyButton label="the report" text={page} shown={shown} />
+      </div>
+      <Scroller label="The report" className="bounded">
+        <pre ref={shown}>{visible(page)}</pre>
+      </Scroller>
+    </details>
+  );
+}
+
 export function FindingView({ finding }: { finding: Finding }) {
-  const { progress, shelf } = useJob("Findings");
+  const { job, shelf } = useJob("Findings");
   const dir = finding.dir ?? `findings/${finding.id}`;
   const props = {
     finding,
@@ -283,7 +321,9 @@ export function FindingView({ finding }: { finding: Finding }) {
     Where: placeOf(finding),
     Weakness: finding.cwe,
     Fuzzer: finding.fuzzer,
-    Seen: count(finding.hits, "time") + (finding.known && !finding.provenance ? ", and in the baseline" : ""),
+    Seen:
+      count(finding.hits, "time") +
+      (finding.known && !finding.provenance ? ", and in the baseline" : ""),
   };
   return (
     <div className="stack">
@@ -306,15 +346,17 @@ export function FindingView({ finding }: { finding: Finding }) {
               </div>
             ))}
           </dl>
-          <Command
-            label="the command to reproduce"
-            text={`sherpa reproduce ${shellWord(`${progress.folder}/${dir}`)}`}
-          />
           <Downloads {...props} hasDocument={hasDocument} />
+          <div>
+            <p className="muted">To see it crash, unpack the bundle and run there:</p>
+            <Command label="the command to reproduce" text={reproduceCommand(dir)} />
+          </div>
         </div>
+        <Report {...props} />
       </Card>
       {finding.program && <Program {...props} />}
       {finding.assumption && <Assumption {...props} />}
+      <Decision job={job} finding={finding} />
       <Loaded query={detail}>
         {(data) => (data ? <Stacks detail={data} /> : <WrittenReport {...props} />)}
       </Loaded>

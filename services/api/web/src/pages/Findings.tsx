@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link, Navigate, useParams } from "react-router-dom";
 import type { Finding, Job, Progress } from "../api/types";
 import { CLASSES, classOf, findingLook, grouped, placeOf } from "../model/findings";
@@ -14,9 +14,10 @@ interface ListProps {
   findings: Finding[];
   chosen?: Finding;
   address: (id: string) => string;
+  onChoose: () => void;
 }
 
-function List({ findings, chosen, address }: ListProps) {
+function List({ findings, chosen, address, onChoose }: ListProps) {
   const [wanted, want] = useState("all");
   const present = Object.entries(CLASSES).filter(([key]) =>
     findings.some((it) => classOf(it) === key),
@@ -40,7 +41,7 @@ function List({ findings, chosen, address }: ListProps) {
             </p>
           )}
           {members.map((it) => (
-            <Link key={it.id} to={address(it.id)} aria-current={it === chosen}>
+            <Link key={it.id} to={address(it.id)} aria-current={it === chosen} onClick={onChoose}>
               <Badge plain {...findingLook(it)} />
               <strong>{it.kind ?? it.id}</strong>
               <small className="muted">{visible(`${it.function ?? ""} ${placeOf(it)}`)}</small>
@@ -54,6 +55,12 @@ function List({ findings, chosen, address }: ListProps) {
 
 function Judged({ job, progress }: { job: Job; progress: Progress }) {
   const wanted = useParams().finding;
+  const view = useRef<HTMLDivElement>(null);
+  // On a narrow screen the finding lies below the list.
+  function reveal() {
+    if (view.current && view.current.offsetWidth === view.current.parentElement?.offsetWidth)
+      view.current.scrollIntoView();
+  }
   const findings = grouped(progress.findings).flatMap((it) => it.members);
   const chosen = findings.find((it) => it.id === wanted);
   const base = `/jobs/${job.job_id}`;
@@ -78,12 +85,14 @@ function Judged({ job, progress }: { job: Job; progress: Progress }) {
     );
   return (
     <div className="with-list">
-      <List findings={findings} chosen={chosen} address={address} />
-      {chosen ? (
-        <FindingView key={chosen.id} finding={chosen} />
-      ) : (
-        <Empty title="This job has no such finding">Choose one from the list.</Empty>
-      )}
+      <List findings={findings} chosen={chosen} address={address} onChoose={reveal} />
+      <div ref={view} className="chosen">
+        {chosen ? (
+          <FindingView key={chosen.id} finding={chosen} />
+        ) : (
+          <Empty title="This job has no such finding">Choose one from the list.</Empty>
+        )}
+      </div>
     </div>
   );
 }

@@ -7,7 +7,7 @@ import { usePendingApprovals, useProgress, useSubject } from "../api/queries";
 import type { Job, Progress } from "../api/types";
 import { count, date, repoName, visible } from "../model/format";
 import { remember } from "../model/memory";
-import { isOpen, statusLook } from "../model/status";
+import { editedPath, isOpen, statusLook } from "../model/status";
 import { Badge, Heading, useTitle } from "../parts/basics";
 import { Controls } from "../parts/Controls";
 import { Loaded, Notice } from "../parts/states";
@@ -38,7 +38,7 @@ function AwaitedEdit({ job }: { job: Job }) {
   const edit = usePendingApprovals().data?.find((it) => it.job_id === job.job_id);
   return (
     edit && (
-      <Notice tone="warn" title={`An edit to ${visible(edit.path)} waits for approval`}>
+      <Notice tone="warn" title={`An edit to ${visible(editedPath(edit))} waits for approval`}>
         <p>
           <Link to="/approvals">Review the edit</Link>, and the repair goes on.
         </p>
@@ -56,7 +56,8 @@ function Frame({ job }: { job: Job }) {
   useEffect(() => remember("lastTask", { id, repo }), [id, repo]);
   const about = (
     <>
-      {visible(repo)} · {date(job.created_at)}
+      {visible(repo)} · {date(job.created_at)} ·{" "}
+      <Link to={`/projects/${job.project_id}`}>its project</Link>
       {siblings > 1 && (
         <>
           {" · "}

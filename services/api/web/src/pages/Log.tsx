@@ -29,6 +29,8 @@ const CATEGORIES: Record<"all" | LogLine["category"], string> = {
 };
 /** In characters: the time, the level, the category and the gaps between them. */
 const MARGIN = 32;
+/** Programs read it at the start of a line of the workflow. */
+const STEP_MARK = /^\[wf step=[^\]]*\] /;
 
 interface Filter {
   level: string;
@@ -79,7 +81,7 @@ function Lines({
             <span className="muted">{time(it.at)}</span>
             <span className="level">{it.level}</span>
             <span className="muted category">{it.category}</span>
-            <span>{visible(it.line)}</span>
+            <span>{visible(it.line.replace(STEP_MARK, ""))}</span>
           </div>
         )}
       </LongList>

@@ -2,17 +2,17 @@ import * as Switch from "@radix-ui/react-switch";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef, useState, type ChangeEvent, type ReactNode } from "react";
 import { useNavigate } from "react-router-dom";
-import { api, body, isOutage } from "../api/client";
+import { api, body, isOutage, useTrouble } from "../api/client";
 import { useSettings } from "../api/queries";
 import {
   blankDraft,
   checkOptions,
   checkTask,
+  defaultsOf,
   FOLDED,
   placeRefusal,
+  problemsAfter,
   requestOf,
-  seconds,
-  totalOf,
   type Draft,
   type Problems,
 } from "../model/draft";
@@ -44,7 +44,7 @@ function useDraft() {
     remember("draft", next);
     keep(next);
   }
-  return { draft, edit, key: kept.key, settings };
+  return { draft, edit, ...kept, settings };
 }
 
 function Toggle({
@@ -219,15 +219,10 @@ function Fields({ form }: { form: Form }) {
   );
 }
 
-/** The server has settings for two of the fields. The others are this browser's. */
-async function saveDefaults(draft: Draft) {
-  const change = {
-    fuzz_time_budget: totalOf(draft) ?? null,
-    sherpa_run_unlimited_round_budget_sec: draft.cap.trim() ? seconds(draft.cap) : null,
-  };
-  await api.PUT("/api/config", { body: change });
-  const { round, roundUnlimited, maxLength, harnesses, fuzzTime, reportOnly } = draft;
-  remember("defaults", { round, roundUnlimited, maxLength, harnesses, fuzzTime, reportOnly });
+async function saveDefaults({ server, browser }: ReturnType<typeof defaultsOf>) {
+  await api.PUT("/api/config", { body: server });
+  remember("defaults", browser);
+  return Object.keys(server).length > 0;
 }
 
 function focusProblem(form: HTMLFormElement | null) {
@@ -241,12 +236,21 @@ export function NewTask() {
   const navigate = useNavigate();
   const client = useQueryClient();
   const element = useRef<HTMLFormElement>(null);
-  const { draft, edit, key, settings } = useDraft();
+  const { draft, edit, key, typed, settings } = useDraft();
+  const trouble = useTrouble();
   const [problems, setProblems] = useState<Problems>({});
+  const [refusals, setRefusals] = useState(0);
 
+  function refuse(found: Problems) {
+    setProblems(found);
+    setRefusals((count) => count + 1);
+  }
+  function change(fields: Partial<Draft>) {
+    edit(fields);
+    setProblems(problemsAfter(problems, fields));
+  }
   function onError(error: Error) {
-    const again = `${sentence(error.message)} What you typed is kept: try again when it is back.`;
-    setProblems(isOutage(error) ? { form: again } : placeRefusal(error.message, draft));
+    if (!isOutage(error)) refuse(placeRefusal(error.message, draft));
   }
   const submit = useMutation({
     mutationFn: () =>
@@ -263,15 +267,19 @@ export function NewTask() {
     onError,
   });
   const save = useMutation({
-    mutationFn: () => saveDefaults(draft),
+    mutationFn: () => saveDefaults(defaultsOf(draft, typed)),
     onSuccess: () => client.invalidateQueries({ queryKey: ["settings"] }),
     onError,
   });
   function attempt(found: Problems, mutation: { mutate: () => void; isPending: boolean }) {
-    setProblems(found);
+    refuse(found);
     if (!Object.keys(found).length && !mutation.isPending) mutation.mutate();
   }
-  useEffect(() => focusProblem(element.current), [problems]);
+  useEffect(() => focusProblem(element.current), [refusals]);
+  const isCutOff = trouble && [submit.error, save.error].some(isOutage);
+  const problem = isCutOff
+    ? `${sentence(trouble.message)} What you typed is kept: try again when it is back.`
+    : problems.form;
 
   return (
     <div className="narrow stack">
@@ -290,10 +298,10 @@ export function NewTask() {
         }}
       >
         <div className="padded stack">
-          <Fields form={{ draft, problems, edit }} />
-          {problems.form && (
+          <Fields form={{ draft, problems, edit: change }} />
+          {problem && (
             <p className="problem" role="alert">
-              {sentence(problems.form)}
+              {sentence(problem)}
             </p>
           )}
         </div>
@@ -302,8 +310,11 @@ export function NewTask() {
             Start fuzzing
           </button>
           <span className="muted" role="status">
+            {submit.isPending && "Waiting for the server…"}
             {save.isSuccess &&
-              "Saved. The total time and the cap apply to everyone on this server."}
+              (save.data
+                ? "Saved. The total time and the cap apply to everyone on this server."
+                : "Saved in this browser.")}
           </span>
           <button type="button" onClick={() => attempt(checkOptions(draft), save)}>
             Save as defaults

@@ -1,4 +1,5 @@
 import { Download } from "lucide-react";
+import { useMemo } from "react";
 import { Link } from "react-router-dom";
 import { downloadFile } from "../api/files";
 import { useHistory, useSamples } from "../api/queries";
@@ -7,7 +8,7 @@ import { withJob, type Draft } from "../model/draft";
 import { verdictCount } from "../model/findings";
 import { compact, count, duration, number, percent, visible } from "../model/format";
 import { recall, remember } from "../model/memory";
-import { advice, hasFailed, isOpen, isStopped } from "../model/status";
+import { advice, hasFailed, inFormWords, isOpen, isStopped, result } from "../model/status";
 import { Action } from "../parts/Action";
 import { Bar, Card, Figure, NumbersHead, Scroller } from "../parts/basics";
 import { Chart } from "../parts/Chart";
@@ -39,7 +40,7 @@ function Standing({ job }: { job: Job }) {
   if (!hasFailed(job)) return null;
   return (
     <Notice tone="bad" title="This job failed">
-      <p>{visible(job.error ?? "")}</p>
+      <p>{visible(inFormWords(job.error ?? ""))}</p>
       <p>
         <b>What to do.</b> {advice(job)}
       </p>
@@ -78,8 +79,10 @@ function Figures({ job, progress, samples }: { job: Job; progress: Progress; sam
           <Link to="findings">Read {count(findings.length, "finding")}</Link>
         ) : progress.untriaged.length ? (
           "No verdict yet"
-        ) : (
+        ) : progress.executions || fuzzing.length ? (
           "No crash"
+        ) : (
+          "Nothing fuzzed"
         )}
       </Figure>
       {coverage ? (
@@ -132,12 +135,26 @@ function Rounds({ job }: { job: Job }) {
   );
 }
 
+function Curve(props: { title: string; samples: Sample[]; measure: "edges" | "execs_per_sec" }) {
+  const { title, samples, measure } = props;
+  const points = useMemo(
+    () => samples.map((it) => ({ series: it.fuzzer, at: it.at, value: it[measure] })),
+    [samples, measure],
+  );
+  return (
+    <Card title={title}>
+      <Chart points={points} />
+    </Card>
+  );
+}
+
 export function Overview() {
   const { job, progress } = useJob("Overview");
   const history = useHistory(job.job_id);
   const samples = useSamples(job.job_id).data ?? [];
   return (
     <>
+      <p className="result">{result(job, progress)}</p>
       <Standing job={job} />
       <Untriaged job={job} progress={progress} />
       {progress.warnings.length > 0 && (
@@ -148,15 +165,15 @@ export function Overview() {
         </Notice>
       )}
       <Figures job={job} progress={progress} samples={samples} />
-      {history.data && <Pipeline job={job} history={history.data} />}
+      {history.data && <Pipeline job={job} progress={progress} history={history.data} />}
       {samples.length > 0 && (
         <div className="halves">
-          <Card title="Edges covered">
-            <Chart samples={samples} measure="edges" />
-          </Card>
-          <Card title="Executions per second on each core">
-            <Chart samples={samples} measure="execs_per_sec" />
-          </Card>
+          <Curve title="Edges covered" samples={samples} measure="edges" />
+          <Curve
+            title="Executions per second on each core"
+            samples={samples}
+            measure="execs_per_sec"
+          />
         </div>
       )}
       <div className="with-aside">

@@ -1,15 +1,23 @@
-import type { History, Job, Step } from "../api/types";
+import type { History, Job, Progress, Step } from "../api/types";
 import { duration, sentence, time, visible } from "../model/format";
 import { nodeLook, NODES, stepLook } from "../model/status";
 import { Badge, Scroller, ToneIcon } from "../parts/basics";
 
 /** The job's steps, added up by node. */
-export function Pipeline({ job, history }: { job: Job; history: History }) {
+export function Pipeline({
+  job,
+  progress,
+  history,
+}: {
+  job: Job;
+  progress: Progress;
+  history: History;
+}) {
   return (
     <ol className="pipeline" aria-label="Workflow">
       {NODES.map(({ node, title, usual }) => {
         const total = history.nodes.find((row) => row.node === node);
-        const { label, tone } = nodeLook(total, job);
+        const { label, tone } = nodeLook(total, job, progress);
         return (
           (usual || total) && (
             <li key={node} className={tone}>

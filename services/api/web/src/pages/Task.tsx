@@ -6,7 +6,7 @@ import type { Task } from "../api/types";
 import { verdictCount } from "../model/findings";
 import { count, date, duration } from "../model/format";
 import { remember } from "../model/memory";
-import { isOpen, statusLook } from "../model/status";
+import { isOpen, statusLook, taskLook } from "../model/status";
 import { Badge, Heading, useTitle } from "../parts/basics";
 import { Controls } from "../parts/Controls";
 import { LongList } from "../parts/LongList";
@@ -25,7 +25,7 @@ function Jobs({ task }: { task: Task }) {
     <>
       <Heading
         title={title}
-        badge={<Badge {...statusLook(task)} />}
+        badge={<Badge {...taskLook(task)} />}
         about={`Submitted ${date(task.created_at)} · ${id}`}
       >
         <Controls id={id} jobs={task.children} />
@@ -38,6 +38,7 @@ function Jobs({ task }: { task: Task }) {
               {(job) => (
                 <TaskRow
                   {...job}
+                  look={statusLook(job)}
                   to={`/jobs/${job.job_id}`}
                   branches={job.coverage?.branches ?? null}
                   bug_count={verdictCount(job.findings, "bug")}

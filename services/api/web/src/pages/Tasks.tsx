@@ -5,7 +5,7 @@ import { useTasks, type TaskFilter } from "../api/queries";
 import type { TaskItem } from "../api/types";
 import { count, date, repoName, visible } from "../model/format";
 import { recall } from "../model/memory";
-import { statusLook } from "../model/status";
+import { taskLook, type Look } from "../model/status";
 import { Badge, Choice, Heading, Search, Share, useTitle } from "../parts/basics";
 import { useNarrow, useParam } from "../parts/hooks";
 import { LongList } from "../parts/LongList";
@@ -19,10 +19,8 @@ const STATUSES = {
   error: "Failed or stopped",
 };
 
-type RowProps = Pick<
-  TaskItem,
-  "repo" | "status" | "error" | "branches" | "bug_count" | "possible_count"
-> & {
+type RowProps = Pick<TaskItem, "repo" | "branches" | "bug_count" | "possible_count"> & {
+  look: Look;
   to: string;
   others?: number;
   note: string;
@@ -39,7 +37,7 @@ export function TaskRow(row: RowProps) {
         <small className="muted cut">{visible(row.repo)}</small>
       </span>
       <span>
-        <Badge {...statusLook(row)} />
+        <Badge {...row.look} />
       </span>
       {row.branches ? <Share {...row.branches} /> : <span className="muted">Not measured</span>}
       <span className="found">
@@ -96,6 +94,7 @@ function TaskList({ filter }: { filter: TaskFilter }) {
               {(task) => (
                 <TaskRow
                   {...task}
+                  look={taskLook(task)}
                   to={`/tasks/${task.job_id}`}
                   others={task.child_count - 1}
                   note={date(task.created_at)}

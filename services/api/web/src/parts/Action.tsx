@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Copy, LoaderCircle, type LucideIcon } from "lucide-react";
 import { useRef, useState, type ReactNode, type RefObject } from "react";
-import { isOutage } from "../api/client";
+import { isOutage, useTrouble } from "../api/client";
 import { sentence } from "../model/format";
 
 interface Props {
@@ -14,6 +14,7 @@ interface Props {
 /** A button for work that takes time and may fail. It is never `disabled`, which drops the focus. */
 export function Action({ icon: Icon, run, className, children }: Props) {
   const { mutate, isPending, error } = useMutation({ mutationFn: run });
+  const isOver = !useTrouble() && isOutage(error);
   return (
     <>
       <button
@@ -27,7 +28,7 @@ export function Action({ icon: Icon, run, className, children }: Props) {
         {isPending ? <LoaderCircle aria-hidden className="spin" /> : <Icon aria-hidden />}
         {children}
       </button>
-      {error && (
+      {error && !isOver && (
         <span className="problem" role="alert">
           {sentence(error.message)} {isOutage(error) && "Try again when it is back."}
         </span>

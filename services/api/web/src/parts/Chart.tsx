@@ -1,18 +1,24 @@
 import { useEffect, useMemo, useRef } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import type { Sample } from "../api/types";
-import { compact, number, time } from "../model/format";
+import { compact, day, number, time } from "../model/format";
 import { useMedia } from "./hooks";
 
 const HEIGHT = 190;
 const COLOURS = 6;
+const DAY_SEC = 86400;
 
-function tabulate(samples: Sample[], measure: "edges" | "execs_per_sec") {
-  const names = [...new Set(samples.map((sample) => sample.fuzzer))];
+interface Point {
+  series: string;
+  at: number;
+  value: number;
+}
+
+function tabulate(points: Point[]) {
+  const names = [...new Set(points.map((it) => it.series))];
   const tables = names.map((name): uPlot.AlignedData => {
-    const own = samples.filter((sample) => sample.fuzzer === name);
-    return [own.map((sample) => sample.at), own.map((sample) => sample[measure])];
+    const own = points.filter((it) => it.series === name);
+    return [own.map((it) => it.at), own.map((it) => it.value)];
   });
   return { names, data: uPlot.join(tables) };
 }
@@ -37,7 +43,12 @@ function optionsFor(box: HTMLElement, names: string[]): uPlot.Options {
       y: { range: (_, __, max) => [0, Math.max(1, max * 1.1)] },
     },
     axes: [
-      { ...axis, size: 28, space: 90, values: (_, ticks) => ticks.map(time) },
+      {
+        ...axis,
+        size: 28,
+        space: 90,
+        values: (_, ticks, __, ___, step) => ticks.map(step < DAY_SEC ? time : day),
+      },
       { ...axis, size: 48, values: (_, ticks) => ticks.map(compact) },
     ],
     series: [
@@ -53,18 +64,12 @@ function optionsFor(box: HTMLElement, names: string[]): uPlot.Options {
   };
 }
 
-/** One line for each fuzzer. `samples` is not empty. */
-export function Chart({
-  samples,
-  measure,
-}: {
-  samples: Sample[];
-  measure: "edges" | "execs_per_sec";
-}) {
+/** One line for each series. `points` is not empty, and oldest first. */
+export function Chart({ points }: { points: Point[] }) {
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const dark = useMedia("(prefers-color-scheme: dark)");
-  const { names, data } = useMemo(() => tabulate(samples, measure), [samples, measure]);
+  const { names, data } = useMemo(() => tabulate(points), [points]);
   const series = names.join("\n");
 
   useEffect(() => {
@@ -83,14 +88,14 @@ export function Chart({
   }, [series, dark]);
   useEffect(() => plot.current?.setData(data), [data, dark]);
 
-  const latest = new Map(samples.map((sample) => [sample.fuzzer, sample[measure]]));
+  const latest = new Map(points.map((it) => [it.series, it.value]));
   const told = [...latest].map(([name, value]) => `${name}: ${number(value)}`).join(", ");
   return (
     <div
       ref={box}
       className="chart"
       role="img"
-      aria-label={`${samples.length} samples. Latest, ${told}`}
+      aria-label={`${points.length} samples. Latest, ${told}`}
     />
   );
 }

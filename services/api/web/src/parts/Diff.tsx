@@ -27,8 +27,11 @@ function Hunk({ hunk }: { hunk: ReturnType<typeof parse>[number]["hunks"][number
   });
 }
 
-/** A unified diff. Unless every added and removed line of it is understood, it is shown raw. */
-export function Diff({ text }: { text: string }) {
+/**
+ * A unified diff. Unless every added and removed line of it is understood, it is shown raw.
+ * `name` stands for that of its one file.
+ */
+export function Diff({ text, name }: { text: string; name?: string }) {
   const files = useMemo(() => parse(text), [text]);
   const isChange = (line: string) => /^[+-]/.test(line);
   const understood = files.flatMap((file) =>
@@ -49,7 +52,7 @@ export function Diff({ text }: { text: string }) {
               <Fragment key={`${number} ${index}`}>
                 <tr>
                   <th colSpan={3}>
-                    {visible(file.newFileName.replace(/^b\//, ""))}:{hunk.oldStart}
+                    {visible(name ?? file.newFileName.replace(/^b\//, ""))}:{hunk.oldStart}
                   </th>
                 </tr>
                 <Hunk hunk={hunk} />

@@ -95,6 +95,7 @@ export function Shell() {
         </Link>
         <nav aria-label="Main">
           <NavLink to="/">Tasks</NavLink>
+          <NavLink to="/projects">Projects</NavLink>
           <NavLink to="/new">New task</NavLink>
           <NavLink to="/approvals">
             Approvals {!!waiting && <span className="tally">{waiting}</span>}

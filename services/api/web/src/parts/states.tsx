@@ -52,13 +52,25 @@ type Query<T> = Pick<UseQueryResult<T>, "data" | "error" | "failureReason"> & {
 /** What is known stays on screen through an outage. A task that has gone does not. */
 export function Loaded<T>({
   query,
+  missing = "No task or job has this id",
   children,
 }: {
   query: Query<T>;
+  missing?: string;
   children: (data: T) => ReactNode;
 }) {
-  if (hasStatus(query.error, 404)) return <NotFound title="No task or job has this id" />;
-  if (query.data !== undefined) return children(query.data);
+  if (hasStatus(query.error, 404)) return <NotFound title={missing} />;
+  if (query.data !== undefined)
+    return (
+      <>
+        {query.error && !hasStatus(query.error, 401) && (
+          <Notice tone="warn" title="This could not be refreshed, and may be out of date">
+            <p>{sentence(query.error.message)}</p>
+          </Notice>
+        )}
+        {children(query.data)}
+      </>
+    );
   if (hasStatus(query.error, 401)) return <Empty title="This needs the API's token" />;
   if (query.error)
     return (
