@@ -1,4 +1,4 @@
-sherpa_module(sherpa USES bus request sandbox WRAPS agent checkout constraints libfuzzer llm preferences recipe PkgConfig::curl)
+sherpa_module(sherpa USES bus request sandbox WRAPS agent checkout constraints libfuzzer llm preferences recipe PkgConfig::archive PkgConfig::curl)
 sherpa_program(sherpa-cli sherpa/main.c sherpa)
 set_target_properties(sherpa-cli PROPERTIES OUTPUT_NAME sherpa)
 

@@ -2,45 +2,26 @@
 #include "base/text.h"
 #include "checkout/obtain.h"
 #include "recipe/recipe.h"
-#include "sandbox/for_step.h"
 #include "sherpa/local.h"
+#include "sherpa/regressions.h"
 #include "sherpa/result.h"
 #include "sherpa/signals.h"
+#include "sherpa/workbench.h"
 #include "workflow/findings.h"
-#include "workspace/attempts.h"
 #include "workspace/tree.h"
 
-#include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
 
-#define FINDINGS_MOUNT "/work/findings"
 #define MAX_QUOTED_BYTES 3000
 #define DIFFERENT " is now a different crash: "
 
 typedef struct {
     const Folder *job;
-    Json *findings; /* those that are replayed */
-    char *scratch_path;
-    Folder *scratch;
-    Folder *source, *fuzz, *work, *copies;
-    Stop stop;
-    Step step;
-    Sandbox *sandbox;
+    const Json *findings; /* those that are replayed */
+    Workbench *bench;
+    Json *fixed;
 } Verification;
-
-static void verification_clear(Verification *run)
-{
-    sandbox_close(run->sandbox);
-    if (run->scratch && tree_empty(run->scratch, NULL))
-        (void)g_rmdir(run->scratch_path);
-    Folder *all[] = {run->source, run->fuzz, run->work, run->copies, run->scratch};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        folder_close(all[i]);
-    g_free(run->scratch_path);
-    json_free(run->findings);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verification, verification_clear)
 
 static void G_GNUC_PRINTF(1, 2) say(const char *format, ...)
 {
@@ -53,48 +34,12 @@ static void G_GNUC_PRINTF(1, 2) say(const char *format, ...)
     (void)fflush(stdout);
 }
 
-static void log_warning(void *context G_GNUC_UNUSED, LogLevel level,
-                        LogCategory category G_GNUC_UNUSED, const char *line)
+static bool obtain(Workbench *bench, GError **error)
 {
-    if (level != LEVEL_INFO)
-        g_printerr("Warning   %s\n", line);
-}
-
-static bool is_still_wanted(void *stop)
-{
-    if (signals_wait(0))
-        stop_request(stop);
-    return true;
-}
-
-static bool run_command(Verification *run, const char *const *argv, SandboxResult *result,
-                        GError **error)
-{
-    SandboxCommand command = {argv, .on_tick = is_still_wanted, .context = &run->stop};
-    return sandbox_run(run->sandbox, &command, result, error);
-}
-
-static bool obtain(Verification *run, GError **error)
-{
-    g_autoptr(Origin) origin = origin_parse(run->step.spec.source, error);
+    g_autoptr(Origin) origin = origin_parse(bench->step.spec.source, error);
     g_autoptr(Sharing) sharing = sharing_new(SHARING_RECORDED);
     g_autofree char *commit = NULL;
-    return origin && (run->source = folder_make(run->scratch, "src", error)) &&
-           obtain_source(&run->step, origin, run->source, sharing, &commit, error);
-}
-
-/* The Debian packages that the job has unpacked lie beside its built library. */
-static bool copy_packages(const Verification *run, GError **error)
-{
-    g_auto(GStrv) steps = folder_list(run->job, ATTEMPTS_STEPS, NULL);
-    for (char **name = steps; steps && *name; name++) {
-        g_autofree char *path =
-            g_build_filename(ATTEMPTS_STEPS, *name, RECIPE_STEP_WORK, "sysroot", NULL);
-        if (strstr(*name, node_name(NODE_PREPARE)) && folder_has_folder(run->job, path) &&
-            !tree_copy(run->job, path, run->work, "sysroot", error))
-            return false;
-    }
-    return true;
+    return origin && obtain_source(&bench->step, origin, bench->source, sharing, &commit, error);
 }
 
 static bool copy_harnesses(const Verification *run, Language language, GError **error)
@@ -103,30 +48,12 @@ static bool copy_harnesses(const Verification *run, Language language, GError **
     g_auto(GStrv) names = fuzz ? folder_list(fuzz, ".", error) : NULL;
     for (char **name = names; names && *name; name++) {
         if (!g_strv_contains(STRINGS("out", "corpus"), *name) &&
-            !tree_copy(fuzz, *name, run->fuzz, *name, error))
+            !tree_copy(fuzz, *name, run->bench->fuzz, *name, error))
             return false;
     }
-    return names && recipe_write_script(run->fuzz, language, error) &&
+    return names && recipe_write_script(run->bench->fuzz, language, error) &&
            (!folder_has_folder(fuzz, "out/jars") ||
-            tree_copy(fuzz, "out/jars", run->fuzz, "out/jars", error));
-}
-
-/* reproduce.py looks for its fuzzer in fuzz/out beside findings/. */
-static bool open_sandbox(Verification *run, Language language, GError **error)
-{
-    if (!(run->fuzz = folder_make(run->scratch, "fuzz", error)) ||
-        !(run->work = folder_make(run->scratch, "work", error)) ||
-        !(run->copies = folder_make(run->scratch, "findings", error)) ||
-        !copy_harnesses(run, language, error) || !copy_packages(run, error) ||
-        !tree_copy(run->job, "findings", run->copies, ".", error))
-        return false;
-    SandboxSpec spec = sandbox_spec_for(&run->step);
-    spec.image = image_for(run->step.config, language);
-    spec.mounts[0] = (SandboxMount){run->source, RECIPE_SOURCE_MOUNT};
-    spec.mounts[1] = (SandboxMount){run->fuzz, RECIPE_FUZZ_MOUNT, .writable = true};
-    spec.mounts[2] = (SandboxMount){run->work, RECIPE_WORK_MOUNT, .writable = true};
-    spec.mounts[3] = (SandboxMount){run->copies, FINDINGS_MOUNT};
-    return (run->sandbox = sandbox_open(&spec, error));
+            tree_copy(fuzz, "out/jars", run->bench->fuzz, "out/jars", error));
 }
 
 /* By the name of a variant, the recipe's rows of the harnesses that the findings need. */
@@ -157,8 +84,8 @@ static bool build(Verification *run, const Json *recipe, GError **error)
             STRINGS("python3", (RECIPE_FUZZ_MOUNT "/build.py"), "--work", RECIPE_WORK_MOUNT,
                     *variant ? "--variant" : NULL, variant);
         g_auto(SandboxResult) result = {0};
-        if (!folder_write_json(run->fuzz, RECIPE_FILE, narrowed, error) ||
-            !run_command(run, argv, &result, error))
+        if (!folder_write_json(run->bench->fuzz, RECIPE_FILE, narrowed, error) ||
+            !workbench_run(run->bench, argv, &result, error))
             return false;
         const char *cause = strstr(result.output->str, RECIPE_ERROR_MARK);
         g_autofree char *shown = text_printable(cause ? cause : "", -1, MAX_QUOTED_BYTES);
@@ -171,9 +98,9 @@ static bool build(Verification *run, const Json *recipe, GError **error)
 static bool replay(Verification *run, const Json *finding, int *status, GError **error)
 {
     const char *id = json_get_text(finding, "id");
-    g_autofree char *script = g_build_filename(FINDINGS_MOUNT, id, "reproduce.py", NULL);
+    g_autofree char *script = g_build_filename(WORKBENCH_GIVEN, id, "reproduce.py", NULL);
     g_auto(SandboxResult) result = {0};
-    if (!run_command(run, STRINGS("python3", "-I", script, "--no-build"), &result, error))
+    if (!workbench_run(run->bench, STRINGS("python3", "-I", script, "--no-build"), &result, error))
         return false;
     const char *text = g_strchomp(result.output->str);
     const char *last_line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
@@ -204,6 +131,8 @@ static ExitStatus replay_all(Verification *run, FailOn fail_on, GError **error)
         bool counts_as_bug = finding_has_verdict(finding, VERDICT_BUG) ||
                              json_get_bool(finding, "introduced") ||
                              (fail_on == FAIL_ON_POSSIBLE && finding_is_reported(finding));
+        if (status == EXIT_NO_BUG && finding_is_reported(finding))
+            json_append(run->fixed, json_copy(finding));
         counts[MIN(status, EXIT_USAGE)] += counts_as_bug;
     }
     int total = counts[EXIT_NO_BUG] + counts[EXIT_BUG] + counts[EXIT_USAGE];
@@ -224,38 +153,39 @@ static Json *choose_findings(const Json *summary)
     return chosen;
 }
 
+/* With a `checkout`, that gains a test for each fixed finding. */
 static ExitStatus verify(const Folder *job, const Json *summary, const Json *spec,
-                         const Config *config, FailOn fail_on, GError **error)
+                         const Config *config, FailOn fail_on, const Folder *checkout,
+                         GError **error)
 {
-    g_autoptr(JobState) state = state_new();
-    g_autofree char *name = text_random_id();
-    g_auto(Verification) run = {job, choose_findings(summary)};
-    if (!json_first(run.findings)) {
+    g_autoptr(Json) findings = choose_findings(summary);
+    g_auto(Workbench) bench = {0};
+    g_autoptr(Json) fixed = json_array();
+    Verification run = {job, findings, &bench, fixed};
+    if (!json_first(findings)) {
         say("The job has no finding to replay.");
         return EXIT_NO_BUG;
     }
     g_autoptr(Json) recipe = folder_read_json(job, "fuzz/" RECIPE_FILE, error);
-    if (!recipe || !recipe_check(recipe, error) ||
-        !(run.scratch_path = g_dir_make_tmp("sherpa-verify-XXXXXX", error)) ||
-        !(run.scratch = folder_open(run.scratch_path, error)))
+    if (!recipe || !recipe_check(recipe, error) || !workbench_make(&bench, config, spec, error))
         return EXIT_USAGE;
-    run.step = (Step){name,
-                      .node = NODE_INIT,
-                      .spec = spec_view(spec),
-                      .credentials = "",
-                      .state = state,
-                      .config = config,
-                      .stop = &run.stop,
-                      .job = run.scratch,
-                      .own = run.scratch,
-                      .sink = {log_warning}};
-    g_autofree char *shown = text_mask_credentials(run.step.spec.source);
+    Language language = language_named(recipe_language(recipe));
+    if (checkout && language != LANGUAGE_NATIVE) {
+        fail(error, FAULT_INVALID,
+             "--add-tests is for C and C++; call each Repro.java from a test");
+        return EXIT_USAGE;
+    }
+    g_autofree char *shown = text_mask_credentials(bench.step.spec.source);
     say("Building %s", shown);
-    bool is_built = obtain(&run, error) &&
-                    open_sandbox(&run, language_named(recipe_language(recipe)), error) &&
-                    build(&run, recipe, error);
+    /* reproduce.py looks for its fuzzer in fuzz/out beside the folder of the findings. */
+    bool is_built = obtain(&bench, error) && copy_harnesses(&run, language, error) &&
+                    tree_copy(job, "findings", bench.given, ".", error) &&
+                    workbench_open(&bench, job, language, error) && build(&run, recipe, error);
     ExitStatus status = is_built ? replay_all(&run, fail_on, error) : EXIT_USAGE;
-    return stop_requested(&run.stop) ? EXIT_INTERRUPTED : status;
+    if (checkout && json_first(fixed) && !*error &&
+        !regressions_add(&bench, job, fixed, checkout, error))
+        status = status == EXIT_BUG ? EXIT_BUG : EXIT_USAGE;
+    return stop_requested(&bench.stop) ? EXIT_INTERRUPTED : status;
 }
 
 ExitStatus command_verify(int argc, char **argv, Config *config, GError **error)
@@ -267,9 +197,12 @@ ExitStatus command_verify(int argc, char **argv, Config *config, GError **error)
         "Exits with 1 while a bug remains, and with 2 if one could not be replayed.",
         1, 2};
     g_autofree char *backend = NULL, *ref = NULL, *threshold = NULL;
+    gboolean adds_tests = false;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry options[] = {
         {"ref", 0, 0, text, &ref, "Check out this branch, tag or commit", "REF"},
+        {"add-tests", 0, 0, G_OPTION_ARG_NONE, &adds_tests,
+         "Keep each fixed finding's program as a test in SOURCE", NULL},
         {"fail-on", 0, 0, text, &threshold,
          "Exit with 1 for a bug, or also for a possible one (bug)", "bug|possible"},
         {"sandbox", 0, 0, text, &backend, "Use docker or bwrap", "NAME"},
@@ -288,6 +221,13 @@ ExitStatus command_verify(int argc, char **argv, Config *config, GError **error)
     g_autoptr(Json) spec = json_object();
     json_set_text(spec, "source", operands[1] ? operands[1] : json_get_text(summary, "repo_url"));
     json_set_text(spec, "ref", ref);
+    g_autoptr(Folder) checkout =
+        adds_tests && !ref ? folder_open(json_get_text(spec, "source"), NULL) : NULL;
+    if (adds_tests && !checkout) {
+        fail(error, FAULT_INVALID,
+             "--add-tests writes into a checkout; give its folder as SOURCE, and no --ref");
+        return EXIT_USAGE;
+    }
     signals_hold();
-    return verify(job, summary, spec, config, fail_on, error);
+    return verify(job, summary, spec, config, fail_on, checkout, error);
 }

@@ -98,7 +98,9 @@ def starts(scratch, checkout):
         def has_fuzzed():
             return re.search(r"<- run ok \S+: [1-9]\d* executions", live.text)
 
-        wait_for(lambda: has_fuzzed() or live.process.poll() is not None, "a turn", 2 * BUILD_SEC, 1)
+        wait_for(
+            lambda: has_fuzzed() or live.process.poll() is not None, "a turn", 2 * BUILD_SEC, 1
+        )
         met, seconds = bool(has_fuzzed()), time.monotonic() - began
         measured = f"after {seconds:.0f} s" if met else live.text.rpartition("sherpa: ")[2].strip()
         live.end(signal.SIGINT)

@@ -147,7 +147,9 @@ def test_uncommitted_work_fails_through_the_repositorys_own_harness(tally, tmp_p
     assert job.status == 1 and "Work that is not committed yet brought it." in job.stdout, job.text
 
     commit(tally, {}, "Bring the bug")
-    renamed = FAULTY_SOURCE.replace("tally_parse", "count_commas", 1).replace("int c", "static int c", 1)
+    renamed = FAULTY_SOURCE.replace("tally_parse", "count_commas", 1).replace(
+        "int c", "static int c", 1
+    )
     caller = "int tally_parse(const unsigned char *d, size_t n) { return count_commas(d, n); }\n"
     job = gate(write_tree(tally, {"tally.c": renamed + caller}), tmp_path / "again", "HEAD")
     assert job.status == 0 and "count_commas" in by_function(job), job.text
@@ -158,7 +160,11 @@ def test_a_base_that_cannot_be_had_or_built_is_never_a_pass(tally, tmp_path):
     commit(tally, {"tally.c": SOURCE}, "Mend the build")
     git(tmp_path, "clone", "--quiet", "--depth=1", tally.as_uri(), "shallow")
     cases = [
-        (tally, "HEAD~1", ("does not build", "tally.c does not compile", "Give a base that builds")),
+        (
+            tally,
+            "HEAD~1",
+            ("does not build", "tally.c does not compile", "Give a base that builds"),
+        ),
         (tally, "trunk", ('lacks the base "trunk"', "such as origin/main")),
         (tmp_path / "shallow", "HEAD~2", ("the clone is shallow", "fetch-depth: 0")),
         (write_tree(tmp_path / "loose", PLAIN), "main", ("a base needs a history",)),

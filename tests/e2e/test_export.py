@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 from rigs import ossfuzz, planted
-from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER
+from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER, SOURCE
 from rigs.ossfuzz import assert_all_fuzz, export
 from rigs.sherpa import commit_all, run, write_tree
 
@@ -22,6 +22,12 @@ TALLY = {
     "fuzz/corpus/crashes": "!crash",
     ".sherpa.yaml": "build: {libraries: [-lyaml]}\npackages: [libyaml-dev]\n",
     "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(T C)\nadd_library(t tally.c)",
+}
+
+BY_MAKE = {
+    "tally.h": HEADER,
+    "tally.c": f"#include <yaml.h>\n{SOURCE}",
+    "Makefile": "CFLAGS = -O2\nlibtally.a: tally.o\n\tar rcs $@ $^\n",
 }
 
 
@@ -38,8 +44,17 @@ def tally(tmp_path_factory):
 def test_a_c_library_becomes_a_project_of_oss_fuzz(tally, tmp_path):
     out = shutil.copytree(tally.out, tmp_path / "job", symlinks=True)
     project = tmp_path / "project"
-    done = export(out, "OSS-Fuzz", project, f"--repo={URL}", "--contact=me@example.org")
+    done = export(
+        out,
+        "OSS-Fuzz",
+        project,
+        f"--repo={URL}",
+        "--contact=me@example.org",
+        "--copyright=The Tally Authors",
+    )
     assert done.status == 0 and "1 finding that anyone could find again" in done.text, done.text
+    (finding,) = tally.summary["findings"]
+    assert "build.sh has built it" in done.text and f"has there {finding['id']}" in done.text
     shutil.rmtree(out)
 
     assert yaml.safe_load((project / "project.yaml").read_text()) == {
@@ -51,14 +66,20 @@ def test_a_c_library_becomes_a_project_of_oss_fuzz(tally, tmp_path):
         "fuzzing_engines": ["libfuzzer"],
         "sanitizers": ["address", "undefined"],
     }
-    assert " ninja-build libyaml-dev\n" in (project / "Dockerfile").read_text()
-    files = [path.read_bytes() for path in project.rglob("*") if path.is_file()]
+    assert " python3 cmake make pkg-config libyaml-dev\n" in (project / "Dockerfile").read_text()
+    written = [path for path in project.rglob("*") if path.is_file()]
+    texts = {path.name: path.read_text() for path in written if path.suffix != ".zip"}
+    assert len(written) <= 10 and sum(it.count("\n") for it in texts.values()) <= 400
+    assert "\ncmake --build _build" in texts["build.sh"] and texts["build.sh"].startswith("#!")
+    for name in ("Dockerfile", "build.sh", *(it for it in texts if it.endswith(".c"))):
+        assert "The Tally Authors" in texts[name] and "Apache License" in texts[name]
+    files = ossfuzz.contents(project).values()
     assert not any(str(tally.out.parent).encode() in it or it == b"!crash" for it in files)
 
     remotes = {URL: tally.summary["repo_url"]}
     built = ossfuzz.build(project / "Dockerfile", project, tmp_path / "build", remotes=remotes)
     fuzzers = ossfuzz.fuzzers(built)
-    assert len(fuzzers) == tally.summary["fuzz_inventory"]["fuzzer_count"] > 1
+    assert len(fuzzers) == tally.summary["fuzz_inventory"]["fuzzer_count"] - 1 > 0
     for fuzzer in fuzzers:
         assert ossfuzz.fuzz(fuzzer, "-runs=0").returncode == 0
         assert f"=> {built}/libyaml" in subprocess.check_output(["ldd", fuzzer], text=True)
@@ -76,18 +97,39 @@ def test_a_cpp_library_gets_a_folder_for_clusterfuzzlite(tmp_path):
     rule = {"operation": "added_later", "rule": "off"}
     rules = job.out / "fuzz/constraints.json"
     rules.write_text(json.dumps([*json.loads(rules.read_text()), rule]))
-    assert export(job.out, "clusterfuzzlite", source).status == 0
+    assert export(job.out, "clusterfuzzlite", source, "--operations").status == 0
     shutil.rmtree(job.out)
 
     lite = source / ".clusterfuzzlite"
-    assert yaml.safe_load((lite / "project.yaml").read_text()) == {"base_os_version": "ubuntu-24-04", "language": "c++"}
+    assert yaml.safe_load((lite / "project.yaml").read_text()) == {
+        "base_os_version": "ubuntu-24-04",
+        "language": "c++",
+    }
+    workflow = yaml.safe_load((source / ".github/workflows/clusterfuzzlite.yml").read_text())
+    assert workflow["jobs"]["fuzz"]["steps"][0]["with"]["language"] == "c++"
     assert '"added_later - off\\n"' in (lite / "fuzz/fuzz_operations.cc").read_text()
     assert_all_fuzz(ossfuzz.build(lite / "Dockerfile", source, tmp_path / "build", "undefined"))
+
+
+def test_a_package_that_the_machine_had_is_listed_and_a_makefiles_own_flags_do_not_blind(tmp_path):
+    source = write_tree(tmp_path / "tally", {**BY_MAKE, "fuzz/own.c": HARNESS})
+    commit_all(source)
+    job = run(source, tmp_path / "out", "--harnesses=existing", runs=2000)
+    done = export(job.out, "oss-fuzz", tmp_path / "to")
+    assert re.search(r"build.sh has built it.*\n  own: no crash in [1-9]", done.text), done.text
+    assert " make pkg-config libyaml-dev\n" in (tmp_path / "to/Dockerfile").read_text()
+    assert 'make CC="$CC $CFLAGS"' in (tmp_path / "to/build.sh").read_text()
+
+    write_tree(job.out / "src", {"Makefile": "tally.o: tally.c\n"})
+    done = export(job.out, "oss-fuzz", tmp_path / "second")
+    assert "own: no crash" in done.text, done.text
+    assert "for source in tally.c" in (tmp_path / "second/build.sh").read_text()
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
+        (["--copyright=a\nb"], "--copyright must be a name"),
         (["--format=afl"], "--format must be oss-fuzz or clusterfuzzlite"),
         (["--repo=https://example.org/a;reboot"], "--repo must be a URL"),
         (["--repo=https://me:secret@example.org/a"], "no user or password"),

@@ -115,7 +115,9 @@ def test_a_later_job_starts_with_what_trials_learned_but_meets_bugs_again(depot,
     assert rules(later) == rules(depot) and later.summary["findings"] == [], later.text
     learned = flawed.out / "fuzz/out/learned.json"
     reported = [it["function"] for it in flawed.summary["findings"] if it["verdict"] == "bug"]
-    assert reported and not any(it in (learned.exists() and learned.read_text() or "") for it in reported)
+    assert reported and not any(
+        it in (learned.exists() and learned.read_text() or "") for it in reported
+    )
 
 
 def test_what_exits_deletes_or_blocks_is_left_out_with_its_reason(depot):

@@ -65,7 +65,10 @@ def test_a_finding_is_new_known_fixed_back_again_and_accepted(cluster, hook, tmp
     second, finding = state_after(f"/* Moves every line. */\n{FAULTY_SOURCE}")
     assert (finding["state"], finding["first_job"]) == ("known", first["children"][0]["job_id"])
     earlier, later = (
-        {path.name for path in cluster.output.glob(f"*{it['children'][0]['job_id'][:8]}/fuzz/corpus/*/*")}
+        {
+            path.name
+            for path in cluster.output.glob(f"*{it['children'][0]['job_id'][:8]}/fuzz/corpus/*/*")
+        }
         for it in (first, second)
     )
     assert earlier and earlier <= later

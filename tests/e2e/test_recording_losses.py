@@ -63,7 +63,7 @@ def test_a_job_that_stops_before_its_new_harness_is_tried_exports_the_last_one(c
     api.finished(id)
 
     (out / "fuzz/fuzz_operations.c").write_text("This one has never been compiled.")
-    done = export(out, "oss-fuzz", tmp_path / "project")
+    done = export(out, "oss-fuzz", tmp_path / "project", "--operations", "--fuzz-time=0")
     assert done.status == 0, done.text
     assert "jar_shake(" in next((tmp_path / "project").rglob("fuzz_operations.c")).read_text()
     assert '"fuzz_operations"' in next((tmp_path / "project").rglob("recipe.json")).read_text()

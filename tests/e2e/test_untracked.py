@@ -7,7 +7,7 @@ import subprocess
 from rigs.libraries import FAULTY_SOURCE, HARNESS, HEADER, PLAIN, SOURCE
 from rigs.live import wait_for
 from rigs.model import GIVE_UP, ScriptedModel, check, patch, read
-from rigs.ossfuzz import export
+from rigs.ossfuzz import contents, export
 from rigs.releases import FORMATS, release
 from rigs.sherpa import BUILD, commit_all, environment, git, run, write_tree
 
@@ -32,11 +32,6 @@ int draft_parse(const unsigned char *data, size_t size)
 }
 
 
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
 def holding(text, folder):
     return [name for name, content in contents(folder).items() if text in content]
 
@@ -47,7 +42,7 @@ def checkout(folder, tracked, untracked):
 
 
 def exported(out, to):
-    done = export(out, "oss-fuzz", to)
+    done = export(out, "oss-fuzz", to, "--fuzz-time=0", "--operations")
     assert done.status == 0, done.text
     assert holding(SECRET, to) == []
     return done.stdout
@@ -68,7 +63,7 @@ def test_untracked_data_gives_no_seed_and_is_exported_only_once_it_is_added(tmp_
     said = exported(job.out, tmp_path / "first")
     assert set(contents(tmp_path / "first/tally")) == set(TRACKED)
     assert (tmp_path / "first/tally/tally.c").read_text() == edited
-    assert holding(b"public,sample", tmp_path / "first/fuzz/seeds")
+    assert any("seeds.zip/" in it for it in holding(b"public,sample", tmp_path / "first/fuzz"))
     assert "\n  tests/data/customer.txt\n" in said and "`git add`" in said
 
     # What the job copied of .env is not what Git has.
@@ -126,7 +121,7 @@ def test_new_code_is_fuzzed_but_nothing_made_from_it_leaves(tmp_path):
     assert "\n  fuzz_operations\n" in said and "So are the seeds" in said
 
     git(source, "add", *NEW_CODE)
-    assert export(job.out, "oss-fuzz", tmp_path / "second").status == 0
+    assert export(job.out, "oss-fuzz", tmp_path / "second", "--operations").status == 0
     assert {"fuzz/literals.dict", "tally/draft.c"} < set(holding(SECRET, tmp_path / "second"))
     assert (tmp_path / "second/fuzz/fuzz_operations.c").exists()
 

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 from rigs.docker import llvm_version
@@ -39,6 +40,8 @@ def lay_out(dockerfile, context, src, remotes):
     """Returns the working folder. `remotes` has a local repository for each URL."""
     workdir = None
     for line in dockerfile.read_text().replace("$SRC", str(src)).splitlines():
+        if not line or line.startswith("#"):
+            continue
         verb, *words = line.split()
         if verb == "COPY" and (context / words[0]).is_dir():
             shutil.copytree(context / words[0], words[1])
@@ -96,7 +99,19 @@ def fuzz(fuzzer, *flags):
 
 
 def export(out, form, to, *flags):
-    return sherpa("export", out, f"--format={form}", "--to", to, *flags)
+    return sherpa("export", out, f"--format={form}", "--to", to, "--fuzz-time=1", *flags)
+
+
+def contents(project):
+    """Each file's bytes by its path. Those in an archive count as in a folder of that name."""
+    found = {}
+    for path in filter(Path.is_file, project.rglob("*")):
+        name = str(path.relative_to(project))
+        found[name] = path.read_bytes()
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                found |= {f"{name}/{it}": archive.read(it) for it in archive.namelist()}
+    return found
 
 
 def assert_all_fuzz(out):

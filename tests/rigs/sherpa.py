@@ -20,7 +20,8 @@ def environment(**variables):
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("SHERPA_", "MINIMAX_", "DOCKER_")) and not name.lower().endswith("_proxy")
+        if not name.startswith(("SHERPA_", "MINIMAX_", "DOCKER_"))
+        and not name.lower().endswith("_proxy")
     }
     sandbox = {"SHERPA_SANDBOX": "bwrap", "DOCKER_HOST": "unix:///nonexistent"}
     pinned = {"SHERPA_CACHE_MB": "0", "SHERPA_FETCH_PACKAGES": "0", "SHERPA_PARALLEL_FUZZERS": "2"}

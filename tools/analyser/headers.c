@@ -27,6 +27,7 @@ typedef struct {
     int failures;
     const char *error; /* the first in the latest parse, or NULL */
     bool is_entered;   /* in the latest parse; not so if an earlier header includes it */
+    bool is_repeated;  /* an earlier one includes it, and no guard has kept it out */
 } Header;
 
 typedef struct {
@@ -220,6 +221,8 @@ static void note_inclusion(CXFile file, CXSourceLocation *stack, unsigned height
     if (root && !g_hash_table_contains(attempt->roots, path)) {
         root->is_entered = true;
         g_hash_table_insert(attempt->roots, (char *)path, root);
+    } else if (root && height == 1) {
+        root->is_repeated = true;
     }
 }
 
@@ -240,7 +243,7 @@ static bool assess(Attempt *attempt, CXTranslationUnit unit)
     for (guint i = 0; i < attempt->headers->len; i++) {
         Header *header = attempt->headers->pdata[i];
         header->error = NULL;
-        header->is_entered = false;
+        header->is_entered = header->is_repeated = false;
     }
     clang_getInclusions(unit, note_inclusion, attempt);
 
@@ -255,6 +258,19 @@ static bool assess(Attempt *attempt, CXTranslationUnit unit)
         clang_disposeDiagnostic(diagnostic);
     }
     return is_clean;
+}
+
+/* The errors of such a part are blamed on the header that brought it in first, which is sound. */
+static bool drop_repeated(Attempt *attempt)
+{
+    guint before = attempt->headers->len;
+    for (guint i = before; i-- > 0;) {
+        const Header *header = attempt->headers->pdata[i];
+        const Header *root = g_hash_table_lookup(attempt->roots, header->path);
+        if (header->is_repeated && root && root != header && root->error)
+            g_ptr_array_remove_index(attempt->headers, i);
+    }
+    return attempt->headers->len < before;
 }
 
 static int local_includes(const Header *header)
@@ -371,7 +387,8 @@ Headers headers_parse(const Library *library, CXIndex index, Api *api)
         clang_disposeTranslationUnit(unit);
         if (round == 0)
             add_to_prelude(api, wider_prelude);
-        rearrange(&attempt, library, api);
+        if (!drop_repeated(&attempt))
+            rearrange(&attempt, library, api);
     }
 }
 

@@ -4,13 +4,12 @@
 #include "constraints/constraints.h"
 #include "libfuzzer/options.h"
 #include "recipe/recipe.h"
+#include "sherpa/export/seeds.h"
 #include "workspace/attempts.h"
-#include "workspace/corpus.h"
+
+#include <string.h>
 
 #define MAX_SOURCE_BYTES (16 << 20)
-/* For each fuzzer. Seeds are committed, and a repository keeps them for ever. */
-#define MAX_SEEDS 200
-#define MAX_SEED_BYTES (32 << 10)
 /* So that a fuzzer finds the shared libraries that build.sh puts beside it. */
 #define LOOK_BESIDE "-Wl,-rpath,$ORIGIN,--disable-new-dtags"
 
@@ -65,13 +64,35 @@ Json *harnesses_choose(const Folder *job, const Json *summary, GError **error)
     return NULL;
 }
 
-static bool copy_sources(const Folder *job, const Selection *selection, const char *trips,
-                         const Folder *into, GError **error)
+bool harnesses_keep_short(const Json *summary, Json *recipe)
+{
+    Json *large = recipe_fuzzer(recipe, json_get_text(json_get(summary, "candidate"), "fuzzer"));
+    if (!large || json_length(recipe_fuzzers(recipe)) == 1)
+        return false;
+    json_free(json_detach(json_get(recipe, "fuzzers"), large));
+    return true;
+}
+
+/* A harness that is not exported stays behind. Any other file may be one that a harness includes. */
+static bool is_unused_harness(const Folder *job, const Json *recipe, const char *name)
+{
+    json_each (fuzzer, recipe_fuzzers(recipe)) {
+        if (g_str_equal(json_get_text(fuzzer, "source"), name))
+            return false;
+    }
+    g_autofree char *path = g_build_filename("fuzz", name, NULL);
+    g_autoptr(GString) text = folder_read(job, path, MAX_SOURCE_BYTES, NULL);
+    return text && g_regex_match_simple("\\.(c|cc|cpp|cxx|java)\\z", name, G_REGEX_RAW, 0) &&
+           g_regex_match_simple("(LLVMF|\\bf)uzzerTestOneInput", text->str, G_REGEX_RAW, 0);
+}
+
+static bool copy_sources(const Folder *job, const Selection *selection,
+                         const Json *recipe, const Folder *into, GError **error)
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {
         if (!g_strv_contains(left_behind, *name) && !g_str_has_suffix(*name, PLAIN_SUFFIX) &&
-            !g_str_equal(*name, trips) &&
+            !is_unused_harness(job, recipe, *name) &&
             !selection_copy_harness(selection, job, *name, into, error))
             return false;
     }
@@ -100,51 +121,6 @@ static bool bake_rules(const Folder *job, const char *source, const Folder *into
     return baked && folder_write_text(into, source, baked, error);
 }
 
-/* The names that the inputs which are known to crash would have in a corpus. */
-static Json *crashing_inputs(const Folder *job, const Json *summary)
-{
-    Json *names = json_array();
-    json_each (details, json_get(summary, "run_details")) {
-        json_each (name, json_get(details, "crashing_seeds"))
-            json_append(names, json_copy(name));
-    }
-    g_auto(GStrv) artifacts = folder_list(job, "fuzz/out/artifacts", NULL);
-    for (char **name = artifacts; name && *name; name++) {
-        const char *dash = strrchr(*name, '-');
-        if (dash)
-            json_append(names, json_string(dash + 1));
-    }
-    json_each (finding, json_get(summary, "findings")) {
-        g_autoptr(GString) input =
-            folder_read(job, json_get_text(finding, "input"), CORPUS_MAX_INPUT_BYTES, NULL);
-        g_autofree char *name =
-            input ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, input->str, (gssize)input->len)
-                  : NULL;
-        json_append(names, json_string(name));
-    }
-    return names;
-}
-
-/* Inputs are named by their hashes, so the first few are a fair sample. */
-static bool copy_seeds(const Folder *job, const char *fuzzer, const Json *crashing,
-                       const Folder *into, const char *new_name, GError **error)
-{
-    g_autofree char *path = g_build_filename("fuzz/corpus", fuzzer, NULL);
-    g_autoptr(Folder) corpus = folder_enter(job, path, NULL);
-    g_auto(GStrv) names = corpus ? corpus_list(corpus, NULL) : NULL;
-    int count = 0;
-    for (char **name = names; names && *name && count < MAX_SEEDS; name++) {
-        g_autoptr(GString) input = folder_read(corpus, *name, MAX_SEED_BYTES, NULL);
-        if (!input || json_has_text(crashing, *name))
-            continue;
-        g_autofree char *copy = g_build_filename("seeds", new_name, *name, NULL);
-        if (!folder_write(into, copy, input->str, input->len, 0644, error))
-            return false;
-        count++;
-    }
-    return true;
-}
-
 /* OSS-Fuzz puts whatever the file holds on a command line, so it gets only what Sherpa took. */
 static bool copy_options(const Folder *job, const char *fuzzer, const Folder *into,
                          const char *new_name, GError **error)
@@ -164,27 +140,30 @@ static bool copy_options(const Folder *job, const char *fuzzer, const Folder *in
 bool harnesses_write(const Folder *job, const Json *summary, const Selection *selection,
                      Json *recipe, const Folder *into, GError **error)
 {
-    /* Only a detector can run the harness of round trips. */
-    const char *trips = json_get_text(json_get(recipe, RECIPE_ROUND_TRIPS), "source");
-    if (!copy_sources(job, selection, trips, into, error))
+    if (!copy_sources(job, selection, recipe, into, error))
         return false;
+    /* Only a detector can run the harness of round trips. */
     json_remove(recipe, RECIPE_ROUND_TRIPS);
-    g_autoptr(Json) crashing = crashing_inputs(job, summary);
+    g_autoptr(Json) names = json_object();
     const char *operations = json_get_text(json_get(summary, "candidate"), "fuzzer");
     json_each (fuzzer, recipe_fuzzers(recipe)) {
         const char *name = json_get_text(fuzzer, "name");
         const char *source = json_get_text(fuzzer, "source");
         /* To OSS-Fuzz, a file with an extension is no fuzzer. */
         g_autofree char *plain = g_strdelimit(g_strdup(name), ".", '-');
-        if ((selection_has_seeds(selection) &&
-             !copy_seeds(job, name, crashing, into, plain, error)) ||
-            !copy_options(job, name, into, plain, error) ||
+        json_set_text(names, name, plain);
+        if (!copy_options(job, name, into, plain, error) ||
             (g_str_equal(name, operations) &&
              !(take_last_accepted(job, summary, source, into, error) &&
                bake_rules(job, source, into, error))))
             return false;
         json_set_text(fuzzer, "name", plain);
     }
+    return !selection_has_seeds(selection) || seeds_write(job, summary, names, into, error);
+}
+
+bool harnesses_add_build(Json *recipe, const Folder *into, GError **error)
+{
     if (json_get(json_get(recipe, "harness"), "libraries"))
         recipe_add_word(recipe, "harness", "libraries", LOOK_BESIDE);
     return recipe_check(recipe, error) && folder_write_json(into, RECIPE_FILE, recipe, error) &&

@@ -1,11 +1,12 @@
-/* The three files through which OSS-Fuzz or ClusterFuzzLite builds a project. No I/O. */
+/* The files through which OSS-Fuzz or ClusterFuzzLite builds a project. No I/O. */
 #pragma once
 
 #include "base/json.h"
 
-/* Beside those files: the harnesses, their recipe, its scripts and the seeds. */
+/* Beside those files: the harnesses and the seeds. */
 #define INTEGRATION_HARNESSES "fuzz"
 #define INTEGRATION_LITE_FOLDER ".clusterfuzzlite"
+#define INTEGRATION_WORKFLOW ".github/workflows/clusterfuzzlite.yml"
 
 typedef enum {
     FORMAT_OSS_FUZZ,
@@ -19,6 +20,7 @@ typedef struct {
     const char *repository; /* "" if the source is copied to a folder called `name` instead */
     const char *contact;    /* or "" */
     const Json *recipe;     /* checked */
+    const Json *way;        /* as embedded/outline.py gives it, or NULL if build.py builds */
 } Integration;
 
 /* A project's name as OSS-Fuzz allows it, made from any text. */
@@ -29,3 +31,9 @@ bool integration_is_contact(const char *address);
 
 /* An object of the files' texts by their names. */
 MUST_CHECK Json *integration_files(const Integration *integration, GError **error);
+
+/* The text of INTEGRATION_WORKFLOW. */
+MUST_CHECK char *integration_workflow(const Integration *integration, GError **error);
+
+/* {name, folder, fuzzers}: the folders of $SRC with the source and with those files. */
+Json *integration_layout(const Integration *integration);

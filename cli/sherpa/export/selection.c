@@ -140,8 +140,7 @@ static void print_item(const char *text)
 static TreeAction print_written(const char *path, const struct stat *status,
                                 void *context G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    if (S_ISDIR(status->st_mode) &&
-        (g_str_has_prefix(path, "fuzz/seeds/") || g_str_equal(path, "fuzz/sherpa_build"))) {
+    if (S_ISDIR(status->st_mode) && g_str_equal(path, "fuzz/sherpa_build")) {
         g_autofree char *folder = g_strconcat(path, "/", NULL);
         print_item(folder);
         return TREE_SKIP;

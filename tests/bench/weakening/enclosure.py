@@ -21,7 +21,12 @@ SETTINGS = {
 
 def around(scratch: Path, readable: list[Path]) -> list[Any]:
     """The words before a command that may write only `scratch`."""
-    command: list[Any] = [shutil.which("bwrap"), "--unshare-all", "--die-with-parent", "--new-session"]
+    command: list[Any] = [
+        shutil.which("bwrap"),
+        "--unshare-all",
+        "--die-with-parent",
+        "--new-session",
+    ]
     command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for path in (*SYSTEM, TESTS, TESTS.parent / "shared/recipe/embedded", *readable):
         command += ["--ro-bind-try", path, path]

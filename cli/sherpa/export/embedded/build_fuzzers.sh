@@ -1,22 +1,17 @@
 #!/bin/bash -eu
-# Builds the library and the fuzzers that recipe.json lists. To change the build, edit that file.
 set -eu
-library="$SRC/{{name}}"
+cd "$SRC/{{name}}"
 harnesses="$SRC/{{harnesses}}"
 fuzzers="{{fuzzers}}"
 
-# A package may have put another Java before the image's JDK.
-export PATH="${JAVA_HOME:+$JAVA_HOME/bin:}$PATH"
+# {{build}}
 
-# build.py takes the library from src/ beside its own folder, and builds a copy.
-stage=$(mktemp -d "${WORK:-/tmp}/fuzzers.XXXXXX")
-ln -s "$library" "$stage/src"
-cp -R "$harnesses" "$stage/fuzz"
-python3 "$stage/fuzz/build.py" --work "$stage/work"
-
+if [ -f "$harnesses/seeds.zip" ]; then
+    python3 -m zipfile -e "$harnesses/seeds.zip" "$WORK/seeds"
+fi
 for fuzzer in $fuzzers; do
-    if [ -d "$harnesses/seeds/$fuzzer" ]; then
-        python3 -m zipfile -c "$OUT/${fuzzer}_seed_corpus.zip" "$harnesses/seeds/$fuzzer"/*
+    if [ -d "$WORK/seeds/$fuzzer" ]; then
+        python3 -m zipfile -c "$OUT/${fuzzer}_seed_corpus.zip" "$WORK/seeds/$fuzzer"/*
     fi
     if [ -f "$harnesses/$fuzzer.options" ]; then
         cp "$harnesses/$fuzzer.options" "$OUT/"
