@@ -1,6 +1,7 @@
 /* sherpa doctor: tries what a job needs, and says how to mend what fails. */
 #include "base/program.h"
 #include "base/text.h"
+#include "llm/model.h"
 #include "sandbox/sandbox.h"
 #include "sherpa/command.h"
 #include "sherpa/postgres.h"
@@ -79,12 +80,29 @@ static char *check_toolchain(const Config *config, GError **error)
     return NULL;
 }
 
+static char *check_model(const Config *config, GError **error)
+{
+    ModelSettings settings = model_settings_from(config);
+    if (!*settings.url)
+        return g_strdup("none is set, and none is needed");
+    settings.retries = 0;
+    g_autoptr(Model) model = model_check_setup(config, error) ? model_new(&settings, error) : NULL;
+    g_autoptr(Json) messages =
+        json_parse("[{\"role\": \"user\", \"content\": \"Are you there?\"}]", -1, NULL);
+    Stop stop = {0};
+    Question question = {"Answer with one word.", messages, &stop, settings.silence_sec};
+    g_auto(Reply) reply = {0};
+    return model && model_ask(model, &question, &reply, error)
+               ? g_strdup_printf("%s answers at %s", settings.name, settings.url)
+               : NULL;
+}
+
 static const struct {
     const char *subject;
     Check *check;
 } checks[] = {
     {"services", check_programs}, {"PostgreSQL", check_postgres}, {"disk", check_disk},
-    {"sandbox", check_sandbox},   {"toolchain", check_toolchain},
+    {"sandbox", check_sandbox},   {"toolchain", check_toolchain}, {"model", check_model},
 };
 
 /* The usual advice for a sandbox is to run this very command. */

@@ -45,7 +45,12 @@ bool local_choose_sandbox(Config *config, const char *flag, GError **error)
 
 bool local_check_setup(Config *config, const char *sandbox, GError **error)
 {
-    return model_check_setup(config, error) && local_choose_sandbox(config, sandbox, error);
+    if (!model_check_setup(config, error) || !local_choose_sandbox(config, sandbox, error))
+        return false;
+    ModelSettings model = model_settings_from(config);
+    if (*model.url)
+        g_printerr("Model     %s at %s will be sent parts of the source\n", model.name, model.url);
+    return true;
 }
 
 bool local_submit(const LocalRun *run, Store *store, const NewTask *task, GError **error)

@@ -200,6 +200,12 @@ static void describe_effort(GString *text, const Json *job, const Json *summary)
     if (total > 0)
         g_string_append_printf(text, "Coverage  %.1f%% of branches (%.0f of %.0f)\n",
                                100 * covered / total, covered, total);
+    const Json *usage = json_get(summary, "model_usage");
+    int calls = json_get_int(usage, "calls");
+    if (calls)
+        g_string_append_printf(text, "Model     %d call%s, %.0f tokens in and %.0f out\n", calls,
+                               plural(calls), json_get_number(usage, "input_tokens"),
+                               json_get_number(usage, "output_tokens"));
     const char *lead = "Detectors ";
     json_each (row, json_get(summary, "detectors")) {
         if (json_get_bool(row, "ran"))

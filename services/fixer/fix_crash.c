@@ -121,7 +121,7 @@ static const char *begin_next(const Case *subject)
     Json *remedies = json_get(saved, "remedies");
     if (!json_first(remedies) && !consult_has_model(consult->step)) {
         if (*model_settings_from(consult->step->config).url)
-            return "no rule gave one, and the model did not answer";
+            return "no rule gave one, and the job has spent SHERPA_JOB_TOKENS";
         return loop ? "no rule's patch passed the checks, and no model is set"
                     : "no rule applies and no model is set";
     }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define MAX_ARGUMENTS 3
+/* The braces at which an action is looked for. */
+#define MAX_OPENINGS 500
 
 typedef enum {
     TYPE_TEXT,
@@ -24,6 +26,13 @@ typedef struct {
     Type type;
     bool is_optional;
 } Argument;
+
+static const char *const schema_types[] = {
+    [TYPE_TEXT] = "string",
+    [TYPE_FILLED_TEXT] = "string",
+    [TYPE_LINE] = "integer",
+    [TYPE_FLAG] = "boolean",
+};
 
 static const Argument reason = {"reason", TYPE_TEXT, true};
 
@@ -86,13 +95,20 @@ bool action_writes(const Json *action)
     return action_kind(action) == ACTION_APPLY_PATCH || action_kind(action) == ACTION_WRITE_FILE;
 }
 
-static char *without_fence(const char *reply)
+/* Past the brace that closes the one at `start`, or NULL. */
+static const char *end_of_object(const char *start)
 {
-    g_autofree char *text = g_strstrip(g_strdup(reply));
-    const char *start = strchr(text, '\n');
-    if (!start || !g_str_has_prefix(text, "```") || !g_str_has_suffix(start, "```"))
-        return g_steal_pointer(&text);
-    return g_strndup(start, strlen(start) - strlen("```"));
+    int depth = 0;
+    bool is_quoted = false;
+    for (const char *at = start; *at; at++) {
+        if (is_quoted && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            is_quoted = !is_quoted;
+        else if (!is_quoted && (*at == '{' || *at == '}') && (depth += *at == '{' ? 1 : -1) == 0)
+            return at + 1;
+    }
+    return NULL;
 }
 
 Json *action_read(const char *reply, unsigned offered, GError **error)
@@ -101,12 +117,38 @@ Json *action_read(const char *reply, unsigned offered, GError **error)
         fail(error, FAULT_INVALID, "the reply is longer than %d bytes", ACTION_MAX_BYTES);
         return NULL;
     }
-    g_autofree char *text = without_fence(reply);
-    g_autoptr(Json) read = json_parse(text, -1, error);
-    if (!read || offered & ACTION_BIT(action_kind(read)))
-        return g_steal_pointer(&read);
-    fail(error, FAULT_INVALID, "the member \"action\" names none of the actions");
+    g_autoptr(Json) actions = json_array();
+    const char *at = strchr(reply, '{');
+    for (int tried = 0; at && tried < MAX_OPENINGS; tried++, at = strchr(at, '{')) {
+        const char *end = end_of_object(at);
+        bool is_meant = g_regex_match_simple("\\A\\{\\s*\"action\"", at, G_REGEX_RAW, 0);
+        g_autoptr(Json) read = json_parse(at, end ? end - at : -1, is_meant ? error : NULL);
+        /* Those that follow may rest on this one. */
+        if (is_meant && !read)
+            return NULL;
+        at = end && json_get(read, "action") ? end : at + 1;
+        if (!json_get(read, "action"))
+            continue;
+        if (!(offered & ACTION_BIT(action_kind(read)))) {
+            fail(error, FAULT_INVALID, "the member \"action\" names none of the actions");
+            return NULL;
+        }
+        json_append(actions, g_steal_pointer(&read));
+    }
+    if (json_first(actions))
+        return g_steal_pointer(&actions);
+    fail(error, FAULT_INVALID, "the reply has no JSON object with the member \"action\"");
     return NULL;
+}
+
+char *action_of_call(const char *name, const char *arguments)
+{
+    g_autoptr(Json) given = json_parse(*arguments ? arguments : "{}", -1, NULL);
+    g_autoptr(Json) action = json_object();
+    json_set_text(action, "action", name);
+    if (json_is_object(given))
+        json_update(action, given);
+    return json_print(action);
 }
 
 static bool has_type(const Json *read, const Argument *argument)
@@ -182,4 +224,30 @@ char *action_manual(unsigned offered)
                                    kinds[kind].name, kinds[kind].example);
     }
     return g_strchomp(g_string_free(text, false));
+}
+
+static void add_parameter(Json *schema, const Argument *argument)
+{
+    Json *property = json_ensure_object(json_ensure_object(schema, "properties"), argument->name);
+    json_set_text(property, "type", schema_types[argument->type]);
+    if (!argument->is_optional)
+        json_append(json_ensure_array(schema, "required"), json_string(argument->name));
+}
+
+Json *action_tools(unsigned offered)
+{
+    Json *tools = json_array();
+    for (ActionKind kind = 0; kind < ACTION_COUNT; kind++) {
+        if (!(offered & ACTION_BIT(kind)))
+            continue;
+        Json *tool = json_append(tools, json_object());
+        json_set_text(tool, "name", kinds[kind].name);
+        json_set_text(tool, "description", kinds[kind].purpose);
+        Json *schema = json_ensure_object(tool, "parameters");
+        json_set_text(schema, "type", "object");
+        for (const Argument *argument = kinds[kind].arguments; argument->name; argument++)
+            add_parameter(schema, argument);
+        add_parameter(schema, &reason);
+    }
+    return tools;
 }

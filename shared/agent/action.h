@@ -25,15 +25,18 @@ typedef enum {
 #define ACTIONS_BASIC (ACTION_BIT(ACTION_FIND_SYMBOL) - 1)
 
 /*
- * The one JSON object in a reply, which may stand in a code fence, if it names a kind among
- * `offered`. Its arguments are not checked yet. Fails with FAULT_INVALID.
+ * The list of the JSON objects that a reply has among whatever else, if each names a kind among
+ * `offered`. Their arguments are not checked yet. Fails with FAULT_INVALID.
  */
 MUST_CHECK Json *action_read(const char *reply, unsigned offered, GError **error);
+
+/* A call of one of action_tools, as a reply would have the action. */
+char *action_of_call(const char *name, const char *arguments);
 
 /* The canonical form: every argument checked and in a fixed order. Fails with FAULT_INVALID. */
 MUST_CHECK Json *action_check(const Json *read, GError **error);
 
-/* The following take what either of those returned. */
+/* The following take an action, checked or not. */
 
 ActionKind action_kind(const Json *action);
 bool action_writes(const Json *action);
@@ -46,3 +49,6 @@ char *action_summary(const Json *action);
 
 /* A line and a valid example for each kind of the set. */
 char *action_manual(unsigned offered);
+
+/* The set as a Question's tools. */
+Json *action_tools(unsigned offered);

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define MAX_UNUSABLE_REPLIES 3
+#define MAX_REFUSAL_CHARACTERS 400
 #define MAX_MEMORY_BYTES 3000
 
 Json *loop_new(const LoopHost *host, const char *task, const Json *memory, const char *topic)
@@ -64,8 +65,8 @@ static void reject_reply(const LoopHost *host, Json *state, const char *reply, c
 {
     Turn turn = turn_begin(host, state, NULL);
     turn.said = reply;
-    turn_answer(&turn, "INVALID_ACTION", NULL,
-                "%s. Answer with exactly one JSON object, as in the examples.", why);
+    turn_answer(&turn, "INVALID_ACTION", NULL, "%s. Answer with JSON objects, as in the examples.",
+                why);
     json_add_number(state, "unusable", 1);
     if (json_get_int(state, "unusable") < MAX_UNUSABLE_REPLIES)
         return;
@@ -114,23 +115,40 @@ static void dispatch(const Turn *turn, Ruling ruling)
         turn_look(turn);
 }
 
-void loop_perform(const LoopHost *host, Json *state, const char *reply)
+static void perform_next(const LoopHost *host, Json *state)
 {
-    g_assert(loop_phase(state) == LOOP_READY);
-    json_add_number(state, "steps", 1);
+    Json *queue = json_get(state, "queue");
+    g_autoptr(Json) read = json_detach(queue, json_first(queue));
     g_autoptr(GError) error = NULL;
-    g_autoptr(Json) read = action_read(reply, host->actions, &error);
-    if (!read) {
-        reject_reply(host, state, reply, error->message);
-        return;
-    }
-    json_remove(state, "unusable");
     g_autoptr(Json) action = action_check(read, &error);
+    json_add_number(state, "steps", 1);
     Turn turn = turn_begin(host, state, action ? action : read);
     if (action)
         dispatch(&turn, judge(&turn, action));
     else
         turn_refuse(&turn, error);
+}
+
+void loop_perform(const LoopHost *host, Json *state, const char *reply)
+{
+    g_assert(loop_phase(state) == LOOP_READY);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Json) actions = action_read(reply, host->actions, &error);
+    if (!actions) {
+        json_add_number(state, "steps", 1);
+        reject_reply(host, state, reply, error->message);
+        return;
+    }
+    json_remove(state, "unusable");
+    /* The queue is saved, so it ends before an action that holds the key. */
+    Json *queue = json_set(state, "queue", json_array());
+    json_each (action, actions) {
+        g_autofree char *text = json_print(action);
+        if (json_first(queue) && redact_finds_key(text, strlen(text), host->key))
+            break;
+        json_append(queue, json_copy(action));
+    }
+    perform_next(host, state);
 }
 
 static const char *spent_budget(const LoopBudget *budget, const Json *state)
@@ -157,6 +175,18 @@ static char *system_prompt(const LoopHost *host, const Json *prompts)
     return prompts_fill(prompts, "agent_system", STRINGS("actions", actions, "checks", listed));
 }
 
+/* A model that calls tools may describe the calls as well. */
+static char *actions_in(const Reply *reply)
+{
+    GString *text = g_string_new(json_first(reply->calls) ? "" : reply->text);
+    json_each (call, reply->calls) {
+        g_autofree char *action =
+            action_of_call(json_get_text(call, "name"), json_get_text(call, "arguments"));
+        g_string_append_printf(text, "%s\n", action);
+    }
+    return g_string_free(text, false);
+}
+
 static void take_reply(const LoopHost *host, Json *state, const Reply *reply)
 {
     Json *usage = json_ensure_object(state, "usage");
@@ -164,18 +194,26 @@ static void take_reply(const LoopHost *host, Json *state, const Reply *reply)
     json_add_number(usage, "input_tokens", reply->input_tokens);
     json_add_number(usage, "output_tokens", reply->output_tokens);
     if (reply->end == REPLY_COMPLETE) {
-        loop_perform(host, state, reply->text);
+        g_autofree char *actions = actions_in(reply);
+        loop_perform(host, state, actions);
     } else if (reply->end == REPLY_CUT_OFF) {
         json_add_number(state, "steps", 1);
         reject_reply(host, state, reply->text, "the reply was cut off at the limit of its length");
     } else {
-        loop_end(state, "MODEL_ERROR", "the model refused to answer");
+        g_autofree char *why = redact(reply->text, -1, host->key, MAX_REFUSAL_CHARACTERS);
+        g_autofree char *reason =
+            g_strconcat("the model refused to answer", *why ? ": " : "", why, NULL);
+        loop_end(state, "MODEL_ERROR", reason);
     }
 }
 
 bool loop_ask(const LoopHost *host, Json *state, Model *model, const Json *prompts, GError **error)
 {
     const LoopBudget *budget = &host->budget;
+    if (json_first(json_get(state, "queue")) && json_get_int(state, "steps") < budget->steps) {
+        perform_next(host, state);
+        return true;
+    }
     const char *spent = spent_budget(budget, state);
     g_autofree char *system = system_prompt(host, prompts);
     if (!spent && strlen(system) > budget->context_bytes / 2)
@@ -188,8 +226,9 @@ bool loop_ask(const LoopHost *host, Json *state, Model *model, const Json *promp
     g_autoptr(Json) messages =
         context_messages(json_get_text(state, "task"), json_get(state, "history"),
                          budget->context_bytes - strlen(system));
+    g_autoptr(Json) tools = action_tools(host->actions);
     Question question = {system, messages, host->stop,
-                         budget->seconds - json_get_number(state, "seconds")};
+                         budget->seconds - json_get_number(state, "seconds"), tools};
     g_auto(Reply) reply = {0};
     g_autoptr(GError) cause = NULL;
     double began = clock_monotonic();

@@ -60,11 +60,12 @@ Json *loop_new(const LoopHost *host, const char *task, const Json *memory, const
 
 LoopPhase loop_phase(const Json *state);
 
-/* Asks the model for an action and performs it. Fails only with FAULT_CANCELLED. */
+/* Performs the next action of the last reply, or else asks for more. Fails only with
+ * FAULT_CANCELLED. */
 MUST_CHECK bool loop_ask(const LoopHost *host, Json *state, Model *model, const Json *prompts,
                          GError **error);
 
-/* Performs a reply, whoever wrote it. */
+/* Performs the first action of a reply, whoever wrote it. */
 void loop_perform(const LoopHost *host, Json *state, const char *reply);
 
 /* The name of the check that is awaited. */

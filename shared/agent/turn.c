@@ -53,6 +53,9 @@ void turn_answer(const Turn *turn, const char *code, const char *data, const cha
     const LoopHost *host = turn->host;
     size_t max_bytes = turn_browser(turn).max_bytes;
     Json *entry = audit_entry(turn, code);
+    /* The rest of a reply has counted on this action. */
+    if (!g_str_equal(code, "OK"))
+        json_remove(turn->state, "queue");
     if (host->audit)
         host->audit(entry, host->context);
 

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define MAX_EDITS 20
-/* How long a job does without a model that could not be reached, so as not to wait at each node. */
+/* How long the nodes before fuzzing do without a model that could not be reached. */
 #define REST_SEC 300.0
 /* No single variable of a template may crowd out the others. */
 #define VARIABLE_SHARE 8
@@ -44,10 +44,21 @@ bool consult_is_set_up(void)
     return false;
 }
 
+static double tokens_of(const Json *usage)
+{
+    return json_get_number(usage, "input_tokens") + json_get_number(usage, "output_tokens");
+}
+
+static double tokens_left(const Step *step)
+{
+    int cap = step->config->job_tokens;
+    return cap ? cap - tokens_of(step->state->model_usage) : INFINITY;
+}
+
 bool consult_has_model(const Step *step)
 {
-    return *model_settings_from(step->config).url &&
-           step->spent_sec >= step->state->model_rests_until;
+    return *model_settings_from(step->config).url && tokens_left(step) > 0 &&
+           (step->node == NODE_FIX_CRASH || step->spent_sec >= step->state->model_rests_until);
 }
 
 Json *consult_loop(const Consult *consult)
@@ -269,6 +280,12 @@ bool consult_run(Consult *consult, GError **error)
     host.budget.seconds =
         fmin(host.budget.seconds, json_get_number(loop, "seconds") +
                                       stop_seconds_left(step->stop) * parts->spec.time_share);
+    double reported =
+        tokens_of(json_get(loop, "usage")) - tokens_of(json_get(consult->saved, "unreported"));
+    host.budget.tokens = fmin(host.budget.tokens, reported + tokens_left(step));
+    if (loop_phase(loop) == LOOP_READY && !json_get(loop, "usage"))
+        step_log(step, LEVEL_INFO, CATEGORY_AGENT,
+                 "sending parts of the source to the model %s at %s", settings.name, settings.url);
     while (loop_phase(loop) == LOOP_READY) {
         Json *unreported = json_ensure_object(consult->saved, "unreported");
         add_usage(unreported, loop, -1);

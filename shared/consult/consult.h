@@ -39,7 +39,8 @@ typedef struct {
 /* Whether the model's settings and the prompts can be used. If not, it logs why. For a `main`. */
 bool consult_is_set_up(void);
 
-/* Whether a model is set, and has not just failed this job. */
+/* Whether a model is set and the job has tokens left. One that has just failed holds up no fuzzing.
+ */
 bool consult_has_model(const Step *step);
 
 /* Takes up the work so far, with the check's results or the decision that the input brings. */

@@ -16,8 +16,11 @@ char *endpoint_normalise(const char *url, GError **error)
         fail(error, FAULT_INVALID, "it is not a URL such as https://host/v1");
         return NULL;
     }
-    if (g_uri_get_userinfo(uri) || g_uri_get_query(uri) || g_uri_get_fragment(uri)) {
-        fail(error, FAULT_INVALID, "the URL may have no user, password, query or fragment");
+    const char *query = g_uri_get_query(uri);
+    if (g_uri_get_userinfo(uri) || g_uri_get_fragment(uri) ||
+        (query && !g_regex_match_simple("^api-version=[\\w.-]+$", query, G_REGEX_RAW, 0))) {
+        fail(error, FAULT_INVALID,
+             "the URL may have no user, password or fragment, and no query but api-version");
         return NULL;
     }
 
@@ -26,7 +29,7 @@ char *endpoint_normalise(const char *url, GError **error)
     for (size_t length = strlen(path); length && path[length - 1] == '/';)
         path[--length] = '\0';
     int port = g_uri_get_port(uri) == (is_secure ? 443 : 80) ? -1 : g_uri_get_port(uri);
-    return g_uri_join(G_URI_FLAGS_ENCODED, scheme, NULL, host, port, path, NULL, NULL);
+    return g_uri_join(G_URI_FLAGS_ENCODED, scheme, NULL, host, port, path, query, NULL);
 }
 
 char *endpoint_host(const char *url)

@@ -11,9 +11,11 @@
 #include <string.h>
 
 #define CONNECT_TIMEOUT_SEC 15L
-#define MAX_REPLY_BYTES (8 << 20)
+#define MAX_REPLY_BYTES (64 << 20) /* a stream wraps each token in an event */
 #define MAX_QUOTED_CHARACTERS 300
 #define FIRST_PAUSE_SEC 0.5
+/* A server that is overloaded needs longer than a connection that broke. */
+#define FIRST_PAUSE_OF_STATUS_SEC 5.0
 #define MAX_PAUSE_SEC 60.0
 /* For a server that does not count. */
 #define BYTES_PER_TOKEN 4
@@ -21,7 +23,7 @@
 struct Model {
     ModelSettings settings;
     GStringChunk *strings;
-    const Protocol *protocol;
+    Manner manner;
     CURL *curl;
 };
 
@@ -30,13 +32,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
 
 /* One request and what came of it. */
 typedef struct {
-    const Model *model;
+    Model *model;
     const Stop *stop;
     double deadline;
     double heard_at;
     GString *body;
     bool may_retry;
     double asked_pause_sec; /* negative if the server named none */
+    double first_pause_sec;
+    bool is_adapted;
 } Exchange;
 
 ModelSettings model_settings_from(const Config *config)
@@ -60,7 +64,7 @@ static bool check_settings(const ModelSettings *settings, const char *url, GErro
     if (!*settings->name)
         return fail(error, FAULT_INVALID, "the model has no name");
     if (!protocol_for(settings->api, url))
-        return fail(error, FAULT_INVALID, "the API is neither openai nor anthropic");
+        return fail(error, FAULT_INVALID, "the API is none of openai, responses and anthropic");
     if (!g_regex_match_simple("^[!-~]*\\z", settings->key, G_REGEX_RAW, 0))
         return fail(error, FAULT_INVALID,
                     "the key has a space, a line break or a letter that is "
@@ -74,14 +78,14 @@ Model *model_new(const ModelSettings *settings, GError **error)
     if (!url || !check_settings(settings, url, error))
         return NULL;
     Model *model = g_new(Model, 1);
-    *model = (Model){*settings, g_string_chunk_new(256), protocol_for(settings->api, url),
-                     curl_easy_init()};
+    *model = (Model){*settings, g_string_chunk_new(256), .curl = curl_easy_init()};
     ModelSettings *own = &model->settings;
     own->url = url;
     const char **texts[] = {&own->url, &own->name,        &own->key,
                             &own->api, &own->limit_field, &own->plain_hosts};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_string_chunk_insert(model->strings, *texts[i]);
+    model->manner = manner_for(own);
     return model;
 }
 
@@ -95,6 +99,7 @@ void model_free(Model *model)
 void reply_clear(Reply *reply)
 {
     g_clear_pointer(&reply->text, g_free);
+    json_free(g_steal_pointer(&reply->calls));
 }
 
 static size_t collect(const char *bytes, size_t size, size_t count, void *context)
@@ -126,8 +131,8 @@ static int on_progress(void *context, curl_off_t to_receive G_GNUC_UNUSED,
 static CURLcode post(Exchange *exchange, const char *request)
 {
     const Model *model = exchange->model;
-    g_autofree char *address = protocol_address(model->protocol, model->settings.url);
-    g_auto(GStrv) lines = model->protocol->headers(&model->settings);
+    g_autofree char *address = protocol_address(model->manner.protocol, model->settings.url);
+    g_auto(GStrv) lines = model->manner.protocol->headers(&model->settings);
     g_autoptr(Headers) headers = NULL;
     for (char **line = lines; *line; line++)
         headers = curl_slist_append(headers, *line);
@@ -168,25 +173,36 @@ static double asked_pause(CURL *curl)
     return header(curl, "retry-after") ? (double)seconds : -1;
 }
 
-static bool fail_refused(Exchange *exchange, long status, const Json *body, GError **error)
+static const char *meaning_of(long status, const char *url)
 {
-    const Model *model = exchange->model;
+    g_autofree char *host = endpoint_host(url);
+    if (status == 401 && g_str_equal(host, "api.minimaxi.com"))
+        return ", so it does not accept the key. A key from outside mainland China needs "
+               "MINIMAX_BASE_URL=https://api.minimax.io/anthropic/v1";
+    return status == 200                    ? ", but no answer in this API's form"
+           : status == 401 || status == 403 ? ", so it does not accept the key"
+           : status / 100 == 3              ? ", and no redirect is followed"
+                                            : "";
+}
+
+static bool fail_refused(Exchange *exchange, long status, const Answer *answer, GError **error)
+{
+    Model *model = exchange->model;
+    const char *complaint = answer_complaint(answer);
+    status = status == 200 ? answer_failure_status(answer) : status;
+    exchange->is_adapted = manner_adapt(&model->manner, &model->settings, status, complaint);
     exchange->may_retry =
         protocol_should_retry(status, header(model->curl, "x-should-retry"), exchange->body->str);
     exchange->asked_pause_sec = asked_pause(model->curl);
-    g_autofree char *said =
-        redact(protocol_complaint(body), -1, model->settings.key, MAX_QUOTED_CHARACTERS);
-    const char *meaning = status == 200                    ? ", but no answer in this API's form"
-                          : status == 401 || status == 403 ? ", so it does not accept the key"
-                          : status / 100 == 3              ? ", and no redirect is followed"
-                                                           : "";
+    exchange->first_pause_sec = FIRST_PAUSE_OF_STATUS_SEC;
+    g_autofree char *said = redact(complaint, -1, model->settings.key, MAX_QUOTED_CHARACTERS);
     return fail(error, FAULT_UNAVAILABLE, "the model's server gave status %ld%s%s%s", status,
-                meaning, *said ? ": " : "", said);
+                meaning_of(status, model->settings.url), *said ? ": " : "", said);
 }
 
 static bool try_once(Exchange *exchange, const char *request, Reply *reply, GError **error)
 {
-    const Model *model = exchange->model;
+    Model *model = exchange->model;
     CURLcode result = post(exchange, request);
     if (result == CURLE_ABORTED_BY_CALLBACK && !may_wait(exchange, error))
         return false;
@@ -201,9 +217,16 @@ static bool try_once(Exchange *exchange, const char *request, Reply *reply, GErr
 
     long status = 0;
     curl_easy_getinfo(model->curl, CURLINFO_RESPONSE_CODE, &status);
-    g_autoptr(Json) body = json_parse(exchange->body->str, (gssize)exchange->body->len, NULL);
-    if (status != 200 || !model->protocol->read(body, reply))
-        return fail_refused(exchange, status, body, error);
+    g_auto(Answer) answer = answer_read(exchange->body->str, model->manner.protocol->read);
+    if (status == 200 && answer.is_stream && !answer.is_whole && !answer.failure) {
+        exchange->may_retry = true;
+        return fail(error, FAULT_UNAVAILABLE, "the model's answer broke off");
+    }
+    if (status != 200 || !answer.is_whole || answer.failure)
+        return fail_refused(exchange, status, &answer, error);
+    *reply = answer_reply(&answer);
+    if (reply->end == REPLY_CUT_OFF)
+        model->manner.limit = MIN(2 * model->manner.limit, model->manner.ceiling);
     if (reply->input_tokens <= 0)
         reply->input_tokens = (int)(strlen(request) / BYTES_PER_TOKEN);
     if (reply->output_tokens <= 0)
@@ -213,17 +236,24 @@ static bool try_once(Exchange *exchange, const char *request, Reply *reply, GErr
 
 bool model_ask(Model *model, const Question *question, Reply *reply, GError **error)
 {
-    g_autoptr(Json) document = model->protocol->request(&model->settings, question);
-    g_autofree char *request = json_print(document);
     double deadline = clock_monotonic() + question->seconds;
     for (int tries = 1; stop_check(question->stop, error); tries++) {
+        g_autoptr(Json) document =
+            model->manner.protocol->request(&model->settings, &model->manner, question);
+        g_autofree char *request = json_print(document);
         g_autoptr(GString) body = g_string_new(NULL);
         g_autoptr(GError) cause = NULL;
-        Exchange exchange = {model, question->stop, deadline, clock_monotonic(), body, false, -1};
+        Exchange exchange = {model, question->stop, deadline, clock_monotonic(),
+                             body,  false,          -1,       FIRST_PAUSE_SEC};
         if (try_once(&exchange, request, reply, &cause))
             return true;
+        if (exchange.is_adapted) {
+            tries--;
+            continue;
+        }
 
-        double backoff = ldexp(FIRST_PAUSE_SEC, tries - 1) * g_random_double_range(0.75, 1.25);
+        double backoff =
+            ldexp(exchange.first_pause_sec, tries - 1) * g_random_double_range(0.75, 1.25);
         double pause =
             fmin(exchange.asked_pause_sec >= 0 ? exchange.asked_pause_sec : backoff, MAX_PAUSE_SEC);
         if (!exchange.may_retry || tries > model->settings.retries ||

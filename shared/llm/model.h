@@ -1,9 +1,9 @@
 /*
- * A language model behind an OpenAI-compatible or an Anthropic Messages API.
+ * A language model behind OpenAI's chat completions or Responses, or Anthropic's Messages.
  *
- * A question is one request, which is repeated after the failures that may pass. No redirect is
- * followed, since libcurl would take `x-api-key` along. No error holds the key.
- * A Model serves one thread at a time.
+ * A question is one request, which is repeated after the failures that may pass, and at once
+ * without an option that the server refuses. No redirect is followed, since libcurl would take
+ * `x-api-key` along. No error holds the key. A Model serves one thread at a time.
  */
 #pragma once
 
@@ -16,10 +16,10 @@ typedef struct {
     const char *url;
     const char *name;
     const char *key;         /* empty for a server that needs none */
-    const char *api;         /* "openai", "anthropic", or "auto" to go by the URL */
+    const char *api;         /* "openai", "responses", "anthropic", or "auto" to go by the URL */
     const char *limit_field; /* "max_tokens", "max_completion_tokens" or "auto" */
     const char *plain_hosts; /* see endpoint_admit */
-    int max_output_tokens;
+    int max_output_tokens;   /* 0 starts high, and grows when a reply is cut off */
     int retries;
     double silence_sec;
 } ModelSettings;
@@ -47,7 +47,8 @@ typedef enum {
 /* Declare it as: g_auto(Reply) reply = {0}; */
 typedef struct {
     ReplyEnd end;
-    char *text; /* without the model's reasoning */
+    char *text;  /* without the model's reasoning; of a refusal, its reason if any */
+    Json *calls; /* of tools, in order: {name, arguments}, whose second is the text of JSON */
     int input_tokens;
     int output_tokens;
 } Reply;
@@ -59,7 +60,8 @@ typedef struct {
     const char *system;
     const Json *messages; /* {role, content}, the user's first and last */
     const Stop *stop;
-    double seconds; /* for all tries together */
+    double seconds;    /* for all tries together */
+    const Json *tools; /* {name, description, parameters}, or NULL */
 } Question;
 
 /*

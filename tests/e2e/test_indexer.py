@@ -441,3 +441,12 @@ def test_sources_that_open_alike_give_the_model_that_they_would_apart(tmp_path, 
     assert models[0] == models[1]
     assert Model(models[0]).parameter("take4", "text")["role"] == "string"
     assert Model(models[0]).function("take4")["reach"] == 3
+
+
+def test_a_part_with_no_include_guard_does_not_hide_the_header_that_includes_it(tmp_path):
+    files = {
+        "lib.h": '#pragma once\ntypedef int word;\n#include "lib-common.h"\n',
+        "lib-common.h": "enum state { READY };\nword take(const char *text);\n",
+        "lib.c": '#include "lib.h"\nword take(const char *text) { return *text; }\n',
+    }
+    assert Model(index(tmp_path, files, "c")).names == {"take"}

@@ -102,7 +102,8 @@ def test_planted_bugs_are_found_once_and_their_reproducers_fail(tmp_path, settin
 def test_a_change_that_adds_a_method_fails_only_for_its_own_bug(tmp_path, settings):
     first, last = (
         f"public static int {name}(String text) {{\nint[] kinds = new int[2];\n"
-        f"for (char letter : text.toCharArray()) if (letter > {low}) kinds[letter]++;\nreturn kinds[0];\n}}"
+        f"for (char letter : text.toCharArray()) if (letter > {low}) kinds[letter]++;\n"
+        "return kinds[0];\n}"
         for name, low in (("parseFirst", 1), ("parseLast", 2))
     )
     source, name = tmp_path / "edge", f"{MAIN}Edge.java"

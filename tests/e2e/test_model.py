@@ -97,6 +97,16 @@ def test_a_model_takes_a_job_from_a_broken_build_to_a_checked_patch(tmp_path, ap
     assert results == ["passed", "passed", "not_available", "passed", "passed"]
     assert "+    if (count > INT_MAX / UNIT)" in (done.out / "fix.patch").read_text()
     assert done.summary["model_usage"]["calls"] == sum(map(len, SCRIPTS.values()))
+    assert f"at {model.url} will be sent" in done.stderr
+    assert f"Model     {len(model.requests)} calls" in done.stdout
+
+
+def test_a_job_asks_no_more_once_its_tokens_are_spent(tmp_path):
+    source = write_tree(tmp_path / "ledger", FILES)
+    with ScriptedModel(play) as model:
+        env = {**model.env, "SHERPA_JOB_TOKENS": "400"}
+        done = run(source, tmp_path / "out", runs=3000, env=env)
+    assert done.status == 1 and len(model.requests) == 4, done.text
 
 
 # A job's `model` is a name at the endpoint, so each job chooses how it is failed.

@@ -12,7 +12,8 @@ from rigs.libraries import FAULTY_SOURCE, HEADER, SOURCE
 from rigs.sherpa import commit_all, git, run, sherpa, write_tree
 
 BUILDS = {
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\r\nproject(T C)\r\nadd_library(t tally.c)",
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\r\n"
+    "project(T C)\r\nadd_library(t tally.c)",
     "meson.build": "project('t', 'c')\ntally = library('t', 'tally.c')\n",
     "Makefile": "libtally.a: tally.o\n\tar rcs $@ $^\ntest:\n\ttrue\n",
 }

@@ -1,4 +1,4 @@
-/* What a model says: as the text of an action, and as either API's body around that text. */
+/* What a model says: as the text of an action, and as each API's answer around that text. */
 #include "support/fuzz.h"
 
 #include "agent/action.h"
@@ -11,9 +11,10 @@
 static Json *action_of(const char *reply, unsigned offered)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Json) read = action_read(reply, offered, &error);
-    if (!fuzz_accepted(read, &error))
+    g_autoptr(Json) all = action_read(reply, offered, &error);
+    if (!fuzz_accepted(all, &error))
         return NULL;
+    const Json *read = json_first(all);
     g_assert_true(offered & ACTION_BIT(action_kind(read)));
     g_autofree char *summary = action_summary(read);
     g_assert_cmpstr(summary, !=, "");
@@ -41,14 +42,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_reply(text);
     g_assert_false(protocol_should_retry(400, NULL, text));
 
-    g_autoptr(Json) body = json_parse(text, -1, NULL);
-    g_assert_true(g_utf8_validate(protocol_complaint(body), -1, NULL));
-    for (const char *const *api = STRINGS("openai", "anthropic"); *api; api++) {
-        g_auto(Reply) reply = {0};
-        if (protocol_for(*api, "")->read(body, &reply)) {
-            g_assert_true(g_utf8_validate(reply.text, -1, NULL));
-            check_reply(reply.text);
-        }
+    for (const char *const *api = STRINGS("openai", "responses", "anthropic"); *api; api++) {
+        g_auto(Answer) answer = answer_read(text, protocol_for(*api, "")->read);
+        g_auto(Reply) reply = answer_reply(&answer);
+        g_assert_true(g_utf8_validate(answer_complaint(&answer), -1, NULL));
+        g_assert_true(g_utf8_validate(reply.text, -1, NULL));
+        check_reply(reply.text);
     }
     return 0;
 }

@@ -1,9 +1,11 @@
-"""A scripted model behind real HTTP, in OpenAI's or Anthropic's protocol."""
+"""A scripted model behind real HTTP, in any of the three protocols, streamed or not."""
 
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from rigs.model_wire import WIRES
 
 KEY = "key-of-the-scripted-model"
 GIVE_UP = {"action": "finish", "success": False, "summary": "The script is over."}
@@ -39,10 +41,14 @@ class Status:
 
 @dataclass
 class Ending:
-    """A reply that is "cut" off or "refused"."""
+    """A reply that is "whole", "cut" off or "refused", that "breaks" off, or that "fails" in a 200.
+
+    `calls` are actions as tool calls.
+    """
 
     how: str
     text: str = ""
+    calls: tuple = ()
 
 
 @dataclass
@@ -54,7 +60,16 @@ class Request:
     @property
     def texts(self):
         """Of the user's and the model's messages."""
-        return [it["content"] for it in self.body["messages"] if it["role"] != "system"]
+        contents = (it["content"] for it in self.messages if it["role"] != "system")
+        return [it if isinstance(it, str) else it[0]["text"] for it in contents]
+
+    @property
+    def messages(self):
+        return self.body.get("messages") or self.body["input"]
+
+    @property
+    def limit(self):
+        return next(self.body[key] for key in self.body if key.startswith("max_"))
 
 
 class ScriptedModel:
@@ -63,9 +78,10 @@ class ScriptedModel:
     A reply is an action, a text, a Status, an Ending, SILENCE, or a function that gives one.
     """
 
-    def __init__(self, script, api="openai"):
+    def __init__(self, script, api="openai", streams=True):
         self.script = script if callable(script) else self._in_turn(iter(script))
         self.api = api
+        self.streams = streams
         self.requests = []
         self.closing = threading.Event()
         model = self
@@ -77,7 +93,7 @@ class ScriptedModel:
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 status, headers, reply = model._answer(Request(self.path, self.headers, body))
-                data = json.dumps(reply).encode()
+                data = reply.encode()
                 self.send_response(status)
                 for name, value in {**headers, "Content-Length": len(data)}.items():
                     self.send_header(name, value)
@@ -116,42 +132,35 @@ class ScriptedModel:
         return lambda _: next(replies, GIVE_UP)
 
     def _is_well_formed(self, request):
-        roles = [message["role"] for message in request.body["messages"]]
+        roles = [message["role"] for message in request.messages]
         turns = ["user", "assistant"] * (len(request.texts) // 2) + ["user"]
-        if not all(request.texts) or not request.body["model"] or request.body["max_tokens"] < 1:
+        if not all(request.texts) or not request.body["model"] or request.limit < 1:
             return False
-        if self.api == "openai":
-            return request.path == "/v1/chat/completions" and roles == ["system", *turns]
-        is_versioned = request.headers["anthropic-version"] == "2023-06-01"
-        return request.path == "/v1/messages" and is_versioned and roles == turns
+        return WIRES[self.api].accepts(request, roles, turns)
 
     def _answer(self, request):
         self.requests.append(request)
-        reply = self.script(request) if self._is_well_formed(request) else Status(400, "malformed")
+        if self.api == "responses" and "messages" in request.body:
+            reply = Status(404, "This model is only supported in v1/responses.")
+        elif self._is_well_formed(request):
+            reply = self.script(request)
+        else:
+            reply = Status(400, "malformed")
         reply = reply(request) if callable(reply) else reply
         if reply is SILENCE:
             self.closing.wait()
             reply = Status(504)
         if isinstance(reply, Status):
-            return reply.code, reply.headers, {"error": {"message": reply.message}}
+            return reply.code, reply.headers, json.dumps({"error": {"message": reply.message}})
         if not isinstance(reply, Ending):
             reply = Ending("whole", reply if isinstance(reply, str) else json.dumps(reply))
-        return 200, {}, self._openai(reply) if self.api == "openai" else self._anthropic(reply)
-
-    @staticmethod
-    def _openai(reply):
-        message = {"content": f"<think>Let me see.</think>\n{reply.text}"}
-        if reply.how == "refused":
-            message = {"content": None, "refusal": "I will not."}
-        reason = "length" if reply.how == "cut" else "stop"
-        usage = {"prompt_tokens": 100, "completion_tokens": 10}
-        return {"choices": [{"message": message, "finish_reason": reason}], "usage": usage}
-
-    @staticmethod
-    def _anthropic(reply):
-        halves = reply.text[:5], reply.text[5:]
-        content = [{"type": "thinking", "thinking": "Let me see."}]
-        content += [{"type": "text", "text": half} for half in halves]
-        reason = {"whole": "end_turn", "cut": "max_tokens", "refused": "refusal"}[reply.how]
-        usage = {"input_tokens": 100, "output_tokens": 10}
-        return {"content": content, "stop_reason": reason, "usage": usage}
+        wire = WIRES[self.api]
+        if not (self.streams and request.body.get("stream")):
+            body = json.dumps(wire.failure if reply.how == "fails" else wire.body(reply))
+            return 200, {"retry-after-ms": "1"}, body
+        events = wire.events(reply)
+        if reply.how in ("breaks", "fails"):
+            events = events[:2] + ([wire.failure] if reply.how == "fails" else [])
+        lines = (f"data: {json.dumps(event)}\r\n\r\n" for event in events)
+        headers = {"Content-Type": "text/event-stream", "retry-after-ms": "1"}
+        return 200, headers, ": thinking\n\n" + "".join(lines)

@@ -61,7 +61,7 @@ class Witness(Site):
         return [it.replace(str(self.copy), ".") for it in moved]
 
     def as_in_repository(self, unit: Unit) -> Unit:
-        """A source that only includes a header, with the macro that unlocks its code, becomes that."""
+        """A source that only unlocks and includes a header becomes that header."""
         text = layout.read(unit.path) if self.is_generated(unit.path) else ""
         found = re.fullmatch(r'(?:#include <.*\n)+#define (\w+)\n#include "(.*)"\n', text)
         flags = [flag for flag in unit.flags if not flag.startswith(("-W", "-O", "-g"))]

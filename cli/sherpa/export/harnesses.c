@@ -73,7 +73,8 @@ bool harnesses_keep_short(const Json *summary, Json *recipe)
     return true;
 }
 
-/* A harness that is not exported stays behind. Any other file may be one that a harness includes. */
+/* A harness that is not exported stays behind. Any other file may be one that a harness includes.
+ */
 static bool is_unused_harness(const Folder *job, const Json *recipe, const char *name)
 {
     json_each (fuzzer, recipe_fuzzers(recipe)) {
@@ -86,8 +87,8 @@ static bool is_unused_harness(const Folder *job, const Json *recipe, const char 
            g_regex_match_simple("(LLVMF|\\bf)uzzerTestOneInput", text->str, G_REGEX_RAW, 0);
 }
 
-static bool copy_sources(const Folder *job, const Selection *selection,
-                         const Json *recipe, const Folder *into, GError **error)
+static bool copy_sources(const Folder *job, const Selection *selection, const Json *recipe,
+                         const Folder *into, GError **error)
 {
     g_auto(GStrv) names = attempt_sources(job, "fuzz");
     for (char **name = names; *name; name++) {

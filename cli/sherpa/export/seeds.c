@@ -84,9 +84,8 @@ bool seeds_write(const Folder *job, const Json *summary, const Json *names, cons
                   archive_write_open(zip, bytes, NULL, append, NULL) == ARCHIVE_OK;
     json_each (fuzzer, names)
         packed = packed && add_sample(zip, job, fuzzer, crashing);
-    packed =
-        (packed && archive_write_close(zip) == ARCHIVE_OK) ||
-        fail(error, FAULT_SYSTEM, "the seeds cannot be packed: %s", archive_error_string(zip));
+    packed = (packed && archive_write_close(zip) == ARCHIVE_OK) ||
+             fail(error, FAULT_SYSTEM, "the seeds cannot be packed: %s", archive_error_string(zip));
     archive_write_free(zip);
     return packed && folder_write(into, "seeds.zip", bytes->str, bytes->len, 0644, error);
 }

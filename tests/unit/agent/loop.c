@@ -89,8 +89,8 @@ static void assert_file(const char *path, const char *expected)
 Test(loop, only_one_well_formed_action_is_performed)
 {
     static const char *const cases[][2] = {
-        {"Sure! {'action': 'list_files'}", "INVALID_ACTION"},
-        {"{'action': 'list_files'} {'action': 'list_files'}", "INVALID_ACTION"},
+        {"Sure! {'list_files': true}", "INVALID_ACTION"},
+        {"{'action': 'list_files'} {'action': 'read_file', 'path': }", "INVALID_ACTION"},
         {"```json\n{'action': 'list_files', 'path': null}\n```", "OK"},
         {"{'action': 'write_file', 'path': 'b.c', 'content': 'x'}", "INVALID_ACTION"},
         {"{'action': 'read_file'}", "INVALID_ARGUMENTS"},
@@ -117,7 +117,7 @@ Test(loop, every_example_in_the_manual_is_valid)
     cr_assert_eq(g_strv_length(lines), 2 * ACTION_COUNT);
     for (int i = 1; i < 2 * ACTION_COUNT; i += 2) {
         g_autoptr(Json) read = action_read(lines[i], ~0U, NULL);
-        g_autoptr(Json) action = read ? action_check(read, NULL) : NULL;
+        g_autoptr(Json) action = read ? action_check(json_first(read), NULL) : NULL;
         cr_assert_not_null(action, "%s", lines[i]);
     }
 }

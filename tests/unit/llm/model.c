@@ -43,6 +43,9 @@ Test(protocol, a_base_url_may_stop_anywhere)
         {"http://v1.example", "http://v1.example/v1/chat/completions"},
         {"https://h.example/api/v1", "https://h.example/api/v1/chat/completions"},
         {"https://h.example/chat/completions", "https://h.example/chat/completions"},
+        {"https://h.example/v1/responses", "https://h.example/v1/responses"},
+        {"https://h.example/openai/deployments/d?api-version=1",
+         "https://h.example/openai/deployments/d/chat/completions?api-version=1"},
         {"https://h.example/anthropic", "https://h.example/anthropic/v1/messages"},
         {"https://h.example/anthropic/v1", "https://h.example/anthropic/v1/messages"},
     };
@@ -72,6 +75,21 @@ Test(protocol, only_what_may_pass_is_tried_again)
     cr_assert_not(protocol_should_retry(500, "false", ""));
     cr_assert_not(protocol_should_retry(429, NULL, "{\"code\": \"insufficient_quota\"}"));
     cr_assert_not(protocol_should_retry(500, NULL, "insufficient balance (1008)"));
+}
+
+Test(protocol, the_limit_has_its_new_name_at_azure_and_ollama_keeps_the_task)
+{
+    ModelSettings settings = {"https://a.services.ai.azure.com/openai/v1", "m", "", "auto", "auto"};
+    cr_assert_str_eq(manner_for(&settings).limit_field, "max_completion_tokens");
+
+    settings.url = "http://localhost:11434/v1";
+    Manner manner = manner_for(&settings);
+    g_autoptr(Json) messages =
+        json_parse("[{\"role\": \"user\", \"content\": \"Task\"}]", -1, NULL);
+    g_autoptr(Json) request =
+        manner.protocol->request(&settings, &manner, &(Question){"Rules", messages});
+    cr_assert_str_eq(json_get_text(json_first(json_get(request, "messages")), "content"),
+                     "Rules\n\nTask");
 }
 
 Test(redact, hides_secrets_and_leaves_code)

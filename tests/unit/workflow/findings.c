@@ -31,7 +31,8 @@ Test(findings, a_stored_row_gains_the_keys_that_it_lacks_and_keeps_its_own)
 {
     g_autoptr(Json) row = quoted("{'program': 'p'}");
     g_autoptr(Json) expected =
-        quoted("{'program': 'p', 'assumption': '', 'if_true': '', 'if_false': ''}");
+        quoted("{'program': 'p', 'assumption': '', 'if_true': '', 'if_false': '',"
+               " 'introduced': false, 'introduced_by': '', 'provenance': ''}");
     finding_complete(row);
     cr_expect(json_equal(row, expected));
 }

@@ -117,7 +117,7 @@ Test(rounds, a_run_that_starts_late_leaves_the_reserve_alone)
     g_autoptr(JobState) state = quoted_state(
         "{'charged_cpu_sec': 1, 'latest': {'prepare': {'facts': {'compile_sec': 4}}}}");
     g_autoptr(Json) input = quoted("{'seconds': 30}");
-    Situation job = {.spec.total_sec = 60, .state = state, .spent_sec = 50};
+    Situation job = {.spec = {.base = "", .total_sec = 60}, .state = state, .spent_sec = 50};
     cr_assert_eq(budget_admit(&job, NODE_RUN, input), 10);
     cr_assert_eq(json_get_number(input, "seconds"), 3);
     job.spent_sec = 61;
