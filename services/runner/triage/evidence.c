@@ -273,7 +273,10 @@ static void take_replay(const Step *step, Crash *crash, Replay *replay)
 {
     crash->listed = sequence_count_in(crash->input);
     crash->replay = replay->end;
-    if (replay->report)
+    /* On a busy machine a hang's symbolizer may be cut off. */
+    bool loses_names = replay->report && report_lacks_symbols(replay->report) &&
+                       !report_lacks_symbols(crash->report);
+    if (replay->report && !loses_names)
         take_report(step, crash, g_steal_pointer(&replay->report), replay->output);
 }
 
@@ -330,6 +333,21 @@ static const Json *bug_of_same_cause(const Step *step, const Crash *crash)
     return same && !crashes_outranks(row, same) ? same : NULL;
 }
 
+/* Names in another crash show a symbolizer, so the machine is not at fault and the job goes on. */
+static bool fail_nameless(const Step *step, const Crash *crash, GError **error)
+{
+    const Fuzzer *fuzzer = crash->fuzzer;
+    json_each (finding, step->state->findings) {
+        if (*json_get_text(finding, "function"))
+            return fail(error, FAULT_INVALID, "no frame of this crash of %s has a name",
+                        fuzzer->name);
+    }
+    return fail(error, FAULT_SANDBOX,
+                "%s crashed, but its stack has no names because the sandbox has no "
+                "llvm-symbolizer",
+                fuzzer->name);
+}
+
 bool evidence_gather(const Step *step, Crash *crash, GError **error)
 {
     g_autoptr(Json) stored_api = step_source_json(step, API_FILE, NULL);
@@ -362,10 +380,7 @@ bool evidence_gather(const Step *step, Crash *crash, GError **error)
 
     /* With bare addresses every bug would pass for the harness's. */
     if (report_lacks_symbols(crash->report))
-        return fail(error, FAULT_SANDBOX,
-                    "%s crashed, but its stack has no names because the sandbox has no "
-                    "llvm-symbolizer",
-                    crash->fuzzer->name);
+        return fail_nameless(step, crash, error);
     if (crash->api && crash->is_generated)
         crash->recording = recording_of_job(step, crash->api);
     if (crash->recording)
