@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool parse_options(const Syntax *syntax, const GOptionEntry *options, GStrv *arguments,
@@ -71,4 +72,15 @@ Folder *command_open_job(const char *path, Json **summary, GError **error)
     }
     *summary = folder_read_json(job, "run_summary.json", error);
     return *summary ? g_steal_pointer(&job) : NULL;
+}
+
+void command_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = text_printable(text, -1, G_MAXINT);
+    (void)fputs(printable, stdout);
+    (void)fflush(stdout);
 }

@@ -53,3 +53,6 @@ MUST_CHECK bool command_read_time(const char *flag, const char *text, Json *obje
 
 /* Opens the output folder of a job that has ended, and reads its run_summary.json. */
 MUST_CHECK Folder *command_open_job(const char *path, Json **summary, GError **error);
+
+/* Prints text that may be a repository's, with nothing in it that a terminal would act on. */
+void command_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -40,16 +40,6 @@ static bool find_target(Target *target, const Syntax *syntax, const GOptionEntry
            (target->client = client_new(config, target->server, error));
 }
 
-static void G_GNUC_PRINTF(1, 2) say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = text_printable(text, -1, G_MAXINT);
-    (void)fputs(printable, stdout);
-}
-
 static ExitStatus say_json(const Json *value)
 {
     g_autofree char *text = value ? json_print_pretty(value) : g_strdup("");
@@ -66,9 +56,9 @@ static void say_task(const Json *task)
     g_autofree char *ended =
         g_strdup_printf("%d/%d", json_get_int(counts, "success") + json_get_int(counts, "error"),
                         json_get_int(counts, "total"));
-    say("%-32s  %-7s  %-16s  %-7s  %s%s\n", json_get_text(task, "job_id"),
-        json_get_text(task, "status"), time, ended, json_get_text(task, "repo"),
-        json_get_int(counts, "total") > 1 ? " and others" : "");
+    command_say("%-32s  %-7s  %-16s  %-7s  %s%s\n", json_get_text(task, "job_id"),
+                json_get_text(task, "status"), time, ended, json_get_text(task, "repo"),
+                json_get_int(counts, "total") > 1 ? " and others" : "");
 }
 
 ExitStatus command_list(int argc, char **argv, Config *config, GError **error)
@@ -88,9 +78,10 @@ ExitStatus command_list(int argc, char **argv, Config *config, GError **error)
         return say_json(page);
 
     if (json_length(json_get(page, "items")) == 0)
-        say("No task yet. Submit one with `sherpa run --server URL SOURCE`.\n");
+        command_say("No task yet. Submit one with `sherpa run --server URL SOURCE`.\n");
     else
-        say("%-32s  %-7s  %-16s  %-7s  %s\n", "ID", "STATUS", "SUBMITTED", "ENDED", "REPOSITORY");
+        command_say("%-32s  %-7s  %-16s  %-7s  %s\n", "ID", "STATUS", "SUBMITTED", "ENDED",
+                    "REPOSITORY");
     json_each (task, json_get(page, "items"))
         say_task(task);
     return EXIT_NO_BUG;
@@ -99,16 +90,16 @@ ExitStatus command_list(int argc, char **argv, Config *config, GError **error)
 static void say_job(const Target *target, Json *job)
 {
     JobStatus status = status_named(json_get_text(job, "status"));
-    say("%s  %s  %s\n", json_get_text(job, "job_id"), status_name(status),
-        json_get_text(job, "repo"));
+    command_say("%s  %s  %s\n", json_get_text(job, "job_id"), status_name(status),
+                json_get_text(job, "repo"));
     g_auto(GStrv) lines = progress_block(job);
     for (char **line = lines; *line; line++)
-        say("  %s\n", *line);
+        command_say("  %s\n", *line);
 
     remote_complete(target->client, target->server, job);
     g_autofree char *findings = result_findings(job);
     g_autofree char *failure = status_is_active(status) ? NULL : result_failure(job);
-    say("%s%s%s", findings, failure ? failure : "", failure ? "\n" : "");
+    command_say("%s%s%s", findings, failure ? failure : "", failure ? "\n" : "");
 }
 
 ExitStatus command_status(int argc, char **argv, Config *config, GError **error)
@@ -146,7 +137,7 @@ static bool say_new_lines(const Target *target, Json *cursors, bool *active, GEr
                 return lines != NULL;
             json_each (line, lines) {
                 g_autofree char *text = views_log_line(line);
-                say("%s%s%s", name ? name : "", name ? ": " : "", text);
+                command_say("%s%s%s", name ? name : "", name ? ": " : "", text);
                 json_set_number(cursors, id, json_get_number(line, "id"));
             }
         }
@@ -190,8 +181,8 @@ ExitStatus command_stop(int argc, char **argv, Config *config, GError **error)
     if (!reply)
         return EXIT_USAGE;
     if (json_get_bool(reply, "accepted"))
-        say("Stopped. To go on: sherpa resume %s\n", target.id);
+        command_say("Stopped. To go on: sherpa resume %s\n", target.id);
     else
-        say("It had already ended.\n");
+        command_say("It had already ended.\n");
     return EXIT_NO_BUG;
 }

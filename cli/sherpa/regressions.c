@@ -1,9 +1,7 @@
 #include "sherpa/regressions.h"
 
-#include "base/text.h"
+#include "sherpa/command.h"
 #include "workspace/tree.h"
-
-#include <stdio.h>
 
 #define MAX_BUILD_FILE_BYTES (16 << 20)
 /* The answer comes from a sandbox, so it may name no other file. */
@@ -24,8 +22,7 @@ static bool check_names(const Json *files, const char *pattern, GError **error)
 
 static void tell(const char *label, const char *text)
 {
-    g_autofree char *shown = text_printable(text, -1, G_MAXINT);
-    printf("%-14s %s\n", label, shown);
+    command_say("%-14s %s\n", label, text);
 }
 
 static bool write_tests(const Json *answer, const Folder *checkout, GError **error)
@@ -75,8 +72,7 @@ bool regressions_add(Workbench *bench, const Folder *job, const Json *fixed, con
         if (!json_has_text(json_get(answer, "tests"), json_get_text(finding, "id")))
             tell("no test for", json_get_text(finding, "id"));
     }
-    puts("Each test fails on the job's source, and passes on yours. To run them:");
-    g_autofree char *command = text_printable(json_get_text(answer, "command"), -1, G_MAXINT);
-    printf("  %s\n", command);
+    command_say("Each test fails on the job's source, and passes on yours. To run them:\n  %s\n",
+                json_get_text(answer, "command"));
     return true;
 }

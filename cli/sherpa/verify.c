@@ -23,17 +23,6 @@ typedef struct {
     Json *fixed;
 } Verification;
 
-static void G_GNUC_PRINTF(1, 2) say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = text_printable(text, -1, G_MAXINT);
-    (void)puts(printable);
-    (void)fflush(stdout);
-}
-
 static bool obtain(Workbench *bench, GError **error)
 {
     g_autoptr(Origin) origin = origin_parse(bench->step.spec.source, error);
@@ -106,18 +95,18 @@ static bool replay(Verification *run, const Json *finding, int *status, GError *
     const char *last_line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
     const char *other = strstr(last_line, DIFFERENT);
     *status = g_str_has_prefix(last_line, id) ? result.status : EXIT_USAGE;
-    say("%-14s %s in %s (%s), %s",
-        *status == EXIT_NO_BUG ? "fixed"
-        : *status != EXIT_BUG  ? "not replayed"
-        : other                ? "another crash"
-                               : "still there",
-        json_get_text(finding, "kind"), json_get_text(finding, "function"), id,
-        json_get_text(finding, "verdict"));
+    command_say("%-14s %s in %s (%s), %s\n",
+                *status == EXIT_NO_BUG ? "fixed"
+                : *status != EXIT_BUG  ? "not replayed"
+                : other                ? "another crash"
+                                       : "still there",
+                json_get_text(finding, "kind"), json_get_text(finding, "function"), id,
+                json_get_text(finding, "verdict"));
     if (*status == EXIT_BUG && other)
-        say("%-14s Now %s", "", other + strlen(DIFFERENT));
+        command_say("%-14s Now %s\n", "", other + strlen(DIFFERENT));
     else if (*status > EXIT_BUG)
-        say("%-14s %s", "",
-            strstr(last_line, " is missing") ? "Its harness did not build." : last_line);
+        command_say("%-14s %s\n", "",
+                    strstr(last_line, " is missing") ? "Its harness did not build." : last_line);
     return true;
 }
 
@@ -137,7 +126,8 @@ static ExitStatus replay_all(Verification *run, FailOn fail_on, GError **error)
     }
     int total = counts[EXIT_NO_BUG] + counts[EXIT_BUG] + counts[EXIT_USAGE];
     if (total > 0)
-        say("%d of %d bug%s fixed.", counts[EXIT_NO_BUG], total, total == 1 ? " is" : "s are");
+        command_say("%d of %d bug%s fixed.\n", counts[EXIT_NO_BUG], total,
+                    total == 1 ? " is" : "s are");
     return counts[EXIT_BUG] ? EXIT_BUG : counts[EXIT_USAGE] ? EXIT_USAGE : EXIT_NO_BUG;
 }
 
@@ -163,7 +153,7 @@ static ExitStatus verify(const Folder *job, const Json *summary, const Json *spe
     g_autoptr(Json) fixed = json_array();
     Verification run = {job, findings, &bench, fixed};
     if (!json_first(findings)) {
-        say("The job has no finding to replay.");
+        command_say("The job has no finding to replay.\n");
         return EXIT_NO_BUG;
     }
     g_autoptr(Json) recipe = folder_read_json(job, "fuzz/" RECIPE_FILE, error);
@@ -176,7 +166,7 @@ static ExitStatus verify(const Folder *job, const Json *summary, const Json *spe
         return EXIT_USAGE;
     }
     g_autofree char *shown = text_mask_credentials(bench.step.spec.source);
-    say("Building %s", shown);
+    command_say("Building %s\n", shown);
     /* reproduce.py looks for its fuzzer in fuzz/out beside the folder of the findings. */
     bool is_built = obtain(&bench, error) && copy_harnesses(&run, language, error) &&
                     tree_copy(job, "findings", bench.given, ".", error) &&

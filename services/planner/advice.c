@@ -219,20 +219,23 @@ static Json *write_harnesses(const Step *step, const Api *api, const GPtrArray *
     return desk_export(&desk, written, step->public, error) ? g_steal_pointer(&written) : NULL;
 }
 
-bool advice_add_harnesses(const Step *step, const Api *api, const GPtrArray *targets, Json *recipe,
-                          Outcome *outcome, GError **error)
+bool advice_add_harnesses(Synthesis *synthesis, const GPtrArray *targets, Outcome *outcome,
+                          GError **error)
 {
+    const Step *step = synthesis->step;
     const Json *earlier = json_get(step_facts(step, NODE_SYNTHESIZE), "written");
-    Json *written =
-        earlier ? json_copy(earlier) : write_harnesses(step, api, targets, outcome, error);
+    Json *written = earlier ? json_copy(earlier)
+                            : write_harnesses(step, synthesis->means->api, targets, outcome, error);
     if (!written)
         return false;
     json_set(outcome->facts, "written", written);
     json_each (path, written) {
         const char *source = json_text(path) + strlen("fuzz/");
         g_autofree char *name = g_strndup(source, strcspn(source, "."));
-        if (!recipe_fuzzer(recipe, name))
-            recipe_add_fuzzer(recipe, name, source, NULL);
+        if (!recipe_fuzzer(synthesis->recipe, name))
+            recipe_add_fuzzer(synthesis->recipe, name, source, synthesis->dictionary);
+        if (!synthesis_add_seeds(synthesis, name, synthesis->documents, error))
+            return false;
     }
-    return !json_first(written) || recipe_publish(step, recipe, error);
+    return !json_first(written) || recipe_publish(step, synthesis->recipe, error);
 }

@@ -170,7 +170,7 @@ bool synthesize_node(const Step *step, Outcome *outcome, GError **error)
     if (json_get_bool(step->input, INPUT_RESEED) && means.traits->reseed)
         return means.traits->reseed(&synthesis, groups, outcome, error);
     return add_fuzzers(&synthesis, groups, error) &&
-           advice_add_harnesses(step, means.api, targets, recipe, outcome, error) &&
+           advice_add_harnesses(&synthesis, targets, outcome, error) &&
            given_seed(&synthesis, error) &&
            outcome_set(outcome, OUTCOME_OK, "%u fuzzer%s, %u sample file%s", groups->len,
                        groups->len == 1 ? "" : "s", mined, mined == 1 ? "" : "s");

@@ -79,7 +79,7 @@ def play(request):
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
 def test_a_model_takes_a_job_from_a_broken_build_to_a_checked_patch(tmp_path, api):
-    source = write_tree(tmp_path / "ledger", FILES)
+    source = write_tree(tmp_path / "ledger", {**FILES, "tests/data/sample.txt": "A sample."})
     with ScriptedModel(play, api) as model:
         done = run(source, tmp_path / "out", runs=3000, env=model.env)
     assert done.status == 1, done.text
@@ -90,6 +90,7 @@ def test_a_model_takes_a_job_from_a_broken_build_to_a_checked_patch(tmp_path, ap
     assert any("row 1 is not in the list" in text for text in model.heard)
     assert any("is called by ledger_value" in text for text in model.heard[1:])
 
+    assert b"A sample." in [it.read_bytes() for it in (fuzz / "corpus/model_1").iterdir()]
     findings = {it["verdict"]: it for it in done.summary["findings"]}
     assert findings["harness_error"]["fuzzer"] == "model_1"
     assert "data[size - 1]" in (fuzz / "model_1.c").read_text()

@@ -175,8 +175,7 @@ static void report_run(const Json *run, const Json *summary)
                                known ? known : "it may be the harness's fault.");
     else
         g_string_append(line, json_get_text(run, "crash"));
-    g_autofree char *shown = text_printable(line->str, -1, G_MAXINT);
-    puts(shown);
+    command_say("%s\n", line->str);
 }
 
 static bool report_trial(const Project *project, const Json *outcome, GError **error)

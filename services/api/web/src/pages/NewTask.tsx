@@ -219,47 +219,57 @@ function Fields({ form }: { form: Form }) {
   );
 }
 
+const postTask = (draft: Draft, key: string) =>
+  body(
+    api.POST("/api/task", {
+      body: requestOf(draft),
+      params: { header: { "Idempotency-Key": key } },
+    }),
+  );
+
 async function saveDefaults({ server, browser }: ReturnType<typeof defaultsOf>) {
   await api.PUT("/api/config", { body: server });
   remember("defaults", browser);
-  return Object.keys(server).length > 0;
+  return Object.keys(server).length
+    ? "Saved. The total time and the cap apply to everyone on this server."
+    : "Saved in this browser.";
 }
 
-function focusProblem(form: HTMLFormElement | null) {
-  const wrong = form?.querySelector<HTMLElement>("[aria-invalid=true]");
-  wrong?.closest("details")?.setAttribute("open", "");
-  wrong?.focus();
+/** Each refusal moves the focus to the first field at fault. An edit does not. */
+function useProblems() {
+  const element = useRef<HTMLFormElement>(null);
+  const [problems, setProblems] = useState<Problems>({});
+  const [refusals, setRefusals] = useState(0);
+  useEffect(() => {
+    const wrong = element.current?.querySelector<HTMLElement>("[aria-invalid=true]");
+    wrong?.closest("details")?.setAttribute("open", "");
+    wrong?.focus();
+  }, [refusals]);
+  function refuse(found: Problems) {
+    setProblems(found);
+    setRefusals((count) => count + 1);
+  }
+  const forgive = (fields: Partial<Draft>) => setProblems(problemsAfter(problems, fields));
+  return { element, problems, refuse, forgive };
 }
 
 export function NewTask() {
   useTitle("New task");
   const navigate = useNavigate();
   const client = useQueryClient();
-  const element = useRef<HTMLFormElement>(null);
   const { draft, edit, key, typed, settings } = useDraft();
   const trouble = useTrouble();
-  const [problems, setProblems] = useState<Problems>({});
-  const [refusals, setRefusals] = useState(0);
+  const { element, problems, refuse, forgive } = useProblems();
 
-  function refuse(found: Problems) {
-    setProblems(found);
-    setRefusals((count) => count + 1);
-  }
   function change(fields: Partial<Draft>) {
     edit(fields);
-    setProblems(problemsAfter(problems, fields));
+    forgive(fields);
   }
   function onError(error: Error) {
     if (!isOutage(error)) refuse(placeRefusal(error.message, draft));
   }
   const submit = useMutation({
-    mutationFn: () =>
-      body(
-        api.POST("/api/task", {
-          body: requestOf(draft),
-          params: { header: { "Idempotency-Key": key } },
-        }),
-      ),
+    mutationFn: () => postTask(draft, key),
     onSuccess: ({ job_id }) => {
       remember("draft", null);
       navigate(`/tasks/${job_id}`);
@@ -275,7 +285,6 @@ export function NewTask() {
     refuse(found);
     if (!Object.keys(found).length && !mutation.isPending) mutation.mutate();
   }
-  useEffect(() => focusProblem(element.current), [refusals]);
   const isCutOff = trouble && [submit.error, save.error].some(isOutage);
   const problem = isCutOff
     ? `${sentence(trouble.message)} What you typed is kept: try again when it is back.`
@@ -310,11 +319,7 @@ export function NewTask() {
             Start fuzzing
           </button>
           <span className="muted" role="status">
-            {submit.isPending && "Waiting for the server…"}
-            {save.isSuccess &&
-              (save.data
-                ? "Saved. The total time and the cap apply to everyone on this server."
-                : "Saved in this browser.")}
+            {submit.isPending ? "Waiting for the server…" : save.data}
           </span>
           <button type="button" onClick={() => attempt(checkOptions(draft), save)}>
             Save as defaults
