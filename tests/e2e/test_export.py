@@ -79,7 +79,7 @@ def test_a_c_library_becomes_a_project_of_oss_fuzz(tally, tmp_path):
     remotes = {URL: tally.summary["repo_url"]}
     built = ossfuzz.build(project / "Dockerfile", project, tmp_path / "build", remotes=remotes)
     fuzzers = ossfuzz.fuzzers(built)
-    assert len(fuzzers) == tally.summary["fuzz_inventory"]["fuzzer_count"] - 1 > 0
+    assert len(fuzzers) == tally.summary["fuzz_inventory"]["fuzzer_count"] > 1
     for fuzzer in fuzzers:
         assert ossfuzz.fuzz(fuzzer, "-runs=0").returncode == 0
         assert f"=> {built}/libyaml" in subprocess.check_output(["ldd", fuzzer], text=True)

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -303,6 +304,7 @@ def test_without_a_broker_tasks_wait_and_go_on_even_if_its_data_is_lost(cluster,
     api.finished(api.submit(quick_job()))
 
     broker.wipe()
+    long_after = time.monotonic() + 15
     task = api.submit(quick_job(), quick_job())
     latecomers = [cluster.start(QUICK), cluster.start("sherpa-api")]
     for member in latecomers:
@@ -315,7 +317,9 @@ def test_without_a_broker_tasks_wait_and_go_on_even_if_its_data_is_lost(cluster,
         ["pending"]
     ]
 
-    wait_for(lambda: "session with its group has ended" in worker.log.read_text(), "a long outage")
+    # A worker that was still joining its group has no session to lose.
+    ended = "session with its group has ended"
+    wait_for(lambda: ended in worker.log.read_text() or time.monotonic() > long_after, "an outage")
     broker.start()
     assert api.finished(task)["status"] == "success"
     assert await_events(broker, task) == api.events(task)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from rigs import ossfuzz
 from rigs.cluster import WORKERS, Cluster
 from rigs.libraries import FAULTY, HEADER, JAR_HEADER, JAR_SOURCE, PLAIN, SOURCE
 from rigs.live import Live, json_lines, wait_for
@@ -224,7 +225,7 @@ def test_a_finished_folder_reproduces_and_exports_and_stays_as_it_is(stored, tmp
 
     to = tmp_path / "project"
     where = ["--to", to, "--repo=https://example.org/tally.git", "--contact=me@example.org"]
-    exported = sherpa("export", out, "--format=oss-fuzz", *where)
+    exported = sherpa("export", out, "--format=oss-fuzz", "--operations", "--fuzz-time=1", *where)
     assert exported.status == 0, exported.text
     harnesses = {path.name for path in out.glob("fuzz/fuzz_*.c")}
     assert "fuzz_operations.c" in harnesses
@@ -366,9 +367,9 @@ def test_a_resumed_job_gets_new_harnesses_and_migrates_its_inputs(in_triage, tmp
     assert counted == len(corpus_of(job.out))
 
     to = tmp_path / "project"
-    where = ["--to", to, "--repo=https://example.org/jar.git", "--contact=me@example.org"]
-    assert sherpa("export", job.out, "--format=oss-fuzz", *where).status == 0
-    seeds = contents(to, f"fuzz/seeds/{OPERATIONS}/*").values()
+    flags = ["--repo=https://example.org/jar.git", "--operations", "--fuzz-time=0"]
+    assert ossfuzz.export(job.out, "oss-fuzz", to, *flags).status == 0
+    seeds = [it for name, it in ossfuzz.contents(to).items() if f".zip/{OPERATIONS}/" in name]
     assert any(MARKER in it for it in seeds) and not any(OLD_MARKER in it for it in seeds)
     assert list(job.out.glob("fuzz/*.calls")) and not list(to.rglob("*.calls"))
 

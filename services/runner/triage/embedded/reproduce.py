@@ -63,6 +63,7 @@ FRAME = re.compile(r" *#\d+ 0x\w+ |\tat ")
 PLACE = re.compile(r"(?: in |\tat )(.+?)[ (](/.+?):(\d+)(?::\d+|\))?$")
 SYSTEM_SOURCE = re.compile(r"/usr/(bin|lib|include)/|.*/(compiler-rt|glibc-[^/]*)/")
 TELLING_FRAMES = 3
+HARNESS_NAMES = ("harness.", "harness_")
 PREAMBLE_LINES = 7
 
 
@@ -201,7 +202,9 @@ def differs(was: Crash, now: Crash, finding: dict[str, Any]) -> bool:
     earlier, later = ([frame.function for frame in crash.frames] for crash in (was, now))
     if was.name in WANDERING:
         return not set(earlier) & set(later)
-    depth = min(len(earlier), len(later), TELLING_FRAMES)
+    # A generated harness has several ways to one call.
+    machinery = [i for i, name in enumerate(earlier) if i and name.startswith(HARNESS_NAMES)]
+    depth = min(len(earlier), len(later), TELLING_FRAMES, *machinery)
     if earlier[:depth] != later[:depth]:
         return True
     return is_another_line(was.frames[0], now.frames[0], finding)
