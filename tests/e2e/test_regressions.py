@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from rigs.docker import llvm_version
 from rigs.libraries import FAULTY_SOURCE, HEADER, SOURCE
-from rigs.sherpa import commit_all, git, run, sherpa, write_tree
+from rigs.sherpa import ROOT, commit_all, git, run, sherpa, write_tree
 
 BUILDS = {
     "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\r\n"
@@ -49,6 +49,18 @@ def test_the_runner_passes_with_the_fix_and_fails_without_it(job, tmp_path, buil
         command = ["sh", "-c", done.stdout.splitlines()[-1]]
         ran = subprocess.run(command, cwd=copy, env=env, capture_output=True, text=True)
         assert (ran.returncode == 0) == passes, ran.stdout + ran.stderr
+
+
+def test_a_program_that_releases_nothing_is_a_test_too(tmp_path):
+    source = shutil.copytree(ROOT / "examples/tinyconf", tmp_path / "tinyconf")
+    seeds = write_tree(tmp_path / "seeds", {"cut": 'e="\\x'})
+    job = run(source, tmp_path / "out", "--report-only", "--corpus", seeds, runs=1000)
+    assert job.status == 1, job.text
+    parser, case = source / "src/parse.c", "    case 'x': {\n"
+    guard = "        if (p->at + 2 > p->length)\n            return -1;\n"
+    parser.write_text(parser.read_text().replace(case, case + guard))
+    done = sherpa("verify", job.out, "--add-tests")
+    assert done.status == 0 and list(source.glob("tests/regressions/heap-*.c")), done.text
 
 
 def test_nothing_is_added_for_a_bug_that_is_still_there_or_to_a_url(job):

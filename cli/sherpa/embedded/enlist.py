@@ -230,10 +230,19 @@ def subject_of(site: errand.Witness, library: Library, new: list[str]) -> Subjec
     return Subject(site, library, root, folder, sorted({*old, *new}))
 
 
+def as_test(program: Path) -> str:
+    """A program ends at its crash, so it releases nothing unless a leak is what it shows."""
+    text = layout.read(program)
+    linkage = "" if program.suffix == ".c" else 'extern "C" '
+    leave = f"{linkage}int __lsan_is_turned_off(void) {{ return 1; }}"
+    is_of_leak = program.parent.name.startswith("memory-leak")
+    return text if is_of_leak else f"{text}\n/* This test is not about leaks. */\n{leave}\n"
+
+
 def answer(site: errand.Witness, question: dict[str, Any]) -> object:
     library = Library.load(site) or site.build_library()
     programs = {
-        f"{name}{Path(path).suffix}": layout.read(errand.GIVEN / name / Path(path).name)
+        f"{name}{Path(path).suffix}": as_test(errand.GIVEN / name / Path(path).name)
         for name, path in question["programs"].items()
     }
     causes = []
